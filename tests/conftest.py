@@ -1,0 +1,26 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+from tests.needs import need
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=40)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def data_dir():
+    """The folder with the papers' datasets."""
+    folder = os.environ.get("TFS_DATA_DIR", "")
+    need(folder and Path(folder).is_dir(), "TFS_DATA_DIR does not name the papers' datasets")
+    return Path(folder).resolve()
+
+
+@pytest.fixture(scope="session")
+def formats_dir(data_dir):
+    """Public sample files for the readers, kept beside the datasets."""
+    folder = data_dir.parent / "formats"
+    need(folder.is_dir(), "there is no formats folder beside TFS_DATA_DIR")
+    return folder

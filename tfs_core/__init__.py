@@ -1,0 +1,70 @@
+"""Transfer selection: which source rows and features to keep, and whether that helps.
+
+The names here are the public API. Each loads on first use, so that a command pays only for the
+libraries that it needs.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+__version__ = "0.1.0"
+
+if TYPE_CHECKING:
+    from tfs_core.conformal.cut import pass_cut as pass_cut
+    from tfs_core.conformal.pvalues import p_values as p_values
+    from tfs_core.conformal.pvalues import set_p_value as set_p_value
+    from tfs_core.conformal.selection import select_source as select_source
+    from tfs_core.conformal.wrapper import run_wrapper as run_wrapper
+    from tfs_core.data.domains import Domains as Domains
+    from tfs_core.data.planted import make_planted as make_planted
+    from tfs_core.data.reading import Table as Table
+    from tfs_core.data.reading import read_table as read_table
+    from tfs_core.data.tasks import load_task as load_task
+    from tfs_core.errors import InputError as InputError
+    from tfs_core.evaluation.comparison import compare as compare
+    from tfs_core.evaluation.sources import rank_sources as rank_sources
+    from tfs_core.export.project import open_project as open_project
+    from tfs_core.export.project import save_project as save_project
+    from tfs_core.methods.registry import make_method as make_method
+    from tfs_core.progress import Progress as Progress
+    from tfs_core.shift.features import feature_shift as feature_shift
+    from tfs_core.swarm.fitness import swarm_fitness as swarm_fitness
+    from tfs_core.swarm.holdout import evaluate_swarm as evaluate_swarm
+    from tfs_core.swarm.measures import complexity as complexity
+    from tfs_core.swarm.search import run_swarm as run_swarm
+
+_HOMES = {
+    "pass_cut": "conformal.cut",
+    "p_values": "conformal.pvalues",
+    "set_p_value": "conformal.pvalues",
+    "select_source": "conformal.selection",
+    "run_wrapper": "conformal.wrapper",
+    "Domains": "data.domains",
+    "make_planted": "data.planted",
+    "Table": "data.reading",
+    "read_table": "data.reading",
+    "load_task": "data.tasks",
+    "InputError": "errors",
+    "compare": "evaluation.comparison",
+    "rank_sources": "evaluation.sources",
+    "open_project": "export.project",
+    "save_project": "export.project",
+    "make_method": "methods.registry",
+    "Progress": "progress",
+    "feature_shift": "shift.features",
+    "swarm_fitness": "swarm.fitness",
+    "evaluate_swarm": "swarm.holdout",
+    "complexity": "swarm.measures",
+    "run_swarm": "swarm.search",
+}
+__all__ = sorted(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

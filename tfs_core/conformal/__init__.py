@@ -1,0 +1,1 @@
+"""Conformal p-values, the PASS cut and the feature-selection wrapper."""

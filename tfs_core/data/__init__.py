@@ -1,0 +1,1 @@
+"""Files, domains and the arrays made from them."""

@@ -1,0 +1,81 @@
+"""Stratified folds that keep groups together."""
+
+import numpy as np
+
+from tfs_core.arrays import Bools, Ints
+from tfs_core.jit import kernel
+
+
+class FoldDealer:
+    """Deals any subset of fixed rows into folds, always from the same shuffles.
+
+    A search asks about thousands of subsets: shuffling once keeps that cheap, and makes a subset's
+    folds independent of what was asked before.
+    """
+
+    def __init__(
+        self, y: Ints, groups: Ints, n_folds: int, repeats: int, rng: np.random.Generator
+    ) -> None:
+        _, dense, sizes = np.unique(groups, return_inverse=True, return_counts=True)
+        self.n_folds = n_folds
+        self._y = np.ascontiguousarray(y, dtype=np.int64)
+        self._groups = dense.astype(np.int64)
+        self._n_classes = int(y.max(initial=0)) + 1
+        self._orders = np.empty((repeats, len(y)), dtype=np.int64)
+        # Large groups go first, while there is room to balance them.
+        large = np.where(sizes * n_folds * 4 > len(y), sizes, 0)[dense]
+        for order in self._orders:
+            order[:] = np.lexsort((rng.permutation(len(sizes))[dense], -large))
+
+    def deal(self, rows: Ints | None = None) -> Ints:
+        """The fold of each of `rows` (all by default), as an array (repeats, rows)."""
+        rows = np.arange(len(self._y)) if rows is None else rows
+        slots = np.full(len(self._y), -1)
+        slots[rows] = np.arange(len(rows))
+        folds = np.empty((len(self._orders), len(rows)), dtype=np.int64)
+        counts = np.zeros((len(self._orders), self._n_classes + 1, self.n_folds), dtype=np.int64)
+        _deal(self._orders, slots, self._y, self._groups, counts, folds)
+        return folds
+
+
+def stratified_folds(
+    y: Ints, groups: Ints, n_folds: int, repeats: int, rng: np.random.Generator
+) -> Ints:
+    """The fold of each row, as an array (repeats, rows). With few groups a fold may be empty."""
+    return FoldDealer(y, groups, n_folds, repeats, rng).deal()
+
+
+def stratified_share(y: Ints, groups: Ints, share: float, rng: np.random.Generator) -> Bools:
+    """Mark about `share` of each class, in whole groups."""
+    _, first, dense, sizes = np.unique(
+        groups, return_index=True, return_inverse=True, return_counts=True
+    )
+    chosen = np.zeros(len(first), dtype=bool)
+    for label in np.unique(y):
+        members = rng.permutation(np.flatnonzero(y[first] == label))
+        midpoints = np.cumsum(sizes[members]) - sizes[members] / 2
+        chosen[members[midpoints <= share * sizes[members].sum()]] = True
+    return chosen[dense]
+
+
+@kernel
+def _deal(orders: Ints, slots: Ints, y: Ints, groups: Ints, counts: Ints, folds: Ints) -> None:
+    """Give each group to the fold with the fewest rows of its class, then the fewest in all."""
+    total = counts.shape[1] - 1
+    for repeat in range(orders.shape[0]):
+        group, fold = -1, 0
+        for step in range(orders.shape[1]):
+            row = orders[repeat, step]
+            if slots[row] < 0:
+                continue
+            label = y[row]
+            if groups[row] != group:
+                group, fold = groups[row], 0
+                fewest = (counts[repeat, label, 0] << 32) + counts[repeat, total, 0]
+                for other in range(1, counts.shape[2]):
+                    load = (counts[repeat, label, other] << 32) + counts[repeat, total, other]
+                    if load < fewest:
+                        fewest, fold = load, other
+            counts[repeat, label, fold] += 1
+            counts[repeat, total, fold] += 1
+            folds[repeat, slots[row]] = fold

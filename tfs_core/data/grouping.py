@@ -1,0 +1,66 @@
+"""Which rows belong together: those of one named group, and exact copies."""
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
+
+from tfs_core.arrays import Floats, Ints
+
+Hashes = NDArray[np.uint64]
+
+# Above this chance that a row has an equal by coincidence, equal rows are not taken for copies.
+_CHANCE_TWIN = 0.01
+
+
+def hash_values(values: pd.Series | pd.Index) -> Hashes:
+    """A hash of each value's text, the same in every process."""
+    return pd.util.hash_array(np.asarray(values.astype(str), dtype=object))
+
+
+def mix(hashes: Hashes, more: Hashes) -> Hashes:
+    """Fold one more column into running hashes, with the SplitMix64 finaliser."""
+    mixed = hashes * np.uint64(0x9E3779B97F4A7C15) + more + np.uint64(1)
+    mixed = (mixed ^ (mixed >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    mixed = (mixed ^ (mixed >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return mixed ^ (mixed >> np.uint64(31))
+
+
+def hash_rows(X: Floats, categories: tuple[tuple[str, ...] | None, ...]) -> Hashes:
+    """A hash of each row's content. Categories enter by name, as codes depend on other rows."""
+    hashes = np.zeros(len(X), dtype=np.uint64)
+    for column, names in zip(X.T, categories, strict=True):
+        gaps = np.isnan(column)
+        if names is None:
+            # Adding 0 turns -0.0 into 0.0.
+            bits = np.where(gaps, np.inf, column + 0.0).view(np.uint64)
+        else:
+            by_code = np.append(hash_values(pd.Index(names)), np.uint64(0))
+            bits = by_code[np.where(gaps, -1, column).astype(np.int64)]
+        hashes = mix(hashes, bits)
+    return hashes
+
+
+def equal_rows_are_copies(X: Floats) -> bool:
+    """False for a table with so few possible rows that equal ones arise by chance."""
+    chance = float(len(X))
+    for column in X.T:
+        shares = np.unique(column, return_counts=True)[1] / len(X)
+        chance *= float(shares @ shares)
+        if chance < _CHANCE_TWIN:
+            return True
+    return False
+
+
+def link_rows(n_rows: int, keys: list[Ints]) -> Ints:
+    """Number the sets of rows that share any key, directly or through others. -1 is no key."""
+    heads, tails = [np.arange(0)], [np.arange(0)]
+    for key in keys:
+        rows = np.flatnonzero(key >= 0)
+        _, first, inverse = np.unique(key[rows], return_index=True, return_inverse=True)
+        heads.append(rows)
+        tails.append(rows[first][inverse])
+    ends = (np.concatenate(heads), np.concatenate(tails))
+    graph = coo_array((np.ones(len(ends[0])), ends), shape=(n_rows, n_rows))
+    return connected_components(graph, directed=False)[1].astype(np.int64)

@@ -1,0 +1,1 @@
+"""Nested tests of whether transfer helps."""

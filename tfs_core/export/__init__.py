@@ -1,0 +1,1 @@
+"""What users take away: tables, a report, a script, a project file."""

@@ -1,0 +1,39 @@
+"""From a user's `classifier` argument to a learner."""
+
+from collections.abc import Callable
+from typing import Any
+
+from sklearn.base import BaseEstimator, is_classifier
+from sklearn.naive_bayes import GaussianNB
+from sklearn.neighbors import KNeighborsClassifier
+from sklearn.svm import SVC
+from sklearn.tree import DecisionTreeClassifier
+
+from tfs_core.errors import InputError, check_choice
+from tfs_core.learners.plain import PlainLearner
+from tfs_core.learners.protocol import Learner
+
+LEARNERS: dict[str, Callable[[], Learner]] = {
+    "nb": lambda: PlainLearner(GaussianNB(var_smoothing=0.01)),
+    "knn": lambda: PlainLearner(KNeighborsClassifier()),
+    "svm": lambda: PlainLearner(SVC(gamma="auto")),
+    "svm_linear": lambda: PlainLearner(SVC(kernel="linear")),
+    "c45": lambda: PlainLearner(DecisionTreeClassifier(criterion="entropy", min_samples_leaf=2)),
+}
+
+
+def get_learner(classifier: Any, seed: int = 0) -> Learner:
+    if isinstance(classifier, str):
+        check_choice("classifier", classifier, LEARNERS)
+        return LEARNERS[classifier]()
+    if not (isinstance(classifier, BaseEstimator) and is_classifier(classifier)):
+        raise InputError(
+            f"{classifier!r} is not a classifier: give one of {', '.join(LEARNERS)}, or an "
+            "instance of a scikit-learn classifier."
+        )
+    return PlainLearner(classifier, seed)
+
+
+def describe_classifier(classifier: Any) -> str:
+    """Its name, or for a user's own a description, which is all that results keep of it."""
+    return classifier if isinstance(classifier, str) else " ".join(repr(classifier).split())

@@ -1,0 +1,1 @@
+"""Every transfer method as a scikit-learn estimator."""

@@ -1,0 +1,1 @@
+"""Where two domains differ: MMD and permutation tests."""
