@@ -1,0 +1,1 @@
+"""Speed, memory and error rates, measured. Run `python -m benchmarks --help`."""
