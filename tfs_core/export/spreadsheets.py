@@ -1,0 +1,109 @@
+"""DataFrames as CSV and xlsx files in which a user's text stays text."""
+
+import datetime
+import io
+import math
+import re
+from collections.abc import Mapping
+from numbers import Real
+
+import numpy as np
+import pandas as pd
+import xlsxwriter
+from xlsxwriter.worksheet import Worksheet
+
+from tfs_core.errors import InputError
+
+_SHEET_ROWS, _SHEET_COLUMNS, _CELL_CHARACTERS, _TITLE_CHARACTERS = 1_048_575, 16_384, 32_767, 31
+# What a spreadsheet would run. A signed number and a lone sign are harmless.
+_FORMULA = re.compile(r"\s*(?![+-]([\d.,]+([eE][+-]?\d+)?%?)?\s*$)[=+\-@]|[\t\r]")
+_FIRST_EXCEL_DAY = datetime.datetime(1900, 3, 1)
+
+
+def csv_bytes(frame: pd.DataFrame) -> bytes:
+    """UTF-8 with the mark that Excel needs. Text that looks like a formula gets a leading `'`."""
+    table = _flat(frame)
+    for position, dtype in enumerate(table.dtypes):
+        if dtype.kind == "O":
+            table.isetitem(position, table.iloc[:, position].astype(object).map(_disarmed))
+    header = [str(_disarmed(name)) for name in table.columns]
+    return table.to_csv(index=False, header=header, lineterminator="\r\n").encode("utf-8-sig")
+
+
+def xlsx_bytes(sheets: Mapping[str, pd.DataFrame]) -> bytes:
+    """A workbook with a sheet for each table. No cell is a formula or a link."""
+    tables = {title: _flat(frame) for title, frame in sheets.items()}
+    for title, table in tables.items():
+        if len(table) > _SHEET_ROWS or table.shape[1] > _SHEET_COLUMNS:
+            raise InputError(
+                f"The table {title!r} has {len(table):,} rows and {table.shape[1]:,} columns, "
+                "which is more than a worksheet holds: export it as CSV."
+            )
+    file = io.BytesIO()
+    options = {"constant_memory": True, "default_date_format": "yyyy-mm-dd hh:mm:ss"}
+    with xlsxwriter.Workbook(file, options) as book:
+        bold = book.add_format({"bold": True})
+        for title, table in tables.items():
+            sheet = book.add_worksheet(_sheet_title(title, book.sheetnames))
+            sheet.freeze_panes(1, 0)
+            for column, name in enumerate(table.columns):
+                width = 19 if table.dtypes.iloc[column].kind == "M" else 10
+                sheet.set_column(column, column, min(40, max(width, len(name) + 2)))
+                sheet.write_string(0, column, _plain(name), bold)
+            for row, values in enumerate(table.itertuples(index=False, name=None), start=1):
+                for column, value in enumerate(values):
+                    _write_cell(sheet, row, column, value)
+    return file.getvalue()
+
+
+def _flat(frame: pd.DataFrame) -> pd.DataFrame:
+    """A named index as columns, names as text, and lists (of features, say) as one text each."""
+    named = any(name is not None for name in frame.index.names)
+    table = frame.reset_index(drop=not named, allow_duplicates=True)
+    table.columns = pd.Index([str(_joined(name)) for name in table.columns])
+    for position, dtype in enumerate(table.dtypes):
+        if pd.api.types.is_object_dtype(dtype):
+            values = [_joined(value) for value in table.iloc[:, position]]
+            table.isetitem(position, pd.Series(values, dtype=object))
+    return table
+
+
+def _joined(value: object) -> object:
+    return ", ".join(map(str, value)) if isinstance(value, list | tuple | np.ndarray) else value
+
+
+def _disarmed(value: object) -> object:
+    return f"'{value}" if isinstance(value, str) and _FORMULA.match(value) else value
+
+
+def _plain(text: str) -> str:
+    """XlsxWriter takes text between `<r>` and `</r>` for its own markup, unless it ends otherwise."""
+    marked = text.startswith("<r>") and text.endswith("</r>")
+    return (f"{text} " if marked else text)[:_CELL_CHARACTERS]
+
+
+def _sheet_title(title: str, taken: Mapping[str, object]) -> str:
+    stem = re.sub(r"[\[\]:*?/\\']", " ", title).strip() or "table"
+    used = {name.lower() for name in taken}
+    title, copy = stem[:_TITLE_CHARACTERS], 1
+    while title.lower() in used:
+        copy += 1
+        title = f"{stem[: _TITLE_CHARACTERS - 5]} {copy}"
+    return title
+
+
+def _write_cell(sheet: Worksheet, row: int, column: int, value: object) -> None:
+    if isinstance(value, str):
+        sheet.write_string(row, column, _plain(value))
+    elif isinstance(value, bool | np.bool_):
+        sheet.write_boolean(row, column, bool(value))
+    elif isinstance(value, int | np.integer) and abs(int(value)) >= 10**15:
+        sheet.write_string(row, column, str(value))  # Excel keeps 15 digits.
+    elif isinstance(value, float | Real) and math.isfinite(value):
+        sheet.write_number(row, column, value)
+    elif pd.isna(value):
+        return
+    elif isinstance(value, datetime.datetime) and not value.tzinfo and value >= _FIRST_EXCEL_DAY:
+        sheet.write_datetime(row, column, value)
+    else:
+        sheet.write_string(row, column, _plain(str(value)))
