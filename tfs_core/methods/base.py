@@ -1,0 +1,120 @@
+"""What all transfer methods share: the scikit-learn interface around one `_transfer` step."""
+
+from __future__ import annotations
+
+import warnings
+from dataclasses import dataclass, field
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted
+
+from tfs_core.arrays import Floats
+from tfs_core.data.preparation import prepare
+from tfs_core.data.problem import Problem
+from tfs_core.errors import check_count
+from tfs_core.learners.protocol import Learner, Model
+from tfs_core.learners.registry import get_learner
+from tfs_core.methods.inputs import as_problem, encode_like, input_warnings
+from tfs_core.progress import ProgressCallback
+
+
+@dataclass(frozen=True, eq=False)
+class Fit:
+    """What a method learned. The model takes prepared rows; `details` is small and JSON-able."""
+
+    model: Model
+    details: dict[str, Any] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
+    finished: bool = True
+
+
+class TransferMethod(ClassifierMixin, BaseEstimator):
+    """A classifier for the target that may also learn from a source.
+
+    A fitted one has `details_` (what it learned), `notes_` (such as any sampling) and `finished_`
+    (False if it was stopped, and so holds its best model so far).
+    """
+
+    uses_source: ClassVar[bool] = True
+    takes_gaps: ClassVar[bool] = True
+    """False for a method that needs gaps filled even when its learner does not."""
+
+    def __init__(self, classifier: Any = "nb", seed: int = 0) -> None:
+        self.classifier = classifier
+        self.seed = seed
+
+    def fit(self, X: Any, y: Any, source: Any = None, groups: Any = None) -> Self:
+        """Learn from target rows `X, y` and the pair `source=(X_source, y_source)`.
+
+        Without a source, every method is target-only. Target rows with the same value in `groups`
+        stay together in the method's inner splits.
+        """
+        given = as_problem(X, y, source if self.uses_source else None, groups)
+        given.problem.require_labels("A classifier")
+        for message in input_warnings(given):
+            warnings.warn(message, stacklevel=2)
+        self.fit_problem(given.problem)
+        self.classes_, self.encoding_ = given.classes, given.encoding
+        vars(self).pop("feature_names_in_", None)
+        if given.named:
+            self.feature_names_in_ = np.array(given.encoding.features, dtype=object)
+        return self
+
+    def fit_problem(self, problem: Problem, progress: ProgressCallback | None = None) -> Self:
+        """Learn from rows that are encoded but not prepared. Predict with `predict_encoded`."""
+        self.check_options()
+        if not len(problem.target):
+            problem.require_labels("A classifier")
+        learner = self._learner()
+        if self.uses_source and len(problem.source):
+            prepared, preparation = prepare(problem, learner.takes_gaps and self.takes_gaps)
+            fit = self._transfer(prepared, learner, progress)
+        else:
+            prepared, preparation = prepare(problem.without_source(), learner.takes_gaps)
+            fit = Fit(fit_pooled(prepared, learner), {"source_rows": 0})
+        self.preparation_, self.model_ = preparation, fit.model
+        self.details_, self.notes_, self.finished_ = fit.details, fit.notes, fit.finished
+        self.n_features_in_ = len(problem.features)
+        return self
+
+    def predict_encoded(self, X: Floats) -> Floats:
+        """A column for each of `problem.classes`, for rows encoded as the problem's are."""
+        check_is_fitted(self, "model_")
+        return self.model_.predict_proba(self.preparation_.apply(X))
+
+    def predict_proba(self, X: Any) -> Floats:
+        check_is_fitted(self, "encoding_")
+        by_name = hasattr(self, "feature_names_in_")
+        return self.predict_encoded(encode_like(self.encoding_, X, by_name))
+
+    def predict(self, X: Any) -> Any:
+        best = self.predict_proba(X).argmax(axis=1)
+        return self.classes_[best]
+
+    def check_options(self) -> None:
+        """Raise `InputError` for a bad constructor argument, before any work is done."""
+        check_count("seed", self.seed, least=0)
+        get_learner(self.classifier, self.seed)
+
+    def _learner(self) -> Learner:
+        return get_learner(self.classifier, self.seed)
+
+    def _transfer(
+        self, prepared: Problem, learner: Learner, progress: ProgressCallback | None
+    ) -> Fit:
+        """The method itself. The source has at least one row."""
+        raise NotImplementedError
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = tags.input_tags.string = tags.input_tags.sparse = True
+        return tags
+
+
+def fit_pooled(prepared: Problem, learner: Learner) -> Model:
+    """The learner on target and source together."""
+    rows = prepared.target.joined(prepared.source)
+    return learner.fit(rows.X, rows.y, prepared.schema)

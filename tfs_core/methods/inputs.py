@@ -1,0 +1,190 @@
+"""From the arguments of a scikit-learn `fit` to a `Problem`.
+
+Unlike `Domains`, this leaves no column out: an estimator uses what it is given. Types and classes
+are read from the target alone.
+"""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.sparse import issparse
+
+from tfs_core.arrays import Floats, Ints
+from tfs_core.data.encoding import Encoding, build_problem, category_name
+from tfs_core.data.problem import Problem
+from tfs_core.errors import InputError
+
+# The scales are far apart if any feature is off by the first factor, or most are by the second.
+_FAR_FOR_ONE, _FAR_FOR_MOST = 10.0, 3.0
+
+
+@dataclass(frozen=True, eq=False)
+class Given:
+    problem: Problem
+    encoding: Encoding
+    classes: np.ndarray
+    named: bool
+    """Whether the columns came with names, by which other tables are then matched."""
+    n_source_rows: int
+
+
+def as_problem(X: Any, y: Any, source: Any, groups: Any) -> Given:
+    target, named = _as_frame(X, "X"), _has_names(X)
+    features = list(target.columns)
+    labels = _as_column(y, len(target), "y", "X")
+    classes = _classes(labels)
+
+    if source is None:
+        source_frame, source_labels = target.iloc[:0], labels.iloc[:0]
+    elif isinstance(source, tuple | list) and len(source) == 2:
+        source_frame = _align(source[0], features, named, "The source")
+        source_labels = _as_column(source[1], len(source_frame), "The source's y", "its X")
+    else:
+        raise InputError("source must be one pair: pass source=(X_source, y_source).")
+    source_codes = _class_codes(source_labels, classes)
+    if source_labels.notna().any() and (source_codes < 0).all():
+        raise InputError(
+            f"The target's classes ({_listed(classes)}) and the source's "
+            f"({_listed(source_labels.dropna().unique())}) have none in common: name them alike."
+        )
+
+    group_names = None
+    if groups is not None:
+        group_names = _as_column(groups, len(target), "groups", "X")
+        group_names = group_names.reindex(range(len(target) + len(source_frame)))
+    categorical = {f for f, dtype in target.dtypes.items() if not _is_number(dtype)}
+    encoding = Encoding.of([target, source_frame], features, categorical)
+    problem = build_problem(
+        encoding,
+        classes.tolist(),
+        (target, _class_codes(labels, classes)),
+        (source_frame, source_codes),
+        group_names,
+    )
+    return Given(problem, encoding, classes, named, len(source_frame))
+
+
+def encode_like(encoding: Encoding, X: Any, by_name: bool) -> Floats:
+    """Encode later rows as the training rows were."""
+    return encoding.encode(_align(X, list(encoding.features), by_name, "X"))
+
+
+def input_warnings(given: Given) -> list[str]:
+    messages = []
+    if unused := given.n_source_rows - len(given.problem.source):
+        messages.append(
+            f"{unused:,} source rows were set aside: they have no label, or a class that the "
+            "target lacks."
+        )
+    if far := _far_apart(given.problem):
+        messages.append(
+            f"The source's scale is far from the target's in {_listed(far)}. Check the units; an "
+            "outer Pipeline does not transform `source`, so put transformers inside `classifier`."
+        )
+    return messages
+
+
+def _far_apart(problem: Problem) -> list[str]:
+    """The numeric features whose centre or spread in the source is far from the target's."""
+    numeric = np.flatnonzero(problem.schema.levels == 0)
+    target, source = (pd.DataFrame(rows.X[:, numeric]) for rows in (problem.target, problem.source))
+    target_spread, source_spread = target.std(), source.std()
+    ratio = source_spread / target_spread
+    shift = (source.mean() - target.mean()).abs() / target_spread
+    factor = np.maximum(shift, np.maximum(ratio, 1 / ratio))[target_spread * source_spread > 0]
+    limit = _FAR_FOR_MOST if (factor > _FAR_FOR_MOST).mean() >= 0.5 else _FAR_FOR_ONE
+    return problem.feature_names(numeric[factor.index[factor > limit]])
+
+
+def _has_names(X: Any) -> bool:
+    return isinstance(X, pd.DataFrame) and all(isinstance(name, str) for name in X.columns)
+
+
+def _is_number(dtype: Any) -> bool:
+    return pd.api.types.is_numeric_dtype(dtype) and not pd.api.types.is_complex_dtype(dtype)
+
+
+def _as_frame(X: Any, what: str) -> pd.DataFrame:
+    if issparse(X):
+        X = X.toarray()
+    if not isinstance(X, pd.DataFrame):
+        # As objects, so that one text column does not turn a list's numbers into text.
+        X = np.array(X, dtype=object) if isinstance(X, list | tuple) else np.asarray(X)
+    if X.ndim != 2 or X.shape[1] == 0:
+        raise InputError(
+            f"{what} has shape {X.shape}: give a table with a row per case and a column per feature."
+        )
+    names = list(X.columns) if _has_names(X) else [f"x{index}" for index in range(X.shape[1])]
+    frame = pd.DataFrame(X).set_axis(names, axis=1).reset_index(drop=True)
+    if frame.columns.has_duplicates:
+        repeated = frame.columns[frame.columns.duplicated()].unique()
+        raise InputError(f"{what} repeats the column names {_listed(repeated)}: rename them.")
+    mixed = frame.columns[frame.dtypes == np.dtype(object)]
+    return frame.assign(**{name: _numbers_if_all_are(frame[name]) for name in mixed})
+
+
+def _numbers_if_all_are(column: pd.Series) -> pd.Series:
+    kinds = ("integer", "floating", "mixed-integer-float", "decimal", "empty")
+    numeric = pd.api.types.infer_dtype(column, skipna=True) in kinds
+    return pd.to_numeric(column) if numeric else column
+
+
+def _align(X: Any, features: list[str], by_name: bool, what: str) -> pd.DataFrame:
+    """`X` under the names `features`: by name where both sides have names, else by position."""
+    frame = _as_frame(X, what)
+    if not (by_name and _has_names(X)):
+        if frame.shape[1] != len(features):
+            raise InputError(
+                f"{what} has {frame.shape[1]} features where the target has {len(features)}: "
+                "give both the same columns."
+            )
+        return frame.set_axis(features, axis=1)
+    found = _match(features, list(frame.columns))
+    if missing := [feature for feature, at in zip(features, found, strict=True) if at < 0]:
+        raise InputError(
+            f"{what} lacks the target's columns {_listed(missing)}: give both the same columns."
+        )
+    return frame.iloc[:, found].set_axis(features, axis=1)
+
+
+def _as_column(values: Any, n_rows: int, what: str, owner: str) -> pd.Series:
+    array = np.asarray(values, dtype=object if isinstance(values, list | tuple) else None)
+    if array.shape not in ((n_rows,), (n_rows, 1)):
+        raise InputError(
+            f"{what} has shape {array.shape} where {owner} has {n_rows} rows: give one value a row."
+        )
+    return pd.Series(array.ravel()).infer_objects()
+
+
+def _classes(labels: pd.Series) -> np.ndarray:
+    try:
+        classes = np.unique(labels.dropna().to_numpy())
+    except TypeError as error:
+        raise InputError("y mixes text and numbers: give all labels one type.") from error
+    if classes.dtype.kind == "f" and (classes % 1).any():
+        raise InputError("y is continuous, and a classifier needs classes: cut it into a few.")
+    return classes
+
+
+def _class_codes(labels: pd.Series, classes: np.ndarray) -> Ints:
+    """-1 for a gap, and for a class that is not among `classes`."""
+    found, values = pd.factorize(labels)
+    return np.append(_match(list(values), list(classes)), -1)[found]
+
+
+def _match(wanted: list[Any], offered: list[Any]) -> Ints:
+    """Where each name stands in `offered`, or -1. Case and spacing count only to break a tie."""
+
+    def plain(name: Any) -> str:
+        return " ".join(category_name(name).casefold().split())
+
+    exact = {name: index for index, name in enumerate(offered)}
+    loose = {plain(name): index for name, index in exact.items()}
+    return np.array([exact.get(name, loose.get(plain(name), -1)) for name in wanted], np.int64)
+
+
+def _listed(names: Any, most: int = 6) -> str:
+    shown = ", ".join(repr(category_name(name)) for name in list(names)[:most])
+    return shown + (f" and {len(names) - most:,} more" if len(names) > most else "")

@@ -1,0 +1,30 @@
+"""Every transfer method by name."""
+
+from typing import Any
+
+from tfs_core.errors import InputError, check_choice
+from tfs_core.methods.base import TransferMethod
+from tfs_core.methods.baselines import Pooled, SourceOnly, TargetOnly
+
+METHODS: dict[str, type[TransferMethod]] = {
+    "target_only": TargetOnly,
+    "source_only": SourceOnly,
+    "pooled": Pooled,
+}
+
+
+def make_method(name: str, classifier: Any = "nb", seed: int = 0, **options: Any) -> TransferMethod:
+    """A transfer method as a scikit-learn classifier.
+
+    Fit it with `fit(X, y, source=(X_source, y_source))`. `classifier` is "nb", "knn", "svm", "c45"
+    or any scikit-learn classifier; `options` are the method's own.
+    """
+    check_choice("method", name, METHODS)
+    method = METHODS[name](classifier=classifier, seed=seed)
+    known = sorted(method.get_params(deep=False).keys() - {"classifier", "seed"})
+    for option in options:
+        if option not in known:
+            cure = f"choose among {', '.join(known)}" if known else "it takes none"
+            raise InputError(f"The method {name} has no option {option!r}: {cure}.")
+    method.set_params(**options).check_options()
+    return method
