@@ -17,6 +17,8 @@ class Domains:
         categorical: Sequence[str] = (),
         group: str | None = None,
         group_duplicates: bool = True,
+        target_name: str = "target",
+        notes: Sequence[str] = (),
     ) -> None:
         sources = {"source": source} if isinstance(source, pd.DataFrame) else dict(source)
         self.source = pd.concat(sources.values(), ignore_index=True)
@@ -25,7 +27,7 @@ class Domains:
         self.target, self.label, self.group = target, label, group
         self.features = [c for c in target.columns if c not in {label, group, *drop}]
         self.classes = sorted(target[label].dropna().unique().tolist())
-        self.notes: list[str] = []
+        self.notes, self.target_name = list(notes), target_name
         self.set_aside: dict[int, str] = {}
         text = [c for c in self.features if not pd.api.types.is_numeric_dtype(target[c])]
         self.encoding = Encoding.of([target, self.source], self.features, {*categorical, *text})
