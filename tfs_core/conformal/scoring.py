@@ -1,0 +1,98 @@
+"""How strange each row is to a classifier trained on the target."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from tfs_core.arrays import Bools, Floats, Ints
+from tfs_core.conformal.cut import CutRule, conforming
+from tfs_core.data.folds import stratified_folds
+from tfs_core.data.problem import Problem
+from tfs_core.learners.protocol import Learner
+from tfs_core.randomness import stream
+
+MOST_LEFT_OUT_SINGLY = 2000
+STAND_IN_FOLDS = 10
+
+
+def nonconformity(class_scores: Floats, y: Ints) -> Floats:
+    """The sum of the other classes' scores: `1 - own` would round small ones to 0.
+
+    Rounded to 40 bits, so that 0.2 + 0.4 ties with 0.6.
+    """
+    others = np.array(class_scores)
+    others[np.arange(len(y)), y] = 0.0
+    bits = (others @ np.ones(others.shape[1])).view(np.int64)
+    return ((bits + (1 << 11)) & -(1 << 12)).view(np.float64)
+
+
+@dataclass(frozen=True, eq=False)
+class Scores:
+    """Both domains' nonconformity scores and classes: all that a cut needs."""
+
+    target: Floats
+    target_y: Ints
+    source: Floats
+    source_y: Ints
+    tie_rank: Ints
+
+    def parts(self, rule: CutRule) -> list[tuple[Floats, Ints]]:
+        """The target scores and the source rows of each separate cut."""
+        if not rule.per_class:
+            return [(self.target, np.arange(len(self.source)))]
+        return [
+            (self.target[self.target_y == label], np.flatnonzero(self.source_y == label))
+            for label in np.unique(self.source_y)
+        ]
+
+    def kept(self, rule: CutRule, seed: int) -> Bools:
+        kept = np.zeros(len(self.source), dtype=bool)
+        for target, rows in self.parts(rule):
+            kept[rows] = conforming(target, self.source[rows], self.tie_rank[rows], rule, seed)
+        return kept
+
+
+class RowScorer:
+    """Scores a prepared problem's rows, on any subset of its features."""
+
+    def __init__(self, prepared: Problem, learner: Learner, seed: int) -> None:
+        self.problem = prepared
+        self.rows = prepared.target.joined(prepared.source)
+        self.session = learner.session(self.rows.X, self.rows.y, prepared.schema)
+        self.target_rows = np.arange(len(prepared.target))
+        self.source_rows = np.arange(len(prepared.target), len(self.rows))
+        # The source stands in the order of its content's hash, so this is a seeded hash too.
+        self._tie_rank = stream(seed, "ties").permutation(len(prepared.source))
+        target = prepared.target
+        self._folds = None
+        if len(target) > MOST_LEFT_OUT_SINGLY:
+            rng = stream(seed, "stand-in folds")
+            self._folds = stratified_folds(target.y, target.groups, STAND_IN_FOLDS, 1, rng)
+
+    def beliefs(self, features: Ints) -> Floats:
+        """The class scores that the model of the whole target gives each source row."""
+        return self.session.predict(features, self.target_rows, self.source_rows)
+
+    def scores(self, features: Ints, beliefs: Floats | None = None) -> Scores:
+        target, source = self.problem.target, self.problem.source
+        if self._folds is None:
+            left_out = self.session.leave_one_out(features, self.target_rows, target.groups)
+        else:
+            left_out = self.session.cross_validate(features, self.target_rows, self._folds)[0]
+        beliefs = self.beliefs(features) if beliefs is None else beliefs
+        return Scores(
+            nonconformity(left_out, target.y),
+            target.y,
+            nonconformity(beliefs, source.y),
+            source.y,
+            self._tie_rank,
+        )
+
+
+def scoring_notes(problem: Problem) -> list[str]:
+    if len(problem.target) <= MOST_LEFT_OUT_SINGLY:
+        return []
+    return [
+        f"The {len(problem.target):,} target rows were scored in {STAND_IN_FOLDS} folds, "
+        "in place of leave-one-out."
+    ]

@@ -1,0 +1,249 @@
+"""The conformal feature-selection wrapper (CFSWIT): features and source rows, chosen together."""
+
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import asdict, dataclass, field, fields
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from tfs_core.arrays import Bools, Ints
+from tfs_core.conformal.best_first import Visit, best_first
+from tfs_core.conformal.cut import CutRule
+from tfs_core.conformal.scoring import scoring_notes
+from tfs_core.conformal.subset_score import SCORED_ROWS, SubsetScorer
+from tfs_core.data.domains import Domains
+from tfs_core.data.preparation import prepare
+from tfs_core.data.problem import Problem
+from tfs_core.errors import InputError, check_choice, check_count
+from tfs_core.learners.protocol import Learner
+from tfs_core.learners.registry import describe_classifier, get_learner
+from tfs_core.progress import ProgressCallback, should_stop
+from tfs_core.result import Result
+
+DIRECTIONS = ("backward", "forward")
+WIDEST_BACKWARD = 1000
+
+
+@dataclass(frozen=True)
+class SearchOptions:
+    patience: int = 5
+    max_evaluations: int = 5000
+    direction: str = "backward"
+    use_source: bool = True
+    score_on: str = "pooled"
+    rule: CutRule = field(default_factory=CutRule)
+
+    def __post_init__(self) -> None:
+        check_count("patience", self.patience)
+        check_count("max_evaluations", self.max_evaluations)
+        check_choice("direction", self.direction, DIRECTIONS)
+        check_choice("score_on", self.score_on, SCORED_ROWS)
+
+    @classmethod
+    def from_settings(cls, settings: dict[str, Any]) -> "SearchOptions":
+        """From keyword arguments as `run_wrapper` takes them. Others are ignored."""
+
+        def pick(owner: Any) -> dict[str, Any]:
+            return {f.name: settings[f.name] for f in fields(owner) if f.name in settings}
+
+        return cls(**pick(cls), rule=CutRule(**pick(CutRule)))
+
+    def as_settings(self) -> dict[str, Any]:
+        settings = asdict(self)
+        rule = settings.pop("rule")
+        return settings | rule
+
+    def check_width(self, n_features: int) -> None:
+        if self.direction == "backward" and min(n_features, self.max_evaluations) > WIDEST_BACKWARD:
+            raise InputError(
+                f"Backward search drops one feature a step, and each step would score "
+                f"{n_features:,} subsets: above {WIDEST_BACKWARD:,} features use forward search "
+                "or the swarm."
+            )
+
+
+class Search:
+    """A wrapper search on a prepared problem, in indices."""
+
+    def __init__(
+        self, prepared: Problem, learner: Learner, options: SearchOptions, seed: int
+    ) -> None:
+        self.problem = prepared if options.use_source else prepared.without_source()
+        self.options = options
+        self.scorer = SubsetScorer(self.problem, learner, options.rule, options.score_on, seed)
+        self.visits: list[Visit] = []
+        self.kept_counts: list[int] = []
+        self.ended_by = "stop"
+        self._kept: dict[int, Ints] = {}
+
+    def run(
+        self, progress: ProgressCallback | None, snapshot: Callable[[], Any] | None = None
+    ) -> None:
+        options, n_features = self.options, len(self.problem.features)
+        options.check_width(n_features)
+        for visit in best_first(
+            self._score_all,
+            n_features,
+            options.direction,
+            options.patience,
+            options.max_evaluations,
+        ):
+            self.visits.append(visit)
+            if should_stop(progress, "Scoring subsets", len(self.visits), None, snapshot):
+                return
+        exhausted = len(self.visits) >= options.max_evaluations
+        self.ended_by = "max_evaluations" if exhausted else "patience"
+
+    @property
+    def best(self) -> Visit:
+        return next(visit for visit in reversed(self.visits) if visit.is_best)
+
+    @property
+    def features(self) -> Ints:
+        return self.best.features
+
+    @property
+    def kept(self) -> Ints:
+        return self.kept_at(self.best)
+
+    def kept_at(self, visit: Visit) -> Ints:
+        # Found again for the few subsets that are shown, rather than stored for thousands.
+        if visit.number not in self._kept:
+            self._kept[visit.number] = self.scorer.kept(visit.features)
+        return self._kept[visit.number]
+
+    def _score_all(self, subsets: list[Ints]) -> Iterator[float]:
+        for features in subsets:
+            score, kept = self.scorer.score(features)
+            self.kept_counts.append(kept)
+            yield score
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class WrapperResult(Result):
+    """The best subset that the search found, and how it got there."""
+
+    features: list[str]
+    kept: Ints
+    """Ascending positions in `domains.source`."""
+    score: float
+    """The search score: it guides the search, and flatters. `compare` measures performance."""
+    history: pd.DataFrame
+    """A row per subset scored: step, parent (a row of this table, or -1), change (the feature
+    dropped or added), features, n_features, n_kept, score, and the best score so far."""
+    path: Ints
+    """The rows of `history` that the search expanded, in order, and the best if it was not."""
+    kept_on_path: Bools
+    """For each of `path`, which rows of `domains.source` PASS keeps."""
+    all_features: list[str]
+    ended_by: str
+    """patience, max_evaluations or stop."""
+
+    @property
+    def best_row(self) -> int:
+        return int(self.history["best"].argmax())
+
+    @property
+    def summary(self) -> str:
+        text = f"The wrapper keeps {len(self.features):,} of {len(self.all_features):,} features"
+        if self.settings["use_source"]:
+            text += f" and {len(self.kept):,} of {self.kept_on_path.shape[1]:,} source rows"
+        text += f", the best of {len(self.history):,} subsets (search score {self.score:.3f})."
+        return text + ("" if self.finished else " The search is unfinished.")
+
+
+def search_features(
+    prepared: Problem,
+    learner: Learner,
+    options: SearchOptions,
+    seed: int = 0,
+    progress: ProgressCallback | None = None,
+) -> Search:
+    search = Search(prepared, learner, options, seed)
+    search.run(progress)
+    return search
+
+
+def run_wrapper(
+    d: Domains,
+    classifier: Any = "nb",
+    patience: int = 5,
+    max_evaluations: int = 5000,
+    seed: int = 0,
+    *,
+    direction: str = "backward",
+    use_source: bool = True,
+    score_on: str = "pooled",
+    threshold: float = 0.5,
+    ties: str = "mid",
+    correction: bool = False,
+    per_class: bool = False,
+    cut_by: str = "mean_p",
+    progress: ProgressCallback | None = None,
+) -> WrapperResult:
+    """Search for the features on which the target and the source rows that PASS keeps score best.
+
+    `patience=1` is the paper's Algorithm 2 as printed. `use_source=False` makes it a plain
+    wrapper, and `score_on="target"` counts only target rows in the search score. The options
+    from `threshold` on are those of `select_source`.
+    """
+    start = time.perf_counter()
+    rule = CutRule(threshold, ties, correction, per_class, cut_by)
+    options = SearchOptions(patience, max_evaluations, direction, use_source, score_on, rule)
+    learner = get_learner(classifier, seed)
+    d.problem.require_labels("The wrapper")
+    search = Search(prepare(d.problem, keep_gaps=learner.takes_gaps)[0], learner, options, seed)
+    settings = {"classifier": describe_classifier(classifier), "seed": seed} | options.as_settings()
+
+    def result() -> WrapperResult:
+        return _describe(search, len(d.source), settings, time.perf_counter() - start)
+
+    search.run(progress, result)
+    return result()
+
+
+def _describe(
+    search: Search, n_source: int, settings: dict[str, Any], seconds: float
+) -> WrapperResult:
+    problem, visits, best = search.problem, search.visits, search.best
+    names = np.array([*problem.features, ""], dtype=object)
+    scores = np.array([visit.score for visit in visits])
+    history = pd.DataFrame(
+        {
+            "step": [visit.step for visit in visits],
+            "parent": [visit.parent for visit in visits],
+            "change": [names[visit.change] for visit in visits],
+            "features": [names[visit.features].tolist() for visit in visits],
+            "n_features": [len(visit.features) for visit in visits],
+            "n_kept": search.kept_counts[: len(visits)],
+            "score": scores,
+            "best": np.maximum.accumulate(np.where([v.is_best for v in visits], scores, -np.inf)),
+        }
+    )
+    path = list(dict.fromkeys([*(v.parent for v in visits if v.parent >= 0), best.number]))
+    kept_on_path = np.zeros((len(path), n_source), dtype=bool)
+    for marks, number in zip(kept_on_path, path, strict=True):
+        marks[problem.source.positions[search.kept_at(visits[number])]] = True
+
+    notes = scoring_notes(problem)
+    if search.ended_by == "max_evaluations":
+        notes.append(
+            f"The search ended at its limit of {len(visits):,} subsets (max_evaluations), "
+            "so a better one may lie beyond."
+        )
+    return WrapperResult(
+        settings=settings,
+        notes=notes,
+        finished=search.ended_by != "stop",
+        seconds=seconds,
+        features=problem.feature_names(best.features),
+        kept=np.sort(problem.source.positions[search.kept]),
+        score=best.score,
+        history=history,
+        path=np.array(path, dtype=np.int64),
+        kept_on_path=kept_on_path,
+        all_features=list(problem.features),
+        ended_by=search.ended_by,
+    )
