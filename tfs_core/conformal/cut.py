@@ -23,7 +23,7 @@ class CutRule:
     threshold: float = 0.5
     ties: str = "mid"
     correction: bool = False
-    """Add the term 1 / (2 (target rows + 1)) to the threshold, which the paper derives and drops."""
+    """Add 1 / (2 (target rows + 1)) to the threshold: a term that the paper derives and drops."""
     per_class: bool = False
     cut_by: str = "mean_p"
 
