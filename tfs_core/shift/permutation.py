@@ -1,0 +1,140 @@
+"""Permutation tests of the MMD of binned features."""
+
+from collections.abc import Callable
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from scipy.stats import false_discovery_control
+
+from tfs_core.arrays import Bools, Floats, Ints
+from tfs_core.jit import kernel
+from tfs_core.shift.binning import Binned
+
+_FIRST_ROUND = 199
+_LEAST_FOR_SMALL_P = 999
+_SETTLED = 20
+_SMALLEST_Q_IN_REACH = 0.01
+_ROWS_AT_ONCE = 2_000_000
+
+
+def permutation_tests(
+    binned: Binned,
+    in_target: Bools,
+    groups: Ints,
+    rng: np.random.Generator,
+    n_tests: int,
+    stopped: Callable[[], bool] = lambda: False,
+) -> pd.DataFrame:
+    """Each feature's biased MMD², and p = (1 + permutations as large) / (1 + permutations).
+
+    A group's rows in one domain change sides together. A feature leaves once 20 permutations have
+    matched it. The others go on until a correction for `n_tests` could give them a q of 0.01.
+    """
+    side = in_target if in_target.mean() <= 0.5 else ~in_target
+    units = pd.factorize(groups * 2 + side)[0]
+    unit_rows = np.argsort(units, kind="stable")
+    unit_starts = np.concatenate([[0], np.cumsum(np.bincount(units))])
+    drawn = np.unique(units[side])
+    totals = np.array(
+        [np.bincount(bins, minlength=binned.places.shape[1]) for bins in binned.bins], dtype=float
+    )
+
+    def statistics(features: Ints, draws: Ints) -> tuple[Floats, Floats]:
+        width = int(binned.n_bins[features].max())
+        mmd2, weight = np.zeros((2, len(features), len(draws)))
+        _binned_mmd2(
+            binned.bins, binned.places, binned.n_bins, totals, features, draws,
+            unit_starts, unit_rows, np.zeros((width + 2, width)), mmd2, weight,
+        )  # fmt: skip
+        return mmd2, weight
+
+    active = np.arange(len(binned.bins))
+    mmd2, weight = (found[:, 0] for found in statistics(active, drawn[None, :]))
+    # Weighted by the rows behind it, as gaps and groups make their number vary.
+    observed = mmd2 * weight * (1 - 1e-9) - 1e-12
+    as_large, permutations = np.zeros((2, len(active)), dtype=np.int64)
+    deck, done, wanted = np.arange(len(unit_starts) - 1), 0, _FIRST_ROUND
+    while len(active) and done < wanted:
+        fits = max(1, _ROWS_AT_ONCE // max(len(drawn), len(active)))
+        draws = np.empty((min(max(done, _FIRST_ROUND), wanted - done, fits), len(drawn)), np.int64)
+        _draw_units(deck, rng.random(draws.shape), draws)
+        null = np.multiply(*statistics(active, draws))
+        done += len(draws)
+        as_large[active] += np.count_nonzero(null >= observed[active, None], axis=1)
+        permutations[active] = done
+        if done >= _FIRST_ROUND:
+            active = active[as_large[active] < _SETTLED]
+            needed = n_tests / _SMALLEST_Q_IN_REACH / max(1, len(active))
+            wanted = max(_LEAST_FOR_SMALL_P, int(needed))
+        if stopped():
+            break
+    p = np.where(weight > 0, (1 + as_large) / (1 + permutations), 1.0)
+    return pd.DataFrame({"mmd2": mmd2, "p": p, "permutations": permutations})
+
+
+def q_values(p: pd.Series) -> Floats:
+    """Benjamini-Hochberg."""
+    return false_discovery_control(p) if len(p) else np.zeros(0)
+
+
+@kernel
+def _draw_units(deck: Ints, uniforms: Floats, draws: Ints) -> None:
+    """Each row of `draws` is a sample without replacement: a partial Fisher-Yates shuffle."""
+    for draw in range(draws.shape[0]):
+        for slot in range(draws.shape[1]):
+            pick = slot + int(uniforms[draw, slot] * (len(deck) - slot))
+            deck[slot], deck[pick] = deck[pick], deck[slot]
+            draws[draw, slot] = deck[slot]
+
+
+@kernel
+def _binned_mmd2(
+    bins: NDArray[np.int16],
+    places: Floats,
+    n_bins: Ints,
+    totals: Floats,
+    features: Ints,
+    draws: Ints,
+    unit_starts: Ints,
+    unit_rows: Ints,
+    work: Floats,
+    mmd2: Floats,
+    weight: Floats,
+) -> None:
+    """MMD² = δᵀKδ, with δ the difference between the histograms of the drawn rows and the rest.
+
+    K = exp(−(a − b)² / 2) over the bins' places. The weight is m·n / (m + n).
+    """
+    delta, smoothed = work[-1], work[-2]
+    for slot in range(len(features)):
+        feature = features[slot]
+        size, known = n_bins[feature], 0.0
+        for a in range(1, size):
+            known += totals[feature, a]
+            for b in range(1, a + 1):
+                distance = places[feature, a] - places[feature, b]
+                work[a, b] = work[b, a] = np.exp(-0.5 * distance * distance)
+        for draw in range(draws.shape[0]):
+            for a in range(size):
+                delta[a] = smoothed[a] = 0.0
+            inside = 0.0
+            for member in range(draws.shape[1]):
+                unit = draws[draw, member]
+                for entry in range(unit_starts[unit], unit_starts[unit + 1]):
+                    delta[bins[feature, unit_rows[entry]]] += 1.0
+            for a in range(1, size):
+                inside += delta[a]
+            if inside == 0 or inside == known:
+                continue
+            for a in range(1, size):
+                delta[a] = delta[a] / inside - (totals[feature, a] - delta[a]) / (known - inside)
+            total = 0.0
+            for a in range(1, size):
+                share, similarity = delta[a], work[a]
+                for b in range(size):
+                    smoothed[b] += share * similarity[b]
+            for a in range(1, size):
+                total += delta[a] * smoothed[a]
+            mmd2[slot, draw] = max(total, 0.0)
+            weight[slot, draw] = inside * (known - inside) / known

@@ -1,0 +1,39 @@
+"""How much each feature, alone, says about the label."""
+
+import numpy as np
+from scipy.stats import rankdata
+
+from tfs_core.arrays import Floats, Ints
+
+
+def usefulness(X: Floats, y: Ints, levels: Ints) -> Floats:
+    """From 0 to 1, less what chance gives: the share of a number's rank variance that the class
+    explains (ε²), or a category's squared Cramér's V. NaN without labels of two classes.
+    """
+    if len(np.unique(y)) < 2:
+        return np.full(X.shape[1], np.nan)
+    known = ~np.isnan(X)
+    members = (y == np.unique(y)[:, None]).astype(np.float64)
+    sizes = members @ known
+    n_rows, n_classes = sizes.sum(axis=0), np.count_nonzero(sizes, axis=0)
+    ranks = rankdata(np.where(known, X, np.inf), axis=0)
+    centred = np.where(known, ranks - (n_rows + 1) / 2, 0.0)
+    between = ((members @ centred) ** 2 / np.maximum(sizes, 1)).sum(axis=0)
+    explained = between / np.maximum((centred**2).sum(axis=0), 1e-12)
+    found = 1 - (1 - explained) * np.maximum(n_rows - 1, 1) / np.maximum(n_rows - n_classes, 1)
+    for feature in np.flatnonzero(levels):
+        rows = known[:, feature]
+        found[feature] = _cramers_v2(X[rows, feature], members[:, rows])
+    return found.clip(0, 1)
+
+
+def _cramers_v2(codes: Floats, members: Floats) -> float:
+    """With Bergsma's correction for bias."""
+    dense = np.unique(codes, return_inverse=True)[1]
+    counts = np.array([np.bincount(dense, member) for member in members if member.any()])
+    if counts.ndim < 2 or min(counts.shape) < 2:
+        return 0.0
+    phi2 = (counts**2 / np.outer(counts.sum(axis=1), counts.sum(axis=0))).sum() - 1
+    freedom = np.array(counts.shape) - 1
+    ceiling = (freedom - freedom**2 / (len(codes) - 1)).min()
+    return float((phi2 - freedom.prod() / (len(codes) - 1)) / ceiling) if ceiling > 0 else 0.0
