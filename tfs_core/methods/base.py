@@ -11,13 +11,14 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from tfs_core.arrays import Floats
+from tfs_core.arrays import Floats, Ints
 from tfs_core.data.preparation import prepare
 from tfs_core.data.problem import Problem
 from tfs_core.errors import check_count
 from tfs_core.learners.protocol import Learner, Model
 from tfs_core.learners.registry import get_learner
 from tfs_core.methods.inputs import as_problem, encode_like, input_warnings
+from tfs_core.methods.sizes import limit_source, source_limit
 from tfs_core.progress import ProgressCallback
 
 
@@ -31,6 +32,17 @@ class Fit:
     finished: bool = True
 
 
+@dataclass(frozen=True, eq=False)
+class SubsetModel:
+    """A model that sees only some features."""
+
+    model: Model
+    features: Ints
+
+    def predict_proba(self, X: Floats) -> Floats:
+        return self.model.predict_proba(X.take(self.features, axis=1))
+
+
 class TransferMethod(ClassifierMixin, BaseEstimator):
     """A classifier for the target that may also learn from a source.
 
@@ -39,6 +51,8 @@ class TransferMethod(ClassifierMixin, BaseEstimator):
     """
 
     uses_source: ClassVar[bool] = True
+    many_fits: ClassVar[bool] = False
+    """True for a method that fits its learner dozens of times, and so samples a large source."""
     takes_gaps: ClassVar[bool] = True
     """False for a method that needs gaps filled even when its learner does not."""
 
@@ -69,14 +83,16 @@ class TransferMethod(ClassifierMixin, BaseEstimator):
         if not len(problem.target):
             problem.require_labels("A classifier")
         learner = self._learner()
+        notes: list[str] = []
         if self.uses_source and len(problem.source):
+            problem, notes = limit_source(problem, self._source_limit(), self.seed)
             prepared, preparation = prepare(problem, learner.takes_gaps and self.takes_gaps)
             fit = self._transfer(prepared, learner, progress)
         else:
             prepared, preparation = prepare(problem.without_source(), learner.takes_gaps)
             fit = Fit(fit_pooled(prepared, learner), {"source_rows": 0})
         self.preparation_, self.model_ = preparation, fit.model
-        self.details_, self.notes_, self.finished_ = fit.details, fit.notes, fit.finished
+        self.details_, self.notes_, self.finished_ = fit.details, notes + fit.notes, fit.finished
         self.n_features_in_ = len(problem.features)
         return self
 
@@ -102,6 +118,9 @@ class TransferMethod(ClassifierMixin, BaseEstimator):
     def _learner(self) -> Learner:
         return get_learner(self.classifier, self.seed)
 
+    def _source_limit(self) -> int | None:
+        return source_limit(self.classifier, self.many_fits)
+
     def _transfer(
         self, prepared: Problem, learner: Learner, progress: ProgressCallback | None
     ) -> Fit:
@@ -118,3 +137,8 @@ def fit_pooled(prepared: Problem, learner: Learner) -> Model:
     """The learner on target and source together."""
     rows = prepared.target.joined(prepared.source)
     return learner.fit(rows.X, rows.y, prepared.schema)
+
+
+def fit_selection(prepared: Problem, learner: Learner, features: Ints) -> Model:
+    """The learner on target and source together, with only `features`."""
+    return SubsetModel(fit_pooled(prepared.with_features(features), learner), features)

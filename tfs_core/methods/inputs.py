@@ -114,7 +114,7 @@ def _as_frame(X: Any, what: str) -> pd.DataFrame:
         X = np.array(X, dtype=object) if isinstance(X, list | tuple) else np.asarray(X)
     if X.ndim != 2 or X.shape[1] == 0:
         raise InputError(
-            f"{what} has shape {X.shape}: give a table with a row per case and a column per feature."
+            f"{what} has shape {X.shape}: give a table of rows and at least one feature column."
         )
     names = list(X.columns) if _has_names(X) else [f"x{index}" for index in range(X.shape[1])]
     frame = pd.DataFrame(X).set_axis(names, axis=1).reset_index(drop=True)

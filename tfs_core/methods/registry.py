@@ -3,13 +3,30 @@
 from typing import Any
 
 from tfs_core.errors import InputError, check_choice
+from tfs_core.methods.bagging import DoubleBootstrap, TrBagg
 from tfs_core.methods.base import TransferMethod
 from tfs_core.methods.baselines import Pooled, SourceOnly, TargetOnly
+from tfs_core.methods.blend import Blend
+from tfs_core.methods.boosting import DynamicTrAdaBoost, TrAdaBoost
+from tfs_core.methods.conformal import CFSWIT, Pass
+from tfs_core.methods.fmmd import FMMD
+from tfs_core.methods.mmde import MMDE
+from tfs_core.methods.tca import TCA
 
 METHODS: dict[str, type[TransferMethod]] = {
     "target_only": TargetOnly,
     "source_only": SourceOnly,
     "pooled": Pooled,
+    "pass": Pass,
+    "cfswit": CFSWIT,
+    "mmde": MMDE,
+    "tca": TCA,
+    "fmmd": FMMD,
+    "tradaboost": TrAdaBoost,
+    "dynamic_tradaboost": DynamicTrAdaBoost,
+    "trbagg": TrBagg,
+    "double_bootstrap": DoubleBootstrap,
+    "blend": Blend,
 }
 
 

@@ -1,0 +1,66 @@
+"""TrAdaBoost (Dai et al. 2007) and its dynamic form (Al-Stouhi and Reddy 2011), for K classes."""
+
+from typing import ClassVar
+
+import numpy as np
+
+from tfs_core.data.problem import Problem
+from tfs_core.learners.protocol import Learner
+from tfs_core.methods.base import Fit
+from tfs_core.methods.voting import Ensemble, Vote, reweighing
+from tfs_core.progress import ProgressCallback, should_stop
+
+# Stands in for an error of 0, whose vote would be infinite.
+_LEAST_ERROR = 1e-10
+# Keeps a weight from underflowing to 0 in a long run.
+_LEAST_WEIGHT = 1e-100
+
+
+class TrAdaBoost(Ensemble):
+    """Boosting in which missed target rows gain weight and missed source rows lose it.
+
+    A round that is no better than chance on the target gets no vote and leaves the target's
+    weights alone. The source's still fall, so boosting can recover from a misleading source.
+    """
+
+    dynamic: ClassVar[bool] = False
+
+    def _transfer(
+        self, prepared: Problem, learner: Learner, progress: ProgressCallback | None
+    ) -> Fit:
+        rows, m = prepared.target.joined(prepared.source), len(prepared.target)
+        refit = reweighing(learner, rows, prepared.schema)
+        K = max(2, len(np.unique(prepared.target.y)))
+        beta = 1 / (1 + np.sqrt(2 * np.log(len(prepared.source)) / self.rounds))
+        weights = np.full(len(rows), 1 / len(rows))
+        models, votes = [], []
+        for done in range(1, self.rounds + 1):
+            model, scores = refit(weights)
+            missed = scores.argmax(axis=1) != rows.y
+            error = np.clip(np.average(missed[:m], weights=weights[:m]), _LEAST_ERROR, 1 - 1 / K)
+            beta_t = error / ((1 - error) * (K - 1))
+            if not np.isclose(beta_t, 1):
+                models.append(model)
+                votes.append(-np.log(beta_t))
+            correction = K * (1 - error) if self.dynamic else 1
+            on_target = np.where(missed[:m], 1 / beta_t, 1)
+            on_source = np.where(missed[m:], beta, 1) * correction
+            weights = weights * np.concatenate([on_target, on_source])
+            weights = np.maximum(weights / weights.sum(), _LEAST_WEIGHT)
+            if should_stop(progress, "Boosting", done, self.rounds):
+                break
+
+        half = len(models) // 2
+        vote = Vote(models[half:], np.array(votes[half:])) if models else Vote.equal([model])
+        details = {
+            "source_rows": len(prepared.source),
+            "voters": len(vote.models),
+            "source_weight": float(weights[m:].sum()),
+        }
+        return Fit(vote, details, finished=done == self.rounds)
+
+
+class DynamicTrAdaBoost(TrAdaBoost):
+    """TrAdaBoost with a correction that keeps well-classified source rows from fading."""
+
+    dynamic = True

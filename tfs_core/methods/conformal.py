@@ -1,0 +1,105 @@
+"""PASS and the conformal wrapper (Zhou et al.) as methods: select, then pool what was selected."""
+
+from typing import Any, ClassVar
+
+from tfs_core.conformal.cut import CutRule
+from tfs_core.conformal.scoring import scoring_notes
+from tfs_core.conformal.selection import select_rows
+from tfs_core.conformal.wrapper import SearchOptions, search_features
+from tfs_core.data.problem import Problem
+from tfs_core.learners.protocol import Learner
+from tfs_core.methods.base import Fit, TransferMethod, fit_selection
+from tfs_core.progress import ProgressCallback
+
+
+class Pass(TransferMethod):
+    """The target with the source rows that PASS keeps. The options are `select_source`'s."""
+
+    def __init__(
+        self,
+        classifier: Any = "nb",
+        seed: int = 0,
+        features: list[str] | None = None,
+        threshold: float = 0.5,
+        ties: str = "mid",
+        correction: bool = False,
+        per_class: bool = False,
+        cut_by: str = "mean_p",
+    ) -> None:
+        super().__init__(classifier, seed)
+        self.features = features
+        self.threshold = threshold
+        self.ties = ties
+        self.correction = correction
+        self.per_class = per_class
+        self.cut_by = cut_by
+
+    def check_options(self) -> None:
+        super().check_options()
+        self._rule()
+
+    def _rule(self) -> CutRule:
+        return CutRule(self.threshold, self.ties, self.correction, self.per_class, self.cut_by)
+
+    def _transfer(
+        self, prepared: Problem, learner: Learner, progress: ProgressCallback | None
+    ) -> Fit:
+        features = prepared.feature_indices(self.features)
+        kept = select_rows(prepared.with_features(features), learner, self._rule(), self.seed)
+        model = fit_selection(prepared.with_source(kept), learner, features)
+        return Fit(model, {"source_rows": len(kept)}, scoring_notes(prepared))
+
+
+class CFSWIT(TransferMethod):
+    """The features and source rows that the wrapper finds. The options are `run_wrapper`'s."""
+
+    many_fits: ClassVar[bool] = True
+
+    def __init__(
+        self,
+        classifier: Any = "nb",
+        seed: int = 0,
+        patience: int = 5,
+        max_evaluations: int = 5000,
+        direction: str = "backward",
+        use_source: bool = True,
+        score_on: str = "pooled",
+        threshold: float = 0.5,
+        ties: str = "mid",
+        correction: bool = False,
+        per_class: bool = False,
+        cut_by: str = "mean_p",
+    ) -> None:
+        super().__init__(classifier, seed)
+        self.patience = patience
+        self.max_evaluations = max_evaluations
+        self.direction = direction
+        self.use_source = use_source
+        self.score_on = score_on
+        self.threshold = threshold
+        self.ties = ties
+        self.correction = correction
+        self.per_class = per_class
+        self.cut_by = cut_by
+
+    def check_options(self) -> None:
+        super().check_options()
+        self._options()
+
+    def _options(self) -> SearchOptions:
+        return SearchOptions.from_settings(self.get_params(deep=False))
+
+    def _transfer(
+        self, prepared: Problem, learner: Learner, progress: ProgressCallback | None
+    ) -> Fit:
+        search = search_features(prepared, learner, self._options(), self.seed, progress)
+        model = fit_selection(prepared.with_source(search.kept), learner, search.features)
+        details = {
+            "source_rows": len(search.kept),
+            "features": prepared.feature_names(search.features),
+            "subsets": len(search.visits),
+        }
+        notes = scoring_notes(prepared)
+        if search.ended_by == "max_evaluations":
+            notes.append(f"The search ended at its limit of {self.max_evaluations:,} subsets.")
+        return Fit(model, details, notes, finished=search.ended_by != "stop")

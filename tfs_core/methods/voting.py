@@ -1,0 +1,66 @@
+"""What boosting and bagging share: refitting one table many times, and the vote."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+import numpy as np
+
+from tfs_core.arrays import Floats
+from tfs_core.data.problem import Rows, Schema
+from tfs_core.errors import check_count
+from tfs_core.learners.protocol import Learner, Model
+from tfs_core.methods.base import TransferMethod
+
+Refit = Callable[[Floats], tuple[Model, Floats]]
+"""From row weights to the model, and its scores for every row of the table."""
+
+
+class Ensemble(TransferMethod):
+    """A method that fits its learner once in each of `rounds`."""
+
+    many_fits: ClassVar[bool] = True
+
+    def __init__(self, classifier: Any = "nb", seed: int = 0, rounds: int = 100) -> None:
+        super().__init__(classifier, seed)
+        self.rounds = rounds
+
+    def check_options(self) -> None:
+        super().check_options()
+        check_count("rounds", self.rounds)
+
+
+@dataclass(frozen=True, eq=False)
+class Vote:
+    """Each model names one class. The weighted shares are the probabilities."""
+
+    models: Sequence[Model]
+    weights: Floats
+
+    @classmethod
+    def equal(cls, models: Sequence[Model]) -> "Vote":
+        return cls(models, np.ones(len(models)))
+
+    def predict_proba(self, X: Floats) -> Floats:
+        tally = sum(
+            weight * ballots(model.predict_proba(X))
+            for model, weight in zip(self.models, self.weights, strict=True)
+        )
+        return tally / np.sum(tally, axis=1, keepdims=True)
+
+
+def ballots(scores: Floats) -> Floats:
+    """1 for each row's best class, 0 for the others."""
+    return np.eye(scores.shape[1])[scores.argmax(axis=1)]
+
+
+def reweighing(learner: Learner, rows: Rows, schema: Schema) -> Refit:
+    """The learner's own way to refit with new weights, if it can reuse work, or the plain one."""
+    if hasattr(learner, "reweighing"):
+        return learner.reweighing(rows.X, rows.y, schema)
+
+    def refit(weights: Floats) -> tuple[Model, Floats]:
+        model = learner.fit(rows.X, rows.y, schema, weights)
+        return model, model.predict_proba(rows.X)
+
+    return refit
