@@ -4,21 +4,21 @@ from collections.abc import Callable
 from typing import Any
 
 from sklearn.base import BaseEstimator, is_classifier
-from sklearn.naive_bayes import GaussianNB
-from sklearn.neighbors import KNeighborsClassifier
 from sklearn.svm import SVC
-from sklearn.tree import DecisionTreeClassifier
 
 from tfs_core.errors import InputError, check_choice
+from tfs_core.learners.bayes import NaiveBayes
+from tfs_core.learners.c45.learner import C45
+from tfs_core.learners.neighbours import NearestNeighbours
 from tfs_core.learners.plain import PlainLearner
 from tfs_core.learners.protocol import Learner
 
 LEARNERS: dict[str, Callable[[], Learner]] = {
-    "nb": lambda: PlainLearner(GaussianNB(var_smoothing=0.01)),
-    "knn": lambda: PlainLearner(KNeighborsClassifier()),
+    "nb": NaiveBayes,
+    "knn": NearestNeighbours,
     "svm": lambda: PlainLearner(SVC(gamma="auto")),
     "svm_linear": lambda: PlainLearner(SVC(kernel="linear")),
-    "c45": lambda: PlainLearner(DecisionTreeClassifier(criterion="entropy", min_samples_leaf=2)),
+    "c45": C45,
 }
 
 
