@@ -58,6 +58,31 @@ def stratified_share(y: Ints, groups: Ints, share: float, rng: np.random.Generat
     return chosen[dense]
 
 
+def sort_into_cells(folds: Ints, y: Ints, n_folds: int, n_classes: int) -> tuple[Ints, Ints]:
+    """For each repeat, the rows in order of fold and then class, and where each such cell starts.
+
+    A cell's number is `fold * n_classes + label`; it ends where the next one starts.
+    """
+    order = np.empty(folds.shape, dtype=np.int64)
+    starts = np.zeros((len(folds), n_folds * n_classes + 1), dtype=np.int64)
+    _counting_sort(np.ascontiguousarray(folds), np.ascontiguousarray(y), n_classes, order, starts)
+    return order, starts
+
+
+@kernel
+def _counting_sort(folds: Ints, y: Ints, n_classes: int, order: Ints, starts: Ints) -> None:
+    for repeat in range(folds.shape[0]):
+        fold, edges, placed = folds[repeat], starts[repeat], order[repeat]
+        for row in range(len(y)):
+            edges[np.uint64(fold[row] * n_classes + y[row])] += 1
+        for cell in range(1, len(edges)):
+            edges[cell] += edges[cell - 1]
+        for row in range(len(y) - 1, -1, -1):
+            at = np.uint64(fold[row] * n_classes + y[row])
+            edges[at] -= 1
+            placed[np.uint64(edges[at])] = row
+
+
 @kernel
 def _deal(orders: Ints, slots: Ints, y: Ints, groups: Ints, counts: Ints, folds: Ints) -> None:
     """Give each group to the fold with the fewest rows of its class, then the fewest in all."""

@@ -1,0 +1,121 @@
+"""Naive Bayes: a Gaussian per number, Laplace counts per category."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from tfs_core.arrays import Floats, Ints
+from tfs_core.data.problem import Schema
+from tfs_core.jit import kernel
+from tfs_core.learners.bayes_session import ADDED_VARIANCE, BayesSession, posteriors
+from tfs_core.learners.protocol import Model
+from tfs_core.learners.refit import ConstantModel
+from tfs_core.learners.weights import weighted_rows
+
+
+@dataclass(frozen=True)
+class NaiveBayes:
+    takes_gaps: bool = False
+
+    def fit(self, X: Floats, y: Ints, schema: Schema, weights: Floats | None = None) -> Model:
+        X, y, weights = weighted_rows(X, y, weights)
+        if not len(y):
+            return ConstantModel.of(y, schema.n_classes)
+        levels = schema.levels
+        offsets = np.cumsum(levels) - levels
+        totals = np.bincount(y, weights, schema.n_classes)
+        means = np.zeros((schema.n_classes, len(levels)))
+        variances = np.zeros_like(means)
+        counts = np.zeros((schema.n_classes, levels.sum()))
+        X = np.ascontiguousarray(X, dtype=np.float64)
+        _tally(
+            X, np.ascontiguousarray(y), weights, totals, levels, offsets, means, variances, counts
+        )
+
+        variances += ADDED_VARIANCE
+        with np.errstate(divide="ignore"):
+            constants = np.log(totals) - 0.5 * np.log(variances[:, levels == 0]).sum(axis=1)
+        log_shares = np.log((counts + 1) / (totals[:, None] + np.repeat(levels, levels)))
+        return BayesModel(levels, offsets, constants, means, 0.5 / variances, log_shares)
+
+    def session(self, X: Floats, y: Ints, schema: Schema) -> BayesSession:
+        return BayesSession(X, y, schema)
+
+
+@dataclass(frozen=True, eq=False)
+class BayesModel:
+    levels: Ints
+    offsets: Ints
+    """Per feature, the column of `log_shares` where its categories start."""
+    constants: Floats
+    """Per class, the log prior and the Gaussians' normalising terms."""
+    means: Floats
+    half_precisions: Floats
+    log_shares: Floats
+
+    def predict_proba(self, X: Floats) -> Floats:
+        log_joint = np.empty((1, len(self.constants), len(X)))
+        log_joint[0] = self.constants[:, None]
+        _add_log_likelihoods(
+            np.ascontiguousarray(X, dtype=np.float64),
+            self.levels,
+            self.offsets,
+            self.means,
+            self.half_precisions,
+            self.log_shares,
+            log_joint[0],
+        )
+        return posteriors(log_joint, np.arange(len(X))[None])[0]
+
+
+@kernel
+def _tally(
+    X: Floats,
+    y: Ints,
+    weights: Floats,
+    totals: Floats,
+    levels: Ints,
+    offsets: Ints,
+    means: Floats,
+    variances: Floats,
+    counts: Floats,
+) -> None:
+    """Weighted means, variances and category counts of each class."""
+    for row in range(len(y)):
+        label = np.uint64(y[row])
+        share = weights[row] / totals[label]
+        for feature in range(len(levels)):
+            means[label, feature] += share * X[row, feature]
+    for row in range(len(y)):
+        label = np.uint64(y[row])
+        share = weights[row] / totals[label]
+        for feature in range(len(levels)):
+            if levels[feature]:
+                counts[label, offsets[feature] + int(X[row, feature])] += weights[row]
+            else:
+                deviation = X[row, feature] - means[label, feature]
+                variances[label, feature] += share * deviation * deviation
+
+
+@kernel
+def _add_log_likelihoods(
+    X: Floats,
+    levels: Ints,
+    offsets: Ints,
+    means: Floats,
+    half_precisions: Floats,
+    log_shares: Floats,
+    log_joint: Floats,
+) -> None:
+    for row in range(X.shape[0]):
+        for label in range(means.shape[0]):
+            total = 0.0
+            for feature in range(len(levels)):
+                if levels[feature]:
+                    total += log_shares[label, offsets[feature] + int(X[row, feature])]
+                else:
+                    deviation = X[row, feature] - means[label, feature]
+                    total -= half_precisions[label, feature] * deviation * deviation
+            log_joint[label, row] += total
