@@ -4,7 +4,6 @@ from collections.abc import Callable
 from typing import Any
 
 from sklearn.base import BaseEstimator, is_classifier
-from sklearn.svm import SVC
 
 from tfs_core.errors import InputError, check_choice
 from tfs_core.learners.bayes import NaiveBayes
@@ -12,12 +11,13 @@ from tfs_core.learners.c45.learner import C45
 from tfs_core.learners.neighbours import NearestNeighbours
 from tfs_core.learners.plain import PlainLearner
 from tfs_core.learners.protocol import Learner
+from tfs_core.learners.svm import SupportVectorMachine
 
 LEARNERS: dict[str, Callable[[], Learner]] = {
     "nb": NaiveBayes,
     "knn": NearestNeighbours,
-    "svm": lambda: PlainLearner(SVC(gamma="auto")),
-    "svm_linear": lambda: PlainLearner(SVC(kernel="linear")),
+    "svm": SupportVectorMachine,
+    "svm_linear": lambda: SupportVectorMachine(linear=True),
     "c45": C45,
 }
 

@@ -1,0 +1,193 @@
+"""The support vector machine: C = 1, with an RBF kernel (γ = 1/features) or a linear one."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from tfs_core.arrays import Floats, Ints
+from tfs_core.data.folds import sort_into_cells
+from tfs_core.data.problem import Schema
+from tfs_core.errors import InputError
+from tfs_core.jit import kernel
+from tfs_core.learners.distances import Points
+from tfs_core.learners.protocol import Model
+from tfs_core.learners.refit import ConstantModel, RefitSession
+from tfs_core.learners.smo import Gram, bounds, solve
+from tfs_core.learners.svm_kernels import Similarity, solve_in_blocks
+from tfs_core.learners.svm_model import Pair, SvmModel, class_pairs, class_scores
+from tfs_core.learners.weights import weighted_rows
+
+MAX_ROWS = 50_000
+# The kernel matrix of this many rows takes 256 MB, and a pair of classes may copy most of it.
+_MATRIX_ROWS = 8_000
+
+
+@dataclass(frozen=True)
+class SupportVectorMachine:
+    linear: bool = False
+    takes_gaps: bool = False
+
+    def fit(self, X: Floats, y: Ints, schema: Schema, weights: Floats | None = None) -> Model:
+        X, y, costs = weighted_rows(X, y, weights)
+        if len(y) > MAX_ROWS:
+            raise InputError(
+                f"An SVM can learn from at most {MAX_ROWS:,} rows, and this needs {len(y):,}: "
+                "choose the classifier nb, or use fewer rows."
+            )
+        similarity, points = self.similarity(len(schema.levels)), Points.of(X, schema.levels)
+        gram = similarity.between(points, points) if len(y) <= _MATRIX_ROWS else None
+        machines = []
+        for pair in class_pairs(y):
+            if gram is None:
+                members = points.take_rows(pair.rows)
+                beta, intercept = solve_in_blocks(similarity, members, pair.signs, costs[pair.rows])
+            else:
+                beta, limits = np.zeros(len(pair.rows)), bounds(pair.signs, costs[pair.rows])
+                intercept = solve(pair.block_of(gram), *limits, beta, pair.signs.copy())
+            machines.append(pair.machine(beta, intercept))
+        if not machines:
+            return ConstantModel.of(y, schema.n_classes)
+        return SvmModel.of(similarity, points, machines, schema)
+
+    def session(self, X: Floats, y: Ints, schema: Schema) -> SvmSession:
+        return SvmSession(RefitSession(self, X, y, schema), self, Points.of(X, schema.levels))
+
+    def reweighing(self, X: Floats, y: Ints, schema: Schema) -> SvmReweighing:
+        return SvmReweighing(self, X, y, schema)
+
+    def similarity(self, n_features: int) -> Similarity:
+        return Similarity(None if self.linear else 1 / max(1, n_features))
+
+
+class SvmReweighing:
+    """Fits one table under many weights: one kernel matrix, and each fit starts from the last."""
+
+    def __init__(self, learner: SupportVectorMachine, X: Floats, y: Ints, schema: Schema) -> None:
+        self._y, self._schema = y, schema
+        self._similarity = learner.similarity(len(schema.levels))
+        self._points = Points.of(X, schema.levels)
+        self._gram = self._similarity.between(self._points, self._points)
+        self._states = [
+            (pair, pair.block_of(self._gram), np.zeros(len(pair.rows)), pair.signs.copy())
+            for pair in class_pairs(y)
+        ]
+
+    def __call__(self, weights: Floats) -> tuple[Model, Floats]:
+        costs, n_classes = weights / weights.mean(), self._schema.n_classes
+        present = np.bincount(self._y, costs, n_classes) > 0
+        machines = []
+        for pair, block, beta, residual in self._states:
+            if present[pair.first] and present[pair.second]:
+                intercept = solve(block, *bounds(pair.signs, costs[pair.rows]), beta, residual)
+                machines.append(pair.machine(beta, intercept))
+        if not machines:
+            constant = ConstantModel.of(self._y[costs > 0], n_classes)
+            return constant, np.tile(constant.scores, (len(costs), 1))
+        model = SvmModel.of(self._similarity, self._points, machines, self._schema)
+        return model, class_scores(machines, self._gram, n_classes)
+
+
+@dataclass(frozen=True, eq=False)
+class SvmSession:
+    """All folds share one kernel matrix, and each starts from the solution for all the rows.
+
+    Nothing is carried from one question to the next: a solver that stops within a tolerance would
+    end somewhere else for every history.
+    """
+
+    refit: RefitSession
+    learner: SupportVectorMachine
+    points: Points
+
+    def predict(self, features: Ints, train: Ints, test: Ints) -> Floats:
+        return self.refit.predict(features, train, test)
+
+    def leave_one_out(self, features: Ints, rows: Ints, groups: Ints) -> Floats:
+        folds = np.unique(groups, return_inverse=True)[1]
+        return self.cross_validate(features, rows, folds[None])[0]
+
+    def cross_validate(self, features: Ints, rows: Ints, folds: Ints) -> Floats:
+        if len(rows) > _MATRIX_ROWS:
+            return self.refit.cross_validate(features, rows, folds)
+        y, n_classes = self.refit.y[rows], self.refit.schema.n_classes
+        points = self.points.take(features, rows)
+        gram = self.learner.similarity(len(features)).between(points, points)
+        order, starts = sort_into_cells(folds, np.zeros_like(y), int(folds.max(initial=0)) + 1, 1)
+        scores = np.zeros((len(folds), len(rows), n_classes))
+        for pair in class_pairs(y):
+            _add_pair(pair, gram, order, starts, scores)
+
+        totals = scores.sum(axis=2, keepdims=True)
+        # A fold whose training rows hold fewer than two classes has no machine.
+        for repeat, row in np.argwhere(totals[:, :, 0] == 0):
+            trained_on = y[folds[repeat] != folds[repeat, row]]
+            scores[repeat, row] = ConstantModel.of(trained_on, n_classes).scores
+        return scores / np.maximum(totals.round(), 1)
+
+
+def _add_pair(pair: Pair, gram: Gram, order: Ints, starts: Ints, scores: Floats) -> None:
+    """Add the logistics of one pair's out-of-fold margins to `scores`."""
+    place = np.full(len(gram), -1)
+    place[pair.rows] = np.arange(len(pair.rows))
+    block, limits = pair.block_of(gram), np.array(bounds(pair.signs, np.ones(len(pair.rows))))
+    start = np.array([limits[0], limits[1], np.zeros(len(pair.rows)), pair.signs])
+    solve(block, *start)
+    margins = np.full(order.shape, np.nan)
+    _fold_margins(gram, block, pair.rows, place, pair.signs, start, order, starts, margins)
+    with np.errstate(over="ignore"):
+        scores[:, :, pair.first] += np.fmax(1 / (1 + np.exp(-margins)), 0)
+        scores[:, :, pair.second] += np.fmax(1 / (1 + np.exp(margins)), 0)
+
+
+@kernel
+def _fold_margins(
+    gram: Gram,
+    block: Gram,
+    members: Ints,
+    place: Ints,
+    signs: Floats,
+    start: Floats,
+    order: Ints,
+    starts: Ints,
+    margins: Floats,
+) -> None:
+    """Each row's margin without its fold; untouched where that leaves out a whole class.
+
+    `start` holds the bounds, coefficients and residuals of all the pair's rows. A fold without a
+    support vector is solved as it stands.
+    """
+    n, positives = len(signs), 0
+    for t in range(n):
+        positives += signs[t] > 0
+    state = np.empty((4, n))
+    lower, upper, beta, residual = state[0], state[1], state[2], state[3]
+    support, factors = np.empty(n, dtype=np.int64), np.empty(n)
+    for repeat in range(order.shape[0]):
+        for fold in range(starts.shape[1] - 1):
+            held_out = order[repeat, starts[repeat, fold] : starts[repeat, fold + 1]]
+            for part in range(4):
+                for t in range(n):
+                    state[part, t] = start[part, t]
+            inside, inside_positives = 0, 0
+            for row in held_out:
+                if place[row] >= 0:
+                    lower[place[row]] = upper[place[row]] = 0.0
+                    inside += 1
+                    inside_positives += signs[place[row]] > 0
+            if inside_positives == positives or inside - inside_positives == n - positives:
+                continue
+            intercept = solve(block, lower, upper, beta, residual)
+            found = 0
+            for t in range(n if inside < len(held_out) else 0):
+                support[found], factors[found] = members[t], beta[t]
+                found += beta[t] != 0
+            for row in held_out:
+                if place[row] >= 0:
+                    margin = signs[place[row]] - residual[place[row]]
+                else:
+                    margin, similar = 0.0, gram[row]
+                    for t in range(found):
+                        margin += factors[t] * similar[np.uint64(support[t])]
+                margins[repeat, row] = margin + intercept
