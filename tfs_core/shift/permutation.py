@@ -11,7 +11,8 @@ from tfs_core.arrays import Bools, Floats, Ints
 from tfs_core.jit import kernel
 from tfs_core.shift.binning import Binned
 
-_FIRST_ROUND = 199
+_ROUNDING = 1e-13
+_MANY_FEATURES = 500
 _LEAST_FOR_SMALL_P = 999
 _SETTLED = 20
 _SMALLEST_Q_IN_REACH = 0.01
@@ -45,7 +46,8 @@ def permutation_tests(
         mmd2, weight = np.zeros((2, len(features), len(draws)))
         _binned_mmd2(
             binned.bins, binned.places, binned.n_bins, totals, features, draws,
-            unit_starts, unit_rows, np.zeros((width + 2, width)), mmd2, weight,
+            unit_starts, unit_rows, np.zeros((width + 2, width)), np.zeros(width, np.int64),
+            mmd2, weight,
         )  # fmt: skip
         return mmd2, weight
 
@@ -54,16 +56,17 @@ def permutation_tests(
     # Weighted by the rows behind it, as gaps and groups make their number vary.
     observed = mmd2 * weight * (1 - 1e-9) - 1e-12
     as_large, permutations = np.zeros((2, len(active)), dtype=np.int64)
-    deck, done, wanted = np.arange(len(unit_starts) - 1), 0, _FIRST_ROUND
+    first_round = 199 if len(active) < _MANY_FEATURES else 59
+    deck, done, wanted = np.arange(len(unit_starts) - 1), 0, first_round
     while len(active) and done < wanted:
         fits = max(1, _ROWS_AT_ONCE // max(len(drawn), len(active)))
-        draws = np.empty((min(max(done, _FIRST_ROUND), wanted - done, fits), len(drawn)), np.int64)
+        draws = np.empty((min(max(done, first_round), wanted - done, fits), len(drawn)), np.int64)
         _draw_units(deck, rng.random(draws.shape), draws)
         null = np.multiply(*statistics(active, draws))
         done += len(draws)
         as_large[active] += np.count_nonzero(null >= observed[active, None], axis=1)
         permutations[active] = done
-        if done >= _FIRST_ROUND:
+        if done >= first_round:
             active = active[as_large[active] < _SETTLED]
             needed = n_tests / _SMALLEST_Q_IN_REACH / max(1, len(active))
             wanted = max(_LEAST_FOR_SMALL_P, int(needed))
@@ -99,42 +102,54 @@ def _binned_mmd2(
     unit_starts: Ints,
     unit_rows: Ints,
     work: Floats,
+    occupied: Ints,
     mmd2: Floats,
     weight: Floats,
 ) -> None:
-    """MMD² = δᵀKδ, with δ the difference between the histograms of the drawn rows and the rest.
+    """MMD² between m drawn rows with histogram c and the n others: cᵀKc / w², w = m·n / (m + n).
 
-    K = exp(−(a − b)² / 2) over the bins' places. The weight is m·n / (m + n).
+    K is exp(−(a − b)² / 2) over the bins' places, centred on all rows. Centring removes the
+    others from the formula, so that a draw costs only its own bins.
     """
-    delta, smoothed = work[-1], work[-2]
+    counts, row_means = work[-1], work[-2]
     for slot in range(len(features)):
         feature = features[slot]
-        size, known = n_bins[feature], 0.0
+        size, known, grand_mean = n_bins[feature], 0.0, 0.0
         for a in range(1, size):
             known += totals[feature, a]
             for b in range(1, a + 1):
                 distance = places[feature, a] - places[feature, b]
                 work[a, b] = work[b, a] = np.exp(-0.5 * distance * distance)
+        for a in range(1, size):
+            total = 0.0
+            for b in range(1, size):
+                total += work[a, b] * totals[feature, b]
+            row_means[a] = total / known
+            grand_mean += row_means[a] * totals[feature, a] / known
+        for a in range(1, size):
+            for b in range(1, size):
+                work[a, b] += grand_mean - row_means[a] - row_means[b]
+
         for draw in range(draws.shape[0]):
             for a in range(size):
-                delta[a] = smoothed[a] = 0.0
-            inside = 0.0
+                counts[a] = 0.0
             for member in range(draws.shape[1]):
                 unit = draws[draw, member]
                 for entry in range(unit_starts[unit], unit_starts[unit + 1]):
-                    delta[bins[feature, unit_rows[entry]]] += 1.0
+                    counts[bins[feature, unit_rows[entry]]] += 1.0
+            inside, n_occupied = 0.0, 0
             for a in range(1, size):
-                inside += delta[a]
+                inside += counts[a]
+                occupied[n_occupied], counts[n_occupied] = a, counts[a]
+                n_occupied += counts[a] > 0
             if inside == 0 or inside == known:
                 continue
-            for a in range(1, size):
-                delta[a] = delta[a] / inside - (totals[feature, a] - delta[a]) / (known - inside)
             total = 0.0
-            for a in range(1, size):
-                share, similarity = delta[a], work[a]
-                for b in range(size):
-                    smoothed[b] += share * similarity[b]
-            for a in range(1, size):
-                total += delta[a] * smoothed[a]
-            mmd2[slot, draw] = max(total, 0.0)
-            weight[slot, draw] = inside * (known - inside) / known
+            for i in range(n_occupied):
+                a, partial = np.uint64(occupied[i]), 0.0
+                for j in range(i):
+                    partial += counts[j] * work[a, np.uint64(occupied[j])]
+                total += counts[i] * (2 * partial + counts[i] * work[a, a])
+            w = inside * (known - inside) / known
+            mmd2[slot, draw] = total / (w * w) if total > _ROUNDING * w * w else 0.0
+            weight[slot, draw] = w
