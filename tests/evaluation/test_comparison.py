@@ -1,0 +1,219 @@
+import json
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.dummy import DummyClassifier
+from sklearn.ensemble import ExtraTreesClassifier
+from sklearn.linear_model import LogisticRegression
+
+from tfs_core import Domains, InputError, compare, make_method, make_planted
+from tfs_core.evaluation.candidates import make_candidates
+from tfs_core.evaluation.splits import plan_splits
+from tfs_core.evaluation.trials import Entrant, Material, trial_units
+from tfs_core.methods.registry import METHODS
+
+QUICK = {"folds": 5, "repeats": 2}
+
+
+@pytest.fixture(scope="module")
+def domains():
+    return make_planted(150, 40)[0]
+
+
+class Spy(ClassifierMixin, BaseEstimator):
+    """An outside transfer method that shows what it is given."""
+
+    calls = []  # noqa: RUF012
+
+    def fit(self, X, y, source=None):
+        self.classes_, self.given_ = np.unique(y), (X, y, source)
+        return self
+
+    def predict_proba(self, X):
+        self.calls.append((*self.given_, X))
+        return np.full((len(X), len(self.classes_)), 1 / len(self.classes_))
+
+
+class Broken(Spy):
+    def fit(self, X, y, source=None):
+        raise RuntimeError("out of\nluck")
+
+
+def test_a_flipped_source_hurts_and_a_rich_one_helps():
+    flipped = compare(make_planted(400, 60, flipped_labels=1.0)[0], ["pooled"], **QUICK)
+    assert flipped.table["verdict"].to_dict() == {"target_only": "baseline", "pooled": "hurts"}
+    assert flipped.summary.startswith("Transfer hurts: pooled lowers")
+    rich = compare(make_planted(2000, 100, n_features=150, n_informative=4)[0], "pooled", **QUICK)
+    row = rich.table.loc["pooled"]
+    assert 0 < row["low"] < row["gain"] < row["high"]
+    assert row["verdict"] == "helps"
+
+
+@pytest.mark.parametrize("name", sorted(METHODS))
+def test_held_out_labels_change_nothing_that_is_learned(name):
+    domains = make_planted(40, 24, n_features=3)[0]
+    splits = plan_splits(domains.problem, 4, 1, seed=0)
+    entrants = {name: Entrant(make_candidates([name], "nb", 0)[name])}
+    unit, material = trial_units("", entrants, splits)[0], Material.of(domains)
+
+    def with_flipped(rows):
+        target = material.problem.target
+        flipped = replace(target, y=np.where(rows, 1 - target.y, target.y))
+        return unit.work(replace(material, problem=replace(material.problem, target=flipped)), None)
+
+    plain, changed = unit.work(material, None), with_flipped(splits.held_out(0, 0))
+    np.testing.assert_array_equal(changed["scores"], plain["scores"])
+    assert changed["details"] == plain["details"]
+    if name != "source_only":
+        assert not np.array_equal(with_flipped(~splits.held_out(0, 0))["scores"], plain["scores"])
+
+
+def test_a_group_is_never_on_both_sides_and_outsiders_get_the_rows_as_given():
+    rng = np.random.default_rng(0)
+
+    def visits(people):
+        person = np.repeat(people, 3)
+        return pd.DataFrame(
+            {
+                "person": person,
+                "id": person + rng.uniform(0, 0.5, len(person)),
+                "ward": rng.choice(["east", "west", None], len(person)),
+                "y": np.where(person % 2, "ill", "well"),
+            }
+        )
+
+    Spy.calls.clear()
+    domains = Domains(visits(np.arange(10, 30)), visits(np.arange(20)), "y", group="person")
+    compare(domains, {"spy": Spy()}, **QUICK)
+    assert len(Spy.calls) == 10
+    for X, y, (X_source, y_source), X_test in Spy.calls:
+        tested = set(X_test["id"].astype(int))
+        assert set(X["id"].astype(int)) == set(range(20)) - tested
+        assert set(X_source["id"].astype(int)) == set(range(10, 30)) - tested
+        assert set(y) == set(y_source) == {"ill", "well"}
+        assert set(X["ward"].dropna()) == {"east", "west"}
+
+
+def test_a_model_that_knows_only_the_prior_scores_a_half():
+    """Pooling these uneven folds would give about 0.1, and a source would seem to help."""
+    domains = make_planted(200, 46, balance=[0.7, 0.3])[0]
+    table = compare(domains, ["source_only"], DummyClassifier()).table
+    assert table["auc"].tolist() == pytest.approx([0.5, 0.5])
+    assert table.loc["source_only", "verdict"] == "unclear"
+
+
+def test_a_failure_stays_in_its_row(domains):
+    table = compare(domains, {"broken": Broken(), "pooled": "pooled"}, **QUICK).table
+    assert table.loc["broken", ["verdict", "note"]].tolist() == [
+        "failed",
+        "RuntimeError: out of luck",
+    ]
+    pd.testing.assert_frame_equal(table.drop("broken"), compare(domains, ["pooled"], **QUICK).table)
+
+
+def test_a_failed_baseline_leaves_no_verdict(domains):
+    result = compare(domains, {"nb": make_method("pooled")}, Broken(), **QUICK)
+    assert set(result.table["verdict"]) == {"failed"}
+    assert "The baseline failed" in result.summary
+
+
+def test_settings_replay_as_json(domains):
+    methods = {"mine": make_method("pooled", "knn", seed=3), "other": {"method": "source_only"}}
+    first = compare(domains, methods, seed=np.int64(2), **QUICK)
+    again = compare(domains, **json.loads(json.dumps(first.settings)))
+    pd.testing.assert_frame_equal(first.table, again.table)
+
+
+def test_a_plain_classifier_is_seeded_and_learns_from_the_target_alone(domains):
+    methods = {"trees": ExtraTreesClassifier(3)}
+    first, again = (compare(domains, methods, folds=3, repeats=1).table for _ in range(2))
+    pd.testing.assert_frame_equal(first, again)
+    assert "target alone" in first.loc["trees", "note"]
+
+
+@pytest.mark.parametrize("picked", [{"features": ["x1", "x2"]}, {"sources": ["source"]}])
+def test_what_was_picked_on_all_rows_is_optimistic(domains, picked):
+    domains = Domains({"source": domains.source, "more": domains.source[:40]}, domains.target, "y")
+    result, plain = (compare(domains, ["pooled"], **QUICK, **extra) for extra in (picked, {}))
+    row = result.table.loc["pooled"]
+    assert row["verdict"] == "optimistic"
+    assert row[["low", "high", "p", "p_holm"]].isna().all()
+    assert row["brier"] != plain.table.loc["pooled", "brier"]
+    assert result.table.iloc[0].equals(plain.table.iloc[0])
+    assert result.summary.startswith("No verdict")
+
+
+def test_snapshots_fill_in_fold_by_fold(domains):
+    shots = {}
+    final = compare(
+        domains, ["pooled"], progress=lambda s: shots.update({s.done: s.snapshot()}), **QUICK
+    )
+    assert [len(shots[done].folds) for done in range(6)] == [0, 0, 2, 2, 4, 4]
+    assert shots[9].table.loc["pooled", "verdict"] == "unfinished"
+    assert "yet" in shots[0].summary
+    assert not shots[10].finished
+    one_repeat = compare(domains, ["pooled"], folds=5, repeats=1)
+    pd.testing.assert_frame_equal(shots[10].table, one_repeat.table)
+    assert final.finished
+
+
+def test_resume_reuses_only_what_is_the_same(domains, tmp_path):
+    def reused(domains=domains, methods=("pooled",), **changes):
+        steps = []
+        settings = {"folds": 3, "repeats": 1} | changes
+        compare(domains, methods, resume=tmp_path, progress=steps.append, **settings)
+        return steps[0].done
+
+    edited = domains.source.copy()
+    edited.loc[0, "x1"] += 1e-9
+    assert reused() == 0
+    assert reused(repeats=2) == 6
+    assert reused(methods=["pooled", "source_only"]) == 6
+    assert reused(features=["x1"]) == 3
+    assert reused(Domains(edited, domains.target, "y")) == 0
+    assert reused(seed=1) == reused(folds=4) == reused(classifier="knn") == 0
+    assert reused(classifier=LogisticRegression(C=1)) == 0
+    assert reused(classifier=LogisticRegression(C=2)) == 0
+    assert reused(classifier=LogisticRegression(C=2)) == 6
+
+
+def test_the_papers_figures_come_from_the_folds(domains):
+    result = compare(domains, ["pooled"], **QUICK)
+    aucs = result.folds.pivot(index=["repeat", "fold"], columns="method", values="auc")
+    t, p = stats.ttest_rel(aucs["pooled"], aucs["target_only"])
+    found = result.paper_table.loc["pooled", ["auc", "t", "p"]]
+    assert found.tolist() == pytest.approx([aucs["pooled"].mean(), t, p])
+
+
+def test_a_small_class_means_fewer_folds_and_a_single_row_is_refused(domains):
+    def with_rare(count):
+        first, rest = (rows for _, rows in domains.target.groupby("y"))
+        return Domains(domains.source, pd.concat([first[:count], rest]), "y")
+
+    result = compare(with_rare(3), ["pooled"], repeats=1)
+    assert result.folds["fold"].nunique() == 3
+    assert "3 folds in place of 10" in result.notes[0]
+    with pytest.raises(InputError, match="label more rows"):
+        compare(with_rare(1), ["pooled"])
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ({"methods": ["poold"]}, "Unknown method"),
+        ({"methods": [make_method("pooled")]}, "list of names"),
+        ({"methods": {"target_only": "pooled"}}, "names the baseline"),
+        ({"methods": {"x": 3}}, "not a classifier"),
+        ({"folds": 1}, "folds"),
+        ({"repeats": 0}, "repeats"),
+        ({"seed": -1}, "seed"),
+        ({"sources": ["nowhere"]}, "sources must name"),
+    ],
+)
+def test_bad_arguments_are_named(domains, arguments, cause):
+    with pytest.raises(InputError, match=cause):
+        compare(domains, **{"methods": ["pooled"]} | arguments)

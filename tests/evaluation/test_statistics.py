@@ -1,0 +1,123 @@
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+from sklearn import metrics
+
+from tfs_core.evaluation.delong import OutOfFold
+from tfs_core.evaluation.metrics import side_metrics
+from tfs_core.evaluation.verdicts import Gain, holm, in_words
+
+
+def scored(n_classes, seed, per_class=12, repeats=3):
+    """Labels, equal folds, and two methods' scores with plenty of ties."""
+    rng = np.random.default_rng(seed)
+    y = np.repeat(np.arange(n_classes), per_class)
+    deal = np.arange(per_class) % 4
+    folds = np.array(
+        [np.concatenate([rng.permutation(deal) for _ in range(n_classes)]) for _ in range(repeats)]
+    )
+    chances = (np.eye(n_classes)[y] + 2) / (1 + 2 * n_classes)
+    first, second = rng.multinomial(4, chances, size=(2, repeats, len(y))) / 4
+    return y, folds, first, second
+
+
+def textbook_delong(y, first, second):
+    """DeLong, DeLong and Clarke-Pearson (1988), from the table of all pairs."""
+    wins = np.array([np.sign(s[y == 1, None] - s[y == 0]) / 2 + 0.5 for s in (first, second)])
+    m, n = wins.shape[1:]
+    covariance = np.cov(wins.mean(axis=2)) / m + np.cov(wins.mean(axis=1)) / n
+    return wins.mean(axis=(1, 2)), np.sqrt([1, -1] @ covariance @ [1, -1])
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_equal_folds_give_the_textbook_delong_test(seed):
+    y, folds, first, second = scored(2, seed)
+    judge = OutOfFold(y, np.arange(len(y)), folds, 2)
+    a, b = judge.area(first), judge.area(second)
+    aucs, error = textbook_delong(y, first.mean(axis=0)[:, 1], second.mean(axis=0)[:, 1])
+    assert [a.auc, b.auc] == pytest.approx(aucs)
+    assert judge.error_of(a.components - b.components)[0] == pytest.approx(error)
+
+
+def test_one_auc_has_the_error_and_freedom_of_brunner_and_munzel():
+    y, folds, scores, _ = scored(2, 0)
+    judge = OutOfFold(y, np.arange(len(y)), folds, 2)
+    area = judge.area(scores)
+    error, freedom = judge.error_of(area.components)
+    mean = scores.mean(axis=0)[:, 1]
+    t, p = stats.brunnermunzel(mean[y == 0], mean[y == 1])
+    assert (area.auc - 0.5) / error == pytest.approx(t)
+    assert 2 * stats.t.sf(abs(t), freedom) == pytest.approx(p)
+
+
+def test_several_classes_match_scikit_learn_and_the_jackknife():
+    y, folds, scores, _ = scored(3, 0, per_class=24)
+    mean = scores.mean(axis=0)
+    judge = OutOfFold(y, np.arange(len(y)), folds, 3)
+    area = judge.area(scores)
+    assert area.auc == pytest.approx(metrics.roc_auc_score(y, mean, multi_class="ovr"))
+    left_out = [
+        metrics.roc_auc_score(np.delete(y, row), np.delete(mean, row, 0), multi_class="ovr")
+        for row in range(len(y))
+    ]
+    jackknife = np.sqrt((len(y) - 1) * np.var(left_out))
+    assert judge.error_of(area.components)[0] == pytest.approx(jackknife, rel=0.02)
+
+
+def test_copies_in_a_group_add_no_certainty():
+    y, folds, scores, _ = scored(2, 0)
+
+    def error(rows):
+        judge = OutOfFold(y[rows], rows, folds[:, rows], 2)
+        return judge.error_of(judge.area(scores[:, rows]).components)
+
+    assert error(np.tile(np.arange(len(y)), 5)) == pytest.approx(error(np.arange(len(y))))
+
+
+def test_uneven_folds_are_ranked_apart_worked_by_hand():
+    # Fold 0 has one row of each class and an AUC of 1; fold 1 has one and two, and ½.
+    y, folds = np.array([0, 1, 0, 1, 1]), np.array([[0, 0, 1, 1, 1]])
+    positive = np.array([[0.8, 0.9, 0.2, 0.1, 0.3]])
+    judge = OutOfFold(y, np.arange(5), folds, 2)
+    scores = np.stack([1 - positive, positive], axis=-1)
+    expected = np.average([1, 1 / 2], weights=[1 * 1 / 2, 1 * 2 / 3])
+    assert judge.area(scores).auc == pytest.approx(expected)
+    rates = np.linspace(0, 1, 1001)
+    assert np.trapezoid(judge.roc(scores, rates), rates) == pytest.approx(expected, abs=1e-3)
+
+
+@pytest.mark.parametrize("n_classes", [2, 3])
+def test_the_other_metrics_match_scikit_learn(n_classes):
+    y, folds, scores, _ = scored(n_classes, 1, repeats=1)
+    given = scores[0][:, 1] if n_classes == 2 else scores[0]
+    assert side_metrics(y, scores, folds) == pytest.approx(
+        {
+            "balanced_accuracy": metrics.balanced_accuracy_score(y, scores[0].argmax(axis=1)),
+            "average_precision": metrics.average_precision_score(y, given),
+            "brier": metrics.brier_score_loss(y, given),
+        }
+    )
+
+
+def test_holm_worked_by_hand():
+    adjusted = holm(np.array([0.04, np.nan, 0.01, 0.03, 0.6]))
+    np.testing.assert_allclose(adjusted, [0.09, np.nan, 0.04, 0.09, 0.6])
+
+
+@pytest.mark.parametrize("value", np.linspace(-0.1, 0.1, 9))
+def test_verdict_interval_and_p_agree(value):
+    gain = Gain(value, 0.02, 30)
+    assert (gain.verdict() != "unclear") == (gain.p < 0.05)
+    assert (gain.verdict(family=10) != "unclear") == (gain.p < 0.005)
+
+
+def test_an_interval_twice_too_wide_needs_four_times_the_labels():
+    margin = Gain(0, 0.04, 50).margin()
+    gain = Gain(margin / 2, 0.04, 50)
+    assert gain.more_labels(60) == pytest.approx(180, abs=1)
+    low, high = gain.interval()
+    row = {"auc": 0.8, "gain": gain.value, "low": low, "high": high, "more_labels": 180}
+    words = in_words("blend", pd.Series(row | {"verdict": "unclear"}), 60)
+    assert f"from {low:+.3f} to {high:+.3f}" in words
+    assert "roughly 200 more" in words

@@ -1,0 +1,143 @@
+"""From a user's `methods` argument to procedures that can be refitted in every fold."""
+
+import json
+import pickle
+import uuid
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import joblib
+import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator, clone
+from sklearn.utils.validation import has_fit_parameter
+
+from tfs_core.arrays import Floats, Ints
+from tfs_core.data.encoding import Encoding
+from tfs_core.data.problem import Problem
+from tfs_core.errors import InputError
+from tfs_core.evaluation.records import Record
+from tfs_core.learners.registry import describe_classifier
+from tfs_core.methods.base import TransferMethod
+from tfs_core.methods.registry import METHODS, make_method
+from tfs_core.progress import ProgressCallback
+
+BASELINE = "target_only"
+
+Methods = str | Iterable[str] | Mapping[str, Any]
+"""Names, or {label: method}, each a name, an estimator or {"method": name, **its options}."""
+
+
+@dataclass(frozen=True, eq=False)
+class Candidate:
+    estimator: Any
+    setting: Any
+    """What a result keeps of it: enough to make one of ours again, or else a description."""
+    identity: str
+    """Equal only for estimators that learn alike."""
+    note: str = ""
+
+    def predict(
+        self, training: Problem, X: Floats, encoding: Encoding, progress: ProgressCallback | None
+    ) -> Record:
+        """Fit a fresh copy, and score the encoded rows `X`."""
+        model = clone(self.estimator)
+        if isinstance(model, TransferMethod):
+            scores = model.fit_problem(training, progress).predict_encoded(X)
+            learned = {"details": model.details_, "notes": model.notes_}
+        else:
+            scores, learned = _outside_scores(model, training, X, encoding), {}
+        if not np.isfinite(scores).all():
+            raise InputError("It gave scores that are not numbers: check it on these data.")
+        return {"scores": scores, "details": {}, "notes": []} | learned
+
+
+def make_candidates(methods: Methods, classifier: Any, seed: int) -> dict[str, Candidate]:
+    """The baseline first, then the methods in the order given."""
+    if not isinstance(methods, Mapping):
+        names = list(methods) if isinstance(methods, list | tuple) else [methods]
+        if not all(isinstance(name, str) for name in names):
+            raise InputError("methods must be a list of names, or a dict {label: estimator}.")
+        methods = {name: name for name in names}
+    if not all(isinstance(label, str) and label for label in methods):
+        raise InputError("Each key of methods must be a text to show as the method's label.")
+    candidates = {
+        label: _candidate(method, classifier, seed)
+        for label, method in {BASELINE: BASELINE, **methods}.items()
+    }
+    if getattr(candidates[BASELINE].estimator, "uses_source", True):
+        raise InputError(f"The label {BASELINE} names the baseline: give this method another.")
+    return candidates
+
+
+def _candidate(method: Any, classifier: Any, seed: int) -> Candidate:
+    if isinstance(method, str | Mapping):
+        options = {"method": method} if isinstance(method, str) else dict(method)
+        name = options.pop("method", None)
+        estimator = make_method(name, **{"classifier": classifier, "seed": seed} | options)
+        return Candidate(estimator, _plain(method), _identity(estimator))
+    if isinstance(method, TransferMethod):
+        method.check_options()
+        names = [name for name, kind in METHODS.items() if type(method) is kind]
+        setting = {"method": names[0], **method.get_params(deep=False)} if names else method
+        return Candidate(clone(method), _plain(setting), _identity(method))
+    if isinstance(method, BaseEstimator) and has_fit_parameter(method, "source"):
+        estimator = _seeded(method, seed)
+        return Candidate(estimator, _plain(method), _identity(estimator))
+    estimator = make_method(BASELINE, method, seed)
+    note = "Its fit takes no source, so it learned from the target alone."
+    return Candidate(estimator, _plain(method), _identity(estimator), note)
+
+
+def _seeded(estimator: Any, seed: int) -> Any:
+    unset = [
+        k for k, v in estimator.get_params().items() if k.endswith("random_state") and v is None
+    ]
+    return clone(estimator).set_params(**dict.fromkeys(unset, seed % 2**32))
+
+
+def _plain(setting: Any) -> Any:
+    """A JSON value, with a description in place of anything that is none."""
+
+    def describe(value: Any) -> Any:
+        return value.tolist() if hasattr(value, "tolist") else describe_classifier(value)
+
+    return json.loads(json.dumps(setting, default=describe))
+
+
+def _identity(estimator: Any) -> str:
+    """A digest of every parameter: a `repr` leaves out the middle of long ones."""
+    try:
+        return joblib.hash(clone(estimator), hash_name="sha1")
+    except (pickle.PicklingError, AttributeError, TypeError):
+        # It holds a lambda or the like. Unable to tell whether that changed, never resume it.
+        return uuid.uuid4().hex
+
+
+def _outside_scores(model: Any, training: Problem, X: Floats, encoding: Encoding) -> Floats:
+    """Scores from an outside transfer method, which gets rows and classes as they were given."""
+    classes = pd.Index(training.classes)
+
+    def labelled(X: Floats, y: Ints) -> tuple[pd.DataFrame, Any]:
+        return _decode(X, training.features, encoding), classes[y].to_numpy()
+
+    model.fit(
+        *labelled(training.target.X, training.target.y),
+        source=labelled(training.source.X, training.source.y),
+    )
+    scores = np.zeros((len(X), len(classes)))
+    seen = getattr(model, "classes_", classes)
+    scores[:, classes.get_indexer(seen)] = model.predict_proba(
+        _decode(X, training.features, encoding)
+    )
+    return scores
+
+
+def _decode(X: Floats, features: tuple[str, ...], encoding: Encoding) -> pd.DataFrame:
+    frame = pd.DataFrame(X, columns=list(features))
+    for feature, names in zip(encoding.features, encoding.categories, strict=True):
+        if names is not None and feature in frame:
+            codes = frame[feature].fillna(-1).astype(int)
+            frame[feature] = pd.Categorical.from_codes(codes, names).remove_unused_categories()
+    return frame

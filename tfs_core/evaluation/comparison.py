@@ -1,0 +1,169 @@
+"""Does transfer help? Whole methods, refitted in every fold and tested on held-out target rows."""
+
+import os
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import joblib
+import pandas as pd
+
+from tfs_core.data.domains import Domains
+from tfs_core.errors import InputError
+from tfs_core.evaluation.candidates import BASELINE, Candidate, Methods, make_candidates
+from tfs_core.evaluation.runner import Outcomes, Runner
+from tfs_core.evaluation.splits import plan_splits
+from tfs_core.evaluation.tables import fold_table, paper_table, roc_table, verdict_table
+from tfs_core.evaluation.trials import Entrant, Material, Trials, collect_trials, trial_units
+from tfs_core.evaluation.verdicts import ERROR_RATE, in_words
+from tfs_core.learners.registry import describe_classifier
+from tfs_core.methods.registry import METHODS
+from tfs_core.progress import ProgressCallback
+from tfs_core.result import Result
+
+QUICK_METHODS = ("pooled", "pass", "cfswit", "blend")
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Comparison(Result):
+    table: pd.DataFrame
+    """By method: auc, gain, low, high, p, p_holm, verdict, the other metrics, more_labels, note.
+
+    Besides helps, hurts, unclear and baseline, `verdict` may say why there is none: failed,
+    optimistic or unfinished.
+    """
+    headline: str
+    """The method named beforehand, whose verdict is the answer."""
+    labels: int
+    """How many labelled target rows there are."""
+    folds: pd.DataFrame
+    """A row for each method and fold: method, repeat, fold, auc, gain, seconds."""
+    roc: pd.DataFrame
+    details: dict[str, list[dict[str, Any]]] = field(default_factory=dict)
+    """By method, what it learned in each fold, in the order of `folds`."""
+
+    @property
+    def summary(self) -> str:
+        row = self.table.loc[self.headline]
+        if row["verdict"] == "baseline":
+            return f"The target alone reaches an AUC of {row['auc']:.3f} on its held-out rows."
+        text = in_words(self.headline, row, self.labels)
+        # Looking for the best of several needs the corrected p.
+        others = self.table.drop(self.headline)
+        proven = others[(others["p_holm"] < ERROR_RATE) & (others["gain"] > 0)]
+        if row["verdict"] != "helps" and len(proven):
+            best = proven["gain"].idxmax()
+            gain = proven.loc[best, "gain"]
+            text += f" But {best} helps ({gain:+.3f}), even allowing for the number of methods."
+        return text
+
+    @property
+    def paper_table(self) -> pd.DataFrame:
+        """By method: the mean per-fold auc and gain, with the plain paired t and its p."""
+        return paper_table(self.folds)
+
+    @property
+    def weights(self) -> pd.DataFrame:
+        """The weight of each candidate (column) in each fold (row) of the first blend, if any."""
+        for folds in self.details.values():
+            if weights := [fold["weights"] for fold in folds if "weights" in fold]:
+                return pd.DataFrame(weights).fillna(0.0)
+        return pd.DataFrame()
+
+
+def compare(
+    domains: Domains,
+    methods: Methods = ("pooled", "blend"),
+    classifier: Any = "nb",
+    folds: int = 10,
+    repeats: int = 10,
+    seed: int = 0,
+    n_jobs: int = 1,
+    *,
+    features: Sequence[str] | None = None,
+    sources: Sequence[str] | None = None,
+    scheduler: str | None = None,
+    resume: str | os.PathLike[str] | None = None,
+    progress: ProgressCallback | None = None,
+) -> Comparison:
+    """Test each method against `target_only` by repeated cross-validation on the target.
+
+    `methods` are names, or {label: method}: a name, {"method": name, **options} or an estimator.
+    The blend gives the headline, or without it the first method.
+
+    `features` and `sources` are for choices made by looking at all target rows. The methods use
+    only those, and their figures are marked optimistic and get no verdict.
+
+    `scheduler` is the address of a Dask cluster; `resume` is a folder that keeps finished folds.
+    """
+    start = time.perf_counter()
+    runner = Runner(n_jobs, scheduler, resume)
+    problem = domains.problem
+    candidates = make_candidates(methods, classifier, seed)
+    splits = plan_splits(problem, folds, repeats, seed)
+    columns = None if features is None else problem.feature_indices(features)
+    numbers = None if sources is None else _source_numbers(domains, sources)
+    entrants = {
+        label: Entrant(candidate, None if columns is None else columns.tolist(), numbers)
+        for label, candidate in candidates.items()
+    } | {BASELINE: Entrant(candidates[BASELINE])}
+    settings = {
+        "methods": _method_settings(candidates),
+        "classifier": describe_classifier(classifier),
+        "folds": int(folds),
+        "repeats": int(repeats),
+        "seed": int(seed),
+        "features": None if columns is None else problem.feature_names(columns),
+        "sources": None if numbers is None else [domains.source_names[n] for n in numbers],
+    }
+
+    def result(outcomes: Outcomes) -> Comparison:
+        trials = collect_trials(list(entrants), splits, len(problem.classes), outcomes)
+        remarks = {label: candidate.note for label, candidate in candidates.items()}
+        picked = features is not None or sources is not None
+        return Comparison(
+            table=verdict_table(trials, problem.target, remarks, optimistic=picked),
+            headline=_headline(candidates),
+            labels=len(problem.target),
+            folds=fold_table(trials, problem.target),
+            roc=roc_table(trials, problem.target),
+            details={
+                label: [outcome.record["details"] for outcome in found.values()]
+                for label, found in trials.outcomes.items()
+            },
+            settings=settings,
+            notes=splits.notes + _method_notes(trials),
+            finished=trials.finished,
+            seconds=time.perf_counter() - start,
+        )
+
+    units = trial_units(joblib.hash(Material.of(domains)), entrants, splits)
+    return result(runner.run(units, Material.of(domains), "Comparing", progress, result))
+
+
+def _source_numbers(domains: Domains, sources: Sequence[str]) -> list[int]:
+    names = [sources] if isinstance(sources, str) else list(sources)
+    if not names or not set(names) <= set(domains.source_names):
+        raise InputError(f"sources must name one or more of {', '.join(domains.source_names)}.")
+    return sorted({domains.source_names.index(name) for name in names})
+
+
+def _method_settings(candidates: dict[str, Candidate]) -> list[str] | dict[str, Any]:
+    given = {label: candidate.setting for label, candidate in candidates.items()}
+    return list(given) if list(given) == list(given.values()) else given
+
+
+def _headline(candidates: dict[str, Candidate]) -> str:
+    blends = [label for label, c in candidates.items() if type(c.estimator) is METHODS.get("blend")]
+    return [*blends, *list(candidates)[1:], BASELINE][0]
+
+
+def _method_notes(trials: Trials) -> list[str]:
+    """Each method's notes from the first fold that has any: the others differ only in counts."""
+    notes = []
+    for label, found in trials.outcomes.items():
+        noted = [outcome.record["notes"] for outcome in found.values() if outcome.record["notes"]]
+        share = f"{len(noted)} of {len(found)} folds"
+        notes += [f"{label}, in {share}: {note}" for note in (noted[0] if noted else [])]
+    return notes

@@ -1,0 +1,127 @@
+"""Methods × folds as units of work, and their outcomes put together again."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import partial
+
+import joblib
+import numpy as np
+
+from tfs_core.arrays import Floats, Ints
+from tfs_core.data.domains import Domains
+from tfs_core.data.encoding import Encoding
+from tfs_core.data.problem import Problem
+from tfs_core.evaluation.candidates import Candidate
+from tfs_core.evaluation.records import Record
+from tfs_core.evaluation.runner import Outcomes
+from tfs_core.evaluation.splits import Splits
+from tfs_core.evaluation.units import Outcome, Unit
+from tfs_core.progress import ProgressCallback
+
+Place = tuple[int, int]
+"""A repeat and a fold."""
+
+
+@dataclass(frozen=True, eq=False)
+class Material:
+    """What every unit of a run needs, sent to each worker."""
+
+    problem: Problem
+    encoding: Encoding
+    origin: Ints
+    """For each source row as the user gave it, the number of its source."""
+
+    @classmethod
+    def of(cls, domains: Domains) -> Material:
+        numbers = {name: number for number, name in enumerate(domains.source_names)}
+        origin = np.array([numbers[name] for name in domains.origin], dtype=np.int64)
+        return cls(domains.problem, domains.encoding, origin)
+
+    def keeping(self, problem: Problem, sources: list[int]) -> Problem:
+        return problem.with_source(np.isin(self.origin[problem.source.positions], sources))
+
+
+@dataclass(frozen=True, eq=False)
+class Entrant:
+    """A method, and what of the data it may learn from. None means all."""
+
+    candidate: Candidate
+    features: list[int] | None = None
+    sources: list[int] | None = None
+    sources_by_place: dict[Place, list[int]] = field(default_factory=dict)
+    """Takes the place of `sources` where they are picked anew in every fold."""
+
+
+@dataclass(frozen=True, eq=False)
+class Trials:
+    """What is known so far. Only folds that every sound method has finished count."""
+
+    outcomes: dict[str, dict[Place, Outcome]]
+    errors: dict[str, str]
+    folds: Ints
+    """As `Splits.folds`, with -1 where a fold does not count."""
+    n_classes: int
+    finished: bool
+
+    def scores(self, label: str) -> Floats:
+        """(repeats, rows, classes), NaN where not tested."""
+        scores = np.full((*self.folds.shape, self.n_classes), np.nan)
+        for (repeat, fold), outcome in self.outcomes[label].items():
+            scores[repeat, self.folds[repeat] == fold] = outcome.record["scores"]
+        return scores
+
+
+def trial_units(digest: str, entrants: Mapping[str, Entrant], splits: Splits) -> list[Unit]:
+    """Fold by fold, so that a snapshot has every method on the same rows.
+
+    A key names the held-out rows and not the number of repeats, so a longer run reuses a shorter.
+    """
+    units = []
+    for place in splits.places:
+        held_out = np.flatnonzero(splits.held_out(*place))
+        rows = joblib.hash(held_out, hash_name="sha1")
+        for entrant in entrants.values():
+            sources = entrant.sources_by_place.get(place, entrant.sources)
+            key = ["fold", digest, entrant.candidate.identity, entrant.features, sources, rows]
+            work = partial(_try_fold, entrant.candidate, entrant.features, sources, held_out)
+            units.append(Unit(key, work))
+    return units
+
+
+def collect_trials(labels: list[str], splits: Splits, n_classes: int, outcomes: Outcomes) -> Trials:
+    """`outcomes` are those of `trial_units`."""
+    places = splits.places
+    done = {
+        label: {p: o for p, o in zip(places, outcomes[start :: len(labels)], strict=True) if o}
+        for start, label in enumerate(labels)
+    }
+    errors = {}
+    for label in labels:
+        if failures := [outcome.error for outcome in done[label].values() if outcome.error]:
+            errors[label] = failures[0]
+            del done[label]
+    common = [place for place in places if all(place in found for found in done.values())]
+    folds = np.full(splits.folds.shape, -1)
+    for repeat, fold in common:
+        folds[repeat, splits.held_out(repeat, fold)] = fold
+    counted = {label: {place: found[place] for place in common} for label, found in done.items()}
+    return Trials(counted, errors, folds, n_classes, finished=all(outcomes))
+
+
+def _try_fold(
+    candidate: Candidate,
+    features: list[int] | None,
+    sources: list[int] | None,
+    held_out: Ints,
+    material: Material,
+    progress: ProgressCallback | None,
+) -> Record:
+    problem = material.problem
+    if sources is not None:
+        problem = material.keeping(problem, sources)
+    if features is not None:
+        problem = problem.with_features(np.array(features))
+    training, test = problem.hold_out(np.isin(np.arange(len(problem.target)), held_out))
+    return candidate.predict(training, test.X, material.encoding, progress)
