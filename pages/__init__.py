@@ -1,0 +1,1 @@
+"""The dashboard: one thin script a page, on what `pages.common` shares."""

@@ -1,0 +1,76 @@
+"""Remembering quick results by the digest of their data.
+
+What is computed from a sample is shared by all visitors. What is computed from anything else stays
+in its visitor's workspace, and goes with it.
+"""
+
+import hashlib
+from collections.abc import Callable, Hashable, Mapping
+from typing import Any, ParamSpec, TypeVar
+
+import numpy as np
+
+from pages.common.memory import MIB, Store, weigh
+from pages.common.visitor import workspace
+from tfs_core.data.domains import Domains
+
+P = ParamSpec("P")
+R = TypeVar("R")
+
+SHARED = Store(256 * MIB)
+_SAMPLES = Store(budget=1000)
+
+
+def mark_public(domains: Domains) -> None:
+    """Say that these are a sample or task, which any visitor may load."""
+    _SAMPLES.put(domains.digest, True, 1)
+
+
+def store_for(*inputs: object) -> Store:
+    domains = [value for value in inputs if isinstance(value, Domains)]
+    public = domains and all(_SAMPLES.get(d.digest) for d in domains)
+    return SHARED if public else workspace().cache
+
+
+def cached(function: Callable[P, R], /, *args: P.args, **kwargs: P.kwargs) -> R:
+    """`function(*args, **kwargs)`, computed once. Never change what it returns.
+
+    Domains count by digest, arrays and plain values by content, and anything else, such as a
+    result or a frame, by identity. The function must depend on its arguments alone.
+    """
+    inputs = (*args, *kwargs.values())
+    return remember(store_for(*inputs), function, *args, **kwargs)
+
+
+def remember(store: Store, function: Callable[P, R], /, *args: P.args, **kwargs: P.kwargs) -> R:
+    held: list[object] = []
+    key = _identify(function), _freeze((args, kwargs), held)
+    entry = store.get(key)
+    if entry is None:
+        # Holding what counts by identity keeps its id from being given to another object.
+        entry = function(*args, **kwargs), held
+        store.put(key, entry, weigh(entry))
+    return entry[0]
+
+
+def _identify(function: Any) -> Hashable:
+    if getattr(function, "__closure__", None) or hasattr(function, "__self__"):
+        raise TypeError("Cache a plain function, and pass it all that it uses as arguments.")
+    # A page defines its functions anew on every run, from the same code.
+    code = getattr(function, "__code__", None)
+    return function if code is None else (code.co_filename, code)
+
+
+def _freeze(value: object, held: list[object]) -> Hashable:
+    if isinstance(value, Domains):
+        return value.digest
+    if value is None or isinstance(value, str | bytes | int | float | np.generic):
+        return type(value), value
+    if isinstance(value, np.ndarray) and value.dtype != object:
+        return value.shape, value.dtype.str, hashlib.blake2b(value.tobytes()).digest()
+    if isinstance(value, Mapping):
+        return frozenset((name, _freeze(part, held)) for name, part in value.items())
+    if isinstance(value, list | tuple):
+        return tuple(_freeze(part, held) for part in value)
+    held.append(value)
+    return id(value)

@@ -1,0 +1,176 @@
+"""Controls that keep their value across pages and reloads, and show it in the address.
+
+A `key` is part of the address, so it is kept for ever: name it after the core's argument. Pass
+`linked=False` when a value is users' own text, such as a column name, which a link must not carry.
+`help` defaults to the glossary's entry for the key.
+"""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any, Literal, TypeVar
+
+import streamlit as st
+
+from pages.common import address
+from pages.common.glossary import HELP
+from pages.common.text import plain
+
+T = TypeVar("T")
+Number = TypeVar("Number", int, float)
+
+
+def choice(
+    label: str,
+    key: str,
+    options: Mapping[T, str] | Sequence[T],
+    default: T | None = None,
+    *,
+    style: Literal["menu", "buttons"] = "menu",
+    help: str | None = None,
+    linked: bool = True,
+    always_in_address: bool = False,
+) -> T:
+    """One of `options`, which may map values to their labels. The default is the first."""
+    labels = _labels(options)
+    first = next(iter(labels)) if default is None else default
+    common = _bind(
+        key, first, lambda text: _named(text, labels), str, help, linked, always_in_address
+    )
+    if style == "menu":
+        st.selectbox(label, list(labels), format_func=labels.__getitem__, **common)
+    else:
+        shown = {value: plain(text) for value, text in labels.items()}
+        st.segmented_control(
+            label, list(labels), format_func=shown.__getitem__, required=True, **common
+        )
+    return st.session_state[key]
+
+
+def choices(
+    label: str,
+    key: str,
+    options: Mapping[T, str] | Sequence[T],
+    default: Sequence[T] = (),
+    *,
+    style: Literal["menu", "buttons"] = "menu",
+    help: str | None = None,
+    linked: bool = True,
+) -> list[T]:
+    """Any number of `options`."""
+    labels = _labels(options)
+    by_name = {_quoted([value]): value for value in labels}
+
+    def parse(text: str) -> list[T]:
+        names = dict.fromkeys(text.split(",") if text else [])
+        return [by_name[_named(name, by_name)] for name in names]
+
+    common = _bind(key, list(default), parse, _quoted, help, linked)
+    if style == "menu":
+        st.multiselect(label, list(labels), format_func=labels.__getitem__, **common)
+    else:
+        shown = {value: plain(text) for value, text in labels.items()}
+        st.pills(
+            label, list(labels), selection_mode="multi", format_func=shown.__getitem__, **common
+        )
+    return list(st.session_state[key])
+
+
+def slider(
+    label: str,
+    key: str,
+    low: Number,
+    high: Number,
+    default: Number,
+    step: Number | None = None,
+    *,
+    format: str | None = None,
+    help: str | None = None,
+    linked: bool = True,
+) -> Number:
+    common = _bind(key, default, _within(low, high), _figure, help, linked)
+    return st.slider(label, low, high, step=step, format=format, **common)
+
+
+def number(
+    label: str,
+    key: str,
+    low: Number,
+    high: Number,
+    default: Number,
+    step: Number | None = None,
+    *,
+    format: str | None = None,
+    help: str | None = None,
+    linked: bool = True,
+) -> Number:
+    common = _bind(key, default, _within(low, high), _figure, help, linked)
+    st.number_input(label, low, high, step=step, format=format, **common)
+    return st.session_state[key]
+
+
+def toggle(
+    label: str, key: str, default: bool = False, *, help: str | None = None, linked: bool = True
+) -> bool:
+    def parse(text: str) -> bool:
+        return _named(text.lower(), ["true", "false"]) == "true"
+
+    return st.toggle(label, **_bind(key, default, parse, lambda on: str(on).lower(), help, linked))
+
+
+def _bind(
+    key: str,
+    default: T,
+    parse: Callable[[str], T],
+    show: Callable[[T], str],
+    help: str | None,
+    linked: bool,
+    always: bool = False,
+) -> dict[str, Any]:
+    """Put the setting into the widget's state and the address. Returns the widget's arguments."""
+    value = address.read(key, default, parse) if linked else address.recall(key, default)
+    try:
+        value = parse(show(value))
+    except (ValueError, TypeError):
+        # The options have changed under a remembered value, as they do with the data.
+        value = default
+    if key not in st.session_state or st.session_state[key] != value:
+        st.session_state[key] = value
+    address.write(key, show(value) if linked and (always or value != default) else None)
+    return {"key": key, "help": help or HELP.get(key), "on_change": _changed, "args": (key,)}
+
+
+def _changed(key: str) -> None:
+    address.put(key, st.session_state[key])
+
+
+def _labels(options: Mapping[T, str] | Sequence[T]) -> dict[T, str]:
+    return dict(options) if isinstance(options, Mapping) else {o: str(o) for o in options}
+
+
+def _named(text: str, options: Iterable[T]) -> T:
+    by_name = {str(option): option for option in options}
+    if text not in by_name:
+        few = len(by_name) <= 8
+        raise ValueError(f"the choices are {', '.join(by_name)}" if few else "that is no choice")
+    return by_name[text]
+
+
+def _quoted(values: Iterable[object]) -> str:
+    return ",".join(str(value).replace("%", "%25").replace(",", "%2C") for value in values)
+
+
+def _figure(value: float) -> str:
+    return f"{value:.12g}"
+
+
+def _within(low: Number, high: Number) -> Callable[[str], Number]:
+    def parse(text: str) -> Number:
+        try:
+            value = type(low)(text)
+            if low <= value <= high:
+                return value
+        except ValueError:
+            pass
+        kind = "a whole number" if isinstance(low, int) else "a number"
+        raise ValueError(f"it must be {kind} from {_figure(low)} to {_figure(high)}")
+
+    return parse

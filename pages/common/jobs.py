@@ -1,0 +1,156 @@
+"""Long work in the background, shared fairly among visitors.
+
+Only `workers` jobs compute at a time. A job gives up its turn inside its progress callback once it
+has had a slice of time and another is waiting, so a short job never waits for a long one to end.
+The next turn goes to the visitor who has waited longest, however many jobs the others have.
+"""
+
+import logging
+import threading
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any, Protocol
+
+from tfs_core.errors import InputError
+from tfs_core.progress import Progress, ProgressCallback
+
+SLICE_SECONDS = 0.25
+SNAPSHOT_SECONDS = 0.5
+JOBS_PER_VISITOR = 4
+MAX_JOBS = 100
+
+_LOG = logging.getLogger(__name__)
+
+
+class Owner(Protocol):
+    last_seen: float
+    """When a page of this visitor last ran, on the monotonic clock."""
+    last_turn: float
+
+
+@dataclass(eq=False)
+class Job:
+    owner: Owner
+    stage: str = "Waiting for a turn"
+    done: int = 0
+    total: int | None = None
+    snapshot: Any = None
+    result: Any = None
+    error: str | None = None
+    """Why it failed, as a sentence for the visitor."""
+    stopping: bool = False
+    abandoned: bool = False
+    started: bool = False
+    submitted: float = field(default_factory=time.monotonic)
+    ended: threading.Event = field(default_factory=threading.Event)
+
+    @property
+    def active(self) -> bool:
+        return not self.ended.is_set()
+
+
+class Pool:
+    def __init__(self, workers: int, patience: float) -> None:
+        """`patience` is how many seconds a job goes on after its visitor was last seen."""
+        self.workers, self.patience = workers, patience
+        # A job that has begun holds its working memory even while it waits for a turn.
+        self.max_started = 4 * workers
+        self._jobs: list[Job] = []
+        self._waiting: list[Job] = []
+        self._computing: set[Job] = set()
+        self._changed = threading.Condition()
+
+    @property
+    def jobs(self) -> list[Job]:
+        return list(self._jobs)
+
+    def submit(self, owner: Owner, work: Callable[[ProgressCallback], Any]) -> Job:
+        job = Job(owner)
+        with self._changed:
+            own = [other for other in self._jobs if other.owner is owner and not other.stopping]
+            if len(own) >= JOBS_PER_VISITOR:
+                raise InputError(f"{len(own)} of your analyses are running: stop one, or wait.")
+            if len(self._jobs) >= MAX_JOBS:
+                raise InputError("The server's queue is full: try again in a minute.")
+            self._jobs.append(job)
+        threading.Thread(target=self._run, args=(job, work), name="tfs-job", daemon=True).start()
+        return job
+
+    def stop(self, job: Job) -> None:
+        """Ask a job to end with its best so far."""
+        with self._changed:
+            job.stopping = True
+            self._changed.notify_all()
+
+    def _run(self, job: Job, work: Callable[[ProgressCallback], Any]) -> None:
+        try:
+            if self._take_turn(job):
+                job.stage = "Starting"
+                job.result = work(self._listener(job))
+        except InputError as error:
+            job.error = str(error)
+        except MemoryError:
+            job.error = "The server ran out of memory: try fewer rows or features."
+        except Exception:
+            _LOG.exception("A job failed")
+            job.error = "This analysis failed through a fault of ours: the server's log says where."
+        finally:
+            with self._changed:
+                self._jobs.remove(job)
+                self._computing.discard(job)
+                self._changed.notify_all()
+            job.ended.set()
+            job.snapshot = None
+
+    def _listener(self, job: Job) -> ProgressCallback:
+        turn_ends = time.monotonic() + SLICE_SECONDS
+        next_snapshot = 0.0
+
+        def listen(progress: Progress) -> bool:
+            nonlocal turn_ends, next_snapshot
+            job.stage, job.done, job.total = progress.stage, progress.done, progress.total
+            now = time.monotonic()
+            if progress.snapshot is not None and now >= next_snapshot:
+                job.snapshot = progress.snapshot()
+                # However dear a snapshot is, it takes at most a tenth of the time.
+                next_snapshot = now + max(SNAPSHOT_SECONDS, 10 * (time.monotonic() - now))
+            if now >= turn_ends and not job.stopping:
+                self._take_turn(job)
+                turn_ends = time.monotonic() + SLICE_SECONDS
+            return job.stopping
+
+        return listen
+
+    def _take_turn(self, job: Job) -> bool:
+        """Queue for a turn. False if the job was stopped or abandoned before it got one."""
+        with self._changed:
+            self._computing.discard(job)
+            self._waiting.append(job)
+            self._changed.notify_all()
+            while not self._should_end(job) and self._next() is not job:
+                self._changed.wait(timeout=1)
+            self._waiting.remove(job)
+            self._changed.notify_all()
+            if job.stopping:
+                return False
+            self._computing.add(job)
+            job.started, job.owner.last_turn = True, time.monotonic()
+            return True
+
+    def _should_end(self, job: Job) -> bool:
+        if not job.stopping and time.monotonic() - job.owner.last_seen > self.patience:
+            job.stopping = job.abandoned = True
+        return job.stopping
+
+    def _next(self) -> Job | None:
+        if len(self._computing) >= self.workers:
+            return None
+        begun = [job.owner for job in self._jobs if job.started]
+        # The last places are kept for visitors who have none.
+        able = [
+            job
+            for job in self._waiting
+            if job.started or len(begun) < self.max_started // (2 if job.owner in begun else 1)
+        ]
+        return min(able, key=lambda job: job.owner.last_turn, default=None)

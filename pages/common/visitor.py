@@ -1,0 +1,38 @@
+"""Who is asking: the cookie that ties a browser to its workspace."""
+
+import re
+import secrets
+
+import streamlit as st
+
+from pages.common.workspace import VISITORS, Workspace
+
+COOKIE = "tfs_visitor"
+
+
+def new_token() -> str:
+    return secrets.token_hex(32)
+
+
+def is_token(text: object) -> bool:
+    return isinstance(text, str) and re.fullmatch("[0-9a-f]{64}", text) is not None
+
+
+def _token() -> str:
+    if "_token" not in st.session_state:
+        cookie = st.context.cookies.get(COOKIE)
+        # Where cookies are blocked, the workspace lasts as long as the tab.
+        st.session_state["_token"] = cookie if is_token(cookie) else new_token()
+    return st.session_state["_token"]
+
+
+def workspace() -> Workspace:
+    """This visitor's workspace. It outlives reloads and page changes."""
+    return VISITORS.visit(_token())
+
+
+def forget_visitor() -> None:
+    token = _token()
+    VISITORS.forget(token)
+    st.session_state.clear()
+    st.session_state["_token"] = token

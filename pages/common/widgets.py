@@ -1,0 +1,173 @@
+"""The parts that every page is built from. Each escapes users' text unless it says otherwise."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from typing import Any, Literal, TypeVar
+
+import pandas as pd
+import streamlit as st
+from plotly.graph_objects import Figure
+from streamlit.delta_generator import DeltaGenerator
+
+from pages.common import address
+from pages.common.navigation import go
+from pages.common.text import plain
+from pages.common.visitor import workspace
+from pages.common.workspace import Proposal, Run
+from tfs_core.errors import InputError
+from tfs_core.export.spreadsheets import csv_bytes
+from tfs_core.result import Result
+
+R = TypeVar("R", bound=Result)
+Gesture = Literal["points", "box", "lasso"]
+
+
+def title(question: str) -> Callable[[str], None]:
+    """The page's question. Returns `answer`, which writes a sentence right under it, later."""
+    st.title(question, anchor=False)
+    slot = st.container(key="answer")
+
+    def answer(sentence: str) -> None:
+        slot.markdown(plain(sentence))
+
+    return answer
+
+
+def section(heading: str, caption: str = "", help: str | None = None) -> None:
+    st.subheader(plain(heading), anchor=False, help=help)
+    if caption:
+        st.caption(plain(caption))
+
+
+def advanced() -> DeltaGenerator:
+    """Where the controls go that few visitors need."""
+    return st.expander("Advanced", icon=":material/tune:", type="compact")
+
+
+def notes(lines: Iterable[str], shown: int = 3) -> None:
+    """Remarks on data or a result. Those past the first few fold away."""
+    marked = [f":material/info: {plain(line)}" for line in dict.fromkeys(lines)]
+    if marked[:shown]:
+        st.caption("  \n".join(marked[:shown]))
+    if rest := marked[shown:]:
+        more = f"{len(rest)} {'more ' if shown else ''}note{'s' if len(rest) > 1 else ''}"
+        st.expander(more, type="compact").caption("  \n".join(rest))
+
+
+def refuse(error: InputError) -> None:
+    st.error(plain(error), icon=":material/error:")
+
+
+@contextmanager
+def guard() -> Iterator[None]:
+    """Show an InputError as its sentence, and go on with the page below the block."""
+    try:
+        yield
+    except InputError as error:
+        refuse(error)
+
+
+def chart(
+    figure: Figure, key: str, *, select: Sequence[Gesture] = (), alt: str | None = None
+) -> list[dict[str, Any]]:
+    """Draw a figure, whose camera button saves it as `key`.png or .svg.
+
+    With `select`, returns the chosen points, each with its `customdata`, `x` and `y`. The browser
+    drops a selection whenever the figure changes; `selected` reads it before the chart is drawn.
+    """
+    tools = [f"{gesture}2d".replace("box", "select") for gesture in select if gesture != "points"]
+    config = {
+        "displaylogo": False,
+        "modeBarButtons": [["toImage", *tools, "zoom2d", "resetScale2d"]],
+        "toImageButtonOptions": {
+            "format": address.recall("figures", "png"),
+            "filename": key,
+            "scale": 2,
+        },
+    }
+    if not select:
+        st.plotly_chart(figure, key=key, config=config, alt=alt)
+        return []
+    st.plotly_chart(
+        figure, key=key, config=config, alt=alt, on_select="rerun", selection_mode=select
+    )
+    return selected(key)
+
+
+def selected(key: str) -> list[dict[str, Any]]:
+    state = st.session_state.get(key)
+    return list(state["selection"]["points"]) if state else []
+
+
+def table(frame: pd.DataFrame, key: str, **options: Any) -> Any:
+    """A table that downloads as `key`.csv. `options` and the result are `st.dataframe`'s."""
+    options.setdefault("hide_index", frame.index.name is None)
+    shown = st.dataframe(frame, key=key, **options)
+    download("Download CSV", lambda: csv_bytes(frame), f"{key}.csv", type="tertiary")
+    return shown
+
+
+def download(label: str, make: Callable[[], bytes | str], file_name: str, **options: Any) -> None:
+    """A download that is made only when asked for, on another thread: `make` cannot use `st`."""
+    options.setdefault("icon", ":material/download:")
+    st.download_button(
+        label, make, file_name, key=f"download_{file_name}", on_click="ignore", **options
+    )
+
+
+def does_it_help(method: str, options: Mapping[str, Any]) -> None:
+    """Send a procedure, never its selection, to be tested on the Compare page."""
+    explanation = "Test these settings on target rows that they never saw."
+    if st.button(
+        "Does it help?", key=f"help_{method}", icon=":material/balance:", help=explanation
+    ):
+        # Compare supplies the classifier and the seed, the same for every method.
+        own = {name: v for name, v in options.items() if name not in ("classifier", "seed")}
+        workspace().proposals[method] = Proposal(method, own)
+        go("compare")
+
+
+def pin(name: str, run: Run[R], draw: Callable[[Run[R], str], object] | None = None) -> None:
+    """Let the visitor pin a run, and set later ones beside it.
+
+    `draw(run, side)` shows one of the two. Put `side` into the keys of what it draws.
+    """
+    pins = workspace().pins
+    pinned = pins.get(name)
+    with st.container(horizontal=True, vertical_alignment="center"):
+        if pinned is None or pinned.result is not run.result:
+            st.button(
+                "Pin this run" if pinned is None else "Pin this run instead",
+                key=f"pin_{name}",
+                icon=":material/keep:",
+                help="Keep it, change a setting or the data, and see the two side by side.",
+                on_click=lambda: pins.update({name: run}),
+            )
+        if pinned is None:
+            return
+        st.button(
+            "Unpin",
+            key=f"unpin_{name}",
+            icon=":material/keep_off:",
+            on_click=pins.pop,
+            args=(name,),
+        )
+        if pinned.result is run.result:
+            st.caption("Pinned. Change a setting or the data to compare.")
+            return
+    sides = {"pinned": (pinned, run), "current": (run, pinned)}
+    for column, (side, (this, other)) in zip(
+        st.columns(2, border=True), sides.items(), strict=True
+    ):
+        with column:
+            st.markdown(f"**{side.capitalize()}** · {plain(_difference(this, other))}")
+            st.markdown(plain(this.result.summary))
+            if draw is not None:
+                draw(this, side)
+
+
+def _difference(this: Run[Any], other: Run[Any]) -> str:
+    parts = [f"{k} = {v}"[:80] for k, v in this.settings.items() if other.settings.get(k) != v]
+    if this.domains.digest != other.domains.digest:
+        parts.insert(0, f"{this.domains.source_name} → {this.domains.target_name}")
+    return ", ".join(parts) or "the same settings"

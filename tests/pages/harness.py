@@ -1,0 +1,49 @@
+"""Running a page inside the shell without a browser."""
+
+from streamlit.testing.v1 import AppTest
+from streamlit.util import calc_hash
+
+from pages.common.visitor import new_token
+from pages.common.workspace import VISITORS
+
+
+def open_page(page, own=None, **query):
+    """The page at this address, for a new visitor who may have `own` Domains, once it is idle."""
+    app = AppTest.from_string("from app import main\nmain()", default_timeout=120)
+    app.session_state["_token"] = new_token()
+    if own is not None:
+        workspace_of(app).own = own
+        query = {"task": "own"} | query
+    app.query_params.update({key: str(value) for key, value in query.items()})
+    # AppTest's own way to a page would first run the default one.
+    app._page_hash = calc_hash(page)
+    return settle(app.run())
+
+
+def settle(app):
+    """Wait for the visitor's jobs, and draw their results."""
+    attempts = workspace_of(app).attempts
+    for _ in range(10):
+        assert not app.exception, "\n".join(
+            [*app.exception[0].stack_trace, app.exception[0].message]
+        )
+        if not any(a.job.active or a.job.result is not None for a in attempts.values()):
+            return app
+        for attempt in attempts.values():
+            assert attempt.job.ended.wait(120), f"the {attempt.label} did not end"
+        for attempt in attempts.values():
+            assert "fault of ours" not in (attempt.job.error or "")
+        workspace_of(app).collect()
+        app.run()
+    raise AssertionError("the page keeps starting jobs")
+
+
+def workspace_of(app):
+    return VISITORS.visit(app.session_state["_token"])
+
+
+def words(app):
+    """All the page's prose, as a visitor reads it."""
+    kinds = ("title", "subheader", "markdown", "caption", "info", "warning", "error", "success")
+    text = "\n".join(element.value for kind in kinds for element in getattr(app.main, kind))
+    return text.replace("\\", "").replace("\u2060", "")

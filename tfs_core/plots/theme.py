@@ -1,0 +1,105 @@
+"""The look that every figure shares.
+
+The colours are mid-tones, most from Okabe and Ito's colour-blind-safe set, so each reads on a light
+and on a dark page. A colour is never the only cue: pair it with its symbol, a dash or a label.
+Figures set no background, text or grid colour, which the page around them supplies.
+"""
+
+from html import escape as escape_html
+from typing import Any
+
+import plotly.graph_objects as go
+
+TARGET = "#2380D1"
+SOURCE = "#DB8B00"
+KEPT = "#009E73"
+DROPPED = "#D5501E"
+NEUTRAL = "#868E9C"
+"""Reference lines, controls, and whatever is not significant or not chosen."""
+ACCENT = "#8666DE"
+"""The one thing to look at, when it is none of the above: a best score, a selection."""
+
+COLOURS = {"target": TARGET, "source": SOURCE, "kept": KEPT, "dropped": DROPPED}
+SYMBOLS = {"target": "diamond", "source": "circle", "kept": "circle", "dropped": "x"}
+VERDICT_COLOURS = {"helps": KEPT, "hurts": DROPPED, "unclear": NEUTRAL, "baseline": TARGET}
+VERDICT_SYMBOLS = {
+    "helps": "triangle-up",
+    "hurts": "triangle-down",
+    "unclear": "circle",
+    "baseline": "diamond",
+}
+
+_SERIES_COLOURS = (ACCENT, "#A3A017", "#35A9D6", "#D46A9F", "#A9743F", "#3FAE9C", NEUTRAL)
+_SERIES_SYMBOLS = ("circle", "square", "triangle-up", "diamond", "cross", "star", "x", "pentagon")
+
+MAX_POINTS = 4000
+"""A scatter of more rows draws a sample of this many, and says so."""
+
+# The dashboard lays its own light or dark theme over this. Naming a template also keeps out
+# Plotly's default, which importing Streamlit replaces with colours that only its pages understand.
+_AXIS = {"gridcolor": "rgba(134,142,156,0.2)", "zeroline": False, "automargin": True}
+_TEMPLATE = go.layout.Template(
+    layout={
+        "font": {"family": "Source Sans, system-ui, sans-serif", "size": 13, "color": "#4A5261"},
+        "paper_bgcolor": "white",
+        "plot_bgcolor": "white",
+        "colorway": _SERIES_COLOURS,
+        "xaxis": _AXIS,
+        "yaxis": _AXIS,
+    }
+)
+
+
+def series_colour(index: int) -> str:
+    """The colour of a class, by its place in `Domains.classes`, or of any other series."""
+    return _SERIES_COLOURS[index % len(_SERIES_COLOURS)]
+
+
+def series_symbol(index: int) -> str:
+    return _SERIES_SYMBOLS[index % len(_SERIES_SYMBOLS)]
+
+
+def translucent(colour: str, opacity: float) -> str:
+    red, green, blue = bytes.fromhex(colour.removeprefix("#"))
+    return f"rgba({red},{green},{blue},{opacity})"
+
+
+def ramp(colour: str) -> list[tuple[float, str]]:
+    """A colour scale from the page's own background up to `colour`."""
+    return [(0.0, translucent(colour, 0.06)), (1.0, translucent(colour, 1))]
+
+
+def escape(text: object, longest: int | None = None) -> str:
+    """Users' text, for any Plotly label: no tags, formulas or template fields come alive.
+
+    `longest` cuts the middle out of a longer text. Two names may then read alike, so place marks
+    by number and give the cut names as tick text.
+    """
+    plain = str(text)
+    if longest is not None and len(plain) > longest:
+        tail = longest // 3
+        plain = f"{plain[: longest - tail - 1]}…{plain[len(plain) - tail :]}"
+    return escape_html(plain, quote=False).replace("$", "&#36;").replace("%{", "&#37;{")
+
+
+def figure(x_title: str = "", y_title: str = "", height: int = 360, **layout: Any) -> go.Figure:
+    """An empty figure in the common layout. The titles are markup: `escape` users' text."""
+    return styled(go.Figure(), x_title, y_title, height, **layout)
+
+
+def styled(
+    drawn: go.Figure, x_title: str = "", y_title: str = "", height: int = 360, **layout: Any
+) -> go.Figure:
+    """Give the common layout to a figure made elsewhere, as by `make_subplots`."""
+    drawn.layout.template = _TEMPLATE
+    common: dict[str, Any] = {
+        "height": height,
+        "margin": {"l": 8, "r": 12, "t": 36, "b": 8},
+        "legend": {"orientation": "h", "x": 0, "y": 1.01, "yanchor": "bottom"},
+        "hovermode": "closest",
+    }
+    for axis, title in (("xaxis", x_title), ("yaxis", y_title)):
+        if title:
+            common[axis] = {"title": {"text": title, "standoff": 8}}
+    drawn.update_layout(common)
+    return drawn.update_layout(layout) if layout else drawn
