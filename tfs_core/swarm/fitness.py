@@ -1,0 +1,196 @@
+"""Fitness = sw · source penalty + tw · target penalty + stw · MMD. Lower is better."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+import numpy as np
+from joblib import effective_n_jobs
+from numpy.typing import ArrayLike
+
+from tfs_core.arrays import Bools, Floats
+from tfs_core.data.problem import Problem
+from tfs_core.errors import InputError, check_count
+from tfs_core.randomness import stream
+from tfs_core.swarm.discrepancy import LARGEST_MMD, JointMMD
+from tfs_core.swarm.options import SwarmOptions
+from tfs_core.swarm.pso import Fitness
+from tfs_core.swarm.registry import FITNESSES
+from tfs_core.swarm.remembered import Remembered
+from tfs_core.swarm.space import Space, sample_by_class, scale_to_unit
+
+if TYPE_CHECKING:
+    from tfs_core.data.domains import Domains
+
+PARTS = ("source", "target", "mmd")
+_MOST_MMD_ROWS = 20_000
+# Rows × features × classes of one domain. Naive Bayes keeps eight bytes for each.
+_MOST_CELLS = 16_000_000
+_MOST_SVM_ROWS = 1000
+
+
+def swarm_fitness(
+    domains: Domains,
+    fitness: str = "knn",
+    weights: Sequence[float] | None = None,
+    gamma: float | None = None,
+    mmd_rows: int | None = 150,
+    seed: int = 0,
+    *,
+    preset: str = "gas",
+    max_rows: int = 4000,
+    n_jobs: int = 1,
+) -> SwarmFitness:
+    """The function that a swarm minimises: bool (particles, features) -> a value per particle.
+
+    The arguments are those of `run_swarm`. Its `.notes` say what was sampled or left out.
+    """
+    options = SwarmOptions(
+        fitness=fitness,
+        weights=weights,
+        preset=preset,
+        gamma=gamma,
+        mmd_rows=mmd_rows,
+        max_rows=max_rows,
+    )
+    return SwarmFitness(domains.problem, options, seed, n_jobs)
+
+
+class SwarmFitness:
+    """Scores subsets of a raw problem's features.
+
+    Constant features count as not selected. A subset without any other gets the worst value.
+    """
+
+    def __init__(
+        self, problem: Problem, options: SwarmOptions, seed: int = 0, n_jobs: int = 1
+    ) -> None:
+        check_count("seed", seed, least=0)
+        if n_jobs != -1:
+            check_count("n_jobs", n_jobs)
+        check_problem(problem, options)
+        self.notes: list[str] = []
+        self.weights = options.part_weights
+        space = scale_to_unit(problem)[0]
+        self._n_features = len(problem.features)
+        self.usable = np.flatnonzero(space.varies)
+        """The features that are not constant."""
+        if not len(self.usable):
+            raise InputError("Every feature is constant: give at least one that varies.")
+        if constant := self._n_features - len(self.usable):
+            self.notes.append(f"Constant features are never selected: there are {constant:,}.")
+            space = space.with_features(self.usable)
+
+        self._parts = self._penalties(space, options, seed, effective_n_jobs(n_jobs))
+        if self.weights[2]:
+            mmd = self._discrepancy(space, options, seed)
+            self._parts[2] = Remembered(mmd, LARGEST_MMD, effective_n_jobs(n_jobs))
+
+    def __call__(self, subsets: ArrayLike) -> Floats:
+        return self.score(self._usable_bits(subsets))
+
+    def parts(self, subsets: ArrayLike) -> Floats:
+        """The three weighted parts, as (particles, 3). They add up to the fitness."""
+        return self.score_parts(self._usable_bits(subsets))
+
+    def score_parts(self, bits: Bools) -> Floats:
+        parts = np.zeros((len(bits), len(PARTS)))
+        for index, part in self._parts.items():
+            parts[:, index] = self.weights[index] * part(bits)
+        return parts
+
+    def score(self, bits: Bools) -> Floats:
+        """The fitness of unchecked subsets of the `usable` features."""
+        total = np.zeros(len(bits))
+        for index, part in self._parts.items():
+            total += self.weights[index] * part(bits)
+        return total
+
+    def _usable_bits(self, subsets: ArrayLike) -> Bools:
+        bits = np.asarray(subsets)
+        shaped = bits.ndim == 2 and bits.shape[1] == self._n_features
+        if not shaped or (bits.dtype != bool and not np.isin(bits, (0, 1)).all()):
+            raise InputError(
+                f"Subsets must be true or false values of shape (particles, {self._n_features}): "
+                f"these are {bits.dtype} of shape {bits.shape}."
+            )
+        if len(self.usable) < self._n_features:
+            bits = bits[:, self.usable]
+        return np.ascontiguousarray(bits, dtype=bool)
+
+    def _penalties(
+        self, space: Space, options: SwarmOptions, seed: int, n_jobs: int
+    ) -> dict[int, Fitness]:
+        kind = FITNESSES[options.fitness]
+        if kind.is_classifier and any(self.weights[:2]):
+            space, notes = sample_for_classifier(space, options.fitness, options.max_rows, seed)
+            self.notes += notes
+        penalties = {}
+        for index, domain in enumerate(space.DOMAINS):
+            if self.weights[index]:
+                penalty = kind.penalty(space, domain, seed)
+                penalties[index] = Remembered(penalty, 1, n_jobs) if kind.is_classifier else penalty
+        return penalties
+
+    def _discrepancy(self, space: Space, options: SwarmOptions, seed: int) -> JointMMD:
+        domains = [space.source.X, np.vstack([space.target.X, space.unlabelled])]
+        size = options.mmd_rows
+        if size is not None and size < max(map(len, domains)):
+            self.notes.append(f"The MMD term uses a seeded sample of {size:,} rows per domain.")
+            rng = stream(seed, "swarm mmd rows")
+            domains = [X[np.sort(rng.permutation(len(X))[:size])] for X in domains]
+        return JointMMD(space, domains[0], domains[1], options.gamma)
+
+
+def check_problem(problem: Problem, options: SwarmOptions) -> None:
+    """Refuse what these weights cannot be computed on."""
+    source_weight, target_weight, mmd_weight = options.part_weights
+    if not len(problem.source):
+        raise InputError("The swarm needs source rows, and none is usable: give a source.")
+    if target_weight and len(np.unique(problem.target.y)) < 2:
+        raise InputError(
+            "The swarm's target penalty needs labelled target rows of two classes: label some, or "
+            "give the target a weight of 0, as in weights (0.2, 0, 0.8)."
+        )
+    if source_weight and len(np.unique(problem.source.y)) < 2:
+        raise InputError(
+            "The swarm's source penalty needs source rows of two classes: add some, or give the "
+            "source a weight of 0."
+        )
+    if mmd_weight and sum(mmd_sizes(problem, options)) > _MOST_MMD_ROWS:
+        raise InputError(
+            f"The MMD term takes at most {_MOST_MMD_ROWS:,} rows: set mmd_rows to "
+            f"{_MOST_MMD_ROWS // 2:,} or fewer."
+        )
+
+
+def mmd_sizes(problem: Problem, options: SwarmOptions) -> list[int]:
+    """How many rows of each domain the MMD term uses."""
+    sizes = len(problem.source), len(problem.target) + len(problem.unlabelled)
+    return [min(size, options.mmd_rows or size) for size in sizes]
+
+
+def row_limits(fitness: str, max_rows: int, n_features: int, n_classes: int) -> tuple[int, int]:
+    """The most source and target rows that a classifier penalty uses."""
+    layers = n_classes if fitness == "nb" else 1
+    limit = min(max_rows, max(2 * n_classes, _MOST_CELLS // (n_features * layers)))
+    return min(limit, _MOST_SVM_ROWS) if fitness == "svm" else limit, limit
+
+
+def sample_for_classifier(
+    space: Space, fitness: str, max_rows: int, seed: int
+) -> tuple[Space, list[str]]:
+    """Cut large domains down to what a classifier can take, and say so."""
+    limits = row_limits(fitness, max_rows, len(space.variance), space.schema.n_classes)
+    samples, notes = [], []
+    for domain, limit in zip(space.DOMAINS, limits, strict=True):
+        rows = space.rows(domain)
+        samples.append(sample_by_class(rows, limit, stream(seed, "swarm rows", domain)))
+        if len(rows) > limit:
+            notes.append(
+                f"{FITNESSES[fitness].title} uses a seeded sample of {limit:,} of the "
+                f"{len(rows):,} {domain} rows, in the classes' proportions."
+            )
+    return replace(space, source=samples[0], target=samples[1]), notes

@@ -1,0 +1,173 @@
+"""The swarm paper's protocol: select on 70% of each domain, and test on the rest."""
+
+from __future__ import annotations
+
+import time
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from tfs_core.arrays import Bools
+from tfs_core.data.folds import stratified_share
+from tfs_core.data.problem import Problem, Rows
+from tfs_core.errors import InputError, check_count
+from tfs_core.progress import Progress, ProgressCallback, should_stop
+from tfs_core.randomness import stream
+from tfs_core.result import Result
+from tfs_core.swarm.fitness import sample_for_classifier
+from tfs_core.swarm.options import SwarmOptions
+from tfs_core.swarm.registry import CLASSIFIERS, FITNESSES
+from tfs_core.swarm.result import SwarmResult
+from tfs_core.swarm.search import search_swarm
+from tfs_core.swarm.space import scale_to_unit
+
+if TYPE_CHECKING:
+    from tfs_core.data.domains import Domains
+
+SUBSETS = ("swarm", "all features", "random subset")
+_HELD_OUT = 0.3
+_RANDOM_SUBSETS = 10
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class SwarmEvaluation(Result):
+    table: pd.DataFrame
+    """Indexed by `SUBSETS`: the mean accuracy of knn, svm and nb, and share_of_features."""
+    runs: pd.DataFrame
+    """The same for each run, with its test_rows, and its search's iterations and seconds."""
+    selections: list[list[str]]
+    """The features that each run selected."""
+
+    @property
+    def summary(self) -> str:
+        if not self.selections:
+            return "Stopped before the first run ended."
+        judge = self.settings["fitness"] if self.settings["fitness"] in CLASSIFIERS else "knn"
+        swarm, everything, random = self.table[judge]
+        count = len(self.selections)
+        return (
+            f"On {self.runs['test_rows'].mean():,.0f} held-out target rows, "
+            f"{FITNESSES[judge].title} is right {swarm:.0%} of the time with the swarm's features, "
+            f"{everything:.0%} with all features and {random:.0%} with a random subset as large "
+            f"({'one run' if count == 1 else f'mean of {count} runs'})."
+        )
+
+
+def evaluate_swarm(
+    domains: Domains,
+    fitness: str = "knn",
+    runs: int = 1,
+    seed: int = 0,
+    *,
+    n_jobs: int = 1,
+    progress: ProgressCallback | None = None,
+    **options: Any,
+) -> SwarmEvaluation:
+    """Held-out accuracy of the swarm's features, beside all features and a random subset.
+
+    Each run splits both domains 70/30, selects on the 70s, trains on the source's 30 and scores
+    on the target's 30. `options` are those of `run_swarm`. A stop keeps the finished runs.
+    """
+    check_count("runs", runs)
+    chosen = SwarmOptions.of(fitness=fitness, **options)
+    started = time.perf_counter()
+    done: list[HeldOutRun] = []
+
+    def result() -> SwarmEvaluation:
+        columns = [*CLASSIFIERS, "share_of_features"]
+        tables = [run.table.assign(run=number) for number, run in enumerate(done)]
+        by_run = pd.concat(tables or [pd.DataFrame(columns=["subset", *columns])])
+        return SwarmEvaluation(
+            settings=chosen.settings() | {"runs": int(runs), "seed": int(seed)},
+            notes=list(dict.fromkeys(note for run in done for note in run.notes)),
+            finished=len(done) == runs,
+            seconds=time.perf_counter() - started,
+            table=by_run.groupby("subset", sort=False)[columns].mean(),
+            runs=by_run.reset_index(drop=True),
+            selections=[run.features for run in done],
+        )
+
+    def report(step: Progress) -> bool:
+        stage, each = f"Run {len(done) + 1} of {runs}", chosen.max_iterations
+        return should_stop(progress, stage, len(done) * each + step.done, runs * each, result)
+
+    for number in range(runs):
+        run = hold_out_once(domains.problem, chosen, run_seed(seed, number), report, n_jobs)
+        if run is None:
+            break
+        done.append(run)
+    return result()
+
+
+@dataclass(frozen=True, eq=False)
+class HeldOutRun:
+    table: pd.DataFrame
+    features: list[str]
+    notes: list[str]
+
+
+def run_seed(seed: int, run: int) -> int:
+    """Seeds of different runs, and of different `seed`s, do not overlap."""
+    return int(stream(seed, "swarm run", run).integers(2**31))
+
+
+def hold_out_once(
+    problem: Problem,
+    options: SwarmOptions,
+    seed: int,
+    progress: ProgressCallback | None = None,
+    n_jobs: int = 1,
+) -> HeldOutRun | None:
+    """One run of the protocol, or None if it was stopped."""
+    selecting, train, test = split_domains(problem, seed)
+    search = search_swarm(selecting, options, seed, progress, n_jobs)
+    if not search.finished:
+        return None
+    subsets = _with_controls(problem, search, seed)
+    space, scaling = scale_to_unit(selecting)
+    space = replace(
+        space,
+        source=replace(train, X=scaling.apply(train.X)),
+        target=replace(test, X=scaling.apply(test.X)),
+    )
+    notes, columns = list(search.notes), {}
+    for name in CLASSIFIERS:
+        sampled, said = sample_for_classifier(space, name, options.max_rows, seed)
+        columns[name] = 1 - FITNESSES[name].penalty(sampled, "target", seed)(subsets)
+        notes += said
+    columns["share_of_features"] = subsets.sum(axis=1) / len(search.candidates)
+    names = pd.Index(SUBSETS, name="subset").repeat([1, 1, _RANDOM_SUBSETS])
+    table = pd.DataFrame(columns).groupby(names, sort=False).mean().reset_index()
+    costs = {"iterations": len(search.history), "seconds": search.seconds}
+    return HeldOutRun(table.assign(test_rows=len(test), **costs), search.features, notes)
+
+
+def split_domains(problem: Problem, seed: int) -> tuple[Problem, Rows, Rows]:
+    """What the swarm may see, the source rows to train on, and the target rows to test on."""
+    problem.require_labels("Held-out accuracy")
+
+    def held_out(rows: Rows, domain: str) -> Bools:
+        return stratified_share(rows.y, rows.groups, _HELD_OUT, stream(seed, "swarm split", domain))
+
+    rest, test = problem.hold_out(held_out(problem.target, "target"))
+    trains = held_out(rest.source, "source")
+    if not len(test) or len(np.unique(rest.source.y[trains])) < 2:
+        raise InputError(
+            "There are too few rows to hold out 30% of each domain: give at least two rows, or "
+            "groups, of each of two classes in both."
+        )
+    return rest.with_source(~trains), rest.source.take(trains), test
+
+
+def _with_controls(problem: Problem, search: SwarmResult, seed: int) -> Bools:
+    """The swarm's subset, all candidates, and random subsets as large as the swarm's."""
+    candidates = problem.feature_indices(search.candidates)
+    subsets = np.zeros((2 + _RANDOM_SUBSETS, len(problem.features)), dtype=bool)
+    subsets[0, problem.feature_indices(search.features)] = True
+    subsets[1, candidates] = True
+    rng = stream(seed, "random subsets")
+    for subset in subsets[2:]:
+        subset[rng.choice(candidates, len(search.features), replace=False)] = True
+    return subsets

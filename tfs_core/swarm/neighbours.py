@@ -1,0 +1,137 @@
+"""The error rate of 1-NN, for a whole swarm at once."""
+
+import numpy as np
+
+from tfs_core.arrays import Bools, Floats, Ints
+from tfs_core.jit import kernel
+from tfs_core.swarm.lanes import LANES, aligned_zeros, as_tiles
+from tfs_core.swarm.space import Domain, Space
+from tfs_core.swarm.sums import (
+    FAR,
+    Grid,
+    Plan,
+    Singles,
+    Terms,
+    as_lanes,
+    distance_buffers,
+    measure_tile,
+    plan_sums,
+)
+
+# Single precision holds 24 bits; a term passes through four roundings.
+_RELATIVE_ERROR = 2.0**-22
+
+
+class NeighbourError:
+    """The share of a domain's rows whose nearest source row, outside their group, is of another
+    class. On the source that is leave-one-out. Among equally near rows the first counts.
+
+    Rounded distances settle nearly every row. The close calls are redone in double precision.
+    """
+
+    def __init__(self, space: Space, domain: Domain, seed: int) -> None:
+        self._source, self._tested = space.source, space.rows(domain)
+        self._n_classes, self._caps = space.schema.n_classes, space.caps
+        self._grid = Grid.over(np.vstack([self._source.X, self._tested.X]), space.caps)
+        self._rows = self._grid.place(self._source.X)
+        self._tiles = as_tiles(self._grid.place(self._tested.X))
+        self._columns = np.ascontiguousarray(self._source.X.T)
+        self._reach = max(self._tiles.max(), self._rows.max())
+        self._lane_groups = as_lanes(self._tested.groups)
+        self._lane_labels = as_lanes(self._tested.y)
+
+    def __call__(self, subsets: Bools) -> Floats:
+        source, tested = self._source, self._tested
+        own, other = np.full((2, len(subsets), self._lane_labels.size), FAR, dtype=np.int32)
+        _nearest_own_and_other(
+            (self._rows, source.y, source.groups),
+            (self._tiles, self._lane_labels, self._lane_groups),
+            self._grid.caps,
+            plan_sums(subsets),
+            distance_buffers(len(subsets)),
+            aligned_zeros((self._n_classes, len(subsets) * LANES), np.int32),
+            own,
+            other,
+        )
+        own, other = own[:, : len(tested)], other[:, : len(tested)]
+        wrong = own >= other
+        size = subsets.sum(axis=1, dtype=np.float32)[:, None]
+        nearer = np.minimum(own, other).astype(np.float32)
+        error = size + _RELATIVE_ERROR * (self._reach * np.sqrt(size * nearer) + nearer)
+        close = (np.abs(own - other) <= 2 * error) & (own < FAR)
+        particles, rows = np.divmod(np.flatnonzero(close), len(tested))
+        nearest = np.empty(len(rows), dtype=np.int64)
+        _nearest_exactly(
+            (self._columns, source.groups),
+            (tested.X[rows], tested.groups[rows]),
+            self._caps,
+            subsets[particles],
+            np.empty(len(source)),
+            nearest,
+        )
+        wrong[particles, rows] = source.y[nearest] != tested.y[rows]
+        return np.count_nonzero(wrong, axis=1) / len(tested)
+
+
+@kernel
+def _nearest_own_and_other(
+    source: tuple[Singles, Ints, Ints],
+    tested: tuple[Singles, Ints, Ints],
+    caps: Singles,
+    plan: Plan,
+    buffers: tuple[Terms, Terms],
+    by_class: Terms,
+    own: Terms,
+    other: Terms,
+) -> None:
+    """Per subset and tested row, the distances to the nearest of its class and of any other."""
+    rows, labels, groups = source
+    tiles, lane_labels, lane_groups = tested
+    terms, sums = buffers
+    flat_sums = sums.reshape(-1)
+    for tile in range(tiles.shape[0]):
+        by_class.fill(FAR)
+        for row in range(rows.shape[0]):
+            measure_tile(tiles, tile, rows, row, caps, plan, terms, sums)
+            for lane in range(LANES):
+                if lane_groups[tile, lane] == groups[row]:
+                    for particle in range(sums.shape[0]):
+                        sums[particle, lane] = FAR
+            nearest = by_class[labels[row]]
+            for at in range(len(nearest)):
+                nearest[at] = min(nearest[at], flat_sums[at])
+        for label in range(by_class.shape[0]):
+            for lane in range(LANES):
+                side = own if label == lane_labels[tile, lane] else other
+                at = tile * LANES + lane
+                for particle in range(sums.shape[0]):
+                    found = by_class[label, particle * LANES + lane]
+                    side[particle, at] = min(side[particle, at], found)
+
+
+@kernel
+def _nearest_exactly(
+    source: tuple[Floats, Ints],
+    tested: tuple[Floats, Ints],
+    caps: Floats,
+    subsets: Bools,
+    distances: Floats,
+    nearest: Ints,
+) -> None:
+    """The nearest source row to each tested row, on that row's own subset."""
+    columns, groups = source
+    X, tested_groups = tested
+    for case in range(len(nearest)):
+        for row in range(len(distances)):
+            distances[row] = np.inf if groups[row] == tested_groups[case] else 0.0
+        for feature in range(len(caps)):
+            if subsets[case, feature]:
+                value, cap = X[case, feature], caps[feature]
+                for row in range(len(distances)):
+                    gap = columns[feature, row] - value
+                    distances[row] += min(gap * gap, cap)
+        best = 0
+        for row in range(len(distances)):
+            if distances[row] < distances[best]:
+                best = row
+        nearest[case] = best

@@ -1,0 +1,69 @@
+"""What a swarm search found, and the record of how."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from tfs_core.arrays import Bools, Floats, Ints
+from tfs_core.result import Result
+from tfs_core.swarm.registry import FITNESSES
+
+_ENDINGS = {
+    "patience": "It settled after {:,} iterations.",
+    "max_iterations": "It reached its limit of {:,} iterations.",
+    "stopped": "This is the best so far, after {:,} iterations.",
+}
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class SwarmResult(Result):
+    features: list[str]
+    fitness: float
+    """The value of `features`. It guides the search, and is no estimate of performance."""
+    history: pd.DataFrame
+    """A row per iteration: iteration, best, mean, diversity, and of the best subset its three
+    weighted parts (source, target, mmd) and its size (n_features)."""
+    ended_by: str
+    """One of "patience", "max_iterations" and "stopped"."""
+    candidates: list[str]
+    """The features that the swarm chose among: all that are not constant."""
+    replay_iterations: Ints
+    """The iterations, evenly spaced and the last, of which the particles are kept."""
+    replay_bits: NDArray[np.uint8]
+    """Per kept iteration, the packed subsets of each particle and then of the best so far."""
+    replay_values: Floats
+
+    @property
+    def summary(self) -> str:
+        title = FITNESSES[self.settings["fitness"]].title
+        return (
+            f"With {title} fitness the swarm keeps {len(self.features):,} of "
+            f"{len(self.candidates):,} features. {_ENDINGS[self.ended_by].format(len(self.history))}"
+        )
+
+    @property
+    def table(self) -> pd.DataFrame:
+        """Per candidate: whether it is selected, and the share of the last particles with it."""
+        return pd.DataFrame(
+            {
+                "feature": self.candidates,
+                "selected": self._bits(-1)[-1],
+                "share_of_particles": self.particles_at(-1).mean(axis=0),
+            }
+        )
+
+    def particles_at(self, frame: int) -> Bools:
+        """The particles (particles, candidates) at `replay_iterations[frame]`."""
+        return self._bits(frame)[:-1]
+
+    def features_at(self, frame: int) -> list[str]:
+        """The best subset up to `replay_iterations[frame]`."""
+        return [self.candidates[index] for index in np.flatnonzero(self._bits(frame)[-1])]
+
+    def _bits(self, frame: int) -> Bools:
+        bits = np.unpackbits(self.replay_bits[frame], axis=1, count=len(self.candidates))
+        return bits.astype(bool)

@@ -1,0 +1,149 @@
+"""Feature selection for domain adaptation with a swarm (Castillo-García et al.)."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from tfs_core.arrays import Floats
+from tfs_core.data.problem import Problem
+from tfs_core.progress import ProgressCallback, should_stop
+from tfs_core.randomness import stream
+from tfs_core.swarm.fitness import PARTS, SwarmFitness
+from tfs_core.swarm.options import SwarmOptions
+from tfs_core.swarm.pso import Flight, Step, sticky_swarm
+from tfs_core.swarm.result import SwarmResult
+
+if TYPE_CHECKING:
+    from tfs_core.data.domains import Domains
+
+_MOST_FRAMES = 100
+_ONE_FEATURE_NOTE = (
+    "F1 and F3 see only the best single feature (F3: of each pair of classes), so the MMD term "
+    "alone picks the others, and takes no account of the label."
+)
+
+
+def run_swarm(
+    domains: Domains,
+    fitness: str = "knn",
+    weights: Sequence[float] | None = None,
+    min_features: float | None = None,
+    max_iterations: int = 3000,
+    seed: int = 0,
+    *,
+    preset: str = "gas",
+    gamma: float | None = None,
+    mmd_rows: int | None = 150,
+    max_rows: int = 4000,
+    particles: int = 50,
+    patience: int = 300,
+    max_life: int = 40,
+    pulls: Sequence[float] = Flight.pulls,
+    n_jobs: int = 1,
+    progress: ProgressCallback | None = None,
+) -> SwarmResult:
+    """Select the features that serve both domains, looking at every row.
+
+    `fitness` is a complexity measure (f1, f2, f3) or a classifier's error (knn, svm, nb).
+    `weights` are those of the source penalty, the target penalty and the MMD. `min_features` is
+    the least share of the features. Either, if None, comes from the paper's `preset` for that
+    fitness (gas or tox171).
+
+    The MMD's kernel is exp(-`gamma` ‖a - b‖²); None narrows γ from 1 as the subset widens. It uses
+    `mmd_rows` rows of each domain (None: all), and a classifier at most `max_rows`.
+    The search ends after `patience` iterations without a better subset. `Flight` explains
+    `max_life` and `pulls`.
+    """
+    options = SwarmOptions(
+        fitness=fitness,
+        weights=weights,
+        min_features=min_features,
+        max_iterations=max_iterations,
+        preset=preset,
+        gamma=gamma,
+        mmd_rows=mmd_rows,
+        max_rows=max_rows,
+        particles=particles,
+        patience=patience,
+        max_life=max_life,
+        pulls=pulls,
+    )
+    return search_swarm(domains.problem, options, seed, progress, n_jobs)
+
+
+def search_swarm(
+    problem: Problem,
+    options: SwarmOptions,
+    seed: int = 0,
+    progress: ProgressCallback | None = None,
+    n_jobs: int = 1,
+) -> SwarmResult:
+    """`run_swarm` on a raw problem."""
+    started = time.perf_counter()
+    fitness = SwarmFitness(problem, options, seed, n_jobs)
+    record = _Record(problem, fitness, options.settings() | {"seed": int(seed)}, started)
+    width = len(fitness.usable)
+    steps = sticky_swarm(fitness.score, width, options, stream(seed, "swarm"), options.floor(width))
+    for step in steps:
+        record.add(step)
+        if should_stop(progress, "Swarm", step.iteration, options.max_iterations, record.result):
+            return record.result()
+    return record.result("patience" if record.waited >= options.patience else "max_iterations")
+
+
+class _Record:
+    """The history of a search, and the particles of a bounded number of its iterations."""
+
+    def __init__(
+        self, problem: Problem, fitness: SwarmFitness, settings: dict[str, Any], started: float
+    ) -> None:
+        self._fitness, self._settings, self._started = fitness, settings, started
+        self._candidates = problem.feature_names(fitness.usable)
+        self._rows: list[tuple[float, ...]] = []
+        self._frames: list[tuple[int, NDArray[np.uint8], Floats]] = []
+        self._stride = 1
+        self.waited = 0
+
+    def add(self, step: Step) -> None:
+        self.waited += 1
+        if not self._rows or step.best_value < self._last.best_value:
+            self._of_best = (*self._fitness.score_parts(step.best[None])[0], step.best.sum())
+            self.waited = 0
+        self._last = step
+        of_swarm = (step.iteration, step.best_value, step.values.mean(), step.diversity)
+        self._rows.append(of_swarm + self._of_best)
+        if (step.iteration - 1) % self._stride == 0:
+            self._frames.append(_frame(step))
+            if len(self._frames) == _MOST_FRAMES:
+                self._frames, self._stride = self._frames[::2], 2 * self._stride
+
+    def result(self, ended_by: str = "stopped") -> SwarmResult:
+        last = self._last
+        earlier = [frame for frame in self._frames if frame[0] < last.iteration]
+        iterations, bits, values = zip(*earlier, _frame(last), strict=True)
+        columns = ["iteration", "best", "mean", "diversity", *PARTS, "n_features"]
+        sees_one = self._settings["fitness"] in ("f1", "f3")
+        return SwarmResult(
+            settings=self._settings,
+            notes=self._fitness.notes + [_ONE_FEATURE_NOTE] * sees_one,
+            finished=ended_by != "stopped",
+            seconds=time.perf_counter() - self._started,
+            features=[self._candidates[index] for index in np.flatnonzero(last.best)],
+            fitness=last.best_value,
+            history=pd.DataFrame(self._rows, columns=columns),
+            ended_by=ended_by,
+            candidates=self._candidates,
+            replay_iterations=np.array(iterations),
+            replay_bits=np.array(bits),
+            replay_values=np.array(values),
+        )
+
+
+def _frame(step: Step) -> tuple[int, NDArray[np.uint8], Floats]:
+    return step.iteration, np.packbits(np.vstack([step.positions, step.best]), axis=1), step.values

@@ -1,0 +1,99 @@
+"""Several fitnesses and seeds side by side: which features do the searches agree on?"""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import product
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from tfs_core.errors import InputError, check_count
+from tfs_core.progress import Progress, ProgressCallback, should_stop
+from tfs_core.result import Result
+from tfs_core.swarm.fitness import check_problem
+from tfs_core.swarm.options import SwarmOptions
+from tfs_core.swarm.search import search_swarm
+
+if TYPE_CHECKING:
+    from tfs_core.data.domains import Domains
+
+_COLUMNS = ["fitness", "seed", "value", "n_features", "iterations", "seconds"]
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class SwarmSurvey(Result):
+    table: pd.DataFrame
+    """A row per search. Values of different fitnesses cannot be compared."""
+    frequency: pd.DataFrame
+    """Features by fitnesses, the most chosen first: the share of searches that selected each."""
+
+    @property
+    def summary(self) -> str:
+        if self.table.empty:
+            return "Stopped before the first search ended."
+        always = int((self.frequency == 1).all(axis=1).sum())
+        never = int((self.frequency == 0).all(axis=1).sum())
+        searches = "1 search" if len(self.table) == 1 else f"{len(self.table)} searches"
+        return (
+            f"Of {len(self.frequency):,} features, {always:,} came out every time and {never:,} "
+            f"never, in {searches}."
+        )
+
+
+def survey_swarms(
+    domains: Domains,
+    fitnesses: Sequence[str] = ("f1", "f2", "f3", "knn"),
+    runs: int = 3,
+    seed: int = 0,
+    *,
+    n_jobs: int = 1,
+    progress: ProgressCallback | None = None,
+    **options: Any,
+) -> SwarmSurvey:
+    """`run_swarm` with each fitness and the seeds `seed`, `seed` + 1 and so on, `runs` in all.
+
+    `options` are those of `run_swarm`. A stop keeps the finished searches.
+    """
+    check_count("runs", runs)
+    check_count("seed", seed, least=0)
+    names = list(dict.fromkeys([fitnesses] if isinstance(fitnesses, str) else fitnesses))
+    if not names:
+        raise InputError("No fitness was chosen: choose at least one.")
+    problem, started = domains.problem, time.perf_counter()
+    variants = [SwarmOptions.of(**options | {"fitness": name}) for name in names]
+    for variant in variants:
+        check_problem(problem, variant)
+    plain = {name: np.asarray(value).tolist() for name, value in options.items()}
+    total = runs * len(names)
+    rows, chosen, notes = [], [], []
+
+    def result() -> SwarmSurvey:
+        table = pd.DataFrame(rows, columns=_COLUMNS)
+        picks = pd.DataFrame(chosen, columns=pd.Index(problem.features, name="feature"))
+        frequency = picks.astype(float).groupby(table["fitness"].to_numpy(), sort=False).mean().T
+        return SwarmSurvey(
+            settings=plain | {"fitnesses": names, "runs": int(runs), "seed": int(seed)},
+            notes=list(dict.fromkeys(notes)),
+            finished=len(rows) == total,
+            seconds=time.perf_counter() - started,
+            table=table,
+            frequency=frequency.iloc[np.argsort(-frequency.sum(axis=1).to_numpy(), kind="stable")],
+        )
+
+    def report(step: Progress) -> bool:
+        stage = f"Search {len(rows) + 1} of {total}"
+        return should_stop(progress, stage, len(rows), total, result)
+
+    for own_seed, variant in product(range(seed, seed + runs), variants):
+        search = search_swarm(problem, variant, own_seed, report, n_jobs)
+        if not search.finished:
+            break
+        sizes = len(search.features), len(search.history)
+        rows.append((variant.fitness, own_seed, search.fitness, *sizes, search.seconds))
+        chosen.append(np.isin(problem.features, search.features))
+        notes += search.notes
+    return result()
