@@ -1,10 +1,13 @@
 """The papers' public datasets as plain DataFrames, from which any pair of domains can be made."""
 
 import re
+from io import BytesIO
 
+import numpy as np
 import pandas as pd
 
-from tfs_core.data.downloads import find_file, require_file
+from tfs_core.arrays import Floats
+from tfs_core.data.downloads import find_file, read_file
 from tfs_core.errors import InputError, check_choice
 
 LANDMINE_FIELDS = tuple(range(1, 30))
@@ -27,7 +30,10 @@ _HEART_COLUMNS = (
     *("thalach", "exang", "oldpeak", "slope", "ca", "thal", "disease"),
 )
 _GAS_FEATURES = 128
-_GAS_ROWS = (445, 1244, 1586, 161, 197, 2300, 3613, 294, 470, 3600)
+_GAS_ROWS = {
+    GAS_FILE.format(batch): rows
+    for batch, rows in enumerate((445, 1244, 1586, 161, 197, 2300, 3613, 294, 470, 3600), start=1)
+}
 
 
 def landmine_field(number: int) -> pd.DataFrame:
@@ -35,7 +41,7 @@ def landmine_field(number: int) -> pd.DataFrame:
     from scipy.io import loadmat
 
     check_choice("landmine field", str(number), [str(field) for field in LANDMINE_FIELDS])
-    cells = loadmat(require_file(LANDMINE_FILE))
+    cells = loadmat(_open(LANDMINE_FILE))
     X, y = (cells[name].ravel()[int(number) - 1] for name in ("feature", "label"))
     return pd.DataFrame(X, columns=_numbered("f", X.shape[1])).assign(mine=y.ravel().astype(int))
 
@@ -43,7 +49,7 @@ def landmine_field(number: int) -> pd.DataFrame:
 def wines(colour: str) -> pd.DataFrame:
     """The `red` or `white` wines, with the label `quality` cut into `≤ 5`, `6` and `≥ 7`."""
     check_choice("wine colour", colour, WINE_COLOURS)
-    frame = pd.read_csv(require_file(WINE_FILE.format(colour)), sep=";")
+    frame = pd.read_csv(_open(WINE_FILE.format(colour)), sep=";")
     return frame.assign(quality=frame["quality"].clip(5, 7).map({5: "≤ 5", 6: "6", 7: "≥ 7"}))
 
 
@@ -53,7 +59,7 @@ def heart_hospital(name: str) -> pd.DataFrame:
     A cholesterol or blood pressure of 0 is a gap. `HEART_CATEGORIES` hold codes, not amounts.
     """
     check_choice("hospital", name, HOSPITALS)
-    frame = pd.read_csv(require_file(HEART_FILE.format(name)), names=_HEART_COLUMNS, na_values="?")
+    frame = pd.read_csv(_open(HEART_FILE.format(name)), names=_HEART_COLUMNS, na_values="?")
     return frame.assign(
         chol=frame["chol"].where(frame["chol"] != 0),
         trestbps=frame["trestbps"].where(frame["trestbps"] != 0),
@@ -68,7 +74,7 @@ def students(subject: str, school: str) -> pd.DataFrame:
     """
     check_choice("subject", subject, SUBJECTS)
     check_choice("school", school, SCHOOLS)
-    frame = pd.read_csv(require_file(STUDENT_FILE.format(subject)), sep=";")
+    frame = pd.read_csv(_open(STUDENT_FILE.format(subject)), sep=";")
     frame = frame[frame["school"] == school].reset_index(drop=True)
     passed = (frame["G3"] >= 10).astype(int)
     return frame.drop(columns=["school", "G1", "G2", "G3"]).assign(passed=passed)
@@ -77,22 +83,29 @@ def students(subject: str, school: str) -> pd.DataFrame:
 def gas_batch(number: int) -> pd.DataFrame:
     """One of the ten batches: `f1` to `f128`, and the label `gas` (1 to 6)."""
     check_choice("Gas batch", str(number), [str(batch) for batch in GAS_BATCHES])
-    path = require_file(GAS_FILE.format(number))
-    shape = (_GAS_ROWS[int(number) - 1], 1 + _GAS_FEATURES)
+    name = GAS_FILE.format(number)
+    values = _gas_values(name, read_file(name, check_hash=False))
+    if values is None:
+        raise InputError(
+            f"{name} should hold {_GAS_ROWS[name]:,} rows of a label and {_GAS_FEATURES} features, "
+            "and does not: replace it with the published file."
+        )
+    features = pd.DataFrame(values[:, 1:], columns=_numbered("f", _GAS_FEATURES))
+    return features.assign(gas=values[:, 0].astype(int))
+
+
+def has_gas_shape(name: str, content: bytes) -> bool:
+    return _gas_values(name, content) is not None
+
+
+def _gas_values(name: str, content: bytes) -> Floats | None:
     # Every line lists all features. The sister dataset adds ";concentration" to the label.
-    lines = re.sub(rb";\S*|\d+:", b"", path.read_bytes()).strip().splitlines()
-    wrong = InputError(
-        f"{path.name} should hold {shape[0]:,} rows of {_GAS_FEATURES} features and a label, and "
-        "does not: replace it with the published file."
-    )
+    lines = re.sub(rb";\S*|\s\d+:", b" ", content).strip().splitlines()
     try:
-        values = pd.DataFrame([list(map(float, line.split())) for line in lines])
-    except ValueError as error:
-        raise wrong from error
-    if values.shape != shape or values.isna().any(axis=None):
-        raise wrong
-    features = values.iloc[:, 1:].set_axis(_numbered("f", _GAS_FEATURES), axis=1)
-    return features.assign(gas=values[0].astype(int))
+        values = np.array([line.split() for line in lines], dtype=np.float64)
+    except ValueError:
+        return None
+    return values if values.shape == (_GAS_ROWS[name], 1 + _GAS_FEATURES) else None
 
 
 def gas_batches_at_hand() -> list[int]:
@@ -103,9 +116,13 @@ def tox171() -> pd.DataFrame:
     """171 rows: `gene1` to `gene5748`, and the label `class` (1 to 4)."""
     from scipy.io import loadmat
 
-    variables = loadmat(require_file(TOX171_FILE))
+    variables = loadmat(_open(TOX171_FILE))
     frame = pd.DataFrame(variables["X"], columns=_numbered("gene", variables["X"].shape[1]))
     return frame.assign(**{"class": variables["Y"].ravel().astype(int)})
+
+
+def _open(name: str) -> BytesIO:
+    return BytesIO(read_file(name))
 
 
 def _numbered(stem: str, count: int) -> list[str]:

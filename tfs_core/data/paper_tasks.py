@@ -7,6 +7,7 @@ from scipy.special import entr
 from tfs_core.arrays import Floats, Ints
 from tfs_core.data import datasets
 from tfs_core.data.domains import Domains
+from tfs_core.data.downloads import is_original, read_file
 from tfs_core.data.splitting import random_share
 from tfs_core.randomness import stream
 
@@ -97,12 +98,17 @@ def gas(batch: str, seed: int) -> Domains:
         f"Batch 1 is the source and batch {batch} the target; the paper reports the mean over "
         "batches 2 to 10. It counts 127 features where the files have 128, all of which are used."
     )
+    checks = [
+        f"{name} was checked by its shape only, not against a known hash."
+        for name in map(datasets.GAS_FILE.format, (1, batch))
+        if not is_original(name, read_file(name, check_hash=False))
+    ]
     return Domains(
         {"batch 1": datasets.gas_batch(1)},
         datasets.gas_batch(int(batch)),
         label="gas",
         target_name=f"batch {batch}",
-        notes=[reading],
+        notes=[reading, *checks],
     )
 
 

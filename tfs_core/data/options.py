@@ -1,0 +1,110 @@
+"""The options of `Domains`, checked and held as JSON values."""
+
+import math
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, fields
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+from tfs_core.errors import InputError, check_choice
+
+
+@dataclass(frozen=True)
+class Options:
+    """The fields are described at `Domains`."""
+
+    label: str
+    drop: list[str]
+    categorical: list[str]
+    group: str | None
+    numeric: list[str]
+    positive: Any
+    cuts: list[float]
+    match_columns: dict[str, str]
+    match_classes: dict[str, Any]
+    missing: dict[str, list[Any]]
+    rescale: dict[str, dict[str, list[float]]]
+    exact: list[str]
+    group_duplicates: bool
+    target_name: str
+    notes: list[str]
+
+    @classmethod
+    def checked(cls, **given: Any) -> "Options":
+        def entries(option: str) -> Iterable[tuple[str, Any]]:
+            return _entries(option, given[option])
+
+        def texts(option: str) -> list[str]:
+            return list(dict.fromkeys(str(_value(option, name)) for name in _many(given[option])))
+
+        if given["label"] is None:
+            raise InputError("No label was named: say which column holds the class.")
+        return cls(
+            label=str(_value("label", given["label"])),
+            drop=texts("drop"),
+            categorical=texts("categorical"),
+            group=None if given["group"] is None else str(_value("group", given["group"])),
+            numeric=texts("numeric"),
+            positive=None if given["positive"] is None else _value("positive", given["positive"]),
+            cuts=sorted({_number("cuts", cut) for cut in _many(given["cuts"])}),
+            match_columns={old: str(new) for old, new in entries("match_columns")},
+            match_classes={
+                old: _value("match_classes", new) for old, new in entries("match_classes")
+            },
+            missing={
+                column: [_value("missing", code) for code in _many(codes)]
+                for column, codes in entries("missing")
+            },
+            rescale={
+                source: {column: _line(line) for column, line in _entries("rescale", columns)}
+                for source, columns in entries("rescale")
+            },
+            exact=texts("exact"),
+            group_duplicates=bool(given["group_duplicates"]),
+            target_name=str(given["target_name"]),
+            notes=texts("notes"),
+        )
+
+
+def check_option_names(names: Iterable[str]) -> None:
+    for name in names:
+        check_choice("option", name, [option.name for option in fields(Options)])
+
+
+def _many(values: Any) -> list[Any]:
+    """A lone name counts as a list of one, not as its letters."""
+    if values is None:
+        return []
+    return (
+        list(values) if isinstance(values, Iterable) and not isinstance(values, str) else [values]
+    )
+
+
+def _entries(option: str, mapping: Any) -> list[tuple[str, Any]]:
+    if mapping is not None and not isinstance(mapping, Mapping):
+        raise InputError(f"{option} takes a dict here, not {mapping!r}.")
+    return [(str(key), value) for key, value in (mapping or {}).items()]
+
+
+def _value(option: str, value: Any) -> Any:
+    value = value.item() if isinstance(value, np.generic) else value
+    if not isinstance(value, str | int | float):
+        raise InputError(f"{option} takes a text or a number here, not {value!r}.")
+    return _number(option, value) if isinstance(value, float) else value
+
+
+def _number(option: str, value: Any) -> float:
+    if isinstance(value, bool) or not isinstance(value, Real) or not math.isfinite(value):
+        raise InputError(f"{option} takes finite numbers, not {value!r}.")
+    return float(value)
+
+
+def _line(given: Any) -> list[float]:
+    line = [_number("rescale", number) for number in _many(given)]
+    if len(line) not in (1, 2) or line[0] == 0:
+        raise InputError(
+            f"rescale takes a factor other than 0, or [factor, offset], not {given!r}."
+        )
+    return [*line, 0.0][:2]

@@ -1,0 +1,122 @@
+"""Tests that pick out suspect columns, each over a whole matrix at once."""
+
+import numpy as np
+import pandas as pd
+from scipy.special import chdtrc
+
+from tfs_core.arrays import Bools, Floats, Ints
+
+_MISSING_CODES = (0, -1, -9, -99, -999, -9999, -99999, 99, 999, 9999, 99999, 999999)
+_LEVELS = np.array([0.1, 0.25, 0.5, 0.75, 0.9])
+
+# Pounds, inches, feet, months, glucose, ounces, cholesterol, minutes, creatinine, and prefixes.
+_FACTORS = (2.20462, 2.54, 3.28084, 12, 18, 28.3495, 38.67, 60, 88.4, *(10.0 ** np.arange(1, 10)))
+_CONVERSIONS = np.array(
+    [*((f, 0.0) for f in _FACTORS), *((1 / f, 0.0) for f in _FACTORS), (1.8, 32), (5 / 9, -160 / 9)]
+)
+
+
+def missing_codes(X: Floats) -> dict[int, list[int]]:
+    """Per column, a lowest or highest value that is a usual code and lies apart from the rest."""
+    found: dict[int, list[int]] = {}
+    for ends in (np.fmin.reduce(X, axis=0), np.fmax.reduce(X, axis=0)):
+        for column in np.flatnonzero(np.isin(ends, _MISSING_CODES)):
+            values = X[:, column]
+            rest = np.sort(values[(values != ends[column]) & ~np.isnan(values)])
+            if len(rest) >= 10 and _lies_apart(ends[column], rest):
+                found.setdefault(int(column), []).append(int(ends[column]))
+    return found
+
+
+def _lies_apart(code: float, rest: Floats) -> bool:
+    distinct = 1 + np.count_nonzero(np.diff(rest))
+    if distinct > 1 and code <= -9 and rest[0] >= 0:
+        return True
+    if distinct < 10:
+        return distinct > 1 and code >= 99 and code > 5 * np.abs(rest).max()
+    low, lower, upper, high = rest[(np.array([0.02, 0.25, 0.75, 0.98]) * len(rest)).astype(int)]
+    gap, reach = (rest[0] - code, low - code) if code < rest[0] else (code - rest[-1], code - high)
+    if code > 0:
+        return bool(gap > (rest[-1] - rest[0]) / 2 and reach > 1.5 * (upper - lower))
+    return bool(gap > (upper - lower) / 2 and reach > 1.5 * (upper - lower))
+
+
+def other_units(source: Floats, target: Floats) -> dict[int, tuple[float, float]]:
+    """Per column, the factor and offset that would lay a far-off source onto the target.
+
+    A well-known conversion is preferred. Any other factor must be at least 8, as real differences
+    between domains are often smaller.
+    """
+    ours, theirs = _quantiles(target), _quantiles(source)
+    with np.errstate(all="ignore"):
+        spread = ours[-1] - ours[0]
+        ratio = spread / (theirs[-1] - theirs[0])
+        moved = theirs * _CONVERSIONS[:, :1, None] + _CONVERSIONS[:, 1:, None]
+        misfit = np.nan_to_num(np.abs(moved - ours).mean(axis=1) / spread, nan=np.inf)
+        free_misfit = np.abs(theirs * ratio - ours).mean(axis=0) / spread
+        far = (ratio >= 8) | (ratio <= 1 / 8)
+    apart = (theirs[0] > ours[-1]) | (theirs[-1] < ours[0])
+    graded = (np.diff(ours, axis=0) > 0).sum(axis=0) >= 2
+    graded &= (np.diff(theirs, axis=0) > 0).sum(axis=0) >= 2
+
+    found = {}
+    for column in np.flatnonzero(graded & (far | apart)):
+        best = misfit[:, column].argmin()
+        factor, offset = _CONVERSIONS[best]
+        if misfit[best, column] < 0.25 and 2 / 3 < factor / ratio[column] < 3 / 2:
+            found[int(column)] = (float(factor), float(offset))
+        elif far[column] and free_misfit[column] < 0.5:
+            found[int(column)] = (float(f"{ratio[column]:.2g}"), 0.0)
+    return found
+
+
+def _quantiles(X: Floats) -> Floats:
+    """NaN for a column with under ten values."""
+    known = np.count_nonzero(~np.isnan(X), axis=0)
+    rows = (_LEVELS[:, None] * known).astype(np.int64)
+    return np.where(known >= 10, np.take_along_axis(np.sort(X, axis=0), rows, axis=0), np.nan)
+
+
+def settles_class(X: Floats, y: Ints, levels: Ints) -> tuple[Floats, Bools]:
+    """Per column, how far it alone settles the class (0 to 1), and whether that is beyond chance.
+
+    For a number this is the share of its ranks' variance that lies between classes, against the
+    most that there could be; with two classes, that is (2 AUC - 1)². For a category
+    it is the share of the label's Gini impurity that it explains.
+    """
+    members = (y[:, None] == np.unique(y)).astype(np.float64)
+    n_rows, n_classes = members.shape
+    if n_classes < 2 or n_rows < 3 * n_classes:
+        return np.full(X.shape[1], np.nan), np.zeros(X.shape[1], dtype=bool)
+    sizes = members.sum(axis=0)
+
+    def between(ranks: Floats) -> Floats:
+        return ((members.T @ ranks) ** 2 / sizes[:, None]).sum(axis=0)
+
+    ranks = _centred_ranks(X)
+    total = np.maximum((ranks**2).sum(axis=0), 1e-12)
+    most = between(_centred_ranks(y.astype(np.float64)))
+    explained = between(ranks) / total
+    strength = explained * total / np.minimum(total, most)
+    freedom = np.full(X.shape[1], n_classes - 1)
+
+    for column in np.flatnonzero(levels):
+        codes = np.unique(X[:, column], return_inverse=True)[1]
+        table = np.zeros((codes.max() + 1, n_classes))
+        np.add.at(table, codes, members)
+        pure, base = (table**2 / table.sum(axis=1, keepdims=True)).sum(), sizes @ sizes / n_rows
+        strength[column] = explained[column] = (pure - base) / (n_rows - base)
+        freedom[column] *= max(1, len(table) - 1)
+        explained[column] *= n_classes - 1
+    return strength, chdtrc(freedom, (n_rows - 1) * explained) < 0.01 / X.shape[1]
+
+
+def _centred_ranks(X: Floats) -> Floats:
+    return pd.DataFrame(X).rank(na_option="top").to_numpy() - (len(X) + 1) / 2
+
+
+def counts_rows(X: Floats) -> Bools:
+    """Per column, whether its whole numbers rise with every row, as row numbers do."""
+    if len(X) < 10:
+        return np.zeros(X.shape[1], dtype=bool)
+    return (np.diff(X, axis=0) > 0).all(axis=0) & (np.round(X) == X).all(axis=0)

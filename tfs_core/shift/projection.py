@@ -1,0 +1,114 @@
+"""Both domains on one plane, for the eye only: nothing is learned from it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from scipy.linalg import eigh
+
+from tfs_core.arrays import Floats, Ints
+from tfs_core.data.domains import Domains
+from tfs_core.data.preparation import one_hot, prepare
+from tfs_core.errors import check_count
+from tfs_core.randomness import stream
+from tfs_core.result import Result
+
+_MOST_CELLS = 2_000_000
+# In target standard deviations: further out, one wild value would take an axis for itself.
+_FURTHEST = 8.0
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Projection(Result):
+    table: pd.DataFrame
+    """A row per point: `domain` ("source" or "target"), `position` in that domain's table,
+    `label` (text; a gap if it has none), `x` and `y`."""
+    explained: list[float]
+    """Each axis's share of the variance."""
+    leading: list[list[str]]
+    """The features that weigh most on each axis."""
+
+    @property
+    def summary(self) -> str:
+        return f"The two axes show {sum(self.explained):.0%} of the variation."
+
+
+def project(
+    domains: Domains, features: Sequence[str] | None = None, max_rows: int = 3000, seed: int = 0
+) -> Projection:
+    """The first two principal components of up to `max_rows` rows a domain.
+
+    Features are scaled by the target, as the learners see them, and each domain weighs the same
+    however many rows it has.
+    """
+    check_count("max_rows", max_rows)
+    problem = domains.problem.with_features(domains.problem.feature_indices(features))
+    most = min(max_rows, max(100, _MOST_CELLS // int(np.maximum(problem.schema.levels, 1).sum())))
+    shown = _sample(len(problem.source), most, stream(seed, "projection", "source"))
+    prepared, _ = prepare(problem.with_source(shown))
+
+    unlabelled = np.setdiff1d(np.arange(len(domains.target)), problem.target.positions)
+    rows = _sample(len(domains.target), most, stream(seed, "projection", "target"))
+    X_target = np.vstack([prepared.target.X, prepared.unlabelled])[rows]
+    y_target = np.concatenate([prepared.target.y, np.full(len(unlabelled), -1)])[rows]
+    positions = np.concatenate([prepared.target.positions, unlabelled])[rows]
+
+    sizes, levels = [len(shown), len(rows)], prepared.schema.levels
+    X = one_hot(np.vstack([prepared.source.X, X_target]), levels).clip(-_FURTHEST, _FURTHEST)
+    points, axes, explained = _principal_plane(X, np.repeat(0.5 / np.array(sizes), sizes))
+
+    names = np.array([*map(str, problem.classes), None], dtype=object)
+    table = pd.DataFrame(
+        {
+            "domain": np.repeat(["source", "target"], sizes),
+            "position": np.concatenate([prepared.source.positions, positions]),
+            "label": names[np.concatenate([prepared.source.y, y_target])],
+            "x": points[:, 0],
+            "y": points[:, 1],
+        }
+    )
+    owners = np.repeat(np.arange(len(levels)), np.maximum(levels, 1))
+    totals = {"source": len(problem.source), "target": len(domains.target)}
+    return Projection(
+        settings={
+            "features": None if features is None else list(problem.features),
+            "max_rows": max_rows,
+            "seed": seed,
+        },
+        notes=[
+            f"The projection shows a random {size:,} of the {total:,} {domain} rows."
+            for size, (domain, total) in zip(sizes, totals.items(), strict=True)
+            if size < total
+        ],
+        table=table,
+        explained=explained.tolist(),
+        leading=[problem.feature_names(_leading(np.bincount(owners, axis**2))) for axis in axes],
+    )
+
+
+def _sample(n_rows: int, most: int, rng: np.random.Generator) -> Ints:
+    return np.sort(rng.choice(n_rows, min(most, n_rows), replace=False))
+
+
+def _principal_plane(X: Floats, weights: Floats) -> tuple[Floats, Floats, Floats]:
+    """Points, axes and shares of variance. An axis that the data lacks is all 0."""
+    centred = X - weights @ X
+    scaled = centred * np.sqrt(weights)[:, None]
+    wide = X.shape[1] > len(X)
+    gram = scaled @ scaled.T if wide else scaled.T @ scaled
+    values, vectors = eigh(gram, subset_by_index=(max(0, len(gram) - 2), len(gram) - 1))
+
+    axes, explained = np.zeros((2, X.shape[1])), np.zeros(2)
+    for index, (value, vector) in enumerate(zip(values[::-1], vectors.T[::-1], strict=True)):
+        if value > 1e-12:
+            axis = vector @ scaled / np.sqrt(value) if wide else vector
+            axes[index] = axis * np.sign(axis[np.abs(axis).argmax()])
+            explained[index] = value / np.trace(gram)
+    return centred @ axes.T, axes, explained
+
+
+def _leading(shares: Floats) -> Ints:
+    """Up to two features, each with at least a fifth of an axis."""
+    first = np.argsort(-shares, kind="stable")[:2]
+    return first[shares[first] >= 0.2]
