@@ -14,6 +14,7 @@ from tfs_core.conformal.pvalues import (
     set_p_curve,
 )
 from tfs_core.errors import check_choice, check_share
+from tfs_core.jit import kernel
 
 CUT_CURVES = ("mean_p", "set_p")
 
@@ -52,12 +53,26 @@ class PassCut:
 
 def count_conforming(target: Floats, sorted_source: Floats, rule: CutRule, seed: int) -> int:
     """The length of the longest prefix of the sorted source whose curve reaches the threshold."""
-    if rule.cut_by == "set_p":
-        curve = set_p_curve(target, sorted_source, seed)[0]
-    else:
-        curve = _running_mean(p_numerators(np.sort(target), sorted_source, rule.ties), len(target))
-    passing = np.flatnonzero(curve >= rule.level(len(target)) - 1e-12)
+    level = rule.level(len(target)) - 1e-12
+    if rule.cut_by == "mean_p":
+        return _longest_prefix(np.sort(target), sorted_source, TIE_WEIGHTS[rule.ties], level)
+    passing = np.flatnonzero(set_p_curve(target, sorted_source, seed)[0] >= level)
     return int(passing[-1]) + 1 if len(passing) else 0
+
+
+@kernel
+def _longest_prefix(target: Floats, source: Floats, tie_weight: float, level: float) -> int:
+    """Walk up both sorted arrays for as long as the mean p, which only falls, reaches `level`."""
+    below, not_above, numerators = 0, 0, 0.0
+    for count in range(len(source)):
+        while not_above < len(target) and target[not_above] <= source[count]:
+            not_above += 1
+        while below < not_above and target[below] < source[count]:
+            below += 1
+        numerators += len(target) + 1 - not_above + tie_weight * (not_above - below)
+        if numerators < level * (count + 1) * (len(target) + 1):
+            return count
+    return len(source)
 
 
 def conforming(target: Floats, source: Floats, tie_rank: Ints, rule: CutRule, seed: int) -> Bools:

@@ -5,6 +5,8 @@ import numpy as np
 from tfs_core.arrays import Bools, Ints
 from tfs_core.jit import kernel
 
+_ALONE = -1
+
 
 class FoldDealer:
     """Deals any subset of fixed rows into folds, always from the same shuffles.
@@ -18,14 +20,19 @@ class FoldDealer:
     ) -> None:
         _, dense, sizes = np.unique(groups, return_inverse=True, return_counts=True)
         self.n_folds = n_folds
-        self._y = np.ascontiguousarray(y, dtype=np.int64)
-        self._groups = dense.astype(np.int64)
+        self._y = np.array(y, dtype=np.int64)
+        self._groups = np.where(sizes[dense] > 1, dense, _ALONE)
         self._n_classes = int(y.max(initial=0)) + 1
-        self._orders = np.empty((repeats, len(y)), dtype=np.int64)
-        # Large groups go first, while there is room to balance them.
+        # Large groups go first, while there is room to balance them; single rows last, by class.
         large = np.where(sizes * n_folds * 4 > len(y), sizes, 0)[dense]
+        turn = np.where(self._groups == _ALONE, 1 + self._y, -large) * len(sizes)
+        # A group of several classes is dealt by its rarest.
+        rarity = np.argsort(np.argsort(np.bincount(self._y), kind="stable"))[self._y]
+        self._orders = np.empty((repeats, len(y)), dtype=np.int64)
         for order in self._orders:
-            order[:] = np.lexsort((rng.permutation(len(sizes))[dense], -large))
+            keys = (turn + rng.permutation(len(sizes))[dense]) * self._n_classes + rarity
+            # Keys are equal only within one group and class, where order makes no difference.
+            order[:] = np.argsort(keys)
 
     def deal(self, rows: Ints | None = None) -> Ints:
         """The fold of each of `rows` (all by default), as an array (repeats, rows)."""
@@ -85,22 +92,33 @@ def _counting_sort(folds: Ints, y: Ints, n_classes: int, order: Ints, starts: In
 
 @kernel
 def _deal(orders: Ints, slots: Ints, y: Ints, groups: Ints, counts: Ints, folds: Ints) -> None:
-    """Give each group to the fold with the fewest rows of its class, then the fewest in all."""
-    total = counts.shape[1] - 1
+    """Give each group to the fold with the fewest rows of its class, then the fewest in all.
+
+    Once a class is level, that rule sends its single rows round the folds in a fixed cycle.
+    """
+    total, n_folds = counts.shape[1] - 1, counts.shape[2]
+    asked, dealt = np.empty(len(y) + 1, dtype=np.int64), np.empty(len(y), dtype=np.int64)
     for repeat in range(orders.shape[0]):
-        group, fold = -1, 0
-        for step in range(orders.shape[1]):
-            row = orders[repeat, step]
-            if slots[row] < 0:
-                continue
-            label = y[row]
-            if groups[row] != group:
-                group, fold = groups[row], 0
+        n = 0
+        for row in orders[repeat]:
+            asked[np.uint64(n)] = row
+            n += slots[np.uint64(row)] >= 0
+        group, label, fold, since_level = _ALONE, -1, 0, 0
+        for step in range(n):
+            row = np.uint64(asked[step])
+            if y[row] != label:
+                label, since_level = y[row], 0
+            if since_level >= n_folds:
+                fold = dealt[np.uint64(step - n_folds)]
+            elif groups[row] == _ALONE or groups[row] != group:
+                group, fold, level = groups[row], 0, True
                 fewest = (counts[repeat, label, 0] << 32) + counts[repeat, total, 0]
-                for other in range(1, counts.shape[2]):
+                for other in range(1, n_folds):
                     load = (counts[repeat, label, other] << 32) + counts[repeat, total, other]
+                    level &= counts[repeat, label, other] == counts[repeat, label, 0]
                     if load < fewest:
                         fewest, fold = load, other
-            counts[repeat, label, fold] += 1
-            counts[repeat, total, fold] += 1
-            folds[repeat, slots[row]] = fold
+                since_level += (group == _ALONE) & (level | (since_level > 0))
+            counts[repeat, np.uint64(label), np.uint64(fold)] += 1
+            counts[repeat, np.uint64(total), np.uint64(fold)] += 1
+            dealt[step] = folds[repeat, np.uint64(slots[row])] = fold

@@ -3,11 +3,9 @@
 import numpy as np
 
 from tfs_core.arrays import Bools, Floats, Ints
-from tfs_core.data.folds import sort_into_cells
 from tfs_core.jit import kernel
 
-# Up to this many rows a fold, comparing every pair in vector registers beats sorting.
-_PAIRWISE_ROWS = 600
+_PADDING = np.iinfo(np.int64).max
 
 
 def auc(y: Ints, scores: Floats) -> float:
@@ -22,20 +20,18 @@ def auc(y: Ints, scores: Floats) -> float:
 def mean_fold_auc(y: Ints, scores: Floats, folds: Ints) -> float:
     """The mean AUC of the folds that hold two classes, or ½ if none does.
 
-    `scores` is (repeats, rows, classes) and `folds` is (repeats, rows).
+    `scores` is (repeats, rows, classes), from 0 to 1, and `folds` is (repeats, rows).
     """
+    repeats, _, n_classes = scores.shape
     n_folds = int(folds.max(initial=0)) + 1
-    if len(y) <= _PAIRWISE_ROWS * n_folds:
-        order, starts = sort_into_cells(folds, y, n_folds, scores.shape[2])
-        return _mean_pairwise_auc(np.ascontiguousarray(scores), order, starts, np.empty(len(y)))
-    areas = np.array(
-        [
-            auc(y[repeat == fold], out_of_fold[repeat == fold])
-            for out_of_fold, repeat in zip(scores, folds, strict=True)
-            for fold in range(n_folds)
-        ]
-    )
-    return 0.5 if np.isnan(areas).all() else float(np.nanmean(areas))
+    cells = folds + n_folds * np.arange(repeats)[:, None]
+    sizes = np.bincount(cells.ravel(), minlength=repeats * n_folds)
+    # A key is a score's bits and then one for "own class", so one sort ranks every fold and class.
+    keys = np.full((len(sizes), 1 if n_classes == 2 else n_classes, sizes.max()), _PADDING)
+    bits = np.ascontiguousarray(scores, dtype=np.float64).view(np.int64)
+    _fill_keys(bits, np.ascontiguousarray(y), np.ascontiguousarray(cells), keys, sizes * 0)
+    keys.sort()
+    return _mean_area(keys, sizes)
 
 
 def _area(scores: Floats, own: Bools) -> float:
@@ -45,41 +41,37 @@ def _area(scores: Floats, own: Bools) -> float:
 
 
 @kernel
-def _mean_pairwise_auc(scores: Floats, order: Ints, starts: Ints, column: Floats) -> float:
-    n_classes = scores.shape[2]
-    total, counted = 0.0, 0
-    for repeat in range(scores.shape[0]):
-        for cell in range(0, starts.shape[1] - 1, n_classes):
-            first = starts[repeat, cell]
-            members = order[repeat, first : starts[repeat, cell + n_classes]]
-            areas, present = 0.0, 0
-            for label in range(1 if n_classes == 2 else 0, n_classes):
-                low = starts[repeat, cell + label] - first
-                high = starts[repeat, cell + label + 1] - first
-                pairs = (high - low) * (len(members) - high + low)
-                if pairs == 0:
-                    continue
-                for t in range(len(members)):
-                    column[t] = scores[repeat, np.uint64(members[t]), label]
-                mine = column[low:high]
-                lead = _lead(mine, column[:low]) + _lead(mine, column[high : len(members)])
-                areas += (pairs + lead) / (2 * pairs)
-                present += 1
-            if present:
-                total += areas / present
-                counted += 1
-    return total / counted if counted else 0.5
+def _fill_keys(bits: Ints, y: Ints, cells: Ints, keys: Ints, filled: Ints) -> None:
+    skipped = bits.shape[2] - keys.shape[1]
+    for repeat in range(bits.shape[0]):
+        for row in range(len(y)):
+            cell = np.uint64(cells[repeat, row])
+            at = np.uint64(filled[cell])
+            filled[cell] += 1
+            for column in range(keys.shape[1]):
+                label = column + skipped
+                keys[cell, column, at] = bits[repeat, row, np.uint64(label)] << 1 | (
+                    y[row] == label
+                )
 
 
 @kernel
-def _lead(ours: Floats, theirs: Floats) -> int:
-    """Pairs won less pairs lost. The longer array goes in the inner loop, which is vectorised."""
-    sign = 1
-    if len(ours) > len(theirs):
-        ours, theirs, sign = theirs, ours, -1
-    lead = 0
-    for i in range(len(ours)):
-        value = ours[i]
-        for j in range(len(theirs)):
-            lead += (value > theirs[j]) - (value < theirs[j])
-    return sign * lead
+def _mean_area(keys: Ints, sizes: Ints) -> float:
+    total, counted = 0.0, 0
+    for cell in range(len(sizes)):
+        areas, present = 0.0, 0
+        for column in range(keys.shape[1]):
+            others, others_below, twice_won, previous = 0, 0, 0, -1
+            for t in range(sizes[cell]):
+                score, own = keys[cell, column, t] >> 1, keys[cell, column, t] & 1
+                others_below = others_below if score == previous else others
+                twice_won += own * (others_below + others)
+                others += 1 - own
+                previous = score
+            if 0 < others < sizes[cell]:
+                areas += twice_won / (2 * others * (sizes[cell] - others))
+                present += 1
+        if present:
+            total += areas / present
+            counted += 1
+    return total / counted if counted else 0.5

@@ -172,80 +172,104 @@ def _add_terms(
 ) -> None:
     """Add each feature's terms to its own layer of `out`, or all to the only one."""
     values = np.empty(rows.shape[1])
-    moments = np.empty((sizes.shape[1], 4))
+    moments = np.empty((starts.shape[1], 4))
+    most = 0
+    for feature in features:
+        most = max(most, levels[feature])
+    counts, table = np.empty((2, most), dtype=np.int64), np.empty(most)
     for at in range(len(features)):
         feature = features[at]
-        counts = np.empty((sizes.shape[2], levels[feature]), dtype=np.int64)
-        for repeat in range(rows.shape[0]):
-            column, members = columns[feature], rows[repeat]
-            for t in range(len(members)):
-                values[t] = column[np.uint64(members[t])]
-            layer = out[at if out.shape[0] > 1 else 0, repeat]
-            if levels[feature]:
-                _add_category(values, starts[repeat], sizes[repeat], logs, counts, layer)
-            else:
-                _add_number(values, starts[repeat], sizes[repeat], centres[feature], moments, layer)
+        column, layer = columns[feature], out[at if out.shape[0] > 1 else 0]
+        if levels[feature]:
+            _add_category(column, levels[feature], rows, starts, sizes, logs, counts, table, layer)
+        else:
+            _add_number(column, centres[feature], rows, starts, sizes, values, moments, layer)
 
 
 @kernel
 def _add_number(
-    values: Floats, starts: Ints, sizes: Ints, centres: Floats, moments: Floats, out: Floats
+    column: Floats,
+    centres: Floats,
+    rows: Ints,
+    starts: Ints,
+    sizes: Ints,
+    values: Floats,
+    moments: Floats,
+    out: Floats,
 ) -> None:
     """Add -(log variance + (x - mean)² / variance) / 2.
 
     The other folds' sums are those before plus those after. Subtracting a fold from the total
     would lose every digit to one wild value in it.
     """
-    n_folds, n_classes = sizes.shape
-    for label in range(n_classes):
-        centre, first, second = centres[label], 0.0, 0.0
-        for fold in range(n_folds):
-            cell = fold * n_classes + label
-            own_first, own_second = 0.0, 0.0
-            for t in range(np.uint64(starts[cell]), np.uint64(starts[cell + 1])):
-                deviation = values[t] - centre
-                own_first += deviation
-                own_second += deviation * deviation
-            moments[fold, 0], moments[fold, 1] = first, second
-            moments[fold, 2], moments[fold, 3] = own_first, own_second
-            first += own_first
-            second += own_second
-        first, second = 0.0, 0.0
-        for fold in range(n_folds - 1, -1, -1):
-            if sizes[fold, label]:
-                shift = (moments[fold, 0] + first) / sizes[fold, label]
-                spread = (moments[fold, 1] + second) / sizes[fold, label] - shift * shift
-                variance = (spread if spread > 0 else 0.0) + ADDED_VARIANCE
-                mean, height, slope = centre + shift, -0.5 * math.log(variance), 0.5 / variance
-                stop = min(starts[(fold + 1) * n_classes], out.shape[1])
-                for t in range(np.uint64(starts[fold * n_classes]), np.uint64(stop)):
-                    deviation = values[t] - mean
-                    out[label, t] += height - slope * deviation * deviation
-            first += moments[fold, 2]
-            second += moments[fold, 3]
+    repeats, n_folds, n_classes = sizes.shape
+    for repeat in range(repeats):
+        for label in range(n_classes):
+            centre, first, second = centres[label], 0.0, 0.0
+            for fold in range(n_folds):
+                cell = fold * n_classes + label
+                own_first, own_second = 0.0, 0.0
+                for t in range(
+                    np.uint64(starts[repeat, cell]), np.uint64(starts[repeat, cell + 1])
+                ):
+                    values[t] = value = column[np.uint64(rows[repeat, t])]
+                    own_first += value - centre
+                    own_second += (value - centre) * (value - centre)
+                moments[cell, 0], moments[cell, 1] = first, second
+                moments[cell, 2], moments[cell, 3] = own_first, own_second
+                first += own_first
+                second += own_second
+        for label in range(n_classes):
+            first, second = 0.0, 0.0
+            for fold in range(n_folds - 1, -1, -1):
+                cell, size = fold * n_classes + label, sizes[repeat, fold, label]
+                if size:
+                    shift = (moments[cell, 0] + first) / size
+                    spread = (moments[cell, 1] + second) / size - shift * shift
+                    variance = (spread if spread > 0 else 0.0) + ADDED_VARIANCE
+                    mean = centres[label] + shift
+                    height, slope = -0.5 * math.log(variance), 0.5 / variance
+                    stop = min(starts[repeat, (fold + 1) * n_classes], out.shape[2])
+                    for t in range(np.uint64(starts[repeat, fold * n_classes]), np.uint64(stop)):
+                        deviation = values[t] - mean
+                        out[repeat, label, t] += height - slope * deviation * deviation
+                first += moments[cell, 2]
+                second += moments[cell, 3]
 
 
 @kernel
 def _add_category(
-    codes: Floats, starts: Ints, sizes: Ints, logs: Floats, counts: Ints, out: Floats
+    column: Floats,
+    n_codes: int,
+    rows: Ints,
+    starts: Ints,
+    sizes: Ints,
+    logs: Floats,
+    counts: Ints,
+    table: Floats,
+    out: Floats,
 ) -> None:
     """Add log((count + 1) / (class size + categories)), where `logs[n]` is log(n + 1)."""
-    n_folds, n_classes = sizes.shape
+    repeats, n_folds, n_classes = sizes.shape
+    totals, others = counts[0], counts[1]
     for label in range(n_classes):
-        count = counts[label]
-        for code in range(len(count)):
-            count[code] = 0
+        for code in range(n_codes):
+            totals[code] = 0
         for cell in range(label, n_folds * n_classes, n_classes):
-            for t in range(np.uint64(starts[cell]), np.uint64(starts[cell + 1])):
-                count[np.uint32(codes[t])] += 1
-        for fold in range(n_folds):
-            cell = fold * n_classes
-            low, high = np.uint64(starts[cell + label]), np.uint64(starts[cell + label + 1])
-            for t in range(low, high):
-                count[np.uint32(codes[t])] -= 1
-            log_size = logs[sizes[fold, label] + len(count) - 1]
-            stop = min(starts[cell + n_classes], out.shape[1])
-            for t in range(np.uint64(starts[cell]), np.uint64(stop)):
-                out[label, t] += logs[np.uint64(count[np.uint32(codes[t])])] - log_size
-            for t in range(low, high):
-                count[np.uint32(codes[t])] += 1
+            for t in range(np.uint64(starts[0, cell]), np.uint64(starts[0, cell + 1])):
+                totals[np.uint32(column[np.uint64(rows[0, t])])] += 1
+        for repeat in range(repeats):
+            for fold in range(n_folds):
+                for code in range(n_codes):
+                    others[code] = totals[code]
+                cell = fold * n_classes + label
+                for t in range(
+                    np.uint64(starts[repeat, cell]), np.uint64(starts[repeat, cell + 1])
+                ):
+                    others[np.uint32(column[np.uint64(rows[repeat, t])])] -= 1
+                log_size = logs[sizes[repeat, fold, label] + n_codes - 1]
+                for code in range(n_codes):
+                    table[code] = logs[np.uint64(others[code])] - log_size
+                stop = min(starts[repeat, (fold + 1) * n_classes], out.shape[2])
+                for t in range(np.uint64(starts[repeat, fold * n_classes]), np.uint64(stop)):
+                    out[repeat, label, t] += table[np.uint32(column[np.uint64(rows[repeat, t])])]
