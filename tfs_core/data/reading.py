@@ -17,9 +17,9 @@ from tfs_core.data.formats.dialects import DELIMITERS
 from tfs_core.data.formats.libsvm import is_libsvm, read_libsvm
 from tfs_core.data.formats.matlab import is_matlab, matlab_matrices, read_matlab
 from tfs_core.data.formats.parquet import read_parquet
-from tfs_core.data.formats.wording import some
 from tfs_core.data.formats.workbook import read_workbook, workbook_sheets
 from tfs_core.data.limits import MAX_BYTES, check_bytes, check_shape
+from tfs_core.data.spelling import listing
 from tfs_core.errors import InputError, check_choice
 
 File = str | os.PathLike[str] | bytes | IO[bytes]
@@ -163,4 +163,4 @@ def _chosen_sheet(content: bytes, sheet: str | int | None) -> str | None:
             return sheet if sheet in alike else alike[0]
     if str(sheet).isdecimal() and int(sheet) < len(sheets):
         return sheets[int(sheet)]
-    raise InputError(f"it has no sheet {sheet!r}: choose among {some(sheets)}.")
+    raise InputError(f"it has no sheet {sheet!r}: choose among {listing(sheets)}.")

@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 from tfs_core.data.formats.decoding import lines_of
 from tfs_core.data.formats.grid import Grid
 from tfs_core.data.formats.headers import unique_names
-from tfs_core.data.formats.wording import quoted
+from tfs_core.data.formats.quoting import quoted
 from tfs_core.data.limits import check_shape
 from tfs_core.errors import InputError
 

@@ -10,8 +10,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from tfs_core.data.formats import numerals
-from tfs_core.data.formats.dates import date_readings
-from tfs_core.data.formats.wording import quoted, some
+from tfs_core.data.formats.dates import date_readings, serial_dates
+from tfs_core.data.formats.quoting import quoted
+from tfs_core.data.spelling import listing
 
 _MISSING = pa.array(sorted(numerals.MISSING))
 _MISSING_AMONG_NUMBERS = pa.array(sorted(numerals.MISSING_AMONG_NUMBERS))
@@ -40,22 +41,22 @@ def typed_frame(
     remarks: dict[str, list[str]] = defaultdict(list)
     gaps: set[str] = set()
     for name in names:
-        column = _Column(columns.pop(), decimal)
+        column = _Column(name, columns.pop(), decimal)
         data[name] = column.values()
         gaps |= column.gap_words
         for remark in column.remarks:
             remarks[remark].append(name)
     if gaps := gaps - {""}:
-        notes.append(f"Read as missing: {some(sorted(gaps))}.")
-    notes.extend(f"In {some(where)}, {remark}." for remark, where in remarks.items())
+        notes.append(f"Read as missing: {listing(sorted(gaps))}.")
+    notes.extend(f"In {listing(where)}, {remark}." for remark, where in remarks.items())
     return pd.DataFrame(data)
 
 
 class _Column:
     """One column's cells, and what there is to say about how they were read."""
 
-    def __init__(self, cells: pa.ChunkedArray, decimal: str) -> None:
-        self.decimal = decimal
+    def __init__(self, name: str, cells: pa.ChunkedArray, decimal: str) -> None:
+        self.name, self.decimal = name, decimal
         self.remarks: list[str] = []
         missing = pc.is_in(cells, _MISSING)
         self.gap_words: set[str] = set()
@@ -91,9 +92,12 @@ class _Column:
             return True
         return False
 
-    def _narrowed(self, numbers: pa.ChunkedArray | pa.Array) -> np.ndarray:
+    def _narrowed(self, numbers: pa.ChunkedArray | pa.Array) -> Values:
         """Integers where all are whole and none is written as 1.0."""
         values = numbers.to_numpy(zero_copy_only=False)
+        if (dates := serial_dates(self.name, values)) is not None:
+            self.remarks.append("a spreadsheet's day numbers were read as dates")
+            return dates.array
         whole = (np.abs(values) < _EXACT_INTEGERS).all() and (values == np.rint(values)).all()
         if whole and not pc.any(pc.match_substring(self.cells, self.decimal)).as_py():
             return values.astype(np.int64)
@@ -139,7 +143,7 @@ class _Column:
         words = texts.filter(pc.and_not(numbers.is_null(), gaps))
         if len(words) or len({unit.lower() for unit in units}) > 1:
             if 2 * len(words) < len(texts):
-                odd = some(words[:5].to_pylist() or units)
+                odd = quoted(words[0]) if len(words) else listing(units)
                 self.remarks.append(f"numbers stand beside {odd}, so all were kept as text")
             return None
 

@@ -7,8 +7,9 @@ import lzma
 import re
 import zipfile
 
-from tfs_core.data.formats.wording import quoted, some
+from tfs_core.data.formats.quoting import quoted
 from tfs_core.data.limits import MAX_BYTES, MEGABYTE, check_bytes
+from tfs_core.data.spelling import listing
 from tfs_core.errors import InputError
 
 ZIP_MARK = b"PK\x03\x04"
@@ -30,7 +31,7 @@ def unpack(content: bytes, notes: list[str]) -> bytes:
         return content
     names = [name for name in archive.namelist() if not re.search(r"/$|(^|/)(\.|__MACOSX)", name)]
     if len(names) != 1:
-        raise InputError(f"it is an archive of several files ({some(names)}): unpack it first.")
+        raise InputError(f"it is an archive of several files ({listing(names)}): unpack it first.")
     notes.append(f"Read {quoted(names[0])} from the archive.")
     return read_member(archive, names[0])
 

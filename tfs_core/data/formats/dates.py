@@ -2,12 +2,14 @@
 
 import re
 
+import numpy as np
 import pandas as pd
 
 _TIMES = ("", " %H:%M", " %H:%M:%S", " %H:%M:%S.%f", " %I:%M %p", " %I:%M:%S %p")
 _YEAR_FIRST = re.compile(r"\d{4}([-/.])\d\d?\1\d\d?([T ]\d.*)?|(19|20)\d\d-(0[1-9]|1[0-2])")
 _YEAR_LAST = re.compile(r"\d\d?([-/.])\d\d?\1(\d{4}|\d\d)( \d.*)?")
 _MONTH_NAMED = re.compile(r"(\d\d?[ -][A-Za-z]{3,9}[ -]|[A-Za-z]{3,9} \d\d?, )(\d{4}|\d\d)( \d.*)?")
+_DATE_NAME = re.compile(r"(?i:(?<![a-z])(date|datum|datetime|timestamp)(?![a-z])|[_ ]at$)|Date")
 _NAMED_FORMATS = ("%d %b %Y", "%d %B %Y", "%d-%b-%Y", "%d-%b-%y", "%b %d, %Y", "%B %d, %Y")
 
 
@@ -35,6 +37,19 @@ def date_readings(texts: list[str]) -> dict[str, pd.DatetimeIndex]:
         if dates is not None and not any(dates.equals(other) for other in readings.values()):
             readings[order] = dates
     return readings
+
+
+def serial_dates(name: str, values: np.ndarray) -> pd.DatetimeIndex | None:
+    """The day numbers that a spreadsheet leaves when a date loses its format.
+
+    Both signs are needed: a name that says "date", and every value between 1970 and 2050.
+    """
+    if not _DATE_NAME.search(name):
+        return None
+    days = values[~np.isnan(values)]
+    if not len(days) or days.min() < 25_569 or days.max() > 54_789:
+        return None
+    return pd.to_datetime(values, unit="D", origin="1899-12-30").round("s").as_unit("us")
 
 
 def _parse(texts: list[str], patterns: list[str]) -> pd.DatetimeIndex | None:

@@ -5,7 +5,7 @@ import io
 import re
 from collections.abc import Iterator
 
-from tfs_core.data.formats.wording import quoted
+from tfs_core.data.formats.quoting import quoted
 from tfs_core.errors import InputError
 
 _MARKS = {

@@ -15,8 +15,8 @@ from tfs_core.data.formats.decoding import lines_of
 from tfs_core.data.formats.dialects import DELIMITERS, Dialect, guess_dialect
 from tfs_core.data.formats.grid import SPARE_ROWS, Grid
 from tfs_core.data.formats.layout import find_table
-from tfs_core.data.formats.wording import counted
 from tfs_core.data.limits import MAX_COLUMNS, MAX_ROWS, MEGABYTE, check_shape
+from tfs_core.data.spelling import counted
 from tfs_core.errors import InputError
 
 _SAMPLE_LINES = 100

@@ -24,45 +24,39 @@ class Dialect:
         """Each row that is not an empty line, with the number of the line on which it starts."""
         if self.delimiter == " ":
             lines = (line.strip().replace("\t", " ") + "\n" for line in lines)
-        reader = csv.reader(
-            lines,
-            delimiter=self.delimiter,
-            quotechar=self.quote,
-            escapechar=self.escape,
-            skipinitialspace=True,
-        )
+        taken: list[str] = []
+
+        def recorded() -> Iterator[str]:
+            for text in lines:
+                taken.append(text)
+                yield text
+
         line = first_line
         try:
-            for row in reader:
-                following = first_line + reader.line_num
-                if following > line + 1 and self._swallowed_rows(row):
-                    raise csv.Error
+            for row in self._rows(recorded(), strict=False):
+                if len(taken) > 1:
+                    # A cell of several lines must be well quoted, or it is really the rows below
+                    # a stray quotation mark.
+                    next(self._rows(taken, strict=True))
                 if row:
                     yield line, row
-                line = following
+                line += len(taken)
+                taken.clear()
         except csv.Error:
             raise InputError(
                 f"a quotation mark on line {line:,} is not closed, or a cell there is longer than "
                 f"{csv.field_size_limit():,} characters: correct that line."
             ) from None
 
-    def _swallowed_rows(self, row: list[str]) -> bool:
-        """Whether a cell of several lines is really the rows below a stray quotation mark."""
-        if self.delimiter == " ":
-            return True
-        for position, cell in enumerate(row):
-            first, *others = cell.rstrip("\n").split("\n")
-            if others:
-                opened = position + first.count(self.delimiter)
-                closed = others[-1].count(self.delimiter) + len(row) - position - 1
-                inner = {line.count(self.delimiter) for line in others[:-1] if line}
-                # Prose in a closed cell can fit this count too, but it puts spaces after commas.
-                prose = all(part[:1] == " " for part in cell.split(self.delimiter)[1:])
-                if inner <= {opened} and opened == closed and not prose:
-                    return True
-                if cell.endswith("\n") and position == len(row) - 1 and not prose:
-                    return True
-        return False
+    def _rows(self, lines: Iterable[str], strict: bool) -> Iterator[list[str]]:
+        return csv.reader(
+            lines,
+            delimiter=self.delimiter,
+            quotechar=self.quote,
+            escapechar=self.escape,
+            skipinitialspace=True,
+            strict=strict,
+        )
 
 
 def guess_dialect(sample: list[str], delimiter: str | None) -> Dialect:

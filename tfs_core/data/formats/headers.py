@@ -4,10 +4,10 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Sequence
-from itertools import pairwise
+from itertools import compress, pairwise
 
 from tfs_core.data.formats.numerals import MISSING, MISSING_AMONG_NUMBERS, UNITS
-from tfs_core.data.formats.wording import some
+from tfs_core.data.spelling import listing
 
 _VALUE = re.compile(
     r"(?i)[-−+($€£¥ ]*[.,]?\d[-+\d.,:/'’\setz]*[-)%$€£]*( ?(" + UNITS + r"))?"
@@ -26,6 +26,7 @@ class Head:
         lower = rows[len(rows) // 3 :] if len(rows) > 2 else rows[-1:]
         self.typed = [_holds_values(column) for column in zip(*lower, strict=True)]
         """Per column: does it hold numbers, dates or truth values rather than words?"""
+        self.used = [any(column) for column in zip(*lower, strict=True)]
         self.usual_fill = sorted(sum(map(bool, row)) for row in lower)[len(lower) // 2]
 
     def values_and_words(self, row: Sequence[str]) -> tuple[int, int]:
@@ -52,7 +53,7 @@ class Head:
         for index, row in enumerate(self.rows[: max(1, len(self.rows) - 1)]):
             if self._could_be_header(index):
                 data_rows = 0
-                names = len(set(row) - {""})
+                names = len(set(compress(row, self.used)) - {""})
                 score = names - 0.5 * (row[0].startswith("#") or row[0].endswith(":"))
                 # Without a typed column, data rows look like names too: the first full one wins.
                 if not any(self.typed) and names >= max(2, self.usual_fill - 1):
@@ -67,7 +68,8 @@ class Head:
 
     def _could_be_header(self, index: int) -> bool:
         row = self.rows[index]
-        if 2 * sum(map(bool, row)) <= self.usual_fill and len(self.rows) > 1:
+        # pandas leaves the cell above its index blank.
+        if not all(row[1:] or [""]) and 2 * sum(map(bool, row)) <= self.usual_fill:
             return False
         copies = self.rows.count(row)
         texts = [
@@ -119,7 +121,7 @@ def unique_names(cells: Sequence[str], notes: list[str]) -> list[str]:
         names.append(name)
     made = [name for name, cell in zip(names, given, strict=True) if name != cell]
     if made and any(given):
-        notes.append(f"Columns with a blank or repeated name were called {some(made)}.")
+        notes.append(f"Columns with a blank or repeated name were called {listing(made)}.")
     return names
 
 

@@ -8,7 +8,8 @@ import pyarrow.compute as pc
 from tfs_core.arrays import Bools, Ints
 from tfs_core.data.formats.grid import Grid
 from tfs_core.data.formats.headers import Head, is_units_row, unique_names
-from tfs_core.data.formats.wording import counted, quoted
+from tfs_core.data.formats.quoting import quoted
+from tfs_core.data.spelling import counted
 from tfs_core.errors import InputError
 
 _TOTAL = re.compile(r"(?i)((grand |sub)?totals?|sum|summe|gesamt|totaal|totale|mean|average):?")
@@ -49,6 +50,8 @@ def find_table(grid: Grid, header: bool | None, notes: list[str]) -> tuple[list[
         for position, column in enumerate(body.columns)
         if names[position] or pc.max(pc.binary_length(column)).as_py()
     ]
+    if not named:  # Numbered columns must keep their numbers to match another file's.
+        used = list(range(used[-1] + 1))
     names = [names[position] for position in used]
     names[0] = names[0].removeprefix("# ")  # NumPy writes its header as a comment.
     lengths = np.searchsorted(used, body.lengths)

@@ -12,8 +12,9 @@ import scipy.sparse
 
 from tfs_core.data.formats.headers import unique_names
 from tfs_core.data.formats.matlab_size import check_matlab_size
-from tfs_core.data.formats.wording import quoted, some
+from tfs_core.data.formats.quoting import quoted
 from tfs_core.data.limits import check_shape
+from tfs_core.data.spelling import listing
 from tfs_core.errors import InputError
 
 Blocks = list[np.ndarray]
@@ -60,7 +61,9 @@ def read_matlab(content: bytes, notes: list[str], matrix: str | None) -> pd.Data
         columns.insert(0, ("cell", np.repeat(np.arange(1, len(heights) + 1), heights)))
         notes.append(f"The {len(heights):,} cells were stacked; the column 'cell' numbers them.")
     if left_out:
-        notes.append(f"Left out {some(left_out)}, which do not go with the rows of {quoted(main)}.")
+        notes.append(
+            f"Left out {listing(left_out)}, which do not go with the rows of {quoted(main)}."
+        )
     names = unique_names([name for name, _ in columns], notes)
     return pd.DataFrame({name: _widened(c) for name, (_, c) in zip(names, columns, strict=True)})
 

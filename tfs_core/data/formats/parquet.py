@@ -6,8 +6,8 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from tfs_core.data.formats.headers import unique_names
-from tfs_core.data.formats.wording import some
 from tfs_core.data.limits import MAX_BYTES, check_bytes, check_shape
+from tfs_core.data.spelling import listing
 
 _BATCH_ROWS = 2**16
 
@@ -17,7 +17,7 @@ def read_parquet(content: bytes, notes: list[str]) -> pd.DataFrame:
     check_shape(metadata.num_rows, metadata.num_columns)
     table, nested = flat_columns(content, MAX_BYTES)
     if nested:
-        notes.append(f"Left out {some(nested)}, whose cells are lists or records.")
+        notes.append(f"Left out {listing(nested)}, whose cells are lists or records.")
     columns = [
         (name, column)
         for name, column in zip(table.column_names, table.columns, strict=True)

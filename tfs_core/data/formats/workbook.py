@@ -14,9 +14,10 @@ from tfs_core.data.formats.columns import typed_frame
 from tfs_core.data.formats.compression import open_zip, read_member
 from tfs_core.data.formats.grid import Grid
 from tfs_core.data.formats.layout import find_table
-from tfs_core.data.formats.wording import counted, quoted, some
-from tfs_core.data.formats.workbook_size import check_workbook_size
+from tfs_core.data.formats.quoting import quoted
+from tfs_core.data.formats.workbook_size import measure_workbook
 from tfs_core.data.limits import MEGABYTE, check_bytes
+from tfs_core.data.spelling import counted, listing
 from tfs_core.errors import InputError
 
 _INDEX = "xl/workbook.xml"
@@ -33,12 +34,14 @@ def workbook_sheets(content: bytes) -> list[str]:
 def read_workbook(
     content: bytes, notes: list[str], sheet: str | None, decimal: str | None, header: bool | None
 ) -> pd.DataFrame:
-    check_workbook_size(_open(content))
+    measure_workbook(_open(content), notes)
     with CalamineWorkbook.from_filelike(io.BytesIO(content)) as book:
         chosen = _first_table(book) if sheet is None else book.get_sheet_by_name(sheet)
         others = [name for name in book.sheet_names if name != chosen.name]
     if others and sheet is None:
-        notes.append(f"Read the sheet {quoted(chosen.name)}. The workbook also has {some(others)}.")
+        notes.append(
+            f"Read the sheet {quoted(chosen.name)}. The workbook also has {listing(others)}."
+        )
     if chosen.start is None:
         raise InputError(f"its sheet {quoted(chosen.name)} is empty: choose a sheet with a table.")
     names, body = find_table(Grid.of_rows(_rows(chosen, chosen.start, notes)), header, notes)

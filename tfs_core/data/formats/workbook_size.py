@@ -17,7 +17,8 @@ from tfs_core.errors import InputError
 MAX_SHEET_CELLS = MAX_CELLS // 5
 
 
-def check_workbook_size(archive: zipfile.ZipFile) -> None:
+def measure_workbook(archive: zipfile.ZipFile, notes: list[str]) -> None:
+    """Refuse it past the limits. Also notes error cells, which the library reads as blanks."""
     measure = _Measure()
     for member in archive.infolist():
         with archive.open(member) as part:
@@ -31,12 +32,15 @@ def check_workbook_size(archive: zipfile.ZipFile) -> None:
                         raise
     lengths = measure.text_lengths
     check_bytes(sum(lengths[text] * uses for text, uses in measure.text_uses.items()))
+    if measure.errors:
+        notes.append("Cells with an error, such as #DIV/0!, were read as missing.")
 
 
 class _Measure:
     def __init__(self) -> None:
         self.text_lengths: Counter[int] = Counter()
         self.text_uses: Counter[int] = Counter()
+        self.errors = False
 
     def parser(self) -> expat.XMLParserType:
         """A parser for one part of the workbook."""
@@ -55,6 +59,7 @@ class _Measure:
         self.awaits_index = tag == "v" and self.shared
         if tag == "c":
             self.shared = attributes.get("t") == "s"
+            self.errors |= attributes.get("t") == "e"
             place = attributes.get("r", "")
             letters = place.rstrip("0123456789")
             if letters != place:
