@@ -1,4 +1,6 @@
+import hashlib
 import pickle
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -6,6 +8,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from tests.learners.c45_reference import ReferenceTree
 from tfs_core.data.problem import Schema
+from tfs_core.learners.c45 import induction
 from tfs_core.learners.c45.learner import C45
 from tfs_core.learners.refit import RefitSession
 
@@ -105,3 +108,11 @@ def test_scaling_a_feature_or_the_weights_changes_nothing():
 def test_with_nothing_to_split_on_it_gives_the_class_shares(X, y, expected):
     tree = C45().fit(X, np.array(y, dtype=int), Schema(np.array([0]), 3))
     assert_allclose(tree.predict_proba(np.array([[1.0], [np.nan]])), [expected] * 2)
+
+
+def test_a_change_to_any_part_makes_numba_compile_again():
+    folder = Path(induction.__file__).parent
+    parts = ("compiling", "layout", "splits", "growing", "pruning")
+    source = "".join((folder / f"{part}.py").read_text(encoding="utf-8") for part in parts)
+    digest = hashlib.sha256(source.encode()).hexdigest()[:12]
+    assert digest == induction.PARTS_DIGEST, f"set PARTS_DIGEST to {digest} in induction.py"

@@ -8,9 +8,11 @@ from tfs_core.methods.base import TransferMethod
 from tfs_core.methods.baselines import Pooled, SourceOnly, TargetOnly
 from tfs_core.methods.blend import Blend
 from tfs_core.methods.boosting import DynamicTrAdaBoost, TrAdaBoost
+from tfs_core.methods.cdtit import CDTIT
 from tfs_core.methods.conformal import CFSWIT, Pass
 from tfs_core.methods.fmmd import FMMD
 from tfs_core.methods.mmde import MMDE
+from tfs_core.methods.swarm import Swarm
 from tfs_core.methods.tca import TCA
 
 METHODS: dict[str, type[TransferMethod]] = {
@@ -19,6 +21,8 @@ METHODS: dict[str, type[TransferMethod]] = {
     "pooled": Pooled,
     "pass": Pass,
     "cfswit": CFSWIT,
+    "cdtit": CDTIT,
+    "swarm": Swarm,
     "mmde": MMDE,
     "tca": TCA,
     "fmmd": FMMD,

@@ -3,12 +3,11 @@
 from typing import NamedTuple
 
 import numpy as np
-from numba.extending import register_jitable
 from numpy.typing import NDArray
 from scipy.special import xlogy
 
 from tfs_core.arrays import Bools, Floats, Ints
-from tfs_core.jit import Function, kernel
+from tfs_core.learners.c45.compiling import kernel_entry
 
 # Unsigned, which spares the kernels a test for negative indices.
 Indices = NDArray[np.uint32]
@@ -28,7 +27,7 @@ NODE = np.dtype(
         ("errors", "f8"),
         ("start", "i8"),  # its rows are `Workspace.rows[start:end]`
         ("end", "i8"),
-        ("original", "i8"),  # the node whose test it copies, in a raised branch
+        ("link", "i8"),  # while raising: the node that it copies, or the next leaf with arrivals
     ]
 )
 SPLIT = np.dtype(
@@ -55,6 +54,7 @@ class Columns(NamedTuple):
     y: Indices
     n_log_n: Floats
     """n ln n for every whole number of rows."""
+    has_gaps: bool
 
 
 class Workspace(NamedTuple):
@@ -63,6 +63,8 @@ class Workspace(NamedTuple):
     nodes: Records
     counts: Floats
     """The weight of each class at each node."""
+    arrivals: Floats
+    """The same of the rows that raising would add to a leaf. Zero between uses."""
     rows: Indices
     weights: Floats
     pending: Ints
@@ -90,11 +92,6 @@ class Memo(NamedTuple):
     splits: Records
 
 
-def kernel_part(function: Function) -> Function:
-    """A step of a kernel: compiled without an entry from Python and without reference counts."""
-    return register_jitable(_nrt=False, error_model="numpy")(function)
-
-
 def sort_columns(X: Floats, y: Ints, levels: Ints) -> Columns:
     by_feature = np.ascontiguousarray(X.T, dtype=np.float64)
     whole = np.arange(len(y) + 1.0)
@@ -106,17 +103,19 @@ def sort_columns(X: Floats, y: Ints, levels: Ints) -> Columns:
         levels=np.array(levels, dtype=np.int64),
         y=y.astype(np.uint32),
         n_log_n=xlogy(whole, whole),
+        has_gaps=False,
     )
     _fill_slots(
         by_feature, columns.order, columns.levels, columns.slots, columns.values, columns.n_slots
     )
-    return columns
+    return columns._replace(has_gaps=not columns.slots.all())
 
 
 def make_workspace(n_rows: int, n_classes: int, n_nodes: int, n_entries: int) -> Workspace:
     return Workspace(
         nodes=np.zeros(n_nodes, dtype=NODE),
         counts=np.empty((n_nodes, n_classes)),
+        arrivals=np.zeros((n_nodes, n_classes)),
         rows=np.empty(n_entries, dtype=np.uint32),
         weights=np.empty(n_entries),
         pending=np.empty(n_nodes, dtype=np.int64),
@@ -140,7 +139,7 @@ def make_memo(n_sets: int, n_features: int) -> Memo:
     return Memo(np.zeros(n_sets, dtype=np.uint64), np.empty((n_sets, n_features), dtype=SPLIT))
 
 
-@kernel
+@kernel_entry
 def _fill_slots(
     by_feature: Floats, order: Ints, levels: Ints, slots: Indices, values: Floats, n_slots: Ints
 ) -> None:

@@ -7,7 +7,8 @@ import numpy as np
 
 from tfs_core.arrays import Floats, Ints
 from tfs_core.data.problem import Schema
-from tfs_core.learners.c45.induction import FULL, apply_tree, fit_folds
+from tfs_core.learners.c45.growing import FULL
+from tfs_core.learners.c45.induction import apply_tree, fit_folds, score_one_feature
 from tfs_core.learners.c45.layout import (
     SPLIT,
     Records,
@@ -108,3 +109,15 @@ class C45:
 
     def session(self, X: Floats, y: Ints, schema: Schema) -> C45Session:
         return C45Session(X, y, schema)
+
+
+def best_split(
+    x: Floats, levels: int, y: Ints, n_classes: int, weights: Floats
+) -> tuple[Records, float]:
+    """One feature's best `layout.SPLIT` of rows with weights up to 1, and a number's threshold."""
+    columns = sort_columns(x[:, None], y, np.array([levels]))
+    rows, split = np.arange(len(y), dtype=np.uint32), np.zeros(1, dtype=SPLIT)
+    counts = np.bincount(y, weights, n_classes).astype(np.float64)
+    score_one_feature(columns, make_tallies(columns, n_classes), 0, rows, weights, counts, split)
+    is_cut = levels == 0 and split["gain"][0] >= 0
+    return split, columns.values[0, split["lower"][0]] if is_cut else np.nan

@@ -8,7 +8,8 @@ from numba import types
 from numba.extending import intrinsic
 
 from tfs_core.arrays import Floats, Ints
-from tfs_core.learners.c45.layout import GAP, Columns, Indices, Memo, Records, Tallies, kernel_part
+from tfs_core.learners.c45.compiling import kernel_part, kernel_stage
+from tfs_core.learners.c45.layout import GAP, Columns, Indices, Memo, Records, Tallies
 
 LEAF_ROWS = 2.0
 """At least two branches of a split must hold this much weight."""
@@ -135,7 +136,7 @@ def score_feature(
     split["ratio"] = gained / (_n_log_n(table, total) - branching - _n_log_n(table, total - known))
 
 
-@kernel_part
+@kernel_stage
 def _tally(columns: Columns, tallies: Tallies, feature: int, rows: Indices, weights: Floats) -> int:
     """Add up the rows by class and slot, and list the slots met. A set of bits sorts them."""
     slots, seen = columns.slots[feature], tallies.seen
