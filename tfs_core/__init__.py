@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from tfs_core.evaluation.sources import rank_sources as rank_sources
     from tfs_core.export.project import open_project as open_project
     from tfs_core.export.project import save_project as save_project
+    from tfs_core.methods.prediction import predict as predict
     from tfs_core.methods.registry import make_method as make_method
     from tfs_core.progress import Progress as Progress
     from tfs_core.shift.features import feature_shift as feature_shift
@@ -49,6 +50,7 @@ _HOMES = {
     "rank_sources": "evaluation.sources",
     "open_project": "export.project",
     "save_project": "export.project",
+    "predict": "methods.prediction",
     "make_method": "methods.registry",
     "Progress": "progress",
     "feature_shift": "shift.features",

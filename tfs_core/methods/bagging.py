@@ -1,15 +1,15 @@
 """TrBagg (Kamishima et al. 2009) and Double-Bootstrap (Lin et al. 2013)."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from itertools import islice
 
 import numpy as np
 
 from tfs_core.arrays import Floats, Ints
-from tfs_core.data.problem import Problem, Rows, Schema
-from tfs_core.learners.protocol import Learner, Model
+from tfs_core.data.problem import Problem
+from tfs_core.learners.protocol import Learner
 from tfs_core.methods.base import Fit
-from tfs_core.methods.voting import Ensemble, Vote, ballots
+from tfs_core.methods.voting import Ensemble, Vote, ballots, bootstraps
 from tfs_core.progress import ProgressCallback, should_stop
 from tfs_core.randomness import stream
 
@@ -58,15 +58,6 @@ class DoubleBootstrap(Ensemble):
             if should_stop(progress, "Bagging", self.rounds + done, 2 * self.rounds):
                 break
         return Fit(Vote.equal(models), {"source_rows": len(kept)}, finished=done == self.rounds)
-
-
-def bootstraps(
-    learner: Learner, rows: Rows, schema: Schema, rng: np.random.Generator
-) -> Iterator[Model]:
-    """Models of ever new draws with replacement."""
-    while True:
-        drawn = np.sort(rng.integers(len(rows), size=len(rows)))
-        yield learner.fit(rows.X[drawn], rows.y[drawn], schema)
 
 
 def filter_voters(votes: Sequence[Floats], y: Ints) -> list[int]:

@@ -4,6 +4,7 @@ Unlike `Domains`, this leaves no column out: an estimator uses what it is given.
 are read from the target alone.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -14,6 +15,7 @@ from scipy.sparse import issparse
 from tfs_core.arrays import Floats, Ints
 from tfs_core.data.encoding import Encoding, build_problem, category_name
 from tfs_core.data.problem import Problem
+from tfs_core.data.spelling import column_key, value_key
 from tfs_core.errors import InputError
 
 # The scales are far apart if any feature is off by the first factor, or most are by the second.
@@ -141,7 +143,7 @@ def _align(X: Any, features: list[str], by_name: bool, what: str) -> pd.DataFram
                 "give both the same columns."
             )
         return frame.set_axis(features, axis=1)
-    found = _match(features, list(frame.columns))
+    found = _match(features, list(frame.columns), column_key)
     if missing := [feature for feature, at in zip(features, found, strict=True) if at < 0]:
         raise InputError(
             f"{what} lacks the target's columns {_listed(missing)}: give both the same columns."
@@ -171,18 +173,16 @@ def _classes(labels: pd.Series) -> np.ndarray:
 def _class_codes(labels: pd.Series, classes: np.ndarray) -> Ints:
     """-1 for a gap, and for a class that is not among `classes`."""
     found, values = pd.factorize(labels)
-    return np.append(_match(list(values), list(classes)), -1)[found]
+    return np.append(_match(list(values), list(classes), value_key), -1)[found]
 
 
-def _match(wanted: list[Any], offered: list[Any]) -> Ints:
-    """Where each name stands in `offered`, or -1. Case and spacing count only to break a tie."""
-
-    def plain(name: Any) -> str:
-        return " ".join(category_name(name).casefold().split())
-
+def _match(wanted: list[Any], offered: list[Any], key: Callable[[Any], str]) -> Ints:
+    """Where each name stands in `offered`, exactly or else by its `key`; -1 if it does not."""
     exact = {name: index for index, name in enumerate(offered)}
-    loose = {plain(name): index for name, index in exact.items()}
-    return np.array([exact.get(name, loose.get(plain(name), -1)) for name in wanted], np.int64)
+    if all(name in exact for name in wanted):
+        return np.array([exact[name] for name in wanted], dtype=np.int64)
+    loose = {key(name): index for name, index in exact.items()}
+    return np.array([exact.get(name, loose.get(key(name), -1)) for name in wanted], dtype=np.int64)
 
 
 def _listed(names: Any, most: int = 6) -> str:

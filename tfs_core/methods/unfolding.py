@@ -20,8 +20,8 @@ VARIANCE_WEIGHT = 0.1
 """λ times the number of rows: the total variance counts a tenth as much as the squared MMD."""
 
 _SPARE_RANK = 6
-_ROUNDS, _STEPS = 12, 25
-_FIRST_PENALTY, _PENALTY_GROWTH = 2.0, 1.5
+_ROUNDS, _STEPS = 16, 20
+_FIRST_PENALTY, _PENALTY_GROWTH = 2.0, 1.6
 _MEMORY = 4
 
 
@@ -80,7 +80,7 @@ def _lagrangian(
     strain: Floats,
     Z: Floats,
 ) -> tuple[float, Floats]:
-    """The value, times the number of rows, and its gradient. It leaves the violations in `strain`."""
+    """The value, times the number of rows, and its gradient. The violations go to `strain`."""
     n = len(Z)
     gap, mean = contrast @ Z, np.full(n, 1 / n) @ Z
     gradient = np.outer(2 * n * contrast, gap) - 2 * VARIANCE_WEIGHT * (Z - mean)

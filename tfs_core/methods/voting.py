@@ -1,6 +1,6 @@
 """What boosting and bagging share: refitting one table many times, and the vote."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
@@ -11,6 +11,9 @@ from tfs_core.data.problem import Rows, Schema
 from tfs_core.errors import check_count
 from tfs_core.learners.protocol import Learner, Model
 from tfs_core.methods.base import TransferMethod
+
+# Reuse may hold a matrix of all pairs of rows.
+_MOST_REUSED_ROWS = 6_000
 
 Refit = Callable[[Floats], tuple[Model, Floats]]
 """From row weights to the model, and its scores for every row of the table."""
@@ -55,12 +58,28 @@ def ballots(scores: Floats) -> Floats:
 
 
 def reweighing(learner: Learner, rows: Rows, schema: Schema) -> Refit:
-    """The learner's own way to refit with new weights, if it can reuse work, or the plain one."""
-    if hasattr(learner, "reweighing"):
-        return learner.reweighing(rows.X, rows.y, schema)
-
     def refit(weights: Floats) -> tuple[Model, Floats]:
         model = learner.fit(rows.X, rows.y, schema, weights)
         return model, model.predict_proba(rows.X)
 
-    return refit
+    return _fast_refit(learner, rows, schema) or refit
+
+
+def bootstraps(
+    learner: Learner, rows: Rows, schema: Schema, rng: np.random.Generator
+) -> Iterator[Model]:
+    """Models of ever new draws with replacement."""
+    refit = _fast_refit(learner, rows, schema)
+    while True:
+        counts = np.bincount(rng.integers(len(rows), size=len(rows)), minlength=len(rows))
+        if refit:
+            yield refit(counts.astype(np.float64))[0]
+        else:
+            yield learner.fit(rows.X.repeat(counts, axis=0), rows.y.repeat(counts), schema)
+
+
+def _fast_refit(learner: Learner, rows: Rows, schema: Schema) -> Refit | None:
+    """The learner's own way to reuse work between weightings, if it has one."""
+    if hasattr(learner, "reweighing") and len(rows) <= _MOST_REUSED_ROWS:
+        return learner.reweighing(rows.X, rows.y, schema)
+    return None

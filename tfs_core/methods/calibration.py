@@ -1,0 +1,66 @@
+"""From any classifier's scores to probabilities that follow the target's class balance."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.optimize import minimize
+
+from tfs_core.arrays import Floats, Ints
+
+# The slope that leaves moderate probabilities of two classes as they are.
+_NEUTRAL_SLOPE = 0.5
+
+
+@dataclass(frozen=True, eq=False)
+class Calibration:
+    """softmax(slope · evidence + offsets): Platt scaling with one slope for all classes.
+
+    The offsets are free, so on the rows that it was fitted to, each class's mean probability is
+    its share. The slope is positive, so with two classes the order of the rows stays.
+    """
+
+    floor: float
+    slope: float
+    offsets: Floats
+
+    @classmethod
+    def of(cls, scores: Floats, y: Ints) -> Calibration:
+        """Fit to out-of-fold `scores`. A log-normal prior steadies the slope when rows are few."""
+        floor = max(float(scores[scores > 0].min()) / 2, 1e-300)
+        present, codes, counts = np.unique(y, return_inverse=True, return_counts=True)
+        z, truth = _evidence(scores, floor)[:, present], np.eye(len(present))[codes]
+
+        def loss(parameters: Floats) -> tuple[float, Floats]:
+            log_ratio, offsets = parameters[0], parameters[1:]
+            scaled = _NEUTRAL_SLOPE * np.exp(log_ratio) * z
+            log_p = _log_softmax(scaled + offsets)
+            excess = np.exp(log_p) - truth
+            gradient = np.append(np.vdot(excess, scaled) + log_ratio, excess.sum(axis=0))
+            return (log_ratio**2 / 2 - np.vdot(truth, log_p)) / len(y), gradient / len(y)
+
+        start = np.append(0.0, np.log(counts))
+        bounds = [(-8.0, 8.0), *[(None, None)] * len(present)]
+        best = minimize(loss, start, jac=True, method="L-BFGS-B", bounds=bounds).x
+        offsets = np.full(scores.shape[1], -np.inf)
+        offsets[present] = best[1:]
+        return cls(floor, _NEUTRAL_SLOPE * float(np.exp(best[0])), offsets)
+
+    def apply(self, scores: Floats) -> Floats:
+        return np.exp(_log_softmax(self.slope * _evidence(scores, self.floor) + self.offsets))
+
+
+def _evidence(scores: Floats, floor: float) -> Floats:
+    """Each class's log odds, damped: naive Bayes gives hundreds where it should give five.
+
+    `floor` stands in for a score of 0, which from a tree or kNN means only "less than any seen".
+    """
+    others = scores @ (1 - np.eye(scores.shape[1]))
+    return np.arcsinh(np.log(scores + floor) - np.log(others + floor))
+
+
+def _log_softmax(logits: Floats) -> Floats:
+    """As SciPy's, whose checks cost several times the sum at these sizes."""
+    logits = logits - logits.max(axis=1, keepdims=True)
+    return logits - np.log(np.exp(logits).sum(axis=1, keepdims=True))
