@@ -16,6 +16,7 @@ from tfs_core.data.preparation import prepare
 from tfs_core.data.problem import Problem
 from tfs_core.learners.protocol import Learner
 from tfs_core.learners.registry import describe_classifier, get_learner
+from tfs_core.progress import ProgressCallback, should_stop
 from tfs_core.randomness import stream
 from tfs_core.result import Result
 
@@ -94,16 +95,19 @@ def select_source(
     correction: bool = False,
     per_class: bool = False,
     cut_by: str = "mean_p",
+    progress: ProgressCallback | None = None,
 ) -> Selection:
     """Score every source row by a model of the target, and keep those that conform.
 
     `threshold` is the least mean p of the rows kept, or with `cut_by="set_p"` their least set p.
     `per_class` cuts each class against the target's rows of that class, which protects a rare one.
+    The work is one step: `progress` hears of it, and cannot shorten it.
     """
     start = time.perf_counter()
     rule = CutRule(threshold, ties, correction, per_class, cut_by)
     learner = get_learner(classifier, seed)
     d.problem.require_labels("The PASS cut")
+    should_stop(progress, "Scoring rows", 0)
     chosen = d.problem.with_features(d.problem.feature_indices(features))
     prepared, _ = prepare(chosen, keep_gaps=learner.takes_gaps)
     scorer = RowScorer(prepared, learner, seed)

@@ -204,6 +204,16 @@ def run_wrapper(
     return result()
 
 
+def search_score(
+    d: Domains, features: list[str], classifier: Any = "nb", seed: int = 0, **settings: Any
+) -> tuple[float, int]:
+    """What a search with these settings scores one subset at, and how many source rows it keeps."""
+    learner = get_learner(classifier, seed)
+    prepared, _ = prepare(d.problem, keep_gaps=learner.takes_gaps)
+    search = Search(prepared, learner, SearchOptions.from_settings(settings), seed)
+    return search.scorer.score(prepared.feature_indices(features))
+
+
 def _describe(
     search: Search, n_source: int, settings: dict[str, Any], seconds: float
 ) -> WrapperResult:

@@ -8,6 +8,7 @@ import pandas as pd
 
 from tfs_core.arrays import Ints
 from tfs_core.data.domains import Domains
+from tfs_core.data.spelling import listing
 from tfs_core.progress import ProgressCallback, should_stop
 from tfs_core.randomness import stream
 from tfs_core.result import Result
@@ -58,21 +59,18 @@ class Shift(Result):
             (GAPS, "differs only in the share missing", "differ only in the share missing"),
         ):
             if names := self.of_kind(kind):
-                count = "more" if sentences else f"of {len(self.table):,} features"
+                count = (
+                    ("other" if len(names) == 1 else "others")
+                    if sentences
+                    else f"of {len(self.table):,} features"
+                )
                 verb = one if len(names) == 1 else many
-                sentences.append(f"{len(names):,} {count} {verb}: {name_a_few(names)}.")
+                sentences.append(f"{len(names):,} {count} {verb}: {listing(names, 4)}.")
         if sentences:
             return " ".join(sentences)
         if self.joint_p < LEVEL:
             return f"No single feature differs, but together they do (p = {self.joint_p:.3f})."
         return "No difference was found between source and target. A small one could go unseen."
-
-
-def name_a_few(names: list[str], most: int = 3) -> str:
-    """ "a, b and c", or "a, b, c and 4 others"."""
-    if len(names) > most + 1:
-        names = [*names[:most], f"{len(names) - most:,} others"]
-    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
 
 
 def feature_shift(d: Domains, seed: int = 0, *, progress: ProgressCallback | None = None) -> Shift:

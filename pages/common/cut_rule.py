@@ -1,0 +1,33 @@
+"""The controls of the PASS cut, which the PASS and Wrapper pages share."""
+
+from typing import Any
+
+import streamlit as st
+
+from pages.common import controls
+from pages.common.glossary import HELP
+
+
+def threshold() -> float:
+    return controls.slider("Threshold", "threshold", 0.0, 1.0, 0.5, 0.01)
+
+
+def per_class() -> bool:
+    return controls.toggle("Cut per class", "per_class")
+
+
+def fine_points() -> dict[str, Any]:
+    with st.container(horizontal=True, gap="medium", vertical_alignment="bottom"):
+        ties = {"mid": "Count half", "paper": "In full (paper)"}
+        curves = {"mean_p": "Mean p", "set_p": "Set p"}
+        return {
+            "ties": controls.choice("Ties", "ties", ties, style="buttons"),
+            "cut_by": controls.choice(
+                "Cut by", "cut_by", curves, style="buttons", help=HELP["set_p"]
+            ),
+            "correction": controls.toggle(
+                "Small-target term",
+                "correction",
+                help="Raise the threshold by 1 / (2 (target rows + 1)), as the paper's theorem does.",
+            ),
+        }

@@ -1,0 +1,22 @@
+"""Clicks and lassos on charts, as events."""
+
+import numpy as np
+import streamlit as st
+
+from pages.common.widgets import selected
+
+
+def just_picked(*charts: str) -> list[int]:
+    """The numbers in the `customdata` of marks chosen in any of these charts since the last run.
+
+    A chart's selection lingers from run to run, and would overrule every later choice made by
+    other means.
+    """
+    fresh: list[int] = []
+    for chart in charts:
+        marks = [point["customdata"] for point in selected(chart) if "customdata" in point]
+        numbers = [int(np.ravel(list(m.values()) if isinstance(m, dict) else m)[0]) for m in marks]
+        if numbers != st.session_state.get(f"_picked_{chart}", []):
+            fresh += numbers
+        st.session_state[f"_picked_{chart}"] = numbers
+    return fresh

@@ -1,0 +1,73 @@
+"""Source rows with their fate, as a table and one at a time."""
+
+import numpy as np
+import pandas as pd
+import streamlit as st
+
+from pages.common import widgets
+from pages.common.text import plain
+from tfs_core.conformal.explanation import nearest_target_rows
+from tfs_core.conformal.selection import SET_ASIDE, Selection
+from tfs_core.data.domains import Domains
+from tfs_core.export.spreadsheets import csv_bytes
+
+_MOST_ROWS = 2000
+_MOST_FEATURES = 30
+_OWN_COLUMNS = ["status", "label", "score", "p", "reason"]
+
+
+def row_table(domains: Domains, selection: Selection, picked: list[int]) -> None:
+    """The strangest rows first. Ticking one explains it."""
+    rows = selection.rows.iloc[picked] if picked else selection.rows
+    rows = rows.sort_values("score", ascending=False, kind="stable")
+    columns = ["source"] * (len(domains.source_names) > 1) + _OWN_COLUMNS
+
+    def with_values(part: pd.DataFrame, features: list[str]) -> pd.DataFrame:
+        values = domains.source[features].iloc[part.index]
+        return part[columns].join(values, rsuffix=" (data)").rename_axis("source position")
+
+    shown = with_values(rows.head(_MOST_ROWS), domains.features[:_MOST_FEATURES])
+    figures = st.column_config.NumberColumn(format="%.3f")
+    event = st.dataframe(
+        shown,
+        key=f"pass_rows_{hash(shown.index.to_numpy().tobytes())}",
+        height="auto" if len(shown) < 8 else 320,
+        column_config={"score": figures, "p": figures},
+        on_select="rerun",
+        selection_mode="single-row",
+    )
+    cut_short = len(shown) < len(rows) or len(domains.features) > _MOST_FEATURES
+    with st.container(horizontal=True, vertical_alignment="center"):
+        widgets.download(
+            "Download CSV",
+            lambda: csv_bytes(with_values(rows, domains.features)),
+            "source_rows.csv",
+            type="tertiary",
+        )
+        more = " Only the first rows and columns show; the download has all." * cut_short
+        st.caption(f"Strangest first. Tick a row to see why.{more}")
+    if event.selection.rows and len(picked) != 1:
+        explain_row(domains, selection, int(shown.index[event.selection.rows[0]]))
+
+
+def explain_row(domains: Domains, selection: Selection, position: int) -> None:
+    row = selection.rows.iloc[position]
+    with st.container(border=True, key="pass_why"):
+        st.markdown(f"**Source row {position} is {row['status']}:** {plain(row['reason'])}")
+        if row["status"] == SET_ASIDE:
+            return
+        classes, beliefs = selection.by_class["label"], selection.beliefs[position]
+        likeliest = np.argsort(-beliefs, kind="stable")[:3]
+        believed = ", ".join(f"{beliefs[code]:.0%} {classes[code]}" for code in likeliest)
+        stranger = (selection.target_rows["score"] > row["score"]).sum()
+        st.markdown(
+            plain(
+                f"Its label is {row['label']}. The target's model believes {believed}. "
+                f"Of {len(selection.target_rows):,} target rows, {stranger:,} look stranger "
+                f"(p = {row['p']:.3f})."
+            )
+        )
+        near = nearest_target_rows(domains, selection, position).iloc[:, : _MOST_FEATURES + 2]
+        own = domains.source.iloc[[position]][near.columns[1:]].set_axis(["this row"])
+        together = pd.concat([own, near.rename(index="target row {}".format)])
+        st.dataframe(together[near.columns].rename_axis("nearest in the target"), placeholder="")

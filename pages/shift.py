@@ -1,0 +1,72 @@
+"""Where do source and target differ?"""
+
+import streamlit as st
+
+from pages.common import address, controls, navigation, widgets
+from pages.common.analysis import analysis, results
+from pages.common.cache import cached
+from pages.common.data import current
+from pages.common.glossary import HELP
+from pages.common.picking import just_picked
+from pages.common.recovery import recovery
+from tfs_core.data.samples import planted_truth
+from tfs_core.data.spelling import listing
+from tfs_core.plots import shift as plots
+from tfs_core.shift.features import NO_SHIFT, feature_shift
+
+answer = widgets.title("Where do they differ?")
+now = current()
+run = analysis("shift", feature_shift, now.domains, {"seed": now.seed}, label="test", seconds=5)
+if run is None:
+    st.stop()
+shift, domains = run.result, run.domains
+answer(shift.summary)
+
+ranked = cached(plots.by_size, shift)
+if clicked := just_picked("shift_bars"):
+    address.put("feature", shift.table["feature"][clicked[0]])
+left, right = st.columns(2, gap="medium")
+with left:
+    widgets.chart(cached(plots.mmd_bars, shift), "shift_bars", select=["points"])
+    top = f"The top {plots.MOST_BARS} of {len(ranked):,}. " if len(ranked) > plots.MOST_BARS else ""
+    st.caption(f"{top}Click a bar to see that feature.", help=f"{HELP['mmd']}\n\n{HELP['q']}")
+with right:
+    feature = controls.choice(
+        "Feature (type to search)", "feature", ranked["feature"].tolist(), linked=bool(now.task)
+    )
+    widgets.chart(cached(plots.distributions, domains, feature), "shift_distributions")
+
+with st.container(horizontal=True):
+    for name, p, explanation in (
+        ("All features together", shift.joint_p, "Also sees changes in how features go together."),
+        ("Class balance", shift.balance_p, "Whether the classes are equally common in both."),
+    ):
+        if p > 0:
+            found = "differ" if p < 0.05 else "no difference found"
+            st.metric(name, f"p = {p:.3f}", delta_description=found, help=explanation, border=True)
+if (truth := cached(planted_truth, domains)) and (planted := {*truth.shifted, *truth.mirrored}):
+    flagged = set(shift.table["feature"][shift.table["shift"] != NO_SHIFT])
+    recovery(flagged, planted, "flagged", f"features were changed ({listing(sorted(planted))})")
+
+if shift.table["usefulness"].notna().any():
+    widgets.section(
+        "Does the shift matter?",
+        "Features at the top left are useful and alike in both domains: they carry over. Those at "
+        "the top right are useful but shifted: they can mislead.",
+    )
+    done = results(domains)
+    chosen = {name: done[name].features for name in ("wrapper", "swarm") if name in done}
+    widgets.chart(cached(plots.feature_map, shift, chosen), "shift_map")
+    with st.container(horizontal=True):
+        for name in sorted({"wrapper", "swarm"} - set(chosen)):
+            navigation.link(name, f"Run the {name} to mark its choice here")
+
+widgets.section("Every feature")
+widgets.table(
+    ranked.drop(columns=["size", "flag"]).dropna(axis=1, how="all"),
+    "shift",
+    column_config={
+        name: st.column_config.NumberColumn(format="%.3g") for name in ranked.select_dtypes("float")
+    },
+)
+widgets.notes(shift.notes)
