@@ -10,7 +10,7 @@ from tfs_core.learners.c45.pruning import prune
 from tfs_core.learners.c45.splits import score_feature
 
 # Numba notices changes to this file only, so a test keeps a digest of the others here.
-PARTS_DIGEST = "2bad191aa281"
+PARTS_DIGEST = "8c0236e2389d"
 
 
 @kernel_entry

@@ -3,7 +3,6 @@
 import math
 from typing import Any
 
-import numpy as np
 from scipy.special import ndtri
 
 from tfs_core.learners.c45.compiling import kernel_part, kernel_stage
