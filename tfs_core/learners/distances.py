@@ -13,7 +13,7 @@ import numpy as np
 from tfs_core.arrays import Floats, Ints
 from tfs_core.jit import kernel
 
-_MISMATCH = 2.0
+MISMATCH = 2.0
 # Features are taken this many at a time, which saves most loads and stores of the running sum.
 _BUNDLE = 4
 
@@ -34,8 +34,8 @@ class Points:
         columns, caps = np.zeros((width, len(X))), np.full(width, np.inf)
         columns[: len(levels)] = X.T
         if len(categorical := np.flatnonzero(levels)):
-            columns[categorical] *= _MISMATCH
-            caps[categorical] = _MISMATCH
+            columns[categorical] *= MISMATCH
+            caps[categorical] = MISMATCH
         return cls(columns, caps)
 
     def __len__(self) -> int:
