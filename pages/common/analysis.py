@@ -57,7 +57,7 @@ def analysis(
 
     def start(requested: bool) -> None:
         _cancel(name)
-        job = POOL.submit(space, work)
+        job = POOL.submit(space, work, brief=seconds <= AUTO_SECONDS)
         space.attempts[name] = Attempt(job, label, domains, settings, requested)
         # Quick work is drawn in this run, with no progress bar flashing by.
         job.ended.wait(_BRIEF_SECONDS)

@@ -39,10 +39,15 @@ def cached(function: Callable[P, R], /, *args: P.args, **kwargs: P.kwargs) -> R:
     result or a frame, by identity. The function must depend on its arguments alone.
     """
     inputs = (*args, *kwargs.values())
-    return remember(store_for(*inputs), function, *args, **kwargs)
+    return _remember(store_for(*inputs), function, *args, **kwargs)
 
 
-def remember(store: Store, function: Callable[P, R], /, *args: P.args, **kwargs: P.kwargs) -> R:
+def shared(function: Callable[P, R], /, *args: P.args, **kwargs: P.kwargs) -> R:
+    """As `cached`, for all visitors at once: only for what owes nothing to anyone's own data."""
+    return _remember(SHARED, function, *args, **kwargs)
+
+
+def _remember(store: Store, function: Callable[P, R], /, *args: P.args, **kwargs: P.kwargs) -> R:
     held: list[object] = []
     key = _identify(function), _freeze((args, kwargs), held)
     entry = store.get(key)

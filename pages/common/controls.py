@@ -24,7 +24,7 @@ def choice(
     options: Mapping[T, str] | Sequence[T],
     default: T | None = None,
     *,
-    style: Literal["menu", "buttons"] = "menu",
+    style: Literal["menu", "buttons", "tabs"] = "menu",
     help: str | None = None,
     linked: bool = True,
     always_in_address: bool = False,
@@ -39,6 +39,8 @@ def choice(
         st.selectbox(label, list(labels), format_func=labels.__getitem__, **common)
     else:
         shown = {value: plain(text) for value, text in labels.items()}
+        if style == "tabs":
+            common |= {"label_visibility": "collapsed", "size": "small", "width": "stretch"}
         st.segmented_control(
             label, list(labels), format_func=shown.__getitem__, required=True, **common
         )

@@ -5,14 +5,15 @@ from dataclasses import dataclass
 import streamlit as st
 
 from pages.common import address
-from pages.common.cache import SHARED, mark_public, remember
+from pages.common.cache import cached, mark_public, shared
 from pages.common.visitor import workspace
 from tfs_core.data.domains import Domains
-from tfs_core.data.tasks import TASKS, load_task
+from tfs_core.data.planted import Truth
+from tfs_core.data.samples import planted_truth
+from tfs_core.data.tasks import load_task
 
 OWN = "own"
 """The `task` that stands for the visitor's own data."""
-EXAMPLE = next(iter(TASKS))
 
 
 @dataclass(frozen=True)
@@ -33,10 +34,16 @@ def set_current(chosen: Current) -> None:
     st.session_state["_current"] = chosen
 
 
-def use_own(domains: Domains) -> None:
+def use_own(domains: Domains, truth: Truth | None = None) -> None:
     """Make these the current data from the next run on: call it in a callback, or rerun."""
     workspace().own = domains
+    workspace().truths = {} if truth is None else {domains.digest: truth}
     address.put("task", OWN)
+
+
+def truth_of(domains: Domains) -> Truth | None:
+    """What was planted, in a sample or in the playground's data."""
+    return workspace().truths.get(domains.digest) or cached(planted_truth, domains)
 
 
 def use_task(name: str, target: str | None = None) -> None:
@@ -46,6 +53,6 @@ def use_task(name: str, target: str | None = None) -> None:
 
 
 def task_domains(name: str, target: str | None, seed: int) -> Domains:
-    domains = remember(SHARED, load_task, name, target, seed)
+    domains = shared(load_task, name, target, seed)
     mark_public(domains)
     return domains

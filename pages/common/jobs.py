@@ -32,6 +32,7 @@ class Owner(Protocol):
 @dataclass(eq=False)
 class Job:
     owner: Owner
+    brief: bool
     stage: str = "Waiting for a turn"
     done: int = 0
     total: int | None = None
@@ -65,8 +66,10 @@ class Pool:
     def jobs(self) -> list[Job]:
         return list(self._jobs)
 
-    def submit(self, owner: Owner, work: Callable[[ProgressCallback], Any]) -> Job:
-        job = Job(owner)
+    def submit(
+        self, owner: Owner, work: Callable[[ProgressCallback], Any], brief: bool = False
+    ) -> Job:
+        job = Job(owner, brief)
         with self._changed:
             own = [other for other in self._jobs if other.owner is owner and not other.stopping]
             if len(own) >= JOBS_PER_VISITOR:
@@ -146,11 +149,11 @@ class Pool:
     def _next(self) -> Job | None:
         if len(self._computing) >= self.workers:
             return None
-        begun = [job.owner for job in self._jobs if job.started]
-        # The last places are kept for visitors who have none.
-        able = [
-            job
-            for job in self._waiting
-            if job.started or len(begun) < self.max_started // (2 if job.owner in begun else 1)
-        ]
+        able = [job for job in self._waiting if job.started or self._has_room(job)]
         return min(able, key=lambda job: job.owner.last_turn, default=None)
+
+    def _has_room(self, job: Job) -> bool:
+        """Brief jobs have places of their own, so that long searches cannot shut them out."""
+        rivals = [other for other in self._jobs if other.started and other.brief == job.brief]
+        own = sum(other.owner is job.owner for other in rivals)
+        return len(rivals) < self.max_started and own < self.max_started // 2

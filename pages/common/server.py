@@ -1,6 +1,7 @@
 """What happens around the pages: the cookie, the headers, warming up and tidying away."""
 
 import asyncio
+import gc
 import logging
 import threading
 from collections.abc import AsyncIterator
@@ -52,6 +53,8 @@ class VisitorCookie:
 
 @asynccontextmanager
 async def lifespan(_: object) -> AsyncIterator[None]:
+    # The libraries live as long as the server, so the collector need never look at them again.
+    gc.freeze()
     threading.Thread(target=warm_up, name="tfs-warm-up", daemon=True).start()
     sweeper = asyncio.create_task(_sweep())
     try:

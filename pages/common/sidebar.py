@@ -4,12 +4,12 @@ import streamlit as st
 
 from pages.common import address, controls, navigation
 from pages.common.analysis import show_progress
-from pages.common.data import EXAMPLE, OWN, Current, set_current, task_domains
+from pages.common.data import OWN, Current, set_current, task_domains
 from pages.common.text import duration, plain
 from pages.common.visitor import forget_visitor, workspace
 from pages.common.workspace import EXPIRY_MINUTES, POOL, Attempt
 from tfs_core.data.domains import Domains
-from tfs_core.data.tasks import TASKS
+from tfs_core.data.tasks import DEFAULT_SAMPLE, TASKS
 from tfs_core.errors import InputError
 
 CLASSIFIERS = {"nb": "Naive Bayes", "knn": "5-NN", "svm": "SVM", "c45": "C4.5"}
@@ -43,13 +43,13 @@ def _choose_data(seed: int) -> tuple[str, Domains]:
     titles = {name: task.title for name, task in TASKS.items()}
     if own is not None:
         titles = {OWN: "Your data"} | titles
-    if address.read("task", EXAMPLE, _parse_task, sticky=True) not in titles:
-        address.put("task", EXAMPLE)
+    if address.read("task", DEFAULT_SAMPLE, _parse_task, sticky=True) not in titles:
+        address.put("task", DEFAULT_SAMPLE)
         address.note(
             "Uploaded data stays with the browser that sent it, until it expires or is forgotten. "
             "The example is shown in its place."
         )
-    name = controls.choice("Data", "task", titles, EXAMPLE, always_in_address=True)
+    name = controls.choice("Data", "task", titles, DEFAULT_SAMPLE, always_in_address=True)
     targets = () if name == OWN else TASKS[name].targets
     target = None
     if len(targets) > 1:
@@ -59,10 +59,10 @@ def _choose_data(seed: int) -> tuple[str, Domains]:
     try:
         domains = own if own is not None and name == OWN else task_domains(name, target, seed)
     except InputError as error:
-        if name == EXAMPLE:
+        if name == DEFAULT_SAMPLE:
             raise
         # A task that cannot be had leaves the data as it was.
-        name, target = st.session_state.pop("_loaded", (EXAMPLE, None))
+        name, target = st.session_state.pop("_loaded", (DEFAULT_SAMPLE, None))
         address.put("task", name)
         address.put("target", target)
         st.session_state["_refusal"] = str(error)

@@ -3,28 +3,25 @@
 import logging
 import os
 
-import numpy as np
-
-from tfs_core.data.problem import Schema
-from tfs_core.randomness import stream
+from tfs_core.conformal.wrapper import run_wrapper
+from tfs_core.data.tasks import DEFAULT_SAMPLE, load_task
+from tfs_core.learners.registry import LEARNERS
+from tfs_core.shift.features import feature_shift
+from tfs_core.swarm.registry import FITNESSES
+from tfs_core.swarm.search import run_swarm
 
 
 def warm_up() -> None:
+    """Do a little of each analysis, those that the pages open on first."""
     if os.environ.get("TFS_WARM_UP") == "0":
         return
     try:
-        _warm_learners()
+        example = load_task(DEFAULT_SAMPLE)
+        feature_shift(example)
+        run_wrapper(example, max_evaluations=3)
+        for fitness in sorted(FITNESSES, key=lambda name: name != "knn"):
+            run_swarm(example, fitness, max_iterations=1, particles=2)
+        for classifier in LEARNERS:
+            run_wrapper(example, classifier, max_evaluations=3)
     except Exception:
         logging.getLogger(__name__).exception("Warming up failed")
-
-
-def _warm_learners() -> None:
-    from tfs_core.learners.registry import LEARNERS, get_learner
-
-    rows, features = np.arange(40), np.arange(3)
-    X, y, schema = stream(0, "warm-up").normal(size=(40, 3)), rows % 2, Schema(0 * features, 2)
-    for name in LEARNERS:
-        session = get_learner(name).session(X, y, schema)
-        session.leave_one_out(features, rows, rows)
-        session.predict(features, rows[:30], rows[30:])
-        session.cross_validate(features, rows, (rows % 5)[None])

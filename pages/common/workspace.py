@@ -11,6 +11,7 @@ import joblib
 from pages.common.jobs import Job, Pool
 from pages.common.memory import MIB, Store, weigh
 from tfs_core.data.domains import Domains
+from tfs_core.data.planted import Truth
 from tfs_core.errors import InputError
 
 R = TypeVar("R")
@@ -73,6 +74,8 @@ class Proposal:
 class Workspace:
     own: Domains | None = None
     """The visitor's own data, kept also while a sample is shown."""
+    truths: dict[str, Truth] = field(default_factory=dict)
+    """What the playground planted in it, by digest."""
     runs: dict[str, Run[Any]] = field(default_factory=dict)
     attempts: dict[str, Attempt] = field(default_factory=dict)
     pins: dict[str, Run[Any]] = field(default_factory=dict)
@@ -103,6 +106,7 @@ class Workspace:
         self.own = None
         for held in (self.runs, self.attempts, self.pins, self.proposals, self.stash):
             held.clear()
+        self.truths.clear()
         self.settings.clear()
         self.cache.clear()
 

@@ -1,0 +1,1 @@
+"""The Learn page: eight lessons, the playground and the glossary."""

@@ -1,0 +1,93 @@
+"""Lesson 5: what MMD sees and misses."""
+
+import numpy as np
+import pandas as pd
+import streamlit as st
+from plotly.graph_objects import Figure
+from streamlit.delta_generator import DeltaGenerator
+
+from pages.common import controls, widgets
+from pages.common.cache import shared
+from pages.common.data import current
+from pages.lessons.frame import Lesson, Prediction
+from tfs_core.data.domains import Domains
+from tfs_core.data.planted import make_planted
+from tfs_core.plots import theme
+from tfs_core.shift.features import feature_shift
+
+CHANGES = {"place": "Place", "spread": "Spread", "meaning": "Meaning"}
+_EDGES = np.linspace(-7, 7, 29)
+
+
+def changed(change: str, n_rows: int, seed: int) -> Domains:
+    """One feature, changed in the source."""
+    clean = make_planted(n_rows, n_rows, n_features=1, separation=2.0, seed=seed).domains
+    x = clean.source["x1"]
+    moved = {"place": x + 1, "spread": 1.7 * x, "meaning": -x}[change]
+    return Domains(clean.source.assign(x1=moved), clean.target, label="y")
+
+
+def tested(change: str, n_rows: int, seed: int) -> tuple[Domains, pd.Series]:
+    domains = changed(change, n_rows, seed)
+    return domains, feature_shift(domains, seed).table.iloc[0]
+
+
+def _histograms(domains: Domains, label: int | None, height: int) -> Figure:
+    rows = "All rows" if label is None else f"Class {label}"
+    figure = theme.figure("x1", rows, height, yaxis_showticklabels=False, showlegend=label is None)
+    for role, frame, dash in (("source", domains.source, "dot"), ("target", domains.target, None)):
+        values = frame["x1"] if label is None else frame.loc[frame["y"] == label, "x1"]
+        figure.add_scatter(
+            x=(_EDGES[1:] + _EDGES[:-1]) / 2,
+            y=np.histogram(values, _EDGES)[0],
+            name=role.capitalize(),
+            mode="lines",
+            line={"shape": "hvh", "color": theme.COLOURS[role], "dash": dash},
+            fill="tozeroy",
+            fillcolor=theme.translucent(theme.COLOURS[role], 0.25),
+        )
+    return figure
+
+
+def _finding(p: float) -> str:
+    return (
+        f"**{'a' if p < 0.05 else 'no'} difference** (p {'< 0.001' if p < 0.001 else f'= {p:.3f}'})"
+    )
+
+
+def _draw(panel: DeltaGenerator) -> str:
+    with panel:
+        change = controls.choice("What the source changes", "change", CHANGES, style="buttons")
+        n_rows = controls.slider("Rows in each domain", "rows", 10, 400, 300, 10)
+    domains, test = shared(tested, change, n_rows, current().seed)
+    left, right = st.columns(2)
+    with left:
+        widgets.chart(shared(_histograms, domains, None, 380), "overall", alt="All rows' values")
+    with right:
+        widgets.chart(shared(_histograms, domains, 1, 380), "within", alt="Class 1's values")
+    st.caption("On the left is what plain MMD sees, and on the right the same rows of one class.")
+    overall = f"Over all rows, MMD² is {test['mmd2']:.3f} and finds {_finding(test['p'])}."
+    if np.isnan(test["class_q"]):
+        return f"{overall} The classes are too small to test."
+    return f"{overall} Class by class it finds {_finding(test['class_q']).replace('(p', '(q')}."
+
+
+LESSON = Lesson(
+    tab="MMD",
+    title="What does MMD see, and miss?",
+    idea="MMD compares two histograms in every respect, not only their means. But it never looks "
+    "at the labels.",
+    prediction=Prediction(
+        "Change the feature's meaning, so that the classes swap sides. What does MMD over all rows "
+        "find?",
+        ("A huge difference", "Next to nothing"),
+        "Next to nothing",
+        "The histogram is as it was, yet this is the most harmful shift of all. Only the test "
+        "within each class catches it, and that needs target labels.",
+    ),
+    draw=_draw,
+    exercise="Change the spread, then take the rows down to 10. The shift is as large as ever: "
+    "what happens to the p-value?",
+    solution="It grows, usually past 0.05. *No difference found* can mean *too few rows to tell*. "
+    "And with very many rows a harmless difference is significant, so read MMD² beside its p.",
+)

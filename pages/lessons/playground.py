@@ -1,0 +1,127 @@
+"""The playground: dial a shift, and see what each tool makes of it."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import streamlit as st
+from plotly.graph_objects import Figure
+
+from pages.common import controls, navigation, widgets
+from pages.common.cache import shared
+from pages.common.data import current, use_own
+from pages.common.text import plain
+from pages.common.visitor import workspace
+from pages.lessons import plane
+from tfs_core.conformal.selection import select_source
+from tfs_core.data.planted import Planted, make_planted
+from tfs_core.methods.registry import make_method
+from tfs_core.plots import theme
+from tfs_core.shift.features import feature_shift
+
+N_FEATURES, N_INFORMATIVE, SEPARATION = 8, 4, 1.0
+METHODS = {"target_only": "Target only", "pooled": "Pooled", "pass": "PASS", "blend": "Blend"}
+_SHOWN = 400
+_UNITS = "In standard deviations of a class."
+
+
+@dataclass(frozen=True, eq=False)
+class Outcome:
+    planted: Planted
+    findings: list[str]
+    aucs: dict[str, float]
+
+
+def outcome(dials: dict[str, Any], classifier: str, seed: int) -> Outcome:
+    planted = make_planted(
+        **dials,
+        n_features=N_FEATURES,
+        n_informative=N_INFORMATIVE,
+        separation=SEPARATION,
+        seed=seed,
+    )
+    domains, fresh = planted.domains, plane.fresh_rows(N_FEATURES, N_INFORMATIVE, SEPARATION)
+    findings = [
+        feature_shift(domains, seed).summary,
+        select_source(domains, classifier, seed=seed).summary,
+    ]
+    models = {name: make_method(name, classifier, seed) for name in METHODS}
+    aucs = {n: plane.fresh_auc(m.fit_problem(domains.problem), fresh) for n, m in models.items()}
+    return Outcome(planted, findings, aucs)
+
+
+def _figures(found: Outcome) -> tuple[Figure, Figure]:
+    problem, rows = found.planted.domains.problem, plane.plane(340, reach=5.5)
+    source = problem.source.take(problem.source.positions < _SHOWN)
+    plane.add_rows(rows, source.X, source.y, "source")
+    plane.add_rows(rows, problem.target.X, problem.target.y, "target")
+
+    gains = [found.aucs[name] - found.aucs["target_only"] for name in list(METHODS)[1:]]
+    reach = 1.35 * max(0.05, *map(abs, gains))
+    bars = theme.figure("Method", "Gain in AUC over the target alone", 340)
+    bars.update_yaxes(range=[-reach, reach], zeroline=True, zerolinecolor=theme.TARGET)
+    bars.add_bar(
+        x=list(METHODS.values())[1:],
+        y=gains,
+        text=[f"{gain:+.3f}" for gain in gains],
+        textposition="outside",
+        marker_color=[theme.KEPT if gain >= 0 else theme.DROPPED for gain in gains],
+        hoverinfo="skip",
+    )
+    return rows, bars
+
+
+def _dials() -> dict[str, Any]:
+    def share(label: str, key: str, default: int, low: int = 0, high: int = 100) -> float:
+        return controls.slider(label, key, low, high, default, 5, format="%d%%") / 100
+
+    sizes, features, labels = st.tabs(["Sizes", "Features", "Labels"], default="Features")
+    with sizes:
+        dials: dict[str, Any] = {
+            "n_source": controls.slider("Source rows", "n_source", 50, 1000, 300, 50),
+            "n_target": controls.slider("Labelled target rows", "n_target", 10, 200, 40, 10),
+        }
+    with features:
+        dials["shifted_features"] = controls.slider("Features moved", "shifted_features", 0, 4, 1)
+        dials["shift"] = controls.slider("Moved by", "shift", 0.0, 4.0, 2.0, 0.25, help=_UNITS)
+        dials["mirrored_features"] = controls.slider(
+            "Features reversed", "mirrored_features", 0, 4, 0
+        )
+    with labels:
+        dials["flipped_labels"] = share("Labels flipped", "flipped_labels", 0)
+        dials["shuffled_labels"] = share("Labels shuffled", "shuffled_labels", 0)
+        ones = share("Class 1 in the source", "source_balance", 50, 5, 95)
+    return dials | {"source_balance": (1 - ones, ones)}
+
+
+def show() -> None:
+    answer = widgets.title("What if the source were different?")
+    side, stage = st.columns([1, 2.15], gap="medium")
+    now = current()
+    with side:
+        found = shared(outcome, _dials(), now.classifier, now.seed)
+        if st.button("Use as the current data", key="use_playground", type="primary"):
+            use_own(*found.planted)
+            navigation.go("domains")
+        if workspace().own is not None:
+            st.caption("It will take the place of your own data.")
+    best = max(found.aucs, key=found.aucs.__getitem__)
+    answer(
+        f"The target alone scores {found.aucs['target_only']:.3f} on fresh rows. "
+        + (
+            "No use of this source beats it."
+            if best == "target_only"
+            else f"{METHODS[best]} does best here, with {found.aucs[best]:.3f}."
+        )
+    )
+    rows, bars = shared(_figures, found)
+    with stage:
+        left, right = st.columns(2)
+        with left:
+            widgets.chart(rows, "rows", alt="Both domains in their first two features")
+        with right:
+            widgets.chart(bars, "gains", alt="Each method's gain over the target alone")
+        st.caption(
+            f"{plane.KEY} At most {_SHOWN} source rows are drawn. Of {N_FEATURES} features the "
+            f"first {N_INFORMATIVE} tell the classes apart. This is one draw: try other seeds."
+        )
+        st.markdown("\n".join(f"- {plain(finding)}" for finding in found.findings))

@@ -1,0 +1,144 @@
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+
+from pages.common import navigation
+from pages.common.text import duration
+from pages.common.workspace import Proposal
+from tests.pages.harness import open_page, settle, words, workspace_of
+from tfs_core.data.planted import make_planted
+
+
+@pytest.fixture(autouse=True)
+def sample_page(monkeypatch):
+    file = str(Path(__file__).with_name("sample_page.py"))
+    for name in ("shift", "compare"):
+        monkeypatch.setitem(navigation.PAGES, name, replace(navigation.PAGES[name], file=file))
+
+
+@pytest.fixture(scope="module")
+def own():
+    return make_planted(33, 12).domains
+
+
+def address_of(app):
+    return {key: v if isinstance(v, str) else v[0] for key, v in app.query_params.items()}
+
+
+def test_the_address_sets_the_controls_and_follows_them():
+    app = open_page("shift", task="penguins", classifier="knn", strict="true", ways="b%2Cc,d")
+    assert app.selectbox(key="classifier").value == "knn"
+    assert app.toggle(key="strict").value is True
+    assert app.multiselect(key="ways").value == ["b,c", "d"]
+    app.toggle(key="strict").set_value(False)
+    app.selectbox(key="column").select_index(1)
+    app.slider(key="share").set_value(0.3).run()
+    assert address_of(app) == {
+        "task": "penguins",
+        "classifier": "knn",
+        "ways": "b%2Cc,d",
+        "share": "0.3",
+    }
+
+
+@pytest.mark.parametrize(
+    ("key", "text", "default"),
+    [
+        ("effort", "101", 1),
+        ("share", "nan", 0.5),
+        ("seed", "1.5", 0),
+        ("strict", "maybe", False),
+        ("ways", "a,z", ["a"]),
+        ("classifier", "forest", "nb"),
+        ("task", "../data", "tour"),
+    ],
+)
+def test_a_bad_value_in_the_address_falls_back_with_a_note(key, text, default):
+    app = open_page("shift", **{key: text})
+    assert app.session_state[key] == default
+    assert f"{key}={text}" in app.toast[0].value
+    assert address_of(app) == {"task": "tour"}
+
+
+def test_a_link_to_own_data_shows_a_stranger_the_example(own):
+    assert "Counted 33 rows" in words(open_page("shift", own))
+    stranger = open_page("shift", task="own")
+    assert "Counted 500 rows" in words(stranger)
+    assert "stays with the browser" in stranger.toast[0].value
+
+
+def test_a_task_without_its_files_leaves_the_data_as_it_was(own, monkeypatch, tmp_path):
+    monkeypatch.setenv("TFS_DATA_DIR", str(tmp_path))
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+    app = open_page("shift", own, seed=4242)
+    app.selectbox(key="task").select("tox171").run()
+    assert "TOX" in app.sidebar.error[0].value
+    assert "Counted 33 rows" in words(app)
+
+
+def test_cheap_work_starts_by_itself_and_is_not_done_again(own):
+    app = open_page("shift", own)
+    first = workspace_of(app).runs["count"].result
+    assert "effort 2." in words(settle(app.slider(key="effort").set_value(2).run()))
+    assert "effort 1." in words(app.slider(key="effort").set_value(1).run())
+    assert workspace_of(app).runs["count"].result is first
+
+
+def test_long_work_waits_with_an_estimate_and_marks_the_old_result_stale(own):
+    app = open_page("shift", own).slider(key="effort").set_value(60).run()
+    assert all(part in words(app) for part in ("effort 1.", "Stale", "about 2 minutes"))
+    settle(app.button(key="run_count").click().run())
+    assert "effort 60." in words(app)
+    assert "Stale" not in words(app)
+    app.selectbox(key="task").select("tour").run()
+    assert all(part in words(app) for part in ("Counted 33 rows", "Stale"))
+    settle(app.button(key="cheaper_count_Try less").click().run())
+    assert "Counted 500 rows with effort 2." in words(app)
+
+
+def test_stop_keeps_the_best_so_far_and_nothing_restarts_it(own):
+    app = open_page("shift", own, effort=100).button(key="run_count").click().run()
+    app.run()
+    assert app.button(key="halt_count")
+    job = workspace_of(app).attempts["count"].job
+    app.button(key="stop_count").click().run()
+    assert job.ended.wait(30)
+    assert all(part in words(app.run()) for part in ("Stopped early", "effort 100."))
+    assert workspace_of(app).attempts["count"].job is job
+
+
+def test_a_refusal_is_a_sentence(own):
+    app = open_page("shift", own, effort=13)
+    assert app.error[0].value == r"Thirteen is \*unlucky\*: choose another."
+
+
+def test_a_pinned_run_stands_beside_the_next(own):
+    app = open_page("shift", own).button(key="pin_count").click().run()
+    text = words(settle(app.slider(key="effort").set_value(3).run()))
+    assert "**Pinned** · effort = 1" in text
+    assert "**Current** · effort = 3" in text
+
+
+def test_does_it_help_sends_the_settings(own):
+    app = open_page("shift", own).button(key="help_pass").click().run()
+    assert workspace_of(app).proposals == {"pass": Proposal("pass", {"threshold": 0.7})}
+
+
+def test_forgetting_erases_the_data_and_ends_the_jobs(own):
+    app = open_page("shift", own, effort=100).button(key="run_count").click().run()
+    before = workspace_of(app)
+    job = before.attempts["count"].job
+    settle(app.button(key="forget").click().run())
+    assert job.ended.wait(30)
+    assert before.own is None
+    assert workspace_of(app).own is None
+    assert "Counted 500 rows" in words(app)
+
+
+@pytest.mark.parametrize(
+    ("seconds", "text"),
+    [(0.2, "1 second"), (43, "45 seconds"), (200, "3 minutes"), (7200, "2 hours")],
+)
+def test_durations_are_rounded(seconds, text):
+    assert duration(seconds) == text

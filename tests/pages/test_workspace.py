@@ -1,0 +1,77 @@
+import numpy as np
+import pytest
+
+from pages.common import cache
+from pages.common.memory import MIB, Store, weigh
+from pages.common.workspace import Visitors, Workspace
+from tfs_core.data.planted import make_planted
+
+
+def test_a_store_forgets_the_least_recently_used():
+    store = Store(budget=10)
+    store.put("a", "A", 4)
+    store.put("b", "B", 4)
+    store.get("a")
+    store.put("c", "C", 4)
+    assert [store.get(key) for key in "abc"] == ["A", None, "C"]
+    assert store.weight == 8
+
+
+def test_weighing_follows_the_size_of_the_data_and_counts_it_once():
+    domains = make_planted(20_000, 100, n_features=10).domains
+    cells = 8 * 20_000 * 11
+    assert cells < weigh(domains) < 6 * cells
+    assert weigh([domains, domains]) < 1.01 * weigh(domains)
+
+
+def test_only_an_expired_workspace_is_erased():
+    visitors = Visitors(expiry=60, budget=100 * MIB)
+    old, recent = visitors.visit("old"), visitors.visit("recent")
+    old.stash["upload"] = recent.stash["upload"] = b"rows"
+    old.last_seen -= 61
+    visitors.sweep()
+    assert not old.stash
+    assert not visitors.visit("old").stash
+    assert visitors.visit("recent").stash == {"upload": b"rows"}
+
+
+def test_past_the_budget_caches_go_first_then_the_longest_away():
+    visitors = Visitors(expiry=60, budget=5 * MIB)
+    for name in "ab":
+        visitors.visit(name).stash["upload"] = np.zeros(2 * MIB, dtype=np.uint8)
+    visitors.visit("b").cache.put("result", 1, 3 * MIB)
+    visitors.sweep()
+    assert len(visitors) == 2
+    assert visitors.visit("b").cache.get("result") is None
+    visitors.visit("c").stash["upload"] = np.zeros(2 * MIB, dtype=np.uint8)
+    visitors.sweep()
+    assert [bool(visitors.visit(name).stash) for name in "abc"] == [False, True, True]
+
+
+def count_rows(domains):
+    return [len(domains.source)]
+
+
+def test_only_what_comes_from_samples_is_shared_between_visitors(monkeypatch):
+    sample, own = (make_planted(30, 10, seed=seed).domains for seed in (71, 72))
+    cache.mark_public(sample)
+    answers = []
+    for visitor in (Workspace(), Workspace()):
+        monkeypatch.setattr(cache, "workspace", lambda visitor=visitor: visitor)
+        answers.append((cache.cached(count_rows, sample), cache.cached(count_rows, own)))
+    assert answers[0][0] is answers[1][0]
+    assert answers[0][1] is not answers[1][1]
+    assert cache.cached(count_rows, make_planted(30, 10, seed=72).domains) is answers[1][1]
+
+
+def test_one_changed_cell_is_another_key():
+    values = np.zeros(1_000_000)
+    assert cache.shared(np.max, values) == 0
+    values[777_777] = 1
+    assert cache.shared(np.max, values) == 1
+
+
+def test_a_closure_is_refused_because_its_inputs_are_hidden():
+    hidden = 1
+    with pytest.raises(TypeError, match="plain function"):
+        cache.shared(lambda: hidden)
