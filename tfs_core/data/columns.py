@@ -115,6 +115,35 @@ def resolve_options(
     return resolved
 
 
+def applicable_options(
+    options: Mapping[str, Any], sources: Mapping[str, pd.DataFrame], target: pd.DataFrame
+) -> dict[str, Any]:
+    """Keyword arguments of `Domains`, less what names a column or a source that is gone."""
+    in_sources = {name for frame in sources.values() for name in frame.columns.tolist()}
+    keys = {column_key(name) for name in in_sources.union(target.columns.tolist())}
+
+    def remaining(names: Any) -> Any:
+        kept = [name for name in names if column_key(name) in keys]
+        return {name: names[name] for name in kept} if isinstance(names, Mapping) else kept
+
+    changed = dict(options)
+    for option in options.keys() & {"drop", "categorical", "numeric", "exact", "missing"}:
+        changed[option] = remaining(options[option])
+    if options.get("group") is not None and not remaining([options["group"]]):
+        changed["group"] = None
+    changed["match_columns"] = {
+        old: new
+        for old, new in options.get("match_columns", {}).items()
+        if old in in_sources and new in target
+    }
+    changed["rescale"] = {
+        name: remaining(lines)
+        for name, lines in options.get("rescale", {}).items()
+        if name in sources
+    }
+    return changed
+
+
 def joined_column(name: str, target: pd.DataFrame, source: pd.DataFrame) -> pd.Series:
     """The target's values and then the source's, with gaps for a table that lacks the column."""
     parts = [

@@ -21,7 +21,7 @@ from tfs_core.data.features import choose_features, clean_later_rows, rescale_so
 from tfs_core.data.grouping import hash_values
 from tfs_core.data.labels import match_labels
 from tfs_core.data.options import Options, check_option_names
-from tfs_core.data.spelling import column_key, counted, listing, unify
+from tfs_core.data.spelling import counted, listing, unify
 from tfs_core.errors import InputError
 
 
@@ -222,28 +222,8 @@ class Domains:
                 f"There is no source {listing(unknown)}: choose among {listing(self.source_names)}."
             )
         sources = {name: frame for name, frame in self.given_sources.items() if name in names}
-        given = {name for frame in sources.values() for name in frame.columns.tolist()}
-        left = {column_key(name) for name in given.union(self.given_target.columns)}
-
-        def remaining(option: Iterable[str]) -> list[str]:
-            return [name for name in option if column_key(name) in left]
-
-        old = self._options
-        return self.replace(
-            source=sources,
-            drop=remaining(old.drop),
-            categorical=remaining(old.categorical),
-            numeric=remaining(old.numeric),
-            exact=remaining(old.exact),
-            group=old.group if old.group is not None and remaining([old.group]) else None,
-            missing={name: old.missing[name] for name in remaining(old.missing)},
-            match_columns={name: new for name, new in old.match_columns.items() if name in given},
-            rescale={
-                source: {name: lines[name] for name in remaining(lines)}
-                for source, lines in old.rescale.items()
-                if source in sources
-            },
-        )
+        options = columns.applicable_options(self.options, sources, self.given_target)
+        return Domains(sources, self.given_target, **options)
 
     def match(self, frame: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
         """The features of later target rows, spelled as here, and notes on what that took."""

@@ -5,7 +5,14 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from tfs_core.data.column_types import is_date, is_readable, named_like_identifier
+from tfs_core.data.column_types import (
+    is_date,
+    is_readable,
+    named_like_identifier,
+    read_dates,
+    read_numbers,
+)
+from tfs_core.data.encoding import category_name
 from tfs_core.data.spelling import column_key
 from tfs_core.data.splitting import MOST_PARTS
 
@@ -54,6 +61,23 @@ def guess_split_column(frame: pd.DataFrame) -> str | None:
         if is_readable(frame[name]) and 2 <= frame[name].nunique() <= MOST_PARTS:
             return name
     return None
+
+
+def guess_date_column(frame: pd.DataFrame) -> str | None:
+    texts = frame.select_dtypes(exclude="number").iloc[:, :_MOST_LOOKED_AT]
+    return next((str(name) for name, column in texts.items() if is_date(column)), None)
+
+
+def guess_threshold(column: pd.Series) -> str:
+    """The date or number from which on about a quarter of the rows lie; "" if there is none."""
+    if not is_readable(column):
+        return ""
+    dates = is_date(column)
+    values = (read_dates(column).dt.date if dates else read_numbers(column).values).dropna()
+    later = values[values > values.min()].sort_values()
+    if later.empty:
+        return ""
+    return category_name(later.iloc[max(0, len(later) - 1 - len(values) // 4)])
 
 
 def match_by_position(sources: Sequence[pd.DataFrame], target: pd.DataFrame) -> dict[str, str]:

@@ -12,7 +12,7 @@ import pandas as pd
 from tfs_core.arrays import Bools
 from tfs_core.data import splitting
 from tfs_core.data.column_types import is_readable
-from tfs_core.data.columns import checked_frame, find_column
+from tfs_core.data.columns import align_sources, checked_frame, find_column
 from tfs_core.data.domains import Domains
 from tfs_core.data.guessing import guess_label, match_by_position
 from tfs_core.data.options import check_option_names
@@ -84,7 +84,8 @@ def arrange(tables: Mapping[str, Table], recipe: Recipe) -> Sides:
         if recipe.split_by is not None or recipe.split_at is not None:
             raise InputError("Only a single table can be split: give one, or leave the split out.")
         target, sources = _roles(list(frames), recipe, "file")
-        stacked = pd.concat([frames[name] for name in target], ignore_index=True)
+        parts, _ = align_sources({name: frames[name] for name in target}, frames[target[0]], {})
+        stacked = pd.concat(parts.values(), ignore_index=True)
         notes = _reading_notes({name: tables[name] for name in (*sources, *target)})
         return Sides({name: frames[name] for name in sources}, stacked, " + ".join(target), notes)
 

@@ -15,7 +15,7 @@ from tfs_core.randomness import stream
 from tfs_core.result import Result
 
 _MOST_CELLS = 2_000_000
-# In target standard deviations: further out, one wild value would take an axis for itself.
+# In standard deviations: further out, one feature would take an axis for itself.
 _FURTHEST = 8.0
 
 
@@ -39,8 +39,8 @@ def project(
 ) -> Projection:
     """The first two principal components of up to `max_rows` rows a domain.
 
-    Features are scaled by the target, as the learners see them, and each domain weighs the same
-    however many rows it has.
+    A feature is scaled by its spread in the domain where that is wider, so a shift stays in view.
+    Each domain weighs the same, however many rows it has.
     """
     check_count("max_rows", max_rows)
     problem = domains.problem.with_features(domains.problem.feature_indices(features))
@@ -55,7 +55,9 @@ def project(
     positions = np.concatenate([prepared.target.positions, unlabelled])[rows]
 
     sizes, levels = [len(shown), len(rows)], prepared.schema.levels
-    X = one_hot(np.vstack([prepared.source.X, X_target]), levels).clip(-_FURTHEST, _FURTHEST)
+    spread = np.where(levels == 0, np.maximum(1, prepared.source.X.std(axis=0)), 1)
+    X = one_hot(np.vstack([prepared.source.X, X_target]) / spread, levels)
+    X = X.clip(-_FURTHEST, _FURTHEST)
     points, axes, explained = _principal_plane(X, np.repeat(0.5 / np.array(sizes), sizes))
 
     names = np.array([*map(str, problem.classes), None], dtype=object)

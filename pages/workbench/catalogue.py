@@ -1,0 +1,47 @@
+"""The samples and the papers' tasks, as cards to open."""
+
+import streamlit as st
+
+from pages.common import address, widgets
+from pages.common.data import use_task
+from pages.common.text import plain
+from tfs_core.data.tasks import PAPER_TASKS, SAMPLES, Task, load_task
+
+
+def draw(loaded: str | None) -> None:
+    for heading, caption, tasks in (
+        ("Samples", "Small, and always at hand.", SAMPLES),
+        (
+            "The papers' tasks",
+            "From the folder that TFS_DATA_DIR names, or downloaded.",
+            PAPER_TASKS,
+        ),
+    ):
+        widgets.section(heading, caption)
+        names = list(tasks)
+        for start in range(0, len(names), 3):
+            for column, name in zip(st.columns(3), names[start : start + 3], strict=False):
+                with column.container(border=True, height="stretch", gap="xsmall"):
+                    _card(name, tasks[name], name == loaded)
+
+
+def _card(name: str, task: Task, loaded: bool) -> None:
+    st.markdown(f"**{plain(task.title)}**  \n{plain(task.description)}")
+    st.caption(plain(task.credit))
+    st.space("stretch")
+    if task.at_hand():
+        kind = "primary" if loaded else "secondary"
+        st.button("Open", key=f"open_{name}", type=kind, size="small", on_click=_open, args=(name,))
+    elif st.button(
+        "Download and open", key=f"fetch_{name}", icon=":material/download:", size="small"
+    ):
+        with widgets.guard():
+            with st.spinner("Downloading"):
+                load_task(name, download=True)
+            _open(name)
+            st.rerun()
+
+
+def _open(name: str) -> None:
+    use_task(name)
+    address.put("view", "overview")

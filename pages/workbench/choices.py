@@ -1,0 +1,172 @@
+"""The label, the group, column types, matches by hand, and the warnings with their cures."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import streamlit as st
+
+from pages.common.text import plain
+from pages.workbench.bench import Bench, Menus
+from pages.workbench.editing import bound, bound_option, edit
+from tfs_core.data.domains import Domains
+from tfs_core.data.encoding import category_name
+from tfs_core.data.spelling import value_key
+
+
+def draw(state: Bench, menus: Menus) -> None:
+    options = state.options
+    others = [name for name in menus.columns if name != menus.label]
+    label, cuts, positive, group = st.columns(4)
+    label.selectbox(
+        "Label", menus.columns, help="The column to predict.", **bound_option("label", menus.label)
+    )
+    cuts.multiselect(
+        "Cut it into classes at",
+        sorted({*options.get("cuts", []), *_round_cuts(menus)}),
+        format_func=category_name,
+        accept_new_options=True,
+        placeholder="Not cut",
+        disabled=not (menus.label_is_graded or options.get("cuts")),
+        help="For a grade or an amount. Pick or type numbers: each is the lowest of its class.",
+        **bound("option_cuts", options.get("cuts", []), lambda new: _set_cuts(state, new)),
+    )
+    classes, chosen = _positive_choices(state, menus)
+    positive.selectbox(
+        "Positive class",
+        classes,
+        index=None,
+        placeholder="None",
+        help="The class of interest. Among more than two, it is set against all the rest.",
+        **bound_option("positive", chosen),
+    )
+    group.selectbox(
+        "Group",
+        others,
+        index=None,
+        placeholder="None",
+        help="A column such as the patient, whose rows must stay together in every split.",
+        **bound_option("group", _among(options.get("group"), others)),
+    )
+    if state.error:
+        st.error(f"{plain(state.error)} The data loaded before stays.", icon=":material/error:")
+
+    with st.expander(
+        "Column types and matching",
+        icon=":material/tune:",
+        type="compact",
+        expanded=bool(state.error),
+    ):
+        types = {
+            "drop": "Leave out",
+            "categorical": "Use as categories",
+            "numeric": "Use as numbers",
+        }
+        for column, (option, text) in zip(st.columns(3), types.items(), strict=True):
+            names = [name for name in options.get(option, []) if name in others]
+            column.multiselect(text, others, placeholder="None", **bound_option(option, names))
+        if menus.only_in_source and menus.only_in_target:
+            _match(state, "match_columns", "column", menus.only_in_source, menus.only_in_target)
+        if menus.source_classes and menus.target_classes:
+            _match(state, "match_classes", "class", menus.source_classes, menus.target_classes)
+    _applied(state)
+
+
+def _among(value: Any, values: list[Any]) -> Any:
+    if value is None or value in values:
+        return value
+    return next((each for each in values if value_key(each) == value_key(value)), None)
+
+
+def _round_cuts(menus: Menus) -> list[float]:
+    """The label's own values, where they are few enough to pick from."""
+    values = sorted(
+        {v for v in (*menus.source_classes, *menus.target_classes) if not isinstance(v, str)}
+    )
+    return [float(value) for value in values[1:]] if len(values) <= 50 else []
+
+
+def _set_cuts(state: Bench, typed: list[float | str]) -> None:
+    try:
+        cuts = sorted({float(str(cut).replace(",", ".")) for cut in typed})
+    except ValueError:
+        st.toast("A cut must be a number, such as 10 or 6.5.", icon=":material/error:")
+    else:
+        state.set_options({"cuts": cuts})
+
+
+def _positive_choices(state: Bench, menus: Menus) -> tuple[list[Any], Any]:
+    built = None if state.error else state.domains
+    classes = menus.target_classes or menus.source_classes
+    if built is not None and (state.options.get("cuts") or len(classes) < 2):
+        classes = built.classes
+    chosen = state.options.get("positive")
+    if chosen is None:
+        return classes, None if built is None else _among(built.positive, classes)
+    same = _among(chosen, classes)
+    return ([*classes, chosen], chosen) if same is None else (classes, same)
+
+
+def _match(state: Bench, option: str, noun: str, theirs: list[Any], ours: list[Any]) -> None:
+    left, right, button = st.columns(3, vertical_alignment="bottom")
+    old = left.selectbox(f"The source's {noun}", theirs, index=None, key=f"{option}_old")
+    new = right.selectbox(f"is the target's {noun}", ours, index=None, key=f"{option}_new")
+    button.button(
+        "Match",
+        key=f"{option}_apply",
+        disabled=old is None or new is None,
+        on_click=edit,
+        args=(state.set_options, {option: state.options.get(option, {}) | {str(old): new}}),
+    )
+
+
+def _applied(state: Bench) -> None:
+    """What has no control of its own, each as a button that takes it back."""
+    if undoable := list(_undoable(state.options)):
+        with st.container(horizontal=True, gap="xsmall"):
+            for index, (text, without) in enumerate(undoable):
+                st.button(
+                    plain(text),
+                    key=f"undo_{index}",
+                    icon=":material/close:",
+                    icon_position="right",
+                    size="small",
+                    on_click=edit,
+                    args=(state.set_options, without),
+                )
+
+
+def _undoable(options: dict[str, Any]) -> Iterator[tuple[str, dict[str, Any]]]:
+    def less(entries: dict[str, Any], name: str) -> dict[str, Any]:
+        return {other: value for other, value in entries.items() if other != name}
+
+    for option in ("match_columns", "match_classes"):
+        for old, new in options.get(option, {}).items():
+            yield f"{old} is {new}", {option: less(options[option], old)}
+    for name, codes in options.get("missing", {}).items():
+        text = f"{name}: {', '.join(map(category_name, codes))} is missing"
+        yield text, {"missing": less(options["missing"], name)}
+    for source, lines in options.get("rescale", {}).items():
+        for name in lines:
+            rescale = options["rescale"] | {source: less(lines, name)}
+            yield f"{name}: rescaled in {source}", {"rescale": rescale}
+    for name in options.get("exact", []):
+        yield f"{name}: case matters", {"exact": [n for n in options["exact"] if n != name]}
+
+
+def warnings(state: Bench, domains: Domains) -> None:
+    """Those that can be cured come first, each with its button."""
+    with st.container(gap="xsmall", key="warnings"):
+        for index, advice in enumerate(sorted(domains.advice, key=lambda a: a.cure is None)):
+            with st.container(horizontal=True, vertical_alignment="center"):
+                if advice.cure is None:
+                    st.caption(f":material/info: {plain(advice.text)}")
+                    continue
+                st.markdown(f":orange[:material/warning:] {plain(advice.text)}", width="stretch")
+                st.button(
+                    advice.cure,
+                    key=f"cure_{index}",
+                    size="small",
+                    disabled=state.menus is None,
+                    on_click=edit,
+                    args=(state.set_options, advice.options),
+                )

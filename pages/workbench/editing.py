@@ -1,0 +1,31 @@
+"""How a control changes the bench. The bench alone holds the values, so they outlive the page."""
+
+from collections.abc import Callable
+from typing import Any
+
+import streamlit as st
+
+from pages.common.data import use_own
+from pages.common.visitor import workspace
+from pages.workbench.bench import Bench
+
+
+def bench() -> Bench:
+    return workspace().stash.setdefault("domains.bench", Bench())
+
+
+def edit(change: Callable[..., None], *arguments: Any) -> None:
+    """Make a change, and load the domains that result. If there are none, the loaded data stays."""
+    change(*arguments)
+    if (domains := bench().build()) is not None:
+        use_own(domains)
+
+
+def bound(key: str, value: Any, change: Callable[[Any], None]) -> dict[str, Any]:
+    """The arguments of a widget that shows `value` and hands a new one to `change`."""
+    st.session_state[key] = value
+    return {"key": key, "on_change": lambda: edit(change, st.session_state[key])}
+
+
+def bound_option(option: str, value: Any) -> dict[str, Any]:
+    return bound(f"option_{option}", value, lambda new: bench().set_options({option: new}))

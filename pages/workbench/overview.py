@@ -1,0 +1,92 @@
+"""The loaded domains: a diagnosis, two pictures, and the columns and rows."""
+
+import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
+
+from pages.common import controls, navigation, widgets
+from pages.common.analysis import analysis
+from pages.common.cache import cached
+from pages.common.data import Current
+from pages.common.text import plain
+from pages.workbench.preview import preview
+from tfs_core.data.domains import Domains
+from tfs_core.data.overview import column_table
+from tfs_core.evaluation.diagnosis import diagnose, estimate_seconds
+from tfs_core.plots.domains import balance_figure, projection_figure
+from tfs_core.shift.projection import project
+
+_FOUND, _NOT_FOUND = ":orange[:material/flag:]", ":gray[:material/check_circle:]"
+
+
+def diagnosis(now: Current) -> None:
+    settings = {"classifier": now.classifier, "seed": now.seed}
+    seconds = estimate_seconds(now.domains, now.classifier)
+    run = analysis("diagnosis", diagnose, now.domains, settings, label="diagnosis", seconds=seconds)
+    if run is None or run.stale:
+        return
+    with st.container(border=True, gap="xxsmall", key="diagnosis"):
+        for line in run.result.table.itertuples():
+            with _line(_FOUND if line.found else _NOT_FOUND, line.text):
+                if line.topic == "balance":
+                    st.markdown(":small[[See the balance](#class-balance)]", width="content")
+                elif line.topic == "conflict":
+                    _way_to("pass", "See the rows", line.topic)
+                else:
+                    _way_to("shift", "See the shift", line.topic, feature=line.feature)
+        with _line(":gray[:material/help:]", "None of this says yet whether the source helps."):
+            _way_to("compare", "Test it", "verdict")
+
+
+def _line(mark: str, text: str) -> DeltaGenerator:
+    row = st.container(horizontal=True, vertical_alignment="center", gap="xsmall", wrap=False)
+    row.markdown(f"{mark}&ensp;{plain(text)}", width="stretch")
+    return row
+
+
+def _way_to(page: str, label: str, topic: str, **settings: str) -> None:
+    """A button, as a link would put a user's column name into the address."""
+    if st.button(f":primary[{label}]", key=f"evidence_{topic}", type="tertiary", size="small"):
+        navigation.go(page, **settings)
+
+
+def pictures(now: Current) -> None:
+    domains = now.domains
+    left, right = st.columns([2, 3], gap="medium")
+    with left:
+        st.subheader("Class balance", anchor="class-balance")
+        widgets.chart(cached(balance_figure, domains), "class_balance")
+    with right:
+        st.subheader("Both on one plane", anchor=False)
+        above = st.container()
+        with st.container(horizontal=True, vertical_alignment="center"):
+            by_class = controls.toggle("Colour by class", "by_class")
+            beside = st.container()
+        projection = cached(project, domains, max_rows=2000, seed=now.seed)
+        classes = [str(name) for name in domains.classes] if by_class else None
+        with above:
+            widgets.chart(cached(projection_figure, projection, classes), "projection")
+        hollow = ["Source rows are hollow."] if by_class else []
+        beside.caption(" ".join([projection.summary, *hollow, *projection.notes]))
+
+
+def details(domains: Domains, notes: list[str]) -> None:
+    widgets.section("The data")
+    widgets.notes(notes)
+    columns, source, target = st.tabs(
+        ["Columns", "Source rows", "Target rows"], key="details", on_change="rerun"
+    )
+    if columns.open:
+        share = {"format": "percent", "step": 0.001}
+        headings = {
+            "column": "Column",
+            "used_as": "Used as",
+            "missing_source": st.column_config.NumberColumn("Missing in source", **share),
+            "missing_target": st.column_config.NumberColumn("Missing in target", **share),
+            "remark": st.column_config.TextColumn("Remark", width="large"),
+        }
+        with columns:
+            widgets.table(cached(column_table, domains), "columns", column_config=headings)
+    for tab, frame in ((source, domains.source), (target, domains.target)):
+        if tab.open:
+            with tab:
+                preview(frame)

@@ -1,0 +1,116 @@
+"""A first look at two domains: what differs, in a few sentences."""
+
+import time
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import pandas as pd
+
+from tfs_core.conformal.selection import Selection, select_source
+from tfs_core.data.domains import Domains
+from tfs_core.data.overview import class_balance
+from tfs_core.data.spelling import listing
+from tfs_core.learners.registry import describe_classifier
+from tfs_core.progress import ProgressCallback
+from tfs_core.result import Result
+from tfs_core.shift.features import GAPS, LEVEL, WITHIN_CLASS, Shift, feature_shift
+
+# A source row conflicts when its conformal p-value is at most this.
+_CONFLICT_P = 0.1
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Diagnosis(Result):
+    table: pd.DataFrame
+    """A row per line: `topic` (balance, moved, meaning, gaps or conflict), whether a difference was
+    `found`, the `text`, and the `feature` that shows it best, or "" where there is none."""
+
+    @property
+    def summary(self) -> str:
+        return " ".join(self.table["text"])
+
+
+class _Line(NamedTuple):
+    topic: str
+    found: bool
+    text: str
+    feature: str = ""
+
+
+def diagnose(
+    d: Domains, classifier: Any = "nb", seed: int = 0, *, progress: ProgressCallback | None = None
+) -> Diagnosis:
+    """Sum up the shift tests and the PASS cut. Whether transfer helps is for `compare` to say."""
+    start = time.perf_counter()
+    shift = feature_shift(d, seed, progress=progress)
+    labelled = len(set(d.problem.target.y.tolist())) > 1
+    lines = [_balance(d, shift)] if labelled else []
+    lines.append(_moved(shift))
+    for topic, kind, what in (
+        (
+            "meaning",
+            WITHIN_CLASS,
+            "The link to the classes differs, though the histogram does not, in",
+        ),
+        ("gaps", GAPS, "The share of missing values differs in"),
+    ):
+        if names := shift.of_kind(kind):
+            lines.append(_Line(topic, True, f"{what} {listing(names, 4)}.", names[0]))
+    if labelled and shift.finished:
+        lines.append(_conflict(select_source(d, classifier, seed=seed)))
+    return Diagnosis(
+        settings={"classifier": describe_classifier(classifier), "seed": seed},
+        finished=shift.finished,
+        seconds=time.perf_counter() - start,
+        table=pd.DataFrame(lines),
+    )
+
+
+def estimate_seconds(d: Domains, classifier: str) -> float:
+    """Roughly how long `diagnose` takes."""
+    n_target, cells = len(d.problem.target), (len(d.source) + len(d.target)) * len(d.features)
+    pairs = 0 if classifier in ("nb", "c45") else cells * n_target
+    return 0.5 + cells / 2e6 + pairs / 1e9
+
+
+def _balance(d: Domains, shift: Shift) -> _Line:
+    table = class_balance(d)
+    # With two classes both gaps are equal, and the positive one, which is last, is named.
+    gaps = (table["source_share"] - table["target_share"]).abs().round(9)
+    widest = table.loc[gaps[::-1].idxmax()]
+    shares = (
+        f"class {widest['label']} is {widest['source_share']:.0%} of the source and "
+        f"{widest['target_share']:.0%} of the target"
+    )
+    if shift.balance_p < LEVEL:
+        return _Line("balance", True, f"The class balance differs: {shares}.")
+    return _Line("balance", False, f"The class balance shows no clear difference: {shares}.")
+
+
+def _moved(shift: Shift) -> _Line:
+    if names := shift.shifted:
+        text = f"{len(names):,} of {len(shift.table):,} features moved: {listing(names, 4)}."
+        return _Line("moved", True, text, names[0])
+    if shift.joint_p < LEVEL:
+        return _Line("moved", True, "No single feature moved, but together they differ.")
+    return _Line("moved", False, "No feature was found to have moved.")
+
+
+def _conflict(selection: Selection) -> _Line:
+    from scipy.stats import mannwhitneyu
+
+    rows, target = selection.rows.dropna(subset="score"), selection.target_rows["score"]
+    keeps = f"PASS keeps {selection.share:.0%}."
+    if (len(target) + 1) * _CONFLICT_P < 1:
+        text = f"{len(target)} target labels are too few to tell which source rows conflict."
+        return _Line("conflict", False, text)
+    share = (rows["p"] <= _CONFLICT_P).mean()
+    stranger = mannwhitneyu(rows["score"], target, alternative="greater", method="asymptotic")
+    if stranger.pvalue < LEVEL and share > _CONFLICT_P:
+        text = (
+            f"{share:.0%} of the source rows conflict with a model of the target, where chance "
+            f"gives {_CONFLICT_P:.0%}."
+        )
+        return _Line("conflict", True, f"{text} {keeps}")
+    text = "The source rows do not clearly conflict with a model of the target."
+    return _Line("conflict", False, f"{text} {keeps}")

@@ -1,0 +1,99 @@
+"""Two domains side by side: their class balance, and their rows on one plane."""
+
+import pandas as pd
+import plotly.graph_objects as go
+
+from tfs_core.data.domains import Domains
+from tfs_core.data.overview import class_balance
+from tfs_core.plots import theme
+from tfs_core.shift.projection import Projection
+
+_MOST_CLASSES = 12
+_MOST_SVG_POINTS = 1500
+
+
+def figures(domains: Domains) -> dict[str, go.Figure]:
+    """For a report, which shows no single rows."""
+    return {"Class balance": balance_figure(domains)}
+
+
+def balance_figure(domains: Domains) -> go.Figure:
+    table = class_balance(domains)
+    title = theme.escape(domains.label, 40)
+    if len(table) > _MOST_CLASSES:
+        title += f" (the {_MOST_CLASSES} commonest of {len(table):,} classes)"
+        table = table.nlargest(_MOST_CLASSES, ["target_rows", "source_rows"]).sort_index()
+    places = list(range(len(table)))
+    figure = theme.figure(title, "Share of the labelled rows", bargap=0.3, showlegend=True)
+    for domain, pattern in (("source", ""), ("target", "/")):
+        if table[f"{domain}_rows"].any():
+            figure.add_bar(
+                name=domain.capitalize(),
+                x=places,
+                y=table[f"{domain}_share"],
+                customdata=table[f"{domain}_rows"],
+                texttemplate="%{y:.0%}" if len(table) <= 4 else None,
+                textposition="outside",
+                cliponaxis=False,
+                marker={
+                    "color": theme.COLOURS[domain],
+                    "pattern": {"shape": pattern, "fillmode": "overlay", "solidity": 0.15},
+                },
+                hovertemplate="%{customdata:,} rows, %{y:.1%}",
+            )
+    names = [theme.escape(name, 18) for name in table["label"]]
+    return figure.update_xaxes(tickvals=places, ticktext=names).update_yaxes(tickformat=".0%")
+
+
+def projection_figure(projection: Projection, classes: list[str] | None = None) -> go.Figure:
+    """Coloured by domain; or, given the class names in order, by class with the source hollow."""
+    table = projection.table
+    figure = theme.figure(*(axis_title(projection, axis) for axis in (0, 1)), showlegend=True)
+    trace = go.Scattergl if len(table) > _MOST_SVG_POINTS else go.Scatter
+
+    def add(rows: pd.DataFrame, name: str, colour: str, symbol: str, **options: object) -> None:
+        faint = len(rows) > 500 or (rows["domain"].iloc[0] == "source" and classes is None)
+        labels = rows["label"].fillna("none").map(lambda label: theme.escape(label, 30))
+        figure.add_trace(
+            trace(
+                name=name,
+                x=rows["x"].round(3),
+                y=rows["y"].round(3),
+                mode="markers",
+                marker={
+                    "color": colour,
+                    "symbol": symbol,
+                    "size": 4 if len(rows) > 1000 else 6 if symbol.startswith("circle") else 7,
+                    "opacity": 0.55 if faint else 0.85,
+                },
+                text=rows["domain"] + " row " + rows["position"].astype(str) + ", class " + labels,
+                hovertemplate="%{text}<extra></extra>",
+                **options,
+            )
+        )
+
+    if classes is None:
+        for domain, rows in table.groupby("domain"):
+            add(rows, domain.capitalize(), theme.COLOURS[domain], theme.SYMBOLS[domain])
+        return figure
+
+    shown = classes[:_MOST_CLASSES]
+    codes = pd.Index(shown).get_indexer(table["label"])
+    rest = "other or no label" if len(classes) > len(shown) else "no label"
+    last_domain = table.groupby(codes)["domain"].max()
+    for (domain, code), rows in table.groupby(["domain", codes]):
+        add(
+            rows,
+            theme.escape(shown[code], 18) if code >= 0 else rest,
+            theme.series_colour(code) if code >= 0 else theme.NEUTRAL,
+            theme.series_symbol(code) + ("-open" if domain == "source" else ""),
+            legendgroup=str(code),
+            showlegend=domain == last_domain[code],
+        )
+    return figure
+
+
+def axis_title(projection: Projection, axis: int) -> str:
+    leading = ", ".join(theme.escape(name, 16) for name in projection.leading[axis])
+    share = f"{projection.explained[axis]:.0%}" + (f", led by {leading}" if leading else "")
+    return f"Component {axis + 1} ({share})"
