@@ -5,11 +5,11 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy import stats
-from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.dummy import DummyClassifier
 from sklearn.ensemble import ExtraTreesClassifier
 from sklearn.linear_model import LogisticRegression
 
+from tests.evaluation.spies import Broken, Spy
 from tfs_core import Domains, InputError, compare, make_method, make_planted
 from tfs_core.evaluation.candidates import make_candidates
 from tfs_core.evaluation.splits import plan_splits
@@ -22,25 +22,6 @@ QUICK = {"folds": 5, "repeats": 2}
 @pytest.fixture(scope="module")
 def domains():
     return make_planted(150, 40)[0]
-
-
-class Spy(ClassifierMixin, BaseEstimator):
-    """An outside transfer method that shows what it is given."""
-
-    calls = []  # noqa: RUF012
-
-    def fit(self, X, y, source=None):
-        self.classes_, self.given_ = np.unique(y), (X, y, source)
-        return self
-
-    def predict_proba(self, X):
-        self.calls.append((*self.given_, X))
-        return np.full((len(X), len(self.classes_)), 1 / len(self.classes_))
-
-
-class Broken(Spy):
-    def fit(self, X, y, source=None):
-        raise RuntimeError("out of\nluck")
 
 
 def test_a_flipped_source_hurts_and_a_rich_one_helps():

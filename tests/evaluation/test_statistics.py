@@ -4,7 +4,7 @@ import pytest
 from scipy import stats
 from sklearn import metrics
 
-from tfs_core.evaluation.delong import OutOfFold
+from tfs_core.evaluation.delong import Estimate, OutOfFold
 from tfs_core.evaluation.metrics import side_metrics
 from tfs_core.evaluation.verdicts import Gain, holm, in_words
 
@@ -105,19 +105,56 @@ def test_holm_worked_by_hand():
     np.testing.assert_allclose(adjusted, [0.09, np.nan, 0.04, 0.09, 0.6])
 
 
-@pytest.mark.parametrize("value", np.linspace(-0.1, 0.1, 9))
-def test_verdict_interval_and_p_agree(value):
-    gain = Gain(value, 0.02, 30)
-    assert (gain.verdict() != "unclear") == (gain.p < 0.05)
-    assert (gain.verdict(family=10) != "unclear") == (gain.p < 0.005)
+def gain_of(baseline, value, error=0.02):
+    method, alone = (Estimate(auc, 0.05, 50) for auc in (baseline + value, baseline))
+    return Gain(Estimate(value, error, 30), method, alone, rarest=30)
 
 
-def test_an_interval_twice_too_wide_needs_four_times_the_labels():
-    margin = Gain(0, 0.04, 50).margin()
-    gain = Gain(margin / 2, 0.04, 50)
-    assert gain.more_labels(60) == pytest.approx(180, abs=1)
+@pytest.mark.parametrize("baseline", [0.35, 0.5, 0.85])
+def test_verdict_interval_and_p_agree(baseline):
+    for value in np.linspace(-0.15, 0.15, 61):
+        gain = gain_of(baseline, value)
+        low, high = gain.interval()
+        assert low < value < high
+        assert (gain.verdict() != "unclear") == (gain.p < 0.05)
+        assert (gain.verdict(family=10) != "unclear") == (gain.p < 0.005)
+
+
+def test_beating_an_unlucky_baseline_is_no_help_unless_it_beats_guessing():
+    assert gain_of(0.3, 0.22).verdict() == "unclear"
+    assert gain_of(0.6, 0.22).verdict() == "helps"
+
+
+def test_a_perfect_ranking_of_six_rows_proves_nothing():
+    y = np.repeat([0, 1], 3)
+    judge = OutOfFold(y, np.arange(6), np.array([[0, 1, 2, 0, 1, 2]]), 2)
+    perfect, blind = judge.area(np.eye(2)[y][None]), judge.area(np.full((1, 6, 2), 0.5))
+    gain = Gain(*map(judge.estimate, (perfect - blind, perfect, blind)), judge.rarest)
+    assert (gain.value, gain.verdict()) == (pytest.approx(0.5), "unclear")
+
+
+def test_the_variance_is_unbiased_where_delong_counts_pairs_twice():
+    rng = np.random.default_rng(0)
+    y = np.repeat([0, 1], 15)
+    judge = OutOfFold(y, np.arange(30), np.zeros((1, 30), dtype=int), 2)
+    gains, ours, textbook = [], [], []
+    for _ in range(1500):
+        first = rng.normal(size=(1, 30, 2))
+        difference = judge.area(first + rng.normal(0, 0.15, first.shape)) - judge.area(first)
+        gains.append(difference.auc)
+        ours.append(judge.estimate(difference).error ** 2)
+        textbook.append(judge.error_of(difference.components)[0] ** 2)
+    assert np.mean(ours) == pytest.approx(np.var(gains), rel=0.12)
+    assert np.mean(textbook) > 1.3 * np.var(gains)
+
+
+def test_the_labels_that_it_asks_for_would_settle_it():
+    gain = gain_of(0.85, 0.02)
+    more = gain.more_labels(60)
+    errors = [0.02 * (60 / (60 + share * more)) ** 0.5 for share in (0.7, 1.3)]
+    assert [gain_of(0.85, 0.02, error).verdict() for error in errors] == ["unclear", "helps"]
     low, high = gain.interval()
-    row = {"auc": 0.8, "gain": gain.value, "low": low, "high": high, "more_labels": 180}
+    row = {"auc": 0.87, "gain": gain.value, "low": low, "high": high, "more_labels": more}
     words = in_words("blend", pd.Series(row | {"verdict": "unclear"}), 60)
     assert f"from {low:+.3f} to {high:+.3f}" in words
     assert "roughly 200 more" in words

@@ -63,7 +63,7 @@ def make_candidates(methods: Methods, classifier: Any, seed: int) -> dict[str, C
     if not all(isinstance(label, str) and label for label in methods):
         raise InputError("Each key of methods must be a text to show as the method's label.")
     candidates = {
-        label: _candidate(method, classifier, seed)
+        label: make_candidate(method, classifier, seed)
         for label, method in {BASELINE: BASELINE, **methods}.items()
     }
     if getattr(candidates[BASELINE].estimator, "uses_source", True):
@@ -71,7 +71,7 @@ def make_candidates(methods: Methods, classifier: Any, seed: int) -> dict[str, C
     return candidates
 
 
-def _candidate(method: Any, classifier: Any, seed: int) -> Candidate:
+def make_candidate(method: Any, classifier: Any, seed: int) -> Candidate:
     if isinstance(method, str | Mapping):
         options = {"method": method} if isinstance(method, str) else dict(method)
         name = options.pop("method", None)

@@ -6,11 +6,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-import joblib
 import pandas as pd
 
 from tfs_core.data.domains import Domains
-from tfs_core.errors import InputError
+from tfs_core.errors import InputError, check_count
+from tfs_core.evaluation.best_sources import best_by_place, ordering_units, shares_picked
 from tfs_core.evaluation.candidates import BASELINE, Candidate, Methods, make_candidates
 from tfs_core.evaluation.runner import Outcomes, Runner
 from tfs_core.evaluation.splits import plan_splits
@@ -42,6 +42,8 @@ class Comparison(Result):
     roc: pd.DataFrame
     details: dict[str, list[dict[str, Any]]] = field(default_factory=dict)
     """By method, what it learned in each fold, in the order of `folds`."""
+    source_shares: dict[str, float] = field(default_factory=dict)
+    """With `best_sources`: the share of the folds in which each source was picked."""
 
     @property
     def summary(self) -> str:
@@ -73,7 +75,7 @@ class Comparison(Result):
 
 
 def compare(
-    domains: Domains,
+    d: Domains,
     methods: Methods = ("pooled", "blend"),
     classifier: Any = "nb",
     folds: int = 10,
@@ -81,6 +83,7 @@ def compare(
     seed: int = 0,
     n_jobs: int = 1,
     *,
+    best_sources: int | None = None,
     features: Sequence[str] | None = None,
     sources: Sequence[str] | None = None,
     scheduler: str | None = None,
@@ -92,20 +95,27 @@ def compare(
     `methods` are names, or {label: method}: a name, {"method": name, **options} or an estimator.
     The blend gives the headline, or without it the first method.
 
-    `features` and `sources` are for choices made by looking at all target rows. The methods use
-    only those, and their figures are marked optimistic and get no verdict.
+    `best_sources=k` ranks the sources anew on each fold's training rows, and gives the methods the
+    best k. `features` and `sources` are for choices made by looking at all target rows: the methods
+    use only those, and their figures are marked optimistic and get no verdict.
 
     `scheduler` is the address of a Dask cluster; `resume` is a folder that keeps finished folds.
     """
     start = time.perf_counter()
     runner = Runner(n_jobs, scheduler, resume)
-    problem = domains.problem
+    problem = d.problem
     candidates = make_candidates(methods, classifier, seed)
     splits = plan_splits(problem, folds, repeats, seed)
     columns = None if features is None else problem.feature_indices(features)
-    numbers = None if sources is None else _source_numbers(domains, sources)
+    numbers = None if sources is None else _source_numbers(d, sources)
+    material, picks = Material.of(d), None
+    if best_sources is not None:
+        check_count("best_sources", best_sources)
+        units = ordering_units(material.digest, splits, classifier, seed)
+        orders = runner.run(units, material, "Picking sources", progress)
+        picks = best_by_place(splits, orders, best_sources, numbers)
     entrants = {
-        label: Entrant(candidate, None if columns is None else columns.tolist(), numbers)
+        label: Entrant(candidate, None if columns is None else columns.tolist(), numbers, picks)
         for label, candidate in candidates.items()
     } | {BASELINE: Entrant(candidates[BASELINE])}
     settings = {
@@ -114,8 +124,9 @@ def compare(
         "folds": int(folds),
         "repeats": int(repeats),
         "seed": int(seed),
+        "best_sources": None if best_sources is None else int(best_sources),
         "features": None if columns is None else problem.feature_names(columns),
-        "sources": None if numbers is None else [domains.source_names[n] for n in numbers],
+        "sources": None if numbers is None else [d.source_names[n] for n in numbers],
     }
 
     def result(outcomes: Outcomes) -> Comparison:
@@ -132,14 +143,17 @@ def compare(
                 label: [outcome.record["details"] for outcome in found.values()]
                 for label, found in trials.outcomes.items()
             },
+            source_shares=shares_picked(picks or {}, d.source_names),
             settings=settings,
             notes=splits.notes + _method_notes(trials),
             finished=trials.finished,
             seconds=time.perf_counter() - start,
         )
 
-    units = trial_units(joblib.hash(Material.of(domains)), entrants, splits)
-    return result(runner.run(units, Material.of(domains), "Comparing", progress, result))
+    if picks is not None and len(picks) < len(splits.places):  # Stopped while picking.
+        return result([None] * len(entrants) * len(splits.places))
+    units = trial_units(material.digest, entrants, splits)
+    return result(runner.run(units, material, "Comparing", progress, result))
 
 
 def _source_numbers(domains: Domains, sources: Sequence[str]) -> list[int]:

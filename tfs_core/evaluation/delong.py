@@ -1,37 +1,71 @@
-"""The AUC of out-of-fold scores, and DeLong's paired test of a difference between two."""
+"""The AUC of out-of-fold scores, and DeLong's error of it or of a difference between two."""
+
+from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from tfs_core.arrays import Bools, Floats, Ints
 from tfs_core.evaluation.splits import groups_per_class
 
+# Beyond this, the pairs' own noise is about a hundredth of the error: not worth a table of pairs.
+_MOST_ROWS_FOR_PAIRS = 400
 
-@dataclass(frozen=True, eq=False)
-class Block:
-    """Held-out rows whose scores may be ranked against each other."""
 
-    rows: Ints
-    tested: Bools
-    """(repeats, rows): when each of them was in a fold of this block."""
-
-    @property
-    def weights(self) -> Ints:
-        return self.tested.sum(axis=0)
-
-    def mean_scores(self, scores: Floats) -> Floats:
-        total = np.where(self.tested[..., None], scores[:, self.rows], 0).sum(axis=0)
-        # Rounded, or the order of a sum would break ties.
-        return _round_mantissa(total / self.weights[:, None])
+class Estimate(NamedTuple):
+    value: float
+    error: float
+    freedom: float
 
 
 @dataclass(frozen=True, eq=False)
 class Area:
+    """An AUC, or a difference between two."""
+
     auc: float
     components: Floats
-    """How far each row moves the AUC: DeLong's structural components, centred and scaled."""
+    """How far each row moves it: DeLong's structural components, centred and scaled."""
+    pairs: Floats
+    """How far each pair of groups moves it. Empty for a large target."""
+
+    def __sub__(self, other: Area) -> Area:
+        return Area(
+            self.auc - other.auc, self.components - other.components, self.pairs - other.pairs
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Contest:
+    """One class against the rest, among rows from folds with the same class counts."""
+
+    label: int
+    rows: Ints
+    tested: Bools
+    """(repeats, rows): when each row was in such a fold."""
+    own: Bools
+    shares: Floats
+    """Each row's part of its side, by how often it was tested."""
+    weight: float
+
+    def ranks(self, scores: Floats) -> Ints:
+        """Of each row's mean score, rounded so that the order of a sum breaks no tie."""
+        total = np.where(self.tested, scores[:, self.rows, self.label], 0).sum(axis=0)
+        mantissa, exponent = np.frexp(total / self.tested.sum(axis=0))
+        return np.unique(np.ldexp(mantissa.round(13), exponent), return_inverse=True)[1]
+
+    def sides(self, ranks: Ints) -> tuple[Floats, Floats]:
+        """The share of the class, and of the rest, at each rank."""
+        own, rest = (np.bincount(ranks, self.shares * side) for side in (self.own, ~self.own))
+        return own.astype(float), rest.astype(float)
+
+    def placements(self, ranks: Ints) -> Floats:
+        """For each row, the share of the other side that it is rightly ranked against."""
+        own, rest = self.sides(ranks)
+        rest_below, own_above = rest.cumsum() - rest / 2, 1 - own.cumsum() + own / 2
+        return np.where(self.own, rest_below[ranks], own_above[ranks])
 
 
 class OutOfFold:
@@ -47,85 +81,90 @@ class OutOfFold:
         self._y, self._groups = y, np.unique(groups, return_inverse=True)[1]
         seen = (folds >= 0).any(axis=0)
         self._sizes = groups_per_class(y[seen], groups[seen], n_classes)
-        self._blocks = _blocks_of_equal_counts(y, folds, n_classes)
-        judged = [c for c in np.flatnonzero(self._sizes >= 2) if any(self._contests(c))]
-        self.classes: list[int] = [int(c) for c in judged if n_classes > 2 or c == 1]
-        """Those whose one-vs-rest AUCs are averaged. Empty if nothing can be ranked yet."""
+        blocks = _blocks_of_equal_counts(y, folds, n_classes)
+        labels = [1] if n_classes == 2 else np.flatnonzero(self._sizes >= 2).tolist()
+        contests = ([*_contests(y, label, blocks)] for label in labels)
+        self._by_class = [found for found in contests if found]
+
+    @property
+    def can_rank(self) -> bool:
+        return bool(self._by_class)
+
+    @property
+    def rarest(self) -> int:
+        """How many separate rows the smallest class has, of those that count."""
+        return int(min(self._sizes[self._sizes >= 2], default=1))
 
     def area(self, scores: Floats) -> Area:
-        if not self.classes:
-            return Area(np.nan, np.full(len(self._y), np.nan))
-        aucs, components = [], np.zeros(len(self._y))
-        for label in self.classes:
-            rows, shares, placements = [], [], []
-            for block, own, weight in self._contests(label):
-                rows.append(block.rows)
-                mass = np.where(own, block.weights[own].sum(), block.weights[~own].sum())
-                shares.append(weight * block.weights / mass)
-                placements.append(_placements(block.mean_scores(scores)[:, label], own, block))
-            share, placement = np.concatenate(shares), np.concatenate(placements)
-            share *= 2 / share.sum()  # Each side of the contest sums to 1.
-            aucs.append(share @ placement / 2)
-            np.add.at(components, np.concatenate(rows), share * (placement - aucs[-1]))
-        return Area(float(np.mean(aucs)), components / len(self.classes))
+        """The one-vs-rest mean over the classes; NaN while nothing can be ranked."""
+        n_groups = self._groups.max() + 1 if len(self._y) <= _MOST_ROWS_FOR_PAIRS else 0
+        aucs, components, pairs = [], np.zeros(len(self._y)), np.zeros((n_groups, n_groups))
+        for contests in self._by_class:
+            total = sum(contest.weight for contest in contests)
+            ranked = [(c, c.weight / total, c.ranks(scores)) for c in contests]
+            auc = sum(part * c.shares @ c.placements(ranks) / 2 for c, part, ranks in ranked)
+            aucs.append(auc)
+            for contest, part, ranks in ranked:
+                shares, own = contest.shares, contest.own
+                components[contest.rows] += part * shares * (contest.placements(ranks) - auc)
+                if n_groups:
+                    wins = (1 + np.sign(ranks[own, None] - ranks[~own])) / 2
+                    groups = self._groups[contest.rows]
+                    moves = part * np.outer(shares[own], shares[~own]) * (wins - auc)
+                    np.add.at(pairs, (groups[own, None], groups[~own]), moves)
+        count = len(aucs) or np.nan
+        return Area(float(np.sum(aucs) / count), components / count, (pairs + pairs.T) / count)
+
+    def estimate(self, area: Area) -> Estimate:
+        """With DeLong's error, less the noise of single pairs, which it counts from both ends."""
+        error, freedom = self.error_of(area.components)
+        twice = np.square(np.triu(area.pairs, 1)).sum()
+        one_pair = 1 / (self.rarest * max(1, self._sizes.sum() - self.rarest))
+        variance = max(error**2 - twice, error**2 / 2, one_pair**2)
+        return Estimate(area.auc, float(np.sqrt(variance)), freedom)
 
     def error_of(self, components: Floats) -> tuple[float, float]:
-        """The standard error of an AUC or of a difference, and its degrees of freedom."""
+        """DeLong's standard error, with components summed by group, and its degrees of freedom."""
         sizes = np.maximum(self._sizes, 2)
         unbiased = components * np.sqrt(sizes / (sizes - 1))[self._y]
         variance = float(np.square(np.bincount(self._groups, unbiased)).sum())
         by_class = np.bincount(self._y, unbiased**2, minlength=len(sizes))
-        if not by_class.any():
+        if by_class.sum() < 1e-24:
             return 0.0, 1.0
         satterthwaite = by_class.sum() ** 2 / (by_class**2 / (sizes - 1)).sum()
         return variance**0.5, float(min(satterthwaite, self._groups.max()))
 
     def roc(self, scores: Floats, false_rates: Floats) -> Floats:
-        """True positive rates, averaged over blocks and classes as the AUC is."""
-        curves = []
-        for label in self.classes:
-            rates, weights = [], []
-            for block, own, weight in self._contests(label):
-                ranks = np.unique(-block.mean_scores(scores)[:, label], return_inverse=True)[1]
-                hits, alarms = (
-                    np.append(0, np.bincount(ranks, block.weights * side).cumsum())
-                    for side in (own, ~own)
-                )
-                rates.append(np.interp(false_rates, alarms / alarms[-1], hits / hits[-1]))
-                weights.append(weight)
-            curves.append(np.average(rates, axis=0, weights=weights))
+        """True positive rates, averaged over contests and classes as the AUC is."""
+
+        def curve(contest: Contest) -> Floats:
+            own, rest = contest.sides(contest.ranks(scores))
+            hits, alarms = (np.append(0, side[::-1].cumsum()) for side in (own, rest))
+            return np.interp(false_rates, alarms, hits)
+
+        curves = [
+            np.average([curve(c) for c in contests], axis=0, weights=[c.weight for c in contests])
+            for contests in self._by_class
+        ]
         return np.mean(curves, axis=0) if curves else np.full(len(false_rates), np.nan)
 
-    def _contests(self, label: int) -> Iterator[tuple[Block, Bools, float]]:
-        """Each block that holds the class and another, weighted by the precision of its AUC."""
-        for block in self._blocks:
-            own = self._y[block.rows] == label
-            positives, negatives = block.weights[own].sum(), block.weights[~own].sum()
-            if positives and negatives:
-                yield block, own, positives * negatives / (positives + negatives)
 
-
-def _blocks_of_equal_counts(y: Ints, folds: Ints, n_classes: int) -> list[Block]:
-    members: dict[bytes, Bools] = {}
+def _blocks_of_equal_counts(y: Ints, folds: Ints, n_classes: int) -> list[Bools]:
+    """For each set of class counts, a mask (repeats, rows) of the folds that have it."""
+    blocks: dict[bytes, Bools] = {}
     for repeat, dealt in enumerate(folds):
         for fold in np.unique(dealt[dealt >= 0]):
             counts = np.bincount(y[dealt == fold], minlength=n_classes).tobytes()
-            members.setdefault(counts, np.zeros(folds.shape, dtype=bool))[repeat] |= dealt == fold
-    return [
-        Block(np.flatnonzero(tested.any(axis=0)), tested[:, tested.any(axis=0)])
-        for tested in members.values()
-    ]
+            blocks.setdefault(counts, np.zeros(folds.shape, dtype=bool))[repeat] |= dealt == fold
+    return list(blocks.values())
 
 
-def _placements(scores: Floats, own: Bools, block: Block) -> Floats:
-    """For each row, the share of the other side that it is rightly ranked against; ties are ½."""
-    ranks = np.unique(scores, return_inverse=True)[1]
-    positives, negatives = (np.bincount(ranks, block.weights * side) for side in (own, ~own))
-    negatives_below = (negatives.cumsum() - negatives / 2) / negatives.sum()
-    positives_above = 1 - (positives.cumsum() - positives / 2) / positives.sum()
-    return np.where(own, negatives_below[ranks], positives_above[ranks])
-
-
-def _round_mantissa(values: Floats) -> Floats:
-    mantissa, exponent = np.frexp(values)
-    return np.ldexp(np.round(mantissa * 2**44) / 2**44, exponent)
+def _contests(y: Ints, label: int, blocks: list[Bools]) -> Iterator[Contest]:
+    """Each block that holds the class and another, weighted by the precision of its AUC."""
+    for block in blocks:
+        rows = np.flatnonzero(block.any(axis=0))
+        own, times = y[rows] == label, block[:, rows].sum(axis=0)
+        m, n = times[own].sum(), times[~own].sum()
+        if m and n:
+            shares = times / np.where(own, m, n)
+            yield Contest(label, rows, block[:, rows], own, shares, m * n / (m + n))

@@ -18,14 +18,15 @@ _FEWEST_FOLDS_FOR_A_RARE_CLASS = 5
 @dataclass(frozen=True, eq=False)
 class Splits:
     folds: Ints
-    """The fold of each labelled target row, as (repeats, rows)."""
-    n_folds: int
+    """The fold of each labelled target row, as (repeats, rows). -1 only ever trains."""
     notes: list[str]
 
     @property
     def places(self) -> list[tuple[int, int]]:
         """Every (repeat, fold) that holds a row."""
-        return [(r, int(fold)) for r, folds in enumerate(self.folds) for fold in np.unique(folds)]
+        return [
+            (r, int(f)) for r, dealt in enumerate(self.folds) for f in np.unique(dealt) if f >= 0
+        ]
 
     def held_out(self, repeat: int, fold: int) -> Bools:
         return self.folds[repeat] == fold
@@ -62,7 +63,7 @@ def plan_splits(problem: Problem, folds: int, repeats: int, seed: int) -> Splits
             "target rows."
         )
     dealt = [_deal(target, n_folds, seed, repeat) for repeat in range(repeats)]
-    return Splits(np.stack(dealt), n_folds, notes)
+    return Splits(np.stack(dealt), notes)
 
 
 def _deal(target: Rows, n_folds: int, seed: int, repeat: int) -> Ints:

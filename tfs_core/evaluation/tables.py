@@ -31,20 +31,21 @@ def verdict_table(
         difference = areas[label].auc - areas[BASELINE].auc
         if not complete:
             return {"gain": difference, "verdict": "unfinished"}
-        if not judge.classes:
+        if not judge.can_rank:
             return {"verdict": "failed", "note": "No fold held two classes: use fewer folds."}
         if optimistic:
             return {"gain": difference, "verdict": "optimistic"}
-        components = areas[label].components - areas[BASELINE].components
-        gain = Gain(difference, *judge.error_of(components))
+        area, alone = areas[label], areas[BASELINE]
+        estimates = judge.estimate(area - alone), judge.estimate(area), judge.estimate(alone)
+        gain = Gain(*estimates, judge.rarest)
         low, high = gain.interval(family)
         return {
-            "gain": difference,
+            "gain": gain.value,
             "low": low,
             "high": high,
             "p": gain.p,
             "verdict": gain.verdict(family),
-            "more_labels": gain.more_labels(len(target), family),
+            "more_labels": gain.more_labels(len(target)),
         }
 
     rows = [

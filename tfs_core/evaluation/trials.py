@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
+import hashlib
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import partial
 
 import joblib
 import numpy as np
 
-from tfs_core.arrays import Floats, Ints
+from tfs_core.arrays import Bools, Floats, Ints
 from tfs_core.data.domains import Domains
 from tfs_core.data.encoding import Encoding
 from tfs_core.data.problem import Problem
@@ -32,12 +33,15 @@ class Material:
     encoding: Encoding
     origin: Ints
     """For each source row as the user gave it, the number of its source."""
+    digest: str
+    """Of all the above: what a unit can read is what its key must name."""
 
     @classmethod
     def of(cls, domains: Domains) -> Material:
         numbers = {name: number for number, name in enumerate(domains.source_names)}
         origin = np.array([numbers[name] for name in domains.origin], dtype=np.int64)
-        return cls(domains.problem, domains.encoding, origin)
+        parts = domains.problem, domains.encoding, origin
+        return cls(*parts, joblib.hash(parts, hash_name="sha1"))
 
     def keeping(self, problem: Problem, sources: list[int]) -> Problem:
         return problem.with_source(np.isin(self.origin[problem.source.positions], sources))
@@ -50,7 +54,7 @@ class Entrant:
     candidate: Candidate
     features: list[int] | None = None
     sources: list[int] | None = None
-    sources_by_place: dict[Place, list[int]] = field(default_factory=dict)
+    sources_by_place: dict[Place, list[int]] | None = None
     """Takes the place of `sources` where they are picked anew in every fold."""
 
 
@@ -80,14 +84,20 @@ def trial_units(digest: str, entrants: Mapping[str, Entrant], splits: Splits) ->
     """
     units = []
     for place in splits.places:
-        held_out = np.flatnonzero(splits.held_out(*place))
-        rows = joblib.hash(held_out, hash_name="sha1")
+        held_out = splits.held_out(*place)
+        rows = rows_digest(held_out)
         for entrant in entrants.values():
-            sources = entrant.sources_by_place.get(place, entrant.sources)
+            sources = (
+                entrant.sources_by_place[place] if entrant.sources_by_place else entrant.sources
+            )
             key = ["fold", digest, entrant.candidate.identity, entrant.features, sources, rows]
             work = partial(_try_fold, entrant.candidate, entrant.features, sources, held_out)
             units.append(Unit(key, work))
     return units
+
+
+def rows_digest(rows: Bools) -> str:
+    return hashlib.sha256(rows.tobytes()).hexdigest()
 
 
 def collect_trials(labels: list[str], splits: Splits, n_classes: int, outcomes: Outcomes) -> Trials:
@@ -114,7 +124,7 @@ def _try_fold(
     candidate: Candidate,
     features: list[int] | None,
     sources: list[int] | None,
-    held_out: Ints,
+    held_out: Bools,
     material: Material,
     progress: ProgressCallback | None,
 ) -> Record:
@@ -123,5 +133,5 @@ def _try_fold(
         problem = material.keeping(problem, sources)
     if features is not None:
         problem = problem.with_features(np.array(features))
-    training, test = problem.hold_out(np.isin(np.arange(len(problem.target)), held_out))
+    training, test = problem.hold_out(held_out)
     return candidate.predict(training, test.X, material.encoding, progress)

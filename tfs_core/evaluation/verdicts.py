@@ -7,49 +7,93 @@ import pandas as pd
 from scipy import stats
 
 from tfs_core.arrays import Floats
+from tfs_core.evaluation.delong import Estimate
 
 ERROR_RATE = 0.05
-TRAINING_NOISE = 1.15
-"""DeLong's error counts the noise of testing only. This factor, set by the simulation in
-`benchmarks/verdicts.py`, adds that of training."""
 NEGLIGIBLE_GAIN = 0.01
+CHANCE = 0.5
+
+# Factors on DeLong's error, set by simulation; `benchmarks/verdicts.py` checks them on fresh seeds.
+_WITH_CLEAR_SIGNAL = 0.95
+_WITH_NO_SIGNAL = 1.25
+_AGAINST_CHANCE = 0.9
+_STRETCH = 1.35
+# Near an AUC of 1, one more row could be the first to be misplaced, by this share of the others.
+_ONE_ROW = 1 / 3
+
+# Beyond this many times the present labels, a count of those needed would be empty precision.
 _FAR_OFF = 20
-"""Beyond this many times the present labels, a count of those needed would be empty precision."""
+_ROUNDING = 1e-12
 
 
 @dataclass(frozen=True)
 class Gain:
-    """A difference in AUC, with DeLong's standard error."""
+    """A method's AUC minus the baseline's, with an interval that allows for what DeLong leaves out.
 
-    value: float
-    error: float
-    freedom: float
+    DeLong counts the noise of testing only. That of training matters when the baseline is near
+    chance, and an unlucky baseline then falls far below ½. So the error grows as its signal fades,
+    and the lower end is never above what the method is shown to have over guessing.
+    """
 
-    def margin(self, family: int = 1) -> float:
-        """Half the 95% interval, widened (Bonferroni) to hold for `family` gains at once."""
-        quantile = stats.t.isf(ERROR_RATE / 2 / family, self.freedom)
-        return float(quantile * TRAINING_NOISE * self.error)
+    difference: Estimate
+    method: Estimate
+    baseline: Estimate
+    rarest: int
+    """How many separate rows the smallest class has."""
+
+    @property
+    def value(self) -> float:
+        return self.difference.value if abs(self.difference.value) > _ROUNDING else 0.0
 
     def interval(self, family: int = 1) -> tuple[float, float]:
-        low, high = np.clip(self.value + self.margin(family) * np.array([-1, 1]), -1, 1)
-        return float(low), float(high)
+        """The 95% interval, widened (Bonferroni) to hold for `family` gains at once."""
+        tail = ERROR_RATE / 2 / family
+        margin = float(stats.t.isf(tail, self.difference.freedom)) * self._error
+        luck = float(stats.t.isf(tail, self.method.freedom)) * _AGAINST_CHANCE * self.method.error
+        low = min(-self._upper_end(-self.value, margin), self.method.value - CHANCE - luck)
+        return max(low, -1.0), min(self._upper_end(self.value, margin), 1.0)
 
     @property
     def p(self) -> float:
-        if self.error == 0:
-            return float(self.value == 0)
-        return float(2 * stats.t.sf(abs(self.value) / (TRAINING_NOISE * self.error), self.freedom))
+        """Two-sided: under 0.05 exactly when the interval leaves out 0."""
+        p = _p_value(abs(self.value), self._error, self.difference.freedom)
+        if self.value > 0:
+            lead, error = self.method.value - CHANCE, _AGAINST_CHANCE * self.method.error
+            return max(p, _p_value(lead, error, self.method.freedom))
+        return p
 
     def verdict(self, family: int = 1) -> str:
         low, high = self.interval(family)
         return "helps" if low > 0 else "hurts" if high < 0 else "unclear"
 
-    def more_labels(self, labels: int, family: int = 1) -> float:
+    def more_labels(self, labels: int) -> float:
         """About how many more would shrink the interval until it left out 0, or 0.01 if less."""
-        if self.verdict(family) != "unclear":
+        if self.verdict() != "unclear":
             return np.nan
-        growth = (self.margin(family) / max(abs(self.value), NEGLIGIBLE_GAIN)) ** 2
+        z = stats.norm.isf(ERROR_RATE / 2)
+        growth = (z * self._error / max(abs(self.value), NEGLIGIBLE_GAIN)) ** 2
+        if self.value > 0:
+            lead = max(self.method.value - CHANCE, NEGLIGIBLE_GAIN)
+            growth = max(growth, (z * _AGAINST_CHANCE * self.method.error / lead) ** 2)
         return max(0.0, float(np.ceil(labels * (growth - 1))))
+
+    @property
+    def _error(self) -> float:
+        signal = max(self.baseline.value - CHANCE, 0) / max(self.baseline.error, _ROUNDING)
+        doubt = float(np.exp(-(signal**2) / 8))
+        factor = _WITH_CLEAR_SIGNAL + (_WITH_NO_SIGNAL - _WITH_CLEAR_SIGNAL) * doubt
+        return factor * self.difference.error
+
+    def _upper_end(self, value: float, margin: float) -> float:
+        """Past both the estimate and zero it reaches further: a larger gain would be noisier."""
+        end, anchor = value + margin, max(value, 0.0)
+        if end < 0:
+            return end
+        return anchor + float(np.hypot(_STRETCH * (end - anchor), _ONE_ROW / self.rarest))
+
+
+def _p_value(lead: float, error: float, freedom: float) -> float:
+    return min(1.0, float(2 * stats.t.sf(lead / max(error, _ROUNDING), freedom)))
 
 
 def holm(p: Floats) -> Floats:

@@ -1,0 +1,47 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from tests.evaluation.spies import Spy
+from tfs_core import Domains, InputError, make_planted
+from tfs_core.evaluation.label_curve import gain_by_labels
+
+
+def test_a_good_source_is_worth_less_as_labels_grow():
+    curve = gain_by_labels(make_planted(600, 500)[0], "pooled", sizes=[10, 40, 300], draws=6)
+    table = curve.table
+    assert table["labels"].tolist() == [10, 40, 300]
+    assert table["target_only"].is_monotonic_increasing
+    assert table["gain"].is_monotonic_decreasing
+    assert table.loc[0, "low"] > 0.02
+    assert curve.enough_labels == 300
+    assert "From about 300 labels" in curve.summary
+
+
+def test_draws_are_nested_stratified_and_keep_groups_whole():
+    d = make_planted(20, 60, balance=[2, 1])[0]
+    target = d.target.sort_values("y", ignore_index=True)
+    target = target.assign(x1=np.arange(60.0), pair=np.arange(60) // 2)
+    Spy.calls.clear()
+    pairs = Domains(d.source.assign(pair=99), target, "y", group="pair")
+    gain_by_labels(pairs, Spy(), sizes=[12, 30], draws=2)
+    (few, y_few, _, test), (more, *_) = Spy.calls[:2]
+    assert set(few["x1"]) < set(more["x1"])
+    assert np.bincount(y_few).tolist() == [8, 4]
+    assert set(few["x1"] // 2).isdisjoint(test["x1"] // 2)
+    assert len(few) + len(test) == 60
+
+
+def test_the_settings_replay():
+    d = make_planted(50, 40)[0]
+    first = gain_by_labels(d, {"method": "pooled"}, draws=2)
+    pd.testing.assert_frame_equal(gain_by_labels(d, **first.settings).table, first.table)
+
+
+@pytest.mark.parametrize(
+    ("labels", "arguments", "cause"),
+    [(7, {}, "too few labels"), (40, {"sizes": [39]}, "at most 32"), (40, {"sizes": 9}, "list")],
+)
+def test_impossible_sizes_are_named(labels, arguments, cause):
+    with pytest.raises(InputError, match=cause):
+        gain_by_labels(make_planted(20, labels)[0], "pooled", **arguments)

@@ -1,0 +1,80 @@
+import json
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from tfs_core import Domains, InputError, compare, make_planted, rank_sources, select_source
+from tfs_core.evaluation.best_sources import ordering_units
+from tfs_core.evaluation.splits import plan_splits
+from tfs_core.evaluation.trials import Material
+
+QUICK = {"folds": 5, "repeats": 1}
+
+
+@pytest.fixture(scope="module")
+def domains():
+    def source(seed, **dials):
+        return make_planted(200, seed=seed, n_features=20, **dials)[0].source
+
+    sources = {
+        "flipped": source(1, flipped_labels=1.0),
+        "target_only": source(2),
+        "moved": source(3, shifted_features=4, shift=4),
+    }
+    return Domains(sources, make_planted(n_features=20)[0].target, "y")
+
+
+@pytest.fixture(scope="module")
+def ranking(domains):
+    return rank_sources(domains, **QUICK)
+
+
+def test_the_ranking_finds_what_was_planted(ranking):
+    table = ranking.table.set_index("source")
+    assert table.index.tolist() == ["target_only", "moved", "flipped"]
+    assert table.loc["flipped", "verdict"] == "hurts"
+    assert table["mmd2"].idxmax() == "moved"
+    assert ranking.summary.startswith("target_only comes first")
+
+
+def test_a_row_is_that_source_alone_with_a_wider_interval(domains, ranking):
+    alone = domains.with_sources(["moved"])
+    row = ranking.table.set_index("source").loc["moved"]
+    single = compare(alone, ["pooled"], **QUICK).table.loc["pooled"]
+    assert [row["gain"], row["p"]] == pytest.approx([single["gain"], single["p"]])
+    assert row["low"] < single["low"] < single["high"] < row["high"]
+    assert row["share_kept"] == select_source(alone).share
+
+
+def test_the_ranking_replays_and_can_be_stopped(domains, ranking):
+    again = rank_sources(domains, **json.loads(json.dumps(ranking.settings)))
+    pd.testing.assert_frame_equal(again.table, ranking.table)
+    stopped = rank_sources(domains, progress=lambda step: step.done > 1)
+    assert not stopped.finished
+    assert set(stopped.table["verdict"]) == {"unfinished"}
+
+
+def test_the_best_source_is_picked_in_every_fold_and_gets_a_verdict(domains):
+    best = compare(domains, ["pooled"], best_sources=1, **QUICK)
+    assert best.source_shares == {"target_only": 1.0}
+    alone = compare(domains.with_sources(["target_only"]), ["pooled"], **QUICK)
+    pd.testing.assert_frame_equal(best.table, alone.table)
+    assert not compare(domains, ["pooled"], best_sources=1, progress=lambda _: True).finished
+    with pytest.raises(InputError, match="best_sources"):
+        compare(domains, best_sources=0)
+
+
+def test_held_out_labels_do_not_pick_the_sources(domains):
+    material = Material.of(domains)
+    splits = plan_splits(domains.problem, 2, 1, seed=0)
+    unit, target = ordering_units("", splits, "nb", 0)[0], material.problem.target
+
+    def order(flipped):
+        changed = replace(target, y=np.where(flipped, 1 - target.y, target.y))
+        problem = replace(material.problem, target=changed)
+        return unit.work(replace(material, problem=problem), None)["order"].tolist()
+
+    held_out = splits.held_out(0, 0)
+    assert order(held_out) == order(False) != order(~held_out)

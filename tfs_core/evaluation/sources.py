@@ -1,0 +1,138 @@
+"""Which of several sources helps this target?"""
+
+import os
+import time
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import pandas as pd
+
+from tfs_core.conformal.selection import select_rows
+from tfs_core.data.domains import Domains
+from tfs_core.data.preparation import prepare
+from tfs_core.errors import check_choice
+from tfs_core.evaluation.candidates import BASELINE, make_candidate
+from tfs_core.evaluation.records import Record
+from tfs_core.evaluation.runner import Outcomes, Runner
+from tfs_core.evaluation.splits import plan_splits
+from tfs_core.evaluation.tables import verdict_table
+from tfs_core.evaluation.trials import Entrant, Material, collect_trials, trial_units
+from tfs_core.evaluation.units import Unit
+from tfs_core.learners.registry import describe_classifier, get_learner
+from tfs_core.methods.registry import METHODS
+from tfs_core.progress import ProgressCallback
+from tfs_core.result import Result
+from tfs_core.shift.joint import joint_test
+
+_TRAITS = ["rows", "mmd2", "shift_p", "share_kept"]
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Ranking(Result):
+    table: pd.DataFrame
+    """A row for each source, best first: source, gain, low, high, verdict, auc, p, p_holm, rows,
+    mmd2 and shift_p (the joint test), share_kept (by PASS) and note.
+
+    The intervals hold for all sources at once, so a verdict allows for having looked at many.
+    """
+
+    @property
+    def helpful(self) -> list[str]:
+        return self.table.loc[self.table["verdict"] == "helps", "source"].tolist()
+
+    @property
+    def summary(self) -> str:
+        best, counts = self.table.iloc[0], self.table["verdict"].value_counts()
+        if best["verdict"] == "failed":
+            return f"No source could be tested: {best['note']}"
+        if best["verdict"] == "unfinished":
+            return "No ranking yet: not every target row has been tested."
+        gain = f"{best['gain']:+.3f} AUC; 95% interval {best['low']:+.3f} to {best['high']:+.3f}"
+        if len(self.table) == 1:
+            says = "may help or hurt" if best["verdict"] == "unclear" else best["verdict"]
+            return f"The one source, {best['source']}, {says} ({gain})."
+        helps, hurts = (
+            f"{count or 'none'} clearly {verb if count <= 1 else verb[:-1]}"
+            for verb in ("helps", "hurts")
+            for count in [counts.get(verb, 0)]
+        )
+        return (
+            f"{best['source']} comes first ({gain}). Allowing for all {len(self.table)} sources, "
+            f"{helps} and {hurts}."
+        )
+
+
+def rank_sources(
+    d: Domains,
+    classifier: Any = "nb",
+    seed: int = 0,
+    *,
+    method: str = "pooled",
+    folds: int = 10,
+    repeats: int = 3,
+    n_jobs: int = 1,
+    scheduler: str | None = None,
+    resume: str | os.PathLike[str] | None = None,
+    progress: ProgressCallback | None = None,
+) -> Ranking:
+    """The gain of `method` with each source alone, on shared folds as in `compare`.
+
+    The ranking has seen every target row. To test using the best few, give `compare` the
+    procedure, `best_sources=k`, and not their names.
+    """
+    start = time.perf_counter()
+    runner = Runner(n_jobs, scheduler, resume)
+    check_choice("method", method, [name for name in METHODS if name != BASELINE])
+    baseline, candidate = (make_candidate(name, classifier, seed) for name in (BASELINE, method))
+    splits = plan_splits(d.problem, folds, repeats, seed)
+    material, numbers = Material.of(d), range(len(d.source_names))
+    # By number, as a source may have any name, even the baseline's.
+    entrants = {BASELINE: Entrant(baseline)}
+    entrants |= {str(number): Entrant(candidate, sources=[number]) for number in numbers}
+    descriptions = [
+        Unit(
+            ["source", material.digest, baseline.identity, n],
+            partial(_describe, n, classifier, seed),
+        )
+        for n in numbers
+    ]
+    settings = {
+        "classifier": describe_classifier(classifier),
+        "seed": int(seed),
+        "method": method,
+        "folds": int(folds),
+        "repeats": int(repeats),
+    }
+
+    def result(outcomes: Outcomes) -> Ranking:
+        described, tried = outcomes[: len(numbers)], outcomes[len(numbers) :]
+        trials = collect_trials(list(entrants), splits, len(d.classes), tried)
+        tests = verdict_table(trials, d.problem.target, dict.fromkeys(entrants, ""), len(numbers))
+        tests = tests.drop(BASELINE).reset_index(drop=True).assign(source=d.source_names)
+        traits = pd.DataFrame([o.record if o else {} for o in described], columns=_TRAITS)
+        leading = ["source", "gain", "low", "high", "verdict", "auc", "p", "p_holm"]
+        table = tests.join(traits)[[*leading, *_TRAITS, "note"]]
+        return Ranking(
+            table=table.sort_values("gain", ascending=False, kind="stable", ignore_index=True),
+            settings=settings,
+            notes=splits.notes + [o.error for o in described if o and o.error],
+            finished=all(outcomes),
+            seconds=time.perf_counter() - start,
+        )
+
+    units = descriptions + trial_units(material.digest, entrants, splits)
+    return result(runner.run(units, material, "Ranking sources", progress, result))
+
+
+def _describe(
+    number: int, classifier: Any, seed: int, material: Material, progress: ProgressCallback | None
+) -> Record:
+    problem = material.keeping(material.problem, [number])
+    rows = len(problem.source)
+    if not rows:
+        return {"rows": 0}
+    learner = get_learner(classifier, seed)
+    kept = select_rows(prepare(problem, learner.takes_gaps)[0], learner, seed=seed)
+    mmd2, p, _ = joint_test(problem, seed)
+    return {"rows": rows, "mmd2": mmd2, "shift_p": p, "share_kept": len(kept) / rows}
