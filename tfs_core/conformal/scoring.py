@@ -8,6 +8,7 @@ from tfs_core.arrays import Bools, Floats, Ints
 from tfs_core.conformal.cut import CutRule, conforming
 from tfs_core.data.folds import stratified_folds
 from tfs_core.data.problem import Problem
+from tfs_core.jit import kernel
 from tfs_core.learners.protocol import Learner
 from tfs_core.randomness import stream
 
@@ -20,10 +21,19 @@ def nonconformity(class_scores: Floats, y: Ints) -> Floats:
 
     Rounded to 40 bits, so that 0.2 + 0.4 ties with 0.6.
     """
-    others = np.array(class_scores)
-    others[np.arange(len(y)), y] = 0.0
-    bits = (others @ np.ones(others.shape[1])).view(np.int64)
-    return ((bits + (1 << 11)) & -(1 << 12)).view(np.float64)
+    sums = np.empty(len(y))
+    _sum_others(np.ascontiguousarray(class_scores), np.ascontiguousarray(y), sums)
+    return sums
+
+
+@kernel
+def _sum_others(class_scores: Floats, y: Ints, sums: Floats) -> None:
+    for row in range(len(y)):
+        total = 0.0
+        for label in range(class_scores.shape[1]):
+            total += class_scores[row, label] * (label != y[row])
+        bits = np.float64(total).view(np.int64)
+        sums[row] = np.int64((bits + (1 << 11)) & -(1 << 12)).view(np.float64)
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,6 +56,8 @@ class Scores:
         ]
 
     def kept(self, rule: CutRule, seed: int) -> Bools:
+        if not rule.per_class:
+            return conforming(self.target, self.source, self.tie_rank, rule, seed)
         kept = np.zeros(len(self.source), dtype=bool)
         for target, rows in self.parts(rule):
             kept[rows] = conforming(target, self.source[rows], self.tie_rank[rows], rule, seed)

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import asdict, dataclass, field, fields
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,7 @@ import pandas as pd
 from tfs_core.arrays import Bools, Ints
 from tfs_core.conformal.best_first import Visit, best_first
 from tfs_core.conformal.cut import CutRule
+from tfs_core.conformal.scorer_pool import ScorerPool
 from tfs_core.conformal.scoring import scoring_notes
 from tfs_core.conformal.subset_score import SCORED_ROWS, SubsetScorer
 from tfs_core.data.domains import Domains
@@ -68,11 +70,19 @@ class Search:
     """A wrapper search on a prepared problem, in indices."""
 
     def __init__(
-        self, prepared: Problem, learner: Learner, options: SearchOptions, seed: int
+        self,
+        prepared: Problem,
+        learner: Learner,
+        options: SearchOptions,
+        seed: int,
+        n_jobs: int = 1,
     ) -> None:
         self.problem = prepared if options.use_source else prepared.without_source()
         self.options = options
-        self.scorer = SubsetScorer(self.problem, learner, options.rule, options.score_on, seed)
+        self._scorers = ScorerPool(
+            partial(SubsetScorer, self.problem, learner, options.rule, options.score_on, seed),
+            n_jobs,
+        )
         self.visits: list[Visit] = []
         self.kept_counts: list[int] = []
         self.ended_by = "stop"
@@ -111,12 +121,11 @@ class Search:
     def kept_at(self, visit: Visit) -> Ints:
         # Found again for the few subsets that are shown, rather than stored for thousands.
         if visit.number not in self._kept:
-            self._kept[visit.number] = self.scorer.kept(visit.features)
+            self._kept[visit.number] = self._scorers.kept(visit.features)
         return self._kept[visit.number]
 
     def _score_all(self, subsets: list[Ints]) -> Iterator[float]:
-        for features in subsets:
-            score, kept = self.scorer.score(features)
+        for score, kept in self._scorers.scores(subsets):
             self.kept_counts.append(kept)
             yield score
 
@@ -181,20 +190,23 @@ def run_wrapper(
     correction: bool = False,
     per_class: bool = False,
     cut_by: str = "mean_p",
+    n_jobs: int = 1,
     progress: ProgressCallback | None = None,
 ) -> WrapperResult:
     """Search for the features on which the target and the source rows that PASS keeps score best.
 
     `patience=1` is the paper's Algorithm 2 as printed. `use_source=False` makes it a plain
     wrapper, and `score_on="target"` counts only target rows in the search score. The options
-    from `threshold` on are those of `select_source`.
+    from `threshold` on are those of `select_source`. `n_jobs` threads (-1 for one a core) score
+    the subsets of a step, with the same result.
     """
     start = time.perf_counter()
     rule = CutRule(threshold, ties, correction, per_class, cut_by)
     options = SearchOptions(patience, max_evaluations, direction, use_source, score_on, rule)
     learner = get_learner(classifier, seed)
     d.problem.require_labels("The wrapper")
-    search = Search(prepare(d.problem, keep_gaps=learner.takes_gaps)[0], learner, options, seed)
+    prepared, _ = prepare(d.problem, keep_gaps=learner.takes_gaps)
+    search = Search(prepared, learner, options, seed, n_jobs)
     settings = {"classifier": describe_classifier(classifier), "seed": seed} | options.as_settings()
 
     def result() -> WrapperResult:

@@ -24,12 +24,12 @@ def mean_fold_auc(y: Ints, scores: Floats, folds: Ints) -> float:
     """
     repeats, _, n_classes = scores.shape
     n_folds = int(folds.max(initial=0)) + 1
-    cells = folds + n_folds * np.arange(repeats)[:, None]
-    sizes = np.bincount(cells.ravel(), minlength=repeats * n_folds)
+    folds, sizes = np.ascontiguousarray(folds), np.zeros(repeats * n_folds, dtype=np.int64)
+    longest = _count_rows(folds, n_folds, sizes)
     # A key is a score's bits and then one for "own class", so one sort ranks every fold and class.
-    keys = np.full((len(sizes), 1 if n_classes == 2 else n_classes, sizes.max()), _PADDING)
+    keys = np.empty((len(sizes), 1 if n_classes == 2 else n_classes, longest), dtype=np.int64)
     bits = np.ascontiguousarray(scores, dtype=np.float64).view(np.int64)
-    _fill_keys(bits, np.ascontiguousarray(y), np.ascontiguousarray(cells), keys, sizes * 0)
+    _fill_keys(bits, np.ascontiguousarray(y), folds, n_folds, sizes.copy(), keys)
     keys.sort()
     return _mean_area(keys, sizes)
 
@@ -41,13 +41,29 @@ def _area(scores: Floats, own: Bools) -> float:
 
 
 @kernel
-def _fill_keys(bits: Ints, y: Ints, cells: Ints, keys: Ints, filled: Ints) -> None:
+def _count_rows(folds: Ints, n_folds: int, sizes: Ints) -> int:
+    """Count each repeat's folds, and return the largest count."""
+    for repeat in range(folds.shape[0]):
+        for row in range(folds.shape[1]):
+            sizes[np.uint64(repeat * n_folds + folds[repeat, row])] += 1
+    longest = 0
+    for size in sizes:
+        longest = max(longest, size)
+    return longest
+
+
+@kernel
+def _fill_keys(bits: Ints, y: Ints, folds: Ints, n_folds: int, room: Ints, keys: Ints) -> None:
     skipped = bits.shape[2] - keys.shape[1]
+    for cell in range(len(room)):
+        for column in range(keys.shape[1]):
+            for t in range(room[cell], keys.shape[2]):
+                keys[cell, column, t] = _PADDING
     for repeat in range(bits.shape[0]):
         for row in range(len(y)):
-            cell = np.uint64(cells[repeat, row])
-            at = np.uint64(filled[cell])
-            filled[cell] += 1
+            cell = np.uint64(repeat * n_folds + folds[repeat, row])
+            room[cell] -= 1
+            at = np.uint64(room[cell])
             for column in range(keys.shape[1]):
                 label = column + skipped
                 keys[cell, column, at] = bits[repeat, row, np.uint64(label)] << 1 | (

@@ -110,23 +110,41 @@ def posteriors(log_joint: Floats, order: Ints) -> Floats:
     Overwrites `log_joint`.
     """
     repeats, n_classes, n_rows = log_joint.shape
-    log_joint -= log_joint.max(axis=1, keepdims=True)
+    work = np.empty(n_rows)
+    _subtract_largest(log_joint, work)
     np.exp(log_joint, out=log_joint)
     scores = np.empty((repeats, n_rows, n_classes))
-    _place_shares(log_joint, order, scores)
+    _place_shares(log_joint, order, work, scores)
     return scores
 
 
 @kernel
-def _place_shares(joint: Floats, order: Ints, scores: Floats) -> None:
+def _subtract_largest(log_joint: Floats, largest: Floats) -> None:
+    for repeat in range(log_joint.shape[0]):
+        for t in range(len(largest)):
+            largest[t] = -math.inf
+        for label in range(log_joint.shape[1]):
+            for t in range(len(largest)):
+                value = log_joint[repeat, label, t]
+                largest[t] = value if value > largest[t] else largest[t]
+        for label in range(log_joint.shape[1]):
+            for t in range(len(largest)):
+                log_joint[repeat, label, t] -= largest[t]
+
+
+@kernel
+def _place_shares(joint: Floats, order: Ints, totals: Floats, scores: Floats) -> None:
     for repeat in range(joint.shape[0]):
-        for t in range(joint.shape[2]):
-            total = 0.0
-            for label in range(joint.shape[1]):
-                total += joint[repeat, label, t]
-            row = np.uint64(order[repeat, t])
-            for label in range(joint.shape[1]):
-                scores[repeat, row, label] = joint[repeat, label, t] / total
+        for t in range(len(totals)):
+            totals[t] = 0.0
+        for label in range(joint.shape[1]):
+            for t in range(len(totals)):
+                totals[t] += joint[repeat, label, t]
+        for label in range(joint.shape[1]):
+            for t in range(len(totals)):
+                joint[repeat, label, t] /= totals[t]
+            for t in range(len(totals)):
+                scores[repeat, np.uint64(order[repeat, t]), label] = joint[repeat, label, t]
 
 
 @kernel

@@ -58,6 +58,7 @@ class JointMMD:
             plan_sums(subsets),
             distance_buffers(len(subsets)),
             halvings,
+            aligned_zeros(halvings.shape, np.float32),
             aligned_zeros(halvings.shape, np.float64),
             squares,
         )
@@ -71,6 +72,7 @@ def _weighted_kernel_sums(
     plan: Plan,
     buffers: tuple[Terms, Terms],
     halvings: Singles,
+    values: Singles,
     lane_sums: Floats,
     squares: Floats,
 ) -> None:
@@ -83,8 +85,11 @@ def _weighted_kernel_sums(
         for row in range(tile * LANES, rows.shape[0]):
             measure_tile(tiles, tile, rows, row, caps, plan, terms, sums)
             weight = weights[row // LANES, row % LANES] * (1 if row // LANES == tile else 2)
+            # A loop of its own in single precision gets vectors twice as wide.
             for at in range(len(distances)):
-                lane_sums[at] += weight * _halved(np.float32(distances[at]) * halvings[at])
+                values[at] = _halved(np.float32(distances[at]) * halvings[at])
+            for at in range(len(distances)):
+                lane_sums[at] += weight * values[at]
         for at in range(len(distances)):
             squares[at // LANES] += weights[tile, at % LANES] * lane_sums[at]
 

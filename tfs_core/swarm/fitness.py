@@ -108,6 +108,24 @@ class SwarmFitness:
             total += self.weights[index] * part(bits)
         return total
 
+    def thrifty(self, n_particles: int) -> Fitness:
+        """`score` for one swarm, that leaves a particle once it cannot beat its own best.
+
+        No part is negative, so the swarm moves exactly as it would with `score`. But the value of
+        a particle that was left is only a lower bound.
+        """
+        own_best = np.full(n_particles, np.inf)
+
+        def score(bits: Bools) -> Floats:
+            total = np.zeros(n_particles)
+            for index, part in self._parts.items():
+                hopeful = total < own_best
+                total[hopeful] += self.weights[index] * part(bits[hopeful])
+            np.minimum(own_best, total, out=own_best)
+            return total
+
+        return score
+
     def _usable_bits(self, subsets: ArrayLike) -> Bools:
         bits = np.asarray(subsets)
         shaped = bits.ndim == 2 and bits.shape[1] == self._n_features
@@ -128,7 +146,8 @@ class SwarmFitness:
             space, notes = sample_for_classifier(space, options.fitness, options.max_rows, seed)
             self.notes += notes
         penalties = {}
-        for index, domain in enumerate(space.DOMAINS):
+        # The target first: it rules out most particles of a thrifty swarm.
+        for index, domain in reversed(list(enumerate(space.DOMAINS))):
             if self.weights[index]:
                 penalty = kind.penalty(space, domain, seed)
                 penalties[index] = Remembered(penalty, 1, n_jobs) if kind.is_classifier else penalty

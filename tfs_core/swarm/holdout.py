@@ -122,7 +122,7 @@ def hold_out_once(
 ) -> HeldOutRun | None:
     """One run of the protocol, or None if it was stopped."""
     selecting, train, test = split_domains(problem, seed)
-    search = search_swarm(selecting, options, seed, progress, n_jobs)
+    search = search_swarm(selecting, options, seed, progress, n_jobs, thrifty=True)
     if not search.finished:
         return None
     subsets = _with_controls(problem, search, seed)

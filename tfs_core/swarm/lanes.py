@@ -84,13 +84,37 @@ def minus(typing: Any, left: Any, right: Any) -> Any:
 
 
 @intrinsic
+def least(typing: Any, left: Any, right: Any) -> Any:
+    """Of integers."""
+    return left(left, left), lambda context, builder, signature, both: _pick(builder, "<", *both)
+
+
+@intrinsic
+def greatest(typing: Any, left: Any, right: Any) -> Any:
+    """Of integers."""
+    return left(left, left), lambda context, builder, signature, both: _pick(builder, ">", *both)
+
+
+@intrinsic
+def beyond(typing: Any, lanes: Any, low: Any, high: Any) -> Any:
+    """How far each lane lies outside [low, high], in single precision."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        raised = _pick(builder, ">", arguments[0], _repeat(builder, arguments[1]))
+        return builder.fsub(
+            arguments[0], _pick(builder, "<", raised, _repeat(builder, arguments[2]))
+        )
+
+    return lanes(Lanes(types.float32), types.float32, types.float32), generate
+
+
+@intrinsic
 def capped_square(typing: Any, lanes: Any, centre: Any, cap: Any) -> Any:
     """min((lanes - centre)², cap) in single precision, rounded to 32-bit integers."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         gap = builder.fsub(arguments[0], _repeat(builder, arguments[1]))
-        square, caps = builder.fmul(gap, gap), _repeat(builder, arguments[2])
-        capped = builder.select(builder.fcmp_ordered("<", square, caps), square, caps)
+        capped = _pick(builder, "<", builder.fmul(gap, gap), _repeat(builder, arguments[2]))
         raised = builder.fadd(capped, _repeat(builder, ir.Constant(ir.FloatType(), 0.5)))
         return builder.fptosi(raised, ir.VectorType(ir.IntType(32), LANES))
 
@@ -101,6 +125,12 @@ def _address(context: Any, builder: Any, array_type: Any, array: Any, row: Any) 
     data = context.make_array(array_type)(context, builder, array).data
     first = builder.gep(data, [builder.mul(row, ir.Constant(row.type, LANES))])
     return builder.bitcast(first, context.get_value_type(Lanes(array_type.dtype)).as_pointer())
+
+
+def _pick(builder: Any, comparison: str, left: Any, right: Any) -> Any:
+    integers = isinstance(left.type.element, ir.IntType)
+    compare = builder.icmp_signed if integers else builder.fcmp_ordered
+    return builder.select(compare(comparison, left, right), left, right)
 
 
 def _repeat(builder: Any, value: Any) -> Any:

@@ -33,10 +33,12 @@ class NeighbourError:
         self._source, self._tested = space.source, space.rows(domain)
         self._n_classes, self._caps = space.schema.n_classes, space.caps
         self._grid = Grid.over(np.vstack([self._source.X, self._tested.X]), space.caps)
-        self._rows = self._grid.place(self._source.X)
+        # Class by class, one row of minima stays in the processor's cache.
+        by_class = self._source.take(np.argsort(self._source.y, kind="stable"))
+        self._by_class = self._grid.place(by_class.X), by_class.y, by_class.groups
         self._tiles = as_tiles(self._grid.place(self._tested.X))
         self._columns = np.ascontiguousarray(self._source.X.T)
-        self._reach = max(self._tiles.max(), self._rows.max())
+        self._reach = max(self._tiles.max(), self._by_class[0].max())
         self._lane_groups = as_lanes(self._tested.groups)
         self._lane_labels = as_lanes(self._tested.y)
 
@@ -44,7 +46,7 @@ class NeighbourError:
         source, tested = self._source, self._tested
         own, other = np.full((2, len(subsets), self._lane_labels.size), FAR, dtype=np.int32)
         _nearest_own_and_other(
-            (self._rows, source.y, source.groups),
+            self._by_class,
             (self._tiles, self._lane_labels, self._lane_groups),
             self._grid.caps,
             plan_sums(subsets),
@@ -93,8 +95,11 @@ def _nearest_own_and_other(
         by_class.fill(FAR)
         for row in range(rows.shape[0]):
             measure_tile(tiles, tile, rows, row, caps, plan, terms, sums)
-            for lane in range(LANES):
-                if lane_groups[tile, lane] == groups[row]:
+            group, related = groups[row], False
+            for lane in range(lane_groups.shape[1]):
+                related |= lane_groups[tile, lane] == group
+            for lane in range(LANES if related else 0):
+                if lane_groups[tile, lane] == group:
                     for particle in range(sums.shape[0]):
                         sums[particle, lane] = FAR
             nearest = by_class[labels[row]]

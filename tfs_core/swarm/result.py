@@ -32,7 +32,7 @@ class SwarmResult(Result):
     candidates: list[str]
     """The features that the swarm chose among: all that are not constant."""
     replay_iterations: Ints
-    """The iterations, evenly spaced and the last, of which the particles are kept."""
+    """The iterations whose particles are kept: at most 100, at growing gaps, and the last."""
     replay_bits: NDArray[np.uint8]
     """Per kept iteration, the packed subsets of each particle and then of the best so far."""
     replay_values: Floats
@@ -51,7 +51,7 @@ class SwarmResult(Result):
         return pd.DataFrame(
             {
                 "feature": self.candidates,
-                "selected": self._bits(-1)[-1],
+                "selected": self.best_at(-1),
                 "share_of_particles": self.particles_at(-1).mean(axis=0),
             }
         )
@@ -60,9 +60,12 @@ class SwarmResult(Result):
         """The particles (particles, candidates) at `replay_iterations[frame]`."""
         return self._bits(frame)[:-1]
 
-    def features_at(self, frame: int) -> list[str]:
+    def best_at(self, frame: int) -> Bools:
         """The best subset up to `replay_iterations[frame]`."""
-        return [self.candidates[index] for index in np.flatnonzero(self._bits(frame)[-1])]
+        return self._bits(frame)[-1]
+
+    def features_at(self, frame: int) -> list[str]:
+        return [self.candidates[index] for index in np.flatnonzero(self.best_at(frame))]
 
     def _bits(self, frame: int) -> Bools:
         bits = np.unpackbits(self.replay_bits[frame], axis=1, count=len(self.candidates))

@@ -83,14 +83,19 @@ def search_swarm(
     seed: int = 0,
     progress: ProgressCallback | None = None,
     n_jobs: int = 1,
+    thrifty: bool = False,
 ) -> SwarmResult:
-    """`run_swarm` on a raw problem."""
+    """`run_swarm` on a raw problem.
+
+    A `thrifty` search finds the same subset sooner, but the history's mean and the replay's values
+    are then lower bounds.
+    """
     started = time.perf_counter()
     fitness = SwarmFitness(problem, options, seed, n_jobs)
     record = _Record(problem, fitness, options.settings() | {"seed": int(seed)}, started)
     width = len(fitness.usable)
-    steps = sticky_swarm(fitness.score, width, options, stream(seed, "swarm"), options.floor(width))
-    for step in steps:
+    score = fitness.thrifty(options.particles) if thrifty else fitness.score
+    for step in sticky_swarm(score, width, options, stream(seed, "swarm"), options.floor(width)):
         record.add(step)
         if should_stop(progress, "Swarm", step.iteration, options.max_iterations, record.result):
             return record.result()
@@ -107,7 +112,8 @@ class _Record:
         self._candidates = problem.feature_names(fitness.usable)
         self._rows: list[tuple[float, ...]] = []
         self._frames: list[tuple[int, NDArray[np.uint8], Floats]] = []
-        self._stride = 1
+        # Most happens early, so the gaps between kept iterations grow.
+        self._growth = settings["max_iterations"] ** (1 / (_MOST_FRAMES - 2))
         self.waited = 0
 
     def add(self, step: Step) -> None:
@@ -118,10 +124,8 @@ class _Record:
         self._last = step
         of_swarm = (step.iteration, step.best_value, step.values.mean(), step.diversity)
         self._rows.append(of_swarm + self._of_best)
-        if (step.iteration - 1) % self._stride == 0:
+        if not self._frames or step.iteration >= self._growth * self._frames[-1][0]:
             self._frames.append(_frame(step))
-            if len(self._frames) == _MOST_FRAMES:
-                self._frames, self._stride = self._frames[::2], 2 * self._stride
 
     def result(self, ended_by: str = "stopped") -> SwarmResult:
         last = self._last

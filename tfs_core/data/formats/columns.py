@@ -142,10 +142,14 @@ class _Column:
         numbers = pc.coalesce(numbers, pc.if_else(infinite, texts, None).cast(pa.float64()))
         words = texts.filter(pc.and_not(numbers.is_null(), gaps))
         if len(words) or len({unit.lower() for unit in units}) > 1:
-            if 2 * len(words) < len(texts):
-                odd = quoted(words[0]) if len(words) else listing(units)
-                self.remarks.append(f"numbers stand beside {odd}, so all were kept as text")
-            return None
+            if 2 * len(words) >= len(texts):
+                return None
+            odd = quoted(words[0]) if len(words) else listing(units)
+            self.remarks.append(f"numbers stand beside {odd}, so all were kept as text")
+            if len(units) > 1 or not pc.any(pc.match_substring(texts, ",")).as_py():
+                return None
+            # Spelled plainly, so that the column can still be declared numeric later.
+            return pd.array(pc.coalesce(numbers.cast(pa.string()), texts).take(codes), dtype="str")
 
         self.gap_words.update(texts.filter(gaps).to_pylist())
         if units:

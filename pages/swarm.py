@@ -1,0 +1,71 @@
+"""Which features carry over? The swarm's search, its replay and its held-out test."""
+
+import streamlit as st
+
+from pages.common import controls, widgets
+from pages.common.analysis import analysis
+from pages.common.cache import cached
+from pages.common.data import current
+from pages.common.workspace import Run
+from pages.swarm_parts import views
+from pages.swarm_parts.settings import ask_options, cheaper_choices, has_target_labels
+from tfs_core.plots import swarm as plots
+from tfs_core.swarm.estimate import estimate_seconds
+from tfs_core.swarm.options import SwarmOptions
+from tfs_core.swarm.result import SwarmResult
+from tfs_core.swarm.search import run_swarm
+
+VIEWS = {
+    "search": "Convergence",
+    "replay": "Replay",
+    "shift": "Against shift",
+    "survey": "Side by side",
+}
+
+
+def draw_live(snapshot: SwarmResult) -> None:
+    st.caption(snapshot.summary)
+    views.convergence(snapshot, "live", keep=False)
+
+
+def draw_pinned(run: Run[SwarmResult], side: str) -> None:
+    views.subset(run.result.features, run.domains)
+    widgets.chart(cached(plots.convergence, run.result), f"swarm_{side}")
+
+
+answer = widgets.title("Which features carry over?")
+now = current()
+problem = now.domains.problem
+options = ask_options(now)
+seconds = estimate_seconds(problem, SwarmOptions(**options))
+run = analysis(
+    "swarm",
+    run_swarm,
+    now.domains,
+    options | {"seed": now.seed},
+    label="swarm search",
+    seconds=seconds,
+    live=draw_live,
+    cheaper=cheaper_choices(problem, SwarmOptions(**options)),
+)
+if run is None:
+    st.stop()
+
+answer(run.result.summary)
+views.subset(run.result.features, run.domains)
+view = controls.choice("View", "view", VIEWS, style="tabs")
+if view == "search":
+    views.convergence(run.result)
+elif view == "replay":
+    views.replay(run)
+elif view == "shift":
+    views.against_shift(run)
+else:
+    views.side_by_side(now.domains, options, now.seed)
+widgets.notes(run.result.notes)
+widgets.pin("swarm", run, draw_pinned)
+
+views.held_out(now.domains, options, now.seed, seconds)
+if has_target_labels(problem):
+    widgets.does_it_help("swarm", options)
+views.feature_table(run)

@@ -1,0 +1,114 @@
+"""The Swarm page's controls, and the cheaper settings that it offers before a long search."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import streamlit as st
+
+from pages.common import controls, widgets
+from pages.common.data import Current
+from pages.common.text import duration
+from tfs_core.data.problem import Problem
+from tfs_core.swarm.estimate import estimate_seconds
+from tfs_core.swarm.options import SwarmOptions
+from tfs_core.swarm.registry import FITNESSES
+
+TITLES = {name: kind.title for name, kind in FITNESSES.items()}
+_OWN = "own"
+_PRESETS = {"gas": "The paper's, for Gas", "tox171": "The paper's, for TOX-171", _OWN: "My own"}
+_CHEAPER: dict[str, dict[str, Any]] = {
+    "Fewer rows": {"max_rows": 500, "mmd_rows": 150},
+    "200 iterations": {"max_iterations": 200},
+    "Naive Bayes": {"fitness": "nb"},
+}
+
+
+def has_target_labels(problem: Problem) -> bool:
+    return len(np.unique(problem.target.y)) > 1
+
+
+def ask_options(now: Current) -> dict[str, Any]:
+    """Keyword arguments of `run_swarm`, without the seed."""
+    labelled = has_target_labels(now.domains.problem)
+    fitness = controls.choice("Fitness", "fitness", TITLES, "knn", style="buttons")
+    with widgets.advanced():
+        options = {"fitness": fitness, **_ask_weights(now.task, labelled), **_ask_effort()}
+    if not labelled:
+        widgets.notes(
+            [
+                "The target has no labels of two classes, so its penalty has a weight of 0: the "
+                "swarm looks for features that suit the source and differ little in the target."
+            ]
+        )
+    return options
+
+
+def cheaper_choices(problem: Problem, options: SwarmOptions) -> dict[str, dict[str, Any]]:
+    """The two changes that save most, if they at least halve the time."""
+    times = {
+        text: estimate_seconds(problem, replace(options, **changes))
+        for text, changes in _CHEAPER.items()
+    }
+    half = estimate_seconds(problem, options) / 2
+    quickest = sorted((text for text in times if times[text] <= half), key=times.__getitem__)
+    return {f"{text} ({duration(times[text])})": _CHEAPER[text] for text in quickest[:2]}
+
+
+def _ask_weights(task: str | None, labelled: bool) -> dict[str, Any]:
+    if labelled:
+        preset = controls.choice(
+            "Weights and floor",
+            "preset",
+            _PRESETS,
+            "tox171" if task == "tox171" else "gas",
+            style="buttons",
+            help="The paper tuned the three weights and the least share of features for each "
+            "fitness and dataset. The SVM and naive Bayes take those of 1-NN.",
+        )
+        if preset != _OWN:
+            return {"preset": preset}
+    weights = [0.0] * 3
+    columns = st.columns(4)
+    for index, (name, part, default) in enumerate(
+        [
+            ("Source", "penalty on the source", 0.2),
+            ("Target", "penalty on the target, which needs its labels", 0.4),
+            ("MMD", "distance between the domains", 0.4 if labelled else 0.8),
+        ]
+    ):
+        if labelled or name != "Target":
+            with columns[index]:
+                key, about = f"{name.lower()}_weight", f"How much the {part}, counts."
+                weights[index] = controls.slider(
+                    f"{name} weight", key, 0.0, 1.0, default, 0.05, help=about
+                )
+    with columns[3]:
+        about = "No subset is smaller. F2 and the MMD both favour few features."
+        floor = controls.slider(
+            "Least share of features", "min_features", 0.0, 1.0, 0.25, 0.05, help=about
+        )
+    return {"weights": weights, "min_features": floor}
+
+
+def _ask_effort() -> dict[str, Any]:
+    options: dict[str, Any] = {}
+    columns = [*st.columns(3), *st.columns(3)]
+    for column, (key, label, low, high, about) in zip(
+        columns,
+        [
+            ("max_iterations", "Most iterations", 1, 20_000, "The search ends here at the latest."),
+            ("patience", "Patience", 1, 20_000, "It ends after this many without a better subset."),
+            ("particles", "Particles", 2, 200, "How many subsets each iteration scores."),
+            ("max_rows", "Rows for a classifier", 50, 20_000, "Larger domains are sampled."),
+            ("mmd_rows", "Rows for the MMD", 10, 5000, "Per domain. Time grows with the square."),
+        ],
+        strict=False,
+    ):
+        with column:
+            default = getattr(SwarmOptions, key)
+            options[key] = controls.number(label, key, low, high, default, help=about)
+    with columns[-1]:
+        about = "The MMD's kernel width. The paper uses 1. With 0, it narrows on wide subsets."
+        gamma = controls.number("γ (0: automatic)", "gamma", 0.0, 1000.0, 0.0, 0.5, help=about)
+    return options | {"gamma": gamma or None}

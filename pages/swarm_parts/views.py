@@ -1,0 +1,175 @@
+"""The Swarm page's views of one search."""
+
+from typing import Any
+
+import pandas as pd
+import streamlit as st
+
+from pages.common import controls, widgets
+from pages.common.analysis import analysis
+from pages.common.cache import cached
+from pages.common.data import truth_of
+from pages.common.text import plain
+from pages.common.workspace import Run
+from pages.swarm_parts.settings import TITLES, has_target_labels
+from tfs_core.data.domains import Domains
+from tfs_core.data.spelling import listing
+from tfs_core.plots import swarm as plots
+from tfs_core.shift.features import feature_shift
+from tfs_core.swarm.estimate import estimate_seconds
+from tfs_core.swarm.holdout import evaluate_swarm
+from tfs_core.swarm.options import SwarmOptions
+from tfs_core.swarm.result import SwarmResult
+from tfs_core.swarm.survey import SwarmSurvey, survey_swarms
+
+_MOST_LISTED = 12
+
+
+def convergence(result: SwarmResult, key: str = "swarm", keep: bool = True) -> None:
+    """`keep` is false for a snapshot, whose figures are not worth caching."""
+    pictures = {"convergence": plots.convergence, "parts": plots.fitness_parts}
+    for column, (name, draw) in zip(st.columns(2), pictures.items(), strict=True):
+        with column:
+            widgets.chart(cached(draw, result) if keep else draw(result), f"{key}_{name}")
+
+
+def subset(features: list[str], domains: Domains, heading: str = "Selected") -> None:
+    """Name a subset, and on planted data hold it against the truth."""
+    st.markdown(f"**{heading}:** {plain(listing(features, _MOST_LISTED))}")
+    sound = {name for name, role in _roles(domains).items() if role == "useful"}
+    if sound:
+        found = len(sound.intersection(features))
+        st.caption(
+            f":material/flag: Planted truth: {plain(listing(sorted(sound), _MOST_LISTED))} "
+            f"{'is' if len(sound) == 1 else 'are'} useful and alike in both domains. "
+            f"Precision {found / len(features):.0%}, recall {found / len(sound):.0%}."
+        )
+
+
+@st.fragment
+def replay(run: Run[SwarmResult]) -> None:
+    result = run.result
+    iterations = result.replay_iterations.tolist()
+    iteration = iterations[0]
+    if len(iterations) > 1:
+        iteration = st.select_slider(
+            "Iteration",
+            iterations,
+            key="swarm_iteration",
+            help="Drag to watch the particles come to agree. A filled cell is a feature held.",
+        )
+    frame = iterations.index(iteration)
+    widgets.chart(cached(plots.particles, result, frame), "swarm_particles")
+    best = result.history["best"].iloc[iteration - 1]
+    heading = f"Best by iteration {iteration:,} (fitness {best:.4f})"
+    subset(result.features_at(frame), run.domains, heading)
+
+
+def against_shift(run: Run[SwarmResult]) -> None:
+    domains, problem = run.domains, run.domains.problem
+    cells = len(problem.features) * (len(problem.source) + len(problem.target))
+    settings = {"seed": run.result.settings["seed"]}
+    shift = analysis(
+        "swarm_shift", feature_shift, domains, settings, label="shift test", seconds=1e-6 * cells
+    )
+    if shift is not None and not shift.stale:
+        picture = cached(
+            plots.selection_against_shift, run.result, shift.result.table, _roles(domains)
+        )
+        widgets.chart(picture, "swarm_against_shift")
+        st.caption(
+            "A shifted feature can still be selected: the swarm weighs its use for the label too, "
+            "and with an MMD weight of 0 it looks at nothing else."
+        )
+
+
+def side_by_side(domains: Domains, options: dict[str, Any], seed: int) -> None:
+    left, right = st.columns([3, 1])
+    with left:
+        default = ["f1", "f2", "f3", "knn"]
+        names = controls.choices("Fitnesses", "fitnesses", TITLES, default, style="buttons")
+    with right:
+        seeds = controls.number("Seeds", "seeds", 1, 25, 3, help="Searches for each fitness.")
+    if not names:
+        st.caption("Choose at least one fitness.")
+        return
+    shared = {name: value for name, value in options.items() if name != "fitness"}
+    each = [estimate_seconds(domains.problem, SwarmOptions(fitness=n, **shared)) for n in names]
+    survey = analysis(
+        "swarm_survey",
+        survey_swarms,
+        domains,
+        shared | {"fitnesses": names, "runs": seeds, "seed": seed},
+        label="series of searches",
+        seconds=seeds * sum(each),
+        live=lambda snapshot: _draw_survey(snapshot, "live_survey"),
+        cheaper={"200 iterations": {"max_iterations": 200}},
+    )
+    if survey is not None:
+        _draw_survey(survey.result, "survey")
+        with st.expander("Every search", type="compact"):
+            widgets.table(survey.result.table, "swarm_searches")
+
+
+def held_out(domains: Domains, options: dict[str, Any], seed: int, seconds: float) -> None:
+    widgets.section(
+        "Do they carry over to rows that the swarm never saw?",
+        "The search is redone on 70% of each domain. A classifier then learns from the rest of the "
+        "source, and is tested on the rest of the target.",
+    )
+    if not has_target_labels(domains.problem):
+        widgets.notes(["This test needs labelled target rows of at least two classes."])
+        return
+    picture, side = st.columns([3, 2])
+    with side:
+        about = "Each run splits the rows anew. Whiskers span the runs."
+        runs = controls.number("Runs", "runs", 1, 25, 5 if seconds < 1 else 1, help=about)
+        test = analysis(
+            "swarm_held_out",
+            evaluate_swarm,
+            domains,
+            options | {"runs": runs, "seed": seed},
+            label="held-out test",
+            seconds=0.6 * runs * seconds,
+        )
+        if test is not None:
+            st.markdown(plain(test.result.summary))
+    if test is not None and test.result.selections:
+        with picture:
+            widgets.chart(cached(plots.held_out_accuracy, test.result), "swarm_held_out_accuracy")
+        with side, st.expander("Every run", type="compact"):
+            widgets.table(test.result.runs, "swarm_held_out_runs")
+
+
+def feature_table(run: Run[SwarmResult]) -> None:
+    widgets.section("Features")
+    table = run.result.table.sort_values(["selected", "share_of_particles"], ascending=False)
+    if roles := _roles(run.domains):
+        table["planted"] = table["feature"].map(roles)
+    if len(table) > plots.MOST_NAMED:
+        text = st.text_input("Find a feature", key="swarm_find", icon=":material/search:")
+        table = table[table["feature"].str.contains(text, case=False, regex=False)]
+    share = st.column_config.ProgressColumn(
+        "share of the last particles", format="percent", min_value=0, max_value=1
+    )
+    widgets.table(
+        pd.DataFrame(table), "swarm_features", column_config={"share_of_particles": share}
+    )
+
+
+def _draw_survey(survey: SwarmSurvey, key: str) -> None:
+    st.markdown(plain(survey.summary))
+    for column, (title, figure) in zip(st.columns(2), plots.figures(survey).items(), strict=False):
+        with column:
+            widgets.chart(figure, f"{key}_{title.lower().replace(' ', '_')}")
+
+
+def _roles(domains: Domains) -> dict[str, str]:
+    """What was planted in each feature. Empty for real data."""
+    truth = truth_of(domains)
+    if truth is None:
+        return {}
+    roles = dict.fromkeys(domains.features, "noise") | dict.fromkeys(truth.informative, "useful")
+    return (
+        roles | dict.fromkeys(truth.shifted, "shifted") | dict.fromkeys(truth.mirrored, "flipped")
+    )

@@ -1,0 +1,52 @@
+"""One small result of every kind, on planted data with awkward names."""
+
+from functools import cache
+
+import numpy as np
+
+import tfs_core as tfs
+from tfs_core.evaluation.diagnosis import diagnose
+from tfs_core.evaluation.label_curve import gain_by_labels
+from tfs_core.evaluation.papers.stored import Reproduction, published
+from tfs_core.shift.projection import project
+from tfs_core.swarm.survey import survey_swarms
+
+NAMES = {"x1": "<b>x</b>", "x2": "*a*", "x3": "=1+1", "x4": "p", "y": "</script>'y\""}
+LABEL = NAMES["y"]
+
+
+@cache
+def awkward_domains():
+    """Two sources, identifiers, a row without a label on each side, and a class named `=no`."""
+    planted, _ = tfs.make_planted(80, 40, n_features=4, flipped_labels=0.3, shifted_features=1)
+    frames = []
+    for prefix, frame in (("S", planted.source), ("T", planted.target)):
+        labels = np.where(frame["y"] == planted.classes[0], "=no", "<i>yes</i>")
+        frame = frame.assign(y=labels, id=[f"{prefix}-secret-{n}" for n in range(len(frame))])
+        frame.loc[3, "y"] = None
+        frames.append(frame.rename(columns=NAMES))
+    source, target = frames
+    return tfs.Domains({"<u>a</u>": source[:50], "b": source[50:]}, target, LABEL, drop=["id"])
+
+
+@cache
+def every_result():
+    d, brief = awkward_domains(), {"max_iterations": 3, "particles": 4}
+    cells = (
+        published("conformal").head(2).assign(low=0.0, high=1.0, repeats=1, seconds=0.0, note="")
+    )
+    return {
+        "compare": tfs.compare(d, ["pooled", "blend"], folds=3, repeats=1),
+        "curve": gain_by_labels(d, "pooled", sizes=[10, 20], draws=2),
+        "rank": tfs.rank_sources(d, folds=3, repeats=1),
+        "diagnosis": diagnose(d),
+        "projection": project(d),
+        "shift": tfs.feature_shift(d),
+        "pass": tfs.select_source(d, seed=1, threshold=0.55),
+        "wrapper": tfs.run_wrapper(d, patience=2, seed=2),
+        "swarm": tfs.run_swarm(d, "f1", seed=3, **brief),
+        "held out": tfs.evaluate_swarm(d, "f1", **brief),
+        "survey": survey_swarms(d, ["f1"], runs=2, **brief),
+        "predict": tfs.predict(d, method="pooled"),
+        "papers": Reproduction(paper="conformal", table=cells, settings={"seed": 0}),
+    }

@@ -1,0 +1,5 @@
+"""`python -m tfs_core` is `tfs`."""
+
+from tfs_core.cli import main
+
+main()

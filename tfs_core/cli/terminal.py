@@ -1,0 +1,133 @@
+"""Results to standard output; notes and progress to standard error."""
+
+from __future__ import annotations
+
+import json
+import math
+import signal
+import threading
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import fields
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import click
+from tqdm import tqdm
+
+from tfs_core.progress import Progress, ProgressCallback
+from tfs_core.result import Result
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from tfs_core import Domains
+
+R = TypeVar("R", bound=Result)
+
+_MOST_ROWS = 60
+# What only the dashboard's pictures need.
+_BULKY = ("replay_", "kept_on_path", "beliefs", "tie_order")
+
+
+def run(function: Callable[..., R], *arguments: Any, **settings: Any) -> R:
+    """Call it under a progress bar. Settings of None keep their defaults."""
+    given = {name: value for name, value in settings.items() if value is not None}
+    with _progress_bar() as progress:
+        result = function(*arguments, **given, progress=progress)
+    if not result.finished:
+        tell(["Stopped early: the result is unfinished."])
+    return result
+
+
+def tell(notes: Iterable[str]) -> None:
+    for note in dict.fromkeys(notes):
+        click.echo(f"Note: {_printable(note)}", err=True)
+
+
+def deliver(
+    d: Domains | None,
+    result: Result,
+    table: pd.DataFrame,
+    as_json: bool,
+    out: str | None = None,
+    **beside: Result | None,
+) -> None:
+    """Print the result and `table`, or its JSON, and write its tables to `out`."""
+    others = {name: other for name, other in beside.items() if other is not None}
+    tell([*(d.notes if d else ()), *result.notes, *(n for o in others.values() for n in o.notes)])
+    if as_json:
+        click.echo(json.dumps(as_plain(result) | as_plain(others), allow_nan=False))
+    else:
+        show(result.summary, table)
+        for other in others.values():
+            click.echo()
+            show(other.summary, vars(other)["table"])
+    if d is not None and out is not None:
+        from tfs_core.export.tables import write_tables
+
+        for path in write_tables(out, d, {"result": result, **others} if others else result):
+            click.echo(f"Wrote {path}", err=True)
+
+
+def show(summary: str, table: pd.DataFrame) -> None:
+    click.echo(_printable(summary))
+    if len(table):
+        text = table.head(_MOST_ROWS).to_string(
+            index=any(table.index.names), float_format="{:.4g}".format, na_rep=""
+        )
+        click.echo("\n" + "\n".join(map(_printable, text.split("\n"))))
+    if len(table) > _MOST_ROWS:
+        click.echo(f"... and {len(table) - _MOST_ROWS:,} more rows, which --json gives.")
+
+
+def as_plain(value: Any) -> Any:
+    """JSON values: a table is a list of rows, and what is not a finite number is null."""
+    import numpy as np
+    import pandas as pd
+
+    if isinstance(value, Result):
+        names = [field.name for field in fields(value) if not field.name.startswith(_BULKY)]
+        names += [name for name in ("summary", "table") if hasattr(value, name)]
+        return {name: as_plain(getattr(value, name)) for name in names}
+    if isinstance(value, pd.DataFrame):
+        return as_plain(value.reset_index(drop=not any(value.index.names)).to_dict("records"))
+    if isinstance(value, dict):
+        return {str(key): as_plain(part) for key, part in value.items()}
+    if isinstance(value, np.ndarray | np.generic):
+        return as_plain(value.tolist())
+    if isinstance(value, list | tuple):
+        return [as_plain(part) for part in value]
+    if isinstance(value, float):
+        return value if math.isfinite(value) else None
+    if isinstance(value, str | int):
+        return value
+    return None if pd.isna(value) else str(value)
+
+
+def _printable(text: str) -> str:
+    """Users' text must not steer the terminal."""
+    return "".join(c if c.isprintable() else " " for c in text)
+
+
+@contextmanager
+def _progress_bar() -> Iterator[ProgressCallback]:
+    """A first Ctrl-C asks the work to stop with its best so far; a second ends the program."""
+    interrupted = threading.Event()
+
+    def interrupt(*_: object) -> None:
+        interrupted.set()
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+
+    def progress(step: Progress) -> bool:
+        if step.stage != bar.desc:
+            bar.set_description_str(step.stage, refresh=False)
+        bar.total = step.total
+        bar.update(step.done - bar.n)
+        return interrupted.is_set()
+
+    earlier = signal.signal(signal.SIGINT, interrupt)
+    try:
+        with tqdm(leave=False, delay=0.5, mininterval=0.5, miniters=0, unit="") as bar:
+            yield progress
+    finally:
+        signal.signal(signal.SIGINT, earlier)

@@ -1,0 +1,146 @@
+"""The commands that test whether transfer helps, and take the answer away."""
+
+from typing import Any
+
+import click
+
+import tfs_core
+from tfs_core.cli import options
+from tfs_core.cli.inputs import Inputs, with_inputs
+from tfs_core.cli.terminal import deliver, run, tell
+from tfs_core.errors import InputError, check_choice
+from tfs_core.result import Result
+
+_methods = options.names("--methods", "methods", "By default pooled,blend.")
+_folds = click.option("--folds", default=10)
+_ANALYSES = {
+    "compare": "compare",
+    "shift": "feature_shift",
+    "pass": "select_source",
+    "wrapper": "run_wrapper",
+    "swarm": "run_swarm",
+    "rank": "rank_sources",
+}
+
+
+@click.command()
+@_methods
+@options.classifier
+@_folds
+@click.option("--repeats", default=10)
+@click.option("--best-sources", type=int, help="In every fold, use only the best so many sources.")
+@click.option("--label-curve", is_flag=True, help="Also give the gain by the number of labels.")
+@options.workers
+@options.output
+@with_inputs
+def compare(
+    inputs: Inputs, label_curve: bool, as_json: bool, out: str | None, **settings: Any
+) -> None:
+    """Does the source help, on target rows that a method never saw?"""
+    from tfs_core.evaluation.label_curve import gain_by_labels
+
+    d = inputs.domains()
+    result = run(tfs_core.compare, d, **settings)
+    curve = None
+    if label_curve and result.finished:
+        shared = ("classifier", "seed", "n_jobs", "scheduler", "resume")
+        curve = run(gain_by_labels, d, result.headline, **{name: settings[name] for name in shared})
+    tell(f"{method}: {note}" for method, note in result.table["note"].items() if note)
+    table = result.table.drop(columns=["note", "more_labels"])
+    deliver(d, result, table, as_json, out, label_curve=curve)
+
+
+@click.command()
+@click.option("--method", default="pooled", help="How each source is used.")
+@options.classifier
+@_folds
+@click.option("--repeats", default=3)
+@options.workers
+@options.output
+@with_inputs
+def rank(inputs: Inputs, as_json: bool, out: str | None, **settings: Any) -> None:
+    """Which of several sources helps this target?"""
+    d = inputs.domains()
+    result = run(tfs_core.rank_sources, d, **settings)
+    deliver(d, result, result.table, as_json, out)
+
+
+@click.command()
+@click.option("--rows", metavar="FILE", help="By default the target's rows without a label.")
+@click.option("--method", default="blend")
+@options.classifier
+@click.option("--threshold", type=float, help="Predict the positive class from this probability.")
+@options.output
+@with_inputs
+def predict(
+    inputs: Inputs,
+    rows: str | None,
+    threshold: float | None,
+    as_json: bool,
+    out: str | None,
+    **settings: Any,
+) -> None:
+    """Predict the class of unlabelled rows."""
+    d = inputs.domains()
+    later = None if rows is None else inputs.read(rows)
+    if later is None and not len(d.problem.unlabelled):
+        raise InputError("Every target row has a label: name a file to predict with --rows FILE.")
+    tell(later.notes if later else ())
+    result = run(tfs_core.predict, d, later and later.frame, **settings)
+    deliver(d, result, result.table, as_json, out)
+
+
+@click.command()
+@click.option("--out", default="report.html", metavar="FILE")
+@options.names("--analyses", "analyses", f"Of {', '.join(_ANALYSES)}; by default the first three.")
+@_methods
+@options.classifier
+@_folds
+@click.option("--repeats", default=10)
+@click.option("--rows", is_flag=True, help="Include single rows of the data.")
+@click.option("--script", metavar="FILE", help="Also write a script that redoes the analyses.")
+@click.option("--project", metavar="FILE", help="Also save a project file, which holds the data.")
+@options.workers
+@options.as_json
+@with_inputs
+def report(
+    inputs: Inputs,
+    out: str,
+    analyses: list[str] | None,
+    rows: bool,
+    script: str | None,
+    project: str | None,
+    as_json: bool,
+    **settings: Any,
+) -> None:
+    """Write one HTML file with the verdict and the diagnosis."""
+    from inspect import signature
+
+    from tfs_core.export.report import make_report
+    from tfs_core.export.script import make_script
+    from tfs_core.export.writing import write_atomically
+
+    for name in analyses or ():
+        check_choice("analysis", name, _ANALYSES)
+    d = inputs.domains()
+    usual = list(_ANALYSES)[:3] if len(d.problem.target) else ["shift"]
+    results: dict[str, Result] = {}
+    for name in analyses or usual:
+        function = getattr(tfs_core, _ANALYSES[name])
+        own = settings.keys() & signature(function).parameters.keys()
+        results[name] = run(function, d, **{key: settings[key] for key in own})
+        if not results[name].finished:
+            break
+
+    write_atomically(out, make_report(d, results, rows=rows).encode())
+    if project is not None:
+        tfs_core.save_project(project, d, results)
+    if script is not None:
+        write_atomically(script, make_script(d, results).encode())
+    tell(d.notes)
+    if as_json:
+        click.echo(json.dumps({"report": out} | as_plain(results), allow_nan=False))
+    else:
+        for result in results.values():
+            show(result.summary)
+    click.echo(f"Wrote {', '.join(filter(None, (out, script, project)))}", err=True)

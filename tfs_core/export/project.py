@@ -1,0 +1,201 @@
+"""A project file: domains, results and settings in one zip of JSON and Parquet.
+
+Nothing that a file names is ever imported or run. Results are built only through `KINDS`.
+"""
+
+import io
+import json
+import os
+import zipfile
+from collections.abc import Mapping
+from dataclasses import dataclass, fields
+from typing import IO, Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from tfs_core import __version__
+from tfs_core.data.domains import Domains
+from tfs_core.data.formats.compression import ZIP_MARK, open_zip, read_member
+from tfs_core.data.formats.parquet import flat_columns
+from tfs_core.data.limits import MAX_BYTES, MEGABYTE
+from tfs_core.data.reading import File, name_of, read_bytes, refusing
+from tfs_core.errors import InputError
+from tfs_core.export.cells import TAG, from_json, to_json
+from tfs_core.export.frames import frame_to_table, table_to_frame
+from tfs_core.export.kinds import KINDS, checked_results, kind_of
+from tfs_core.export.writing import write_atomically
+from tfs_core.result import Result
+
+FORMAT, VERSION = "tfs project", 1
+MAX_PROJECT_BYTES = 4 * MAX_BYTES
+"""Of all that a project holds, once loaded."""
+_MANIFEST = "project.json"
+_JSON_GROWTH = 20
+"""About how much more room JSON can take as Python objects than as text."""
+_NO_PROJECT = "it is not a tfs project: choose a file that was saved as one."
+_NEWER = "it was saved by a newer release of tfs: upgrade tfs to open it."
+_TOO_LARGE = (
+    f"more than the limit of {MAX_PROJECT_BYTES // MEGABYTE:,} MB once loaded: save fewer rows or "
+    "results."
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Project:
+    domains: Domains
+    results: dict[str, Any]
+    settings: dict[str, Any]
+    """Whatever was saved with them, such as the dashboard's controls."""
+
+
+def save_project(
+    path: str | os.PathLike[str] | IO[bytes],
+    d: Domains,
+    results: Mapping[str, Result] | None = None,
+    settings: Mapping[str, Any] | None = None,
+) -> None:
+    """Save to a path, atomically, or to an open binary file. The file holds all rows of the data."""
+    content = project_bytes(d, results, settings)
+    if isinstance(path, str | os.PathLike):
+        write_atomically(path, content)
+    elif hasattr(path, "write") and not isinstance(path, io.TextIOBase):
+        path.write(content)
+    else:
+        raise InputError("A project is saved to a path or a binary file: give one of those.")
+
+
+def project_bytes(
+    d: Domains,
+    results: Mapping[str, Result] | None = None,
+    settings: Mapping[str, Any] | None = None,
+) -> bytes:
+    named = checked_results(d, results)
+    contents = {
+        "domains": {"sources": d.given_sources, "target": d.given_target, "options": d.options},
+        "results": named,
+        "settings": dict(settings or {}),
+    }
+    file = io.BytesIO()
+    with zipfile.ZipFile(file, "w") as archive:
+        writer = _Writer(archive)
+        manifest = {"format": FORMAT, "version": VERSION, "written_by": __version__}
+        text = json.dumps(manifest | writer.encode(contents), allow_nan=False).encode()
+        archive.writestr(zipfile.ZipInfo(_MANIFEST), text, zipfile.ZIP_DEFLATED)
+    if writer.size + _JSON_GROWTH * len(text) > MAX_PROJECT_BYTES:
+        raise InputError(f"The project would hold {_TOO_LARGE}")
+    return file.getvalue()
+
+
+def open_project(path: File, *, name: str | None = None) -> Project:
+    """Open a path, a file's bytes or an open binary file. `name` is what errors call it."""
+    with refusing(name or name_of(path)):
+        content = read_bytes(path, MAX_PROJECT_BYTES)
+        if not content.startswith(ZIP_MARK):
+            raise InputError(_NO_PROJECT)
+        reader = _Reader(open_zip(io.BytesIO(content), MAX_PROJECT_BYTES))
+        manifest = reader.manifest()
+        given = reader.decode(manifest["domains"])
+        domains = Domains(given["sources"], given["target"], **given["options"])
+        results = checked_results(domains, reader.decode(manifest["results"]))
+        return Project(domains, results, dict(reader.decode(manifest["settings"])))
+
+
+def _text_size(table: pa.Table, layout: Mapping[str, Any]) -> int:
+    """The room that its texts take once loaded, beyond the 8 bytes of every cell."""
+    return sum(
+        column.nbytes * (_JSON_GROWTH // 2 if kind["as"] == "json" else 1)
+        for column, kind in zip(table.columns, layout["types"], strict=True)
+        if not pa.types.is_primitive(column.type)
+    )
+
+
+class _Writer:
+    def __init__(self, archive: zipfile.ZipFile) -> None:
+        self.archive, self.size = archive, 0
+
+    def encode(self, value: object) -> Any:
+        return to_json(value, self._encode_large)
+
+    def _encode_large(self, value: object) -> dict[str, Any]:
+        if isinstance(value, Result):
+            parts = {field.name: getattr(value, field.name) for field in fields(value)}
+            return {TAG: "result", "kind": kind_of(value).name, "fields": self.encode(parts)}
+        if isinstance(value, pd.DataFrame):
+            return {TAG: "frame", **self._write(value)}
+        if isinstance(value, np.ndarray):
+            dtype = object if value.dtype.kind in "OU" else None
+            flat = pd.Series(value.ravel(), dtype=dtype).to_frame("values")
+            return {TAG: "array", "shape": list(value.shape), **self._write(flat)}
+        raise InputError(
+            f"A {type(value).__name__} cannot be saved in a project: give numbers, texts, lists "
+            "and dicts."
+        )
+
+    def _write(self, frame: pd.DataFrame) -> dict[str, Any]:
+        table, layout = frame_to_table(frame)
+        self.size += 8 * table.num_rows * table.num_columns + _text_size(table, layout)
+        member = f"tables/{len(self.archive.filelist)}.parquet"
+        file = io.BytesIO()
+        pq.write_table(table, file, compression="zstd", write_statistics=False)
+        self.archive.writestr(zipfile.ZipInfo(member), file.getvalue())
+        return {"file": member, **layout}
+
+
+class _Reader:
+    def __init__(self, archive: zipfile.ZipFile) -> None:
+        self.archive, self.room = archive, MAX_PROJECT_BYTES
+        self.unread = set(archive.namelist())
+
+    def manifest(self) -> dict[str, Any]:
+        if _MANIFEST not in self.unread:
+            raise InputError(_NO_PROJECT)
+        self._claim(_JSON_GROWTH * self.archive.getinfo(_MANIFEST).file_size)
+        manifest = json.loads(read_member(self.archive, _MANIFEST))
+        if manifest.get("format") != FORMAT:
+            raise InputError(_NO_PROJECT)
+        if manifest["version"] > VERSION:
+            raise InputError(_NEWER)
+        return manifest
+
+    def decode(self, value: Any) -> Any:
+        return from_json(value, self._decode_large)
+
+    def _decode_large(self, stored: dict[str, Any]) -> object:
+        if stored[TAG] == "result":
+            return self._result(stored)
+        if stored[TAG] == "array":
+            return self._read(stored)["values"].to_numpy(copy=True).reshape(stored["shape"])
+        if stored[TAG] == "frame":
+            return self._read(stored)
+        raise InputError(_NEWER)
+
+    def _result(self, stored: dict[str, Any]) -> Result:
+        kind = next((kind for kind in KINDS if kind.name == stored["kind"]), None)
+        if kind is None:
+            raise InputError(_NEWER)
+        # A later release may add fields without a new version of the format.
+        known = {field.name for field in fields(kind.result)}
+        result = kind.result(
+            **self.decode({k: v for k, v in stored["fields"].items() if k in known})
+        )
+        # Reading the summary finds out now, and not on some page, if the fields make no sense.
+        if not result.summary or not isinstance(result.settings, dict):
+            raise ValueError("an incomplete result")
+        return result
+
+    def _read(self, layout: dict[str, Any]) -> pd.DataFrame:
+        self.unread.remove(layout["file"])  # No table is read twice.
+        content = read_member(self.archive, layout["file"])
+        metadata = pq.read_metadata(pa.BufferReader(content))
+        self._claim(8 * max(metadata.num_rows, layout["rows"]) * max(1, metadata.num_columns))
+        table = flat_columns(content, MAX_PROJECT_BYTES)[0]
+        self._claim(_text_size(table, layout))
+        return table_to_frame(table, layout)
+
+    def _claim(self, size: int) -> None:
+        self.room -= max(0, size)
+        if self.room < 0:
+            raise InputError(f"it holds {_TOO_LARGE}")

@@ -1,0 +1,117 @@
+"""A Python script that makes the results again."""
+
+import json
+import keyword
+import re
+from collections.abc import Mapping
+from pprint import pformat
+from typing import Any
+
+import tfs_core
+from tfs_core.data.domains import Domains
+from tfs_core.export.kinds import checked_results, kind_of
+from tfs_core.export.tables import predicts_the_target
+from tfs_core.learners.registry import LEARNERS
+from tfs_core.methods.prediction import Prediction
+from tfs_core.methods.registry import METHODS
+from tfs_core.result import Result
+
+PROJECT_FILE = "project.tfs"
+
+_FROM_PROJECT = f'''\
+# The rows come from the saved project. For newer ones, put tfs.read_table(path).frame below.
+project = sys.argv[1] if len(sys.argv) > 1 else Path(__file__).with_name("{PROJECT_FILE}")
+saved = tfs.open_project(project).domains
+'''
+_PRINT = """\
+for name, result in results.items():
+    print(f"{name}: {result.summary}")
+    if hasattr(result, "features"):
+        print("  features:", result.features)
+    if hasattr(result, "kept"):
+        print("  kept source rows:", result.kept.tolist())
+"""
+
+
+def make_script(
+    d: Domains,
+    results: Result | Mapping[str, Result],
+    task: str | None = None,
+    target: str | None = None,
+    seed: int = 0,
+) -> str:
+    """`task`, `target` and `seed` are those of `load_task`, if that made the domains.
+
+    Without a task, the script takes the rows from a project file beside it.
+    """
+    imports, usage = ["import tfs_core as tfs"], "python analysis.py"
+    if task is None:
+        imports.insert(0, "import sys\nfrom pathlib import Path\n")
+        usage += f" [{PROJECT_FILE}]"
+        options = {
+            name: v for name, v in d.options.items() if name != "notes" and v not in ([], {})
+        }
+        rows = ["saved.given_sources", "saved.given_target"]
+        data = _FROM_PROJECT + _call("d = tfs.Domains", rows, options)
+    else:
+        data = _call("d = tfs.load_task", [repr(task)], {"target": target, "seed": seed})
+
+    steps = []
+    for name, result in checked_results(d, results).items():
+        kind = kind_of(result)
+        if kind.function is None:
+            continue
+        function = kind.function.__name__
+        if function in tfs_core.__all__:
+            function = f"tfs.{function}"
+        else:
+            imports.append(f"from {kind.function.__module__} import {function}")
+        call = _call(f"results[{name!r}] = {function}", ["d"], result.settings)
+        if obstacle := _obstacle(d, result):
+            call = "".join(f"# {line}\n" for line in [obstacle, *call.splitlines()])
+        elif not result.finished:
+            call = (
+                f"# That run was stopped early. This one goes to the end, so it may differ.\n{call}"
+            )
+        steps.append(f"# {kind.question}\n{call}")
+
+    body = "\n".join([data + "results = {}\n", *steps, _PRINT])
+    if re.search(r"\b(inf|nan)\b", body):
+        imports.insert(0, "from math import inf, nan")
+    about = f'"""An analysis made with tfs {tfs_core.__version__}. To repeat it: {usage}"""\n'
+    return "\n".join([about, *dict.fromkeys(imports), "", body])
+
+
+def _call(start: str, positional: list[str], keywords: Mapping[str, Any]) -> str:
+    """Whatever came from a user or a file is written only as a literal."""
+    arguments = list(positional)
+    for name, value in json.loads(json.dumps(keywords, default=_as_plain)).items():
+        literal = pformat(value, width=90, compact=True, sort_dicts=False).replace("\n", "\n     ")
+        is_word = name.isidentifier() and not keyword.iskeyword(name)
+        arguments.append(f"{name}={literal}" if is_word else f"**{{{name!r}: {literal}}}")
+    if len(line := f"{start}({', '.join(arguments)})") <= 100 and "\n" not in line:
+        return f"{line}\n"
+    return f"{start}(\n" + "".join(f"    {argument},\n" for argument in arguments) + ")\n"
+
+
+def _as_plain(value: Any) -> Any:
+    return value.tolist() if hasattr(value, "tolist") else str(value)
+
+
+def _obstacle(d: Domains, result: Result) -> str | None:
+    """What the user must supply before the call can run."""
+    if isinstance(result, Prediction) and not predicts_the_target(d, result):
+        return "This predicted a later file. To run it, add rows=tfs.read_table(path).frame."
+    if _describes_own_estimator(result.settings):
+        return (
+            "This used an estimator of your own. To run it, put that in place of its description."
+        )
+    return None
+
+
+def _describes_own_estimator(settings: Mapping[str, Any]) -> bool:
+    methods = settings.get("methods", [settings.get("method", "pooled")])
+    return settings.get("classifier", "nb") not in LEARNERS or any(
+        _describes_own_estimator(method) if isinstance(method, Mapping) else method not in METHODS
+        for method in (methods.values() if isinstance(methods, Mapping) else methods)
+    )

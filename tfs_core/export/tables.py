@@ -1,0 +1,144 @@
+"""The tables that a user takes away from a result."""
+
+import os
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import fields
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from tfs_core.arrays import Ints
+from tfs_core.conformal.cut import CutRule
+from tfs_core.conformal.selection import Selection, select_source
+from tfs_core.conformal.wrapper import WrapperResult
+from tfs_core.data.domains import Domains
+from tfs_core.errors import InputError
+from tfs_core.evaluation.comparison import Comparison
+from tfs_core.export.kinds import checked_results, kind_of
+from tfs_core.export.spreadsheets import csv_bytes, xlsx_bytes
+from tfs_core.export.writing import write_atomically
+from tfs_core.learners.registry import LEARNERS
+from tfs_core.methods.prediction import Prediction
+from tfs_core.result import Result
+from tfs_core.swarm.result import SwarmResult
+
+Tables = dict[str, Callable[[], pd.DataFrame]]
+"""By name, the main one first. Each is made only when called, as some are large."""
+
+
+def result_tables(d: Domains, result: Result) -> Tables:
+    if isinstance(result, Selection | WrapperResult):
+        tables: Tables = {
+            "kept_rows": lambda: source_rows(d, result).iloc[result.kept],
+            "dropped_rows": lambda: source_rows(d, result).drop(index=result.kept),
+            "features": lambda: pd.DataFrame({"feature": result.features}),
+            "training_table": lambda: training_table(d, result.features, result.kept),
+        }
+        if isinstance(result, WrapperResult):
+            tables["history"] = lambda: result.history
+        return tables
+    if isinstance(result, SwarmResult):
+        usable = np.sort(d.problem.source.positions)
+        return {
+            "features": lambda: pd.DataFrame({"feature": result.features}),
+            "training_table": lambda: training_table(d, result.features, usable),
+            "history": lambda: result.history,
+        }
+    if isinstance(result, Prediction):
+        return {"predictions": lambda: _predictions(d, result)}
+    if isinstance(result, Comparison):
+        return {"comparison": lambda: result.table, "folds": lambda: result.folds}
+    frames = {field.name: getattr(result, field.name) for field in fields(result)}
+    return {
+        kind_of(result).name if name == "table" else name: frame.copy
+        for name, frame in frames.items()
+        if isinstance(frame, pd.DataFrame)
+    }
+
+
+def all_tables(d: Domains, results: Result | Mapping[str, Result]) -> dict[str, pd.DataFrame]:
+    """Every table of the results. With several, each name starts with its result's."""
+    named = checked_results(d, results)
+    tables = {}
+    for name, result in named.items():
+        for part, make in result_tables(d, result).items():
+            stem = re.sub(r"[^\w-]+", "_", name)
+            title = part if len(named) == 1 or part == stem else f"{stem}_{part}"
+            while title in tables:
+                title += "_"
+            tables[title] = make()
+    return tables
+
+
+def write_tables(
+    path: str | os.PathLike[str], d: Domains, results: Result | Mapping[str, Result]
+) -> list[Path]:
+    """Write a workbook (`.xlsx`), the main table alone (`.csv`), or else a folder of CSV files."""
+    path, tables = Path(path), all_tables(d, results)
+    if not tables:
+        raise InputError("There is no result to write: run an analysis first.")
+    if path.suffix.lower() == ".xlsx":
+        return [write_atomically(path, xlsx_bytes(tables))]
+    if path.suffix.lower() == ".csv":
+        return [write_atomically(path, csv_bytes(next(iter(tables.values()))))]
+    return [write_atomically(path / f"{name}.csv", csv_bytes(t)) for name, t in tables.items()]
+
+
+def source_rows(d: Domains, result: Selection | WrapperResult) -> pd.DataFrame:
+    """Every source row as it was given, with its score, p-value and fate.
+
+    `row` counts from 0 through all sources, as `kept` does.
+    """
+    positions = np.arange(len(d.source))
+    added = pd.DataFrame({"source": d.origin, "row": positions})
+    if (selection := _selection_behind(d, result)) is not None:
+        added = added.join(selection.rows[["score", "p", "status", "reason"]])
+    else:
+        added["status"] = np.where(np.isin(positions, result.kept), "kept", "dropped")
+        added["reason"] = pd.Series(d.set_aside, dtype="str")
+    return _beside(pd.concat(d.given_sources.values(), ignore_index=True), added)
+
+
+def training_table(d: Domains, features: list[str], kept: Ints) -> pd.DataFrame:
+    """The labelled target rows and the `kept` source rows, with names and classes matched."""
+    columns = [*features, *([] if d.group in (None, *features) else [d.group]), d.label]
+    target = d.target.reindex(columns=columns).iloc[d.problem.target.positions]
+    source = d.source.reindex(columns=columns).iloc[kept]
+    rows = pd.concat([target, source], ignore_index=True)
+    domain = np.repeat(["target", "source"], [len(target), len(source)])
+    return _beside(rows, pd.DataFrame({"domain": domain}))
+
+
+def predicts_the_target(d: Domains, result: Prediction) -> bool:
+    """Whether the predicted rows are the target's unlabelled ones, and not a later file's."""
+    unlabelled = np.setdiff1d(np.arange(len(d.target)), d.problem.target.positions)
+    return np.array_equal(result.rows, unlabelled)
+
+
+def _predictions(d: Domains, result: Prediction) -> pd.DataFrame:
+    if not predicts_the_target(d, result):
+        return result.table
+    return _beside(d.given_target.iloc[result.rows].reset_index(drop=True), result.table)
+
+
+def _selection_behind(d: Domains, result: Selection | WrapperResult) -> Selection | None:
+    """A wrapper's rows are the PASS cut on its features, so that cut has their scores."""
+    if isinstance(result, Selection):
+        return result
+    settings = result.settings
+    if settings["classifier"] not in LEARNERS or not settings["use_source"]:
+        return None
+    rule = {field.name: settings[field.name] for field in fields(CutRule)}
+    selection = select_source(d, settings["classifier"], result.features, settings["seed"], **rule)
+    return selection if np.array_equal(selection.kept, result.kept) else None
+
+
+def _beside(own: pd.DataFrame, added: pd.DataFrame) -> pd.DataFrame:
+    """The user's columns keep their names; one of ours gives way."""
+
+    def free(name: str) -> str:
+        return free(f"tfs_{name}") if name in own else name
+
+    return pd.concat([own, added.rename(columns=free)], axis=1)

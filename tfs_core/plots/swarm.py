@@ -1,0 +1,253 @@
+"""Pictures of a swarm search, of its held-out test, and of several searches side by side."""
+
+from collections.abc import Mapping
+
+import numpy as np
+import pandas as pd
+import plotly.graph_objects as go
+
+from tfs_core.plots import theme
+from tfs_core.swarm.holdout import SUBSETS, SwarmEvaluation
+from tfs_core.swarm.registry import CLASSIFIERS, FITNESSES
+from tfs_core.swarm.result import SwarmResult
+from tfs_core.swarm.survey import SwarmSurvey
+
+MOST_NAMED = 30
+"""More features than this are too many to label."""
+MOST_COLUMNS = 150
+_PARTS = {
+    "source": ("Source penalty", theme.SOURCE, ""),
+    "target": ("Target penalty", theme.TARGET, "/"),
+    "mmd": ("MMD", theme.NEUTRAL, "."),
+}
+
+
+def figures(result: SwarmResult | SwarmEvaluation | SwarmSurvey) -> dict[str, go.Figure]:
+    if isinstance(result, SwarmEvaluation):
+        return {"Held-out accuracy": held_out_accuracy(result)} if result.selections else {}
+    if isinstance(result, SwarmSurvey):
+        both = {"Selection frequency": selection_frequency, "Time per search": search_times}
+        return {title: draw(result) for title, draw in both.items() if len(result.table)}
+    return {
+        "Convergence": convergence(result),
+        "The three parts of the fitness": fitness_parts(result),
+        "The last particles": particles(result, -1),
+    }
+
+
+def convergence(result: SwarmResult) -> go.Figure:
+    """Best and mean fitness above, and diversity below."""
+    history = result.history
+    figure = theme.figure(
+        hovermode="x unified",
+        xaxis=_iteration_axis(result) | {"anchor": "y2"},
+        yaxis={"title": "Fitness (lower is better)", "domain": [0.34, 1]},
+        yaxis2={"title": "Diversity", "domain": [0, 0.26], "range": [0, 0.55], "dtick": 0.25},
+    )
+    for column, name, axis, line in (
+        ("mean", "Mean", "y", {"color": theme.NEUTRAL, "width": 1.2}),
+        ("best", "Best", "y", {"color": theme.ACCENT, "width": 3, "shape": "hv"}),
+        ("diversity", "Diversity", "y2", {"color": theme.series_colour(2), "width": 1.5}),
+    ):
+        figure.add_scatter(
+            x=history["iteration"],
+            y=history[column],
+            name=name,
+            yaxis=axis,
+            line=line,
+            mode="lines" if len(history) > 1 else "markers",
+            showlegend=axis == "y",
+            hovertemplate="%{y:.4f}",
+        )
+    return figure
+
+
+def fitness_parts(result: SwarmResult) -> go.Figure:
+    """The weighted parts of the best subset's fitness, stacked."""
+    history = result.history
+    figure = theme.figure(
+        y_title="Best subset's fitness, by part",
+        hovermode="x unified",
+        xaxis=_iteration_axis(result),
+        showlegend=True,
+        legend_traceorder="normal",
+    )
+    for (column, (name, colour, pattern)), weight in zip(
+        _PARTS.items(), result.settings["weights"], strict=True
+    ):
+        if weight:
+            figure.add_scatter(
+                x=history["iteration"],
+                y=history[column],
+                name=f"{weight:g} × {name}",
+                stackgroup="parts",
+                mode="lines" if len(history) > 1 else "markers",
+                line={"color": colour, "width": 1.5, "shape": "hv"},
+                fillcolor=theme.translucent(colour, 0.3),
+                fillpattern={"shape": pattern, "fgcolor": colour, "solidity": 0.08},
+                hovertemplate="%{y:.4f}",
+            )
+    return figure
+
+
+def particles(result: SwarmResult, frame: int) -> go.Figure:
+    """Which features each particle holds at one kept iteration, under the best subset so far.
+
+    The features that were selected in the end stand first.
+    """
+    order = np.argsort(~result.best_at(-1), kind="stable")
+    title = "Feature, the finally selected first"
+    if len(order) > MOST_COLUMNS:
+        title = f"{MOST_COLUMNS} of {len(order):,} features, the finally selected first"
+        order = order[np.linspace(0, len(order) - 1, MOST_COLUMNS).astype(int)]
+    names = [result.candidates[index] for index in order]
+    held = result.particles_at(frame)[np.argsort(result.replay_values[frame], kind="stable")]
+    figure = theme.figure(
+        height=400,
+        margin_t=8,
+        xaxis={"title": title, "showgrid": False, **_feature_ticks(names)},
+        yaxis={"title": "Particle, fittest first", "domain": [0, 0.9], "autorange": "reversed"},
+        yaxis2={"domain": [0.93, 1], "tickvals": [1], "ticktext": ["Best"], "showgrid": False},
+    )
+    for bits, axis, colour in (
+        (held, "y", theme.series_colour(2)),
+        (result.best_at(frame)[None], "y2", theme.ACCENT),
+    ):
+        figure.add_heatmap(
+            z=bits[:, order].astype(np.uint8),
+            y=np.arange(1, len(bits) + 1),
+            yaxis=axis,
+            text=[[theme.escape(name, 40) for name in names]] * len(bits),
+            zmin=0,
+            zmax=1,
+            xgap=1 if len(names) <= MOST_NAMED else 0,
+            ygap=1 if len(bits) <= 60 else 0,
+            colorscale=theme.ramp(colour),
+            showscale=False,
+            hovertemplate="%{text}<extra></extra>",
+        )
+    return figure.update_yaxes(showgrid=False)
+
+
+def selection_against_shift(
+    result: SwarmResult, shift: pd.DataFrame, roles: Mapping[str, str] | None = None
+) -> go.Figure:
+    """Each feature's own MMD², from the table of `feature_shift`, marked selected or left out.
+
+    `roles` says what was planted in a feature.
+    """
+    ranked = shift.sort_values("mmd2", ascending=False, kind="stable")
+    roles = roles or {}
+    names = np.array([f"{n} ({roles[n]})" if n in roles else n for n in ranked["feature"]])
+    chosen, sizes = ranked["feature"].isin(result.features).to_numpy(), ranked["mmd2"].to_numpy()
+    few = len(ranked) <= MOST_NAMED
+    if few:
+        ticks = _feature_ticks(list(names)) | {"autorange": "reversed"}
+        height = max(240, 110 + 24 * len(ranked))
+        figure = theme.figure("MMD² of the feature alone", "Feature", height, yaxis=ticks)
+    else:
+        figure = theme.figure("Features, most shifted first", "MMD² of the feature alone")
+    for mask, name, colour, symbol in (
+        (chosen, "Selected", theme.KEPT, theme.SYMBOLS["kept"]),
+        (~chosen, "Left out", theme.DROPPED, theme.SYMBOLS["dropped"]),
+    ):
+        places = np.flatnonzero(mask)
+        scatter = go.Scattergl if len(ranked) > 1500 else go.Scatter
+        figure.add_trace(
+            scatter(
+                x=sizes[mask] if few else places + 1,
+                y=places if few else sizes[mask],
+                name=f"{name}: median {np.median(sizes[mask]):.3f}" if mask.any() else name,
+                mode="markers",
+                marker={"color": colour, "symbol": symbol, "size": 12 if few else 7},
+                text=[theme.escape(text, 60) for text in names[mask]],
+                hovertemplate=f"%{{text}}<br>MMD² %{{{'x' if few else 'y'}:.4f}}<extra></extra>",
+            )
+        )
+    return figure.update_layout(showlegend=True)
+
+
+def held_out_accuracy(result: SwarmEvaluation) -> go.Figure:
+    """The swarm's subset beside the two controls. Whiskers span the runs."""
+    figure = theme.figure(
+        "Classifier, trained on the source",
+        "Held-out target accuracy",
+        320,
+        yaxis={"range": [0, 1.1], "tickformat": ".0%", "dtick": 0.25},
+    )
+    styles = (theme.ACCENT, ""), (theme.NEUTRAL, ""), (theme.translucent(theme.NEUTRAL, 0.6), "/")
+    for subset, (colour, pattern) in zip(SUBSETS, styles, strict=True):
+        runs = result.runs.loc[result.runs["subset"] == subset, list(CLASSIFIERS)]
+        mean = runs.mean()
+        spans = {"array": runs.max() - mean, "arrayminus": mean - runs.min()}
+        figure.add_bar(
+            x=[FITNESSES[name].title for name in CLASSIFIERS],
+            y=mean,
+            name=subset.capitalize(),
+            marker={"color": colour, "pattern": {"shape": pattern, "solidity": 0.15}},
+            error_y=spans | {"visible": len(runs) > 1, "thickness": 1.2, "width": 3},
+            texttemplate="%{y:.0%}",
+            textposition="outside" if len(runs) == 1 else "inside",
+            insidetextanchor="start",
+            hovertemplate="%{y:.1%}",
+        )
+    return figure
+
+
+def selection_frequency(result: SwarmSurvey) -> go.Figure:
+    """How often each fitness selected each of the most chosen features."""
+    shown = result.frequency.head(MOST_NAMED)
+    total = len(result.frequency)
+    figure = theme.figure(
+        "Fitness",
+        "Feature" if len(shown) == total else f"The {len(shown)} most chosen of {total:,} features",
+        max(280, 90 + 20 * len(shown)),
+        margin_t=8,
+        yaxis=_feature_ticks(list(shown.index)) | {"autorange": "reversed", "showgrid": False},
+    )
+    return figure.add_heatmap(
+        z=shown.to_numpy(),
+        x=[FITNESSES[name].title for name in shown.columns],
+        zmin=0,
+        zmax=1,
+        xgap=2,
+        ygap=2,
+        colorscale=theme.ramp(theme.ACCENT),
+        colorbar={"title": "Selected", "tickformat": ".0%", "thickness": 10, "dtick": 0.5},
+        hovertemplate="%{x}: selected in %{z:.0%} of searches<extra></extra>",
+    )
+
+
+def search_times(result: SwarmSurvey) -> go.Figure:
+    """Each search's time against the size of its subset."""
+    figure = theme.figure("Seconds", "Features selected", showlegend=True)
+    for fitness, searches in result.table.groupby("fitness", sort=False):
+        index = list(FITNESSES).index(str(fitness))
+        figure.add_scatter(
+            x=searches["seconds"],
+            y=searches["n_features"],
+            name=FITNESSES[str(fitness)].title,
+            mode="markers",
+            marker={
+                "color": theme.series_colour(index),
+                "symbol": theme.series_symbol(index),
+                "size": 11,
+            },
+            customdata=searches[["seed", "iterations"]],
+            hovertemplate="Seed %{customdata[0]}: %{customdata[1]} iterations in %{x:.2f} s",
+        )
+    return figure.update_xaxes(rangemode="tozero").update_yaxes(rangemode="tozero")
+
+
+def _iteration_axis(result: SwarmResult) -> dict[str, object]:
+    """Most happens in the first iterations, which a linear axis would squeeze together."""
+    ticks = [step * 10**power for power in range(7) for step in (1, 3)]
+    if len(result.history) <= 30:
+        return {"title": "Iteration"}
+    return {"title": "Iteration (log scale)", "type": "log", "tickvals": ticks}
+
+
+def _feature_ticks(names: list[str]) -> dict[str, object]:
+    if len(names) > MOST_NAMED:
+        return {"showticklabels": False}
+    return {"tickvals": list(range(len(names))), "ticktext": [theme.escape(n, 28) for n in names]}
