@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: setup run test lint benchmarks
+.PHONY: setup run test test-install lint benchmarks
 
 setup: .venv/.tools
 
@@ -11,6 +11,9 @@ run: .venv/.product
 # One thread each, since the tests run in a process per core.
 test: .venv/.tools
 	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -n auto --dist loadfile $(ARGS)
+
+test-install: .venv/.tools
+	$(BIN)/pytest -n 2 -m install tests/browser/test_install.py
 
 lint: .venv/.tools
 	$(BIN)/ruff check .

@@ -7,7 +7,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from http.client import HTTPConnection
@@ -20,6 +20,7 @@ from tfs_core.locations import APP_ROOT
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
 FAULTS = '[data-testid="stException"], [class*="st-key-crash_"]'
 
+_FROM_CHECKOUT = (sys.executable, "-m", "streamlit", "run", str(APP_ROOT / "app.py"))
 _IDLE = """([jobs, quiet]) => {
   const app = document.querySelector('[data-testid="stApp"]');
   const busy = !app || app.dataset.testScriptState !== 'notRunning'
@@ -41,13 +42,17 @@ class Server:
 
 
 @contextmanager
-def serve(port: int | None = None, **environment: str) -> Iterator[Server]:
+def serve(
+    port: int | None = None, launch: Sequence[str | Path] = _FROM_CHECKOUT, **environment: str
+) -> Iterator[Server]:
     """Start the dashboard on `port`, or TFS_TEST_PORT or the next free above it, or on any."""
     port = port or _free_port(int(os.environ.get("TFS_TEST_PORT", 0)))
-    command = [sys.executable, "-m", "streamlit", "run", str(APP_ROOT / "app.py")]
-    command += ["--server.port", str(port), "--server.headless", "true"]
+    command = [*launch, "--server.port", str(port), "--server.headless", "true"]
     with tempfile.TemporaryDirectory() as folder, open(Path(folder, "log"), "wb") as log:
-        process = subprocess.Popen(command, env=os.environ | environment, stdout=log, stderr=log)
+        # Outside the checkout, so that nothing is found only by being in the working folder.
+        process = subprocess.Popen(
+            command, cwd=folder, env=os.environ | environment, stdout=log, stderr=log
+        )
         try:
             while not _healthy(port):
                 if process.poll() is not None:

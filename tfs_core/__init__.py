@@ -22,6 +22,8 @@ if TYPE_CHECKING:
     from tfs_core.data.tasks import load_task as load_task
     from tfs_core.errors import InputError as InputError
     from tfs_core.evaluation.comparison import compare as compare
+    from tfs_core.evaluation.diagnosis import diagnose as diagnose
+    from tfs_core.evaluation.label_curve import gain_by_labels as gain_by_labels
     from tfs_core.evaluation.sources import rank_sources as rank_sources
     from tfs_core.export.project import open_project as open_project
     from tfs_core.export.project import save_project as save_project
@@ -33,6 +35,7 @@ if TYPE_CHECKING:
     from tfs_core.swarm.holdout import evaluate_swarm as evaluate_swarm
     from tfs_core.swarm.measures import complexity as complexity
     from tfs_core.swarm.search import run_swarm as run_swarm
+    from tfs_core.swarm.survey import survey_swarms as survey_swarms
 
 _HOMES = {
     "pass_cut": "conformal.cut",
@@ -47,6 +50,8 @@ _HOMES = {
     "load_task": "data.tasks",
     "InputError": "errors",
     "compare": "evaluation.comparison",
+    "diagnose": "evaluation.diagnosis",
+    "gain_by_labels": "evaluation.label_curve",
     "rank_sources": "evaluation.sources",
     "open_project": "export.project",
     "save_project": "export.project",
@@ -58,6 +63,7 @@ _HOMES = {
     "evaluate_swarm": "swarm.holdout",
     "complexity": "swarm.measures",
     "run_swarm": "swarm.search",
+    "survey_swarms": "swarm.survey",
 }
 __all__ = sorted(_HOMES)
 

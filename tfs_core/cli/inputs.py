@@ -97,6 +97,11 @@ class Inputs:
             d = d.replace(rescale=dict.fromkeys(d.source_names, lines))
         return d
 
+    @property
+    def is_plain_task(self) -> bool:
+        """Whether `load_task` alone gives the domains."""
+        return bool(self.task) and not (self.rescale or self._domain_options([]))
+
     def read(self, path: str) -> Table:
         overrides = ("sheet", "delimiter", "decimal", "encoding", "header")
         return tfs_core.read_table(path, **{name: getattr(self, name) for name in overrides})

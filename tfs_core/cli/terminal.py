@@ -26,7 +26,7 @@ R = TypeVar("R", bound=Result)
 
 _MOST_ROWS = 60
 # What only the dashboard's pictures need.
-_BULKY = ("replay_", "kept_on_path", "beliefs", "tie_order")
+_BULKY = ("replay_", "kept_on_path", "beliefs", "tie_order", "later")
 
 
 def run(function: Callable[..., R], *arguments: Any, **settings: Any) -> R:
@@ -50,6 +50,7 @@ def deliver(
     table: pd.DataFrame,
     as_json: bool,
     out: str | None = None,
+    most_rows: int = _MOST_ROWS,
     **beside: Result | None,
 ) -> None:
     """Print the result and `table`, or its JSON, and write its tables to `out`."""
@@ -58,26 +59,27 @@ def deliver(
     if as_json:
         click.echo(json.dumps(as_plain(result) | as_plain(others), allow_nan=False))
     else:
-        show(result.summary, table)
+        show(result.summary, table, most_rows)
         for other in others.values():
             click.echo()
             show(other.summary, vars(other)["table"])
     if d is not None and out is not None:
+        from tfs_core.export.kinds import kind_of
         from tfs_core.export.tables import write_tables
 
-        for path in write_tables(out, d, {"result": result, **others} if others else result):
+        for path in write_tables(out, d, {kind_of(result).name: result, **others}):
             click.echo(f"Wrote {path}", err=True)
 
 
-def show(summary: str, table: pd.DataFrame) -> None:
+def show(summary: str, table: pd.DataFrame | None = None, most_rows: int = _MOST_ROWS) -> None:
     click.echo(_printable(summary))
-    if len(table):
-        text = table.head(_MOST_ROWS).to_string(
-            index=any(table.index.names), float_format="{:.4g}".format, na_rep=""
-        )
-        click.echo("\n" + "\n".join(map(_printable, text.split("\n"))))
-    if len(table) > _MOST_ROWS:
-        click.echo(f"... and {len(table) - _MOST_ROWS:,} more rows, which --json gives.")
+    if table is None or not len(table):
+        return
+    top = table.head(most_rows).reset_index(drop=not any(table.index.names))
+    text = top.to_string(index=False, float_format="{:.4g}".format, na_rep="")
+    click.echo("\n" + "\n".join(map(_printable, text.split("\n"))))
+    if len(table) > most_rows:
+        click.echo(f"... and {len(table) - most_rows:,} more rows, which --json gives.")
 
 
 def as_plain(value: Any) -> Any:

@@ -1,5 +1,8 @@
 """The commands that test whether transfer helps, and take the answer away."""
 
+import json
+import os
+from pathlib import Path
 from typing import Any
 
 import click
@@ -7,7 +10,7 @@ import click
 import tfs_core
 from tfs_core.cli import options
 from tfs_core.cli.inputs import Inputs, with_inputs
-from tfs_core.cli.terminal import deliver, run, tell
+from tfs_core.cli.terminal import as_plain, deliver, run, show, tell
 from tfs_core.errors import InputError, check_choice
 from tfs_core.result import Result
 
@@ -37,14 +40,13 @@ def compare(
     inputs: Inputs, label_curve: bool, as_json: bool, out: str | None, **settings: Any
 ) -> None:
     """Does the source help, on target rows that a method never saw?"""
-    from tfs_core.evaluation.label_curve import gain_by_labels
-
     d = inputs.domains()
     result = run(tfs_core.compare, d, **settings)
     curve = None
     if label_curve and result.finished:
         shared = ("classifier", "seed", "n_jobs", "scheduler", "resume")
-        curve = run(gain_by_labels, d, result.headline, **{name: settings[name] for name in shared})
+        same = {name: settings[name] for name in shared}
+        curve = run(tfs_core.gain_by_labels, d, result.headline, **same)
     tell(f"{method}: {note}" for method, note in result.table["note"].items() if note)
     table = result.table.drop(columns=["note", "more_labels"])
     deliver(d, result, table, as_json, out, label_curve=curve)
@@ -73,20 +75,15 @@ def rank(inputs: Inputs, as_json: bool, out: str | None, **settings: Any) -> Non
 @options.output
 @with_inputs
 def predict(
-    inputs: Inputs,
-    rows: str | None,
-    threshold: float | None,
-    as_json: bool,
-    out: str | None,
-    **settings: Any,
+    inputs: Inputs, rows: str | None, as_json: bool, out: str | None, **settings: Any
 ) -> None:
     """Predict the class of unlabelled rows."""
     d = inputs.domains()
     later = None if rows is None else inputs.read(rows)
     if later is None and not len(d.problem.unlabelled):
         raise InputError("Every target row has a label: name a file to predict with --rows FILE.")
-    tell(later.notes if later else ())
-    result = run(tfs_core.predict, d, later and later.frame, **settings)
+    tell(() if later is None else later.notes)
+    result = run(tfs_core.predict, d, None if later is None else later.frame, **settings)
     deliver(d, result, result.table, as_json, out)
 
 
@@ -122,6 +119,8 @@ def report(
 
     for name in analyses or ():
         check_choice("analysis", name, _ANALYSES)
+    if script is not None and project is None and not inputs.is_plain_task:
+        raise InputError("The script takes your rows from a project file: add --project FILE.")
     d = inputs.domains()
     usual = list(_ANALYSES)[:3] if len(d.problem.target) else ["shift"]
     results: dict[str, Result] = {}
@@ -136,7 +135,10 @@ def report(
     if project is not None:
         tfs_core.save_project(project, d, results)
     if script is not None:
-        write_atomically(script, make_script(d, results).encode())
+        origin: dict[str, Any] = {"task": inputs.task, "target": inputs.target, "seed": inputs.seed}
+        if project is not None and not inputs.is_plain_task:
+            origin = {"project": os.path.relpath(project, Path(script).parent)}
+        write_atomically(script, make_script(d, results, **origin).encode())
     tell(d.notes)
     if as_json:
         click.echo(json.dumps({"report": out} | as_plain(results), allow_nan=False))

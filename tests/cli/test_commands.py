@@ -1,0 +1,190 @@
+"""The command line, against the functions that it wraps."""
+
+import json
+import subprocess
+import sys
+
+import pandas as pd
+import pytest
+
+import tfs_core as tfs
+from tfs_core.cli import main
+from tfs_core.cli import tfs as commands
+
+
+@pytest.fixture
+def run(capsys):
+    def call(*arguments):
+        try:
+            main([str(argument) for argument in arguments])
+            code = 0
+        except SystemExit as end:
+            code = end.code
+        return (code, *capsys.readouterr())
+
+    return call
+
+
+@pytest.fixture
+def as_json(run):
+    def call(*arguments):
+        code, out, err = run(*arguments, "--json")
+        assert code == 0, err
+        return json.loads(out)
+
+    return call
+
+
+@pytest.fixture(scope="module")
+def d():
+    return tfs.make_planted(120, 40, n_features=5, flipped_labels=0.2, shifted_features=1).domains
+
+
+@pytest.fixture
+def files(d, tmp_path):
+    d.source.to_csv(tmp_path / "old.csv", index=False)
+    d.target.to_csv(tmp_path / "new.csv", index=False, sep=";", decimal=",")
+    return "--source", tmp_path / "old.csv", "--target", tmp_path / "new.csv", "--label", "y"
+
+
+def test_shift(as_json, files, d):
+    table = pd.DataFrame(as_json("shift", *files, "--seed", 3)["table"])
+    expected = tfs.feature_shift(d, seed=3).table
+    assert table["feature"].tolist() == d.features
+    assert table["p"].tolist() == pytest.approx(expected["p"].tolist())
+
+
+def test_pass(as_json, files, d):
+    found = as_json("pass", *files, "--classifier", "knn", "--features", "x2,x3", "--per-class")
+    expected = tfs.select_source(d, "knn", ["x2", "x3"], per_class=True)
+    assert found["kept"] == expected.kept.tolist()
+    assert len(found["rows"]) == 120
+
+
+def test_wrapper(as_json, files, d):
+    found = as_json("wrapper", *files, "--patience", 1)
+    expected = tfs.run_wrapper(d, patience=1)
+    assert (found["features"], found["kept"]) == (expected.features, expected.kept.tolist())
+    assert len(found["history"]) == len(expected.history)
+
+
+def test_swarm(as_json, files, d):
+    options = "--fitness", "f2", "--weights", "0.2,0.7,0.1", "--max-iterations", 9, "--runs", 1
+    found = as_json("swarm", *files, *options)
+    expected = tfs.run_swarm(d, "f2", (0.2, 0.7, 0.1), max_iterations=9)
+    assert found["features"] == expected.features
+    assert found["fitness"] == pytest.approx(expected.fitness)
+    assert found["held_out"]["table"]
+
+
+def test_compare(as_json, files, d):
+    found = as_json("compare", *files, "--methods", "pooled,pass", "--folds", 4, "--repeats", 1)
+    expected = tfs.compare(d, ["pooled", "pass"], folds=4, repeats=1).table
+    assert {row["method"]: row["auc"] for row in found["table"]} == pytest.approx(
+        expected["auc"].to_dict()
+    )
+
+
+def test_rank_on_one_file_split_by_a_column(as_json, d, tmp_path):
+    flipped = d.source.assign(y=1 - d.source["y"])
+    sites = {"good": d.source, "bad": flipped, "ours": d.target}
+    pd.concat(sites, names=["site"]).reset_index("site").to_csv(tmp_path / "all.csv", index=False)
+    split = "--data", tmp_path / "all.csv", "--split-by", "site", "--target-value", "ours"
+    table = as_json("rank", *split, "--label", "y", "--repeats", 1)["table"]
+    assert [row["source"] for row in table] == ["site good", "site bad"]
+
+
+def test_predict_a_later_file_at_a_threshold(run, files, d, tmp_path):
+    d.target.drop(columns="y").to_csv(tmp_path / "later.csv", index=False)
+    options = "--rows", tmp_path / "later.csv", "--method", "pooled", "--threshold", 0.8
+    assert run("predict", *files, *options, "--out", tmp_path / "out.csv")[0] == 0
+    written = pd.read_csv(tmp_path / "out.csv")
+    assert written["p(1)"].between(0.5, 0.8).any()
+    assert written["predicted"].tolist() == (written["p(1)"] >= 0.8).astype(int).tolist()
+
+
+def test_columns_and_classes_are_matched_by_hand(as_json, files, d, tmp_path):
+    source = d.source.rename(columns={"x2": "old, name"}).assign(
+        y=d.source["y"].map("ab".__getitem__)
+    )
+    source.loc[:9, "x3"] = -999
+    source.to_csv(tmp_path / "old.csv", index=False)
+    matches = "--match-column", "old, name=x2", "--match-class", "a=0", "--match-class", "b=1"
+    found = as_json("pass", *files, *matches, "--missing", "x3=-999", "--drop", "x5")
+    mended = d.source.assign(x3=d.source["x3"].mask(d.source.index < 10))
+    expected = tfs.select_source(tfs.Domains(mended, d.target, drop=["x5"]))
+    assert found["kept"] == expected.kept.tolist()
+
+
+def test_the_table_goes_to_standard_output_and_notes_do_not(run, files, tmp_path):
+    code, out, err = run("pass", *files, "--out", tmp_path / "tables")
+    assert code == 0
+    assert "of 120 source rows" in out
+    assert "Note:" in err
+    assert "Note:" not in out
+    kept, dropped = (next((tmp_path / "tables").glob(f"{n}_rows.csv")) for n in ("kept", "dropped"))
+    assert len(pd.read_csv(kept)) + len(pd.read_csv(dropped)) == 120
+
+
+def test_a_report_with_its_project_and_script(as_json, files, tmp_path):
+    paths = {name: tmp_path / f"my.{name}" for name in ("out", "project", "script")}
+    options = [part for name, path in paths.items() for part in (f"--{name}", path)]
+    found = as_json("report", *files, "--methods", "pooled", "--repeats", 1, *options)
+    assert "Does it help?" in paths["out"].read_text(encoding="utf-8")
+    assert tfs.open_project(paths["project"]).results["pass"].kept.tolist() == found["pass"]["kept"]
+    again = subprocess.run([sys.executable, paths["script"]], capture_output=True, text=True)
+    assert str(found["pass"]["kept"]) in again.stdout, again.stderr
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ("shift", "--task NAME"),
+        ("shift --task nowhere", "nowhere"),
+        ("shift --task tour --data a.csv", "one way"),
+        ("shift --source nothing.csv", "--target"),
+        ("shift --source nothing.csv --target nothing.csv", "nothing.csv"),
+        ("shift --task tour --label z", "'z'"),
+        ("shift --task tour --seed -1", "seed"),
+        ("shift --task tour --seed one", "--seed"),
+        ("shift --task tour --rescale x1=much", "much"),
+        ("shift --task tour --match-class a", "SOURCE=TARGET"),
+        ("pass --task tour --classifier forest", "forest"),
+        ("pass --task tour --features x1,x99", "x99"),
+        ("pass --task tour --threshold 2", "threshold"),
+        ("wrapper --task tour --patience 0", "patience"),
+        ("swarm --task tour --weights 1,2", "weights"),
+        ("swarm --task tour --weights a,b,c", "weights"),
+        ("compare --task tour --methods magic", "magic"),
+        ("compare --task tour --folds 1", "folds"),
+        ("predict --task tour", "--rows"),
+        ("report --task tour --analyses magic", "magic"),
+        ("report --task tour --drop x1 --script a.py", "--project"),
+        ("shuffle", "shuffle"),
+    ],
+)
+def test_bad_input_exits_2_with_one_line(run, arguments, cause):
+    code, out, err = run(*arguments.split())
+    assert (code, out) == (2, "")
+    assert cause in err
+    assert err.count("\n") == 1
+
+
+def test_names_cannot_steer_the_terminal(run, files, d, tmp_path):
+    for frame, name in ((d.source, "old.csv"), (d.target, "new.csv")):
+        frame.rename(columns={"x1": "a\x1b[2Jb"}).to_csv(tmp_path / name, index=False)
+    code, out, err = run("shift", *files)
+    assert code == 0, err
+    assert "[2Jb" in out
+    assert "\x1b" not in out + err
+
+
+def test_help_loads_no_heavy_library():
+    code = (
+        "import sys; from tfs_core.cli import main, tfs\n"
+        "for name in tfs.commands: main([name, '--help'])\n"
+        "assert not {'numpy', 'pandas', 'streamlit'} & set(sys.modules)"
+    )
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    assert done.stdout.count("Usage: tfs") == len(commands.commands)
