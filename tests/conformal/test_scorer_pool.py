@@ -5,6 +5,7 @@ from pandas.testing import assert_frame_equal
 
 import tfs_core as tfs
 from tfs_core.conformal import scorer_pool
+from tfs_core.conformal.wrapper import search_score
 
 
 @pytest.fixture
@@ -35,3 +36,9 @@ def test_a_stop_leaves_no_thread_behind(domains):
 def test_n_jobs_is_checked(domains):
     with pytest.raises(tfs.InputError, match="n_jobs"):
         tfs.run_wrapper(domains, n_jobs=0)
+
+
+def test_a_subset_scored_alone_gets_the_searchs_score(domains):
+    result = tfs.run_wrapper(domains, patience=1, n_jobs=2, score_on="target")
+    last = result.history.iloc[-1]
+    assert search_score(domains, last.features, **result.settings) == (last.score, last.n_kept)

@@ -79,7 +79,7 @@ class Search:
     ) -> None:
         self.problem = prepared if options.use_source else prepared.without_source()
         self.options = options
-        self._scorers = ScorerPool(
+        self.scorers = ScorerPool(
             partial(SubsetScorer, self.problem, learner, options.rule, options.score_on, seed),
             n_jobs,
         )
@@ -121,11 +121,11 @@ class Search:
     def kept_at(self, visit: Visit) -> Ints:
         # Found again for the few subsets that are shown, rather than stored for thousands.
         if visit.number not in self._kept:
-            self._kept[visit.number] = self._scorers.kept(visit.features)
+            self._kept[visit.number] = self.scorers.kept(visit.features)
         return self._kept[visit.number]
 
     def _score_all(self, subsets: list[Ints]) -> Iterator[float]:
-        for score, kept in self._scorers.scores(subsets):
+        for score, kept in self.scorers.scores(subsets):
             self.kept_counts.append(kept)
             yield score
 
@@ -223,7 +223,7 @@ def search_score(
     learner = get_learner(classifier, seed)
     prepared, _ = prepare(d.problem, keep_gaps=learner.takes_gaps)
     search = Search(prepared, learner, SearchOptions.from_settings(settings), seed)
-    return search.scorer.score(prepared.feature_indices(features))
+    return next(search.scorers.scores([prepared.feature_indices(features)]))
 
 
 def _describe(
