@@ -53,6 +53,7 @@ CELLS = [
     *(Cell(name) for name in SCENARIOS),
     *(Cell(name, repeats=10, draws=40) for name in ("pure noise", "same distribution")),
     *(Cell(name, classifier=c, draws=20) for c in ("knn", "svm", "c45") for name in _SHORT_LIST),
+    *(Cell("pure noise", method=method, draws=20) for method in ("pass", "cfswit")),
     *(
         Cell(name, method="blend", folds=5, draws=20)
         for name in ("pure noise", "all source labels flipped", "same distribution")

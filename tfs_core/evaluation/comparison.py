@@ -10,7 +10,12 @@ import pandas as pd
 
 from tfs_core.data.domains import Domains
 from tfs_core.errors import InputError, check_count
-from tfs_core.evaluation.best_sources import best_by_place, ordering_units, shares_picked
+from tfs_core.evaluation.best_sources import (
+    best_by_place,
+    ordering_units,
+    shares_picked,
+    was_picked,
+)
 from tfs_core.evaluation.candidates import BASELINE, Candidate, Methods, make_candidates
 from tfs_core.evaluation.runner import Outcomes, Runner
 from tfs_core.evaluation.splits import plan_splits
@@ -132,7 +137,7 @@ def compare(
     def result(outcomes: Outcomes) -> Comparison:
         trials = collect_trials(list(entrants), splits, len(problem.classes), outcomes)
         remarks = {label: candidate.note for label, candidate in candidates.items()}
-        picked = features is not None or sources is not None
+        picked = features is not None or sources is not None or was_picked(d)
         return Comparison(
             table=verdict_table(trials, problem.target, remarks, optimistic=picked),
             headline=_headline(candidates),

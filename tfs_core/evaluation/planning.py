@@ -4,16 +4,19 @@ import time
 from collections.abc import Mapping
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from tfs_core.data.domains import Domains
-from tfs_core.evaluation.candidates import Methods, make_candidates
+from tfs_core.evaluation.best_sources import FITS_PER_SOURCE
+from tfs_core.evaluation.candidates import Methods, make_candidate, make_candidates
 from tfs_core.evaluation.splits import Splits, plan_splits
 from tfs_core.evaluation.trials import Entrant, Material, trial_units
 from tfs_core.evaluation.units import Unit, perform
 from tfs_core.progress import Progress
 
 _TRIAL_SECONDS = 0.25
+_DESCRIBING_SECONDS = 0.1
 
 
 def estimate_seconds(
@@ -44,20 +47,45 @@ def estimate_seconds(
     return pd.DataFrame(list(rows.values()), index, ["seconds", "error"])
 
 
+def picking_seconds(d: Domains, classifier: Any = "nb", folds: int = 10, seed: int = 0) -> float:
+    """What `best_sources` adds to one repeat of `compare`."""
+    n_folds = len(plan_splits(d.problem, folds, 1, seed).places)
+    return n_folds * FITS_PER_SOURCE * len(d.source_names) * _one_source(d, classifier, seed)
+
+
+def ranking_seconds(d: Domains, classifier: Any = "nb", seed: int = 0) -> float:
+    """The rough time of `rank_sources` with its defaults."""
+    fits = len(plan_splits(d.problem, 10, 3, seed).places)
+    return len(d.source_names) * (fits * _one_source(d, classifier, seed) + _DESCRIBING_SECONDS)
+
+
+def _one_source(d: Domains, classifier: Any, seed: int) -> float:
+    """One fold of the target pooled with a source of middling size."""
+    material = Material.of(d)
+    by_size = np.argsort(np.bincount(material.origin))
+    entrant = Entrant(
+        make_candidate("pooled", classifier, seed), sources=[int(by_size[len(by_size) // 2])]
+    )
+    unit = trial_units(material.digest, {"": entrant}, plan_splits(d.problem, 10, 1, seed))[0]
+    return min(_time_unit(unit, material, 0)[0] for _ in range(2))
+
+
 def _time_unit(unit: Unit, material: Material, usual_steps: int) -> tuple[float, str | None]:
-    start = time.perf_counter()
+    start = time.thread_time()
     reports: list[tuple[float, Progress]] = []
 
     def listen(step: Progress) -> bool:
-        reports.append((time.perf_counter(), step))
+        reports.append((time.thread_time(), step))
         return len(reports) > 1 and reports[-1][0] - start > _TRIAL_SECONDS
 
-    outcome = perform(unit, material, listen)
+    error = perform(unit, material, listen).error
+    # CPU time: a moment in which the machine was busy would be carried forward to every fold.
+    seconds = time.thread_time() - start
     if len(reports) < 2:
-        return outcome.seconds, outcome.error
+        return seconds, error
     (began, first), (ended, last) = reports[0], reports[-1]
     left = max(0, (last.total or usual_steps) - last.done) if ended - start > _TRIAL_SECONDS else 0
-    return outcome.seconds + left * (ended - began) / max(1, last.done - first.done), outcome.error
+    return seconds + left * (ended - began) / max(1, last.done - first.done), error
 
 
 def _usual_steps(n_features: int, options: Mapping[str, Any]) -> int:

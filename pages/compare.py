@@ -1,0 +1,92 @@
+"""Does it help?"""
+
+import streamlit as st
+
+from pages.common import address, navigation, ranking, widgets
+from pages.common.analysis import analysis
+from pages.common.cache import cached
+from pages.common.data import current
+from pages.common.text import duration, plain
+from pages.compare_parts import settings, views
+from tfs_core.evaluation.comparison import Comparison, compare
+from tfs_core.evaluation.titles import method_title
+from tfs_core.evaluation.verdicts import in_words
+from tfs_core.plots import comparison as plots
+
+NAME = "comparison"
+
+
+def run_in_full() -> None:
+    for key, value in settings.FULL.items():
+        address.put(key, value)
+    st.session_state[f"_start_{NAME}"] = True
+
+
+def so_far(result: Comparison) -> None:
+    widgets.chart(plots.gains(result), "compare_live")
+
+
+answer = widgets.title("Does it help?")
+now = current()
+if not len(now.domains.problem.target):
+    answer("That takes labelled target rows to test on, and this target has none: label some.")
+    navigation.link("shift", "Without labels you can still see where the domains differ")
+    st.stop()
+
+chosen = settings.draw(now)
+if len(chosen["methods"]) == 1:
+    answer("Choose at least one method to set against the target alone.")
+    st.stop()
+ranking.offer_fair_test(now.domains)
+with st.spinner("Timing the methods"):
+    seconds = settings.seconds(now, chosen)
+run = analysis(
+    NAME,
+    compare,
+    now.domains,
+    chosen,
+    label="comparison",
+    seconds=seconds,
+    live=so_far,
+    cheaper=settings.cheaper(now, chosen),
+)
+if run is None:
+    answer("Each method learns without some target rows, and is then tested on them.")
+    st.stop()
+result = run.result
+answer(result.summary)
+for label in settings.proposed_labels():
+    if label in result.table.index and label != result.headline:
+        answer(in_words(label, result.table.loc[label], result.labels))
+
+widgets.chart(cached(plots.gains, result), "compare_gains")
+with st.container(horizontal=True, vertical_alignment="center"):
+    used = result.settings
+    st.caption(
+        f"Lines are 95% intervals, from {used['repeats']}×{used['folds']} cross-validation. A "
+        "method helps only if its whole line lies right of the target's.",
+        width="stretch",
+    )
+    if chosen["repeats"] < settings.FULL["repeats"]:
+        scale = 100 / (chosen["folds"] * chosen["repeats"])
+        st.button(
+            f"Run the full 10×10 (about {duration(seconds * scale)})",
+            key="full",
+            icon=":material/play_arrow:",
+            help="Ten deals of the folds take the luck of one deal out of the estimate.",
+            on_click=run_in_full,
+        )
+    else:
+        st.button("Back to quick", key="quick", on_click=address.put, args=("repeats", 1))
+for label, note in result.table.loc[result.table["verdict"] == "failed", "note"].items():
+    st.warning(plain(f"{method_title(str(label))} failed: {note}"), icon=":material/warning:")
+if result.source_shares:
+    widgets.section("Which sources were picked")
+    widgets.chart(cached(plots.sources_picked, result), "compare_sources")
+
+widgets.section("Behind the verdict")
+views.behind(now, run)
+widgets.section("All figures")
+views.table(result)
+widgets.notes(result.notes)
+widgets.pin(NAME, run, lambda one, side: widgets.chart(plots.gains(one.result), f"gains_{side}"))

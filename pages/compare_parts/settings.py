@@ -1,0 +1,143 @@
+"""What to compare, and how long that takes."""
+
+from typing import Any
+
+import streamlit as st
+
+from pages.common import controls
+from pages.common.cache import cached
+from pages.common.data import Current
+from pages.common.text import plain
+from pages.common.visitor import workspace
+from pages.common.workspace import Proposal
+from tfs_core.data.domains import Domains
+from tfs_core.evaluation.candidates import BASELINE
+from tfs_core.evaluation.comparison import QUICK_METHODS
+from tfs_core.evaluation.planning import estimate_seconds, picking_seconds
+from tfs_core.evaluation.titles import method_title
+from tfs_core.methods.registry import METHODS, make_method
+
+FULL = {"folds": 10, "repeats": 10}
+_TITLES = {name: method_title(name) for name in METHODS if name != BASELINE}
+
+
+def draw(now: Current) -> dict[str, Any]:
+    """The controls, as arguments of `compare`."""
+    n_sources = len(now.domains.source_names)
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        names = controls.choices(
+            "Methods to set against the target alone",
+            "methods",
+            _TITLES,
+            QUICK_METHODS,
+            help="Each is redone in every fold, search included, without the rows that test it.",
+        )
+        best = None
+        if n_sources > 1:
+            counts = {0: f"All {n_sources}"} | {k: f"The best {k}" for k in range(1, n_sources)}
+            with st.container(width=130):
+                best = controls.choice(
+                    "Sources",
+                    "best_sources",
+                    counts,
+                    help="The best are picked anew in every fold, from its training rows alone.",
+                )
+        with st.popover("Advanced", icon=":material/tune:", type="tertiary"):
+            folds = controls.number(
+                "Folds", "folds", 2, 20, 10, help="Each part of the target is held out in turn."
+            )
+            repeats = controls.number(
+                "Repeats", "repeats", 1, 20, 1, help="How often the folds are dealt anew."
+            )
+    methods = {name: name for name in [BASELINE, *names]} | _proposed()
+    return {
+        "methods": list(methods) if list(methods) == list(methods.values()) else methods,
+        "classifier": now.classifier,
+        "seed": now.seed,
+        "folds": folds,
+        "repeats": repeats,
+        "best_sources": best or None,
+    }
+
+
+def labelled(methods: list[str] | dict[str, Any]) -> dict[str, Any]:
+    return methods if isinstance(methods, dict) else {name: name for name in methods}
+
+
+def proposed_labels() -> list[str]:
+    return [_label(proposal) for proposal in workspace().proposals.values()]
+
+
+def seconds_by_method(now: Current, settings: dict[str, Any]) -> dict[str, float]:
+    """Timed one by one, so that another method or more repeats need no new trial of the rest."""
+    return {
+        label: settings["repeats"] * cached(_one_repeat, now.domains, method, *_shared(settings))
+        for label, method in labelled(settings["methods"]).items()
+    }
+
+
+def seconds(now: Current, settings: dict[str, Any]) -> float:
+    total = sum(seconds_by_method(now, settings).values())
+    if settings["best_sources"]:
+        total += settings["repeats"] * cached(picking_seconds, now.domains, *_shared(settings))
+    return total
+
+
+def cheaper(now: Current, settings: dict[str, Any]) -> dict[str, dict[str, object]]:
+    """Ways to a shorter run."""
+    ways: dict[str, dict[str, object]] = {}
+    times = seconds_by_method(now, settings)
+    slowest = max(times, key=times.__getitem__)
+    chosen = st.session_state["methods"]
+    if settings["repeats"] > 1:
+        ways["Only one repeat"] = {"repeats": 1}
+    elif slowest in chosen and len(chosen) > 1:
+        ways[f"Without {_TITLES[slowest]}"] = {"methods": [m for m in chosen if m != slowest]}
+    if now.classifier != "nb":
+        ways["Use naive Bayes"] = {"classifier": "nb"}
+    return ways
+
+
+def _shared(settings: dict[str, Any]) -> tuple[str, int, int]:
+    return settings["classifier"], settings["folds"], settings["seed"]
+
+
+def _one_repeat(domains: Domains, method: Any, classifier: str, folds: int, seed: int) -> float:
+    times = estimate_seconds(domains, {"method": method}, classifier, folds, 1, seed)
+    return float(times["seconds"].iloc[-1])
+
+
+def _proposed() -> dict[str, Any]:
+    """What other pages sent through "Does it help?", each with a way to take it back."""
+    proposals, methods = workspace().proposals, {}
+    for key, proposal in list(proposals.items()):
+        with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
+            line = st.container(width="content")
+            st.button(
+                "Remove",
+                key=f"remove_{key}",
+                type="tertiary",
+                icon=":material/close:",
+                on_click=proposals.pop,
+                args=(key, None),
+            )
+        changed = _changed(proposal)
+        how = ", ".join(f"{name} = {value}" for name, value in changed.items())
+        line.caption(plain(f"Sent here: {_TITLES[proposal.method]}, {how or 'as it comes'}."))
+        methods[_label(proposal)] = (
+            {"method": proposal.method, **changed} if changed else proposal.method
+        )
+    return methods
+
+
+def _label(proposal: Proposal) -> str:
+    return f"{proposal.method} (your settings)" if _changed(proposal) else proposal.method
+
+
+def _changed(proposal: Proposal) -> dict[str, Any]:
+    def as_json(value: Any) -> Any:
+        return list(value) if isinstance(value, tuple) else value
+
+    usual = make_method(proposal.method).get_params(deep=False)
+    given = {name: as_json(value) for name, value in proposal.options.items()}
+    return {name: value for name, value in given.items() if value != as_json(usual.get(name))}

@@ -1,0 +1,87 @@
+"""Figures with a named row for each method or source."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import plotly.graph_objects as go
+
+from tfs_core.plots import theme
+
+GAIN_TITLE = "Gain in AUC over target-only"
+_NARROWEST = 0.02
+
+
+def row_figure(
+    names: Sequence[str], x_title: str, row_height: int = 38, **layout: Any
+) -> go.Figure:
+    """Rows from the top down, at y = 0, 1, ... The names are markup."""
+    rows = max(len(names), 1)
+    figure = theme.figure(x_title, "", 100 + row_height * rows, **{"showlegend": False} | layout)
+    figure.update_xaxes(showgrid=True)
+    return figure.update_yaxes(
+        tickvals=list(range(len(names))),
+        ticktext=list(names),
+        range=[rows - 0.5, -0.5],
+        showgrid=False,
+        fixedrange=True,
+    )
+
+
+def gain_intervals(table: pd.DataFrame, names: Sequence[str], row_height: int = 38) -> go.Figure:
+    """Each row's gain, low, high and verdict. A mark's `customdata` is the number of its row."""
+    table = table.reset_index(drop=True)
+    figure = row_figure(names, GAIN_TITLE, row_height, margin_t=24)
+    figure.add_vline(0, line={"color": theme.TARGET, "width": 1.5})
+    figure.add_annotation(
+        x=0,
+        y=1,
+        yref="paper",
+        yanchor="bottom",
+        text="Target only",
+        showarrow=False,
+        font_color=theme.TARGET,
+    )
+    for verdict, rows in table.dropna(subset="gain").groupby("verdict"):
+        colour = theme.VERDICT_COLOURS.get(str(verdict), theme.NEUTRAL)
+        spans = [
+            "" if np.isnan(low) else f" ({low:+.3f} to {high:+.3f})"
+            for low, high in zip(rows["low"], rows["high"], strict=True)
+        ]
+        figure.add_scatter(
+            name=verdict,
+            x=rows["gain"],
+            y=rows.index,
+            mode="markers",
+            marker={
+                "color": colour,
+                "symbol": theme.VERDICT_SYMBOLS.get(str(verdict), "circle-open"),
+                "size": 12 if row_height > 30 else 9,
+            },
+            error_x={
+                "array": (rows["high"] - rows["gain"]).fillna(0),
+                "arrayminus": (rows["gain"] - rows["low"]).fillna(0),
+                "color": colour,
+                "width": 0,
+                "thickness": 2.5,
+            },
+            customdata=rows.index.tolist(),
+            text=spans,
+            hovertemplate="%{x:+.3f}%{text}",
+        )
+    _verdict_column(figure, table)
+    ends = np.append(table[["gain", "low", "high"]].to_numpy(float), [-_NARROWEST, _NARROWEST])
+    low, high = np.nanmin(ends), np.nanmax(ends)
+    return figure.update_xaxes(range=[low - (high - low) / 20, high + (high - low) / 20])
+
+
+def _verdict_column(figure: go.Figure, table: pd.DataFrame) -> None:
+    """The figure and its word at the right, as the labels of a second axis."""
+    words = [
+        ("" if np.isnan(gain) else f"{gain:+.3f}  ") + ("so far" if said == "unfinished" else said)
+        for gain, said in zip(table["gain"], table["verdict"], strict=True)
+    ]
+    figure.add_scatter(x=[0], y=[0], yaxis="y2", mode="none", hoverinfo="skip")
+    beside = {"ticktext": words, "overlaying": "y", "side": "right", "tickmode": "array"}
+    figure.update_layout(yaxis2=figure.layout.yaxis.to_plotly_json() | beside)
