@@ -93,7 +93,7 @@ def script_card(now: Current, made: dict[str, Result]) -> str:
     # The sidebar falls back on the default for a target that was chosen for another task.
     target = address.recall("target", None)
     target = target if now.task and target in TASKS[now.task].targets else None
-    script = make_script(now.domains, made, now.task, target, now.seed)
+    script = make_script(now.domains, made, task=now.task, target=target, seed=now.seed)
     widgets.download("Download script", lambda: script, "analysis.py")
     return script
 

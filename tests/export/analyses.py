@@ -16,9 +16,11 @@ LABEL = NAMES["y"]
 
 
 @cache
-def awkward_domains():
+def awkward_domains(source_rows=80, target_rows=40):
     """Two sources, identifiers, a row without a label on each side, and a class named `=no`."""
-    planted, _ = tfs.make_planted(80, 40, n_features=4, flipped_labels=0.3, shifted_features=1)
+    planted, _ = tfs.make_planted(
+        source_rows, target_rows, n_features=4, flipped_labels=0.3, shifted_features=1
+    )
     frames = []
     for prefix, frame in (("S", planted.source), ("T", planted.target)):
         labels = np.where(frame["y"] == planted.classes[0], "=no", "<i>yes</i>")
@@ -31,7 +33,11 @@ def awkward_domains():
 
 @cache
 def every_result():
-    d, brief = awkward_domains(), {"max_iterations": 3, "particles": 4}
+    return analyse(awkward_domains())
+
+
+def analyse(d):
+    brief = {"max_iterations": 3, "particles": 4}
     cells = (
         published("conformal").head(2).assign(low=0.0, high=1.0, repeats=1, seconds=0.0, note="")
     )
@@ -43,7 +49,7 @@ def every_result():
         "projection": project(d),
         "shift": tfs.feature_shift(d),
         "pass": tfs.select_source(d, seed=1, threshold=0.55),
-        "wrapper": tfs.run_wrapper(d, patience=2, seed=2),
+        "wrapper": tfs.run_wrapper(d, max_evaluations=7, seed=2, direction="forward"),
         "swarm": tfs.run_swarm(d, "f1", seed=3, **brief),
         "held out": tfs.evaluate_swarm(d, "f1", **brief),
         "survey": survey_swarms(d, ["f1"], runs=2, **brief),

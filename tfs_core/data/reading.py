@@ -37,7 +37,7 @@ class Table:
 
 
 def read_table(
-    file: File,
+    path: File,
     *,
     name: str | None = None,
     sheet: str | int | None = None,
@@ -48,11 +48,11 @@ def read_table(
 ) -> Table:
     """Read delimited text, xlsx, Parquet, ARFF, libsvm or MATLAB .mat.
 
-    `file` is a local path, the file's bytes or an open binary file; `name` is only what messages
-    call it. `sheet` is one of `list_sheets(file)`, or its position from 0. The other arguments
+    `path` is a local path, the file's bytes or an open binary file; `name` is only what messages
+    call it. `sheet` is one of `list_sheets(path)`, or its position from 0. The other arguments
     overrule what is otherwise guessed, in the formats that have such a thing.
     """
-    name = name or name_of(file)
+    name = name or name_of(path)
     delimiter = _checked_delimiter(delimiter)
     if decimal is not None:
         check_choice("decimal mark", decimal, (".", ","))
@@ -60,7 +60,7 @@ def read_table(
         raise InputError(f"header must be True, False or None (to guess), not {header!r}.")
     notes: list[str] = []
     with refusing(name):
-        content = unpack(read_bytes(file), notes)
+        content = unpack(read_bytes(path), notes)
         sheet = _chosen_sheet(content, sheet)
         if content.startswith(ZIP_MARK):
             frame = read_workbook(content, notes, sheet, decimal, header)

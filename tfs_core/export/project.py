@@ -21,15 +21,17 @@ from tfs_core.data.domains import Domains
 from tfs_core.data.formats.compression import ZIP_MARK, open_zip, read_member
 from tfs_core.data.formats.parquet import flat_columns
 from tfs_core.data.limits import MAX_BYTES, MEGABYTE
+from tfs_core.data.options import Options
 from tfs_core.data.reading import File, name_of, read_bytes, refusing
 from tfs_core.errors import InputError
 from tfs_core.export.cells import TAG, from_json, to_json
 from tfs_core.export.frames import frame_to_table, table_to_frame
 from tfs_core.export.kinds import KINDS, checked_results, kind_of
+from tfs_core.export.upgrades import current_version, upgrade
 from tfs_core.export.writing import write_atomically
 from tfs_core.result import Result
 
-FORMAT, VERSION = "tfs project", 1
+FORMAT = "tfs project"
 MAX_PROJECT_BYTES = 4 * MAX_BYTES
 """Of all that a project holds, once loaded."""
 _MANIFEST = "project.json"
@@ -49,6 +51,8 @@ class Project:
     results: dict[str, Any]
     settings: dict[str, Any]
     """Whatever was saved with them, such as the dashboard's controls."""
+    notes: list[str]
+    """A warning, if this release understands the data otherwise than the one that saved it."""
 
 
 def save_project(
@@ -57,7 +61,7 @@ def save_project(
     results: Mapping[str, Result] | None = None,
     settings: Mapping[str, Any] | None = None,
 ) -> None:
-    """Save to a path, atomically, or to an open binary file. The file holds all rows of the data."""
+    """Save to a path, atomically, or to an open binary file. It holds all rows of the data."""
     content = project_bytes(d, results, settings)
     if isinstance(path, str | os.PathLike):
         write_atomically(path, content)
@@ -75,13 +79,14 @@ def project_bytes(
     named = checked_results(d, results)
     contents = {
         "domains": {"sources": d.given_sources, "target": d.given_target, "options": d.options},
+        "understood": _understanding(d),
         "results": named,
         "settings": dict(settings or {}),
     }
     file = io.BytesIO()
     with zipfile.ZipFile(file, "w") as archive:
         writer = _Writer(archive)
-        manifest = {"format": FORMAT, "version": VERSION, "written_by": __version__}
+        manifest = {"format": FORMAT, "version": current_version(), "written_by": __version__}
         text = json.dumps(manifest | writer.encode(contents), allow_nan=False).encode()
         archive.writestr(zipfile.ZipInfo(_MANIFEST), text, zipfile.ZIP_DEFLATED)
     if writer.size + _JSON_GROWTH * len(text) > MAX_PROJECT_BYTES:
@@ -98,9 +103,24 @@ def open_project(path: File, *, name: str | None = None) -> Project:
         reader = _Reader(open_zip(io.BytesIO(content), MAX_PROJECT_BYTES))
         manifest = reader.manifest()
         given = reader.decode(manifest["domains"])
-        domains = Domains(given["sources"], given["target"], **given["options"])
-        results = checked_results(domains, reader.decode(manifest["results"]))
-        return Project(domains, results, dict(reader.decode(manifest["settings"])))
+        if given["options"].keys() - {option.name for option in fields(Options)}:
+            raise InputError(_NEWER)
+        d = Domains(given["sources"], given["target"], **given["options"])
+        results = checked_results(d, reader.decode(manifest["results"]))
+        then, now = reader.decode(manifest["understood"]), _understanding(d)
+        notes = [
+            f"This release finds other {what} in the data than the one that saved it: run the "
+            "analyses again before you set them beside new ones."
+            for what in now
+            if then.get(what, now[what]) != now[what]
+        ]
+        return Project(d, results, dict(reader.decode(manifest["settings"])), notes)
+
+
+def _understanding(d: Domains) -> dict[str, Any]:
+    """The tables are saved as given, so each release matches them anew."""
+    rows = [len(d.problem.source), len(d.problem.target)]
+    return {"features": d.features, "classes": d.classes, "usable rows": rows}
 
 
 def _text_size(table: pa.Table, layout: Mapping[str, Any]) -> int:
@@ -147,7 +167,7 @@ class _Writer:
 class _Reader:
     def __init__(self, archive: zipfile.ZipFile) -> None:
         self.archive, self.room = archive, MAX_PROJECT_BYTES
-        self.unread = set(archive.namelist())
+        self.unread, self.version = set(archive.namelist()), 0
 
     def manifest(self) -> dict[str, Any]:
         if _MANIFEST not in self.unread:
@@ -156,8 +176,11 @@ class _Reader:
         manifest = json.loads(read_member(self.archive, _MANIFEST))
         if manifest.get("format") != FORMAT:
             raise InputError(_NO_PROJECT)
-        if manifest["version"] > VERSION:
+        self.version = manifest["version"]
+        if self.version > current_version():
             raise InputError(_NEWER)
+        if self.version not in range(1, current_version() + 1):
+            raise ValueError("no such version")
         return manifest
 
     def decode(self, value: Any) -> Any:
@@ -176,11 +199,11 @@ class _Reader:
         kind = next((kind for kind in KINDS if kind.name == stored["kind"]), None)
         if kind is None:
             raise InputError(_NEWER)
-        # A later release may add fields without a new version of the format.
+        saved = self.decode(stored["fields"])
+        upgrade(kind.name, saved, self.version)
+        # Another release may have had fields that this one lacks.
         known = {field.name for field in fields(kind.result)}
-        result = kind.result(
-            **self.decode({k: v for k, v in stored["fields"].items() if k in known})
-        )
+        result = kind.result(**{name: value for name, value in saved.items() if name in known})
         # Reading the summary finds out now, and not on some page, if the fields make no sense.
         if not result.summary or not isinstance(result.settings, dict):
             raise ValueError("an incomplete result")

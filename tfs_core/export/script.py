@@ -3,7 +3,9 @@
 import json
 import keyword
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from inspect import signature
+from pathlib import PurePath
 from pprint import pformat
 from typing import Any
 
@@ -18,11 +20,11 @@ from tfs_core.result import Result
 
 PROJECT_FILE = "project.tfs"
 
-_FROM_PROJECT = f'''\
+_FROM_PROJECT = """\
 # The rows come from the saved project. For newer ones, put tfs.read_table(path).frame below.
-project = sys.argv[1] if len(sys.argv) > 1 else Path(__file__).with_name("{PROJECT_FILE}")
-saved = tfs.open_project(project).domains
-'''
+path = sys.argv[1] if len(sys.argv) > 1 else Path(__file__).parent / {project!r}
+saved = tfs.open_project(path).domains
+"""
 _PRINT = """\
 for name, result in results.items():
     print(f"{name}: {result.summary}")
@@ -36,27 +38,26 @@ for name, result in results.items():
 def make_script(
     d: Domains,
     results: Result | Mapping[str, Result],
+    *,
     task: str | None = None,
     target: str | None = None,
     seed: int = 0,
+    project: str = PROJECT_FILE,
 ) -> str:
     """`task`, `target` and `seed` are those of `load_task`, if that made the domains.
 
-    Without a task, the script takes the rows from a project file beside it.
+    Without a task, the script takes the rows from the file `project`, seen from its own folder.
     """
-    imports, usage = ["import tfs_core as tfs"], "python analysis.py"
+    standard, own, steps, usage = [], [], [], ""
     if task is None:
-        imports.insert(0, "import sys\nfrom pathlib import Path\n")
-        usage += f" [{PROJECT_FILE}]"
-        options = {
-            name: v for name, v in d.options.items() if name != "notes" and v not in ([], {})
-        }
+        standard, usage = ["import sys", "from pathlib import Path"], " [PROJECT]"
+        options = {name: v for name, v in d.options.items() if name != "notes"}
         rows = ["saved.given_sources", "saved.given_target"]
-        data = _FROM_PROJECT + _call("d = tfs.Domains", rows, options)
+        data = _FROM_PROJECT.format(project=PurePath(project).as_posix())
+        data += _call("d = tfs.Domains", rows, _meant(Domains, options))
     else:
         data = _call("d = tfs.load_task", [repr(task)], {"target": target, "seed": seed})
 
-    steps = []
     for name, result in checked_results(d, results).items():
         kind = kind_of(result)
         if kind.function is None:
@@ -65,21 +66,31 @@ def make_script(
         if function in tfs_core.__all__:
             function = f"tfs.{function}"
         else:
-            imports.append(f"from {kind.function.__module__} import {function}")
-        call = _call(f"results[{name!r}] = {function}", ["d"], result.settings)
+            own.append(f"from {kind.function.__module__} import {function}")
+        settings = _meant(kind.function, result.settings)
+        call = _call(f"results[{name!r}] = {function}", ["d"], settings)
         if obstacle := _obstacle(d, result):
             call = "".join(f"# {line}\n" for line in [obstacle, *call.splitlines()])
         elif not result.finished:
-            call = (
-                f"# That run was stopped early. This one goes to the end, so it may differ.\n{call}"
-            )
+            call = f"# That run was stopped early. This one goes on, so it may differ.\n{call}"
         steps.append(f"# {kind.question}\n{call}")
 
     body = "\n".join([data + "results = {}\n", *steps, _PRINT])
     if re.search(r"\b(inf|nan)\b", body):
-        imports.insert(0, "from math import inf, nan")
-    about = f'"""An analysis made with tfs {tfs_core.__version__}. To repeat it: {usage}"""\n'
-    return "\n".join([about, *dict.fromkeys(imports), "", body])
+        standard.append("from math import inf, nan")
+    about = f'"""Made with tfs {tfs_core.__version__}. To repeat it: python THIS_FILE{usage}"""'
+    imports = ["\n".join(standard), "\n".join(["import tfs_core as tfs", *sorted(set(own))])]
+    return "\n\n".join(filter(None, [about, *imports, body]))
+
+
+def _meant(function: Callable[..., object], keywords: Mapping[str, Any]) -> dict[str, Any]:
+    """Without what is left unset. Other defaults are spelled out, as a release may change them."""
+    defaults = {name: p.default for name, p in signature(function).parameters.items()}
+    return {
+        name: value
+        for name, value in keywords.items()
+        if not (value in (None, [], {}) and name in defaults and defaults[name] in (None, ()))
+    }
 
 
 def _call(start: str, positional: list[str], keywords: Mapping[str, Any]) -> str:
@@ -103,9 +114,7 @@ def _obstacle(d: Domains, result: Result) -> str | None:
     if isinstance(result, Prediction) and not predicts_the_target(d, result):
         return "This predicted a later file. To run it, add rows=tfs.read_table(path).frame."
     if _describes_own_estimator(result.settings):
-        return (
-            "This used an estimator of your own. To run it, put that in place of its description."
-        )
+        return "This used an estimator of your own. To run it, put that in place of its text."
     return None
 
 

@@ -30,11 +30,15 @@ def csv_bytes(frame: pd.DataFrame) -> bytes:
     return table.to_csv(index=False, header=header, lineterminator="\r\n").encode("utf-8-sig")
 
 
+def fits_a_sheet(rows: int, columns: int) -> bool:
+    return rows <= _SHEET_ROWS and columns <= _SHEET_COLUMNS
+
+
 def xlsx_bytes(sheets: Mapping[str, pd.DataFrame]) -> bytes:
     """A workbook with a sheet for each table. No cell is a formula or a link."""
     tables = {title: _flat(frame) for title, frame in sheets.items()}
     for title, table in tables.items():
-        if len(table) > _SHEET_ROWS or table.shape[1] > _SHEET_COLUMNS:
+        if not fits_a_sheet(*table.shape):
             raise InputError(
                 f"The table {title!r} has {len(table):,} rows and {table.shape[1]:,} columns, "
                 "which is more than a worksheet holds: export it as CSV."
@@ -77,7 +81,7 @@ def _disarmed(value: object) -> object:
 
 
 def _plain(text: str) -> str:
-    """XlsxWriter takes text between `<r>` and `</r>` for its own markup, unless it ends otherwise."""
+    """XlsxWriter takes text from `<r>` to `</r>` for its own markup, unless it ends otherwise."""
     marked = text.startswith("<r>") and text.endswith("</r>")
     return (f"{text} " if marked else text)[:_CELL_CHARACTERS]
 

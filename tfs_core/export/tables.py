@@ -26,6 +26,8 @@ from tfs_core.swarm.result import SwarmResult
 
 Tables = dict[str, Callable[[], pd.DataFrame]]
 """By name, the main one first. Each is made only when called, as some are large."""
+_OTHER_FORMATS = {".xls", ".ods", ".tsv", ".txt", ".json", ".parquet", ".html", ".zip", ".tfs"}
+"""A path that ends so was not meant as a folder."""
 
 
 def result_tables(d: Domains, result: Result) -> Tables:
@@ -59,13 +61,20 @@ def result_tables(d: Domains, result: Result) -> Tables:
 
 
 def all_tables(d: Domains, results: Result | Mapping[str, Result]) -> dict[str, pd.DataFrame]:
-    """Every table of the results. With several, each name starts with its result's."""
+    """Every table of the results.
+
+    With several results, a table's name starts with its result's kind, or with the result's own
+    name where the kind is there twice.
+    """
     named = checked_results(d, results)
-    tables = {}
-    for name, result in named.items():
+    kinds = [kind_of(result).name for result in named.values()]
+    tables: dict[str, pd.DataFrame] = {}
+    for (name, result), kind in zip(named.items(), kinds, strict=True):
+        stem = kind if kinds.count(kind) == 1 else re.sub(r"[^\w-]+", "_", name.lower())[:60]
         for part, make in result_tables(d, result).items():
-            stem = re.sub(r"[^\w-]+", "_", name)
-            title = part if len(named) == 1 or part == stem else f"{stem}_{part}"
+            title = f"{stem}_{part}" if len(named) > 1 else part
+            if len(named) > 1 and part.startswith(kind):
+                title = stem + part.removeprefix(kind)
             while title in tables:
                 title += "_"
             tables[title] = make()
@@ -83,6 +92,8 @@ def write_tables(
         return [write_atomically(path, xlsx_bytes(tables))]
     if path.suffix.lower() == ".csv":
         return [write_atomically(path, csv_bytes(next(iter(tables.values()))))]
+    if path.suffix.lower() in _OTHER_FORMATS and not path.is_dir():
+        raise InputError(f"Tables cannot be written as {path.suffix}: name a .csv or .xlsx file.")
     return [write_atomically(path / f"{name}.csv", csv_bytes(t)) for name, t in tables.items()]
 
 

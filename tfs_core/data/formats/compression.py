@@ -29,6 +29,8 @@ def unpack(content: bytes, notes: list[str]) -> bytes:
     archive = open_zip(file)
     if {"[Content_Types].xml", "mimetype"} & set(archive.namelist()):
         return content
+    if {"project.json", "tables/0.parquet"} <= set(archive.namelist()):
+        raise InputError("it is a tfs project, not a table: open it on the Export page.")
     names = [name for name in archive.namelist() if not re.search(r"/$|(^|/)(\.|__MACOSX)", name)]
     if len(names) != 1:
         raise InputError(f"it is an archive of several files ({listing(names)}): unpack it first.")
