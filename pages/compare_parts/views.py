@@ -16,8 +16,7 @@ from tfs_core.evaluation.titles import method_title
 from tfs_core.plots import comparison as plots
 
 _VIEWS = {"folds": "Folds", "roc": "ROC", "weights": "Blend's weights", "labels": "More labels?"}
-_CURVE_FITS = 40
-"""The curve's 50 fits are on fewer rows than a fold's."""
+_CURVE_FITS = 50
 
 
 def behind(now: Current, run: Run[Comparison]) -> None:
@@ -75,7 +74,7 @@ def _label_curve(now: Current, run: Run[Comparison]) -> None:
         st.caption("Run the comparison again first.")
         return
     used, headline = run.result.settings, run.result.headline
-    per_fit = run.result.folds.query("method == @headline")["seconds"].median()
+    per_fit = settings.seconds_by_method(now, used)[headline] / (used["folds"] * used["repeats"])
     method = settings.labelled(used["methods"])[headline]
     st.caption(
         plain(
@@ -90,7 +89,7 @@ def _label_curve(now: Current, run: Run[Comparison]) -> None:
         now.domains,
         {"method": method, "classifier": now.classifier, "seed": now.seed},
         label="curve",
-        seconds=_CURVE_FITS * per_fit if per_fit > 0 else 0,
+        seconds=_CURVE_FITS * per_fit,
         live=lambda so_far: _draw_curve(so_far, "live"),
     )
     if curve is not None:

@@ -1,4 +1,4 @@
-"""How long a comparison will take, from a short trial of each method."""
+"""How long a comparison, ranking or prediction will take, from a short trial of each method."""
 
 import time
 from collections.abc import Mapping
@@ -9,7 +9,7 @@ import pandas as pd
 
 from tfs_core.data.domains import Domains
 from tfs_core.evaluation.best_sources import FITS_PER_SOURCE
-from tfs_core.evaluation.candidates import Methods, make_candidate, make_candidates
+from tfs_core.evaluation.candidates import Candidate, Methods, make_candidate, make_candidates
 from tfs_core.evaluation.splits import Splits, plan_splits
 from tfs_core.evaluation.trials import Entrant, Material, trial_units
 from tfs_core.evaluation.units import Unit, perform
@@ -37,14 +37,22 @@ def estimate_seconds(
     material, rows = Material.of(d), {}
     first_fold = trial_units(material.digest, entrants, Splits(splits.folds[:1], []))
     for (label, candidate), unit in zip(candidates.items(), first_fold, strict=False):
-        steps = _usual_steps(len(d.features), candidate.estimator.get_params())
-        seconds, error = _time_unit(unit, material, steps)
-        if error is None and seconds > _TRIAL_SECONDS / 5:
-            # The first try may have spent its time on compiling.
-            seconds = min(seconds, _time_unit(unit, material, steps)[0])
+        seconds, error = _time_warm(unit, material, candidate)
         rows[label] = (0.0 if error else seconds * len(splits.places), error or "")
     index = pd.Index(list(rows), name="method")
     return pd.DataFrame(list(rows.values()), index, ["seconds", "error"])
+
+
+def prediction_seconds(
+    d: Domains, method: str = "blend", classifier: Any = "nb", seed: int = 0
+) -> float:
+    """The rough time of `predict`: ten folds and one fit to all rows."""
+    d.problem.require_labels("Prediction")
+    material = Material.of(d)
+    held_out = np.arange(len(d.problem.target)) == 0
+    candidate = make_candidate(method, classifier, seed)
+    unit = trial_units(material.digest, {"": Entrant(candidate)}, Splits(held_out[None] - 1, []))[0]
+    return 11 * _time_warm(unit, material, candidate)[0]
 
 
 def picking_seconds(d: Domains, classifier: Any = "nb", folds: int = 10, seed: int = 0) -> float:
@@ -67,7 +75,16 @@ def _one_source(d: Domains, classifier: Any, seed: int) -> float:
         make_candidate("pooled", classifier, seed), sources=[int(by_size[len(by_size) // 2])]
     )
     unit = trial_units(material.digest, {"": entrant}, plan_splits(d.problem, 10, 1, seed))[0]
-    return min(_time_unit(unit, material, 0)[0] for _ in range(2))
+    return _time_warm(unit, material, entrant.candidate)[0]
+
+
+def _time_warm(unit: Unit, material: Material, candidate: Candidate) -> tuple[float, str | None]:
+    steps = _usual_steps(len(material.problem.features), candidate.estimator.get_params())
+    seconds, error = _time_unit(unit, material, steps)
+    if error is None and seconds > _TRIAL_SECONDS / 5:
+        # The first try may have spent its time on compiling.
+        seconds = min(seconds, _time_unit(unit, material, steps)[0])
+    return seconds, error
 
 
 def _time_unit(unit: Unit, material: Material, usual_steps: int) -> tuple[float, str | None]:

@@ -1,0 +1,78 @@
+"""The pictures show the results' own numbers, whatever state a result is in."""
+
+import numpy as np
+import pytest
+
+from tests.evaluation.spies import Broken
+from tfs_core import Domains, compare, gain_by_labels, make_planted, predict, rank_sources
+from tfs_core.plots import comparison, prediction, sources
+
+MARKUP = "<b>x</b>"
+
+
+@pytest.fixture(scope="module")
+def domains():
+    d, flipped = make_planted(80, 40)[0], make_planted(200, flipped_labels=1.0)[0]
+    names = {0: "no", 1: MARKUP}
+    frames = [
+        frame.assign(y=frame["y"].map(names)) for frame in (d.source, flipped.source, d.target)
+    ]
+    return Domains({MARKUP: frames[0], "flipped": frames[1]}, frames[2], "y", positive=MARKUP)
+
+
+def marks(figure):
+    """By row name: each mark's value and the two ends of its line."""
+    names = figure.layout.yaxis.ticktext
+    return {
+        names[row]: pytest.approx([x, x - below, x + above])
+        for trace in figure.data
+        if trace.mode == "markers"
+        for row, x, below, above in zip(
+            trace.y, trace.x, trace.error_x.arrayminus, trace.error_x.array, strict=True
+        )
+    }
+
+
+def test_each_interval_stands_beside_its_name_and_verdict(domains):
+    methods = {"broken": Broken(), "pooled": "pooled", "blend": "blend"}
+    result = compare(domains, methods, folds=2, repeats=1)
+    figure, table = comparison.gains(result), result.table[["gain", "low", "high"]]
+    assert marks(figure) == {
+        "<b>Blend</b>": table.loc["blend"].tolist(),
+        "Pooled": table.loc["pooled"].tolist(),
+    }
+    beside = dict(zip(figure.layout.yaxis.ticktext, figure.layout.yaxis2.ticktext, strict=True))
+    assert beside["broken"] == "failed"
+    assert beside["Pooled"].endswith(result.table.loc["pooled", "verdict"])
+    assert sum(comparison.weights(result).data[0].x) == pytest.approx(1)
+    dots = np.concatenate([trace.x for trace in comparison.folds(result).data])
+    assert sorted(dots) == sorted(result.folds.query("method != 'target_only'")["gain"])
+
+
+def test_the_area_under_a_drawn_roc_is_the_auc(domains):
+    result = compare(domains, ["pooled"], folds=4, repeats=1)
+    areas = [np.trapezoid(trace.y, trace.x) for trace in comparison.roc(result).data]
+    assert areas == pytest.approx(result.table["auc"].tolist(), abs=0.005)
+
+
+def test_a_ranking_is_drawn_best_first(domains):
+    ranking = rank_sources(domains, folds=3, repeats=1)
+    figure = sources.gains(ranking)
+    assert figure.layout.yaxis.ticktext == ("&lt;b&gt;x&lt;/b&gt;", "flipped")
+    assert marks(figure)["flipped"] == ranking.table.loc[1, ["gain", "low", "high"]].tolist()
+
+
+@pytest.mark.parametrize("stop", [True, False])
+def test_every_figure_is_drawn_also_of_stopped_work_and_keeps_names_as_text(domains, stop):
+    quick = {"folds": 2, "repeats": 1, "progress": lambda _: stop}
+    results = [
+        (comparison, compare(domains, {MARKUP: "pooled"}, best_sources=1, **quick)),
+        (comparison, gain_by_labels(domains, "pooled", draws=2, progress=quick["progress"])),
+        (sources, rank_sources(domains, **quick)),
+        (prediction, predict(domains, method="pooled", progress=quick["progress"])),
+    ]
+    drawn = [figure for plots, result in results for figure in plots.figures(result).values()]
+    assert len(drawn) == (7 if stop else 10)
+    for figure in drawn:
+        assert figure.layout.xaxis.title.text
+        assert MARKUP not in str(figure.to_dict())
