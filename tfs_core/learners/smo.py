@@ -18,7 +18,10 @@ Gram = NDArray[np.float32]
 """Kernel values. Single precision halves the memory that each step has to read."""
 
 TOLERANCE = 1e-3
+_LANES = 32
 _FLAT = 1e-12
+# Going a quarter past each pair's optimum damps the zigzag, and saves about a tenth of the steps.
+_OVERSHOOT = 1.25
 # A compiler may vectorise a maximum of integers, but not of floats. So a row's number rides in the
 # low bits of an integer that sorts as its value does, and one maximum finds both.
 _ROW_BITS = 2**20 - 1
@@ -29,49 +32,92 @@ def bounds(signs: Floats, costs: Floats) -> tuple[Floats, Floats]:
     return np.minimum(signs * costs, 0.0), np.maximum(signs * costs, 0.0)
 
 
+def in_whole_lanes(rows: Ints) -> Ints:
+    """With spare ones: a kernel matrix with these as columns is solved faster, to the same bits."""
+    return np.concatenate([rows, np.zeros(-len(rows) % _LANES, dtype=np.int64)])
+
+
 @kernel
 def solve(gram: Gram, lower: Floats, upper: Floats, beta: Floats, residual: Floats) -> float:
-    """Optimise `beta` and `residual` in place, keeping the sum of `beta`; return the intercept."""
+    """Optimise `beta` and `residual` in place, keeping the sum of `beta`; return the intercept.
+
+    The steps follow the residuals in single precision, which is twice as fast. After each round
+    of them the true residuals catch up, and they alone say when the problem is solved.
+    """
     n = len(beta)
     _move_inside(gram, lower, upper, beta, residual)
-    diagonal = np.empty(n, dtype=np.float32)
-    # 0 where a coefficient is free to move that way, and infinity where it is not.
-    no_rise, no_fall = np.empty(n, dtype=np.float32), np.empty(n, dtype=np.float32)
-    best = _NONE
+    work, before = np.empty((4, gram.shape[1]), dtype=np.float32), np.empty(n)
+    for _ in range(100):
+        highest = lowest = _NONE
+        for t in range(n):
+            before[t] = beta[t]
+            highest = max(highest, _ranked(residual[t] if beta[t] < upper[t] else -math.inf, t))
+            lowest = max(lowest, _ranked(-residual[t] if beta[t] > lower[t] else -math.inf, t))
+        i, j = highest & _ROW_BITS, lowest & _ROW_BITS
+        if not (beta[i] < upper[i] and beta[j] > lower[j]) or residual[i] - residual[j] < TOLERANCE:
+            break
+        _take_steps(gram, lower, upper, beta, residual, (residual[i] + residual[j]) / 2, work)
+        for row in range(n):
+            change = beta[row] - before[row]
+            if change != 0:
+                for t in range(n):
+                    residual[t] -= change * gram[row, t]
+    return intercept(lower, upper, beta, residual)
+
+
+@kernel
+def _take_steps(
+    gram: Gram,
+    lower: Floats,
+    upper: Floats,
+    beta: Floats,
+    residual: Floats,
+    centre: float,
+    work: Gram,
+) -> None:
+    """One round of steps. It changes `beta` only."""
+    n, width = len(beta), gram.shape[1]
+    # The last two are 0 where a coefficient is free to move that way, and infinity where it is not.
+    rough, diagonal, no_rise, no_fall = work[0], work[1], work[2], work[3]
+    row_bits = _LANES - 1
+    while row_bits < n - 1:
+        row_bits = 2 * row_bits + 1
+    value_bits, best = np.int32(~row_bits), np.int32(-(2**31))
+    for t in range(n, width):
+        rough[t], diagonal[t], no_rise[t], no_fall[t] = 0.0, 0.0, math.inf, math.inf
     for t in range(n):
-        diagonal[t] = gram[t, t]
+        rough[t], diagonal[t] = residual[t] - centre, gram[t, t]
         no_rise[t] = 0.0 if beta[t] < upper[t] else math.inf
         no_fall[t] = 0.0 if beta[t] > lower[t] else math.inf
-        best = max(best, _ranked(residual[t] - no_rise[t], t))
+        best = max(best, _roughly_ranked(rough[t] - no_rise[t], value_bits, t))
 
-    for _ in range(100_000 + 200 * n):
-        i = best & _ROW_BITS
-        row_i, top, own = gram[i], residual[i] - no_rise[i], diagonal[i]
-        best, violations = _NONE, 0
-        for t in range(n):
-            gap = np.float32(top - residual[t]) - no_fall[t]
-            curvature = own + diagonal[t] - (row_i[t] + row_i[t])
+    for _ in range(1000 + 2 * n):
+        i = np.uint64(best & row_bits)
+        top, own = rough[i] - no_rise[i], diagonal[i]
+        best = widest = np.int32(0)
+        for t in range(width):
+            gap = top - rough[t] - no_fall[t]
+            curvature = own + diagonal[t] - (gram[i, t] + gram[i, t])
             curvature = curvature if curvature > np.float32(_FLAT) else np.float32(_FLAT)
-            gain = gap * gap / curvature if gap > 0 else np.float32(0)
-            best = max(best, (np.int64(np.float32(gain).view(np.int32)) << 20) | t)
-            violations |= gap >= np.float32(TOLERANCE)
-        if not violations:
+            gain = np.float32(gap * abs(gap) / curvature).view(np.int32)
+            best = max(best, np.int32(gain & value_bits | t))
+            widest = max(widest, np.float32(gap).view(np.int32))
+        j = np.uint64(best & row_bits)
+        if widest < np.float32(0.95 * TOLERANCE).view(np.int32) or j >= n:
             break
-        j = best & _ROW_BITS
-        row_j = gram[j]
-        bend = max(np.float64(own) + diagonal[j] - 2.0 * row_i[j], _FLAT)
-        step = min((top - residual[j]) / bend, upper[i] - beta[i], beta[j] - lower[j])
+        bend = max(np.float64(own) + diagonal[j] - 2.0 * gram[i, j], _FLAT)
+        step = min(_OVERSHOOT * (top - rough[j]) / bend, upper[i] - beta[i], beta[j] - lower[j])
         beta[i] = _snapped(beta[i] + step, lower[i], upper[i])
         beta[j] = _snapped(beta[j] - step, lower[j], upper[j])
-        for t in (i, j):
-            no_rise[t] = 0.0 if beta[t] < upper[t] else math.inf
-            no_fall[t] = 0.0 if beta[t] > lower[t] else math.inf
-        best = _NONE
-        for t in range(n):
-            value = residual[t] - step * (np.float64(row_i[t]) - np.float64(row_j[t]))
-            residual[t] = value
-            best = max(best, _ranked(value - no_rise[t], t))
-    return intercept(lower, upper, beta, residual)
+        for moved in (i, j):
+            no_rise[moved] = 0.0 if beta[moved] < upper[moved] else math.inf
+            no_fall[moved] = 0.0 if beta[moved] > lower[moved] else math.inf
+        best, short_step = np.int32(-(2**31)), np.float32(step)
+        for t in range(width):
+            rough[t] = value = rough[t] - short_step * (gram[i, t] - gram[j, t])
+            best = max(best, _roughly_ranked(value - no_rise[t], value_bits, t))
+        if best & row_bits >= n:
+            break
 
 
 @kernel
@@ -135,6 +181,12 @@ def _assign(gram: Gram, i: int, value: float, beta: Floats, residual: Floats) ->
 def _ranked(value: float, row: int) -> int:
     bits = np.float64(value).view(np.int64)
     return ((bits ^ ((bits >> 63) & ~_NONE)) & ~_ROW_BITS) | row
+
+
+@kernel
+def _roughly_ranked(value: np.float32, value_bits: np.int32, row: int) -> np.int32:
+    bits = np.float32(value).view(np.int32)
+    return np.int32((bits ^ ((bits >> 31) & 0x7FFFFFFF)) & value_bits | row)
 
 
 @kernel

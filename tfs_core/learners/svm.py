@@ -14,7 +14,7 @@ from tfs_core.jit import kernel
 from tfs_core.learners.distances import Points
 from tfs_core.learners.protocol import Model
 from tfs_core.learners.refit import ConstantModel, RefitSession
-from tfs_core.learners.smo import Gram, bounds, solve
+from tfs_core.learners.smo import Gram, bounds, in_whole_lanes, solve
 from tfs_core.learners.svm_kernels import Similarity, solve_in_blocks
 from tfs_core.learners.svm_model import Pair, SvmModel, class_pairs, class_scores
 from tfs_core.learners.weights import weighted_rows
@@ -112,8 +112,8 @@ class SvmSession:
         if len(rows) > _MATRIX_ROWS:
             return self.refit.cross_validate(features, rows, folds)
         y, n_classes = self.refit.y[rows], self.refit.schema.n_classes
-        points = self.points.take(features, rows)
-        gram = self.learner.similarity(len(features)).between(points, points)
+        points, spare = (self.points.take(features, some) for some in (rows, in_whole_lanes(rows)))
+        gram = self.learner.similarity(len(features)).between(points, spare)
         order, starts = sort_into_cells(folds, np.zeros_like(y), int(folds.max(initial=0)) + 1, 1)
         scores = np.zeros((len(folds), len(rows), n_classes))
         for pair in class_pairs(y):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -14,8 +15,10 @@ from tfs_core.learners.smo import TOLERANCE, Gram, add_rows, bounds, intercept, 
 
 _BLOCK_CELLS = 2**20
 _WORKING_ROWS = 1024
-# exp of anything lower is subnormal in single precision: as good as 0, and slow.
-_LOWEST_EXPONENT = -80.0
+# A lower power of 2 is as good as 0, and its products would be subnormal, which is slow.
+_LOWEST_POWER = -60.0
+# The Taylor series of 2^x, highest term first: exact to single precision for |x| up to ½.
+_SERIES = tuple(np.float32(math.log(2) ** k / math.factorial(k)) for k in range(6, -1, -1))
 _LARGEST_PRODUCT = 1e30
 
 
@@ -32,8 +35,8 @@ class Similarity:
                 first.columns, second.columns, first.caps, _norms(first), _norms(second), gram
             )
             return gram
-        _fill_exponents(first.columns, second.columns, first.caps, self.gamma, gram)
-        return np.exp(gram, out=gram)
+        _fill_gaussians(first.columns, second.columns, first.caps, self.gamma, gram)
+        return gram
 
     def in_blocks(self, first: Points, second: Points) -> Iterator[tuple[slice, Gram]]:
         """The same matrix, a few columns at a time."""
@@ -80,13 +83,25 @@ def _norms(points: Points) -> Floats:
 
 
 @kernel
-def _fill_exponents(first: Floats, second: Floats, caps: Floats, gamma: float, gram: Gram) -> None:
-    distances = np.empty(gram.shape[1])
+def _fill_gaussians(first: Floats, second: Floats, caps: Floats, gamma: float, gram: Gram) -> None:
+    distances, scale = np.empty(gram.shape[1]), -gamma / math.log(2)
     for row in range(gram.shape[0]):
         fill_distances(first, row, second, caps, distances)
         for t in range(len(distances)):
-            exponent = -gamma * distances[t]
-            gram[row, t] = exponent if exponent > _LOWEST_EXPONENT else _LOWEST_EXPONENT
+            gram[row, t] = _power_of_two(np.float32(scale * distances[t]))
+
+
+@kernel
+def _power_of_two(power: np.float32) -> np.float32:
+    """In plain arithmetic, which vectorises, and gives the same bits on every processor."""
+    power = power if power > np.float32(_LOWEST_POWER) else np.float32(_LOWEST_POWER)
+    # Adding this rounds to a whole number, and leaves it in the last bits as a biased exponent.
+    shifter = np.float32(3 * 2**22 + 127)
+    shifted = np.float32(power + shifter)
+    rest, series = power - (shifted - shifter), _SERIES[0]
+    for term in _SERIES[1:]:
+        series = series * rest + term
+    return series * np.int32(np.float32(shifted).view(np.int32) << 23).view(np.float32)
 
 
 @kernel

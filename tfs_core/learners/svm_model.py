@@ -13,7 +13,7 @@ from tfs_core.arrays import Floats, Ints
 from tfs_core.data.problem import Schema
 from tfs_core.jit import kernel
 from tfs_core.learners.distances import Points
-from tfs_core.learners.smo import Gram, add_rows
+from tfs_core.learners.smo import Gram, add_rows, in_whole_lanes
 from tfs_core.learners.svm_kernels import Similarity
 
 
@@ -46,8 +46,9 @@ class Pair:
     def block_of(self, gram: Gram) -> Gram:
         if len(self.rows) == len(gram):
             return gram
-        block = np.empty((len(self.rows), len(self.rows)), dtype=np.float32)
-        _copy_block(gram, self.rows, block)
+        columns = in_whole_lanes(self.rows)
+        block = np.empty((len(self.rows), len(columns)), dtype=np.float32)
+        _copy_block(gram, columns, block)
         return block
 
     def machine(self, beta: Floats, intercept: float) -> Machine:
@@ -102,7 +103,7 @@ class SvmModel:
 
 @kernel
 def _copy_block(gram: Gram, rows: Ints, block: Gram) -> None:
-    for i in range(len(rows)):
+    for i in range(len(block)):
         row = gram[rows[i]]
         for t in range(len(rows)):
             block[i, t] = row[np.uint64(rows[t])]
