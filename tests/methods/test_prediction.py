@@ -42,6 +42,20 @@ def test_a_later_table_is_matched_by_name(rare, result):
     assert list(again.table.columns) == ["row", "predicted", "p(0)", "p(1)"]
     assert_array_equal(again.table["row"], np.arange(200))
     assert again.summary.startswith("Predicted 200 rows")
+    assert result.later is None
+    assert again.later.equals(later)
+
+
+@pytest.mark.parametrize(("positive", "threshold"), [(0, 0.8), (1, 0.2)])
+def test_a_threshold_decides_for_the_positive_class(rare, positive, threshold):
+    d = Domains(rare[0].source, rare[0].target, positive=positive)
+    found = predict(d, method="pooled", threshold=threshold)
+    flagged = found.table[f"p({positive})"] >= threshold
+    assert (flagged != (found.table[f"p({positive})"] >= 0.5)).any()
+    assert_array_equal(found.table["predicted"] == positive, flagged)
+    assert f"{flagged.sum()} as {positive}" in found.summary
+    assert f"threshold of {threshold}" in found.summary
+    assert predict(d, **found.settings).table.equals(found.table)
 
 
 def test_out_of_fold_probabilities_do_not_flatter():
@@ -90,6 +104,8 @@ def test_bad_requests_are_refused(rare, result):
         (lambda: predict(d, method="best"), "Unknown method"),
         (lambda: predict(Domains(d.source, d.target.assign(y=np.nan))), "no labelled rows"),
         (lambda: predict(one_group), "one group"),
+        (lambda: predict(d, threshold=2), "from 0 to 1"),
+        (lambda: predict(make_planted(n_classes=3).domains, threshold=0.3), "positive class"),
         (lambda: result.at_threshold(1.5), "threshold"),
         (lambda: result.reliability("mine"), "Unknown class"),
     ]:

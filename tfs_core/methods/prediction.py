@@ -47,10 +47,13 @@ class Prediction(Result):
     """Those rows' classes, as places in `classes`."""
     details: dict[str, Any]
     """What the method learned from all labelled rows."""
+    later: pd.DataFrame | None = None
+    """The later table as it was given; None if the target's own rows were predicted."""
 
     @property
     def table(self) -> pd.DataFrame:
-        return self.decisions()
+        """The `decisions` at the threshold in `settings`."""
+        return self.decisions(self.settings.get("threshold"))
 
     def decisions(self, threshold: float | None = None, label: Any = None) -> pd.DataFrame:
         """Columns row, predicted and `p(class)`.
@@ -58,13 +61,9 @@ class Prediction(Result):
         The likeliest class is predicted; with a `threshold`, `label` wherever its probability
         reaches that, and elsewhere the likeliest of the others.
         """
-        ranking = self.probabilities.copy()
-        if threshold is not None:
-            check_share("threshold", threshold)
-            column = self._column(label)
-            ranking[:, column] = np.where(ranking[:, column] >= threshold, 2, -1)
+        chosen = self._decide(self.probabilities, threshold, label)
         table = pd.DataFrame(self.probabilities, columns=[f"p({name})" for name in self._names])
-        table.insert(0, "predicted", pd.Index(self.classes)[ranking.argmax(axis=1)])
+        table.insert(0, "predicted", pd.Index(self.classes)[chosen])
         table.insert(0, "row", self.rows)
         return table
 
@@ -108,15 +107,19 @@ class Prediction(Result):
 
     @property
     def summary(self) -> str:
+        threshold = self.settings.get("threshold")
         text = "Every target row has a label: give a later table to predict."
         if len(self.rows):
-            counts = np.bincount(self.probabilities.argmax(axis=1), minlength=len(self.classes))
+            counts = np.bincount(
+                self._decide(self.probabilities, threshold), minlength=len(self.classes)
+            )
             parts = [f"{n:,} as {name}" for name, n in zip(self._names, counts, strict=True) if n]
             plural = "" if len(self.rows) == 1 else "s"
-            text = f"Predicted {len(self.rows):,} row{plural}: {', '.join(parts)}."
+            at = "" if threshold is None else f" at a threshold of {threshold:g}"
+            text = f"Predicted {len(self.rows):,} row{plural}{at}: {', '.join(parts)}."
         if not self.finished:
             return f"{text} The work was stopped before the probabilities were calibrated."
-        right = np.mean(self.out_of_fold.argmax(axis=1) == self.truth)
+        right = np.mean(self._decide(self.out_of_fold, threshold) == self.truth)
         commonest = np.bincount(self.truth).max() / len(self.truth)
         return (
             f"{text} On the {len(self.truth):,} labelled rows, each held out in turn, the AUC is "
@@ -133,6 +136,14 @@ class Prediction(Result):
         check_choice("class", name, self._names)
         return self._names.index(name)
 
+    def _decide(self, probabilities: Floats, threshold: float | None, label: Any = None) -> Ints:
+        ranking = probabilities.copy()
+        if threshold is not None:
+            check_share("threshold", threshold)
+            column = self._column(label)
+            ranking[:, column] = np.where(ranking[:, column] >= threshold, 2, -1)
+        return ranking.argmax(axis=1)
+
     def _one_class(self, label: Any) -> tuple[Floats, Bools]:
         column = self._column(label)
         return self.out_of_fold[:, column], self.truth == column
@@ -145,6 +156,7 @@ def predict(
     classifier: Any = "nb",
     seed: int = 0,
     *,
+    threshold: float | None = None,
     progress: ProgressCallback | None = None,
     **options: Any,
 ) -> Prediction:
@@ -152,10 +164,12 @@ def predict(
 
     The method, with its `options`, is fitted to all labelled rows and again in each of ten folds.
     The folds' scores calibrate its probabilities to the target, whatever the source's balance.
+    The likeliest class is predicted; with a `threshold`, `d.positive` from that probability up.
     """
     start, problem = time.perf_counter(), d.problem
     model = make_method(method, classifier, seed, **options)
     problem.require_labels("Prediction")
+    _check_threshold(d, threshold)
     X, positions, notes = _rows_to_predict(d, rows)
     target = problem.target
     folds = stratified_folds(target.y, target.groups, _FOLDS, 1, stream(seed, "prediction"))[0]
@@ -176,6 +190,7 @@ def predict(
             out_of_fold[held_out] = calibration.apply(scores[held_out])
     return Prediction(
         settings={"method": method, "classifier": describe_classifier(classifier), "seed": seed}
+        | {"threshold": None if threshold is None else float(threshold)}
         | {name: np.asarray(value).tolist() for name, value in options.items()},
         notes=notes + model.notes_,
         finished=scores is not None,
@@ -186,7 +201,19 @@ def predict(
         out_of_fold=out_of_fold,
         truth=target.y[: len(out_of_fold)],
         details=model.details_,
+        later=None if rows is None else rows.copy(),
     )
+
+
+def _check_threshold(d: Domains, threshold: float | None) -> None:
+    if threshold is None:
+        return
+    check_share("threshold", threshold)
+    if len(d.classes) != 2:
+        raise InputError(
+            f"A threshold decides between two classes, and there are {len(d.classes)}: name the "
+            "positive class, or leave the threshold out."
+        )
 
 
 def _rows_to_predict(d: Domains, rows: pd.DataFrame | None) -> tuple[Floats, Ints, list[str]]:
