@@ -3,6 +3,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 from tfs_core import InputError, make_method
+from tfs_core.conformal.scoring import RowScorer
 
 
 def test_a_stump_worked_by_hand():
@@ -23,21 +24,18 @@ def two_causes(n_rows, seed):
 
 
 def test_each_node_and_feature_gets_its_own_pass_cut(monkeypatch):
-    from tfs_core.methods import cdtit
+    asked, scores = [], RowScorer.scores
 
-    asked, select_rows = [], cdtit.select_rows
+    def spy(scorer, features):
+        asked.append((features.tolist(), len(scorer.target_rows), len(scorer.source_rows)))
+        return scores(scorer, features)
 
-    def spy(problem, *arguments):
-        asked.append((problem.features, len(problem.target), len(problem.source)))
-        return select_rows(problem, *arguments)
-
-    monkeypatch.setattr(cdtit, "select_rows", spy)
+    monkeypatch.setattr(RowScorer, "scores", spy)
     (X, y), (X_source, y_source) = two_causes(60, 0), two_causes(200, 1)
     model = make_method("cdtit").fit(X, y, source=(X_source, y_source))
     root = model.model_.nodes["feature"][0]
     below = ((X[:, root] == 0).sum(), (X_source[:, root] == 0).sum())
-    names = [(name,) for name in model.encoding_.features]
-    assert asked == [(name, *sizes) for sizes in [(60, 200), below] for name in names]
+    assert asked == [([feature], *sizes) for sizes in [(60, 200), below] for feature in (0, 1)]
     assert (model.predict(X) == y).all()
 
 

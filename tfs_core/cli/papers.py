@@ -1,18 +1,31 @@
 """`tfs reproduce`."""
 
-from collections.abc import Callable
-from typing import Any
+from __future__ import annotations
+
+from collections.abc import Callable, Collection
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from tfs_core.cli import options
 from tfs_core.cli.terminal import deliver, run
+from tfs_core.errors import InputError
+
+if TYPE_CHECKING:
+    from tfs_core.evaluation.papers.stored import Reproduction
+
+_SHOWN = [
+    *("task", "classifier", "method", "published", "value", "low", "high"),
+    *("t_test", "verdict", "repeats"),
+]
 
 _shared = options.together(
     options.names("--task", "tasks", "Only these tasks."),
     options.names("--classifier", "classifiers", "Only these learners."),
     options.names("--method", "methods", "Only these methods."),
     click.option("--quick", is_flag=True, help="A cut-down form of about two minutes."),
+    click.option("--download", is_flag=True, help="Fetch any data that is missing."),
     options.seed,
     options.workers,
     options.as_json,
@@ -22,16 +35,19 @@ _shared = options.together(
 
 @click.group()
 def reproduce() -> None:
-    """Rerun a paper's experiments, on the data that TFS_DATA_DIR names."""
+    """Rerun a paper's experiments, on the data that TFS_DATA_DIR names or that was downloaded."""
 
 
 @reproduce.command()
 @click.option("--repeats", type=int, help="Of the 10 folds; the paper's 10 by default.")
+@click.option("--reading", metavar="NAME", help="Read the paper another way: see the manual.")
 @_shared
-def conformal(**settings: Any) -> None:
+def conformal(download: bool, **settings: Any) -> None:
     """Tables 2-4 of Zhou et al."""
-    from tfs_core.evaluation.papers.conformal import reproduce_conformal
+    from tfs_core.evaluation.papers.conformal import CONFORMAL_TASKS, reproduce_conformal
 
+    if download:
+        _download(settings["tasks"], CONFORMAL_TASKS)
     _reproduce(reproduce_conformal, **settings)
 
 
@@ -39,19 +55,34 @@ def conformal(**settings: Any) -> None:
 @click.option("--runs", type=int, help="The paper's 25 by default.")
 @options.names("--batch", "batches", "Only these Gas batches.")
 @_shared
-def swarm(**settings: Any) -> None:
+def swarm(download: bool, **settings: Any) -> None:
     """Tables 1-3 of Castillo-García et al."""
-    from tfs_core.evaluation.papers.swarm import reproduce_swarm
+    from tfs_core.evaluation.papers.swarm import SWARM_TASKS, reproduce_swarm
 
+    if download:
+        _download(settings["tasks"], SWARM_TASKS, settings["batches"])
     _reproduce(reproduce_swarm, **settings)
 
 
-def _reproduce(
-    experiments: Callable[..., Any], as_json: bool, out: str | None, **settings: Any
+def _download(
+    wanted: list[str] | None, tasks: Collection[str], batches: list[str] | None = None
 ) -> None:
+    from tfs_core.data.tasks import TASKS, load_task
+    from tfs_core.evaluation.papers.stored import filtered
+
+    for task in filtered("task", wanted, tasks):
+        for target in (batches or TASKS[task].targets) if task == "gas" else [None]:
+            load_task(task, target, download=True)
+
+
+def _reproduce(
+    experiments: Callable[..., Reproduction], as_json: bool, out: str | None, **settings: Any
+) -> None:
+    # Said now, and not after an hour's work.
+    if out is not None and (Path(out).is_dir() or not Path(out).parent.is_dir()):
+        raise InputError(f"Cannot write {out}: give --out a file in a folder that exists.")
     result = run(experiments, **settings)
-    table = result.beside_published
-    shown = ["task", "classifier", "method", "published", "value", "low", "high", "repeats"]
-    deliver(None, result, table[shown], as_json, most_rows=len(table))
+    table = result.beside_published.filter(_SHOWN)
+    deliver(None, result, table, as_json, most_rows=len(table))
     if out is not None:
         result.save(out)

@@ -9,7 +9,7 @@ import numpy as np
 
 from tfs_core.arrays import Bools, Floats, Ints
 from tfs_core.conformal.cut import CutRule
-from tfs_core.conformal.selection import select_rows
+from tfs_core.conformal.scoring import RowScorer
 from tfs_core.data.problem import Problem
 from tfs_core.learners.c45.layout import NODE
 from tfs_core.learners.c45.learner import C45, Tree, best_split
@@ -121,6 +121,7 @@ class _Grower:
             target=self._table.take(node.rows[in_target]),
             source=self._table.take(node.rows[~in_target]),
         )
+        scorer = RowScorer(here, C45(), self._seed) if len(here.source) else None
         features = np.arange(len(levels))
         splits, tests = [], []
         for feature in features:
@@ -128,9 +129,9 @@ class _Grower:
             if self.stopped:
                 return
             self._cuts_made += 1
-            alone = here.with_features(features[feature : feature + 1])
             used = in_target.copy()
-            used[len(here.target) + select_rows(alone, C45(), self._rule, self._seed)] = True
+            if scorer is not None:
+                used[~in_target] = scorer.scores(np.array([feature])).kept(self._rule, self._seed)
             x, y = self._table.X[node.rows[used], feature], self._table.y[node.rows[used]]
             split, threshold = best_split(
                 x, levels[feature], y, self._n_classes, node.weights[used]

@@ -1,7 +1,7 @@
 """The conformal paper's experiments (Tables 2-4), through `compare`."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from itertools import product
 from typing import Any
 
@@ -10,35 +10,36 @@ import pandas as pd
 from scipy import stats
 
 from tfs_core.arrays import Floats
-from tfs_core.data.tasks import load_task
-from tfs_core.errors import InputError, check_count
+from tfs_core.errors import InputError, check_choice, check_count
 from tfs_core.evaluation.candidates import BASELINE
 from tfs_core.evaluation.comparison import Comparison, compare
-from tfs_core.evaluation.papers.stored import CELL, Reproduction, filtered, stored
+from tfs_core.evaluation.papers.readings import OUR_READING, READINGS, Setup, paper_domains
+from tfs_core.evaluation.papers.stored import CELL, Reproduction, filtered
 from tfs_core.progress import ProgressCallback, should_stop
 
 CONFORMAL_TASKS = ("landmine", "wine", "heart", "student1", "student2")
+STAND_IN = "heart"
 CONFORMAL_CLASSIFIERS = ("c45", "svm", "nb")
 RIVALS = ("mmde", "fmmd", "tradaboost", "dynamic_tradaboost", "trbagg", "double_bootstrap")
+LONG_SEARCH = "cfswit_patience5"
 CONFORMAL_METHODS: dict[str, dict[str, Any]] = {
     BASELINE: {"method": BASELINE},
     "cfswit": {"method": "cfswit", "patience": 1, "ties": "paper"},
-    "cfswit_patience5": {"method": "cfswit", "patience": 5, "ties": "paper"},
+    LONG_SEARCH: {"method": "cfswit", "patience": 5, "ties": "paper"},
     "cdtit": {"method": "cdtit", "ties": "paper"},
     **{name: {"method": name} for name in (*RIVALS, "pooled", "blend")},
 }
 """Each column of the tables, as `compare` takes it. The methods' defaults are the paper's."""
-STAND_IN = "heart"
 PAPER_FOLDS = PAPER_REPEATS = 10
 PAPER_LEVEL = 0.05
 
-_QUICK_FOLDS = 5
+_QUICK_FOLDS = 3
+_OURS = ("auc", "gain", "low", "high", "p")
 _COLUMNS = [
     *(*CELL, "value", "low", "high", "gain", "t_test_p", "t_test"),
-    *("our_auc", "our_gain", "our_low", "our_high", "verdict"),
-    *("folds", "repeats", "seconds", "note", "samples"),
+    *(f"our_{name}" for name in _OURS),
+    *("verdict", "folds", "repeats", "seconds", "note", "samples"),
 ]
-Cell = tuple[str, str, str]
 
 
 def reproduce_conformal(
@@ -49,8 +50,7 @@ def reproduce_conformal(
     seed: int = 0,
     *,
     quick: bool = False,
-    options: Mapping[str, Any] | None = None,
-    download: bool = False,
+    reading: str | None = None,
     n_jobs: int = 1,
     scheduler: str | None = None,
     resume: str | os.PathLike[str] | None = None,
@@ -59,79 +59,75 @@ def reproduce_conformal(
     """Run the paper's protocol, and add `pooled` and `blend`.
 
     The filters take `CONFORMAL_TASKS`, `CONFORMAL_CLASSIFIERS` and `CONFORMAL_METHODS`; the
-    baseline is always there. Without `repeats`, each cell has as many as the stored table gives it.
-    `quick` is one repeat of five folds, with the longer search for naive Bayes alone. `options`
-    replace the paper's in the chosen methods, to try another reading.
+    baseline is always there. Unless it is asked for, the longer search runs with naive Bayes only.
+    `quick` is one repeat of three folds. `reading` names one of `READINGS`, and runs the cells
+    that it bears on. A stop keeps the pairs of task and classifier that are complete.
 
     A cell's value is the mean of its `samples`, the AUCs of the folds. `gain` and `t_test` are the
     paper's comparison with the baseline; the `our_` columns and `verdict` are those of `compare`.
     """
-    tasks = filtered("task", tasks, CONFORMAL_TASKS)
-    classifiers = filtered("classifier", classifiers, CONFORMAL_CLASSIFIERS)
-    methods = filtered("method", methods, CONFORMAL_METHODS)
-    plan = _plan(tasks, classifiers, methods, repeats, quick)
     folds = _QUICK_FOLDS if quick else PAPER_FOLDS
-    # The paper splits rows with no regard for copies.
-    domains = {
-        task: load_task(task, seed=seed, download=download).replace(group_duplicates=False)
-        for task in tasks
-    }
+    repeats = (1 if quick else PAPER_REPEATS) if repeats is None else repeats
+    check_count("repeats", repeats)
+    if reading is not None:
+        check_choice("reading", reading, READINGS)
+    read = OUR_READING if reading is None else READINGS[reading]
+    given = {"tasks": tasks, "classifiers": classifiers, "methods": methods}
+    tasks = filtered("task", tasks, read.tasks or CONFORMAL_TASKS)
+    classifiers = filtered("classifier", classifiers, read.classifiers or CONFORMAL_CLASSIFIERS)
+    chosen = filtered("method", methods, read.methods or CONFORMAL_METHODS)
+    if chosen == ["cdtit"]:
+        if "c45" not in classifiers:
+            raise InputError("cdtit is a tree, so it has cells for c45 only: add that classifier.")
+        classifiers = ["c45"]
+    domains = {task: paper_domains(task, seed) for task in tasks}
 
-    rows: dict[Cell, dict[str, Any]] = {}
-    for (task, classifier, method), count in plan.items():
-        stage = f"{task}, {classifier}, {method}"
-        changes = {} if method == BASELINE else dict(options or {})
+    blocks = list(product(classifiers, tasks))
+    rows: list[dict[str, Any]] = []
+    finished = True
+    for done, (classifier, task) in enumerate(blocks):
+        columns = {
+            name: CONFORMAL_METHODS[name]
+            for name in chosen
+            if name != "cdtit" or classifier == "c45"
+            if name != LONG_SEARCH or classifier == "nb" or methods
+        }
+        setup = read.change(Setup(task, seed, domains[task], classifier, columns))
         comparison = compare(
-            domains[task],
-            {method: CONFORMAL_METHODS[method] | changes},
-            *(classifier, folds, count, seed, n_jobs),
+            *(setup.domains, setup.methods, setup.classifier, folds, repeats, seed, n_jobs),
+            features=setup.features,
             scheduler=scheduler,
             resume=resume,
-            progress=_by_cells(progress, stage, len(rows), len(plan)),
+            progress=_renamed(progress, f"{task}, {classifier} ({done + 1} of {len(blocks)})"),
         )
-        if not comparison.finished:
+        if not (finished := comparison.finished):
             break
-        rows[task, classifier, method] = _cell(comparison, method)
+        rows += [
+            {"task": task, "classifier": classifier, "method": name} | _cell(comparison, name)
+            for name in comparison.table.index
+        ]
 
-    table = [dict(zip(CELL, cell, strict=True)) | row for cell, row in rows.items()]
-    settings = {"tasks": tasks, "classifiers": classifiers, "methods": methods, "repeats": repeats}
+    settings = {"repeats": repeats, "seed": seed, "quick": quick, "reading": reading}
     return Reproduction(
         paper="conformal",
-        table=pd.DataFrame(table, columns=_COLUMNS),
-        settings=settings | {"seed": seed, "quick": quick, "options": dict(options or {})},
-        notes=["heart stands in for TIME-CHF, which is private."] * (STAND_IN in tasks),
-        finished=len(rows) == len(plan),
-        seconds=sum(row["seconds"] for row in rows.values()),
+        table=pd.DataFrame(rows, columns=_COLUMNS),
+        settings=given | settings,
+        notes=["heart stands in for TIME-CHF, which is private."] * (STAND_IN in tasks)
+        + [read.description] * (reading is not None)
+        + [f"{r['method']} failed on {r['task']}: {r['note']}" for r in rows if not r["repeats"]],
+        finished=finished,
+        seconds=sum(row["seconds"] for row in rows),
     )
 
 
-def corrected_error(samples: Floats, folds: int) -> float:
-    """The standard error of a mean over folds that share training rows (Nadeau and Bengio)."""
-    return float(np.sqrt(samples.var(ddof=1) * (1 / len(samples) + 1 / (folds - 1))))
+def corrected_margin(samples: Floats, folds: int) -> float:
+    """Half the 95% interval of a mean over folds that share training rows (Nadeau and Bengio)."""
+    error = np.sqrt(samples.var(ddof=1) * (1 / len(samples) + 1 / (folds - 1)))
+    return float(stats.t.ppf(0.975, len(samples) - 1) * error)
 
 
-def _plan(
-    tasks: list[str], classifiers: list[str], methods: list[str], repeats: int | None, quick: bool
-) -> dict[Cell, int]:
-    """The cells to run, with their repeats."""
-    if methods == ["cdtit"] and "c45" not in classifiers:
-        raise InputError("cdtit is a tree, so it has cells for the classifier c45 only: add that.")
-    cells = [
-        (task, classifier, method)
-        for classifier, task, method in product(classifiers, tasks, [BASELINE, *methods])
-        if method != "cdtit" or classifier == "c45"
-        if method != "cfswit_patience5" or classifier == "nb" or not quick
-    ]
-    if repeats is not None or quick:
-        repeats = 1 if repeats is None else repeats
-        check_count("repeats", repeats)
-        return dict.fromkeys(cells, repeats)
-    counts = stored("conformal").table.set_index(CELL)["repeats"]
-    return {cell: int(counts.get(cell, PAPER_REPEATS)) for cell in cells}
-
-
-def _by_cells(progress: ProgressCallback | None, stage: str, done: int, n: int) -> ProgressCallback:
-    return lambda _: should_stop(progress, stage, done, n)
+def _renamed(progress: ProgressCallback | None, stage: str) -> ProgressCallback:
+    return lambda step: should_stop(progress, stage, step.done, step.total)
 
 
 def _cell(comparison: Comparison, method: str) -> dict[str, Any]:
@@ -142,20 +138,20 @@ def _cell(comparison: Comparison, method: str) -> dict[str, Any]:
     own = comparison.folds[comparison.folds["method"] == method]
     theirs, samples = comparison.paper_table.loc[method], own["auc"].dropna().to_numpy()
     folds = own["fold"].nunique()
-    reach = stats.t.ppf(0.975, len(samples) - 1) * corrected_error(samples, folds)
+    margin = corrected_margin(samples, folds)
     in_full = (repeats, folds) == (PAPER_REPEATS, PAPER_FOLDS)
     return {
         "value": theirs["auc"],
-        "low": max(0.0, theirs["auc"] - reach),
-        "high": min(1.0, theirs["auc"] + reach),
+        "low": max(0.0, theirs["auc"] - margin),
+        "high": min(1.0, theirs["auc"] + margin),
         "gain": theirs["gain"],
         "t_test_p": theirs["p"],
         "t_test": ("better" if theirs["gain"] > 0 else "worse") * bool(theirs["p"] < PAPER_LEVEL),
-        **{f"our_{name}": ours[name] for name in ("auc", "gain", "low", "high")},
+        **{f"our_{name}": ours[name] for name in _OURS},
         "verdict": ours["verdict"],
         "folds": folds,
         "repeats": repeats,
         "seconds": round(own["seconds"].sum(), 2),
-        "note": "" if in_full else f"{repeats}×{folds} folds in place of 10×10",
+        "note": "" if in_full else f"{repeats}×{folds} folds in place of the paper's 10×10.",
         "samples": samples.round(4).tolist(),
     }

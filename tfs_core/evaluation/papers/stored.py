@@ -16,6 +16,8 @@ from tfs_core.result import Result
 
 CELL = ["task", "classifier", "method"]
 """The columns that name a cell, in the published values and in ours."""
+CLOSE = 0.05
+"""A score that is this near the published one counts as reproduced."""
 _FOLDER = Path(__file__).parent
 _FORMAT = 1
 
@@ -24,6 +26,11 @@ def published(paper: str) -> pd.DataFrame:
     """The tables of the "conformal" or the "swarm" paper: `CELL`, value and significance."""
     values = pd.read_csv(_FOLDER / "published.csv", keep_default_na=False)
     return values[values["paper"] == paper].drop(columns="paper").reset_index(drop=True)
+
+
+def is_score(cells: pd.DataFrame) -> pd.Series:
+    """Marks the AUCs and accuracies, as against times and shares of features."""
+    return ~cells["classifier"].astype(str).str.startswith(("percent", "seconds"))
 
 
 def current_versions() -> dict[str, str]:
@@ -51,11 +58,11 @@ class Reproduction(Result):
     @property
     def summary(self) -> str:
         table = self.beside_published.dropna(subset="difference")
-        scores = table[~table["classifier"].isin(["percent_features", "seconds_per_iteration"])]
+        scores = table[is_score(table)]
         if scores.empty:
             return f"The paper has no score for any of these {len(self.table)} cells."
-        close = int((scores["difference"].abs() <= 0.05).sum())
-        return f"{close} of {len(scores)} published scores are reproduced to within 0.05."
+        close = int((scores["difference"].abs() <= CLOSE).sum())
+        return f"{close} of {len(scores)} published scores are reproduced to within {CLOSE}."
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """JSON with a cell on each line, so that a rerun makes a readable diff."""

@@ -1,0 +1,140 @@
+"""Do the published results hold?"""
+
+import pandas as pd
+import streamlit as st
+
+from pages.common import controls, navigation, widgets
+from pages.common.cache import shared
+from pages.common.picking import just_picked
+from pages.common.text import plain
+from pages.common.visitor import workspace
+from pages.common.workspace import Proposal
+from tfs_core.data.tasks import TASKS
+from tfs_core.evaluation.candidates import BASELINE
+from tfs_core.evaluation.papers.claims import FAILS, HOLDS, UNTOLD, Claim
+from tfs_core.evaluation.papers.conformal import CONFORMAL_METHODS, STAND_IN
+from tfs_core.evaluation.papers.findings import PAPERS, Findings, findings
+from tfs_core.evaluation.papers.stored import CLOSE
+from tfs_core.evaluation.papers.titles import MEASURES, row_title, task_title
+from tfs_core.plots import papers as plots
+
+BADGES = {
+    HOLDS: ":green-badge[:material/check: Holds]",
+    FAILS: ":red-badge[:material/close: Does not hold]",
+    UNTOLD: ":gray-badge[:material/question_mark: Cannot be told]",
+}
+HEADINGS = {
+    "published": "Published",
+    "value": "Reproduced",
+    "low": "95% from",
+    "high": "to",
+    "significance": "Published t-test",
+    "t_test": "Reproduced t-test",
+    "verdict": "Our verdict",
+    "note": "Note",
+}
+
+
+def show_claim(claim: Claim) -> None:
+    st.markdown(f"{BADGES[claim.verdict]}  \n**{plain(claim.statement)}**", help=claim.rule)
+    st.caption(plain(claim.evidence))
+
+
+def chart_by_task(paper: str, measure: str, task: str) -> object:
+    cells = shared(findings, paper).cells
+    among = cells[cells["classifier"] == measure]
+    x_title = "AUC" if paper == "conformal" else MEASURES[paper][measure]
+    return plots.cells_of_task(among[among["task"] == task], x_title, among)
+
+
+def chart_of_all(paper: str) -> object:
+    return plots.agreement(shared(findings, paper).cells, paper)
+
+
+def open_cell(found: Findings, cell: pd.Series) -> None:
+    task, method = cell["task"], cell["method"]
+    if not TASKS[task].at_hand():
+        how_to_get(task)
+        return
+    data = {"task": task, "target": None, "seed": found.reproduction.settings["seed"]}
+    if found.reproduction.paper == "swarm":
+        fitness = "knn" if method == "all_features" else method.partition("_")[2]
+        navigation.go("swarm", **data, fitness=fitness, preset=task, gamma=1.0)
+    options = dict(CONFORMAL_METHODS[method])
+    name = options.pop("method")
+    # Under one key, so that the next cell takes this one's place.
+    workspace().proposals.pop("papers", None)
+    if options:
+        workspace().proposals["papers"] = Proposal(name, options)
+    methods = [] if options else ["pooled" if name == BASELINE else name]
+    navigation.go("compare", **data, classifier=cell["classifier"], methods=methods)
+
+
+@st.dialog("This task's data is not at hand")
+def how_to_get(task: str) -> None:
+    files = ", ".join(f"`{name}`" for name in TASKS[task].missing_files())
+    st.markdown(
+        f"{plain(TASKS[task].title)} needs {files}. Download it from the list of tasks on the "
+        "Domains page, or start the dashboard with `TFS_DATA_DIR` set to a folder that holds it."
+    )
+    st.caption(plain(TASKS[task].credit))
+    navigation.link("domains", "Go to the list of tasks", view="samples")
+
+
+answer = widgets.title("Do the published results hold?")
+titles = {name: about.title for name, about in PAPERS.items()}
+paper = controls.choice("Paper", "paper", titles, style="tabs")
+found = shared(findings, paper)
+answer(found.summary)
+st.caption(f"{plain(PAPERS[paper].citation)} Rerun it with `tfs reproduce {paper}`.")
+
+left, right = st.columns([3, 2], gap="large")
+with left.container(gap="xsmall"):
+    for claim in found.claims:
+        show_claim(claim)
+with right:
+    charts = [f"{paper}_agreement"]
+    widgets.chart(shared(chart_of_all, paper), charts[0], select=["points"])
+    st.caption(f"A mark for each published score. Those in the band are within {CLOSE} of ours.")
+
+widgets.section(
+    "Published against reproduced",
+    "Bars are 95% intervals. Click a mark, or select a row of the table, to try that task and "
+    "method yourself.",
+)
+label = "Classifier" if paper == "conformal" else "Measure"
+measure = controls.choice(label, "table", MEASURES[paper], style="buttons")
+cells = found.cells[found.cells["classifier"] == measure]
+tasks = cells["task"].unique().tolist()
+across = min(3, len(tasks))
+slots = [slot for _ in tasks[::across] for slot in st.columns(across)]
+for task, slot in zip(tasks, slots, strict=False):
+    with slot.container(gap=None):
+        stand_in = "The paper's TIME-CHF is private, so there is nothing to set beside this task."
+        st.markdown(f"**{task_title(task)}**", help=stand_in if task == STAND_IN else None)
+        charts.append(f"{paper}_{task}_{measure}")
+        widgets.chart(shared(chart_by_task, paper, measure, task), charts[-1], select=["points"])
+
+names = {"Task": cells["task"].map(task_title), "Method": cells["method"].map(row_title)}
+figures = {heading: cells[name] for name, heading in HEADINGS.items() if name in cells}
+shown = pd.DataFrame(names | figures)
+number = st.column_config.NumberColumn(
+    format="%.3g" if measure.startswith(("sec", "per")) else "%.3f"
+)
+table = widgets.table(
+    shown,
+    f"{paper}_{measure}",
+    on_select="rerun",
+    selection_mode="single-row",
+    placeholder="",
+    column_config=dict.fromkeys(shown.select_dtypes("float"), number),
+)
+widgets.notes(found.notes)
+
+picked = just_picked(*charts)
+rows = cells.index[table.selection.rows].tolist()
+# A selected row lingers, and must not open the dialog again at every later click.
+if rows != st.session_state.get("_papers_rows"):
+    st.session_state["_papers_rows"], picked = rows, picked or rows
+if picked:
+    open_cell(found, found.cells.loc[picked[0]])

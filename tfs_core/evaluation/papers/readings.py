@@ -1,0 +1,167 @@
+"""Other ways to read what the conformal paper leaves open, each one change to ours."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any, cast
+
+import numpy as np
+from sklearn.calibration import CalibratedClassifierCV
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import MinMaxScaler
+from sklearn.svm import SVC
+
+from tfs_core.arrays import Floats
+from tfs_core.conformal.wrapper import run_wrapper
+from tfs_core.data.domains import Domains
+from tfs_core.data.problem import Problem
+from tfs_core.data.tasks import load_task
+from tfs_core.learners.protocol import Learner
+from tfs_core.methods.bagging import DoubleBootstrap, TrBagg
+from tfs_core.methods.base import Fit, TransferMethod, fit_selection
+from tfs_core.methods.boosting import DynamicTrAdaBoost, TrAdaBoost
+from tfs_core.methods.fmmd import FMMD, variant_weights
+from tfs_core.methods.voting import Ensemble, Vote
+from tfs_core.progress import ProgressCallback
+
+
+@dataclass(frozen=True)
+class Setup:
+    """What `compare` is given for one task and classifier."""
+
+    task: str
+    seed: int
+    domains: Domains
+    classifier: Any
+    methods: dict[str, Any]
+    features: list[str] | None = None
+
+
+@dataclass(frozen=True)
+class Reading:
+    """It bears on its `tasks`, `classifiers` and `methods`, or on all."""
+
+    description: str
+    change: Callable[[Setup], Setup]
+    tasks: tuple[str, ...] = ()
+    classifiers: tuple[str, ...] = ()
+    methods: tuple[str, ...] = ()
+
+
+def paper_domains(task: str, seed: int) -> Domains:
+    """The paper splits rows with no regard for copies."""
+    return load_task(task, seed=seed).replace(group_duplicates=False)
+
+
+class _MeanVote(Vote):
+    def predict_proba(self, X: Floats) -> Floats:
+        return np.average([model.predict_proba(X) for model in self.models], 0, self.weights)
+
+
+class _Averaging(Ensemble):
+    """The models that the ensemble chose, with their probabilities averaged."""
+
+    def _transfer(
+        self, prepared: Problem, learner: Learner, progress: ProgressCallback | None
+    ) -> Fit:
+        fit = super()._transfer(prepared, learner, progress)
+        vote = cast(Vote, fit.model)
+        return replace(fit, model=_MeanVote(vote.models, vote.weights))
+
+
+class _AveragingTrAdaBoost(_Averaging, TrAdaBoost): ...
+
+
+class _AveragingDynamicTrAdaBoost(_Averaging, DynamicTrAdaBoost): ...
+
+
+class _AveragingTrBagg(_Averaging, TrBagg): ...
+
+
+class _AveragingDoubleBootstrap(_Averaging, DoubleBootstrap): ...
+
+
+class _RangeFMMD(FMMD):
+    def _transfer(
+        self, prepared: Problem, learner: Learner, progress: ProgressCallback | None
+    ) -> Fit:
+        X = prepared.target.joined(prepared.source).X
+        spans = np.fmax.reduce(X) - np.fmin.reduce(X)
+        weights = variant_weights(prepared)
+        weights /= np.where((prepared.schema.levels == 0) & (spans > 0), spans, 1) ** 2
+        weights /= np.linalg.norm(weights) or 1
+        features = np.flatnonzero(weights <= max(self.threshold, weights.min()))
+        return Fit(fit_selection(prepared, learner, features))
+
+
+_VARIANTS: dict[str, type[TransferMethod]] = {
+    "tradaboost": _AveragingTrAdaBoost,
+    "dynamic_tradaboost": _AveragingDynamicTrAdaBoost,
+    "trbagg": _AveragingTrBagg,
+    "double_bootstrap": _AveragingDoubleBootstrap,
+    "fmmd": _RangeFMMD,
+}
+
+
+def _use_variants(setup: Setup) -> Setup:
+    variants = {name: _VARIANTS[name](setup.classifier, setup.seed) for name in setup.methods}
+    return replace(setup, methods=variants)
+
+
+def _use_options(setup: Setup, **options: Any) -> Setup:
+    return replace(setup, methods={name: own | options for name, own in setup.methods.items()})
+
+
+def _draw_again(setup: Setup) -> Setup:
+    return replace(setup, domains=paper_domains(setup.task, setup.seed + 1))
+
+
+def _select_once(setup: Setup) -> Setup:
+    found = run_wrapper(setup.domains, setup.classifier, patience=1, seed=setup.seed, ties="paper")
+    methods = {"cfswit": {"method": "pass", "ties": "paper"}}
+    return replace(setup, methods=methods, features=list(found.features))
+
+
+READINGS = {
+    "second_draw": Reading(
+        "Another draw of the wines, and of the noise that is added to the source.",
+        _draw_again,
+        tasks=("landmine", "wine"),
+    ),
+    "score_on_target": Reading(
+        "The wrapper's inner AUC counts target rows only.",
+        partial(_use_options, score_on="target"),
+        methods=("cfswit",),
+    ),
+    "select_once": Reading(
+        "The wrapper picks its features once, on all target rows, so the AUC is optimistic.",
+        _select_once,
+        methods=("cfswit",),
+    ),
+    "half_ties": Reading(
+        "A tied score counts half in a p-value, as it does by default here.",
+        partial(_use_options, ties="mid"),
+        methods=("cfswit", "cdtit"),
+    ),
+    "mean_probability": Reading(
+        "An ensemble averages its models' probabilities in place of counting their votes.",
+        _use_variants,
+        methods=("tradaboost", "dynamic_tradaboost", "trbagg", "double_bootstrap"),
+    ),
+    "unit_range": Reading(
+        "f-MMD weighs the features after scaling them to [0, 1] over both domains.",
+        _use_variants,
+        methods=("fmmd",),
+    ),
+    "wide_kernel": Reading(
+        "The SVM scales the features to [0, 1] and has γ = 0.01.",
+        partial(replace, classifier=make_pipeline(MinMaxScaler(), SVC(gamma=0.01))),
+        classifiers=("svm",),
+    ),
+    "platt": Reading(
+        "The SVM's scores are Platt's probabilities, fitted by cross-validation.",
+        partial(replace, classifier=CalibratedClassifierCV(SVC(gamma="auto"), ensemble=False)),
+        classifiers=("svm",),
+    ),
+}
+OUR_READING = Reading("", lambda setup: setup)
