@@ -1,7 +1,7 @@
 """What a column holds: numbers, categories, or something that is no feature."""
 
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any
 
@@ -24,6 +24,7 @@ _DATE_TEXT = re.compile(
     rf"|\d\d?[ -]{_MONTH}[ ,-]+\d{{2,4}}|{_MONTH} \d\d?,? \d{{4}})([ t]\d\d?:\d\d.*)?",
     re.IGNORECASE,
 )
+_DAY_AND_MONTH = re.compile(r"\s*(\d\d?)[-/.](\d\d?)[-/.]")
 _IDENTIFIER_NAME = re.compile(
     r"(?i:(.*[\W_])?(id|uuid|identifier)|id[\W_].*|index|idx|row|unnamed.*|mrn"
     r"|(row|patient|subject|participant|customer|user|record|case|sample|person|student)"
@@ -92,12 +93,18 @@ class Numbers:
         )
 
 
-def read_numbers(column: pd.Series, missing: Collection[Any] = ()) -> Numbers:
-    """A date counts in days, a duration in seconds, and each of `missing` is a gap."""
+def read_numbers(column: pd.Series, missing: Collection[Any] = (), n_target: int = 0) -> Numbers:
+    """A date counts in days, a duration in seconds, and each of `missing` is a gap.
+
+    The first `n_target` rows come from another file, which may write dates in its own order.
+    """
     if column.dtype.kind == "m":
         column = column.dt.total_seconds()
     elif is_date(column):
-        column = (read_dates(column) - pd.Timestamp(0)) / pd.Timedelta(days=1)
+        usual = day_comes_first(column)
+        sides = [side for side in (column.iloc[:n_target], column.iloc[n_target:]) if len(side)]
+        dates = pd.concat([read_dates(side, usual) for side in sides])
+        column = (dates - pd.Timestamp(0)) / pd.Timedelta(days=1)
     values = _floats(column)
     unread = column[values.isna() & column.notna()]
     gaps = _GAP_WORDS | {value_key(code) for code in missing}
@@ -112,19 +119,23 @@ def _floats(column: pd.Series) -> pd.Series:
     return pd.Series(column.to_numpy(dtype=np.float64, na_value=np.nan), index=column.index)
 
 
-def read_dates(column: pd.Series) -> pd.Series:
-    """Moments in UTC. In 03/04/2020 the day comes first, unless another cell rules that out."""
+def read_dates(column: pd.Series, day_first: bool = True) -> pd.Series:
+    """Moments in UTC. `day_first` settles 03/04/2020 where no other cell does."""
     if column.dtype.kind == "M":
         return pd.to_datetime(column, utc=True).dt.tz_localize(None)
     found, texts = pd.factorize(column.astype("str").str.strip())
     year_first = texts.str.match(r"\d{4}")
     read = [
         pd.to_datetime(texts.where(rows), format="mixed", dayfirst=first, errors="coerce", utc=True)
-        for rows, first in ((year_first, False), (~year_first, _day_comes_first(texts)))
+        for rows, first in ((year_first, False), (~year_first, day_comes_first(texts, day_first)))
     ]
     moments = pd.Series(read[0]).where(year_first, pd.Series(read[1])).dt.tz_localize(None)
     return moments.reindex(found).set_axis(column.index)
 
 
-def _day_comes_first(texts: Iterable[str]) -> bool:
-    return not any(re.match(r"\d\d?[-/.](1[3-9]|[23]\d)[-/.]", text) for text in texts)
+def day_comes_first(dates: pd.Series | pd.Index, in_doubt: bool = True) -> bool:
+    texts = map(str, dates.unique())
+    starts = [found.groups() for text in texts if (found := _DAY_AND_MONTH.match(text))]
+    if any(int(second) > 12 for _, second in starts):
+        return False
+    return in_doubt or any(int(first) > 12 for first, _ in starts)

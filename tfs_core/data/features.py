@@ -91,7 +91,7 @@ def _clean(
 
     numbers = None
     if as_number or not (as_category or declared):
-        numbers = types.read_numbers(column, missing)
+        numbers = types.read_numbers(column, missing, n_target)
     if numbers is not None and (as_number or numbers.plausible):
         values = numbers.values
         notes = [numbers.describe_strays(name)] if len(numbers.strays) else []

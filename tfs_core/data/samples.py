@@ -42,13 +42,13 @@ def planted(name: str, _: str, seed: int) -> Domains:
     )
 
 
-def planted_truth(domains: Domains) -> Truth | None:
+def planted_truth(d: Domains) -> Truth | None:
     """What was planted, if these domains hold a planted sample."""
-    if not domains.target.equals(_read("planted_target")):
+    if not d.target.equals(_read("planted_target")):
         return None
     for name, truth in json.loads((SAMPLE_DATA / "truth.json").read_text("utf-8")).items():
-        if domains.source.equals(_read(f"{name}_source")):
-            conforming = np.ones(len(domains.source), dtype=bool)
+        if d.source.equals(_read(f"{name}_source")):
+            conforming = np.ones(len(d.source), dtype=bool)
             conforming[truth.pop("wrong_rows")] = False
             return Truth(conforming, **{kind: tuple(names) for kind, names in truth.items()})
     return None

@@ -7,7 +7,14 @@ import numpy as np
 import pandas as pd
 
 from tfs_core.arrays import Bools
-from tfs_core.data.column_types import UNREADABLE, is_date, is_readable, read_dates, read_numbers
+from tfs_core.data.column_types import (
+    UNREADABLE,
+    day_comes_first,
+    is_date,
+    is_readable,
+    read_dates,
+    read_numbers,
+)
 from tfs_core.data.encoding import category_name
 from tfs_core.data.spelling import listing, natural_order, unify, value_key
 from tfs_core.errors import InputError
@@ -28,7 +35,7 @@ def random_share(n_rows: int, share: float, seed: int, strata: pd.Series | None 
 
 
 def rows_by_value(column: pd.Series) -> dict[str, Bools]:
-    """The rows of each value of a column, in natural order. Blanks make a part of their own."""
+    """The rows of each value of a column, in natural order, after the part that is blank."""
     if not is_readable(column):
         raise InputError(f"{column.name!r} holds {UNREADABLE}: split by another column.")
     unified = unify(column, len(column))
@@ -39,7 +46,7 @@ def rows_by_value(column: pd.Series) -> dict[str, Bools]:
         )
     names = [*map(category_name, unified.values), _BLANK]
     codes = sorted(
-        np.unique(unified.codes), key=lambda code: (code < 0, natural_order(names[code]))
+        np.unique(unified.codes), key=lambda code: (code >= 0, natural_order(names[code]))
     )
     return {names[code]: unified.codes == code for code in codes}
 
@@ -58,7 +65,8 @@ def rows_from(column: pd.Series, threshold: str | float) -> Bools:
     """The rows whose date or number is at least `threshold`."""
     given = pd.Series([threshold])
     if is_readable(column) and is_date(column):
-        values, least, example = read_dates(column), read_dates(given)[0], "a date, as 2024-01-31"
+        values, example = read_dates(column), "a date, as 2024-01-31"
+        least = read_dates(given, day_comes_first(column))[0]
     else:
         numbers = read_numbers(column) if is_readable(column) else None
         if numbers is None or not numbers.plausible:

@@ -12,14 +12,14 @@ _MOST_CLASSES = 12
 _MOST_SVG_POINTS = 1500
 
 
-def figures(domains: Domains) -> dict[str, go.Figure]:
+def figures(d: Domains) -> dict[str, go.Figure]:
     """For a report, which shows no single rows."""
-    return {"Class balance": balance_figure(domains)}
+    return {"Class balance": balance_figure(d)}
 
 
-def balance_figure(domains: Domains) -> go.Figure:
-    table = class_balance(domains)
-    title = theme.escape(domains.label, 40)
+def balance_figure(d: Domains) -> go.Figure:
+    table = class_balance(d)
+    title = theme.escape(d.label, 40)
     if len(table) > _MOST_CLASSES:
         title += f" (the {_MOST_CLASSES} commonest of {len(table):,} classes)"
         table = table.nlargest(_MOST_CLASSES, ["target_rows", "source_rows"]).sort_index()

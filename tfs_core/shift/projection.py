@@ -35,7 +35,7 @@ class Projection(Result):
 
 
 def project(
-    domains: Domains, features: Sequence[str] | None = None, max_rows: int = 3000, seed: int = 0
+    d: Domains, features: Sequence[str] | None = None, max_rows: int = 3000, seed: int = 0
 ) -> Projection:
     """The first two principal components of up to `max_rows` rows a domain.
 
@@ -43,13 +43,13 @@ def project(
     Each domain weighs the same, however many rows it has.
     """
     check_count("max_rows", max_rows)
-    problem = domains.problem.with_features(domains.problem.feature_indices(features))
+    problem = d.problem.with_features(d.problem.feature_indices(features))
     most = min(max_rows, max(100, _MOST_CELLS // int(np.maximum(problem.schema.levels, 1).sum())))
     shown = _sample(len(problem.source), most, stream(seed, "projection", "source"))
     prepared, _ = prepare(problem.with_source(shown))
 
-    unlabelled = np.setdiff1d(np.arange(len(domains.target)), problem.target.positions)
-    rows = _sample(len(domains.target), most, stream(seed, "projection", "target"))
+    unlabelled = np.setdiff1d(np.arange(len(d.target)), problem.target.positions)
+    rows = _sample(len(d.target), most, stream(seed, "projection", "target"))
     X_target = np.vstack([prepared.target.X, prepared.unlabelled])[rows]
     y_target = np.concatenate([prepared.target.y, np.full(len(unlabelled), -1)])[rows]
     positions = np.concatenate([prepared.target.positions, unlabelled])[rows]
@@ -71,7 +71,7 @@ def project(
         }
     )
     owners = np.repeat(np.arange(len(levels)), np.maximum(levels, 1))
-    totals = {"source": len(problem.source), "target": len(domains.target)}
+    totals = {"source": len(problem.source), "target": len(d.target)}
     return Projection(
         settings={
             "features": None if features is None else list(problem.features),

@@ -116,7 +116,14 @@ def _centred_ranks(X: Floats) -> Floats:
 
 
 def counts_rows(X: Floats) -> Bools:
-    """Per column, whether its whole numbers rise with every row, as row numbers do."""
-    if len(X) < 10:
-        return np.zeros(X.shape[1], dtype=bool)
-    return (np.diff(X, axis=0) > 0).all(axis=0) & (np.round(X) == X).all(axis=0)
+    """Per column, whether it holds whole numbers that never repeat, as row numbers do.
+
+    They must run one way, or lie so close together that measurements would all but surely repeat.
+    """
+    found = (np.round(X) == X).all(axis=0) & (len(X) >= 10)
+    whole = X[:, found]
+    steps, gaps = np.diff(whole, axis=0), np.diff(np.sort(whole, axis=0), axis=0)
+    in_order = (steps > 0).all(axis=0) | (steps < 0).all(axis=0)
+    expected_repeats = len(X) * (len(X) - 1) / 2 / (gaps.sum(axis=0) + 1)
+    found[found] = in_order | ((gaps > 0).all(axis=0) & (expected_repeats >= 10))
+    return found
