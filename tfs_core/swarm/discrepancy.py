@@ -4,28 +4,32 @@ import numpy as np
 
 from tfs_core.arrays import Bools, Floats
 from tfs_core.jit import kernel
-from tfs_core.swarm.lanes import LANES, aligned_zeros, as_tiles
+from tfs_core.swarm.lanes import (
+    FRACTION_BITS,
+    LANES,
+    VANISHED,
+    aligned_zeros,
+    as_tiles,
+    halved,
+    load,
+    plus,
+    store,
+)
 from tfs_core.swarm.space import Space
 from tfs_core.swarm.sums import (
     Grid,
     Plan,
     Singles,
     Terms,
+    add_block,
     as_lanes,
     distance_buffers,
-    measure_tile,
+    measure_block,
     plan_sums,
     sum_selected,
 )
 
 LARGEST_MMD = float(np.sqrt(2))
-# Highest power first: 2^-x on [-½, ½], to within single precision.
-_HALVING = tuple(
-    np.polynomial.Chebyshev.interpolate(lambda x: 2.0**-x, 6, domain=(-0.5, 0.5))
-    .convert(kind=np.polynomial.Polynomial)
-    .coef[::-1]
-    .astype(np.float32)
-)
 
 
 class JointMMD:
@@ -49,20 +53,18 @@ class JointMMD:
             gammas = 1 / np.maximum(1, sum_selected(subsets, self._mean_squares))
         else:
             gammas = np.full(len(subsets), self._gamma)
-        halvings = aligned_zeros((len(subsets) * LANES,), np.float32)
-        halvings[:] = np.repeat(gammas / (self._grid.units * np.log(2)), LANES)
+        rates = np.minimum(gammas / (self._grid.units * np.log(2)), VANISHED).astype(np.float32)
         squares = np.zeros(len(subsets))
         _weighted_kernel_sums(
             (self._rows, self._tiles, self._weights),
             self._grid.caps,
             plan_sums(subsets),
             distance_buffers(len(subsets)),
-            halvings,
-            aligned_zeros(halvings.shape, np.float32),
-            aligned_zeros(halvings.shape, np.float64),
+            rates,
+            aligned_zeros((len(subsets), LANES), np.int32),
             squares,
         )
-        return np.sqrt(np.maximum(squares, 0))
+        return np.sqrt(np.maximum(squares, 0) / 2**FRACTION_BITS)
 
 
 @kernel
@@ -71,35 +73,46 @@ def _weighted_kernel_sums(
     caps: Singles,
     plan: Plan,
     buffers: tuple[Terms, Terms],
-    halvings: Singles,
-    values: Singles,
-    lane_sums: Floats,
+    rates: Singles,
+    totals: Terms,
     squares: Floats,
 ) -> None:
-    """Visit each pair once: a tile meets its own rows, and at double weight the later ones."""
+    """Visit each pair once: a tile meets its own rows, and at double weight the later ones.
+
+    Kernel values are integers, and `totals` adds those of up to a tile of rows without rounding.
+    """
     rows, tiles, weights = pooled
     terms, sums = buffers
-    distances = sums.reshape(-1)
+    row_weights = weights.reshape(-1)
+    n_rows, n_blocks = rows.shape[0], plan.bounds.shape[0]
     for tile in range(tiles.shape[0]):
-        lane_sums.fill(0.0)
-        for row in range(tile * LANES, rows.shape[0]):
-            measure_tile(tiles, tile, rows, row, caps, plan, terms, sums)
-            weight = weights[row // LANES, row % LANES] * (1 if row // LANES == tile else 2)
-            # A loop of its own in single precision gets vectors twice as wide.
-            for at in range(len(distances)):
-                values[at] = _halved(np.float32(distances[at]) * halvings[at])
-            for at in range(len(distances)):
-                lane_sums[at] += weight * values[at]
-        for at in range(len(distances)):
-            squares[at // LANES] += weights[tile, at % LANES] * lane_sums[at]
+        for row in range(tile * LANES, n_rows):
+            within = row // LANES == tile
+            for block in range(n_blocks):
+                measure_block(tiles, tile, rows, row, caps, block, terms)
+                add_block(terms, 0, plan, block, sums)
+                # Distances only grow, so on a wide table most of the blocks may not matter.
+                if block + 1 < n_blocks and _out_of_reach(sums, rates, within):
+                    break
+            for subset in range(len(rates)):
+                values = halved(load(sums, subset), rates[subset])
+                store(totals, subset, plus(load(totals, subset), values))
+            after = row + 1
+            if after % LANES == 0 or after == n_rows or row_weights[after] != row_weights[row]:
+                weight = row_weights[row] * (1 if within else 2)
+                for lane in range(totals.shape[1]):
+                    for subset in range(len(rates)):
+                        squares[subset] += weight * weights[tile, lane] * totals[subset, lane]
+                        totals[subset, lane] = 0
 
 
 @kernel
-def _halved(times: np.float32) -> np.float32:
-    """2^-times. Unlike a call of the C library's `exp`, this vectorises."""
-    times = min(times, np.float32(100))
-    whole = np.rint(times)
-    rest, value = times - whole, _HALVING[0]
-    for coefficient in _HALVING[1:]:
-        value = value * rest + coefficient
-    return value * np.int32((127 - np.int32(whole)) << 23).view(np.float32)
+def _out_of_reach(distances: Terms, rates: Singles, within: bool) -> bool:
+    """Whether every kernel value is 0, but for that of a row `within` the tile with itself."""
+    for subset in range(len(rates)):
+        near = 0
+        for lane in range(distances.shape[1]):
+            near += np.float32(distances[subset, lane]) * rates[subset] < np.float32(VANISHED)
+        if near > within:
+            return False
+    return True

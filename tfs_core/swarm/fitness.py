@@ -32,7 +32,7 @@ _MOST_SVM_ROWS = 1000
 
 
 def swarm_fitness(
-    domains: Domains,
+    d: Domains,
     fitness: str = "knn",
     weights: Sequence[float] | None = None,
     gamma: float | None = None,
@@ -55,7 +55,7 @@ def swarm_fitness(
         mmd_rows=mmd_rows,
         max_rows=max_rows,
     )
-    return SwarmFitness(domains.problem, options, seed, n_jobs)
+    return SwarmFitness(d.problem, options, seed, n_jobs)
 
 
 class SwarmFitness:

@@ -56,7 +56,7 @@ class SwarmEvaluation(Result):
 
 
 def evaluate_swarm(
-    domains: Domains,
+    d: Domains,
     fitness: str = "knn",
     runs: int = 1,
     seed: int = 0,
@@ -94,7 +94,7 @@ def evaluate_swarm(
         return should_stop(progress, stage, len(done) * each + step.done, runs * each, result)
 
     for number in range(runs):
-        run = hold_out_once(domains.problem, chosen, run_seed(seed, number), report, n_jobs)
+        run = hold_out_once(d.problem, chosen, run_seed(seed, number), report, n_jobs)
         if run is None:
             break
         done.append(run)

@@ -10,11 +10,17 @@ from typing import Any
 import numpy as np
 from llvmlite import ir
 from numba import types
+from numba.core import cgutils
 from numba.extending import intrinsic, models, register_model
 from numpy.typing import DTypeLike, NDArray
 
 LANES = 64
+FRACTION_BITS = 24
+VANISHED = FRACTION_BITS + 2
+"""After this many halvings, `halved` gives 0."""
 _CACHE_LINE = 64
+# Highest power first: 2^(25 - x) on [0, 1], by Chebyshev interpolation, to single precision.
+_HALVING = (-31771.9199, 309008.812, -1855497.0, 8059068.5, -23258024.0, 33554430.0)
 
 
 def aligned_zeros(shape: tuple[int, ...], dtype: DTypeLike) -> NDArray[Any]:
@@ -47,6 +53,11 @@ class LanesModel(models.PrimitiveModel):
         super().__init__(manager, lanes, ir.VectorType(element, LANES))
 
 
+_SINGLES, _INTEGERS = Lanes(types.float32), Lanes(types.int32)
+_SINGLE_VECTOR = ir.VectorType(ir.FloatType(), LANES)
+_INTEGER_VECTOR = ir.VectorType(ir.IntType(32), LANES)
+
+
 @intrinsic
 def zeros_for(typing: Any, array: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
@@ -73,8 +84,10 @@ def store(typing: Any, array: Any, row: Any, lanes: Any) -> Any:
 
 @intrinsic
 def plus(typing: Any, left: Any, right: Any) -> Any:
-    """Of integers."""
-    return left(left, left), lambda context, builder, signature, both: builder.add(*both)
+    def generate(context: Any, builder: Any, signature: Any, both: Any) -> Any:
+        return builder.fadd(*both) if isinstance(left.dtype, types.Float) else builder.add(*both)
+
+    return left(left, left), generate
 
 
 @intrinsic
@@ -84,41 +97,74 @@ def minus(typing: Any, left: Any, right: Any) -> Any:
 
 
 @intrinsic
-def least(typing: Any, left: Any, right: Any) -> Any:
-    """Of integers."""
+def times(typing: Any, lanes: Any, factor: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.fmul(arguments[0], _repeat(builder, arguments[1]))
+
+    return _SINGLES(_SINGLES, types.float32), generate
+
+
+@intrinsic
+def smallest(typing: Any, left: Any, right: Any) -> Any:
     return left(left, left), lambda context, builder, signature, both: _pick(builder, "<", *both)
 
 
 @intrinsic
 def greatest(typing: Any, left: Any, right: Any) -> Any:
-    """Of integers."""
     return left(left, left), lambda context, builder, signature, both: _pick(builder, ">", *both)
 
 
 @intrinsic
-def beyond(typing: Any, lanes: Any, low: Any, high: Any) -> Any:
-    """How far each lane lies outside [low, high], in single precision."""
+def lowest(typing: Any, lanes: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        kind = ir.FunctionType(_INTEGER_VECTOR.element, [_INTEGER_VECTOR])
+        name = f"llvm.vector.reduce.smin.v{LANES}i32"
+        return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), arguments)
+
+    return types.int32(_INTEGERS), generate
+
+
+@intrinsic
+def as_keys(typing: Any, lanes: Any, start: Any, kept_bits: Any, numbers: Any) -> Any:
+    """The `kept_bits` of lanes + start, with `numbers` in the others. Positive ones keep order."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        raised = _pick(builder, ">", arguments[0], _repeat(builder, arguments[1]))
-        return builder.fsub(
-            arguments[0], _pick(builder, "<", raised, _repeat(builder, arguments[2]))
-        )
+        values = builder.fadd(arguments[0], _repeat(builder, arguments[1]))
+        bits = builder.bitcast(values, _INTEGER_VECTOR)
+        return builder.or_(builder.and_(bits, _repeat(builder, arguments[2])), arguments[3])
 
-    return lanes(Lanes(types.float32), types.float32, types.float32), generate
+    return _INTEGERS(_SINGLES, types.float32, types.int32, _INTEGERS), generate
 
 
 @intrinsic
 def capped_square(typing: Any, lanes: Any, centre: Any, cap: Any) -> Any:
-    """min((lanes - centre)², cap) in single precision, rounded to 32-bit integers."""
+    """min((lanes - centre)², cap), rounded."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         gap = builder.fsub(arguments[0], _repeat(builder, arguments[1]))
         capped = _pick(builder, "<", builder.fmul(gap, gap), _repeat(builder, arguments[2]))
-        raised = builder.fadd(capped, _repeat(builder, ir.Constant(ir.FloatType(), 0.5)))
-        return builder.fptosi(raised, ir.VectorType(ir.IntType(32), LANES))
+        return builder.fptosi(builder.fadd(capped, _SINGLE_VECTOR(0.5)), _INTEGER_VECTOR)
 
-    return Lanes(types.int32)(Lanes(types.float32), types.float32, types.float32), generate
+    return _INTEGERS(_SINGLES, types.float32, types.float32), generate
+
+
+@intrinsic
+def halved(typing: Any, lanes: Any, rate: Any) -> Any:
+    """2^(FRACTION_BITS - rate · lanes), rounded. The C library's `exp` would not vectorise."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        singles = builder.sitofp(arguments[0], _SINGLE_VECTOR)
+        power = builder.fmul(singles, _repeat(builder, arguments[1]))
+        power = _pick(builder, "<", power, _SINGLE_VECTOR(float(VANISHED)))
+        whole = builder.fptosi(power, _INTEGER_VECTOR)
+        rest = builder.fsub(power, builder.sitofp(whole, _SINGLE_VECTOR))
+        value = _SINGLE_VECTOR(_HALVING[0])
+        for coefficient in _HALVING[1:]:
+            value = builder.fadd(builder.fmul(value, rest), _SINGLE_VECTOR(coefficient))
+        doubled = builder.lshr(builder.fptosi(value, _INTEGER_VECTOR), whole)
+        return builder.lshr(builder.add(doubled, _INTEGER_VECTOR(1)), _INTEGER_VECTOR(1))
+
+    return _INTEGERS(_INTEGERS, types.float32), generate
 
 
 def _address(context: Any, builder: Any, array_type: Any, array: Any, row: Any) -> Any:
@@ -128,8 +174,7 @@ def _address(context: Any, builder: Any, array_type: Any, array: Any, row: Any) 
 
 
 def _pick(builder: Any, comparison: str, left: Any, right: Any) -> Any:
-    integers = isinstance(left.type.element, ir.IntType)
-    compare = builder.icmp_signed if integers else builder.fcmp_ordered
+    compare = builder.icmp_signed if left.type == _INTEGER_VECTOR else builder.fcmp_ordered
     return builder.select(compare(comparison, left, right), left, right)
 
 

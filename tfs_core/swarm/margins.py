@@ -1,5 +1,7 @@
 """The error rate of a linear SVM: C = 1, and one vote from each pair of classes."""
 
+from itertools import pairwise
+
 import numpy as np
 
 from tfs_core.arrays import Bools, Floats, Ints
@@ -20,10 +22,14 @@ class MarginError:
         by_class = np.argsort(source.y, kind="stable")
         self._classes, firsts = np.unique(source.y[by_class], return_index=True)
         self._class_edges = np.append(firsts, len(source))
+        # (first or second, class, pair): whom each plane votes for.
+        pairs = np.array(np.triu_indices(len(self._classes), 1))
+        self._sides = (pairs[:, None] == np.arange(len(self._classes))[:, None]).astype(np.float32)
 
         splits = space.splits(domain, seed)
         by_split = np.concatenate([test for _, test in splits])
-        self._split_edges = np.cumsum([0, *(len(test) for _, test in splits)])
+        split_edges = np.cumsum([0, *(len(test) for _, test in splits)])
+        self._split_rows = [slice(*ends) for ends in pairwise(split_edges)]
         self._costs = np.array([np.isin(by_class, train) for train, _ in splits], dtype=np.float64)
         self._labels = tested.y[by_split]
 
@@ -43,23 +49,31 @@ class MarginError:
         return np.array([self._error(np.flatnonzero(s[self._feature_of])) for s in subsets])
 
     def _error(self, columns: Ints) -> float:
-        source = np.ascontiguousarray(self._source[columns].T)
-        votes = np.zeros((len(self._classes), len(self._labels)), dtype=np.int64)
-        _vote(
-            (source, source @ source.T, self._class_edges, self._costs),
-            (self._tested, columns, self._split_edges),
-            votes,
+        source, tested = self._source[columns], self._tested[columns]
+        coefficients = np.zeros(
+            (len(self._costs), self._sides.shape[2], source.shape[1]), np.float32
         )
-        return np.count_nonzero(self._classes[votes.argmax(axis=0)] != self._labels) / len(votes.T)
+        intercepts = np.empty(coefficients.shape[:2], dtype=np.float32)
+        gram = source.T @ source
+        _fit_pairs(gram, self._class_edges, self._costs, coefficients, intercepts)
+        normals = (coefficients.reshape(-1, len(gram)) @ source.T).reshape(
+            *intercepts.shape, len(source)
+        )
+        wrong = 0
+        for normal, intercept, rows in zip(normals, intercepts, self._split_rows, strict=True):
+            margins = normal @ tested[:, rows] + intercept[:, None]
+            votes = self._sides[0] @ (margins > 0) + self._sides[1] @ (margins <= 0)
+            wrong += np.count_nonzero(self._classes[votes.argmax(axis=0)] != self._labels[rows])
+        return wrong / len(self._labels)
 
 
 @kernel
-def _vote(
-    source: tuple[Gram, Gram, Ints, Floats], tested: tuple[Gram, Ints, Ints], votes: Ints
+def _fit_pairs(
+    gram: Gram, edges: Ints, costs: Floats, coefficients: Gram, intercepts: Gram
 ) -> None:
-    """For each pair of classes and each split, fit a plane and let it vote on the split's rows."""
-    X, gram, edges, costs = source
-    tested_columns, columns, split_edges = tested
+    """Fit a plane for each split and pair of classes. A class that is left alone always wins, and
+    with neither the intercept is NaN, which gives no vote."""
+    pair = 0
     for first in range(len(edges) - 1):
         for second in range(first + 1, len(edges) - 1):
             rows, signs, pair_gram = _pair(gram, edges, first, second)
@@ -72,19 +86,13 @@ def _vote(
                 for at in range(len(rows)):
                     upper[at] = costs[split, rows[at]]
                 has_first, has_second = _set_bounds(signs, upper, lower, upper)
-                start, stop = split_edges[split], split_edges[split + 1]
-                margins = np.empty(stop - start, dtype=np.float32)
                 if has_first and has_second:
-                    margins.fill(solve(pair_gram, lower, upper, beta, residual))
-                    _add_plane(X, rows, beta, tested_columns, columns, start, margins)
-                elif has_first or has_second:
-                    margins.fill(1 if has_first else -1)
+                    intercepts[split, pair] = solve(pair_gram, lower, upper, beta, residual)
+                    for at in range(len(rows)):
+                        coefficients[split, pair, rows[at]] = beta[at]
                 else:
-                    continue
-                for_first, for_second = votes[first, start:], votes[second, start:]
-                for at in range(len(margins)):
-                    for_first[at] += margins[at] > 0
-                    for_second[at] += margins[at] <= 0
+                    intercepts[split, pair] = 1 if has_first else -1 if has_second else np.nan
+            pair += 1
 
 
 @kernel
@@ -115,20 +123,3 @@ def _set_bounds(signs: Floats, costs: Floats, lower: Floats, upper: Floats) -> t
         lower[at], upper[at] = min(limit, 0.0), max(limit, 0.0)
         has_first, has_second = has_first or limit > 0, has_second or limit < 0
     return has_first, has_second
-
-
-@kernel
-def _add_plane(
-    X: Gram, rows: Ints, beta: Floats, tested: Gram, columns: Ints, start: int, margins: Gram
-) -> None:
-    """Add w·x for the tested rows from `start` on, where w = Σ β_i x_i."""
-    normal = np.zeros(len(columns), dtype=np.float32)
-    for at in range(len(rows)):
-        if beta[at]:
-            row, factor = rows[at], np.float32(beta[at])
-            for column in range(len(normal)):
-                normal[column] += factor * X[row, column]
-    for column in range(len(normal)):
-        own, factor = columns[column], normal[column]
-        for at in range(np.uint64(len(margins))):
-            margins[at] += factor * tested[own, np.uint64(start) + at]

@@ -18,6 +18,7 @@ from tfs_core.swarm.pso import Fitness
 from tfs_core.swarm.space import Domain, Space
 
 MEASURES = ("f1", "f2", "f3")
+_UNITS = 2.0**62
 
 
 def complexity(X: ArrayLike, y: ArrayLike, measure: str = "f1") -> float:
@@ -66,7 +67,9 @@ def f1_penalty(space: Space, domain: Domain, seed: int) -> Fitness:
 def f2_penalty(space: Space, domain: Domain, seed: int) -> Fitness:
     rows = space.rows(domain)
     lengths = overlap_lengths(rows.X, rows.y, space.schema.levels) / space.varies.sum()
-    return lambda subsets: _sum_selected(subsets, lengths, np.empty(len(subsets)))
+    # Whole numbers add up in any order, so the sum vectorises. Only an empty subset's is 0.
+    terms = (lengths * _UNITS).astype(np.int64) + 1
+    return lambda subsets: _sum_selected(subsets, terms, np.empty(len(subsets)))
 
 
 def f3_penalty(space: Space, domain: Domain, seed: int) -> Fitness:
@@ -126,13 +129,12 @@ def _first_selected(subsets: Bools, order: Ints, ascending: Floats, out: Floats)
 
 
 @kernel
-def _sum_selected(subsets: Bools, terms: Floats, out: Floats) -> Floats:
+def _sum_selected(subsets: Bools, terms: Ints, out: Floats) -> Floats:
     for particle in range(subsets.shape[0]):
-        total, size = 0.0, 0
+        total = 0
         for feature in range(subsets.shape[1]):
-            total += subsets[particle, feature] * terms[feature]
-            size += subsets[particle, feature]
-        out[particle] = total if size else 1.0
+            total += terms[feature] & -np.int64(subsets[particle, feature])
+        out[particle] = total / _UNITS if total else 1.0
     return out
 
 

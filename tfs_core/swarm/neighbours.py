@@ -5,6 +5,7 @@ import numpy as np
 from tfs_core.arrays import Bools, Floats, Ints
 from tfs_core.jit import kernel
 from tfs_core.swarm.lanes import LANES, aligned_zeros, as_tiles
+from tfs_core.swarm.shortlist import Shortlist
 from tfs_core.swarm.space import Domain, Space
 from tfs_core.swarm.sums import (
     FAR,
@@ -12,9 +13,10 @@ from tfs_core.swarm.sums import (
     Plan,
     Singles,
     Terms,
+    add_block,
     as_lanes,
     distance_buffers,
-    measure_tile,
+    measure_block,
     plan_sums,
 )
 
@@ -41,21 +43,11 @@ class NeighbourError:
         self._reach = max(self._tiles.max(), self._by_class[0].max())
         self._lane_groups = as_lanes(self._tested.groups)
         self._lane_labels = as_lanes(self._tested.y)
+        self._shortlist = Shortlist.if_promising(self._source, self._tested, self._grid)
 
     def __call__(self, subsets: Bools) -> Floats:
         source, tested = self._source, self._tested
-        own, other = np.full((2, len(subsets), self._lane_labels.size), FAR, dtype=np.int32)
-        _nearest_own_and_other(
-            self._by_class,
-            (self._tiles, self._lane_labels, self._lane_groups),
-            self._grid.caps,
-            plan_sums(subsets),
-            distance_buffers(len(subsets)),
-            aligned_zeros((self._n_classes, len(subsets) * LANES), np.int32),
-            own,
-            other,
-        )
-        own, other = own[:, : len(tested)], other[:, : len(tested)]
+        own, other = self._distances(subsets)
         wrong = own >= other
         size = subsets.sum(axis=1, dtype=np.float32)[:, None]
         nearer = np.minimum(own, other).astype(np.float32)
@@ -73,6 +65,24 @@ class NeighbourError:
         )
         wrong[particles, rows] = source.y[nearest] != tested.y[rows]
         return np.count_nonzero(wrong, axis=1) / len(tested)
+
+    def _distances(self, subsets: Bools) -> tuple[Terms, Terms]:
+        shortlist = self._shortlist
+        if shortlist is not None and (found := shortlist.distances(subsets)) is not None:
+            return found
+        self._shortlist = None
+        own, other = np.full((2, len(subsets), self._lane_labels.size), FAR, dtype=np.int32)
+        _nearest_own_and_other(
+            self._by_class,
+            (self._tiles, self._lane_labels, self._lane_groups),
+            self._grid.caps,
+            plan_sums(subsets),
+            distance_buffers(len(subsets)),
+            aligned_zeros((self._n_classes, len(subsets) * LANES), np.int32),
+            own,
+            other,
+        )
+        return own[:, : len(self._tested)], other[:, : len(self._tested)]
 
 
 @kernel
@@ -94,7 +104,9 @@ def _nearest_own_and_other(
     for tile in range(tiles.shape[0]):
         by_class.fill(FAR)
         for row in range(rows.shape[0]):
-            measure_tile(tiles, tile, rows, row, caps, plan, terms, sums)
+            for block in range(plan.bounds.shape[0]):
+                measure_block(tiles, tile, rows, row, caps, block, terms)
+                add_block(terms, 0, plan, block, sums)
             group, related = groups[row], False
             for lane in range(lane_groups.shape[1]):
                 related |= lane_groups[tile, lane] == group

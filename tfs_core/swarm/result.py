@@ -40,9 +40,10 @@ class SwarmResult(Result):
     @property
     def summary(self) -> str:
         title = FITNESSES[self.settings["fitness"]].title
+        ending = _ENDINGS[self.ended_by].format(len(self.history))
         return (
             f"With {title} fitness the swarm keeps {len(self.features):,} of "
-            f"{len(self.candidates):,} features. {_ENDINGS[self.ended_by].format(len(self.history))}"
+            f"{len(self.candidates):,} features. {ending}"
         )
 
     @property

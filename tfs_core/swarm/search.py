@@ -30,7 +30,7 @@ _ONE_FEATURE_NOTE = (
 
 
 def run_swarm(
-    domains: Domains,
+    d: Domains,
     fitness: str = "knn",
     weights: Sequence[float] | None = None,
     min_features: float | None = None,
@@ -74,7 +74,7 @@ def run_swarm(
         max_life=max_life,
         pulls=pulls,
     )
-    return search_swarm(domains.problem, options, seed, progress, n_jobs)
+    return search_swarm(d.problem, options, seed, progress, n_jobs)
 
 
 def search_swarm(

@@ -92,29 +92,19 @@ class Grid(NamedTuple):
 
 
 def distance_buffers(n_particles: int) -> tuple[Terms, Terms]:
-    """Room for `measure_tile`: its terms and its sums."""
+    """Room for a block's terms, and for each subset's sums."""
     return aligned_zeros((BLOCK, LANES), np.int32), aligned_zeros((n_particles, LANES), np.int32)
 
 
 @kernel
-def measure_tile(
-    tiles: Singles,
-    tile: int,
-    rows: Singles,
-    row: int,
-    caps: Singles,
-    plan: Plan,
-    terms: Terms,
-    sums: Terms,
+def measure_block(
+    tiles: Singles, tile: int, rows: Singles, row: int, caps: Singles, block: int, terms: Terms
 ) -> None:
-    """Fill `sums` with the squared distances from one row to a tile's rows, on each subset."""
-    n_features = rows.shape[1]
-    for block in range(plan.bounds.shape[0]):
-        start = block * BLOCK
-        for feature in range(start, min(start + BLOCK, n_features)):
-            values = load(tiles, tile * n_features + feature)
-            store(terms, feature - start, capped_square(values, rows[row, feature], caps[feature]))
-        add_block(terms, 0, plan, block, sums)
+    """Fill `terms` with what one block's features add to the distances from a row to a tile's."""
+    n_features, start = rows.shape[1], block * BLOCK
+    for feature in range(start, min(start + BLOCK, n_features)):
+        values = load(tiles, tile * n_features + feature)
+        store(terms, feature - start, capped_square(values, rows[row, feature], caps[feature]))
 
 
 def sum_selected(subsets: Bools, terms: Floats) -> Floats:

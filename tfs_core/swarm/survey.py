@@ -45,7 +45,7 @@ class SwarmSurvey(Result):
 
 
 def survey_swarms(
-    domains: Domains,
+    d: Domains,
     fitnesses: Sequence[str] = ("f1", "f2", "f3", "knn"),
     runs: int = 3,
     seed: int = 0,
@@ -63,7 +63,7 @@ def survey_swarms(
     names = list(dict.fromkeys([fitnesses] if isinstance(fitnesses, str) else fitnesses))
     if not names:
         raise InputError("No fitness was chosen: choose at least one.")
-    problem, started = domains.problem, time.perf_counter()
+    problem, started = d.problem, time.perf_counter()
     variants = [SwarmOptions.of(**options | {"fitness": name}) for name in names]
     for variant in variants:
         check_problem(problem, variant)
