@@ -86,6 +86,10 @@ VARIATIONS = {
     "sep line": ("sep=;\n" + CLEAN.replace(",", ";"), ""),
     "all quoted": ('"' + CLEAN.replace(",", '","').replace("\n", '"\n"')[:-1], ""),
     "single quotes": ("'" + CLEAN.replace(",", "','").replace("\n", "'\n'")[:-1], ""),
+    "code fence": (f"```csv\n{CLEAN}```\n", ""),
+    "mixed line ends": (CLEAN.replace("\n", "\r\n", 2), ""),
+    "full-width digits": (CLEAN.replace("61", "６１"), ""),
+    "exponents": (CLEAN.replace("1250.5", "1.2505E+03"), ""),
     "gzip": (gzip.compress(CLEAN.encode()), ""),
     "zip": (zipped(ward=CLEAN), "archive"),
     **{
@@ -195,11 +199,23 @@ def test_overrides_settle_what_is_ambiguous():
 
 @pytest.mark.parametrize(
     ("encoding", "words"),
-    [("cp1251", ["Больница", "здоровый пациент"]), ("gbk", ["北京医院", "健康的病人"])],
+    [
+        ("cp1251", ["Больница", "здоровый пациент"]),
+        ("gbk", ["北京医院", "健康的病人"]),
+        ("cp932", ["東京クリニック", "テスト"]),
+        ("cp949", ["서울 병원", "건강한 환자"]),
+        ("cp1252", ["ƒ 12", "‚Süd‘"]),
+    ],
 )
 def test_legacy_encodings_of_other_scripts(encoding, words):
     text = "n,word\n" + "".join(f"{n},{word}\n" for n, word in enumerate(words * 5))
     assert read(text.encode(encoding)).frame["word"].tolist() == words * 5
+
+
+def test_empty_last_columns_without_a_header_are_named():
+    table = read("1,2,\n3,5,\n")
+    assert table.frame.shape == (2, 2)
+    assert "1 empty column" in table.notes[-1]
 
 
 def test_a_short_row_is_padded_and_named():

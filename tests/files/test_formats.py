@@ -114,6 +114,12 @@ def test_arff_with_quotes_dates_weights_and_sparse_rows():
     assert "weights" in table.notes[0]
 
 
+def test_arff_below_a_line_that_is_no_comment():
+    table = read_table(f"Copied from the wiki, May\n{ARFF}".encode())
+    pd.testing.assert_frame_equal(table.frame, read_table(ARFF.encode()).frame)
+    assert "'Copied from the wiki, May'" in table.notes[0]
+
+
 @pytest.mark.parametrize(
     ("line", "cause"),
     [

@@ -14,6 +14,7 @@ from tfs_core.data.formats.grid import Grid
 from tfs_core.data.formats.headers import unique_names
 from tfs_core.data.formats.quoting import quoted
 from tfs_core.data.limits import check_shape
+from tfs_core.data.spelling import counted
 from tfs_core.errors import InputError
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
@@ -22,6 +23,7 @@ _UNTIL_COMMENT = re.compile(rf"(?:(?<![^\s,{{])(?:{_QUOTED})|[^%]|(?<=[^\s,'\"}}
 _BETWEEN_COMMAS = re.compile(rf"(?:^|,)\s*((?:{_QUOTED})(?=\s*(?:,|$))|[^,]*)")
 _TOKEN = re.compile(rf"{_QUOTED}|[^\s,]+")
 _WEIGHT = re.compile(r",\s*\{[\d.eE+-]+\}$")
+_HEAD_BYTES = 2**16
 _ESCAPES = {"n": "\n", "t": "\t", "r": "\r"}
 # Java's date letters, longest first, as strptime's.
 _DATE_PARTS = {
@@ -45,18 +47,30 @@ class _Attribute:
 
 
 def is_arff(text: bytes) -> bool:
-    return bool(re.match(rb"(?i)(?:\s++|%[^\r\n]*+)*+@(relation|attribute)\s", text))
+    """By how it starts, or by the outline of its header where something else stands above."""
+    if re.match(rb"(?i)(?:\s++|%[^\r\n]*+)*+@(relation|attribute)\s", text):
+        return True
+    keywords = re.findall(rb"(?i)[\r\n]@(relation|attribute)[ \t]", text[:_HEAD_BYTES])
+    return [keyword.lower() for keyword in keywords[:2]] == [b"relation", b"attribute"]
 
 
 def read_arff(text: bytes, notes: list[str]) -> pd.DataFrame:
-    attributes = []
+    attributes: list[_Attribute] = []
+    strays = []
     lines = _statements(text)
     for number, line in lines:
         if line.lower().startswith("@data"):
             break
-        if not line.lower().startswith("@relation"):
+        if not attributes and not line.startswith("@"):
+            strays.append(line)
+        elif not line.lower().startswith("@relation"):
             attributes.append(_attribute(number, line))
             check_shape(0, len(attributes))
+    if strays:
+        notes.append(
+            f"Skipped {counted(len(strays), 'line')} above the attributes, starting with "
+            f"{quoted(strays[0])}."
+        )
     for rows, _ in enumerate(lines, start=1):  # Sparse rows are counted before any is filled in.
         check_shape(rows, len(attributes))
     grid = Grid.of_rows(_rows(text, attributes, notes))

@@ -104,6 +104,10 @@ def _other_script(sample: bytes) -> str | None:
 
     Statistical detection is asked only about the second kind: on a few accents it goes astray.
     """
+    # Half of Shift JIS's bytes look like ASCII, but two kana in a row give it away.
+    japanese = sample.decode("cp932", "replace")
+    if re.search("[\u3041-\u30ff]{2}", japanese) and "\ufffd" not in japanese[:-1]:
+        return "cp932"
     runs = re.findall(rb"[\x80-\xff]+", sample)
     if sum(map(len, runs)) < 2.5 * len(runs):
         return None

@@ -52,6 +52,8 @@ def find_table(grid: Grid, header: bool | None, notes: list[str]) -> tuple[list[
     ]
     if not named:  # Numbered columns must keep their numbers to match another file's.
         used = list(range(used[-1] + 1))
+        if blank := max(0, int(width) - len(used)):
+            notes.append(f"Left out {counted(blank, 'empty column')} at the end of the rows.")
     names = [names[position] for position in used]
     names[0] = names[0].removeprefix("# ")  # NumPy writes its header as a comment.
     lengths = np.searchsorted(used, body.lengths)
