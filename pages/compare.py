@@ -3,7 +3,7 @@
 import streamlit as st
 
 from pages.common import address, navigation, ranking, widgets
-from pages.common.analysis import analysis
+from pages.common.analysis import analysis, request
 from pages.common.cache import cached
 from pages.common.data import current
 from pages.common.text import duration, plain
@@ -19,7 +19,7 @@ NAME = "comparison"
 def run_in_full() -> None:
     for key, value in settings.FULL.items():
         address.put(key, value)
-    st.session_state[f"_start_{NAME}"] = True
+    request(NAME)
 
 
 def so_far(result: Comparison) -> None:

@@ -95,6 +95,7 @@ def _label_curve(now: Current, run: Run[Comparison]) -> None:
     if curve is not None:
         st.markdown(plain(curve.result.summary))
         _draw_curve(curve.result, "labels")
+        widgets.notes(curve.result.notes)
 
 
 def _draw_curve(curve: LabelCurve, key: str) -> None:

@@ -198,3 +198,8 @@ def test_a_small_class_means_fewer_folds_and_a_single_row_is_refused(domains):
 def test_bad_arguments_are_named(domains, arguments, cause):
     with pytest.raises(InputError, match=cause):
         compare(domains, **{"methods": ["pooled"]} | arguments)
+
+
+@pytest.mark.parametrize("names", [np.array(["pooled"]), {"pooled": 1}.keys(), iter(["pooled"])])
+def test_names_may_come_in_any_collection(names):
+    assert list(make_candidates(names, "nb", 0)) == ["target_only", "pooled"]

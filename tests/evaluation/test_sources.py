@@ -5,8 +5,16 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from tfs_core import Domains, InputError, compare, make_planted, rank_sources, select_source
-from tfs_core.evaluation.best_sources import ordering_units
+from tfs_core import (
+    Domains,
+    InputError,
+    compare,
+    gain_by_labels,
+    make_planted,
+    rank_sources,
+    select_source,
+)
+from tfs_core.evaluation.best_sources import ordering_units, pick_sources
 from tfs_core.evaluation.splits import plan_splits
 from tfs_core.evaluation.trials import Material
 
@@ -78,3 +86,10 @@ def test_held_out_labels_do_not_pick_the_sources(domains):
 
     held_out = splits.held_out(0, 0)
     assert order(held_out) == order(False) != order(~held_out)
+
+
+def test_sources_picked_from_the_ranking_stay_optimistic_also_when_rebuilt(domains):
+    picked = pick_sources(domains, ["target_only"])
+    rebuilt = Domains(picked.given_sources, picked.given_target, **picked.options)
+    assert compare(rebuilt, ["pooled"], **QUICK).table.loc["pooled", "verdict"] == "optimistic"
+    assert "optimistic" in gain_by_labels(rebuilt, "pooled", sizes=[20], draws=2).notes[0]

@@ -158,3 +158,10 @@ def test_the_labels_that_it_asks_for_would_settle_it():
     words = in_words("blend", pd.Series(row | {"verdict": "unclear"}), 60)
     assert f"from {low:+.3f} to {high:+.3f}" in words
     assert "roughly 200 more" in words
+
+
+def test_a_gain_just_short_of_a_verdict_still_needs_labels():
+    """2.02 errors: past the normal quantile, and short of Student's at 20 degrees of freedom."""
+    gain = Gain(Estimate(0.096, 0.05, 20), Estimate(0.9, 0.02, 20), Estimate(0.8, 0.02, 20), 20)
+    assert gain.verdict() == "unclear"
+    assert gain.more_labels(50) == 4

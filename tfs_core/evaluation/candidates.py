@@ -56,10 +56,11 @@ class Candidate:
 def make_candidates(methods: Methods, classifier: Any, seed: int) -> dict[str, Candidate]:
     """The baseline first, then the methods in the order given."""
     if not isinstance(methods, Mapping):
-        names = list(methods) if isinstance(methods, list | tuple) else [methods]
+        several = isinstance(methods, Iterable) and not isinstance(methods, str | BaseEstimator)
+        names = list(methods) if several else [methods]
         if not all(isinstance(name, str) for name in names):
             raise InputError("methods must be a list of names, or a dict {label: estimator}.")
-        methods = {name: name for name in names}
+        methods = {str(name): str(name) for name in names}
     if not all(isinstance(label, str) and label for label in methods):
         raise InputError("Each key of methods must be a text to show as the method's label.")
     candidates = {

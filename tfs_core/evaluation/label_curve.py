@@ -13,6 +13,7 @@ from tfs_core.arrays import Ints
 from tfs_core.data.domains import Domains
 from tfs_core.data.problem import Rows
 from tfs_core.errors import InputError, check_count
+from tfs_core.evaluation.best_sources import was_picked
 from tfs_core.evaluation.candidates import BASELINE, make_candidate
 from tfs_core.evaluation.delong import Area, Estimate, OutOfFold
 from tfs_core.evaluation.runner import Outcomes, Runner
@@ -28,6 +29,7 @@ _POINTS = 5
 _LARGEST_SHARE = 0.8
 _FEWEST_PER_CLASS = 4
 _METHOD = "method"
+_OPTIMISTIC = "The gains are optimistic: the sources were picked by looking at all target rows."
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -51,8 +53,8 @@ class LabelCurve(Result):
             f"{last['gain']:+.3f} with {last['labels']:,.0f}."
         )
         if self.enough_labels is None:
-            doubt = "" if last["low"] > 0 else " seems to, though the interval allows no gain"
-            return f"{text} Does the source still pay at that size? It{doubt or ' does'}."
+            doubt = "" if last["low"] > 0 else ", though the interval also allows none"
+            return f"{text} The source still {'seems to pay' if doubt else 'pays'} there{doubt}."
         doubt = f", though the interval still allows {last['high']:+.3f}"
         return (
             f"{text} From about {self.enough_labels:,} labels on, the source seems to add nothing"
@@ -103,6 +105,7 @@ def gain_by_labels(
         return LabelCurve(
             table=_curve(trials, target, len(counts)),
             settings=settings,
+            notes=[_OPTIMISTIC] if was_picked(d) else [],
             finished=trials.finished,
             seconds=time.perf_counter() - start,
         )

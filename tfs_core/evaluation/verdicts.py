@@ -70,11 +70,11 @@ class Gain:
         """About how many more would shrink the interval until it left out 0, or 0.01 if less."""
         if self.verdict() != "unclear":
             return np.nan
-        z = stats.norm.isf(ERROR_RATE / 2)
-        growth = (z * self._error / max(abs(self.value), NEGLIGIBLE_GAIN)) ** 2
+        t = stats.t.isf(ERROR_RATE / 2, [self.difference.freedom, self.method.freedom])
+        growth = (t[0] * self._error / max(abs(self.value), NEGLIGIBLE_GAIN)) ** 2
         if self.value > 0:
             lead = max(self.method.value - CHANCE, NEGLIGIBLE_GAIN)
-            growth = max(growth, (z * _AGAINST_CHANCE * self.method.error / lead) ** 2)
+            growth = max(growth, (t[1] * _AGAINST_CHANCE * self.method.error / lead) ** 2)
         return max(0.0, float(np.ceil(labels * (growth - 1))))
 
     @property

@@ -1,0 +1,70 @@
+"""What is predicted for rows without a label?"""
+
+from dataclasses import replace
+from typing import Any
+
+import streamlit as st
+
+from pages.common import controls, navigation, widgets
+from pages.common.analysis import analysis
+from pages.common.cache import cached
+from pages.common.data import current
+from pages.common.text import plain
+from pages.common.visitor import workspace
+from pages.common.workspace import Run
+from pages.predict_parts import later_file, views
+from tfs_core.evaluation.planning import prediction_seconds
+from tfs_core.evaluation.titles import method_title
+from tfs_core.methods.prediction import Prediction, predict
+from tfs_core.methods.registry import METHODS
+
+
+def with_threshold(name: str, run: Run[Prediction], threshold: float) -> Prediction:
+    """The threshold needs no new fit. It goes into the kept result, so that exports follow it."""
+    result = run.result
+    if result.settings.get("threshold") != threshold:
+        result = replace(result, settings=result.settings | {"threshold": threshold})
+        workspace().runs[name] = replace(workspace().runs[name], result=result)
+    return result
+
+
+answer = widgets.title("What is predicted for new rows?")
+now = current()
+if not len(now.domains.problem.target):
+    answer("That takes labelled target rows to learn from, and this target has none: label some.")
+    navigation.link("shift", "Without labels you can still see where the domains differ")
+    st.stop()
+
+with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
+    with st.container(width=220):
+        titles = {name: method_title(name) for name in METHODS}
+        method = controls.choice("Method", "method", titles, "blend")
+    later = later_file.draw(now.domains)
+if refusal := later_file.refusal():
+    st.error(plain(refusal), icon=":material/error:")
+
+settings: dict[str, Any] = {"method": method, "classifier": now.classifier, "seed": now.seed}
+name = "prediction" if later is None else later_file.RUN
+run = analysis(
+    name,
+    predict if later is None else later.predict,
+    now.domains,
+    settings if later is None else settings | {"file": later.digest},
+    label="prediction",
+    seconds=cached(prediction_seconds, now.domains, **settings),
+    cheaper={} if now.classifier == "nb" else {"Use naive Bayes": {"classifier": "nb"}},
+    private=later is not None,
+)
+if run is None:
+    answer("The method learns from the labelled rows, and its probabilities are then checked.")
+    st.stop()
+
+result = run.result
+if result.finished:
+    threshold = views.trust(result)
+    if len(result.classes) == 2:
+        result = with_threshold(name, run, threshold)
+answer(result.summary)
+if len(result.rows):
+    views.predictions(run.domains, result)
+widgets.notes([*(later.table.notes if later else ()), *result.notes])

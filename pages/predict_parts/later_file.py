@@ -1,0 +1,79 @@
+"""A later file of target rows, kept with the visitor until it is removed."""
+
+import hashlib
+from dataclasses import dataclass
+from typing import Any
+
+import streamlit as st
+from streamlit.runtime.memory_uploaded_file_manager import MemoryUploadedFileManager
+from streamlit.runtime.scriptrunner import get_script_run_ctx
+
+from pages.common.text import plain
+from pages.common.visitor import workspace
+from tfs_core.data.domains import Domains
+from tfs_core.data.reading import Table, read_table
+from tfs_core.data.spelling import counted
+from tfs_core.errors import InputError
+from tfs_core.methods.prediction import Prediction, predict
+
+RUN = "later_prediction"
+_KEPT = "predict_file"
+
+
+@dataclass(frozen=True, eq=False)
+class LaterFile:
+    table: Table
+    digest: str
+
+    def predict(self, domains: Domains, file: str, **settings: Any) -> Prediction:
+        """`file` is the digest, which tells this file's run from another's."""
+        return predict(domains, self.table.frame, **settings)
+
+
+def draw(domains: Domains) -> LaterFile | None:
+    """The file in use, or the way to give one."""
+    later = workspace().stash.get(_KEPT)
+    if later is not None:
+        size = counted(len(later.table.frame), "row")
+        with st.container(horizontal=True, vertical_alignment="center", width="content"):
+            st.markdown(f":material/table: {plain(later.table.name)} :gray[:small[{size}]]")
+            st.button("Remove", "predict_remove", type="tertiary", on_click=_remove)
+        return later
+    # A new key empties the uploader.
+    key = f"later_{st.session_state.setdefault('_later_taken', 0)}"
+    with st.popover("Predict a later file", icon=":material/upload:", key="later"):
+        st.file_uploader(
+            "New target rows, with the same features. They need no label.",
+            key=key,
+            on_change=_take,
+            args=(key, domains),
+        )
+    return None
+
+
+def refusal() -> str | None:
+    """Why the file just given was not taken."""
+    return st.session_state.pop("_later_refusal", None)
+
+
+def _take(key: str, domains: Domains) -> None:
+    if (file := st.session_state[key]) is None:
+        return
+    st.session_state["_later_taken"] += 1
+    content = file.getvalue()
+    try:
+        table = read_table(content, name=file.name)
+        domains.match(table.frame)
+        workspace().stash[_KEPT] = LaterFile(table, hashlib.sha256(content).hexdigest())
+    except InputError as error:
+        st.session_state["_later_refusal"] = str(error)
+    # Streamlit would keep its own copy until the tab closes, even after "Forget my data".
+    context = get_script_run_ctx()
+    if context is not None and isinstance(context.uploaded_file_mgr, MemoryUploadedFileManager):
+        context.uploaded_file_mgr.remove_file(context.session_id, file.file_id)
+
+
+def _remove() -> None:
+    workspace().stash.pop(_KEPT, None)
+    workspace().runs.pop(RUN, None)
+    workspace().attempts.pop(RUN, None)

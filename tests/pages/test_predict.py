@@ -1,0 +1,66 @@
+import numpy as np
+import pytest
+
+from pages.common.cache import SHARED
+from tests.pages.harness import open_page, settle, words, workspace_of
+from tfs_core import Domains, load_task, make_planted, predict
+
+
+@pytest.fixture(scope="module")
+def domains():
+    d = make_planted(100, 90)[0]
+    return Domains(d.source, d.target.assign(y=d.target["y"].where(d.target.index < 60)), "y")
+
+
+def shown(app, name="prediction"):
+    return workspace_of(app).runs[name].result
+
+
+def upload(app, frame):
+    content = frame.to_csv(index=False).encode()
+    return settle(app.file_uploader[0].set_value(("later.csv", content, "text/csv")).run())
+
+
+def test_the_threshold_moves_the_calls_and_the_rates_without_a_new_fit(domains):
+    app = open_page("predict", domains, method="pooled")
+    before = shown(app)
+    assert before.rows.tolist() == list(range(60, 90))
+    settle(app.slider("threshold").set_value(0.1).run())
+    assert shown(app).probabilities is before.probabilities
+    calls = app.dataframe[0].value["predicted"]
+    assert calls.tolist() == (before.probabilities[:, 1] >= 0.1).tolist()
+    assert calls.sum() > before.table["predicted"].sum()
+    assert shown(app).table["predicted"].tolist() == calls.tolist()
+    flagged, positive = before.out_of_fold[:, 1] >= 0.1, before.truth == 1
+    assert [metric.value for metric in app.metric[:2]] == [
+        f"{flagged[positive].mean():.0%}",
+        f"{1 - flagged[~positive].mean():.0%}",
+    ]
+
+
+def test_a_later_file_is_predicted_and_stays_out_of_the_shared_cache():
+    d = load_task("tour")
+    app = open_page("predict", method="pooled")
+    assert "give a later table" in words(app)
+    later = d.source[d.features[::-1]][:7]
+    assert "lacks 'x1'" in upload(app, later.drop(columns="x1")).error[0].value
+    shared = SHARED.weight
+    found = shown(upload(app, later), "later_prediction")
+    np.testing.assert_allclose(found.probabilities, predict(d, later, "pooled").probabilities)
+    assert "Predicted 7 rows" in words(app)
+    assert SHARED.weight == shared
+    settle(app.button("predict_remove").click().run())
+    assert "later_prediction" not in workspace_of(app).runs
+    assert "give a later table" in words(app)
+
+
+def test_any_of_several_classes_can_be_looked_at():
+    app = open_page("predict", make_planted(90, 60, n_classes=3)[0], method="pooled")
+    settle(app.selectbox("positive").set_value("0").run())
+    expected = shown(app).at_threshold(0.5, 0).loc["sensitivity", "value"]
+    assert app.metric[0].value == f"{expected:.0%}"
+
+
+def test_without_labels_it_says_what_it_needs(domains):
+    app = open_page("predict", domains.replace(target=domains.target.drop(columns="y")))
+    assert "label some" in words(app)
