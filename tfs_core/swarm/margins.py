@@ -101,7 +101,8 @@ def _pair(gram: Gram, edges: Ints, first: int, second: int) -> tuple[Ints, Float
     n_first, n_second = edges[first + 1] - edges[first], edges[second + 1] - edges[second]
     n = n_first + n_second
     rows, signs = np.empty(n, dtype=np.int64), np.empty(n)
-    part = np.empty((n, n), dtype=np.float32)
+    # With spare columns, the solver's loops end on a whole vector.
+    part = np.empty((n, n + -n % 32), dtype=np.float32)
     for at in range(n):
         rows[at] = edges[first] + at if at < n_first else edges[second] + at - n_first
         signs[at] = 1.0 if at < n_first else -1.0
@@ -111,6 +112,8 @@ def _pair(gram: Gram, edges: Ints, first: int, second: int) -> tuple[Ints, Float
             part[at, np.uint64(n_first) + column] = gram[
                 rows[at], np.uint64(edges[second]) + column
             ]
+        for spare in range(n, part.shape[1]):
+            part[at, spare] = 0
     return rows, signs, part
 
 
