@@ -6,15 +6,14 @@ import streamlit as st
 from pages.common import cut_rule, widgets
 from pages.common.analysis import analysis, keep
 from pages.common.cache import cached
-from pages.common.data import current
-from pages.common.picking import just_picked
+from pages.common.data import current, truth_of
+from pages.common.picking import allow_click_in_lasso, just_picked
 from pages.common.recovery import recovery
 from pages.common.source_rows import explain_row, row_table
 from pages.common.text import plain
 from tfs_core.conformal.explanation import describe_dropped
 from tfs_core.conformal.pace import seconds_per_subset
 from tfs_core.conformal.selection import DROPPED, recut, select_source
-from tfs_core.data.samples import planted_truth
 from tfs_core.plots import conformal as plots
 from tfs_core.shift.projection import project
 
@@ -24,6 +23,7 @@ with st.container(horizontal=True, vertical_alignment="bottom", gap="large"):
     rule = {"threshold": cut_rule.threshold(), "per_class": cut_rule.per_class()}
     with st.popover("Advanced", icon=":material/tune:", type="tertiary"):
         rule |= cut_rule.fine_points()
+    widgets.does_it_help("pass", rule)
 
 # Only the scoring is long work. The cut follows the controls without refitting.
 scoring = {"classifier": now.classifier, "features": None, "seed": now.seed}
@@ -43,10 +43,13 @@ if fresh := just_picked("pass_curves", "pass_projection"):
     picks[domains.digest] = sorted(set(fresh))
 picked = picks.get(domains.digest, [])
 
+truth = truth_of(domains)
+wrong = np.flatnonzero(~truth.conforming).tolist() if truth else []
 projection = cached(project, domains, seed=now.seed)
 left, right = st.columns(2, gap="medium")
 with left:
-    widgets.chart(plots.p_curves(selection, picked), "pass_curves", select=["points", "lasso"])
+    figure = plots.p_curves(selection, picked, wrong=wrong)
+    widgets.chart(figure, "pass_curves", select=["points", "lasso"])
 with right:
     figure = plots.cut_in_projection(selection, projection, picked)
     widgets.chart(figure, "pass_projection", select=["points", "lasso"])
@@ -67,9 +70,8 @@ if len(selection.kept) == len(selection.tie_order):
     st.markdown("No row was dropped.")
 else:
     st.markdown(plain(found.sentence) if found else "No simple rule does.")
-if (truth := cached(planted_truth, domains)) and not truth.conforming.all():
-    dropped_rows = np.flatnonzero(selection.rows["status"] == DROPPED)
-    recovery(dropped_rows, np.flatnonzero(~truth.conforming), "dropped", "rows got a wrong label")
+dropped_rows = np.flatnonzero(selection.rows["status"] == DROPPED)
+recovery(dropped_rows, wrong, "dropped", "rows got a wrong label")
 left, right = st.columns(2, gap="medium")
 with left:
     widgets.chart(plots.kept_by(selection), "pass_classes")
@@ -81,7 +83,7 @@ with right:
 widgets.section("The rows picked" if picked else "Every source row")
 row_table(domains, selection, picked)
 widgets.notes([*selection.notes, *projection.notes])
-widgets.does_it_help("pass", rule)
 widgets.pin(
     "pass", run, lambda side, name: widgets.chart(plots.kept_by(side.result), f"pass_{name}")
 )
+allow_click_in_lasso()

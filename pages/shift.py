@@ -5,11 +5,10 @@ import streamlit as st
 from pages.common import address, controls, navigation, widgets
 from pages.common.analysis import analysis, results
 from pages.common.cache import cached
-from pages.common.data import current
+from pages.common.data import current, truth_of
 from pages.common.glossary import HELP
 from pages.common.picking import just_picked
 from pages.common.recovery import recovery
-from tfs_core.data.samples import planted_truth
 from tfs_core.data.spelling import listing
 from tfs_core.plots import shift as plots
 from tfs_core.shift.features import NO_SHIFT, feature_shift
@@ -22,14 +21,17 @@ if run is None:
 shift, domains = run.result, run.domains
 answer(shift.summary)
 
+truth = truth_of(domains)
+planted = sorted({*truth.shifted, *truth.mirrored}) if truth else []
 ranked = cached(plots.by_size, shift)
 if clicked := just_picked("shift_bars"):
     address.put("feature", shift.table["feature"][clicked[0]])
 left, right = st.columns(2, gap="medium")
 with left:
-    widgets.chart(cached(plots.mmd_bars, shift), "shift_bars", select=["points"])
+    widgets.chart(cached(plots.mmd_bars, shift, planted), "shift_bars", select=["points"])
     top = f"The top {plots.MOST_BARS} of {len(ranked):,}. " if len(ranked) > plots.MOST_BARS else ""
-    st.caption(f"{top}Click a bar to see that feature.", help=f"{HELP['mmd']}\n\n{HELP['q']}")
+    star = " ★ marks a planted change." * bool(planted)
+    st.caption(f"{top}Click a bar to see that feature.{star}", help=f"{HELP['mmd']}\n\n{HELP['q']}")
 with right:
     feature = controls.choice(
         "Feature (type to search)", "feature", ranked["feature"].tolist(), linked=bool(now.task)
@@ -44,9 +46,8 @@ with st.container(horizontal=True):
         if p > 0:
             found = "differ" if p < 0.05 else "no difference found"
             st.metric(name, f"p = {p:.3f}", delta_description=found, help=explanation, border=True)
-if (truth := cached(planted_truth, domains)) and (planted := {*truth.shifted, *truth.mirrored}):
-    flagged = set(shift.table["feature"][shift.table["shift"] != NO_SHIFT])
-    recovery(flagged, planted, "flagged", f"features were changed ({listing(sorted(planted))})")
+flagged = shift.table["feature"][shift.table["shift"] != NO_SHIFT]
+recovery(flagged, planted, "flagged", f"features were changed ({listing(planted)})")
 
 if shift.table["usefulness"].notna().any():
     widgets.section(

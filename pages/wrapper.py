@@ -7,7 +7,7 @@ import streamlit as st
 from pages.common import address, controls, cut_rule, navigation, widgets
 from pages.common.analysis import analysis
 from pages.common.cache import cached
-from pages.common.data import current
+from pages.common.data import current, truth_of
 from pages.common.glossary import HELP
 from pages.common.picking import just_picked
 from pages.common.recovery import recovery
@@ -16,7 +16,6 @@ from pages.common.workspace import Run
 from tfs_core.conformal.pace import seconds_per_subset, usual_evaluations
 from tfs_core.conformal.selection import select_source
 from tfs_core.conformal.wrapper import WIDEST_BACKWARD, WrapperResult, run_wrapper, search_score
-from tfs_core.data.samples import planted_truth
 from tfs_core.data.spelling import listing
 from tfs_core.plots import wrapper as plots
 from tfs_core.plots.conformal import mean_p_before_and_after
@@ -133,7 +132,7 @@ st.caption(
     "The search score flatters: the rows kept are the easy ones. Test it before you trust it."
 )
 widgets.does_it_help("cfswit", result.settings)
-if (truth := cached(planted_truth, run.domains)) is not None:
+if (truth := truth_of(run.domains)) is not None:
     sound = set(truth.informative) - {*truth.shifted, *truth.mirrored}
     recovery(
         features,

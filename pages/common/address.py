@@ -64,6 +64,12 @@ def put(key: str, value: object, page: str | None = None) -> None:
     tab.texts.pop(slot, None)
 
 
+def reset() -> None:
+    """Put every control back to its default."""
+    for held in (_tab().values, _tab().texts, workspace().settings):
+        held.clear()
+
+
 def read(key: str, default: T, parse: Callable[[str], T], sticky: bool = False) -> T:
     """A linked setting. `parse` raises ValueError, saying what is allowed, for a bad text.
 

@@ -36,18 +36,20 @@ def analysis(
     live: Callable[[R], object] | None = None,
     cheaper: Mapping[str, Mapping[str, object]] | None = None,
     auto: bool = True,
+    private: bool = False,
 ) -> Run[R] | None:
     """Run `function(domains, **settings, progress=...)` in the background, and show how it goes.
 
     Returns the run to draw, which may be stale, or None while there is none or one is under way.
     `name` is the result's name in exports, `label` a noun ("wrapper search"), and `seconds` a rough
     estimate. `live` draws a snapshot, without controls. `cheaper` maps a button's text to values of
-    this page's controls, and is offered before a long run.
+    this page's controls, and is offered before a long run. `private` says that the settings hold
+    the visitor's own data, so that the result is not shared even on a sample.
     """
     space = workspace()
     space.collect()
     key = name, domains.digest, repr(sorted(settings.items()))
-    store = store_for(domains)
+    store = space.cache if private else store_for(domains)
 
     def work(progress: Any) -> R:
         result = function(domains, **settings, progress=progress)
@@ -91,7 +93,7 @@ def analysis(
             return None
         if attempt is not None and asked(attempt) and attempt.job.error:
             st.error(plain(attempt.job.error), icon=":material/error:")
-            st.button("Try again", key=f"run_{name}", on_click=_request, args=(name,))
+            st.button("Try again", key=f"run_{name}", on_click=request, args=(name,))
             return None
         if run is None or not asked(run):
             state = "" if run is None else "Stale: the data or settings have changed since. "
@@ -129,7 +131,7 @@ def _cancel(name: str) -> None:
         POOL.stop(attempt.job)
 
 
-def _request(name: str, changes: Mapping[str, object] | None = None) -> None:
+def request(name: str, changes: Mapping[str, object] | None = None) -> None:
     """Without `changes`, start on the next run. With them, only show the new estimate."""
     st.session_state[f"_start_{name}"] = changes is None
     for key, value in (changes or {}).items():
@@ -146,13 +148,13 @@ def _offer(
         mark = ":material/schedule:" if first else ":orange[:material/history:]"
         st.markdown(f"{mark} {message}", width="stretch")
         for text, changes in (cheaper or {}).items():
-            st.button(text, key=f"cheaper_{name}_{text}", on_click=_request, args=(name, changes))
+            st.button(text, key=f"cheaper_{name}_{text}", on_click=request, args=(name, changes))
         st.button(
             "Run",
             key=f"run_{name}",
             type="primary",
             icon=":material/play_arrow:",
-            on_click=_request,
+            on_click=request,
             args=(name,),
         )
 

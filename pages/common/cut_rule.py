@@ -28,6 +28,6 @@ def fine_points() -> dict[str, Any]:
             "correction": controls.toggle(
                 "Small-target term",
                 "correction",
-                help="Raise the threshold by 1 / (2 (target rows + 1)), as the paper's theorem does.",
+                help="Raise the threshold by 1 / (2 (target rows + 1)), as in the theorem.",
             ),
         }

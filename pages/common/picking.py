@@ -1,5 +1,7 @@
 """Clicks and lassos on charts, as events."""
 
+from pathlib import Path
+
 import numpy as np
 import streamlit as st
 
@@ -20,3 +22,8 @@ def just_picked(*charts: str) -> list[int]:
             fresh += numbers
         st.session_state[f"_picked_{chart}"] = numbers
     return fresh
+
+
+def allow_click_in_lasso() -> None:
+    script = Path(__file__).with_name("click_in_lasso.js").read_text(encoding="utf-8")
+    st.html(f"<script>{script}</script>", unsafe_allow_javascript=True)

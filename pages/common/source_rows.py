@@ -24,7 +24,8 @@ def row_table(domains: Domains, selection: Selection, picked: list[int]) -> None
 
     def with_values(part: pd.DataFrame, features: list[str]) -> pd.DataFrame:
         values = domains.source[features].iloc[part.index]
-        return part[columns].join(values, rsuffix=" (data)").rename_axis("source position")
+        values = values.rename(columns={name: f"{name} (data)" for name in columns})
+        return pd.concat([part[columns], values], axis=1).rename_axis("source position")
 
     shown = with_values(rows.head(_MOST_ROWS), domains.features[:_MOST_FEATURES])
     figures = st.column_config.NumberColumn(format="%.3f")

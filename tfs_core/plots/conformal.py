@@ -1,4 +1,4 @@
-"""Pictures of the PASS cut. A mark that stands for a source row has its position as `customdata`."""
+"""Pictures of the PASS cut. The mark of a source row has its position as `customdata`."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -16,27 +16,32 @@ _MOST_ON_CURVE = 1500
 _RING = {"color": theme.ACCENT, "symbol": "circle-open", "size": 13, "line": {"width": 2}}
 
 
-def p_curves(selection: Selection, picked: Sequence[int] = (), rows: bool = True) -> go.Figure:
+def p_curves(
+    selection: Selection, picked: Sequence[int] = (), rows: bool = True, wrong: Sequence[int] = ()
+) -> go.Figure:
     """Individual, mean and set p against rank, with the threshold and the cut.
 
-    Cuts per class stand side by side. Without `rows`, no mark leads back to a source row.
+    Cuts per class stand side by side. Without `rows`, lines through a few ranks stand in for the
+    rows' marks. `wrong` holds the rows that are known to have a wrong label.
     """
     ranked = _ranked(selection)
-    shown = _thinned(ranked)
+    shown = _thinned(ranked, _MOST_ON_CURVE if rows else min(60, max(2, len(ranked) // 5)))
     x_title = "Source rows, most conforming first"
     if selection.settings["per_class"]:
         x_title += ", class by class"
-    if len(shown) < len(ranked):
+    if rows and len(shown) < len(ranked):
         x_title += f" ({len(shown):,} shown)"
     drawn = theme.figure(x_title, "p-value", 400, dragmode="lasso" if rows else "zoom")
     for status in (KEPT, DROPPED):
         part = shown[shown["status"] == status]
+        x, y = (part["place"], part["p"]) if rows else _broken(part, "p")
         drawn.add_scatter(
-            x=part["place"],
-            y=part["p"],
-            mode="markers",
+            x=x,
+            y=y,
+            mode="markers" if rows else "lines+markers",
             name=status,
             marker=_marker(status, 6),
+            line_color=theme.COLOURS[status],
             customdata=part.index.tolist() if rows else None,
             hovertemplate="rank %{x}, p %{y:.3f}<extra></extra>",
         )
@@ -47,6 +52,15 @@ def p_curves(selection: Selection, picked: Sequence[int] = (), rows: bool = True
         x, y = _broken(shown, column)
         drawn.add_scatter(x=x, y=y, mode="lines", name=name, line=line, hoverinfo="skip")
     _ring(drawn, ranked, "place", "p", picked)
+    if len(planted := shown["place"][shown.index.isin(wrong)]):
+        drawn.add_scatter(
+            x=planted,
+            y=np.full(len(planted), -0.05),
+            mode="markers",
+            name="wrong label",
+            marker={"symbol": "line-ns-open", "color": theme.SOURCE, "size": 10},
+            hoverinfo="skip",
+        )
 
     threshold = selection.settings["threshold"]
     guide = {"type": "line", "line": {"color": theme.NEUTRAL, "width": 1, "dash": "dash"}}
@@ -60,7 +74,7 @@ def p_curves(selection: Selection, picked: Sequence[int] = (), rows: bool = True
     return drawn.update_layout(
         shapes=shapes,
         annotations=[word | {"showarrow": False, "yanchor": "bottom"} for word in words],
-        yaxis_range=[-0.03, 1.1],
+        yaxis_range=[-0.09 if len(planted) else -0.03, 1.1],
     )
 
 
@@ -128,6 +142,7 @@ def kept_by(selection: Selection, column: str = "label") -> go.Figure:
         max(260, 90 + 22 * len(counts)),
         barmode="stack",
         legend_traceorder="normal",
+        uniformtext={"mode": "hide", "minsize": 11},
     )
     for status, rows in ((KEPT, counts["sum"]), (DROPPED, counts["size"] - counts["sum"])):
         drawn.add_bar(
@@ -204,8 +219,8 @@ def _ranked(selection: Selection) -> pd.DataFrame:
     return ranked.assign(place=np.arange(1, len(ranked) + 1))
 
 
-def _thinned(ranked: pd.DataFrame) -> pd.DataFrame:
-    count = min(len(ranked), _MOST_ON_CURVE)
+def _thinned(ranked: pd.DataFrame, most: int = _MOST_ON_CURVE) -> pd.DataFrame:
+    count = min(len(ranked), most)
     return ranked.iloc[np.linspace(0, len(ranked) - 1, count).round().astype(np.int64)]
 
 

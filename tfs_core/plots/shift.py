@@ -28,8 +28,11 @@ def by_size(shift: Shift) -> pd.DataFrame:
     return sized.sort_values(["flag", "size"], ascending=False, kind="stable")
 
 
-def mmd_bars(shift: Shift) -> go.Figure:
-    """The most shifted features. Each mark's `customdata` starts with its row of `shift.table`."""
+def mmd_bars(shift: Shift, planted: Collection[str] = ()) -> go.Figure:
+    """The most shifted features, with a star on those known to be `planted`.
+
+    Each mark's `customdata` starts with its row of `shift.table`.
+    """
     top = by_size(shift).head(MOST_BARS)
     top = top.assign(place=np.arange(len(top)), name=top["feature"].map(escape), row=top.index)
     drawn = theme.figure("MMD² between source and target", "Feature", 420, barmode="overlay")
@@ -46,7 +49,8 @@ def mmd_bars(shift: Shift) -> go.Figure:
             name=name,
             marker={"color": colour, "pattern": {"shape": shape, "fillmode": "replace"}},
             customdata=rows[["row", "name", "q"]].to_numpy().tolist(),
-            hovertemplate="%{customdata[1]}<br>MMD² %{x:.3f}, q %{customdata[2]:.3f}<extra></extra>",
+            hovertemplate="%{customdata[1]}<br>MMD² %{x:.3f}, q %{customdata[2]:.3f}"
+            "<extra></extra>",
             unselected={"marker": {"opacity": 0.55}},
         )
     within = top[top["class_q"] < LEVEL]
@@ -63,7 +67,7 @@ def mmd_bars(shift: Shift) -> go.Figure:
     drawn.update_xaxes(rangemode="tozero", showgrid=True)
     return drawn.update_yaxes(
         tickvals=top["place"],
-        ticktext=[escape(name, 22) for name in top["feature"]],
+        ticktext=["★ " * (name in planted) + escape(name, 22) for name in top["feature"]],
         range=[len(top) - 0.4, -0.6],
         showgrid=False,
     )

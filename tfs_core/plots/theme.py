@@ -100,6 +100,6 @@ def styled(
     }
     for axis, title in (("xaxis", x_title), ("yaxis", y_title)):
         if title:
-            common[axis] = {"title": {"text": title, "standoff": 8}}
+            common[axis] = {"title": {"text": title, "standoff": 8 if axis == "xaxis" else 14}}
     drawn.update_layout(common)
     return drawn.update_layout(layout) if layout else drawn

@@ -1,0 +1,63 @@
+"""The Shift, PASS cut and Wrapper pages show what the core finds."""
+
+import numpy as np
+import pytest
+
+import tfs_core as tfs
+from tests.pages.harness import open_page, settle, words, workspace_of
+from tfs_core.conformal.wrapper import search_score
+
+
+@pytest.fixture(scope="module")
+def tour():
+    return tfs.load_task("tour")
+
+
+def metrics(app):
+    return {metric.label: metric.value for metric in app.metric}
+
+
+def test_shift(tour):
+    app = open_page("shift")
+    assert tfs.feature_shift(tour).summary in words(app)
+    assert "recall 100%" in words(app)
+    assert sorted(app.dataframe[0].value["feature"]) == sorted(tour.features)
+
+
+def test_the_cut_follows_its_controls_without_refitting(tour):
+    app = open_page("pass")
+    attempt = workspace_of(app).attempts.get("pass")
+    settle(app.slider("threshold").set_value(0.7).run())
+    settle(app.toggle("per_class").set_value(True).run())
+    assert tfs.select_source(tour, threshold=0.7, per_class=True).summary in words(app)
+    assert workspace_of(app).attempts.get("pass") in (attempt, None)
+
+
+@pytest.mark.parametrize("threshold", [0.0, 1.0])
+def test_a_cut_that_keeps_all_or_nothing(threshold):
+    app = open_page("pass", threshold=threshold, correction=bool(threshold))
+    assert len(workspace_of(app).runs["pass"].result.kept) == (0 if threshold else 500)
+    assert ("No row was dropped" in words(app)) == (not threshold)
+
+
+def test_features_are_switched_by_hand(tour):
+    app = open_page("wrapper", patience=1)
+    assert tfs.run_wrapper(tour, patience=1).summary in words(app)
+    app.pills("wrapper_features").set_value(["x3", "x4"]).run()
+    score, kept = search_score(tour, ["x3", "x4"])
+    assert metrics(app)["Search score"] == f"{score:.3f}"
+    assert metrics(app)["Source rows kept"] == f"{kept} of 500"
+    app.pills("wrapper_features").set_value([]).run()
+    assert "at least one feature" in words(app)
+
+
+def test_without_target_labels_shift_works_and_the_others_say_what_they_need(tour):
+    own = tfs.Domains(tour.source, tour.target.assign(y=np.nan))
+    assert tfs.feature_shift(own).summary in words(open_page("shift", own))
+    for page in ("pass", "wrapper"):
+        assert "label" in open_page(page, own).error[0].value
+
+
+def test_a_wide_table_is_not_searched_backward():
+    own = tfs.make_planted(30, 20, n_features=1001).domains
+    assert "Backward search cannot take 1,001 features" in words(open_page("wrapper", own))
