@@ -130,7 +130,7 @@ def test_a_report_with_its_project_and_script(as_json, files, tmp_path):
     paths = {name: tmp_path / f"my.{name}" for name in ("out", "project", "script")}
     options = [part for name, path in paths.items() for part in (f"--{name}", path)]
     found = as_json("report", *files, "--methods", "pooled", "--repeats", 1, *options)
-    assert "Does it help?" in paths["out"].read_text(encoding="utf-8")
+    assert "of 120 source rows" in paths["out"].read_text(encoding="utf-8")
     assert tfs.open_project(paths["project"]).results["pass"].kept.tolist() == found["pass"]["kept"]
     again = subprocess.run([sys.executable, paths["script"]], capture_output=True, text=True)
     assert str(found["pass"]["kept"]) in again.stdout, again.stderr
