@@ -2,6 +2,7 @@
 
 import pandas as pd
 import streamlit as st
+from plotly.graph_objects import Figure
 
 from pages.common import controls, navigation, widgets
 from pages.common.cache import shared
@@ -13,8 +14,9 @@ from tfs_core.data.tasks import TASKS
 from tfs_core.evaluation.candidates import BASELINE
 from tfs_core.evaluation.papers.claims import FAILS, HOLDS, UNTOLD, Claim
 from tfs_core.evaluation.papers.conformal import CONFORMAL_METHODS, STAND_IN
-from tfs_core.evaluation.papers.findings import PAPERS, Findings, findings
-from tfs_core.evaluation.papers.stored import CLOSE
+from tfs_core.evaluation.papers.findings import PAPERS, Findings, findings, other_readings
+from tfs_core.evaluation.papers.readings import READINGS
+from tfs_core.evaluation.papers.stored import CELL, CLOSE
 from tfs_core.evaluation.papers.titles import MEASURES, row_title, task_title
 from tfs_core.plots import papers as plots
 
@@ -26,28 +28,54 @@ BADGES = {
 HEADINGS = {
     "published": "Published",
     "value": "Reproduced",
-    "low": "95% from",
-    "high": "to",
-    "significance": "Published t-test",
-    "t_test": "Reproduced t-test",
-    "verdict": "Our verdict",
+    "low": "From",
+    "high": "To",
+    "significance": "Their t-test",
+    "t_test": "Rerun t-test",
+    "verdict": "Verdict",
+    "repeats": "Repeats",
     "note": "Note",
 }
 
 
 def show_claim(claim: Claim) -> None:
-    st.markdown(f"{BADGES[claim.verdict]}  \n**{plain(claim.statement)}**", help=claim.rule)
+    st.markdown(f"**{plain(claim.statement)}** {BADGES[claim.verdict]}", help=claim.rule)
     st.caption(plain(claim.evidence))
 
 
-def chart_by_task(paper: str, measure: str, task: str) -> object:
+def show_readings(found: Findings, classifier: str) -> None:
+    table = shared(other_readings, found.reproduction)
+    table = table[table["classifier"] == classifier].dropna(axis=1, how="all")
+    widgets.section(
+        "Where we differ",
+        f"The AUCs that are more than {CLOSE} from the published ones, under other readings of "
+        "what the paper leaves open. Point at a heading for its meaning.",
+    )
+    meanings = {name: reading.description for name, reading in READINGS.items()}
+    meanings |= {"all_folds": "One AUC over the rows of all folds, as the Compare page gives it."}
+    numbers = table.drop(columns=CELL).rename(columns=HEADINGS)
+    formats = {
+        name: st.column_config.NumberColumn(format="%.2f", help=meanings.get(name))
+        for name in numbers
+    }
+    shown = names_of(table).join(numbers)
+    widgets.table(shown, f"readings_{classifier}", placeholder="", column_config=formats)
+
+
+def names_of(cells: pd.DataFrame) -> pd.DataFrame:
+    return pd.DataFrame(
+        {"Task": cells["task"].map(task_title), "Method": cells["method"].map(row_title)}
+    )
+
+
+def chart_by_task(paper: str, measure: str, task: str) -> Figure:
     cells = shared(findings, paper).cells
     among = cells[cells["classifier"] == measure]
     x_title = "AUC" if paper == "conformal" else MEASURES[paper][measure]
     return plots.cells_of_task(among[among["task"] == task], x_title, among)
 
 
-def chart_of_all(paper: str) -> object:
+def chart_of_all(paper: str) -> Figure:
     return plots.agreement(shared(findings, paper).cells, paper)
 
 
@@ -89,25 +117,24 @@ answer(found.summary)
 st.caption(f"{plain(PAPERS[paper].citation)} Rerun it with `tfs reproduce {paper}`.")
 
 left, right = st.columns([3, 2], gap="large")
-with left.container(gap="xsmall"):
-    for claim in found.claims:
+for claim in found.claims:
+    with left.container(gap="xxsmall"):
         show_claim(claim)
 with right:
     charts = [f"{paper}_agreement"]
     widgets.chart(shared(chart_of_all, paper), charts[0], select=["points"])
     st.caption(f"A mark for each published score. Those in the band are within {CLOSE} of ours.")
 
-widgets.section(
-    "Published against reproduced",
-    "Bars are 95% intervals. Click a mark, or select a row of the table, to try that task and "
-    "method yourself.",
-)
+widgets.section("Published against reproduced")
 label = "Classifier" if paper == "conformal" else "Measure"
 measure = controls.choice(label, "table", MEASURES[paper], style="buttons")
+st.caption(
+    ":violet[●] Reproduced, with its 95% interval. ◇ Published. Click a mark, or select a row of "
+    "the table, to try that task and method yourself."
+)
 cells = found.cells[found.cells["classifier"] == measure]
 tasks = cells["task"].unique().tolist()
-across = min(3, len(tasks))
-slots = [slot for _ in tasks[::across] for slot in st.columns(across)]
+slots = [slot for _ in tasks[::2] for slot in st.columns(2, gap="medium")]
 for task, slot in zip(tasks, slots, strict=False):
     with slot.container(gap=None):
         stand_in = "The paper's TIME-CHF is private, so there is nothing to set beside this task."
@@ -115,9 +142,7 @@ for task, slot in zip(tasks, slots, strict=False):
         charts.append(f"{paper}_{task}_{measure}")
         widgets.chart(shared(chart_by_task, paper, measure, task), charts[-1], select=["points"])
 
-names = {"Task": cells["task"].map(task_title), "Method": cells["method"].map(row_title)}
-figures = {heading: cells[name] for name, heading in HEADINGS.items() if name in cells}
-shown = pd.DataFrame(names | figures)
+shown = names_of(cells).join(cells.filter(list(HEADINGS)).rename(columns=HEADINGS))
 number = st.column_config.NumberColumn(
     format="%.3g" if measure.startswith(("sec", "per")) else "%.3f"
 )
@@ -129,6 +154,8 @@ table = widgets.table(
     placeholder="",
     column_config=dict.fromkeys(shown.select_dtypes("float"), number),
 )
+if paper == "conformal":
+    show_readings(found, measure)
 widgets.notes(found.notes)
 
 picked = just_picked(*charts)

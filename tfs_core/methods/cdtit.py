@@ -28,6 +28,8 @@ class CDTIT(TransferMethod):
     """
 
     many_fits: ClassVar[bool] = True
+    source_in_leaves: ClassVar[bool] = True
+    """False lets the source choose the tests only: the target alone prunes and fills the leaves."""
 
     def __init__(self, classifier: Any = "c45", seed: int = 0, ties: str = "mid") -> None:
         super().__init__(classifier, seed)
@@ -46,7 +48,8 @@ class CDTIT(TransferMethod):
     def _transfer(
         self, prepared: Problem, learner: Learner, progress: ProgressCallback | None
     ) -> Fit:
-        grower = _Grower(prepared, CutRule(ties=self.ties), self.seed, progress)
+        rule = CutRule(ties=self.ties)
+        grower = _Grower(prepared, rule, self.seed, self.source_in_leaves, progress)
         nodes = grower.grow()
         for node in reversed(nodes):
             node.prune()
@@ -94,8 +97,14 @@ class _Node:
 
 class _Grower:
     def __init__(
-        self, prepared: Problem, rule: CutRule, seed: int, progress: ProgressCallback | None
+        self,
+        prepared: Problem,
+        rule: CutRule,
+        seed: int,
+        source_in_leaves: bool,
+        progress: ProgressCallback | None,
     ) -> None:
+        self._source_in_leaves = source_in_leaves
         self._problem, self._rule, self._seed, self._progress = prepared, rule, seed, progress
         self._table = prepared.target.joined(prepared.source)
         self._n_target, self._n_classes = len(prepared.target), prepared.schema.n_classes
@@ -152,10 +161,11 @@ class _Grower:
         else:
             ways = np.array([x <= node.threshold, x > node.threshold])
         sizes = ways @ (node.weights * used)
+        counted = used if self._source_in_leaves else node.rows < self._n_target
         children = []
         for way, share in zip(ways, sizes / sizes.sum(), strict=True):
             weights = node.weights * np.where(np.isnan(x), share, way)
-            counts = self._count(node.rows, weights * used)
+            counts = self._count(node.rows, weights * counted)
             children.append(_Node(node.rows[weights > 0], weights[weights > 0], counts))
         return children
 

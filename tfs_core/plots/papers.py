@@ -20,10 +20,7 @@ def cells_of_task(cells: pd.DataFrame, x_title: str, among: pd.DataFrame) -> go.
     its cell's index.
     """
     names = [row_title(method) for method in cells["method"]]
-    figure = row_figure(names, x_title, 24, showlegend=True)
-    figure.update_layout(
-        legend={"xref": "container", "itemclick": False, "itemdoubleclick": False}, dragmode=False
-    )
+    figure = row_figure(names, x_title, 22, margin_t=4, dragmode=False)
     for value in cells.loc[cells["method"].isin(_REFERENCES), "value"].dropna():
         figure.add_vline(value, line={"color": theme.NEUTRAL, "width": 1, "dash": "dot"})
     marks = {

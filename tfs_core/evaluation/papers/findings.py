@@ -6,11 +6,11 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from tfs_core.data.spelling import counted
 from tfs_core.evaluation.papers.claims import FAILS, HOLDS, UNTOLD, Claim
-from tfs_core.evaluation.papers.conformal import CONFORMAL_METHODS
+from tfs_core.evaluation.papers.conformal import CONFORMAL_METHODS, STAND_IN
 from tfs_core.evaluation.papers.conformal_claims import conformal_claims
-from tfs_core.evaluation.papers.stored import Reproduction, stored
+from tfs_core.evaluation.papers.readings import READINGS
+from tfs_core.evaluation.papers.stored import CELL, CLOSE, Reproduction, stored
 from tfs_core.evaluation.papers.titles import ROWS
 
 
@@ -44,7 +44,7 @@ class Findings:
         verbs = {HOLDS: "hold", FAILS: "do not hold", UNTOLD: UNTOLD}
         parts = [f"{n} {v if n == 1 else verbs[v]}" for v in verbs if (n := counts[v])]
         tally = " and ".join(filter(None, [", ".join(parts[:-1]), parts[-1]]))
-        return f"Of {counted(len(self.claims), 'claim')}, {tally}. {self.reproduction.summary}"
+        return f"Of the paper's {len(self.claims)} claims, {tally}. {self.reproduction.summary}"
 
     @property
     def notes(self) -> list[str]:
@@ -57,8 +57,19 @@ class Findings:
 def findings(paper: str) -> Findings:
     reproduction = stored(paper)
     cells = reproduction.beside_published
-    places = {name: place for place, name in enumerate(CONFORMAL_METHODS | ROWS)}
-    cells = cells.sort_values("method", key=lambda names: names.map(places), kind="stable")
-    first_met = {task: place for place, task in enumerate(reproduction.table["task"].unique())}
-    cells = cells.sort_values("task", key=lambda names: names.map(first_met), kind="stable")
+    order = [*CONFORMAL_METHODS, *ROWS]
+    tasks = sorted(cells["task"].unique(), key=lambda task: task == STAND_IN)
+    places = cells["task"].map(tasks.index) * len(order) + cells["method"].map(order.index)
+    cells = cells.loc[places.sort_values(kind="stable").index]
     return Findings(reproduction, cells, PAPERS[paper].judge(reproduction))
+
+
+def other_readings(conformal: Reproduction) -> pd.DataFrame:
+    """The cells that are far from the published ones, with a column for each reading tried.
+
+    `all_folds` is one AUC over the rows of all folds, in place of the mean of the folds' AUCs.
+    """
+    cells = conformal.beside_published.rename(columns={"our_auc": "all_folds"})
+    far = cells.loc[cells["difference"].abs() > CLOSE, [*CELL, "published", "value", "all_folds"]]
+    tried = stored("conformal_readings").table.pivot(index=CELL, columns="reading", values="value")
+    return far.join(tried.filter(list(READINGS)), on=CELL)

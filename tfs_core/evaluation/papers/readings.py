@@ -20,6 +20,7 @@ from tfs_core.learners.protocol import Learner
 from tfs_core.methods.bagging import DoubleBootstrap, TrBagg
 from tfs_core.methods.base import Fit, TransferMethod, fit_selection
 from tfs_core.methods.boosting import DynamicTrAdaBoost, TrAdaBoost
+from tfs_core.methods.cdtit import CDTIT
 from tfs_core.methods.fmmd import FMMD, variant_weights
 from tfs_core.methods.voting import Ensemble, Vote
 from tfs_core.progress import ProgressCallback
@@ -94,17 +95,25 @@ class _RangeFMMD(FMMD):
         return Fit(fit_selection(prepared, learner, features))
 
 
+class _TargetLeaves(CDTIT):
+    source_in_leaves = False
+
+
 _VARIANTS: dict[str, type[TransferMethod]] = {
     "tradaboost": _AveragingTrAdaBoost,
     "dynamic_tradaboost": _AveragingDynamicTrAdaBoost,
     "trbagg": _AveragingTrBagg,
     "double_bootstrap": _AveragingDoubleBootstrap,
     "fmmd": _RangeFMMD,
+    "cdtit": _TargetLeaves,
 }
 
 
 def _use_variants(setup: Setup) -> Setup:
-    variants = {name: _VARIANTS[name](setup.classifier, setup.seed) for name in setup.methods}
+    variants = {}
+    for name, own in setup.methods.items():
+        options = {option: value for option, value in own.items() if option != "method"}
+        variants[name] = _VARIANTS[name](setup.classifier, setup.seed, **options)
     return replace(setup, methods=variants)
 
 
@@ -142,6 +151,12 @@ READINGS = {
         "A tied score counts half in a p-value, as it does by default here.",
         partial(_use_options, ties="mid"),
         methods=("cfswit", "cdtit"),
+    ),
+    "target_leaves": Reading(
+        "In CDTIT the source chooses the tests only; the target alone prunes and fills the leaves.",
+        _use_variants,
+        classifiers=("c45",),
+        methods=("cdtit",),
     ),
     "mean_probability": Reading(
         "An ensemble averages its models' probabilities in place of counting their votes.",

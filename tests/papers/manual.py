@@ -1,0 +1,123 @@
+"""The parts of docs/reproduction.md that are drawn from the stored results.
+
+After storing new results, run `python -m tests.papers.manual`.
+"""
+
+import re
+from functools import cache
+from pathlib import Path
+
+import pandas as pd
+
+from tfs_core.evaluation.papers.findings import findings, other_readings
+from tfs_core.evaluation.papers.readings import READINGS
+from tfs_core.evaluation.papers.stored import CELL, CLOSE, stored
+from tfs_core.evaluation.papers.titles import MEASURES, row_title, task_title
+
+PAGE = Path(__file__).parents[2] / "docs" / "reproduction.md"
+MARKS = {"better": "↑", "worse": "↓"}
+found = cache(findings)
+
+
+def table(headings, rows):
+    lines = [headings, ["---"] * len(headings), *rows]
+    return "\n".join(f"| {' | '.join(line)} |" for line in lines)
+
+
+def claims(paper):
+    rows = [[c.statement, f"**{c.verdict}**", c.evidence, c.rule] for c in found(paper).claims]
+    return f"{found(paper).summary}\n\n{table(['Claim', 'Verdict', 'Evidence', 'Rule'], rows)}"
+
+
+def grid(paper, columns, heading, show):
+    """Methods against the `columns`, each a task and a measure."""
+    cells = found(paper).cells
+    by_name = {(cell.task, cell.classifier, cell.method): cell for cell in cells.itertuples()}
+    methods = [m for m in cells["method"].unique() if any((*c, m) in by_name for c in columns)]
+    rows = [
+        [row_title(m), *(show(by_name[*c, m]) if (*c, m) in by_name else "" for c in columns)]
+        for m in methods
+    ]
+    return table(["", *(heading(*column) for column in columns)], rows)
+
+
+def auc(cell):
+    text = f"{cell.value:.2f}{MARKS.get(cell.t_test, '')} ±{margin(cell):.2f}"
+    if pd.notna(cell.published):
+        text += f" [{cell.published:.2f}{MARKS.get(cell.significance, '')}]"
+    if cell.verdict in ("helps", "hurts"):
+        text += f" **{cell.verdict}**"
+    return text + f" ({cell.repeats}×10)" * (cell.repeats < 10)
+
+
+def margin(cell):
+    return max(cell.high - cell.value, cell.value - cell.low)
+
+
+def conformal_table(classifier):
+    columns = [(task, classifier) for task in found("conformal").cells["task"].unique()]
+    return grid("conformal", columns, lambda task, _: task_title(task), auc)
+
+
+def swarm_figure(cell):
+    digits = 1 if cell.classifier == "percent_features" else 3
+    text = f"{cell.value:.{digits}f} ±{margin(cell):.{digits}f}"
+    return (
+        text + f" [{cell.published:.{digits}f}]" * pd.notna(cell.published) + f" ({cell.repeats})"
+    )
+
+
+def swarm_table(task):
+    columns = [(task, name) for name in MEASURES["swarm"] if not name.startswith("seconds")]
+    return grid("swarm", columns, lambda _, name: MEASURES["swarm"][name], swarm_figure)
+
+
+def swarm_times():
+    def show(cell):
+        theirs = f" [{1000 * cell.published:,.1f}]" * pd.notna(cell.published)
+        return f"{1000 * cell.value:.2f} ±{1000 * margin(cell):.2f}{theirs}"
+
+    timings = {"seconds_per_iteration": "", "seconds_per_iteration_mmd": " with MMD"}
+    columns = [(task, name) for task in ("gas", "tox171") for name in timings]
+    return grid("swarm", columns, lambda task, name: task_title(task) + timings[name], show)
+
+
+def readings():
+    return table(["Reading", "Change"], [[f"`{n}`", r.description] for n, r in READINGS.items()])
+
+
+def differences():
+    far = other_readings(found("conformal").reproduction)
+    repeats = stored("conformal_readings").table.set_index([*CELL, "reading"])["repeats"]
+    rows, near = [], 0
+    for _, cell in far.iterrows():
+        tried = cell.filter(["all_folds", *READINGS]).dropna()
+        texts = []
+        for name, value in tried.items():
+            count = repeats.get((*cell[CELL], name), 10)
+            figure = f"**{value:.2f}**" if abs(value - cell.published) <= CLOSE else f"{value:.2f}"
+            texts.append(f"`{name}` {figure}" + f" ({count}×10)" * int(count < 10))
+        near += ((tried - cell.published).abs() <= CLOSE).any()
+        classifier = MEASURES["conformal"][cell.classifier]
+        name = f"{classifier}, {task_title(cell.task)}, {row_title(cell.method)}"
+        rows.append([name, f"{cell.published:.2f}", f"{cell.value:.2f}", ", ".join(texts)])
+    count = f"In {near} of these {len(far)} cells some other reading comes within {CLOSE} (bold)."
+    return f"{count}\n\n{table(['Cell', 'Published', 'Ours', 'Other readings'], rows)}"
+
+
+def notes(paper):
+    return " ".join(found(paper).notes)
+
+
+def refreshed(text):
+    """Each `<!-- function arguments -->` is followed by that function's text, to the end mark."""
+
+    def part(match):
+        name, *arguments = match[1].split()
+        return f"<!-- {match[1]} -->\n{globals()[name](*arguments)}\n\n<!-- end -->"
+
+    return re.sub(r"<!-- ([\w ]+) -->\n.*?<!-- end -->", part, text, flags=re.S)
+
+
+if __name__ == "__main__":
+    PAGE.write_text(refreshed(PAGE.read_text(encoding="utf-8")), encoding="utf-8")
