@@ -2,12 +2,11 @@
 
 import streamlit as st
 
-from pages.common import controls, widgets
-from pages.common.data import current
+from pages.common import controls, ranking, widgets
+from pages.common.data import current, use_own
 from pages.common.text import plain
-from pages.common.visitor import workspace
 from pages.workbench import catalogue, choices, files, overview
-from pages.workbench.editing import bench
+from pages.workbench.editing import catch_up
 from tfs_core.data.overview import describe
 from tfs_core.data.tasks import TASKS
 
@@ -17,12 +16,9 @@ answer = widgets.title("What am I transferring from, and to?")
 now = current()
 domains = now.domains
 answer(describe(domains))
-view = controls.choice("View", "view", VIEWS, style="buttons")
-st.html("<style>.st-key-view label { display: none; }</style>")
+view = controls.choice("View", "view", VIEWS, style="tabs")
 
-state = bench()
-if (own := workspace().own) is not None:
-    state.follow(own)
+state = catch_up()
 
 if view == "samples":
     catalogue.draw(now.task)
@@ -33,17 +29,19 @@ if view == "upload":
         choices.draw(state, state.menus)
     elif state.error:
         st.error(plain(state.error), icon=":material/error:")
-    if now.task is not None or state.menus is None or state.error:
+    if state.menus is None or state.error:
+        st.stop()
+    if now.task is not None:
+        st.button("Work on these files", "use_own", on_click=use_own, args=(state.domains,))
         st.stop()
 
-notes = domains.notes
 if now.task is None:
-    choices.warnings(state, domains)
-    notes = notes[: len(notes) - len(domains.advice)]
+    notes = choices.warnings(state, domains)
 else:
-    task = TASKS[now.task]
+    task, notes = TASKS[now.task], domains.notes
     st.caption(plain(f"{task.description} {task.credit}"))
 
 overview.diagnosis(now)
 overview.pictures(now)
+ranking.draw(now)
 overview.details(domains, notes)

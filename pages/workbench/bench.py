@@ -5,27 +5,22 @@ from __future__ import annotations
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-import pandas as pd
-
-from tfs_core.data.column_types import is_number_type, is_readable
-from tfs_core.data.columns import align_sources, applicable_options
+from pages.workbench.menus import Menus
+from tfs_core.data.columns import applicable_options
 from tfs_core.data.domains import Domains
 from tfs_core.data.guessing import (
     guess_date_column,
-    guess_label,
     guess_split_column,
     guess_threshold,
 )
 from tfs_core.data.reading import Table, list_sheets, read_table
-from tfs_core.data.recipe import Recipe, Sides, arrange, build_domains
-from tfs_core.data.spelling import natural_order, unify
+from tfs_core.data.recipe import Recipe, arrange, build_domains
 from tfs_core.data.splitting import rows_by_value
 from tfs_core.errors import InputError
 
 SOURCE, TARGET, UNUSED = "Source", "Target", "Not used"
 BY_VALUE, AT_THRESHOLD, AT_RANDOM = "By a column", "At a date or number", "At random"
 MOST_FILES = 40
-_MOST_CLASSES = 200
 
 
 @dataclass(eq=False)
@@ -36,45 +31,6 @@ class Upload:
     """The file, to read again in another way. Empty for a table from a project."""
     sheets: list[str] = field(default_factory=list)
     reading: dict[str, Any] = field(default_factory=dict)
-
-
-@dataclass(frozen=True)
-class Menus:
-    """What the controls can offer, which is known even when the domains cannot be built."""
-
-    label: str
-    columns: list[str]
-    only_in_source: list[str]
-    only_in_target: list[str]
-    source_classes: list[Any]
-    target_classes: list[Any]
-    label_is_graded: bool
-
-    @classmethod
-    def of(cls, sides: Sides, options: dict[str, Any]) -> Menus:
-        label = options.get("label") or guess_label(sides.frames)
-        by_hand = options.get("match_columns", {})
-        sources, renamed = align_sources(sides.sources, sides.target, by_hand)
-        label, frames = renamed.get(label, label), list(sources.values())
-        in_sources = dict.fromkeys(name for frame in frames for name in frame.columns.tolist())
-        in_target = dict.fromkeys(sides.target.columns.tolist())
-        source_classes, target_classes = _classes(frames, label), _classes([sides.target], label)
-        numbers = [is_number_type(f[label].dtype) for f in (*frames, sides.target) if label in f]
-        return cls(
-            label=label,
-            columns=list(in_target | in_sources),
-            only_in_source=[name for name in in_sources if name not in in_target],
-            only_in_target=[name for name in in_target if name not in in_sources],
-            source_classes=source_classes,
-            target_classes=target_classes,
-            label_is_graded=any(numbers) and len({*source_classes, *target_classes}) > 2,
-        )
-
-
-def _classes(frames: list[pd.DataFrame], label: str) -> list[Any]:
-    parts = [frame[label] for frame in frames if label in frame and is_readable(frame[label])]
-    values = unify(pd.concat(parts).drop_duplicates()[:_MOST_CLASSES], 0).values if parts else []
-    return sorted(values, key=natural_order)
 
 
 def _without_label(options: dict[str, Any]) -> dict[str, Any]:
@@ -127,11 +83,12 @@ class Bench:
             while name in self.uploads and self.uploads[name].role != role:
                 name = f"{name} ({role.lower()})"
             self.uploads[name] = upload
-            self.split = None
+            self._files_changed()
 
     def remove(self, name: str) -> None:
         self.uploads.pop(name, None)
-        self.split, self.refusals = None, []
+        self.refusals = []
+        self._files_changed()
         if not self.uploads:
             self.recipe = Recipe()
 
@@ -144,7 +101,11 @@ class Bench:
         elif role == SOURCE and pair and self.uploads[name].role == TARGET:
             self.uploads[self.named(SOURCE)[0]].role = TARGET
         self.uploads[name].role = role
-        self.split = None
+        self._files_changed()
+
+    def _files_changed(self) -> None:
+        """The split, and notes on where the rows came from, were about other files."""
+        self.split, self.recipe = None, Recipe(options=self.options | {"notes": []})
 
     def read_again(self, name: str, option: str, value: Any) -> None:
         upload = self.uploads[name]
@@ -167,6 +128,8 @@ class Bench:
 
     def set_recipe(self, name: str, value: Any) -> None:
         self.recipe = replace(self.recipe, **{name: value})
+        if name == "sources" and not value:
+            self.recipe = replace(self.recipe, options=self.options | {"notes": []})
         if name == "target":
             sources = [part for part in self.recipe.sources if part not in value]
             self.recipe = replace(self.recipe, sources=sources)
@@ -223,22 +186,37 @@ class Bench:
 
     def follow(self, domains: Domains) -> None:
         """Take over domains made elsewhere: fewer sources from the ranking, or a project's."""
-        old = self.domains
-        if old is not None and old.digest == domains.digest:
-            return
-        names = set(domains.source_names)
-        if old is None or not (
-            names < set(old.source_names) and domains.given_target.equals(old.given_target)
+        old, names = self.domains, set(domains.source_names)
+        if (
+            old is not None
+            and self.menus is not None
+            and names < set(old.source_names)
+            and domains.given_target.equals(old.given_target)
         ):
-            self._adopt(domains)
-        elif self.split == BY_VALUE:
-            prefix = f"{self.recipe.split_by} "
-            self.set_recipe("sources", [name.removeprefix(prefix) for name in domains.source_names])
+            self._narrow(old, domains)
         else:
-            for name in set(self.named(SOURCE)) - names:
-                self.uploads[name].role = UNUSED
+            self._adopt(domains)
         self.build()
         self.domains = domains
+
+    def shows(self, domains: Domains | None) -> bool:
+        if self.domains is None or domains is None:
+            return self.domains is domains
+        return self.domains.digest == domains.digest
+
+    def copy(self) -> Bench:
+        return replace(self, uploads={name: replace(up) for name, up in self.uploads.items()})
+
+    def _narrow(self, old: Domains, new: Domains) -> None:
+        if self.split == BY_VALUE:
+            prefix = f"{self.recipe.split_by} "
+            self.set_recipe("sources", [name.removeprefix(prefix) for name in new.source_names])
+        else:
+            for name in set(self.named(SOURCE)) - set(new.source_names):
+                self.uploads[name].role = UNUSED
+        # The note that they were picked must outlast later choices, as it rules out a verdict.
+        added = [note for note in new.options["notes"] if note not in old.options["notes"]]
+        self.set_options({"notes": [*self.options.get("notes", []), *added]})
 
     def _adopt(self, domains: Domains) -> None:
         self.uploads = {

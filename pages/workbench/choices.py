@@ -5,11 +5,14 @@ from typing import Any
 
 import streamlit as st
 
+from pages.common import widgets
 from pages.common.text import plain
-from pages.workbench.bench import Bench, Menus
+from pages.workbench.bench import Bench
 from pages.workbench.editing import bound, bound_option, edit
+from pages.workbench.menus import Menus
 from tfs_core.data.domains import Domains
 from tfs_core.data.encoding import category_name
+from tfs_core.data.features import left_out_notes
 from tfs_core.data.spelling import value_key
 
 
@@ -153,20 +156,23 @@ def _undoable(options: dict[str, Any]) -> Iterator[tuple[str, dict[str, Any]]]:
         yield f"{name}: case matters", {"exact": [n for n in options["exact"] if n != name]}
 
 
-def warnings(state: Bench, domains: Domains) -> None:
-    """Those that can be cured come first, each with its button."""
+def warnings(state: Bench, domains: Domains) -> list[str]:
+    """Draw the warnings and the columns left out, and return the notes that remain."""
+    curable = [advice for advice in domains.advice if advice.cure]
+    remarks = [advice.text for advice in domains.advice if not advice.cure]
+    remarks += left_out_notes(domains.left_out)
     with st.container(gap="xsmall", key="warnings"):
-        for index, advice in enumerate(sorted(domains.advice, key=lambda a: a.cure is None)):
-            with st.container(horizontal=True, vertical_alignment="center"):
-                if advice.cure is None:
-                    st.caption(f":material/info: {plain(advice.text)}")
-                    continue
+        for index, advice in enumerate(curable):
+            with st.container(horizontal=True, vertical_alignment="center", wrap=False):
                 st.markdown(f":orange[:material/warning:] {plain(advice.text)}", width="stretch")
                 st.button(
-                    advice.cure,
+                    str(advice.cure),
                     key=f"cure_{index}",
                     size="small",
-                    disabled=state.menus is None,
+                    disabled=state.menus is None or bool(state.error),
                     on_click=edit,
                     args=(state.set_options, advice.options),
                 )
+        widgets.notes(remarks, shown=6)
+    drawn = {*remarks, *(advice.text for advice in curable)}
+    return [note for note in domains.notes if note not in drawn]

@@ -8,10 +8,27 @@ import streamlit as st
 from pages.common.data import use_own
 from pages.common.visitor import workspace
 from pages.workbench.bench import Bench
+from tfs_core.evaluation.best_sources import was_picked
+
+_BENCH, _BEFORE_PICK = "domains.bench", "domains.bench before the pick"
 
 
 def bench() -> Bench:
-    return workspace().stash.setdefault("domains.bench", Bench())
+    return workspace().stash.setdefault(_BENCH, Bench())
+
+
+def catch_up() -> Bench:
+    """The bench, once it shows the visitor's own data, which other pages may have changed."""
+    stash, own = workspace().stash, workspace().own
+    if not bench().shows(own):
+        before = stash.pop(_BEFORE_PICK, None)
+        if before is not None and before.shows(own):
+            stash[_BENCH] = before
+        elif own is not None:
+            if was_picked(own):
+                stash[_BEFORE_PICK] = bench().copy()
+            bench().follow(own)
+    return bench()
 
 
 def edit(change: Callable[..., None], *arguments: Any) -> None:

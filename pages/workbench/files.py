@@ -53,7 +53,7 @@ def draw(state: Bench) -> None:
             "or none."
         )
         return
-    with st.container(gap="xxsmall"):
+    with st.container(gap="xsmall"):
         for index, (name, upload) in enumerate(state.uploads.items()):
             _file_row(state, index, name, upload)
     if len(state.in_use) == 1:
@@ -79,7 +79,7 @@ def _file_row(state: Bench, index: int, name: str, upload: Upload) -> None:
     if len(upload.sheets) > 1:
         size += f", from one of {len(upload.sheets)} sheets (choose under Preview)"
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
-        st.markdown(f":material/table: {plain(name)} :gray[:small[{size}]]", width="stretch")
+        st.markdown(f":material/table: {plain(name)}&ensp;:gray[:small[{size}]]", width="stretch")
         if len(state.uploads) > 1:
             st.segmented_control(
                 f"Role of {plain(name)}",

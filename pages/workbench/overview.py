@@ -16,6 +16,7 @@ from tfs_core.plots.domains import balance_figure, projection_figure
 from tfs_core.shift.projection import project
 
 _FOUND, _NOT_FOUND = ":orange[:material/flag:]", ":gray[:material/check_circle:]"
+_TO_BALANCE = ":small[[:primary[See the balance]](#class-balance)]"
 
 
 def diagnosis(now: Current) -> None:
@@ -28,7 +29,7 @@ def diagnosis(now: Current) -> None:
         for line in run.result.table.itertuples():
             with _line(_FOUND if line.found else _NOT_FOUND, line.text):
                 if line.topic == "balance":
-                    st.markdown(":small[[See the balance](#class-balance)]", width="content")
+                    st.markdown(_TO_BALANCE, width="content")
                 elif line.topic == "conflict":
                     _way_to("pass", "See the rows", line.topic)
                 else:
@@ -76,13 +77,13 @@ def details(domains: Domains, notes: list[str]) -> None:
         ["Columns", "Source rows", "Target rows"], key="details", on_change="rerun"
     )
     if columns.open:
-        share = {"format": "percent", "step": 0.001}
+        share = {"format": "percent", "step": 0.001, "width": 120}
         headings = {
             "column": "Column",
             "used_as": "Used as",
             "missing_source": st.column_config.NumberColumn("Missing in source", **share),
             "missing_target": st.column_config.NumberColumn("Missing in target", **share),
-            "remark": st.column_config.TextColumn("Remark", width="large"),
+            "remark": st.column_config.TextColumn("Remark", width=900),
         }
         with columns:
             widgets.table(cached(column_table, domains), "columns", column_config=headings)

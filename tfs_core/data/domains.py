@@ -167,8 +167,8 @@ class Domains:
 
     @property
     def source_name(self) -> str:
-        names = self.source_names
-        return " + ".join(names) if len(names) <= 3 else counted(len(names), "source")
+        count, joined = len(self.source_names), " + ".join(self.source_names)
+        return joined if count == 1 or len(joined) <= 40 else counted(count, "source")
 
     @property
     def positive(self) -> Any:

@@ -62,15 +62,18 @@ def choose_features(
         else:
             features.names.append(name)
 
-    reasons = _describe_left_out(features.left_out)
     if not features.names:
-        why = "; ".join(reasons) or "there is nothing but the label"
+        why = "; ".join(_describe_left_out(features.left_out)) or "there is nothing but the label"
         raise InputError(
             f"No column can serve as a feature in both domains ({why}): match the columns by "
             "hand, or set their types."
         )
-    features.notes[:0] = [f"Left out, as {reason}." for reason in reasons]
+    features.notes[:0] = left_out_notes(features.left_out)
     return features
+
+
+def left_out_notes(left_out: Mapping[str, str]) -> list[str]:
+    return [f"Left out, as {reason}." for reason in _describe_left_out(left_out)]
 
 
 def _clean(

@@ -168,4 +168,7 @@ def _reading_notes(tables: Mapping[str, Table]) -> list[str]:
     for name, table in tables.items():
         for note in table.notes:
             files.setdefault(note, []).append(name)
-    return [f"{', '.join(names)}: {note}" for note, names in files.items()]
+    return [
+        f"{'Every file' if 1 < len(names) == len(tables) else ', '.join(names)}: {note}"
+        for note, names in files.items()
+    ]

@@ -32,7 +32,7 @@ def balance_figure(d: Domains) -> go.Figure:
                 x=places,
                 y=table[f"{domain}_share"],
                 customdata=table[f"{domain}_rows"],
-                texttemplate="%{y:.0%}" if len(table) <= 4 else None,
+                text=table[f"{domain}_share"].map("{:.0%}".format) if len(table) <= 4 else None,
                 textposition="outside",
                 cliponaxis=False,
                 marker={

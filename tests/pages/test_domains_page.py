@@ -1,0 +1,187 @@
+"""The first page: its diagnosis, the catalogue and the workbench."""
+
+import io
+
+import pandas as pd
+import pytest
+
+from pages.workbench import overview
+from pages.workbench.bench import AT_RANDOM, AT_THRESHOLD, BY_VALUE, SOURCE, TARGET, UNUSED
+from tests.data.frames import table
+from tests.pages.harness import open_page, settle, words, workspace_of
+from tfs_core import Domains
+from tfs_core.evaluation.best_sources import was_picked
+
+ONE_FILE = table(150, 0, site=["east", "north", "west"] * 50).assign(
+    day=pd.date_range("2024-01-01", periods=150)
+)
+
+
+@pytest.fixture
+def controls_only(monkeypatch):
+    """Diagnosis and pictures take most of each run, and the workbench needs neither."""
+    for part in ("diagnosis", "pictures"):
+        monkeypatch.setattr(overview, part, lambda now: None)
+
+
+def upload(app, role, **files):
+    (uploader,) = [each for each in app.file_uploader if each.key.startswith(f"upload_{role}")]
+    given = [
+        (f"{name}.csv", f if isinstance(f, bytes) else f.to_csv(index=False).encode(), "text/csv")
+        for name, f in files.items()
+    ]
+    return settle(uploader.set_value(given if role == SOURCE else given[0]).run())
+
+
+def uploaded(source, target):
+    return upload(upload(open_page("domains", view="upload"), SOURCE, s=source), TARGET, t=target)
+
+
+def choose(app, key, value):
+    return settle(app.get_by_key(key).set_value(value).run())
+
+
+def press(app, label):
+    return settle(next(button for button in app.button if button.label == label).click().run())
+
+
+def own(app):
+    return workspace_of(app).own
+
+
+def test_it_opens_on_a_diagnosis_whose_lines_lead_to_their_evidence():
+    app = open_page("domains")
+    assert "1 of 10 features moved: 'x2'" in words(app)
+    assert "though the histogram does not, in 'x1'" in words(app)
+    app = settle(app.button(key="evidence_meaning").click().run())
+    assert app.title[0].value == "Where do they differ?"
+    assert app.selectbox(key="feature").value == "x1"
+
+
+def test_a_sample_opens_from_the_catalogue_with_its_sources_ranked():
+    app = settle(open_page("domains", view="samples").button(key="open_penguins").click().run())
+    assert "From Adelie + Gentoo (276 rows) to Chinstrap" in words(app)
+    assert "Which source helps?" in words(app)
+
+
+def test_a_warning_is_cured_by_its_button_and_the_cure_can_be_taken_back():
+    source = table(90, 0, weight=[999] * 9 + list(range(50, 131)))
+    app = uploaded(source.sample(frac=1, random_state=0), table(40, 1, weight=[70.5, 90] * 20))
+    assert "'weight' is 999 in 9 rows" in words(app)
+    press(app, "Treat it as missing")
+    assert own(app).source["weight"].isna().sum() == 9
+    assert "999 in 9 rows" not in words(app)
+    press(app, "weight: 999 is missing")
+    assert own(app).source["weight"].notna().all()
+
+
+def test_label_cut_positive_class_group_and_types(controls_only):
+    source, target = (table(60, s, grade=[4, 5, 6] * 20, ward=range(60)) for s in (0, 1))
+    app = uploaded(source, target)
+    assert own(app).label == "y"
+    choose(app, "option_positive", "no")
+    assert own(app).positive == "no"
+    choose(app, "option_label", "grade")
+    choose(app, "option_cuts", [6.0])
+    assert own(app).classes == ["≤ 5", "≥ 6"]
+    choose(app, "option_group", "ward")
+    choose(app, "option_categorical", ["a"])
+    choose(app, "option_numeric", ["a"])
+    choose(app, "option_drop", ["b"])
+    assert (own(app).group, own(app).features) == ("ward", ["a", "y"])
+    assert own(app).encoding.levels.tolist() == [0, 2]
+    choose(app, "option_label", "ward")
+    assert own(app).group is None
+
+
+def test_columns_and_classes_are_matched_by_hand(controls_only):
+    app = uploaded(table(60, 0, (0, 1)).rename(columns={"a": "first"}), table(30, 1))
+    assert "no class in common" in words(app)
+    assert own(app) is None
+    for option, old, new in (
+        ("match_classes", 0, "no"),
+        ("match_classes", 1, "yes"),
+        ("match_columns", "first", "a"),
+    ):
+        app.selectbox(key=f"{option}_old").set_value(old)
+        choose(app, f"{option}_new", new)
+        settle(app.button(key=f"{option}_apply").click().run())
+    assert (own(app).features, own(app).set_aside) == (["a", "b"], {})
+
+
+def test_a_bad_file_or_choice_gets_a_sentence_and_the_data_stays(controls_only):
+    app = uploaded(table(60, 0), table(30, 1))
+    before = own(app)
+    assert "Cannot read 'broken.csv'" in words(upload(app, TARGET, broken=b"PK\x03\x04 torn"))
+    assert own(app).digest == before.digest
+    assert "No column can serve" in words(choose(app, "option_drop", ["a", "b"]))
+    assert own(app).digest == before.digest
+
+
+def test_one_file_is_split_in_each_way(controls_only):
+    app = upload(open_page("domains", view="upload"), TARGET, all=ONE_FILE)
+    assert own(app) is None
+    choose(app, "split", BY_VALUE)
+    assert own(app).target_name == "site west"
+    choose(app, "split_sources", ["north"])
+    choose(app, "split_target", "north")
+    assert len(own(app).source_names) == 2
+    choose(app, "split", AT_THRESHOLD)
+    assert len(own(app).target) == 38
+    assert "give a date" in words(choose(app, "split_split_at", "soon"))
+    choose(app, "split", AT_RANDOM)
+    choose(app, "split_target_share", 0.2)
+    assert len(own(app).target) == 30
+
+
+def test_roles_can_be_traded_and_files_removed(controls_only):
+    app = uploaded(table(60, 0), table(30, 1))
+    choose(app, "role_0", TARGET)
+    assert own(app).source_names == ["t.csv"]
+    upload(app, SOURCE, u=table(20, 2))
+    choose(app, "role_1", UNUSED)
+    assert own(app).source_names == ["u.csv"]
+    settle(app.button(key="remove_0").click().run())
+    assert own(app).target_name == "s.csv"
+
+
+def test_a_sheet_can_be_chosen(controls_only):
+    book = io.BytesIO()
+    with pd.ExcelWriter(book, engine="xlsxwriter") as writer:
+        table(50, 0).to_excel(writer, sheet_name="2023", index=False)
+        table(40, 2).to_excel(writer, sheet_name="2024", index=False)
+    app = uploaded(book.getvalue(), table(30, 1))
+    assert "one of 2 sheets" in words(app)
+    app.session_state["preview_0"] = True
+    choose(settle(app.run()), "sheet_0", "2024")
+    assert len(own(app).source) == 40
+
+
+def test_picked_sources_stay_marked_through_later_choices_and_can_be_given_back(controls_only):
+    app = upload(open_page("domains", view="upload"), SOURCE, all=ONE_FILE)
+    everything = own(choose(app, "split", BY_VALUE))
+    press(app, "Use only these")
+    assert len(app.multiselect(key="split_sources").value) == 1
+    press(app, "Use all again")
+    assert own(app) is everything
+    assert (app.get_by_key("split").value, app.get_by_key("split_sources").value) == (BY_VALUE, [])
+    choose(press(app, "Use only these"), "option_drop", ["b"])
+    assert was_picked(own(app))
+    assert not was_picked(own(choose(app, "split_sources", [])))
+
+
+def test_domains_from_elsewhere_can_be_worked_on_and_found_again_after_a_sample(controls_only):
+    d = Domains(table(60, 0), table(30, 1), positive="no")
+    app = choose(open_page("domains", own=d, view="upload"), "option_drop", ["b"])
+    assert (own(app).features, own(app).positive) == (["a"], "no")
+    assert "planted source" in words(choose(app, "task", "tour"))
+    assert "From source (60 rows)" in words(press(app, "Work on these files"))
+
+
+def test_names_stay_text():
+    name = "<b>x</b> *a*"
+    source, target = (table(40, s).rename(columns={"y": name}) for s in (0, 1))
+    app = open_page("domains", own=Domains(source, target, name))
+    (answer,) = [each.value for each in app.markdown if each.value.startswith("From ")]
+    assert name not in answer
+    assert f"predicting {name} " in words(app)
