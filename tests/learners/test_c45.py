@@ -1,6 +1,4 @@
-import hashlib
 import pickle
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -8,7 +6,6 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from tests.learners.c45_reference import ReferenceTree
 from tfs_core.data.problem import Schema
-from tfs_core.learners.c45 import induction
 from tfs_core.learners.c45.learner import C45
 from tfs_core.learners.refit import RefitSession
 
@@ -110,9 +107,11 @@ def test_with_nothing_to_split_on_it_gives_the_class_shares(X, y, expected):
     assert_allclose(tree.predict_proba(np.array([[1.0], [np.nan]])), [expected] * 2)
 
 
-def test_a_change_to_any_part_makes_numba_compile_again():
-    folder = Path(induction.__file__).parent
-    parts = ("compiling", "layout", "splits", "growing", "pruning")
-    source = "".join((folder / f"{part}.py").read_text(encoding="utf-8") for part in parts)
-    digest = hashlib.sha256(source.encode()).hexdigest()[:12]
-    assert digest == induction.PARTS_DIGEST, f"set PARTS_DIGEST to {digest} in induction.py"
+@pytest.mark.parametrize(("n_classes", "n_rows"), [(2, 400), (5, 300), (12, 200), (70, 150)])
+def test_whole_rows_split_as_weighted_ones_do(n_classes, n_rows):
+    """With many classes, the larger nodes' counts no longer fit side by side in a word."""
+    X, y, schema = mixed_table(3, n_rows, gaps=0.02, n_classes=n_classes)
+    nearly_one = 1 + 1e-12 * (-1.0) ** np.arange(n_rows)
+    whole, weighted = (C45().fit(X, y, schema, weights) for weights in (None, nearly_one))
+    assert len(whole.nodes) > 20
+    assert_allclose(whole.predict_proba(X), weighted.predict_proba(X), atol=1e-9)

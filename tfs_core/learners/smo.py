@@ -149,7 +149,7 @@ def add_rows(gram: Gram, rows: Ints, factors: Floats, total: Floats) -> None:
 
 @kernel
 def _move_inside(gram: Gram, lower: Floats, upper: Floats, beta: Floats, residual: Floats) -> None:
-    """Clip to the bounds, then hand what was cut off to the rows that most want to move that way."""
+    """Clip to the bounds, then hand what was cut off to the rows that most want it."""
     owed = 0.0
     for t in range(len(beta)):
         if beta[t] > upper[t] or beta[t] < lower[t]:

@@ -10,9 +10,10 @@ from typing import Any
 import numpy as np
 
 from tfs_core.arrays import Floats, Ints
-from tfs_core.learners.c45.compiling import kernel_part, kernel_stage
+from tfs_core.jit import kernel_part, kernel_stage
 from tfs_core.learners.c45.layout import GAP, Columns, Memo, Tallies, Workspace
 from tfs_core.learners.c45.splits import LEAF_ROWS, TINY, pick_feature, recall, score_feature
+from tfs_core.learners.c45.whole_rows import score_whole_rows
 
 FULL = -1
 
@@ -47,6 +48,7 @@ def grow(columns: Columns, space: Workspace, tallies: Tallies, memo: Memo, featu
             rows = space.rows[node["start"] : node["end"]]
             weights = space.weights[node["start"] : node["end"]]
             splits = memo.splits[recall(memo, rows, weights)]
+            score_whole_rows(columns, tallies, features, rows, weights, splits)
             for feature in features:
                 if math.isnan(splits[feature]["gain"]):
                     score_feature(
@@ -107,15 +109,20 @@ def branch_out(columns: Columns, space: Workspace, at: int, first: int, top: int
         for label in range(counts.shape[1]):
             counts[child, label] = 0.0
 
-    gaps = 0
+    # A fork in two is the usual one: there the counts and places of rows stay in registers.
+    gaps, n_second, fork = 0, 0, node["branches"] == 2
     for i in range(len(rows)):
         slot = slots[rows[i]]
         if slot == GAP:
             gaps += 1
         else:
-            way = np.uint32(first + branch_of(slot, cut))
-            counts[way, columns.y[rows[i]]] += weights[i]
-            nodes[way]["end"] += 1
+            branch = branch_of(slot, cut)
+            counts[np.uint32(first + branch), columns.y[rows[i]]] += weights[i]
+            n_second += branch
+            if not fork:
+                nodes[np.uint32(first + branch)]["end"] += 1
+    if fork:
+        nodes[first]["end"], nodes[first + 1]["end"] = len(rows) - gaps - n_second, n_second
     known = 0.0
     for child in range(first, last):
         weight = 0.0
@@ -132,6 +139,15 @@ def branch_out(columns: Columns, space: Workspace, at: int, first: int, top: int
     if top > len(space.rows):
         return FULL
 
+    if fork and not gaps:
+        left, right, boundary = nodes[first]["start"], nodes[first + 1]["start"], max(1, cut)
+        for i in range(len(rows)):
+            second = np.int64(slots[rows[i]] > boundary)
+            end = np.uint64(left + second * (right - left))
+            space.rows[end], space.weights[end] = rows[i], weights[i]
+            left, right = left + 1 - second, right + second
+        nodes[first]["end"], nodes[first + 1]["end"] = left, right
+        return top
     for i in range(len(rows)):
         slot = slots[rows[i]]
         if slot != GAP:

@@ -3,17 +3,14 @@
 import math
 
 from tfs_core.arrays import Floats, Ints
-from tfs_core.learners.c45.compiling import kernel_entry, kernel_part
+from tfs_core.jit import kernel_part, lean_kernel
 from tfs_core.learners.c45.growing import FULL, grow, plant
 from tfs_core.learners.c45.layout import Columns, Indices, Memo, Records, Tallies, Workspace
 from tfs_core.learners.c45.pruning import prune
 from tfs_core.learners.c45.splits import score_feature
 
-# Numba notices changes to this file only, so a test keeps a digest of the others here.
-PARTS_DIGEST = "8c0236e2389d"
 
-
-@kernel_entry
+@lean_kernel
 def fit_folds(
     columns: Columns,
     space: Workspace,
@@ -48,7 +45,7 @@ def fit_folds(
     return n_nodes
 
 
-@kernel_entry
+@lean_kernel
 def apply_tree(
     nodes: Records, counts: Floats, pending: Ints, shares: Floats, X: Floats, scores: Floats
 ) -> None:
@@ -89,7 +86,7 @@ def _descend(
             scores[label] += share * part
 
 
-@kernel_entry
+@lean_kernel
 def score_one_feature(
     columns: Columns,
     tallies: Tallies,

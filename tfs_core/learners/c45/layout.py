@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 from scipy.special import xlogy
 
 from tfs_core.arrays import Bools, Floats, Ints
-from tfs_core.learners.c45.compiling import kernel_entry
+from tfs_core.jit import lean_kernel
 
 # Unsigned, which spares the kernels a test for negative indices.
 Indices = NDArray[np.uint32]
@@ -74,7 +74,7 @@ class Workspace(NamedTuple):
 
 
 class Tallies(NamedTuple):
-    """Room for scoring one feature at one node. `weight` and `seen` are zero between uses."""
+    """Room for scoring one feature at one node. What is kept per slot is zero between uses."""
 
     weight: Floats
     """Per class and slot."""
@@ -83,6 +83,11 @@ class Tallies(NamedTuple):
     present: Indices
     sizes: Floats
     information: Floats
+    packed: NDArray[np.uint64]
+    """For whole rows, the classes' counts side by side in a word: per slot met, and per slot."""
+    units: NDArray[np.uint64]
+    """What each of a node's rows adds to such a word."""
+    bits_before: NDArray[np.uint64]
 
 
 class Memo(NamedTuple):
@@ -129,9 +134,12 @@ def make_tallies(columns: Columns, n_classes: int) -> Tallies:
     return Tallies(
         weight=np.zeros((n_classes, width)),
         seen=np.zeros(width // 64 + 1, dtype=np.uint64),
-        present=np.empty(width, dtype=np.uint32),
+        present=np.zeros(width + 1, dtype=np.uint32),
         sizes=np.empty(width),
         information=np.empty(width),
+        packed=np.zeros((2, width), dtype=np.uint64),
+        units=np.empty(len(columns.y), dtype=np.uint64),
+        bits_before=np.empty(width // 64 + 1, dtype=np.uint64),
     )
 
 
@@ -139,7 +147,7 @@ def make_memo(n_sets: int, n_features: int) -> Memo:
     return Memo(np.zeros(n_sets, dtype=np.uint64), np.empty((n_sets, n_features), dtype=SPLIT))
 
 
-@kernel_entry
+@lean_kernel
 def _fill_slots(
     by_feature: Floats, order: Ints, levels: Ints, slots: Indices, values: Floats, n_slots: Ints
 ) -> None:

@@ -5,7 +5,7 @@ from typing import Any
 
 from scipy.special import ndtri
 
-from tfs_core.learners.c45.compiling import kernel_part, kernel_stage
+from tfs_core.jit import kernel_part, kernel_stage
 from tfs_core.learners.c45.growing import FULL, branch_of, branch_out, wrong_weight
 from tfs_core.learners.c45.layout import Columns, Records, Workspace
 from tfs_core.learners.c45.splits import TINY

@@ -8,7 +8,7 @@ from numba import types
 from numba.extending import intrinsic
 
 from tfs_core.arrays import Floats, Ints
-from tfs_core.learners.c45.compiling import kernel_part, kernel_stage
+from tfs_core.jit import kernel_part, kernel_stage
 from tfs_core.learners.c45.layout import GAP, Columns, Indices, Memo, Records, Tallies
 
 LEAF_ROWS = 2.0
@@ -105,7 +105,7 @@ def score_feature(
     split["gain"], split["ratio"] = -1.0, 0.0
     after = branching = 0.0
     if numeric:
-        least = min(25.0, max(LEAF_ROWS, 0.1 * known / len(counts))) - TINY
+        least = least_side(known, len(counts))
         after, n_cuts = np.inf, 0
         for i in range(n_present - 1):
             if sizes[i] >= least and known - sizes[i] >= least:
@@ -134,6 +134,12 @@ def score_feature(
     gained = max(0.0, before - after)
     split["gain"] = gained / total
     split["ratio"] = gained / (_n_log_n(table, total) - branching - _n_log_n(table, total - known))
+
+
+@kernel_stage
+def least_side(known: float, n_classes: int) -> float:
+    """The weight that a number's cut must leave on either side."""
+    return min(25.0, max(LEAF_ROWS, 0.1 * known / n_classes)) - TINY
 
 
 @kernel_stage
