@@ -122,7 +122,7 @@ MEASURED = list(np.arange(30) / 4)
         (pd.Categorical([1, 2, 3] * 10), "category"),
         (pd.cut(MEASURED, 3), "category"),
         (["1", "2", "3+"] * 10, "category"),
-        ([b"x", b"y"] * 15, "category"),
+        ([b"x", b"\xff"] * 15, "category"),
         ([[1], [2]] * 15, "neither numbers nor text"),
         ([1j, 2j] * 15, "neither numbers nor text"),
         (["?", " "] * 15, "blank in every source row"),

@@ -21,6 +21,7 @@ def labelled(in_source, in_target, **options):
         ((False, True), (0, 1)),
         ((0, 1), (False, True)),
         (("FALSE", "TRUE"), (False, True)),
+        (("non_smoker", "Smoker."), ("non-smoker", "smoker")),
         (("not  ill", "mu\u0308de"), ("not ill", "müde")),
     ],
 )
@@ -28,6 +29,11 @@ def test_spellings_of_a_class_are_matched_to_the_targets(theirs, ours):
     d = labelled(theirs, ours)
     assert_same_problem(d, labelled(ours, ours))
     assert set(map(str, d.source["y"])) == set(map(str, ours))
+
+
+def test_classes_that_differ_by_a_sign_or_a_digit_stay_apart():
+    classes = ("A", "A-", "A+", "1-2", "1 2", "12", "1.2")
+    assert sorted(labelled(classes, classes).classes) == sorted(classes)
 
 
 def test_a_source_class_that_the_target_lacks_is_set_aside_by_name():

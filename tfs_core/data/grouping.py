@@ -16,6 +16,9 @@ _CHANCE_TWIN = 0.01
 
 def hash_values(values: pd.Series | pd.Index) -> Hashes:
     """A hash of each value's text, the same in every process."""
+    if values.dtype == object:
+        # pandas would try to decode bytes.
+        values = values.map(str, na_action="ignore")
     return pd.util.hash_array(np.asarray(values.astype(str), dtype=object))
 
 

@@ -16,6 +16,8 @@ from tfs_core.data.encoding import category_name
 _INVISIBLE = re.compile("[\u200b\ufeff]")
 # Spacing between words, but not between digits: "f1.1" is not "f11".
 _SPACING = re.compile(r"(?<=[^\W\d_])[ _.-]+(?=[^\W_])|(?<=\d)[ _.-]+(?=[^\W\d_])| (?=\W)|(?<=\W) ")
+_WORD_JOINT = re.compile(r"(?<=[^\W\d_])[_-](?=[^\W\d_])")
+_FINAL_STOP = re.compile(r"(?<=[^\W\d_])\.$")
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d{1,3})?")
 _TRUTH_VALUES = {"true": "1", "false": "0"}
 _DIGITS = Context(prec=100)
@@ -27,12 +29,12 @@ def column_key(name: str) -> str:
 
 
 def value_key(value: Any) -> str:
-    """Equal for `Yes` and ` yes`, and for `1`, `1.0`, `"1"` and `True`. Empty for a blank."""
+    """Equal for `Not ill` and ` not-ill.`, and for `1`, `"1.0"` and `True`. Empty for a blank."""
     text = _fold(str(value))
     text = _TRUTH_VALUES.get(text, text)
     if _NUMBER.fullmatch(text):
         return str(_DIGITS.normalize(_DIGITS.plus(Decimal(text))))
-    return "" if text == "?" else text
+    return "" if text == "?" else _WORD_JOINT.sub(" ", _FINAL_STOP.sub("", text))
 
 
 def _fold(text: str) -> str:
