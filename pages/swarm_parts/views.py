@@ -2,13 +2,13 @@
 
 from typing import Any
 
-import pandas as pd
 import streamlit as st
 
 from pages.common import controls, widgets
 from pages.common.analysis import analysis
 from pages.common.cache import cached
 from pages.common.data import truth_of
+from pages.common.recovery import recovery
 from pages.common.text import plain
 from pages.common.workspace import Run
 from pages.swarm_parts.settings import TITLES, has_target_labels
@@ -37,13 +37,8 @@ def subset(features: list[str], domains: Domains, heading: str = "Selected") -> 
     """Name a subset, and on planted data hold it against the truth."""
     st.markdown(f"**{heading}:** {plain(listing(features, _MOST_LISTED))}")
     sound = {name for name, role in _roles(domains).items() if role == "useful"}
-    if sound:
-        found = len(sound.intersection(features))
-        st.caption(
-            f":material/flag: Planted truth: {plain(listing(sorted(sound), _MOST_LISTED))} "
-            f"{'is' if len(sound) == 1 else 'are'} useful and alike in both domains. "
-            f"Precision {found / len(features):.0%}, recall {found / len(sound):.0%}."
-        )
+    what = f"features are informative and unchanged ({listing(sorted(sound), _MOST_LISTED)})"
+    recovery(features, sound, "selected", what)
 
 
 @st.fragment
@@ -152,9 +147,7 @@ def feature_table(run: Run[SwarmResult]) -> None:
     share = st.column_config.ProgressColumn(
         "share of the last particles", format="percent", min_value=0, max_value=1
     )
-    widgets.table(
-        pd.DataFrame(table), "swarm_features", column_config={"share_of_particles": share}
-    )
+    widgets.table(table, "swarm_features", column_config={"share_of_particles": share})
 
 
 def _draw_survey(survey: SwarmSurvey, key: str) -> None:

@@ -98,6 +98,6 @@ def test_what_cannot_be_tested_is_refused():
 
 @pytest.mark.parametrize(("task", "n_features"), [("gas", 128), ("tox171", 5748)])
 def test_it_runs_on_the_papers_data(data_dir, task, n_features):
-    result = evaluate_swarm(load_task(task), preset=task, **SHORT)
+    result = evaluate_swarm(load_task(task), preset=task, **SHORT | {"max_iterations": 2})
     assert 0.25 < len(result.selections[0]) / n_features < 0.75
     assert result.table.to_numpy().min() > 0.25

@@ -1,8 +1,10 @@
 """The joint MMD between the domains on each subset of a swarm."""
 
+from functools import cached_property
+
 import numpy as np
 
-from tfs_core.arrays import Bools, Floats
+from tfs_core.arrays import Bools, Floats, Ints
 from tfs_core.jit import kernel
 from tfs_core.swarm.lanes import (
     FRACTION_BITS,
@@ -30,6 +32,7 @@ from tfs_core.swarm.sums import (
 )
 
 LARGEST_MMD = float(np.sqrt(2))
+_LANDMARKS, _LANDMARK_POOL = 10, 300
 
 
 class JointMMD:
@@ -49,11 +52,7 @@ class JointMMD:
         self._gamma, self._mean_squares = gamma, 2 * space.variance
 
     def __call__(self, subsets: Bools) -> Floats:
-        if self._gamma is None:
-            gammas = 1 / np.maximum(1, sum_selected(subsets, self._mean_squares))
-        else:
-            gammas = np.full(len(subsets), self._gamma)
-        rates = np.minimum(gammas / (self._grid.units * np.log(2)), VANISHED).astype(np.float32)
+        rates = self._rates(subsets)
         squares = np.zeros(len(subsets))
         _weighted_kernel_sums(
             (self._rows, self._tiles, self._weights),
@@ -65,6 +64,46 @@ class JointMMD:
             squares,
         )
         return np.sqrt(np.maximum(squares, 0) / 2**FRACTION_BITS)
+
+    def lower_bound(self, subsets: Bools) -> Floats:
+        """The MMD is the largest gap in the mean of any function of norm 1, so each gives a bound.
+
+        This takes the best among the sums of kernels around a few rows.
+        """
+        rates, landmarks = self._rates(subsets), self._landmarks
+        gaps = np.zeros((len(subsets), len(landmarks)))
+        among = np.empty((*gaps.shape, len(landmarks)))
+        pooled = self._rows, self._tiles, self._weights
+        plan, buffers = plan_sums(subsets), distance_buffers(len(subsets))
+        _meet_landmarks(pooled, self._grid.caps, plan, buffers, rates, landmarks, gaps, among)
+        ridged = among + 1e-3 * np.eye(len(landmarks))
+        alpha = np.linalg.solve(ridged, gaps[:, :, None])[:, :, 0]
+        # More than rounding can change a kernel value.
+        error = 2.0**-20 + rates * subsets.sum(axis=1)
+        size = np.abs(alpha).sum(axis=1)
+        gap = np.maximum(0, (alpha * gaps).sum(axis=1) - 2 * error * size)
+        norm = np.einsum("si,sij,sj->s", alpha, ridged, alpha) + error * size**2
+        return np.sqrt(np.maximum(0, gap**2 / np.maximum(norm, 1e-30) - 4 * error))
+
+    def _rates(self, subsets: Bools) -> Singles:
+        """How often each subset's kernel halves in one unit of the grid."""
+        if self._gamma is None:
+            gammas = 1 / np.maximum(1, sum_selected(subsets, self._mean_squares))
+        else:
+            gammas = np.full(len(subsets), self._gamma)
+        return np.minimum(gammas / (self._grid.units * np.log(2)), VANISHED).astype(np.float32)
+
+    @cached_property
+    def _landmarks(self) -> Ints:
+        """Rows picked one by one, each to bring the others as near to a landmark as it can."""
+        pool = np.arange(0, len(self._rows), -(-len(self._rows) // _LANDMARK_POOL))
+        products = self._rows[pool].astype(float) @ self._rows[pool].T
+        distances = products.diagonal() + products.diagonal()[:, None] - 2 * products
+        picked = []
+        for _ in range(_LANDMARKS):
+            picked.append(distances.sum(axis=1).argmin())
+            distances = np.minimum(distances, distances[picked[-1]])
+        return pool[np.unique(picked)]
 
 
 @kernel
@@ -89,7 +128,7 @@ def _weighted_kernel_sums(
         for row in range(tile * LANES, n_rows):
             within = row // LANES == tile
             for block in range(n_blocks):
-                measure_block(tiles, tile, rows, row, caps, block, terms)
+                measure_block(tiles, tile, rows, row, caps, plan, block, terms)
                 add_block(terms, 0, plan, block, sums)
                 # Distances only grow, so on a wide table most of the blocks may not matter.
                 if block + 1 < n_blocks and _out_of_reach(sums, rates, within):
@@ -104,6 +143,36 @@ def _weighted_kernel_sums(
                     for subset in range(len(rates)):
                         squares[subset] += weight * weights[tile, lane] * totals[subset, lane]
                         totals[subset, lane] = 0
+
+
+@kernel
+def _meet_landmarks(
+    pooled: tuple[Singles, Singles, Floats],
+    caps: Singles,
+    plan: Plan,
+    buffers: tuple[Terms, Terms],
+    rates: Singles,
+    landmarks: Ints,
+    gaps: Floats,
+    among: Floats,
+) -> None:
+    """Per subset and landmark: its weighted kernel sum, and its kernel with each landmark."""
+    rows, tiles, weights = pooled
+    terms, sums = buffers
+    for tile in range(tiles.shape[0]):
+        for at, row in enumerate(landmarks):
+            for block in range(plan.bounds.shape[0]):
+                measure_block(tiles, tile, rows, row, caps, plan, block, terms)
+                add_block(terms, 0, plan, block, sums)
+            for subset in range(len(rates)):
+                store(sums, subset, halved(load(sums, subset), rates[subset]))
+            for lane in range(sums.shape[1]):
+                weight = weights[tile, lane] * 2.0**-FRACTION_BITS
+                for subset in range(len(rates)):
+                    gaps[subset, at] += weight * sums[subset, lane]
+            for other, place in enumerate(landmarks):
+                for subset in range(len(rates) if place // LANES == tile else 0):
+                    among[subset, at, other] = sums[subset, place % LANES] * 2.0**-FRACTION_BITS
 
 
 @kernel

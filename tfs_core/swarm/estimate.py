@@ -17,7 +17,7 @@ def estimate_seconds(problem: Problem, options: SwarmOptions) -> float:
     width = len(problem.features)
     smooth = options.part_weights[2] > 0 or options.fitness == "f2"
     # An error rate soon stops improving. A smooth fitness gains from nearly every feature.
-    improving = 5 * width if smooth else min(3 * width, 400)
+    improving = 12 * width if smooth else min(3 * width, 400)
     iterations = min(options.max_iterations, options.patience + improving)
     # With few features, most iterations meet only subsets that were scored before.
     fresh = min(iterations, 1 + 2 ** min(width, 40) / 25)

@@ -115,11 +115,21 @@ class SwarmFitness:
         a particle that was left is only a lower bound.
         """
         own_best = np.full(n_particles, np.inf)
+        bounds = {
+            index: part.lower_bound
+            for index, part in self._parts.items()
+            if isinstance(part, Remembered)
+        }
 
         def score(bits: Bools) -> Floats:
             total = np.zeros(n_particles)
             for index, part in self._parts.items():
                 hopeful = total < own_best
+                if index in bounds and hopeful.any():
+                    least = total[hopeful] + self.weights[index] * bounds[index](bits[hopeful])
+                    hopeless = least >= own_best[hopeful]
+                    total[hopeful] = np.where(hopeless, least, total[hopeful])
+                    hopeful[hopeful] = ~hopeless
                 total[hopeful] += self.weights[index] * part(bits[hopeful])
             np.minimum(own_best, total, out=own_best)
             return total

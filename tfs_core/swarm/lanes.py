@@ -5,6 +5,7 @@ every step. These operations are plain LLVM vector instructions, which compile f
 They check no bounds: an array must be C-contiguous, with a last axis of `LANES`.
 """
 
+import math
 from typing import Any
 
 import numpy as np
@@ -25,7 +26,7 @@ _HALVING = (-31771.9199, 309008.812, -1855497.0, 8059068.5, -23258024.0, 3355443
 
 def aligned_zeros(shape: tuple[int, ...], dtype: DTypeLike) -> NDArray[Any]:
     """Zeros that start on a cache line, so that no vector load straddles two."""
-    size = int(np.prod(shape)) * np.dtype(dtype).itemsize
+    size = math.prod(shape) * np.dtype(dtype).itemsize
     raw = np.zeros(size + _CACHE_LINE, dtype=np.uint8)
     start = -raw.ctypes.data % _CACHE_LINE
     return raw[start : start + size].view(dtype).reshape(shape)

@@ -12,6 +12,9 @@ _BYTES = 16 * 2**20
 _ENTRY_BYTES = 130
 # Kernels hold one row of sums per subset in the processor's cache.
 _BATCH = 128
+# A bound that spared little on this many subsets is not asked for so many calls.
+_TRIAL, _REST = 150, 30
+_FEW = 8
 
 
 class Remembered:
@@ -25,8 +28,13 @@ class Remembered:
         self._part, self._worst, self._n_jobs, self._room = part, worst, n_jobs, room
         self._recent: dict[bytes, float] = {}
         self._older: dict[bytes, float] = {}
+        self._bound: Fitness | None = getattr(part, "lower_bound", None)
+        self._bounded = self._scored = self._rest = 0
 
     def __call__(self, subsets: Bools) -> Floats:
+        if not len(subsets):
+            return np.zeros(0)
+        self._scored += len(subsets)
         packed = np.packbits(subsets, axis=1)
         if 2 * len(self._recent) * (packed.shape[1] + _ENTRY_BYTES) > self._room:
             self._older, self._recent = self._recent, {}
@@ -42,6 +50,18 @@ class Remembered:
         if new:
             known.update(zip(new, self._score(subsets[list(new.values())]).tolist(), strict=True))
         return np.array([known[key] for key in keys])
+
+    def lower_bound(self, subsets: Bools) -> Floats:
+        """The part's own cheap bound, if it has one, and while that rules subsets out."""
+        if self._bounded >= _TRIAL:
+            self._rest = _REST if self._scored > 0.7 * self._bounded else 0
+            self._bounded = 0
+        self._rest -= 1
+        if self._bound is None or self._rest >= 0 or len(subsets) < _FEW:
+            return np.zeros(len(subsets))
+        self._scored *= self._bounded > 0
+        self._bounded += len(subsets)
+        return self._bound(subsets)
 
     def _score(self, subsets: Bools) -> Floats:
         n_batches = max(min(self._n_jobs, len(subsets)), -(-len(subsets) // _BATCH))

@@ -41,11 +41,14 @@ class Plan(NamedTuple):
 
     features: NDArray[np.uint8]
     bounds: NDArray[np.uint32]
+    used: Bools
+    """Per feature, whether any subset has it."""
 
 
 def plan_sums(subsets: Bools) -> Plan:
     n_particles, n_features = subsets.shape
-    majority = 2 * subsets.sum(axis=0) > n_particles
+    holders = subsets.sum(axis=0, dtype=np.int32)
+    majority = 2 * holders > n_particles
     n_blocks = -(-n_features // BLOCK)
     lists = np.zeros((2 * n_particles + 1, n_blocks * BLOCK), dtype=bool)
     lists[0, :n_features] = majority
@@ -54,13 +57,13 @@ def plan_sums(subsets: Bools) -> Plan:
     places = np.flatnonzero(lists.reshape(len(lists), n_blocks, BLOCK).swapaxes(0, 1))
     starts = np.arange(n_blocks)[:, None] * len(lists) + np.arange(len(lists) + 1)
     bounds = np.searchsorted(places, starts * BLOCK)
-    return Plan((places % BLOCK).astype(np.uint8), bounds.astype(np.uint32))
+    return Plan((places % BLOCK).astype(np.uint8), bounds.astype(np.uint32), holders > 0)
 
 
 @kernel
 def add_block(terms: Terms, first: int, plan: Plan, block: int, sums: Terms) -> None:
     """Add one block's terms, rows `first` onward, to `sums` (particles, LANES). Block 0 resets."""
-    features, bounds = plan
+    features, bounds, _ = plan
     shared = zeros_for(terms)
     for at in range(bounds[block, 0], bounds[block, 1]):
         shared = plus(shared, load(terms, first + features[at]))
@@ -98,13 +101,21 @@ def distance_buffers(n_particles: int) -> tuple[Terms, Terms]:
 
 @kernel
 def measure_block(
-    tiles: Singles, tile: int, rows: Singles, row: int, caps: Singles, block: int, terms: Terms
+    tiles: Singles,
+    tile: int,
+    rows: Singles,
+    row: int,
+    caps: Singles,
+    plan: Plan,
+    block: int,
+    terms: Terms,
 ) -> None:
     """Fill `terms` with what one block's features add to the distances from a row to a tile's."""
     n_features, start = rows.shape[1], block * BLOCK
     for feature in range(start, min(start + BLOCK, n_features)):
-        values = load(tiles, tile * n_features + feature)
-        store(terms, feature - start, capped_square(values, rows[row, feature], caps[feature]))
+        if plan.used[feature]:
+            values = load(tiles, tile * n_features + feature)
+            store(terms, feature - start, capped_square(values, rows[row, feature], caps[feature]))
 
 
 def sum_selected(subsets: Bools, terms: Floats) -> Floats:
