@@ -120,9 +120,11 @@ def results(domains: Domains) -> dict[str, Any]:
 
 
 def restore(domains: Domains, saved: Mapping[str, Result]) -> None:
-    """Take over the results of a project file."""
-    for name, result in saved.items():
+    """Put the results of a project file in the place of all others."""
+    for name in list(workspace().attempts):
         _cancel(name)
+    workspace().runs.clear()
+    for name, result in saved.items():
         workspace().runs[name] = Run(result, domains, result.settings, restored=True)
 
 

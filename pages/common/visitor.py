@@ -4,6 +4,9 @@ import re
 import secrets
 
 import streamlit as st
+from streamlit.runtime.memory_uploaded_file_manager import MemoryUploadedFileManager
+from streamlit.runtime.scriptrunner import get_script_run_ctx
+from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from pages.common.workspace import VISITORS, Workspace
 
@@ -29,6 +32,13 @@ def _token() -> str:
 def workspace() -> Workspace:
     """This visitor's workspace. It outlives reloads and page changes."""
     return VISITORS.visit(_token())
+
+
+def release_upload(file: UploadedFile) -> None:
+    """Streamlit would keep its own copy until the tab closes, even after "Forget my data"."""
+    context = get_script_run_ctx()
+    if context is not None and isinstance(context.uploaded_file_mgr, MemoryUploadedFileManager):
+        context.uploaded_file_mgr.remove_file(context.session_id, file.file_id)
 
 
 def forget_visitor() -> None:

@@ -6,8 +6,9 @@ import decimal
 import io
 import json
 import os
-import pkgutil
+import re
 import zipfile
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -68,11 +69,10 @@ def saved_pass(manifest):
 
 
 def test_every_class_of_result_has_a_kind_and_an_example():
-    for module in pkgutil.walk_packages(tfs.__path__, "tfs_core."):
-        if "__main__" not in module.name and "_bundle" not in module.name:
-            __import__(module.name)
-    classes = {c for c in Result.__subclasses__() if c.__module__.startswith("tfs_core.")}
-    assert classes == {kind.result for kind in KINDS} == set(map(type, every_result().values()))
+    code = "".join(p.read_text("utf-8") for p in Path(tfs.__file__).parent.rglob("*.py"))
+    classes = set(re.findall(r"class (\w+)\(Result\)", code))
+    assert classes == {kind.result.__name__ for kind in KINDS}
+    assert classes == {type(result).__name__ for result in every_result().values()}
 
 
 def test_every_kind_of_result_comes_back_whole(tmp_path):

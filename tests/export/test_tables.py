@@ -12,6 +12,7 @@ from sklearn.naive_bayes import GaussianNB
 
 import tfs_core as tfs
 from tests.export.analyses import LABEL, awkward_domains, every_result
+from tfs_core.export.project import project_bytes
 from tfs_core.export.spreadsheets import csv_bytes, xlsx_bytes
 from tfs_core.export.tables import all_tables, write_tables
 
@@ -66,6 +67,16 @@ def test_predictions_stand_beside_their_rows():
     table = all_tables(d, result)["predictions"]
     assert table["id"].tolist() == ["T-secret-3"]
     np.testing.assert_array_equal(table[[f"p({c})" for c in d.classes]], result.probabilities)
+
+
+def test_predictions_for_a_later_file_stand_beside_its_rows():
+    d = awkward_domains()
+    later = d.given_sources["b"].iloc[[7, 2]].drop(columns=LABEL)
+    result = tfs.predict(d, later, "pooled", threshold=0.0)
+    saved = tfs.open_project(project_bytes(d, result)).results
+    table = all_tables(d, saved)["predictions"]
+    assert table["id"].tolist() == ["S-secret-57", "S-secret-52"]
+    assert table["predicted"].tolist() == [d.positive] * 2
 
 
 def test_every_result_reaches_a_workbook_and_a_folder(tmp_path):

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from inspect import signature
 from typing import Any
 
 from tfs_core.conformal.selection import Selection, select_source
@@ -86,6 +87,13 @@ def distinct_results(results: Mapping[str, Result]) -> dict[str, Result]:
         ):
             distinct[name] = result
     return distinct
+
+
+def stated(function: Callable[..., object] | None, keywords: Mapping[str, Any]) -> dict[str, Any]:
+    """Without those that are left unset. Other defaults stay, as a release may change them."""
+    parameters = signature(function).parameters.values() if function else ()
+    optional = {parameter.name for parameter in parameters if parameter.default in (None, ())}
+    return {k: v for k, v in keywords.items() if k not in optional or v not in (None, [], {})}
 
 
 def _source_rows(result: Result) -> int | None:

@@ -3,16 +3,14 @@
 import json
 import keyword
 import re
-from collections.abc import Callable, Mapping
-from inspect import signature
+from collections.abc import Mapping
 from pathlib import PurePath
 from pprint import pformat
 from typing import Any
 
 import tfs_core
 from tfs_core.data.domains import Domains
-from tfs_core.export.kinds import checked_results, kind_of
-from tfs_core.export.tables import predicts_the_target
+from tfs_core.export.kinds import checked_results, kind_of, stated
 from tfs_core.learners.registry import LEARNERS
 from tfs_core.methods.prediction import Prediction
 from tfs_core.methods.registry import METHODS
@@ -51,10 +49,9 @@ def make_script(
     standard, own, steps, usage = [], [], [], ""
     if task is None:
         standard, usage = ["import sys", "from pathlib import Path"], " [PROJECT]"
-        options = {name: v for name, v in d.options.items() if name != "notes"}
         rows = ["saved.given_sources", "saved.given_target"]
         data = _FROM_PROJECT.format(project=PurePath(project).as_posix())
-        data += _call("d = tfs.Domains", rows, _meant(Domains, options))
+        data += _call("d = tfs.Domains", rows, stated(Domains, d.options | {"notes": []}))
     else:
         data = _call("d = tfs.load_task", [repr(task)], {"target": target, "seed": seed})
 
@@ -67,9 +64,9 @@ def make_script(
             function = f"tfs.{function}"
         else:
             own.append(f"from {kind.function.__module__} import {function}")
-        settings = _meant(kind.function, result.settings)
+        settings = stated(kind.function, result.settings)
         call = _call(f"results[{name!r}] = {function}", ["d"], settings)
-        if obstacle := _obstacle(d, result):
+        if obstacle := _obstacle(result):
             call = "".join(f"# {line}\n" for line in [obstacle, *call.splitlines()])
         elif not result.finished:
             call = f"# That run was stopped early. This one goes on, so it may differ.\n{call}"
@@ -81,16 +78,6 @@ def make_script(
     about = f'"""Made with tfs {tfs_core.__version__}. To repeat it: python THIS_FILE{usage}"""'
     imports = ["\n".join(standard), "\n".join(["import tfs_core as tfs", *sorted(set(own))])]
     return "\n\n".join(filter(None, [about, *imports, body]))
-
-
-def _meant(function: Callable[..., object], keywords: Mapping[str, Any]) -> dict[str, Any]:
-    """Without what is left unset. Other defaults are spelled out, as a release may change them."""
-    defaults = {name: p.default for name, p in signature(function).parameters.items()}
-    return {
-        name: value
-        for name, value in keywords.items()
-        if not (value in (None, [], {}) and name in defaults and defaults[name] in (None, ()))
-    }
 
 
 def _call(start: str, positional: list[str], keywords: Mapping[str, Any]) -> str:
@@ -109,9 +96,9 @@ def _as_plain(value: Any) -> Any:
     return value.tolist() if hasattr(value, "tolist") else str(value)
 
 
-def _obstacle(d: Domains, result: Result) -> str | None:
+def _obstacle(result: Result) -> str | None:
     """What the user must supply before the call can run."""
-    if isinstance(result, Prediction) and not predicts_the_target(d, result):
+    if isinstance(result, Prediction) and result.later is not None:
         return "This predicted a later file. To run it, add rows=tfs.read_table(path).frame."
     if _describes_own_estimator(result.settings):
         return "This used an estimator of your own. To run it, put that in place of its text."

@@ -122,16 +122,9 @@ def training_table(d: Domains, features: list[str], kept: Ints) -> pd.DataFrame:
     return _beside(rows, pd.DataFrame({"domain": domain}))
 
 
-def predicts_the_target(d: Domains, result: Prediction) -> bool:
-    """Whether the predicted rows are the target's unlabelled ones, and not a later file's."""
-    unlabelled = np.setdiff1d(np.arange(len(d.target)), d.problem.target.positions)
-    return np.array_equal(result.rows, unlabelled)
-
-
 def _predictions(d: Domains, result: Prediction) -> pd.DataFrame:
-    if not predicts_the_target(d, result):
-        return result.table
-    return _beside(d.given_target.iloc[result.rows].reset_index(drop=True), result.table)
+    given = d.given_target if result.later is None else result.later
+    return _beside(given.iloc[result.rows].reset_index(drop=True), result.table)
 
 
 def _selection_behind(d: Domains, result: Selection | WrapperResult) -> Selection | None:

@@ -1,0 +1,127 @@
+"""The dashboard's state into a project file, and back."""
+
+from collections.abc import Mapping
+from dataclasses import asdict
+from typing import Any
+
+import streamlit as st
+
+from pages.common import address, widgets
+from pages.common.analysis import restore
+from pages.common.data import use_own
+from pages.common.visitor import release_upload, workspace
+from pages.common.workspace import Proposal
+from tfs_core.data.spelling import counted
+from tfs_core.errors import InputError
+from tfs_core.evaluation.candidates import BASELINE
+from tfs_core.export.kinds import distinct_results, kind_of
+from tfs_core.export.project import Project, open_project
+from tfs_core.methods.registry import METHODS, make_method
+from tfs_core.result import Result
+
+HOMES = {
+    "comparison": ("compare", "comparison"),
+    "label_curve": (None, "label_curve"),
+    "ranking": (None, "ranking"),
+    "diagnosis": (None, "diagnosis"),
+    "shift": ("shift", "shift"),
+    "selection": ("pass", "pass"),
+    "wrapper": ("wrapper", "wrapper"),
+    "swarm": ("swarm", "swarm"),
+    "swarm_evaluation": (None, "swarm_held_out"),
+    "swarm_survey": (None, "swarm_survey"),
+    "prediction": ("predict", "prediction"),
+}
+"""By kind of result: the page whose controls are its settings, and the name of its run."""
+
+Controls = dict[tuple[str, str], Any]
+
+
+def dashboard_settings() -> dict[str, Any]:
+    """Without the choice of data, as a project brings its own, and without this page's."""
+    space = workspace()
+    return {
+        "controls": [
+            [page, key, value]
+            for (page, key), value in space.settings.items()
+            if key not in ("task", "target") and page != "export"
+        ],
+        "proposals": {label: asdict(proposal) for label, proposal in space.proposals.items()},
+    }
+
+
+def uploader() -> None:
+    # A new key empties the uploader, so that the same file can be opened again.
+    key = f"project_{st.session_state.setdefault('_export_uploads', 0)}"
+    with st.container(key="open_project"):
+        st.file_uploader(
+            "A saved project", key=key, on_change=_take, args=(key,), label_visibility="collapsed"
+        )
+    if (refusal := st.session_state.pop("_export_refusal", None)) is not None:
+        widgets.refuse(refusal)
+    widgets.notes(st.session_state.pop("_export_notes", []))
+
+
+def _take(key: str) -> None:
+    """Nothing changes until all of the file has been read."""
+    if (upload := st.session_state[key]) is None:
+        return
+    st.session_state["_export_uploads"] += 1
+    try:
+        project = open_project(upload.getvalue(), name=upload.name)
+    except InputError as error:
+        st.session_state["_export_refusal"] = error
+        return
+    finally:
+        release_upload(upload)
+    runs = _as_runs(project.results)
+    controls, proposals = _saved_settings(project) or (_controls_behind(runs), {})
+    address.reset()
+    for (page, name), value in controls.items():
+        address.put(name, value, page)
+    workspace().proposals = proposals
+    use_own(project.domains)
+    restore(project.domains, runs)
+    st.session_state["_export_notes"] = project.notes
+    st.toast(f"Opened the project, with {counted(len(runs), 'result')}.")
+
+
+def _as_runs(results: Mapping[str, Result]) -> dict[str, Result]:
+    """Whatever a program called them, each page gets one of its own kind. The rest only export."""
+    runs: dict[str, Result] = {}
+    for name, result in distinct_results(results).items():
+        _, run = HOMES.get(kind_of(result).name, (None, None))
+        if run is None or run in runs or getattr(result, "later", None) is not None:
+            run = f"saved {name.removeprefix('saved ')}"
+        while run in runs:
+            run += "'"
+        runs[run] = result
+    return runs
+
+
+def _saved_settings(project: Project) -> tuple[Controls, dict[str, Proposal]] | None:
+    """None for a project that another program saved."""
+    try:
+        controls = {(page, key): value for page, key, value in project.settings["controls"]}
+        proposals = {k: Proposal(**v) for k, v in project.settings.get("proposals", {}).items()}
+        for proposal in proposals.values():
+            make_method(proposal.method, **proposal.options)
+    except (KeyError, TypeError, ValueError, AttributeError):
+        return None
+    return controls, proposals
+
+
+def _controls_behind(runs: Mapping[str, Result]) -> Controls:
+    """Controls are named after the core's arguments, and pass over a value that is none of theirs.
+
+    The first result has the last word on the sidebar's classifier and seed.
+    """
+    controls: Controls = {}
+    for page, run in reversed(HOMES.values()):
+        if page is not None and run in runs:
+            for key, value in runs[run].settings.items():
+                if key == "methods":
+                    controls[page, key] = [m for m in value if m in METHODS and m != BASELINE]
+                elif isinstance(value, str | int | float):
+                    controls[page, key] = value
+    return controls

@@ -1,0 +1,73 @@
+"""The Export page, and what the other pages show of an opened project."""
+
+import pytest
+from streamlit.util import calc_hash
+
+from pages.common.workspace import Proposal, Run
+from tests.export.analyses import awkward_domains, every_result
+from tests.pages.harness import open_page, settle, words, workspace_of
+from tfs_core.export.project import project_bytes
+
+
+def opened(content, app=None):
+    app = app or open_page("export")
+    return settle(app.file_uploader[0].set_value(("mine.tfs", content, "application/zip")).run())
+
+
+def turn_to(app, page):
+    app._page_hash = calc_hash(page)
+    return settle(app.run())
+
+
+def test_with_no_result_it_says_so_and_the_script_loads_the_sample():
+    app = open_page("export", task="penguins", target="Gentoo", seed=3)
+    assert "Nothing has been run" in words(app)
+    assert "tfs.load_task('penguins', target='Gentoo', seed=3)" in app.code[0].value
+
+
+def test_every_result_of_a_project_has_its_table():
+    app = opened(project_bytes(awkward_domains(), every_result()))
+    assert "13 results on this data, with a verdict" in words(app)
+    assert "holds all rows of your data" in words(app)
+    kept = [f"S-secret-{row}" for row in every_result()["wrapper"].kept]
+    assert app.dataframe[0].value["id"].tolist() == kept
+    for run in workspace_of(app).runs:
+        settle(app.selectbox("analysis").set_value(run).run())
+        assert len(app.dataframe[0].value)
+
+
+@pytest.mark.parametrize(
+    ("page", "name"), [("pass", "pass"), ("wrapper", "wrapper"), ("compare", "compare")]
+)
+def test_a_programs_project_shows_on_the_pages_whatever_its_names(page, name):
+    result = every_result()[name]
+    app = opened(
+        project_bytes(awkward_domains(), {"mine": result, page: every_result()["diagnosis"]})
+    )
+    text = words(turn_to(app, page))
+    assert result.summary in text
+    assert "Stale" not in text
+
+
+def test_a_project_replaces_settings_and_results_and_a_bad_file_nothing():
+    app, d = open_page("export", seed=7), awkward_domains()
+    space = workspace_of(app)
+    space.runs["shift"] = Run(every_result()["shift"], d, {})
+    space.proposals["pass"] = Proposal("pass", {"threshold": 0.9})
+    settings = {"controls": [["", "classifier", "knn"]], "proposals": {}}
+    content = project_bytes(d, {"pass": every_result()["pass"]}, settings)
+
+    opened(content[:-40], app)
+    assert "Cannot read 'mine.tfs': it is damaged" in words(app)
+    assert (space.own, list(space.runs), app.number_input("seed").value) == (None, ["shift"], 7)
+
+    opened(content, app)
+    assert (space.own.digest, list(space.runs), space.proposals) == (d.digest, ["pass"], {})
+    assert (app.selectbox("classifier").value, app.number_input("seed").value) == ("knn", 0)
+
+
+def test_a_table_too_wide_for_a_workbook_is_offered_as_csv(monkeypatch):
+    monkeypatch.setattr("tfs_core.export.spreadsheets._SHEET_COLUMNS", 5)
+    app = opened(project_bytes(awkward_domains(), every_result()["pass"]))
+    disabled = {b.proto.label for b in app.get("download_button") if b.proto.disabled}
+    assert disabled == {"xlsx", "Every table in one workbook"}
