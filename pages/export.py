@@ -20,7 +20,7 @@ from tfs_core.export.tables import all_tables, result_tables
 from tfs_core.result import Result
 
 PREVIEW_ROWS, PREVIEW_COLUMNS = 100, 60
-WORKBOOK_CELLS = 2_000_000
+WORKBOOK_CELLS = 1_000_000
 """More would take longer to write than a browser waits for a download."""
 MAIN_KINDS = ("shift", "selection", "wrapper", "swarm", "comparison")
 

@@ -138,6 +138,26 @@ def test_text_stays_text(dtype):
     ]
 
 
+def test_csv_keeps_every_digit_and_leaves_gaps_empty():
+    frame = pd.DataFrame(
+        {
+            "x": [0.1 + 0.2, np.nan, -np.inf],
+            "n": pd.array([2**62 + 1, None, -1], dtype="Int64"),
+            "day": pd.to_datetime(["2024-01-05", None, "2024-02-01"]),
+            "ok": pd.array([True, None, False], dtype="boolean"),
+            "mixed": [["a", "b"], None, -2.5],
+        },
+        index=pd.Index(list("abc"), name="x"),
+    )
+    assert cells_of(csv_bytes(frame)) == [
+        ["x", "x", "n", "day", "ok", "mixed"],
+        ["a", "0.30000000000000004", str(2**62 + 1), "2024-01-05", "True", "a, b"],
+        ["b", "", "", "", "", ""],
+        ["c", "-inf", "-1", "2024-02-01", "False", "-2.5"],
+    ]
+    assert cells_of(csv_bytes(frame.head(0))) == [["x", "x", "n", "day", "ok", "mixed"]]
+
+
 def test_cells_that_a_workbook_would_spoil():
     day = datetime.datetime(2024, 1, 5, 9, 30)
     cells = [day, pd.NaT, np.nan, np.inf, 2**62 + 1, True, ["=a", "b"], "<r>x</r>", "a\x01"]

@@ -4,6 +4,7 @@ import csv
 import gzip
 import io
 import zipfile
+from unittest import mock
 
 import numpy as np
 import pandas as pd
@@ -303,6 +304,26 @@ def test_the_fast_parser_agrees_with_the_plain_one(rows):
     plain = Grid.of_rows(dialect.split(lines_of(text)))
     if b' "' not in text:
         assert [c.to_pylist() for c in fast.columns] == [c.to_pylist() for c in plain.columns]
+
+
+@given(
+    st.lists(
+        st.sampled_from(["1.5", "-2", "", "NaN", "0012", "45296.5", "x"]), min_size=8, max_size=8
+    ),
+    st.sampled_from(".,"),
+)
+def test_wide_tables_read_the_same_in_blocks_as_column_by_column(cells, decimal):
+    rows = [
+        "a;date;b;c;d",
+        "0.5;45297.0;1;1.0;3.5",
+        *(";".join([*cells[n::2], "1"]) for n in (0, 1)),
+    ]
+    text = "\n".join(rows).replace(".", decimal)
+    plain = read(text, header=True, decimal=decimal)
+    with mock.patch("tfs_core.data.formats.columns._WIDE_COLUMNS", 2):
+        fast = read(text, header=True, decimal=decimal)
+    pd.testing.assert_frame_equal(fast.frame, plain.frame)
+    assert fast.notes == plain.notes
 
 
 @given(st.lists(st.sampled_from([*'a1,;.\t "\n\n\r#?-:\\é', "2024-01-01", "Total", "sep=;\n"])))

@@ -1,5 +1,6 @@
 """DataFrames as CSV and xlsx files in which a user's text stays text."""
 
+import codecs
 import datetime
 import io
 import math
@@ -9,6 +10,8 @@ from numbers import Real
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.csv
 import xlsxwriter
 from xlsxwriter.worksheet import Worksheet
 
@@ -23,11 +26,11 @@ _FIRST_EXCEL_DAY = datetime.datetime(1900, 3, 1)
 def csv_bytes(frame: pd.DataFrame) -> bytes:
     """UTF-8 with the mark that Excel needs. Text that looks like a formula gets a leading `'`."""
     table = _flat(frame)
-    for position, dtype in enumerate(table.dtypes):
-        if dtype.kind == "O":
-            table.isetitem(position, table.iloc[:, position].astype(object).map(_disarmed))
-    header = [str(_disarmed(name)) for name in table.columns]
-    return table.to_csv(index=False, header=header, lineterminator="\r\n").encode("utf-8-sig")
+    columns = [_csv_column(column) for _, column in table.items()]
+    file = io.BytesIO()
+    file.write(codecs.BOM_UTF8)
+    pyarrow.csv.write_csv(pa.table(columns, names=[_disarmed(name) for name in table]), file)
+    return file.getvalue()
 
 
 def fits_a_sheet(rows: int, columns: int) -> bool:
@@ -50,8 +53,8 @@ def xlsx_bytes(sheets: Mapping[str, pd.DataFrame]) -> bytes:
         for title, table in tables.items():
             sheet = book.add_worksheet(_sheet_title(title, book.sheetnames))
             sheet.freeze_panes(1, 0)
-            for column, name in enumerate(table.columns):
-                width = 19 if table.dtypes.iloc[column].kind == "M" else 10
+            for column, (name, dtype) in enumerate(table.dtypes.items()):
+                width = 19 if dtype.kind == "M" else 10
                 sheet.set_column(column, column, min(40, max(width, len(name) + 2)))
                 sheet.write_string(0, column, _plain(name), bold)
             for row, values in enumerate(table.itertuples(index=False, name=None), start=1):
@@ -76,8 +79,16 @@ def _joined(value: object) -> object:
     return ", ".join(map(str, value)) if isinstance(value, list | tuple | np.ndarray) else value
 
 
-def _disarmed(value: object) -> object:
-    return f"'{value}" if isinstance(value, str) and _FORMULA.match(value) else value
+def _csv_column(column: pd.Series) -> pa.Array:
+    """Numbers are left to Arrow, which writes them many times faster than pandas."""
+    if column.dtype.kind in "iuf" and not isinstance(column.dtype, pd.SparseDtype):
+        return pa.array(column)
+    codes, texts = pd.factorize(column.astype("str"))
+    return pa.array(map(_disarmed, texts), pa.large_string()).take(pa.array(codes, mask=codes < 0))
+
+
+def _disarmed(text: str) -> str:
+    return f"'{text}" if _FORMULA.match(text) else text
 
 
 def _plain(text: str) -> str:

@@ -15,9 +15,11 @@ from tfs_core.data.formats.quoting import quoted
 from tfs_core.data.spelling import listing
 
 _MISSING = pa.array(sorted(numerals.MISSING))
+_MISSING_WORDS = pa.array(sorted(numerals.MISSING - {""}))
 _MISSING_AMONG_NUMBERS = pa.array(sorted(numerals.MISSING_AMONG_NUMBERS))
 _EXACT_INTEGERS = 2**53
 _SAMPLE_CELLS = 20_000
+_WIDE_COLUMNS, _FEW_ROWS = 100, 1_000
 
 Values = np.ndarray | pd.api.extensions.ExtensionArray
 
@@ -36,12 +38,17 @@ def typed_frame(
         decimal = numerals.guess_decimal(sample, delimiter, notes)
         if decimal == ",":
             notes.append("Numbers were read with a decimal comma.")
+    data: dict[str, Values] = {}
+    if len(columns) > _WIDE_COLUMNS and len(columns[0]) <= _FEW_ROWS:
+        data = _decimal_columns(names, columns, decimal)
     columns.reverse()
-    data = {}
     remarks: dict[str, list[str]] = defaultdict(list)
     gaps: set[str] = set()
     for name in names:
-        column = _Column(name, columns.pop(), decimal)
+        cells = columns.pop()
+        if name in data:
+            continue
+        column = _Column(name, cells, decimal)
         data[name] = column.values()
         gaps |= column.gap_words
         for remark in column.remarks:
@@ -49,7 +56,31 @@ def typed_frame(
     if gaps := gaps - {""}:
         notes.append(f"Read as missing: {listing(sorted(gaps))}.")
     notes.extend(f"In {listing(where)}, {remark}." for remark, where in remarks.items())
-    return pd.DataFrame(data)
+    return pd.DataFrame({name: data[name] for name in names})
+
+
+def _decimal_columns(
+    names: list[str], columns: list[pa.ChunkedArray], decimal: str
+) -> dict[str, Values]:
+    """The fast path for a wide table: plain decimal numbers and blanks, many columns at a time."""
+    found: dict[str, Values] = {}
+    for start in range(0, len(columns), _WIDE_COLUMNS):
+        block = slice(start, start + _WIDE_COLUMNS)
+        cells = pa.chunked_array(chunk for column in columns[block] for chunk in column.chunks)
+        cells = pa.chunked_array([cells.combine_chunks()])
+        if pc.any(pc.is_in(cells, _MISSING_WORDS)).as_py():  # They are owed a note.
+            continue
+        numbers = numerals.plain_numbers(pc.if_else(pc.equal(cells, ""), None, cells), decimal)
+        if numbers is None:
+            continue
+        shape = len(names[block]), -1
+        marked = pc.match_substring(cells, decimal).to_numpy().reshape(shape).any(axis=1)
+        for name, values, is_decimal in zip(
+            names[block], numbers.to_numpy().reshape(shape), marked, strict=True
+        ):
+            if is_decimal and serial_dates(name, values) is None:
+                found[name] = values
+    return found
 
 
 class _Column:

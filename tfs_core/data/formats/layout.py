@@ -14,7 +14,7 @@ from tfs_core.errors import InputError
 
 _TOTAL = re.compile(r"(?i)((grand |sub)?totals?|sum|summe|gesamt|totaal|totale|mean|average):?")
 _REMARK = re.compile(r"(?i)[*#©]|(sources?|notes?|exported|generated)\b")
-_HEAD_ROWS, _FOOT_ROWS, _SAMPLE_CELLS = 90, 20, 200_000
+_HEAD_ROWS, _FOOT_ROWS, _SAMPLE_CELLS = 90, 20, 70_000
 
 
 def find_table(grid: Grid, header: bool | None, notes: list[str]) -> tuple[list[str], Grid]:
