@@ -5,7 +5,8 @@ import streamlit as st
 from pages.common import address, widgets
 from pages.common.data import use_task
 from pages.common.text import plain
-from tfs_core.data.tasks import PAPER_TASKS, SAMPLES, Task, load_task
+from tfs_core.data.spelling import counted
+from tfs_core.data.tasks import PAPER_TASKS, SAMPLES, Task
 
 
 def draw(loaded: str | None) -> None:
@@ -29,16 +30,19 @@ def _card(name: str, task: Task, loaded: bool) -> None:
     st.markdown(f"**{plain(task.title)}**  \n{plain(task.description)}")
     st.caption(plain(task.credit))
     st.space("stretch")
-    if task.at_hand():
-        kind = "primary" if loaded else "secondary"
-        st.button("Open", key=f"open_{name}", type=kind, size="small", on_click=_open, args=(name,))
-    elif st.button(
-        "Download and open", key=f"fetch_{name}", icon=":material/download:", size="small"
-    ):
+    lacking = [target for target in task.targets or [None] if not task.at_hand(target)]
+    with st.container(horizontal=True, gap="xsmall"):
+        if at_hand := task.at_hand():
+            kind = "primary" if loaded else "secondary"
+            st.button("Open", f"open_{name}", type=kind, size="small", on_click=_open, args=(name,))
+        text = f"Download {counted(len(lacking), 'more target')}" if at_hand else "Download"
+        asked = lacking and st.button(
+            text, f"fetch_{name}", icon=":material/download:", size="small"
+        )
+    if asked:
         with widgets.guard():
             with st.spinner("Downloading"):
-                load_task(name, download=True)
-            _open(name)
+                task.download(*lacking)
             st.rerun()
 
 

@@ -9,7 +9,8 @@ from pages.workbench import overview
 from pages.workbench.bench import AT_RANDOM, AT_THRESHOLD, BY_VALUE, SOURCE, TARGET, UNUSED
 from tests.data.frames import table
 from tests.pages.harness import open_page, settle, words, workspace_of
-from tfs_core import Domains
+from tfs_core import Domains, InputError
+from tfs_core.data import tasks
 from tfs_core.evaluation.best_sources import was_picked
 
 ONE_FILE = table(150, 0, site=["east", "north", "west"] * 50).assign(
@@ -62,6 +63,25 @@ def test_a_sample_opens_from_the_catalogue_with_its_sources_ranked():
     app = settle(open_page("domains", view="samples").button(key="open_penguins").click().run())
     assert "From Adelie + Gentoo (276 rows) to Chinstrap" in words(app)
     assert "Which source helps?" in words(app)
+
+
+def test_a_task_that_is_not_at_hand_is_downloaded_only_on_request(monkeypatch):
+    present, asked = {"gas_drift/batch1.dat", "gas_drift/batch2.dat"}, []
+
+    def download(names, _):
+        asked.extend(names)
+        if "wine" in asked[-1]:
+            raise InputError("No connection.")
+        present.update(names)
+
+    monkeypatch.setattr(tasks, "find_file", lambda name: name if name in present else None)
+    monkeypatch.setattr(tasks, "download_files", download)
+    app = open_page("domains", view="samples")
+    assert asked == []
+    press(app, "Download 8 more targets")
+    assert asked == [f"gas_drift/batch{number}.dat" for number in range(3, 11)]
+    assert "fetch_gas" not in {button.key for button in app.button}
+    assert "No connection." in words(app.button(key="fetch_wine").click().run())
 
 
 def test_a_warning_is_cured_by_its_button_and_the_cure_can_be_taken_back():

@@ -58,7 +58,7 @@ def read_file(name: str, check_hash: bool = True) -> bytes:
     if path is None:
         raise InputError(
             f"The data file {name} is not at hand: set TFS_DATA_DIR to the folder that holds it, "
-            "or ask for a download (download=True, or --download)."
+            "or download it (on the Domains page, or with download=True or --download)."
         )
     content = path.read_bytes()
     if check_hash and not is_original(name, content):

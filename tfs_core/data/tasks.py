@@ -39,6 +39,12 @@ class Task:
     def at_hand(self, target: str | int | None = None) -> bool:
         return not self.missing_files(target)
 
+    def download(self, *targets: str | int | None) -> None:
+        """Fetch what these targets lack, in one go, as their files may share an archive."""
+        missing = dict.fromkeys(name for each in targets for name in self.missing_files(each))
+        if missing:
+            download_files(missing, datasets.has_gas_shape)
+
 
 def _planted(name: str, title: str, description: str) -> Task:
     credit = "Planted data, so the truth is known."
@@ -161,6 +167,6 @@ def load_task(
     check_choice("task", name, TASKS)
     check_count("seed", seed, least=0)
     task = TASKS[name]
-    if download and (missing := task.missing_files(target)):
-        download_files(missing, datasets.has_gas_shape)
+    if download:
+        task.download(target)
     return task.build(task.choose_target(target), seed)

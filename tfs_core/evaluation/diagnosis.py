@@ -70,7 +70,7 @@ def estimate_seconds(d: Domains, classifier: str) -> float:
     """Roughly how long `diagnose` takes."""
     n_target, cells = len(d.problem.target), (len(d.source) + len(d.target)) * len(d.features)
     pairs = 0 if classifier in ("nb", "c45") else cells * n_target
-    return 0.5 + cells / 2e6 + pairs / 1e9
+    return 0.5 + cells / 3e6 + len(d.features) / 800 + pairs / 1e9
 
 
 def _balance(d: Domains, shift: Shift) -> _Line:
