@@ -15,3 +15,11 @@ def cpu_seconds(work: Callable[[], object], repeats: int = 3) -> float:
             work()
             times.append(time.process_time() - start)
     return min(times)
+
+
+def side_by_side(
+    theirs: list[Callable[[], object]], ours: Callable[[], object]
+) -> tuple[float, float]:
+    """The mean CPU time of each side, taken in turns, so that a busy spell slows both alike."""
+    turns = [(cpu_seconds(work, 1), cpu_seconds(ours, 1)) for work in theirs]
+    return sum(turn[0] for turn in turns) / len(turns), sum(turn[1] for turn in turns) / len(turns)

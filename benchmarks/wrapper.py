@@ -1,4 +1,4 @@
-"""Time per feature subset: `run_wrapper` against a plain scikit-learn loop, and against mlxtend."""
+"""Time per feature subset: `run_wrapper` against Algorithm 3 as a plain scikit-learn loop."""
 
 from functools import partial
 from statistics import geometric_mean
@@ -6,13 +6,10 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from mlxtend.feature_selection import SequentialFeatureSelector
-from sklearn.model_selection import RepeatedStratifiedKFold
-from sklearn.naive_bayes import GaussianNB
 
 import tfs_core as tfs
 from benchmarks.plain_wrapper import SCORERS, plain_subset_score
-from benchmarks.timing import cpu_seconds
+from benchmarks.timing import side_by_side
 from tfs_core.data.preparation import prepare
 
 TASKS = ("landmine", "wine", "student2")
@@ -26,17 +23,14 @@ def run(quick: bool = False) -> pd.DataFrame:
     rows: list[dict[str, Any]] = []
     for classifier in SCORERS:
         measured = [
-            {"work": classifier, "task": name} | _against_plain_loop(d, classifier, sampled)
+            {"learner": classifier, "task": name} | _against_plain_loop(d, classifier, sampled)
             for name, d in tasks.items()
         ]
-        means = {key: geometric_mean(row[key] for row in measured) for key in ("theirs", "ours")}
-        rows += [*measured, {"work": classifier, "task": "geometric mean"} | means]
-    for name in TASKS[:1] if quick else TASKS[:2]:
-        rows.append({"work": "nb, no source", "task": name} | _against_mlxtend(tasks[name]))
+        times = ("plain (ms)", "ours (ms)")
+        means = {key: geometric_mean(row[key] for row in measured) for key in times}
+        rows += [*measured, {"learner": classifier, "task": "geometric mean"} | means]
     table = pd.DataFrame(rows)
-    table["ratio"] = table["theirs"] / table["ours"]
-    table = table.rename(columns={"theirs": "theirs (ms)", "ours": "ours (ms)"})
-    return table.fillna("")
+    return table.assign(ratio=table["plain (ms)"] / table["ours (ms)"]).fillna("")
 
 
 def _against_plain_loop(d: tfs.Domains, classifier: str, sampled: list[int]) -> dict[str, Any]:
@@ -44,35 +38,12 @@ def _against_plain_loop(d: tfs.Domains, classifier: str, sampled: list[int]) -> 
     history = search().history.iloc[sampled]
     prepared, kept = prepare(d.problem)[0], []
 
-    def plain_loop() -> None:
-        for names in history["features"]:
-            kept.append(
-                plain_subset_score(prepared, classifier, prepared.feature_indices(names))[1]
-            )
+    def score_plainly(names: list[str]) -> None:
+        kept.append(plain_subset_score(prepared, classifier, prepared.feature_indices(names))[1])
 
+    plain, ours = side_by_side([partial(score_plainly, f) for f in history["features"]], search)
     return {
-        "theirs": 1000 * cpu_seconds(plain_loop, repeats=1) / len(sampled),
-        "ours": 1000 * cpu_seconds(search) / SUBSETS,
-        "rows kept": f"{np.mean(kept):,.0f} / {history['n_kept'].mean():,.0f}",
-    }
-
-
-def _against_mlxtend(d: tfs.Domains) -> dict[str, Any]:
-    """Both search backward by the AUC of 5×5 folds, and score the same number of subsets."""
-    target = prepare(d.problem)[0].target
-    selector = SequentialFeatureSelector(
-        GaussianNB(),
-        k_features=1,
-        forward=False,
-        scoring="roc_auc" if len(d.classes) == 2 else "roc_auc_ovr",
-        cv=RepeatedStratifiedKFold(n_splits=5, n_repeats=5, random_state=0),
-    )
-    subsets = len(d.features) * (len(d.features) + 1) // 2
-    search = partial(
-        tfs.run_wrapper, d, "nb", patience=subsets, max_evaluations=subsets, use_source=False
-    )
-    search()
-    return {
-        "theirs": 1000 * cpu_seconds(partial(selector.fit, target.X, target.y), 1) / subsets,
-        "ours": 1000 * cpu_seconds(search) / subsets,
+        "rows kept (plain / ours)": f"{np.mean(kept):,.0f} / {history['n_kept'].mean():,.0f}",
+        "plain (ms)": 1000 * plain,
+        "ours (ms)": 1000 * ours / SUBSETS,
     }
