@@ -3,27 +3,17 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any, cast
+from typing import Any
 
-import numpy as np
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MinMaxScaler
 from sklearn.svm import SVC
 
-from tfs_core.arrays import Floats
 from tfs_core.conformal.wrapper import run_wrapper
 from tfs_core.data.domains import Domains
-from tfs_core.data.problem import Problem
 from tfs_core.data.tasks import load_task
-from tfs_core.learners.protocol import Learner
-from tfs_core.methods.bagging import DoubleBootstrap, TrBagg
-from tfs_core.methods.base import Fit, TransferMethod, fit_selection
-from tfs_core.methods.boosting import DynamicTrAdaBoost, TrAdaBoost
-from tfs_core.methods.cdtit import CDTIT
-from tfs_core.methods.fmmd import FMMD, variant_weights
-from tfs_core.methods.voting import Ensemble, Vote
-from tfs_core.progress import ProgressCallback
+from tfs_core.evaluation.papers.variants import VARIANTS
 
 
 @dataclass(frozen=True)
@@ -54,66 +44,11 @@ def paper_domains(task: str, seed: int) -> Domains:
     return load_task(task, seed=seed).replace(group_duplicates=False)
 
 
-class _MeanVote(Vote):
-    def predict_proba(self, X: Floats) -> Floats:
-        return np.average([model.predict_proba(X) for model in self.models], 0, self.weights)
-
-
-class _Averaging(Ensemble):
-    """The models that the ensemble chose, with their probabilities averaged."""
-
-    def _transfer(
-        self, prepared: Problem, learner: Learner, progress: ProgressCallback | None
-    ) -> Fit:
-        fit = super()._transfer(prepared, learner, progress)
-        vote = cast(Vote, fit.model)
-        return replace(fit, model=_MeanVote(vote.models, vote.weights))
-
-
-class _AveragingTrAdaBoost(_Averaging, TrAdaBoost): ...
-
-
-class _AveragingDynamicTrAdaBoost(_Averaging, DynamicTrAdaBoost): ...
-
-
-class _AveragingTrBagg(_Averaging, TrBagg): ...
-
-
-class _AveragingDoubleBootstrap(_Averaging, DoubleBootstrap): ...
-
-
-class _RangeFMMD(FMMD):
-    def _transfer(
-        self, prepared: Problem, learner: Learner, progress: ProgressCallback | None
-    ) -> Fit:
-        X = prepared.target.joined(prepared.source).X
-        spans = np.fmax.reduce(X) - np.fmin.reduce(X)
-        weights = variant_weights(prepared)
-        weights /= np.where((prepared.schema.levels == 0) & (spans > 0), spans, 1) ** 2
-        weights /= np.linalg.norm(weights) or 1
-        features = np.flatnonzero(weights <= max(self.threshold, weights.min()))
-        return Fit(fit_selection(prepared, learner, features))
-
-
-class _TargetLeaves(CDTIT):
-    source_in_leaves = False
-
-
-_VARIANTS: dict[str, type[TransferMethod]] = {
-    "tradaboost": _AveragingTrAdaBoost,
-    "dynamic_tradaboost": _AveragingDynamicTrAdaBoost,
-    "trbagg": _AveragingTrBagg,
-    "double_bootstrap": _AveragingDoubleBootstrap,
-    "fmmd": _RangeFMMD,
-    "cdtit": _TargetLeaves,
-}
-
-
 def _use_variants(setup: Setup) -> Setup:
     variants = {}
     for name, own in setup.methods.items():
         options = {option: value for option, value in own.items() if option != "method"}
-        variants[name] = _VARIANTS[name](setup.classifier, setup.seed, **options)
+        variants[name] = VARIANTS[name](setup.classifier, setup.seed, **options)
     return replace(setup, methods=variants)
 
 
@@ -164,9 +99,9 @@ READINGS = {
         methods=("tradaboost", "dynamic_tradaboost", "trbagg", "double_bootstrap"),
     ),
     "unit_range": Reading(
-        "f-MMD weighs the features after scaling them to [0, 1] over both domains.",
+        "MMDE and f-MMD measure distances with the features scaled to [0, 1] over both domains.",
         _use_variants,
-        methods=("fmmd",),
+        methods=("fmmd", "mmde"),
     ),
     "wide_kernel": Reading(
         "The SVM scales the features to [0, 1] and has γ = 0.01.",
