@@ -1,8 +1,10 @@
 """Delimited text, as people, Windows and spreadsheets save it."""
 
+import bz2
 import csv
 import gzip
 import io
+import lzma
 import zipfile
 from unittest import mock
 
@@ -92,6 +94,8 @@ VARIATIONS = {
     "full-width digits": (CLEAN.replace("61", "６１"), ""),
     "exponents": (CLEAN.replace("1250.5", "1.2505E+03"), ""),
     "gzip": (gzip.compress(CLEAN.encode()), ""),
+    "bzip2": (bz2.compress(CLEAN.encode()), ""),
+    "xz": (lzma.compress(CLEAN.encode()), ""),
     "zip": (zipped(ward=CLEAN), "archive"),
     **{
         f"{word} as missing": (CLEAN.replace(",,", f",{word},"), word)
@@ -238,6 +242,8 @@ def test_a_short_row_is_padded_and_named():
         ('[{"a": 1}]', {}, "JSON"),
         (bytes(range(256)) * 4, {}, "known format"),
         (b"\xd0\xcf\x11\xe0" + bytes(600), {}, "xls"),
+        (b"MATLAB 7.3 MAT-file".ljust(124) + b"\0\2IM" + bytes(400), {}, "-v7"),
+        (zipped(mimetype="opendocument", **{"content.xml": ""}), {}, "save it as xlsx"),
         (zipped(a=CLEAN, b=CLEAN), {}, "several files"),
         (gzip.compress(CLEAN.encode())[:-9], {}, "damaged"),
         (CLEAN, {"encoding": "klingon"}, "no encoding"),

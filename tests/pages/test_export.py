@@ -15,6 +15,7 @@ def opened(content, app=None):
 
 
 def turn_to(app, page):
+    app.query_params.clear()
     app._page_hash = calc_hash(page)
     return settle(app.run())
 
@@ -54,7 +55,8 @@ def test_a_project_replaces_settings_and_results_and_a_bad_file_nothing():
     space = workspace_of(app)
     space.runs["shift"] = Run(every_result()["shift"], d, {})
     space.proposals["pass"] = Proposal("pass", {"threshold": 0.9})
-    settings = {"controls": [["", "classifier", "knn"]], "proposals": {}}
+    sent = {"method": "cfswit", "options": {"patience": 2}}
+    settings = {"controls": [["", "classifier", "knn"]], "proposals": {"cfswit": sent}}
     content = project_bytes(d, {"pass": every_result()["pass"]}, settings)
 
     opened(content[:-40], app)
@@ -62,7 +64,8 @@ def test_a_project_replaces_settings_and_results_and_a_bad_file_nothing():
     assert (space.own, list(space.runs), app.number_input("seed").value) == (None, ["shift"], 7)
 
     opened(content, app)
-    assert (space.own.digest, list(space.runs), space.proposals) == (d.digest, ["pass"], {})
+    assert (space.own.digest, list(space.runs)) == (d.digest, ["pass"])
+    assert space.proposals == {"cfswit": Proposal(**sent)}
     assert (app.selectbox("classifier").value, app.number_input("seed").value) == ("knn", 0)
 
 

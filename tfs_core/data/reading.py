@@ -106,7 +106,7 @@ def read_bytes(file: File, limit: int = MAX_BYTES) -> bytes:
                 return read_bytes(opened, limit)
         except OSError as error:
             raise InputError(f"{error.strerror} ({os.fspath(file)}): check the path.") from None
-    if hasattr(file, "read"):
+    if not isinstance(file, bytes) and hasattr(file, "read"):
         if file.seekable():
             file.seek(0)
         file = file.read(limit + 1)

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections import defaultdict
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -21,7 +22,7 @@ _EXACT_INTEGERS = 2**53
 _SAMPLE_CELLS = 20_000
 _WIDE_COLUMNS, _FEW_ROWS = 100, 1_000
 
-Values = np.ndarray | pd.api.extensions.ExtensionArray
+Values: TypeAlias = np.ndarray | pd.api.extensions.ExtensionArray
 
 
 def typed_frame(

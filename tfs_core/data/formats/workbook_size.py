@@ -23,7 +23,9 @@ def measure_workbook(archive: zipfile.ZipFile, notes: list[str]) -> None:
     for member in archive.infolist():
         with archive.open(member) as part:
             # Sheets are known by content, as the workbook may call its parts anything.
-            if part.peek(512).lstrip(b"\xef\xbb\xbf\xff\xfe\0 \t\r\n").startswith(b"<"):
+            start = part.read(512)
+            part.seek(0)
+            if start.lstrip(b"\xef\xbb\xbf\xff\xfe\0 \t\r\n").startswith(b"<"):
                 try:
                     measure.parser().ParseFile(part)
                 except expat.ExpatError:
