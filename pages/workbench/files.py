@@ -4,11 +4,11 @@ from functools import partial
 from typing import Any
 
 import streamlit as st
-from streamlit.runtime.memory_uploaded_file_manager import MemoryUploadedFileManager
-from streamlit.runtime.scriptrunner import get_script_run_ctx
+from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from pages.common import widgets
 from pages.common.text import plain
+from pages.common.visitor import release_upload
 from pages.workbench.bench import (
     AT_RANDOM,
     AT_THRESHOLD,
@@ -63,14 +63,15 @@ def draw(state: Bench) -> None:
 
 
 def _take(key: str, role: str) -> None:
-    given = st.session_state[key]
-    files = given if isinstance(given, list) else [given] if given is not None else []
-    edit(bench().add, [(file.name, file.getvalue()) for file in files], role)
-    # Streamlit would keep its own copy until the tab closes, even after "Forget my data".
-    context = get_script_run_ctx()
-    if context is not None and isinstance(context.uploaded_file_mgr, MemoryUploadedFileManager):
-        for file in files:
-            context.uploaded_file_mgr.remove_file(context.session_id, file.file_id)
+    # A run that is interrupted calls this again, with a stand-in for each file already taken.
+    given = st.session_state.get(key)
+    files = [
+        f for f in (given if isinstance(given, list) else [given]) if isinstance(f, UploadedFile)
+    ]
+    if files:
+        edit(bench().add, [(file.name, file.getvalue()) for file in files], role)
+    for file in files:
+        release_upload(file)
 
 
 def _file_row(state: Bench, index: int, name: str, upload: Upload) -> None:

@@ -4,8 +4,9 @@ import io
 
 import pandas as pd
 import pytest
+from streamlit.runtime.uploaded_file_manager import DeletedFile
 
-from pages.workbench import overview
+from pages.workbench import files, overview
 from pages.workbench.bench import AT_RANDOM, AT_THRESHOLD, BY_VALUE, SOURCE, TARGET, UNUSED
 from tests.data.frames import table
 from tests.pages.harness import open_page, settle, words, workspace_of
@@ -25,11 +26,11 @@ def controls_only(monkeypatch):
         monkeypatch.setattr(overview, part, lambda now: None)
 
 
-def upload(app, role, **files):
+def upload(app, role, **contents):
     (uploader,) = [each for each in app.file_uploader if each.key.startswith(f"upload_{role}")]
     given = [
         (f"{name}.csv", f if isinstance(f, bytes) else f.to_csv(index=False).encode(), "text/csv")
-        for name, f in files.items()
+        for name, f in contents.items()
     ]
     return settle(uploader.set_value(given if role == SOURCE else given[0]).run())
 
@@ -136,6 +137,12 @@ def test_a_bad_file_or_choice_gets_a_sentence_and_the_data_stays(controls_only):
     assert own(app).digest == before.digest
     assert "No column can serve" in words(choose(app, "option_drop", ["a", "b"]))
     assert own(app).digest == before.digest
+
+
+def test_an_upload_reported_again_after_its_release_changes_nothing(monkeypatch):
+    monkeypatch.setattr(files.st, "session_state", {"uploader": [DeletedFile("released")]})
+    monkeypatch.setattr(files, "edit", lambda *_: pytest.fail("the bench was changed"))
+    files._take("uploader", SOURCE)
 
 
 def test_one_file_is_split_in_each_way(controls_only):

@@ -49,6 +49,7 @@ def projection_figure(projection: Projection, classes: list[str] | None = None) 
     """Coloured by domain; or, given the class names in order, by class with the source hollow."""
     table = projection.table
     figure = theme.figure(*(axis_title(projection, axis) for axis in (0, 1)), showlegend=True)
+    figure.update_layout(legend_itemsizing="constant")
     trace = go.Scattergl if len(table) > _MOST_SVG_POINTS else go.Scatter
 
     def add(rows: pd.DataFrame, name: str, colour: str, symbol: str, **options: object) -> None:
@@ -94,6 +95,7 @@ def projection_figure(projection: Projection, classes: list[str] | None = None) 
 
 
 def axis_title(projection: Projection, axis: int) -> str:
-    leading = ", ".join(theme.escape(name, 16) for name in projection.leading[axis])
+    names = projection.leading[axis]
+    leading = ", ".join(theme.escape(name, 26 // len(names)) for name in names)
     share = f"{projection.explained[axis]:.0%}" + (f", led by {leading}" if leading else "")
     return f"Component {axis + 1} ({share})"
