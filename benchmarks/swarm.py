@@ -31,6 +31,10 @@ def run(quick: bool = False) -> pd.DataFrame:
     def new_particles() -> Bools:
         return rng.random((PARTICLES, len(d.features))) < 0.5
 
+    def time_new_swarms(fitness: Callable[[Bools], Floats], count: int) -> float:
+        swarms = [new_particles() for _ in range(count)]
+        return cpu_seconds(lambda: [fitness(swarm) for swarm in swarms], 1) / count
+
     rows = []
     for name in ("f1", "f2", "f3", "knn", "nb", "svm", "exact MMD"):
         if name == "exact MMD":
@@ -42,8 +46,7 @@ def run(quick: bool = False) -> pd.DataFrame:
         some = new_particles()[: 3 if quick else 10]
         gap = np.abs(ours(some) - theirs(some)).max()
         their_time = cpu_seconds(partial(theirs, some), 2) * PARTICLES / len(some)
-        swarms = [new_particles() for _ in range(30 if name.startswith("f") else 3)]
-        our_time = min(cpu_seconds(partial(ours, swarm), 1) for swarm in swarms)
+        our_time = min(time_new_swarms(ours, 100 if name[0] == "f" else 2) for _ in range(2))
         rows.append((f"50 new particles, {name}", 1000 * their_time, 1000 * our_time, f"{gap:.0e}"))
 
     iterations = 5 if quick else 30

@@ -52,7 +52,6 @@ if run is None:
     st.stop()
 
 answer(run.result.summary)
-views.subset(run.result.features, run.domains)
 view = controls.choice("View", "view", VIEWS, style="tabs")
 if view == "search":
     views.convergence(run.result)
@@ -62,6 +61,8 @@ elif view == "shift":
     views.against_shift(run)
 else:
     views.side_by_side(now.domains, options, now.seed)
+if view != "replay":
+    views.subset(run.result.features, run.domains)
 widgets.notes(run.result.notes)
 widgets.pin("swarm", run, draw_pinned)
 

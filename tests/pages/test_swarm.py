@@ -24,7 +24,7 @@ def test_it_opens_on_a_finished_search_with_the_truth_and_both_controls():
     assert evaluate_swarm(d, runs=5).summary in text
     assert "x1" not in result_of(app).features
     assert "4 features are informative and unchanged" in text
-    names = [[trace["name"] for trace in chart["data"]] for chart in charts(app)]
+    names = [[trace["name"] for trace in chart["data"] if "name" in trace] for chart in charts(app)]
     assert ["Mean", "Best", "Diversity"] in names
     assert ["0.1 × Source penalty", "0.9 × Target penalty"] in names
     assert ["Swarm", "All features", "Random subset"] in names

@@ -175,23 +175,37 @@ def held_out_accuracy(result: SwarmEvaluation) -> go.Figure:
         320,
         yaxis={"range": [0, 1.1], "tickformat": ".0%", "dtick": 0.25},
     )
-    styles = (theme.ACCENT, ""), (theme.NEUTRAL, ""), (theme.translucent(theme.NEUTRAL, 0.6), "/")
+    titles = [FITNESSES[name].title for name in CLASSIFIERS]
+    styles = (
+        (theme.translucent(theme.ACCENT, 0.8), ""),
+        (theme.translucent(theme.NEUTRAL, 0.45), ""),
+        (theme.translucent(theme.NEUTRAL, 0.4), "/"),
+    )
     for subset, (colour, pattern) in zip(SUBSETS, styles, strict=True):
         runs = result.runs.loc[result.runs["subset"] == subset, list(CLASSIFIERS)]
         mean = runs.mean()
         spans = {"array": runs.max() - mean, "arrayminus": mean - runs.min()}
         figure.add_bar(
-            x=[FITNESSES[name].title for name in CLASSIFIERS],
+            x=titles,
             y=mean,
             name=subset.capitalize(),
             marker={"color": colour, "pattern": {"shape": pattern, "solidity": 0.15}},
-            error_y=spans | {"visible": len(runs) > 1, "thickness": 1.2, "width": 3},
-            texttemplate="%{y:.0%}",
-            textposition="outside" if len(runs) == 1 else "inside",
-            insidetextanchor="start",
+            error_y=spans | {"visible": len(runs) > 1, "thickness": 1.5, "color": theme.NEUTRAL},
             hovertemplate="%{y:.1%}",
+            offsetgroup=subset,
         )
-    return figure
+        # Above the whisker, where neither it nor a pattern crosses the figure.
+        figure.add_scatter(
+            x=titles,
+            y=runs.max(),
+            mode="text",
+            text=[f"{value:.0%}" for value in mean],
+            textposition="top center",
+            offsetgroup=subset,
+            showlegend=False,
+            hoverinfo="skip",
+        )
+    return figure.update_layout(scattermode="group")
 
 
 def selection_frequency(result: SwarmSurvey) -> go.Figure:
@@ -201,7 +215,7 @@ def selection_frequency(result: SwarmSurvey) -> go.Figure:
     figure = theme.figure(
         "Fitness",
         "Feature" if len(shown) == total else f"The {len(shown)} most chosen of {total:,} features",
-        max(280, 90 + 20 * len(shown)),
+        max(360, 90 + 20 * len(shown)),
         margin_t=8,
         yaxis=_feature_ticks(list(shown.index)) | {"autorange": "reversed", "showgrid": False},
     )

@@ -9,13 +9,14 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from tfs_core.arrays import Bools, Floats, Ints
+from tfs_core.data.spelling import counted
 from tfs_core.result import Result
 from tfs_core.swarm.registry import FITNESSES
 
 _ENDINGS = {
-    "patience": "It settled after {:,} iterations.",
-    "max_iterations": "It reached its limit of {:,} iterations.",
-    "stopped": "This is the best so far, after {:,} iterations.",
+    "patience": "It settled after {}.",
+    "max_iterations": "It reached its limit of {}.",
+    "stopped": "This is the best so far, after {}.",
 }
 
 
@@ -40,7 +41,7 @@ class SwarmResult(Result):
     @property
     def summary(self) -> str:
         title = FITNESSES[self.settings["fitness"]].title
-        ending = _ENDINGS[self.ended_by].format(len(self.history))
+        ending = _ENDINGS[self.ended_by].format(counted(len(self.history), "iteration"))
         return (
             f"With {title} fitness the swarm keeps {len(self.features):,} of "
             f"{len(self.candidates):,} features. {ending}"

@@ -89,7 +89,7 @@ def survey_swarms(
         return should_stop(progress, stage, len(rows), total, result)
 
     for own_seed, variant in product(range(seed, seed + runs), variants):
-        search = search_swarm(problem, variant, own_seed, report, n_jobs)
+        search = search_swarm(problem, variant, own_seed, report, n_jobs, thrifty=True)
         if not search.finished:
             break
         sizes = len(search.features), len(search.history)

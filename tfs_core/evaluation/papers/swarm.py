@@ -9,7 +9,9 @@ from itertools import product
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
+from tfs_core.data.domains import Domains
 from tfs_core.data.problem import Problem
 from tfs_core.data.tasks import TASKS, load_task
 from tfs_core.errors import check_count
@@ -43,6 +45,7 @@ def reproduce_swarm(
     batches: Sequence[int | str] | None = None,
     timed: bool = True,
     options: Mapping[str, Any] | None = None,
+    scale_together: bool = False,
     n_jobs: int = 1,
     scheduler: str | None = None,
     resume: str | os.PathLike[str] | None = None,
@@ -53,7 +56,8 @@ def reproduce_swarm(
     The filters take `SWARM_TASKS`, the classifiers that judge a subset, and `SWARM_METHODS`.
     `runs`, one number or one for each method, is the paper's 25 unless `quick`, which also takes
     three Gas batches and short searches. `batches` are the Gas targets, by default all at hand.
-    `timed` adds Table 1. `options` of `run_swarm` replace the paper's, to try another reading.
+    `timed` adds Table 1. `options` of `run_swarm` replace the paper's, to try another reading;
+    `scale_together` takes each Gas feature's range over all batches, not over the pair at hand.
 
     A cell's `samples` are what its interval rests on: each run's mean over the batches, or for a
     time each iteration's. All seconds are CPU time. A stop keeps the runs that finished on every
@@ -66,7 +70,7 @@ def reproduce_swarm(
     targets = _gas_batches(batches, quick) if "gas" in tasks else []
     changes = ({"max_iterations": _QUICK_ITERATIONS} if quick else {}) | dict(options or {})
 
-    jobs = list(_jobs(tasks, targets, counts, seed, timed, changes))
+    jobs = list(_jobs(tasks, targets, counts, seed, timed, changes, scale_together))
     runner = Runner(n_jobs, scheduler, resume)
     outcomes = runner.run([job.unit for job in jobs], None, "Swarm paper", progress)
     errors = sorted({outcome.error for outcome in outcomes if outcome and outcome.error})
@@ -77,7 +81,7 @@ def reproduce_swarm(
     return Reproduction(
         paper="swarm",
         table=table[~unwanted].reset_index(drop=True),
-        settings=settings | {"options": changes},
+        settings=settings | {"options": changes, "scale_together": scale_together},
         notes=[batch_note(targets)] * bool(targets) + [f"A run failed: {e}" for e in errors],
         finished=all(outcomes),
         seconds=sum(o.record.get("seconds", 0.0) for o in outcomes if o),
@@ -111,9 +115,12 @@ def _jobs(
     seed: int,
     timed: bool,
     changes: dict[str, Any],
+    scale_together: bool,
 ) -> Iterator[Job]:
     """Run by run, so that a stop leaves every cell about as far as the others."""
     gas = [load_task("gas", batch).replace(group_duplicates=False) for batch in batches]
+    if scale_together:
+        gas = _with_common_range(gas)
     for run, task in product(range(max(counts.values())), tasks):
         own_seed = run_seed(seed, run)
         # The paper splits TOX-171 anew for each run.
@@ -126,6 +133,16 @@ def _jobs(
             yield Job(task, options, run, Unit(["swarm", *key], partial(_accuracies, *given)))
             if timed and run == 0 and d is pairs[0]:
                 yield Job(task, options, None, Unit(["swarm time", *key], partial(_times, *given)))
+
+
+def _with_common_range(pairs: list[Domains]) -> list[Domains]:
+    """Two unlabelled rows, of the least and the greatest values anywhere, set each pair's range."""
+    rows = [frame[d.features] for d in pairs for frame in (d.source, d.target)]
+    corners = pd.concat(rows).agg(["min", "max"]) if rows else None
+    return [
+        Domains(d.source, pd.concat([d.target, corners]), d.label, group_duplicates=False)
+        for d in pairs
+    ]
 
 
 def _accuracies(
