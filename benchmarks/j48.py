@@ -4,7 +4,7 @@ import shutil
 import subprocess
 import tempfile
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from statistics import geometric_mean
 from typing import Any
@@ -40,6 +40,10 @@ class Dataset:
     @property
     def folds(self) -> Ints:
         return np.arange(len(self.y)) % FOLDS
+
+    def spread_out(self) -> "Dataset":
+        """In far smaller units: J48 never cuts between two less than 1e-5 apart."""
+        return replace(self, X=self.X * np.where(self.schema.levels == 0, 2.0**20, 1.0))
 
     def fit_folds(self) -> list[Tree]:
         trains = [self.folds != fold for fold in range(FOLDS)]
@@ -89,15 +93,17 @@ def run(quick: bool = False) -> pd.DataFrame:
     # A round of the small datasets first, so that the JVM has compiled J48 before any timing.
     warm_up = list(datasets.values())[:3]
     answers = run_j48([*warm_up, *datasets.values()], passes)[len(warm_up) :]
+    spread = run_j48([dataset.spread_out() for dataset in datasets.values()])
     rows: list[dict[str, Any]] = []
-    for (task, dataset), (theirs, seconds) in zip(datasets.items(), answers, strict=True):
-        ours = dataset.our_scores()
+    for number, (task, dataset) in enumerate(datasets.items()):
+        ours, (theirs, seconds) = dataset.our_scores(), answers[number]
         rows.append(
             {
                 "task": task,
                 "rows × features": "{:,} × {}".format(*dataset.X.shape),
                 "same class": f"{np.mean(ours.argmax(axis=1) == theirs.argmax(axis=1)):.2%}",
-                "same scores": f"{np.mean(np.abs(ours - theirs).max(axis=1) < 1e-6):.2%}",
+                "same scores": _share_alike(ours, theirs),
+                "same scores, spread out": _share_alike(ours, spread[number][0]),
                 "J48 (ms)": 1000 * seconds / FOLDS,
                 "ours (ms)": 1000 * cpu_seconds(dataset.fit_folds, passes) / FOLDS,
             }
@@ -105,3 +111,7 @@ def run(quick: bool = False) -> pd.DataFrame:
     means = {key: geometric_mean(row[key] for row in rows) for key in ("J48 (ms)", "ours (ms)")}
     table = pd.DataFrame([*rows, {"task": "geometric mean"} | means])
     return table.assign(ratio=table["J48 (ms)"] / table["ours (ms)"]).fillna("")
+
+
+def _share_alike(ours: Floats, theirs: Floats) -> str:
+    return f"{np.mean(np.abs(ours - theirs).max(axis=1) < 1e-6):.2%}"

@@ -2,8 +2,12 @@
 
 No `fastmath`, which would change results between machines, and no `parallel`: Numba's default
 threading layer aborts the process when two of the dashboard's threads enter it.
+
+The three classes here override methods that Numba does not promise to keep. Were one renamed,
+Numba's own way would return: slower to compile, and blind to edits of a kernel in another file.
 """
 
+import gc
 import hashlib
 import inspect
 from collections.abc import Callable
@@ -14,11 +18,36 @@ from typing import Any, TypeVar
 
 import numba
 from numba.core.caching import FunctionCache
+from numba.core.codegen import JITCodeLibrary
+from numba.core.compiler import Compiler
 from numba.extending import register_jitable
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-_OPTIONS = {"error_model": "numpy", "no_cfunc_wrapper": True}
+
+class _Library(JITCodeLibrary):
+    def _optimize_functions(self, module: Any) -> None:
+        """Left to the passes over the whole module, which follow."""
+
+
+class _Compiler(Compiler):
+    """Numba's own, less some work that makes no code faster."""
+
+    def compile_extra(self, function: Any) -> Any:
+        if self.state.library is None:
+            self.state.library = _Library(self.state.targetctx.codegen(), function.__qualname__)
+            self.state.library.enable_object_caching()
+        # Compiling makes millions of objects, and each collection would visit all the libraries'.
+        collecting = gc.isenabled()
+        gc.disable()
+        try:
+            return super().compile_extra(function)
+        finally:
+            if collecting:
+                gc.enable()
+
+
+_OPTIONS = {"error_model": "numpy", "no_cfunc_wrapper": True, "pipeline_class": _Compiler}
 # Code that allocates nothing needs no reference counts, which are slow to compile and to run.
 _UNCOUNTED = {"_nrt": False}
 _SOURCES: dict[int, Any] = {}
@@ -53,7 +82,8 @@ def kernel_stage(function: Function) -> Function:
 def _entry(function: Function, options: dict[str, Any]) -> Function:
     compiled = numba.njit(function, nogil=True, **options)
     # Where neither the package folder nor the user's cache is writable, each process compiles.
-    with suppress(RuntimeError):
+    with suppress(RuntimeError, AttributeError):
+        compiled.enable_caching()
         compiled._cache = _DiskCache(function)
     return _noted(compiled, function)
 

@@ -2,9 +2,14 @@
 
 import logging
 import os
+from collections.abc import Callable, Iterator
+from functools import partial
 
+from tfs_core.conformal.selection import select_source
 from tfs_core.conformal.wrapper import run_wrapper
+from tfs_core.data.domains import Domains
 from tfs_core.data.tasks import DEFAULT_SAMPLE, load_task
+from tfs_core.evaluation.comparison import compare
 from tfs_core.learners.registry import LEARNERS
 from tfs_core.shift.features import feature_shift
 from tfs_core.swarm.registry import FITNESSES
@@ -12,16 +17,25 @@ from tfs_core.swarm.search import run_swarm
 
 
 def warm_up() -> None:
-    """Do a little of each analysis, those that the pages open on first."""
+    """Do a little of each analysis. One that fails is logged, and the others go on."""
     if os.environ.get("TFS_WARM_UP") == "0":
         return
-    try:
-        example = load_task(DEFAULT_SAMPLE)
-        feature_shift(example)
-        run_wrapper(example, max_evaluations=3)
-        for fitness in sorted(FITNESSES, key=lambda name: name != "knn"):
-            run_swarm(example, fitness, max_iterations=1, particles=2)
-        for classifier in LEARNERS:
-            run_wrapper(example, classifier, max_evaluations=3)
-    except Exception:
-        logging.getLogger(__name__).exception("Warming up failed")
+    for step in _steps(load_task(DEFAULT_SAMPLE)):
+        try:
+            step()
+        except Exception:
+            logging.getLogger(__name__).exception("Warming up failed")
+
+
+def _steps(example: Domains) -> Iterator[Callable[[], object]]:
+    """Numba compiles one kernel at a time, so those that the pages open on go first."""
+    search = partial(run_wrapper, example, max_evaluations=3)
+    fly = partial(run_swarm, example, max_iterations=2, particles=2)
+    contest = partial(compare, example, ["pass", "blend"], folds=2, repeats=1)
+    yield from (partial(feature_shift, example), partial(select_source, example), search)
+    yield from (partial(fly, "knn"), contest)
+    for classifier in LEARNERS:
+        yield partial(search, classifier)
+        yield partial(contest, classifier)
+    for fitness in FITNESSES:
+        yield partial(fly, fitness)

@@ -18,7 +18,7 @@ def scores(data_dir):
     students, mines = datasets["student2"], datasets["landmine"]
     gaps = np.random.default_rng(0).random(students.X.shape) < 0.2
     datasets["student2 with gaps"] = replace(students, X=np.where(gaps, np.nan, students.X))
-    datasets["landmine, spread out"] = replace(mines, X=mines.X * 2**20)
+    datasets["landmine, spread out"] = mines.spread_out()
     answers = run_j48(list(datasets.values()))
     return {
         name: (dataset.our_scores(), theirs)

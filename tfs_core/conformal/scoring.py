@@ -8,7 +8,7 @@ from tfs_core.arrays import Bools, Floats, Ints
 from tfs_core.conformal.cut import CutRule, conforming
 from tfs_core.data.folds import stratified_folds
 from tfs_core.data.problem import Problem
-from tfs_core.jit import kernel
+from tfs_core.jit import lean_kernel
 from tfs_core.learners.protocol import Learner
 from tfs_core.randomness import stream
 
@@ -26,7 +26,7 @@ def nonconformity(class_scores: Floats, y: Ints) -> Floats:
     return sums
 
 
-@kernel
+@lean_kernel
 def _sum_others(class_scores: Floats, y: Ints, sums: Floats) -> None:
     for row in range(len(y)):
         total = 0.0

@@ -3,7 +3,7 @@
 import numpy as np
 
 from tfs_core.arrays import Bools, Floats, Ints
-from tfs_core.jit import kernel
+from tfs_core.jit import lean_kernel
 
 _PADDING = np.iinfo(np.int64).max
 
@@ -40,7 +40,7 @@ def _area(scores: Floats, own: Bools) -> float:
     return float(twice_won / (2 * len(mine) * len(others)))
 
 
-@kernel
+@lean_kernel
 def _count_rows(folds: Ints, n_folds: int, sizes: Ints) -> int:
     """Count each repeat's folds, and return the largest count."""
     for repeat in range(folds.shape[0]):
@@ -52,7 +52,7 @@ def _count_rows(folds: Ints, n_folds: int, sizes: Ints) -> int:
     return longest
 
 
-@kernel
+@lean_kernel
 def _fill_keys(bits: Ints, y: Ints, folds: Ints, n_folds: int, room: Ints, keys: Ints) -> None:
     skipped = bits.shape[2] - keys.shape[1]
     for cell in range(len(room)):
@@ -71,7 +71,7 @@ def _fill_keys(bits: Ints, y: Ints, folds: Ints, n_folds: int, room: Ints, keys:
                 )
 
 
-@kernel
+@lean_kernel
 def _mean_area(keys: Ints, sizes: Ints) -> float:
     total, counted = 0.0, 0
     for cell in range(len(sizes)):

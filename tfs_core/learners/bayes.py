@@ -8,7 +8,7 @@ import numpy as np
 
 from tfs_core.arrays import Floats, Ints
 from tfs_core.data.problem import Schema
-from tfs_core.jit import kernel
+from tfs_core.jit import lean_kernel
 from tfs_core.learners.bayes_session import ADDED_VARIANCE, BayesSession, posteriors
 from tfs_core.learners.protocol import Model
 from tfs_core.learners.refit import ConstantModel
@@ -70,7 +70,7 @@ class BayesModel:
         return posteriors(log_joint, np.arange(len(X))[None])[0]
 
 
-@kernel
+@lean_kernel
 def _tally(
     X: Floats,
     y: Ints,
@@ -99,7 +99,7 @@ def _tally(
                 variances[label, feature] += share * deviation * deviation
 
 
-@kernel
+@lean_kernel
 def _add_log_likelihoods(
     X: Floats,
     levels: Ints,

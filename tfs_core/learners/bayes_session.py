@@ -13,7 +13,7 @@ import numpy as np
 from tfs_core.arrays import Floats, Ints
 from tfs_core.data.folds import sort_into_cells
 from tfs_core.data.problem import Schema
-from tfs_core.jit import kernel
+from tfs_core.jit import kernel, kernel_part, lean_kernel
 
 ADDED_VARIANCE = 0.01
 _TERM_BYTES = 48 * 2**20
@@ -118,7 +118,7 @@ def posteriors(log_joint: Floats, order: Ints) -> Floats:
     return scores
 
 
-@kernel
+@lean_kernel
 def _subtract_largest(log_joint: Floats, largest: Floats) -> None:
     for repeat in range(log_joint.shape[0]):
         for t in range(len(largest)):
@@ -132,7 +132,7 @@ def _subtract_largest(log_joint: Floats, largest: Floats) -> None:
                 log_joint[repeat, label, t] -= largest[t]
 
 
-@kernel
+@lean_kernel
 def _place_shares(joint: Floats, order: Ints, totals: Floats, scores: Floats) -> None:
     for repeat in range(joint.shape[0]):
         for t in range(len(totals)):
@@ -147,7 +147,7 @@ def _place_shares(joint: Floats, order: Ints, totals: Floats, scores: Floats) ->
                 scores[repeat, np.uint64(order[repeat, t]), label] = joint[repeat, label, t]
 
 
-@kernel
+@lean_kernel
 def _add_rows(terms: Floats, features: Ints, total: Floats) -> None:
     for feature in features:
         term = terms[feature]
@@ -155,7 +155,7 @@ def _add_rows(terms: Floats, features: Ints, total: Floats) -> None:
             total[t] += term[t]
 
 
-@kernel
+@lean_kernel
 def _count_others(starts: Ints, logs: Floats, sizes: Ints, log_priors: Floats) -> None:
     """How many rows of each class lie outside each fold. With none at all, classes are equal."""
     repeats, n_folds, n_classes = sizes.shape
@@ -204,7 +204,7 @@ def _add_terms(
             _add_number(column, centres[feature], rows, starts, sizes, values, moments, layer)
 
 
-@kernel
+@kernel_part
 def _add_number(
     column: Floats,
     centres: Floats,
@@ -255,7 +255,7 @@ def _add_number(
                 second += moments[cell, 3]
 
 
-@kernel
+@kernel_part
 def _add_category(
     column: Floats,
     n_codes: int,

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from tfs_core.arrays import Floats, Ints
-from tfs_core.jit import kernel
+from tfs_core.jit import kernel_part
 
 MISMATCH = 2.0
 # Features are taken this many at a time, which saves most loads and stores of the running sum.
@@ -54,7 +54,7 @@ def _padded(n_features: int) -> int:
     return -(-n_features // _BUNDLE) * _BUNDLE
 
 
-@kernel
+@kernel_part
 def fill_distances(queries: Floats, query: int, columns: Floats, caps: Floats, out: Floats) -> None:
     """Write the squared distances from one of `queries` to the first `len(out)` of `columns`."""
     for t in range(len(out)):

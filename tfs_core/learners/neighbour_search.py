@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tfs_core.arrays import Floats, Ints
-from tfs_core.jit import kernel
+from tfs_core.jit import kernel_part, lean_kernel
 from tfs_core.learners.distances import MISMATCH
 
 Singles = NDArray[np.float32]
@@ -66,7 +66,7 @@ def shortlists(
         yield start, floors, ranked, seconds, radii + slack[start : start + block]
 
 
-@kernel
+@kernel_part
 def list_nearest(
     floors: Singles, ranked: Keys, seconds: Keys, q: int, radius: float, near: Ints
 ) -> int:
@@ -89,7 +89,7 @@ def list_nearest(
     return listed
 
 
-@kernel
+@kernel_part
 def keep_nearest(
     queries: Floats,
     query: int,
@@ -127,7 +127,7 @@ def keep_nearest(
     return kept
 
 
-@kernel
+@lean_kernel
 def _embed(X: Floats, levels: Ints, shrink: float, out: Singles) -> None:
     for row in range(len(X)):
         column, norm = 0, 0.0
@@ -144,7 +144,7 @@ def _embed(X: Floats, levels: Ints, shrink: float, out: Singles) -> None:
         out[row, -2], out[row, -1] = shrink * norm, 1.0
 
 
-@kernel
+@lean_kernel
 def _stripe_minima(bits: Keys, minima: Keys, seconds: Keys) -> None:
     """Each stripe's two least keys for each query. The last row, far from all, fills up a turn."""
     last = len(bits) - 1
@@ -164,13 +164,13 @@ def _stripe_minima(bits: Keys, minima: Keys, seconds: Keys) -> None:
                 minima[s, q], seconds[s, q] = least, second
 
 
-@kernel
+@kernel_part
 def _two_least(least: int, second: int, bits: int, keep: int, row: int) -> tuple[int, int]:
     key = np.int32(max(bits, np.int32(0)) & keep | row)
     return min(least, key), min(second, max(least, key))
 
 
-@kernel
+@kernel_part
 def _row_bits(n_rows: int) -> int:
     mask = 1
     while mask < n_rows:

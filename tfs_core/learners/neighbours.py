@@ -10,7 +10,7 @@ import numpy as np
 from tfs_core.arrays import Floats, Ints
 from tfs_core.data.problem import Schema
 from tfs_core.errors import check_count
-from tfs_core.jit import kernel
+from tfs_core.jit import kernel, kernel_part
 from tfs_core.learners.neighbour_search import Keys, Singles, keep_nearest, list_nearest, shortlists
 from tfs_core.learners.weights import weighted_rows
 
@@ -127,7 +127,7 @@ def _vote(
             _share_votes(voters, reach, found, k, y, weights, scores, repeat, np.uint64(query))
 
 
-@kernel
+@kernel_part
 def _share_votes(
     voters: Ints,
     reach: Floats,

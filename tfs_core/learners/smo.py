@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tfs_core.arrays import Floats, Ints
-from tfs_core.jit import kernel
+from tfs_core.jit import kernel, kernel_part, lean_kernel
 
 Gram = NDArray[np.float32]
 """Kernel values. Single precision halves the memory that each step has to read."""
@@ -65,7 +65,7 @@ def solve(gram: Gram, lower: Floats, upper: Floats, beta: Floats, residual: Floa
     return intercept(lower, upper, beta, residual)
 
 
-@kernel
+@kernel_part
 def _take_steps(
     gram: Gram,
     lower: Floats,
@@ -120,7 +120,7 @@ def _take_steps(
             break
 
 
-@kernel
+@lean_kernel
 def intercept(lower: Floats, upper: Floats, beta: Floats, residual: Floats) -> float:
     """The mean residual of the rows on the margin; without any, the middle of what fits."""
     total, free, least, most = 0.0, 0, -math.inf, math.inf
@@ -138,7 +138,7 @@ def intercept(lower: Floats, upper: Floats, beta: Floats, residual: Floats) -> f
     return (least + most) / 2
 
 
-@kernel
+@lean_kernel
 def add_rows(gram: Gram, rows: Ints, factors: Floats, total: Floats) -> None:
     """Add `factors @ gram[rows]` to `total`, in an order that no library or thread count alters."""
     for at in range(len(rows)):
@@ -147,7 +147,7 @@ def add_rows(gram: Gram, rows: Ints, factors: Floats, total: Floats) -> None:
             total[t] += factor * row[t]
 
 
-@kernel
+@kernel_part
 def _move_inside(gram: Gram, lower: Floats, upper: Floats, beta: Floats, residual: Floats) -> None:
     """Clip to the bounds, then hand what was cut off to the rows that most want it."""
     owed = 0.0
@@ -168,7 +168,7 @@ def _move_inside(gram: Gram, lower: Floats, upper: Floats, beta: Floats, residua
             break
 
 
-@kernel
+@kernel_part
 def _assign(gram: Gram, i: int, value: float, beta: Floats, residual: Floats) -> float:
     row, change = gram[i], value - beta[i]
     beta[i] = value
@@ -177,19 +177,19 @@ def _assign(gram: Gram, i: int, value: float, beta: Floats, residual: Floats) ->
     return change
 
 
-@kernel
+@kernel_part
 def _ranked(value: float, row: int) -> int:
     bits = np.float64(value).view(np.int64)
     return ((bits ^ ((bits >> 63) & ~_NONE)) & ~_ROW_BITS) | row
 
 
-@kernel
+@kernel_part
 def _roughly_ranked(value: np.float32, value_bits: np.int32, row: int) -> np.int32:
     bits = np.float32(value).view(np.int32)
     return np.int32((bits ^ ((bits >> 31) & 0x7FFFFFFF)) & value_bits | row)
 
 
-@kernel
+@kernel_part
 def _snapped(value: float, lower: float, upper: float) -> float:
     """Rounding must not leave a coefficient a hair off its bound, where it would count as free."""
     hair = (upper - lower) * _FLAT

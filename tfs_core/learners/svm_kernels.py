@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from tfs_core.arrays import Floats, Ints
-from tfs_core.jit import kernel
+from tfs_core.jit import kernel, kernel_part
 from tfs_core.learners.distances import Points, fill_distances
 from tfs_core.learners.smo import TOLERANCE, Gram, add_rows, bounds, intercept, solve
 
@@ -91,7 +91,7 @@ def _fill_gaussians(first: Floats, second: Floats, caps: Floats, gamma: float, g
             gram[row, t] = _power_of_two(np.float32(scale * distances[t]))
 
 
-@kernel
+@kernel_part
 def _power_of_two(power: np.float32) -> np.float32:
     """In plain arithmetic, which vectorises, and gives the same bits on every processor."""
     power = power if power > np.float32(_LOWEST_POWER) else np.float32(_LOWEST_POWER)

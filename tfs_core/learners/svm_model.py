@@ -11,7 +11,7 @@ from scipy.special import expit
 
 from tfs_core.arrays import Floats, Ints
 from tfs_core.data.problem import Schema
-from tfs_core.jit import kernel
+from tfs_core.jit import lean_kernel
 from tfs_core.learners.distances import Points
 from tfs_core.learners.smo import Gram, add_rows, in_whole_lanes
 from tfs_core.learners.svm_kernels import Similarity
@@ -101,7 +101,7 @@ class SvmModel:
         return scores
 
 
-@kernel
+@lean_kernel
 def _copy_block(gram: Gram, rows: Ints, block: Gram) -> None:
     for i in range(len(block)):
         row = gram[rows[i]]
