@@ -19,6 +19,7 @@ Keys = NDArray[np.int32]
 """Floors as integers, which sort as they do, with the row's number in place of the last bits."""
 
 _BLOCK_CELLS = 2**17
+_MOST_QUERIES = 320
 _STRIPES = 64
 # Folding categories onto fewer columns, and clipping numbers, only ever shortens a distance.
 _MOST_COLUMNS = 16
@@ -32,7 +33,7 @@ _SPLITTER = 2.0**17 + 1
 def shortlists(
     queries: Floats, X: Floats, levels: Ints, wanted: int
 ) -> Iterator[tuple[int, Singles, Keys, Keys, Floats]]:
-    """For each block of queries, its first, and what `list_nearest` needs to know of it.
+    """For each block of queries, its first, and what `list_nearest` needs, until the next block.
 
     Rows are dealt into stripes. The `wanted`-th smallest of the stripes' minima is a radius that
     holds as many rows, and only a stripe with a runner-up inside it needs a second look.
@@ -53,12 +54,21 @@ def shortlists(
     right[-1, -1] = np.finfo(np.float32).max / 2
     slack = 8 * error * left[:, -2].astype(np.float64) + 1e-30
 
-    block = 64 * max(1, _BLOCK_CELLS // 64 // len(right))
+    # Blocks share one small buffer: fresh pages from the system would cost more than the product.
+    block = min(_MOST_QUERIES, 64 * max(1, _BLOCK_CELLS // 64 // len(right)))
+    room = np.empty((len(right) + 3 * _STRIPES) * block, dtype=np.int32)
     for start in range(0, len(queries), block):
-        floors = right @ left[start : start + block].T
-        minima, seconds = np.full((2, _STRIPES, floors.shape[1]), _NO_KEY, dtype=np.int32)
-        _stripe_minima(floors.view(np.int32), minima, seconds)
-        ranked = minima.T.copy()
+        some = left[start : start + block]
+        layers = room[: len(room) // block * len(some)].reshape(-1, len(some))
+        minima, seconds = layers[:_STRIPES], layers[_STRIPES : 2 * _STRIPES]
+        ranked, bits = (
+            layers[2 * _STRIPES : 3 * _STRIPES].reshape(-1, _STRIPES),
+            layers[3 * _STRIPES :],
+        )
+        floors = np.matmul(right, some.T, out=bits.view(np.float32))
+        layers[: 2 * _STRIPES] = _NO_KEY
+        _stripe_minima(bits, minima, seconds)
+        ranked[:] = minima.T
         ranked.sort()
         radii = np.full(len(ranked), np.inf)
         if wanted <= min(_STRIPES, len(X)):
