@@ -109,3 +109,12 @@ def test_bad_choices_are_named(mixed):
         tfs.select_source(d, features=["height"])
     with pytest.raises(tfs.InputError, match="Unknown classifier 'forest'"):
         tfs.select_source(d, "forest")
+
+
+def test_the_summary_names_whole_classes_and_counts_the_rows_set_aside():
+    d = tfs.make_planted(300, 100, balance=[9, 1], separation=0.5).domains
+    source = d.source.assign(y=d.source["y"].mask(d.source.index < 5, 7))
+    summary = tfs.select_source(tfs.Domains(source, d.target)).summary
+    assert "of 295 source rows" in summary
+    assert "5 more had to be set aside" in summary
+    assert "of class 1 but" in summary

@@ -59,14 +59,15 @@ class Selection(Result):
 
     @property
     def summary(self) -> str:
+        aside = len(self.rows) - len(self.tie_order)
+        unusable = f"; {aside:,} more had to be set aside" if aside else ""
         text = (
             f"PASS keeps {len(self.kept):,} of {len(self.tie_order):,} source rows "
-            f"({self.share:.0%}). With their labels shuffled it would keep "
+            f"({self.share:.0%}){unusable}. With their labels shuffled it would keep "
             f"{self.shuffled_share:.0%}."
         )
         if self.is_uneven:
-            ordered = self.by_class.dropna().sort_values("share")
-            low, high = ordered.iloc[0], ordered.iloc[-1]
+            low, *_, high = self.by_class.dropna().sort_values("share").to_dict("records")
             text += (
                 f" It keeps {low['share']:.0%} of class {low['label']} but {high['share']:.0%} of "
                 f"class {high['label']}: consider the cut per class."

@@ -45,9 +45,9 @@ def permutation_tests(
         width = int(binned.n_bins[features].max())
         mmd2, weight = np.zeros((2, len(features), len(draws)))
         _binned_mmd2(
-            binned.bins, binned.places, binned.n_bins, totals, features, draws,
-            unit_starts, unit_rows, np.zeros((width + 2, width)), np.zeros(width, np.int64),
-            mmd2, weight,
+            binned.bins, binned.places, binned.n_bins, totals, features,
+            *_rows_of(draws, unit_starts, unit_rows), np.zeros((width + 2, width)),
+            np.zeros(width, np.int64), mmd2, weight,
         )  # fmt: skip
         return mmd2, weight
 
@@ -59,7 +59,7 @@ def permutation_tests(
     first_round = 199 if len(active) < _MANY_FEATURES else 59
     deck, done, wanted = np.arange(len(unit_starts) - 1), 0, first_round
     while len(active) and done < wanted:
-        fits = max(1, _ROWS_AT_ONCE // max(len(drawn), len(active)))
+        fits = max(1, _ROWS_AT_ONCE // max(int(side.sum()), len(active)))
         draws = np.empty((min(max(done, first_round), wanted - done, fits), len(drawn)), np.int64)
         _draw_units(deck, rng.random(draws.shape), draws)
         null = np.multiply(*statistics(active, draws))
@@ -81,6 +81,16 @@ def q_values(p: pd.Series) -> Floats:
     return false_discovery_control(p) if len(p) else np.zeros(0)
 
 
+def _rows_of(draws: Ints, unit_starts: Ints, unit_rows: Ints) -> tuple[NDArray[np.uint32], Ints]:
+    """The rows of all the draws, end to end, and where each draw starts among them."""
+    first = unit_starts[draws.ravel()]
+    sizes = unit_starts[draws.ravel() + 1] - first
+    ends = np.cumsum(sizes)
+    entries = np.repeat(first - (ends - sizes), sizes) + np.arange(sizes.sum())
+    starts = np.concatenate([[0], np.cumsum(sizes.reshape(draws.shape).sum(axis=1))])
+    return unit_rows[entries].astype(np.uint32), starts
+
+
 @kernel
 def _draw_units(deck: Ints, uniforms: Floats, draws: Ints) -> None:
     """Each row of `draws` is a sample without replacement: a partial Fisher-Yates shuffle."""
@@ -98,9 +108,8 @@ def _binned_mmd2(
     n_bins: Ints,
     totals: Floats,
     features: Ints,
-    draws: Ints,
-    unit_starts: Ints,
-    unit_rows: Ints,
+    rows: NDArray[np.uint32],
+    starts: Ints,
     work: Floats,
     occupied: Ints,
     mmd2: Floats,
@@ -130,13 +139,11 @@ def _binned_mmd2(
             for b in range(1, size):
                 work[a, b] += grand_mean - row_means[a] - row_means[b]
 
-        for draw in range(draws.shape[0]):
+        for draw in range(len(starts) - 1):
             for a in range(size):
                 counts[a] = 0.0
-            for member in range(draws.shape[1]):
-                unit = draws[draw, member]
-                for entry in range(unit_starts[unit], unit_starts[unit + 1]):
-                    counts[bins[feature, unit_rows[entry]]] += 1.0
+            for entry in range(np.uint64(starts[draw]), np.uint64(starts[draw + 1])):
+                counts[np.uint16(bins[feature, rows[entry]])] += 1.0
             inside, n_occupied = 0.0, 0
             for a in range(1, size):
                 inside += counts[a]
