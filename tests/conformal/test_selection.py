@@ -112,7 +112,7 @@ def test_bad_choices_are_named(mixed):
 
 
 def test_the_summary_names_whole_classes_and_counts_the_rows_set_aside():
-    d = tfs.make_planted(300, 100, balance=[9, 1], separation=0.5).domains
+    d = tfs.make_planted(300, 100, balance=[9, 1], source_balance=[1, 1]).domains
     source = d.source.assign(y=d.source["y"].mask(d.source.index < 5, 7))
     summary = tfs.select_source(tfs.Domains(source, d.target)).summary
     assert "of 295 source rows" in summary
