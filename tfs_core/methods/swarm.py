@@ -57,7 +57,7 @@ class Swarm(TransferMethod):
         self, prepared: Problem, learner: Learner, progress: ProgressCallback | None
     ) -> Fit:
         # The swarm rescales to [0, 1], so the standardising before it makes no difference.
-        found = search_swarm(prepared, self._options(), self.seed, progress)
+        found = search_swarm(prepared, self._options(), self.seed, progress, thrifty=True)
         model = fit_selection(prepared, learner, prepared.feature_indices(found.features))
         details = {"source_rows": len(prepared.source), "features": found.features}
         return Fit(model, details, found.notes, found.finished)
