@@ -32,17 +32,23 @@ def choice(
     """One of `options`, which may map values to their labels. The default is the first."""
     labels = _labels(options)
     first = next(iter(labels)) if default is None else default
-    common = _bind(
+    held, common = _bind(
         key, first, lambda text: _named(text, labels), str, help, linked, always_in_address
     )
     if style == "menu":
-        st.selectbox(label, list(labels), format_func=labels.__getitem__, **common)
+        index = 0 if held is None else list(labels).index(held)
+        st.selectbox(label, list(labels), index, format_func=labels.__getitem__, **common)
     else:
         shown = {value: plain(text) for value, text in labels.items()}
         if style == "tabs":
             common |= {"label_visibility": "collapsed", "size": "small", "width": "stretch"}
         st.segmented_control(
-            label, list(labels), format_func=shown.__getitem__, required=True, **common
+            label,
+            list(labels),
+            default=held,
+            format_func=shown.__getitem__,
+            required=True,
+            **common,
         )
     return st.session_state[key]
 
@@ -65,13 +71,20 @@ def choices(
         names = dict.fromkeys(text.split(",") if text else [])
         return [by_name[_named(name, by_name)] for name in names]
 
-    common = _bind(key, list(default), parse, _quoted, help, linked)
+    held, common = _bind(key, list(default), parse, _quoted, help, linked)
     if style == "menu":
-        st.multiselect(label, list(labels), format_func=labels.__getitem__, **common)
+        st.multiselect(
+            label, list(labels), held, format_func=labels.__getitem__, wrap=True, **common
+        )
     else:
         shown = {value: plain(text) for value, text in labels.items()}
         st.pills(
-            label, list(labels), selection_mode="multi", format_func=shown.__getitem__, **common
+            label,
+            list(labels),
+            selection_mode="multi",
+            default=held,
+            format_func=shown.__getitem__,
+            **common,
         )
     return list(st.session_state[key])
 
@@ -88,8 +101,8 @@ def slider(
     help: str | None = None,
     linked: bool = True,
 ) -> Number:
-    common = _bind(key, default, _within(low, high), _figure, help, linked)
-    return st.slider(label, low, high, step=step, format=format, **common)
+    held, common = _bind(key, default, _within(low, high), _figure, help, linked)
+    return st.slider(label, low, high, held, step=step, format=format, **common)
 
 
 def number(
@@ -104,8 +117,10 @@ def number(
     help: str | None = None,
     linked: bool = True,
 ) -> Number:
-    common = _bind(key, default, _within(low, high), _figure, help, linked)
-    st.number_input(label, low, high, step=step, format=format, **common)
+    held, common = _bind(key, default, _within(low, high), _figure, help, linked)
+    st.number_input(
+        label, low, high, "min" if held is None else held, step=step, format=format, **common
+    )
     return st.session_state[key]
 
 
@@ -115,7 +130,8 @@ def toggle(
     def parse(text: str) -> bool:
         return _named(text.lower(), ["true", "false"]) == "true"
 
-    return st.toggle(label, **_bind(key, default, parse, lambda on: str(on).lower(), help, linked))
+    held, common = _bind(key, default, parse, lambda on: str(on).lower(), help, linked)
+    return st.toggle(label, bool(held), **common)
 
 
 def _bind(
@@ -126,18 +142,24 @@ def _bind(
     help: str | None,
     linked: bool,
     always: bool = False,
-) -> dict[str, Any]:
-    """Put the setting into the widget's state and the address. Returns the widget's arguments."""
+) -> tuple[T | None, dict[str, Any]]:
+    """Put the setting into the widget's state and the address. Returns its default and arguments.
+
+    A value put into the state is sent only once, and a browser that is still loading misses it if
+    a second run follows. So every later run gives the value as the widget's default.
+    """
     value = address.read(key, default, parse) if linked else address.recall(key, default)
     try:
         value = parse(show(value))
     except (ValueError, TypeError):
         # The options have changed under a remembered value, as they do with the data.
         value = default
-    if key not in st.session_state or st.session_state[key] != value:
+    is_new = key not in st.session_state or st.session_state[key] != value
+    if is_new:
         st.session_state[key] = value
     address.write(key, show(value) if linked and (always or value != default) else None)
-    return {"key": key, "help": help or HELP.get(key), "on_change": _changed, "args": (key,)}
+    common = {"key": key, "help": help or HELP.get(key), "on_change": _changed, "args": (key,)}
+    return None if is_new else value, common
 
 
 def _changed(key: str) -> None:

@@ -95,3 +95,11 @@ def test_it_says_what_it_lacks():
     one_class = Domains(d.source, d.target.assign(y=d.target["y"].where(d.target["y"] == 1)), "y")
     assert "label a few rows of each class" in words(open_page("compare", one_class))
     assert "at least one method" in words(open_page("compare", methods=""))
+
+
+def test_a_browser_that_missed_the_first_run_still_gets_the_links_settings():
+    app = open_page("compare", task="penguins", methods="pooled", folds=3, view="roc").run()
+    assert app.selectbox("task").proto.default == app.selectbox("task").index != 0
+    assert app.multiselect("methods").proto.default == [1]
+    assert app.number_input("folds").proto.default == 3
+    assert app.button_group("view").proto.default == [1]
