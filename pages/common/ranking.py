@@ -72,15 +72,15 @@ def offer_fair_test(domains: Domains) -> None:
 
 def _show(result: Ranking) -> None:
     st.markdown(plain(result.summary))
-    left, right = st.columns([3, 2], gap="medium")
+    left, right = st.columns([4, 3], gap="medium")
     with left:
         widgets.chart(cached(plots.gains, result), "ranking_gains", select=["points"])
     with right:
         widgets.chart(cached(plots.traits, result), "ranking_traits")
-        st.caption(
-            "Each source is pooled with the target alone. The intervals are widened to hold for "
-            "all sources at once. Shift and share kept describe a source: only the gain tests it."
-        )
+    st.caption(
+        "Each source is pooled with the target alone. The intervals are widened to hold for "
+        "all sources at once. Shift and share kept describe a source: only the gain tests it."
+    )
     widgets.notes(result.notes)
     with st.expander("The ranking as a table", type="compact"):
         formats = dict.fromkeys(["gain", "low", "high"], "%+.3f") | {"share_kept": "percent"}

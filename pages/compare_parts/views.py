@@ -29,7 +29,8 @@ def behind(now: Current, run: Run[Comparison]) -> None:
             "widely and are no test. The intervals above rest on all rows together."
         )
     elif view == "roc":
-        widgets.chart(cached(plots.roc, result), "compare_roc")
+        with st.container(width=620):
+            widgets.chart(cached(plots.roc, result), "compare_roc")
         several = " Each class is set against the rest." if len(run.domains.classes) > 2 else ""
         st.caption(f"Held-out target rows; the legend gives each AUC.{several}")
     elif view == "labels":

@@ -5,11 +5,9 @@ from dataclasses import dataclass
 from typing import Any
 
 import streamlit as st
-from streamlit.runtime.memory_uploaded_file_manager import MemoryUploadedFileManager
-from streamlit.runtime.scriptrunner import get_script_run_ctx
 
 from pages.common.text import plain
-from pages.common.visitor import workspace
+from pages.common.visitor import release_upload, workspace
 from tfs_core.data.domains import Domains
 from tfs_core.data.reading import Table, read_table
 from tfs_core.data.spelling import counted
@@ -67,10 +65,7 @@ def _take(key: str, domains: Domains) -> None:
         workspace().stash[_KEPT] = LaterFile(table, hashlib.sha256(content).hexdigest())
     except InputError as error:
         st.session_state["_later_refusal"] = str(error)
-    # Streamlit would keep its own copy until the tab closes, even after "Forget my data".
-    context = get_script_run_ctx()
-    if context is not None and isinstance(context.uploaded_file_mgr, MemoryUploadedFileManager):
-        context.uploaded_file_mgr.remove_file(context.session_id, file.file_id)
+    release_upload(file)
 
 
 def _remove() -> None:

@@ -76,3 +76,12 @@ def test_every_figure_is_drawn_also_of_stopped_work_and_keeps_names_as_text(doma
     for figure in drawn:
         assert figure.layout.xaxis.title.text
         assert MARKUP not in str(figure.to_dict())
+
+
+def test_files_of_one_family_are_told_apart_by_what_differs(domains):
+    names = ["processed.cleveland.data", "processed.va.data"]
+    renamed = domains.replace(source=dict(zip(names, domains.given_sources.values(), strict=True)))
+    ranking = rank_sources(renamed, folds=3, repeats=1)
+    figure = sources.traits(ranking)
+    assert figure.layout.yaxis.ticktext == ("cleveland", "va")
+    assert list(figure.data[1].x) == ranking.table["share_kept"].tolist()

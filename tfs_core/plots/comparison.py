@@ -13,7 +13,7 @@ from tfs_core.evaluation.titles import method_title
 from tfs_core.plots import theme
 from tfs_core.plots.intervals import GAIN_TITLE, gain_intervals, row_figure
 
-_DASHES = ("solid", "dash", "dashdot", "longdash")
+_DASHES = ("solid", "6px,2px", "8px,2px,2px,2px", "3px,2px")
 _MOST_CURVES = 6
 _MOST_SHARES = 15
 
@@ -128,6 +128,7 @@ def sources_picked(result: Comparison) -> go.Figure:
         x=shares,
         y=list(range(len(shares))),
         orientation="h",
+        width=min(0.7, 0.3 * len(shares)),
         marker_color=theme.SOURCE,
         hovertemplate="%{x:.0%} of the folds<extra></extra>",
     )

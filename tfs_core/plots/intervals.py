@@ -18,7 +18,9 @@ def row_figure(
 ) -> go.Figure:
     """Rows from the top down, at y = 0, 1, ... The names are markup."""
     rows = max(len(names), 1)
-    figure = theme.figure(x_title, "", 100 + row_height * rows, **{"showlegend": False} | layout)
+    figure = theme.figure(
+        x_title, "", max(160, 100 + row_height * rows), **{"showlegend": False} | layout
+    )
     figure.update_xaxes(showgrid=True)
     return figure.update_yaxes(
         tickvals=list(range(len(names))),

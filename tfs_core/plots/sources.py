@@ -1,12 +1,16 @@
 """Several sources, ranked."""
 
+import re
+
+import pandas as pd
 import plotly.graph_objects as go
 
 from tfs_core.evaluation.sources import Ranking
 from tfs_core.plots import theme
-from tfs_core.plots.intervals import gain_intervals
+from tfs_core.plots.intervals import gain_intervals, row_figure
 
 MOST_SOURCES = 40
+_LONGEST_NAME = 20
 
 
 def figures(ranking: Ranking) -> dict[str, go.Figure]:
@@ -17,8 +21,7 @@ def figures(ranking: Ranking) -> dict[str, go.Figure]:
 def gains(ranking: Ranking) -> go.Figure:
     """A mark's `customdata` is its row of the table."""
     table = ranking.table.head(MOST_SOURCES)
-    names = [theme.escape(name, 24) for name in table["source"]]
-    figure = gain_intervals(table, names, row_height=38 if len(table) <= 8 else 22)
+    figure = gain_intervals(table, _names(table), _row_height(table))
     if len(table) < len(ranking.table):
         title = f"Gain in AUC (the best {len(table)} of {len(ranking.table):,} sources)"
         figure.update_xaxes(title_text=title)
@@ -26,27 +29,40 @@ def gains(ranking: Ranking) -> go.Figure:
 
 
 def traits(ranking: Ranking) -> go.Figure:
-    """Each source by its shift and by how much of it PASS keeps, marked with its verdict."""
-    figure = theme.figure("Shift (joint MMD²)", "Share kept by PASS", 300, showlegend=True)
-    table = ranking.table.dropna(subset=["mmd2", "share_kept"])
-    named = len(table) <= 8
-    for verdict, rows in table.groupby("verdict"):
-        figure.add_scatter(
-            name=str(verdict).capitalize(),
-            x=rows["mmd2"],
-            y=rows["share_kept"],
-            mode="markers+text" if named else "markers",
-            marker={
-                "color": theme.VERDICT_COLOURS.get(str(verdict), theme.NEUTRAL),
-                "symbol": theme.VERDICT_SYMBOLS.get(str(verdict), "circle-open"),
-                "size": 10,
-            },
-            text=[theme.escape(name, 18) for name in rows["source"]],
-            textposition="top center",
-            cliponaxis=False,
-            customdata=rows.index.tolist(),
-            hovertemplate="%{text}: MMD² %{x:.3f}, %{y:.0%} kept",
+    """Each source's shift, and how much of it PASS keeps, in the rows of `gains`."""
+    table = ranking.table.head(MOST_SOURCES)
+    figure = row_figure(_names(table), "Shift (MMD²)", _row_height(table), margin_t=24)
+    for column, axis, colour, form in (
+        ("mmd2", "x", theme.SOURCE, ".3f"),
+        ("share_kept", "x2", theme.KEPT, ".0%"),
+    ):
+        figure.add_bar(
+            x=table[column].astype(float).clip(lower=0),
+            y=table.index,
+            xaxis=axis,
+            orientation="h",
+            width=0.55,
+            marker_color=colour,
+            hovertemplate=f"%{{x:{form}}}<extra></extra>",
         )
-    widest = max(table["mmd2"].max(), 0.01) if len(table) else 1
-    figure.update_xaxes(range=[-0.08 * widest, 1.2 * widest])
-    return figure.update_yaxes(tickformat=".0%", range=[-0.03, 1.1])
+    kept = {"title": {"text": "Kept by PASS", "standoff": 8}, "tickformat": ".0%", "showgrid": True}
+    return figure.update_layout(
+        xaxis={"domain": [0, 0.44], "rangemode": "tozero", "nticks": 3, "tickangle": 0},
+        xaxis2=kept | {"domain": [0.56, 1], "range": [0, 1], "dtick": 0.5, "anchor": "y"},
+    )
+
+
+def _row_height(table: pd.DataFrame) -> int:
+    return 38 if len(table) <= 8 else 22
+
+
+def _names(table: pd.DataFrame) -> list[str]:
+    """Long names lose the words that all share at either end, as files of one family do."""
+    names = table["source"].tolist()
+    if len(names) > 1 and max(map(len, names)) > _LONGEST_NAME:
+        words = [re.split(r"([\W_]+)", name) for name in names]
+        for end in (0, -1):
+            while min(map(len, words)) > 1 and len({parts[end] for parts in words}) == 1:
+                words = [parts[1:] if end == 0 else parts[:-1] for parts in words]
+        names = ["".join(parts) or name for parts, name in zip(words, names, strict=True)]
+    return [theme.escape(name, _LONGEST_NAME) for name in names]
