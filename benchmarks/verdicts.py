@@ -28,6 +28,7 @@ SCENARIOS: dict[str, dict[str, Any]] = {
     "four source rows": {"n_source": 4},
     "75% of source labels shuffled": {"shuffled_labels": 0.75},
     "means 0.5 apart, 80% shuffled": {"separation": 0.5, "shuffled_labels": 0.8},
+    "all source labels shuffled": {"shuffled_labels": 1.0},
     "one feature mirrored": {"mirrored_features": 1},
     "all source labels flipped": {"flipped_labels": 1.0},
     "same distribution": {},
@@ -56,7 +57,7 @@ CELLS = [
     *(Cell("pure noise", method=method, draws=20) for method in ("pass", "cfswit")),
     *(
         Cell(name, method="blend", folds=5, draws=20)
-        for name in ("pure noise", "all source labels flipped", "same distribution")
+        for name in ("same distribution", "pure noise", "all source labels shuffled")
     ),
 ]
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import streamlit as st
+from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from pages.common.text import plain
 from pages.common.visitor import release_upload, workspace
@@ -55,7 +56,7 @@ def refusal() -> str | None:
 
 
 def _take(key: str, domains: Domains) -> None:
-    if (file := st.session_state[key]) is None:
+    if not isinstance(file := st.session_state[key], UploadedFile):
         return
     st.session_state["_later_taken"] += 1
     content = file.getvalue()

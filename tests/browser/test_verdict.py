@@ -1,0 +1,41 @@
+"""From a source picked by a click to an honest verdict, and from a later file to a download."""
+
+import pandas as pd
+
+from tfs_core import load_task
+
+
+def test_a_source_clicked_in_the_ranking_is_used_and_then_tested_fairly(visit):
+    tab = visit("?task=penguins")
+    names = tab.keyed("ranking_gains").locator(".ytick").all_text_contents()
+    tab.keyed("ranking_choice").get_by_role("button", name="Clear all").click()
+    tab.idle()
+    mark = tab.keyed("ranking_gains").locator(".scatterlayer .point").last
+    mark.scroll_into_view_if_needed()
+    box = mark.bounding_box()
+    tab.page.mouse.click(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2, delay=100)
+    tab.keyed("ranking_choice").get_by_text(names[-1]).wait_for()
+    tab.idle().press("ranking_use")
+    tab.keyed("ranking_all").wait_for()
+
+    tab.open("compare?task=own&methods=pooled&folds=3")
+    assert tab.answer.startswith("No verdict")
+    tab.press("ranking_test")
+    tab.keyed("compare_sources").wait_for()
+    assert "held-out target rows" in tab.idle().answer
+
+
+def test_a_later_file_comes_back_with_its_columns_and_predictions(visit):
+    later = load_task("tour").source.drop(columns="y")[:5].assign(name=list("abcde"))
+    tab = visit("predict?method=pooled&threshold=0")
+    tab.press("later")
+    content = later.to_csv(index=False).encode()
+    tab.page.locator("input[type=file]").set_input_files(
+        {"name": "later.csv", "mimeType": "text/csv", "buffer": content}
+    )
+    tab.page.get_by_text("Predicted 5 rows").wait_for()
+    with tab.idle().page.expect_download() as download:
+        tab.page.get_by_role("button", name="Download predictions").click()
+    found = pd.read_csv(download.value.path())
+    assert found["name"].tolist() == list("abcde")
+    assert found["predicted"].tolist() == [1] * 5
