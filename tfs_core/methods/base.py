@@ -72,7 +72,7 @@ class TransferMethod(ClassifierMixin, BaseEstimator):
             warnings.warn(message, stacklevel=2)
         self.fit_problem(given.problem)
         self.classes_, self.encoding_ = given.classes, given.encoding
-        vars(self).pop("feature_names_in_", None)
+        self.__dict__.pop("feature_names_in_", None)
         if given.named:
             self.feature_names_in_ = np.array(given.encoding.features, dtype=object)
         return self
