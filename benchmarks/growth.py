@@ -5,9 +5,9 @@ from functools import partial
 import pandas as pd
 
 import tfs_core as tfs
+from benchmarks.plain_wrapper import SCORERS
 from benchmarks.timing import cpu_seconds
 from tfs_core.conformal.pace import seconds_per_subset
-from tfs_core.learners.registry import LEARNERS
 
 SHAPES = {"base": (500, 100, 10), "10× rows": (5_000, 1_000, 10), "10× features": (500, 100, 100)}
 SUBSETS = 10
@@ -16,7 +16,7 @@ SUBSETS = 10
 def run(quick: bool = False) -> pd.DataFrame:
     """`forecast` is the estimate that the dashboard shows beforehand, over the time measured."""
     rows = []
-    for learner in ["nb", "knn"] if quick else LEARNERS:
+    for learner in ["nb", "knn"] if quick else SCORERS:
         row: dict[str, object] = {"learner": learner}
         times, forecasts = [], []
         for name, (n_source, n_target, width) in SHAPES.items():

@@ -8,7 +8,6 @@ import pandas as pd
 import tfs_core as tfs
 from benchmarks.size import peak_mib
 from tfs_core.conformal.wrapper import WIDEST_BACKWARD
-from tfs_core.learners.registry import LEARNERS
 from tfs_core.swarm.registry import FITNESSES
 
 # Batch 10 is the largest of `gas`. The small tasks share a process, which can only add to a peak.
@@ -29,7 +28,7 @@ def analyse(d: tfs.Domains) -> None:
     """Caches have a fixed size, and all are in use by a search's fourth subset."""
     direction = "forward" if len(d.features) > WIDEST_BACKWARD else "backward"
     tfs.feature_shift(d)
-    for learner in LEARNERS:
+    for learner in ("nb", "knn", "svm", "c45"):
         tfs.select_source(d, learner)
         tfs.run_wrapper(d, learner, max_evaluations=4, direction=direction)
     for fitness in FITNESSES:
