@@ -9,29 +9,46 @@ from tfs_core.conformal.cut import CutRule
 from tfs_core.conformal.subset_score import SubsetScorer
 from tfs_core.data.domains import Domains
 from tfs_core.data.preparation import prepare
+from tfs_core.data.problem import Rows
 from tfs_core.learners.registry import get_learner
 
-_TRIAL_ROWS = 400
-# How the time grows with the rows. For the others it is about their square.
-_GROWTH = {"nb": 1.0, "c45": 1.2}
+_TARGET_ROWS = 500
+_SOURCE_ROWS = (400, 1500)
+_SOURCE_CELLS = 20_000
+_TRIAL_SECONDS = 0.1
+# The power of the rows that the time grows with, as `benchmarks/growth.py` finds it.
+_GROWTH = {"nb": 0.9, "knn": 1.5, "svm": 1.9, "svm_linear": 1.9, "c45": 1.5}
 
 
 def seconds_per_subset(d: Domains, classifier: str, n_features: int) -> float:
     """The time to score one subset of so many features, carried forward from a small trial."""
     d.problem.require_labels("Scoring source rows")
     problem, learner = d.problem.with_features(np.arange(n_features)), get_learner(classifier)
-    target, source = (
-        rows.take(np.arange(0, len(rows), len(rows) // _TRIAL_ROWS + 1))
-        for rows in (problem.target, problem.source)
-    )
+    target = _thinned(problem.target, _TARGET_ROWS)
+    source = _thinned(problem.source, int(np.clip(_SOURCE_CELLS // n_features, *_SOURCE_ROWS)))
     trial, _ = prepare(replace(problem, target=target, source=source), learner.takes_gaps)
-    scorer = SubsetScorer(trial, learner, CutRule(), "pooled", 0)
-    # The first subset pays for compiling, and for what a search reuses.
-    scorer.score(np.arange(n_features))
-    start = time.thread_time()
-    scorer.score(np.arange(max(1, n_features - 1)))
     scale = (len(problem.target) + len(problem.source)) / (len(target) + len(source))
-    return (time.thread_time() - start) * scale ** _GROWTH.get(classifier, 2.0)
+    seconds = _usual_seconds(SubsetScorer(trial, learner, CutRule(), "pooled", 0), n_features)
+    return seconds * scale ** _GROWTH.get(classifier, 2.0)
+
+
+def _thinned(rows: Rows, most: int) -> Rows:
+    return rows.take(np.linspace(0, len(rows), min(most, len(rows)), endpoint=False, dtype=int))
+
+
+def _usual_seconds(scorer: SubsetScorer, n_features: int) -> float:
+    """Over a few of the subsets that lack one feature."""
+    features, times = np.arange(n_features), []
+    # The first subset pays for compiling, and for what a search reuses.
+    scorer.score(features)
+    for dropped in np.linspace(0, n_features - 1, 5, dtype=int):
+        start = time.thread_time()
+        scorer.score(np.delete(features, dropped) if n_features > 1 else features)
+        times.append(time.thread_time() - start)
+        if sum(times) > _TRIAL_SECONDS and (len(times) > 2 or min(times) > _TRIAL_SECONDS):
+            break
+    # Not the mean: one of them may load or compile a kernel that the first did not need.
+    return float(np.median(times))
 
 
 def usual_evaluations(n_features: int, patience: int, max_evaluations: int) -> int:
