@@ -1,8 +1,9 @@
 """How often `compare` says "helps", and how often its interval holds the true gain.
 
 Each draw is a new planted pair. The true gain is the mean, over the draws, of what the method
-gains on 2,000 fresh target rows after learning from all of a draw's labels. The factors in
-`evaluation/verdicts.py` were set on seeds under 1,000, which are not used here.
+gains on 2,000 fresh target rows after learning from all of a draw's labels; "own gain" is that of
+the draw itself. The factors in `evaluation/verdicts.py` were set on seeds under 1,000, which are
+not used here.
 
 `python -m benchmarks.verdicts` makes five times the draws of `python -m benchmarks verdicts`.
 """
@@ -76,6 +77,10 @@ def simulate(cell: Cell, draws: int) -> dict[str, Any]:
         )
         true_gains.append(helped - alone)
     found, truth = pd.DataFrame(rows), np.mean(true_gains)
+
+    def covered(gain: Any) -> str:
+        return f"{((found['low'] <= gain) & (gain <= found['high'])).mean():.1%}"
+
     return {
         "scenario": cell.scenario,
         "method": f"{cell.method}, {cell.classifier}, {cell.repeats}×{cell.folds}",
@@ -84,7 +89,8 @@ def simulate(cell: Cell, draws: int) -> dict[str, Any]:
         "mean estimate": f"{found['gain'].mean():+.3f}",
         "helps": f"{(found['verdict'] == 'helps').mean():.1%}",
         "hurts": f"{(found['verdict'] == 'hurts').mean():.1%}",
-        "covered": f"{((found['low'] <= truth) & (truth <= found['high'])).mean():.1%}",
+        "covered": covered(truth),
+        "own gain covered": covered(np.array(true_gains)),
     }
 
 

@@ -41,7 +41,8 @@ def behind(now: Current, run: Run[Comparison]) -> None:
         widgets.chart(cached(plots.weights, result), "compare_weights")
         st.caption(
             "The blend tries several ways to use the source, and trusts each as far as it works "
-            "on the target's own rows. Much weight on the target alone speaks against the source."
+            "on the target's own rows. It also gains by averaging models: Pooled and PASS show "
+            "whether the source's labels themselves help."
         )
 
 

@@ -34,6 +34,21 @@ def test_a_flipped_source_hurts_and_a_rich_one_helps():
     assert row["verdict"] == "helps"
 
 
+def test_the_headline_is_the_blends_and_credits_the_source_only_with_support(domains):
+    result = compare(domains, ["pooled", "blend"], folds=2, repeats=1)
+
+    def summary(blend, pooled, p_holm=1.0):
+        verdicts = ["baseline", pooled, blend]
+        p = [np.nan, p_holm, 1]
+        table = result.table.assign(verdict=verdicts, gain=0.1, p_holm=p, more_labels=10)
+        return replace(result, table=table).summary
+
+    assert "averaging" in summary("helps", "unclear")
+    assert "averaging" not in summary("helps", "helps")
+    assert "pooled" not in summary("unclear", "helps", p_holm=0.06)
+    assert "But pooled helps" in summary("unclear", "helps", p_holm=0.04)
+
+
 @pytest.mark.parametrize("name", sorted(METHODS))
 def test_held_out_labels_change_nothing_that_is_learned(name):
     domains = make_planted(40, 24, n_features=3)[0]

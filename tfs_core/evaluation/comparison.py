@@ -63,6 +63,9 @@ class Comparison(Result):
             best = proven["gain"].idxmax()
             gain = proven.loc[best, "gain"]
             text += f" But {best} helps ({gain:+.3f}), even allowing for the number of methods."
+        alone = row["verdict"] == "helps" and not (others["verdict"] == "helps").any()
+        if alone and not self.weights.empty:
+            text += " That may not be the source's doing: the blend also gains by averaging models."
         return text
 
     @property
