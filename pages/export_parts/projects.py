@@ -5,6 +5,7 @@ from dataclasses import asdict
 from typing import Any
 
 import streamlit as st
+from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from pages.common import address, widgets
 from pages.common.analysis import restore
@@ -64,7 +65,8 @@ def uploader() -> None:
 
 def _take(key: str) -> None:
     """Nothing changes until all of the file has been read."""
-    if (upload := st.session_state[key]) is None:
+    # An interrupted run may call again, when the file has already been let go.
+    if not isinstance(upload := st.session_state[key], UploadedFile):
         return
     st.session_state["_export_uploads"] += 1
     try:
