@@ -42,7 +42,7 @@ def grid(paper, columns, heading, show):
 
 
 def auc(cell):
-    text = f"{cell.value:.2f}{MARKS.get(cell.t_test, '')} ±{margin(cell):.2f}"
+    text = f"{cell.value:.2f}{MARKS.get(cell.t_test, '')}{margin(cell)}"
     if pd.notna(cell.published):
         text += f" [{cell.published:.2f}{MARKS.get(cell.significance, '')}]"
     if cell.verdict in ("helps", "hurts"):
@@ -50,8 +50,10 @@ def auc(cell):
     return text + f" ({cell.repeats}×10)" * (cell.repeats < 10)
 
 
-def margin(cell):
-    return max(cell.high - cell.value, cell.value - cell.low)
+def margin(cell, digits=2, scale=1):
+    """One run has no interval, and one that was cut off at 0 or 1 keeps its other half."""
+    reach = max(cell.high - cell.value, cell.value - cell.low)
+    return f" ±{scale * reach:.{digits}f}" if pd.notna(reach) else ""
 
 
 def conformal_table(classifier):
@@ -61,7 +63,7 @@ def conformal_table(classifier):
 
 def swarm_figure(cell):
     digits = 1 if cell.classifier == "percent_features" else 3
-    text = f"{cell.value:.{digits}f} ±{margin(cell):.{digits}f}"
+    text = f"{cell.value:.{digits}f}{margin(cell, digits)}"
     return (
         text + f" [{cell.published:.{digits}f}]" * pd.notna(cell.published) + f" ({cell.repeats})"
     )
@@ -75,7 +77,7 @@ def swarm_table(task):
 def swarm_times():
     def show(cell):
         theirs = f" [{1000 * cell.published:,.1f}]" * pd.notna(cell.published)
-        return f"{1000 * cell.value:.2f} ±{1000 * margin(cell):.2f}{theirs}"
+        return f"{1000 * cell.value:.2f}{margin(cell, scale=1000)}{theirs}"
 
     timings = {"seconds_per_iteration": "", "seconds_per_iteration_mmd": " with MMD"}
     columns = [(task, name) for task in ("gas", "tox171") for name in timings]

@@ -11,6 +11,7 @@ from tfs_core.evaluation.papers.conformal import CONFORMAL_METHODS, STAND_IN
 from tfs_core.evaluation.papers.conformal_claims import conformal_claims
 from tfs_core.evaluation.papers.readings import READINGS
 from tfs_core.evaluation.papers.stored import CELL, CLOSE, Reproduction, stored
+from tfs_core.evaluation.papers.swarm_claims import swarm_claims
 from tfs_core.evaluation.papers.titles import ROWS
 
 
@@ -27,6 +28,12 @@ PAPERS = {
         "Zhou, Smirnov, Schoenmakers, Peeters and Jiang: Conformal Feature-Selection Wrappers for "
         "Instance Transfer.",
         conformal_claims,
+    ),
+    "swarm": Paper(
+        "Swarm with complexity measures",
+        "Castillo-García, Morán-Fernández and Bolón-Canedo: Feature selection for transfer "
+        "learning using particle swarm optimization and complexity measures.",
+        swarm_claims,
     ),
 }
 

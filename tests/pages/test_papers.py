@@ -1,0 +1,82 @@
+"""The Papers page."""
+
+import pytest
+
+from pages.common import navigation
+from tests.pages.harness import open_page, words, workspace_of
+from tfs_core.evaluation.papers.findings import PAPERS, findings
+from tfs_core.evaluation.papers.titles import MEASURES
+from tfs_core.plots import papers as plots
+
+
+def select(app, table, task, method):
+    shown = app.dataframe[0].value.reset_index(drop=True)
+    rows = shown.index[(shown["Task"] == task) & (shown["Method"] == method)].tolist()
+    app.session_state[table] = {"selection": {"rows": rows, "columns": [], "cells": []}}
+    return app.run()
+
+
+@pytest.fixture
+def opened(monkeypatch):
+    """Where the page sends its visitor. A browser test follows them there."""
+    calls = []
+
+    def go(page, **settings):
+        calls.append((page, settings))
+        navigation.st.stop()
+
+    monkeypatch.setattr(navigation, "go", go)
+    return calls
+
+
+@pytest.mark.parametrize("paper", PAPERS)
+def test_it_shows_the_claims_and_every_stored_cell(paper):
+    found, app = findings(paper), open_page("papers", paper=paper)
+    assert found.summary in words(app)
+    for claim in found.claims:
+        assert claim.evidence in words(app)
+    values = []
+    for measure in MEASURES[paper]:
+        app.button_group(key="table").set_value(measure).run()
+        values += app.dataframe[0].value["Reproduced"].tolist()
+    assert sorted(values) == sorted(found.reproduction.table["value"])
+
+
+def test_a_row_opens_its_task_and_method_with_the_papers_settings(data_dir, opened):
+    app = select(open_page("papers", table="svm"), "conformal_svm", "Student 2", "CFSWIT")
+    data = {"task": "student2", "target": None, "seed": 0, "classifier": "svm"}
+    assert opened == [("compare", data | {"methods": []})]
+    (proposal,) = workspace_of(app).proposals.values()
+    assert (proposal.method, proposal.options) == ("cfswit", {"patience": 1, "ties": "paper"})
+
+    select(app.run(), "conformal_svm", "Student 2", "TrBagg")
+    assert opened[1:] == [("compare", data | {"methods": ["trbagg"]})]
+    assert not workspace_of(app).proposals
+
+
+def test_a_swarm_row_opens_its_fitness_with_the_papers_preset(data_dir, opened):
+    select(open_page("papers", paper="swarm"), "swarm_knn", "TOX-171", "F2 fitness")
+    ((page, settings),) = opened
+    assert (page, settings["fitness"], settings["preset"]) == ("swarm", "f2", "tox171")
+
+
+def test_without_the_data_it_says_how_to_get_it(opened, tmp_path, monkeypatch):
+    monkeypatch.setenv("TFS_DATA_DIR", str(tmp_path))
+    monkeypatch.setattr("tfs_core.data.downloads.cache_folder", lambda: tmp_path)
+    app = select(open_page("papers"), "conformal_c45", "Landmine", "CDTIT")
+    assert not opened
+    assert any("LandmineData.mat" in m.value and "TFS_DATA_DIR" in m.value for m in app.markdown)
+
+
+def test_a_mark_stands_at_its_cells_figures_and_names_that_cell():
+    cells = findings("conformal").cells
+    own = cells.query("task == 'wine' and classifier == 'nb'")
+    ours, theirs = plots.cells_of_task(own, "AUC", cells).data
+    named = cells.loc[list(ours.customdata)]
+    assert list(ours.x) == named["value"].tolist()
+    assert list(ours.error_x.array) == (named["high"] - named["value"]).tolist()
+    assert theirs.x[0] == 0.72
+    for marks in plots.agreement(cells, "conformal").data[1:]:
+        named = cells.loc[list(marks.customdata)]
+        assert list(marks.x) == named["published"].tolist()
+        assert list(marks.y) == named["value"].tolist()
