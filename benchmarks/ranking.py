@@ -63,7 +63,7 @@ def measure(
 
 
 def run(quick: bool = False) -> pd.DataFrame:
-    fields, batches = datasets.LANDMINE_FIELDS, datasets.gas_batches_at_hand()
+    fields, batches = datasets.LANDMINE_FIELDS, tuple(datasets.gas_batches_at_hand())
     cases = [("landmine", datasets.landmine_field, fields, n, 150) for n in (29, 1, 8, 15, 22)]
     cases += [("gas", datasets.gas_batch, batches, n, 40) for n in (2, 4, 5, 8, 9) if n in batches]
     return pd.DataFrame([measure(*case) for case in (cases[::5] if quick else cases)])

@@ -65,7 +65,8 @@ CELLS = [
 
 def simulate(cell: Cell, draws: int) -> dict[str, Any]:
     dials = SCENARIOS[cell.scenario]
-    fresh = make_planted(**dials | {"n_target": 2000}, seed=FIRST_SEED - 1)[0].problem.target
+    many: dict[str, Any] = dials | {"n_target": 2000}
+    fresh = make_planted(**many, seed=FIRST_SEED - 1)[0].problem.target
     rows, true_gains = [], []
     for seed in range(FIRST_SEED, FIRST_SEED + draws):
         d = make_planted(**dials, seed=seed)[0]

@@ -118,8 +118,8 @@ def _proposed() -> dict[str, Any]:
                 key=f"remove_{key}",
                 type="tertiary",
                 icon=":material/close:",
-                on_click=proposals.pop,
-                args=(key, None),
+                on_click=_withdraw,
+                args=(key,),
             )
         changed = _changed(proposal)
         how = ", ".join(f"{name} = {value}" for name, value in changed.items())
@@ -128,6 +128,10 @@ def _proposed() -> dict[str, Any]:
             {"method": proposal.method, **changed} if changed else proposal.method
         )
     return methods
+
+
+def _withdraw(key: str) -> None:
+    workspace().proposals.pop(key, None)
 
 
 def _label(proposal: Proposal) -> str:

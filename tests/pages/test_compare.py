@@ -103,3 +103,14 @@ def test_a_browser_that_missed_the_first_run_still_gets_the_links_settings():
     assert app.multiselect("methods").proto.default == [1]
     assert app.number_input("folds").proto.default == 3
     assert app.button_group("view").proto.default == [1]
+
+
+@pytest.mark.parametrize("view", ["folds", "roc", "weights"])
+def test_a_run_stopped_after_a_fold_is_shown_without_a_verdict(monkeypatch, view):
+    def stopped(d, progress, **settings):
+        return compare(d, **settings, progress=lambda step: step.done >= 2)
+
+    monkeypatch.setattr("tfs_core.evaluation.comparison.compare", stopped)
+    app = open_page("compare", make_planted(40, 30)[0], methods="pooled", view=view)
+    assert "No verdict on pooled yet" in words(app)
+    assert "Stopped early" in words(app)

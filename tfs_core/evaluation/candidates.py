@@ -74,9 +74,9 @@ def make_candidates(methods: Methods, classifier: Any, seed: int) -> dict[str, C
 
 def make_candidate(method: Any, classifier: Any, seed: int) -> Candidate:
     if isinstance(method, str | Mapping):
-        options = {"method": method} if isinstance(method, str) else dict(method)
-        name = options.pop("method", None)
-        estimator = make_method(name, **{"classifier": classifier, "seed": seed} | options)
+        options: dict[str, Any] = {"classifier": classifier, "seed": seed}
+        options |= {"method": method} if isinstance(method, str) else method
+        estimator = make_method(options.pop("method", None), **options)
         return Candidate(estimator, _plain(method), _identity(estimator))
     if isinstance(method, TransferMethod):
         method.check_options()

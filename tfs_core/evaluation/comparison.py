@@ -159,7 +159,7 @@ def compare(
         )
 
     if picks is not None and len(picks) < len(splits.places):  # Stopped while picking.
-        return result([None] * len(entrants) * len(splits.places))
+        return result([None] * (len(entrants) * len(splits.places)))
     units = trial_units(material.digest, entrants, splits)
     return result(runner.run(units, material, "Comparing", progress, result))
 

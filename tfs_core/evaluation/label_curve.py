@@ -118,7 +118,7 @@ def gain_by_labels(
 def _sizes(target: Rows, n_classes: int, given: Sequence[int] | None) -> list[int]:
     present = groups_per_class(target.y, target.groups, n_classes)
     largest = int(_LARGEST_SHARE * len(target))
-    smallest = max(_FEWEST_PER_CLASS * np.count_nonzero(present), largest // 16)
+    smallest = max(_FEWEST_PER_CLASS * int(np.count_nonzero(present)), largest // 16)
     if np.sort(present)[-2] < _FEWEST_PER_CLASS or largest <= smallest:
         raise InputError(
             "The target has too few labels to try fewer: label more rows of each class."
