@@ -28,7 +28,7 @@ def _steps(page: Page, files: list[Path]) -> Iterator[str]:
     page.get_by_text("Use your own data").click()
     for role, path in zip(("source", "target"), files, strict=True):
         page.locator(f"{keyed('upload_' + role)} input").set_input_files(path)
-        page.get_by_role("button", name="Remove", exact=True).nth(role == "target").wait_for()
+        page.get_by_role("button", name="Remove", exact=True).nth(int(role == "target")).wait_for()
     finish("diagnosis")
     yield "Upload, match, warn and diagnose"
     page.get_by_text("Colour by class").click()

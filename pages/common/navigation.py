@@ -35,9 +35,8 @@ HOME = "domains"
 
 def _page(name: str) -> Page:
     entry = PAGES[name]
-    path = APP_ROOT / "pages" / entry.file
     return st.Page(
-        path if path.exists() else lambda: st.title(entry.title),
+        APP_ROOT / "pages" / entry.file,
         title=entry.title,
         icon=f":material/{entry.icon}:",
         url_path=name,

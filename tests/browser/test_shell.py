@@ -19,7 +19,9 @@ def upload(tab, **renamed):
         content = frame.rename(columns=renamed).to_csv(index=False).encode()
         file = {"name": f"my_{role}.csv", "mimeType": "text/csv", "buffer": content}
         tab.keyed(f"upload_{role}").locator("input").set_input_files(file)
-        tab.page.get_by_role("button", name="Remove", exact=True).nth(role == "target").wait_for()
+        tab.page.get_by_role("button", name="Remove", exact=True).nth(
+            int(role == "target")
+        ).wait_for()
         tab.idle()
     tab.keyed("domains").get_by_text("321 rows").wait_for()
     return tab

@@ -5,6 +5,7 @@ import subprocess
 import sys
 import warnings
 
+import distributed
 import pandas as pd
 import psutil
 import pytest
@@ -38,7 +39,6 @@ def test_two_processes_give_the_same_table_and_can_be_stopped(domains, expected)
 
 
 def test_a_cluster_gives_the_same_table_also_when_a_worker_dies(domains, expected):
-    distributed = pytest.importorskip("distributed")
     local = distributed.LocalCluster(
         n_workers=2,
         threads_per_worker=1,
@@ -68,7 +68,6 @@ def test_a_cluster_gives_the_same_table_also_when_a_worker_dies(domains, expecte
 
 
 def test_a_scheduler_that_does_not_answer_is_named(domains, monkeypatch):
-    pytest.importorskip("distributed")
     monkeypatch.setattr(cluster, "_CONNECT_SECONDS", 0.2)
     with socket.socket() as deaf:
         deaf.bind(("127.0.0.1", 0))

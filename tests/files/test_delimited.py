@@ -245,7 +245,7 @@ def test_a_short_row_is_padded_and_named():
         (b"MATLAB 7.3 MAT-file".ljust(124) + b"\0\2IM" + bytes(400), {}, "-v7"),
         (zipped(mimetype="opendocument", **{"content.xml": ""}), {}, "save it as xlsx"),
         (zipped(a=CLEAN, b=CLEAN), {}, "several files"),
-        (gzip.compress(CLEAN.encode())[:-9], {}, "damaged"),
+        (gzip.compress(CLEAN.encode(), mtime=0)[:-9], {}, "damaged"),
         (CLEAN, {"encoding": "klingon"}, "no encoding"),
         (CLEAN, {"encoding": "ascii"}, "not valid ascii"),
         (CLEAN, {"delimiter": "::"}, "one character"),
