@@ -2,12 +2,9 @@
 
 import pandas as pd
 
-from benchmarks.blend import measure
+from benchmarks.blend import DRAWS, measure
 from benchmarks.transfer_tasks import PLANTED, REAL
 from tfs_core.methods.registry import METHODS
-
-# Fewer than the blend's own: the searches take seconds for each.
-DRAWS = 3
 
 
 def summarise(gains: pd.DataFrame) -> pd.DataFrame:

@@ -1,6 +1,9 @@
 """Where do source and target differ?"""
 
+from typing import Any
+
 import streamlit as st
+from streamlit.column_config import NumberColumn
 
 from pages.common import address, controls, navigation, widgets
 from pages.common.analysis import analysis, results
@@ -12,6 +15,20 @@ from pages.common.recovery import recovery
 from tfs_core.data.spelling import listing
 from tfs_core.plots import shift as plots
 from tfs_core.shift.features import NO_SHIFT, feature_shift
+
+COLUMNS: dict[str, Any] = {
+    "feature": "Feature",
+    "shift": "Shift",
+    "mmd2": NumberColumn("MMD²", format="%.3f", help=HELP["mmd"]),
+    "p": NumberColumn("p", format="%.3g"),
+    "q": NumberColumn("q", format="%.3g", help=HELP["q"]),
+    "class_mmd2": NumberColumn("MMD² in a class", format="%.3f"),
+    "class_q": NumberColumn("q in a class", format="%.3g"),
+    "usefulness": NumberColumn("Use for the label", format="%.3f"),
+    "missing_source": NumberColumn("Missing in source", format="percent"),
+    "missing_target": NumberColumn("Missing in target", format="percent"),
+    "missing_q": NumberColumn("q of the gaps", format="%.3g"),
+}
 
 answer = widgets.title("Where do they differ?")
 now = current()
@@ -66,8 +83,7 @@ widgets.section("Every feature")
 widgets.table(
     ranked.drop(columns=["size", "flag"]).dropna(axis=1, how="all"),
     "shift",
-    column_config={
-        name: st.column_config.NumberColumn(format="%.3g") for name in ranked.select_dtypes("float")
-    },
+    column_order=[name for name in COLUMNS if name in ranked and ranked[name].notna().any()],
+    column_config=COLUMNS,
 )
 widgets.notes(shift.notes)

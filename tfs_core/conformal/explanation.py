@@ -30,9 +30,9 @@ class Rule:
 
     @property
     def sentence(self) -> str:
-        amount = "mostly" if self.coverage > 0.5 else "in part"
+        start = "The dropped rows are mostly" if self.coverage > 0.5 else "Some dropped rows are"
         return (
-            f"The dropped rows are {amount} {'; or '.join(self.clauses)}. That describes "
+            f"{start} {'; or '.join(self.clauses)}. That describes "
             f"{self.coverage:.0%} of them, and {self.precision:.0%} of the rows that it describes "
             "were dropped."
         )

@@ -165,7 +165,7 @@ def kept_by(selection: Selection, column: str = "label") -> go.Figure:
 def score_histograms(selection: Selection) -> go.Figure:
     edges = np.linspace(0, 1, 21)
     drawn = theme.figure(
-        "Nonconformity score (0 typical, 1 contradicts the target)",
+        "Nonconformity (0 typical, 1 strange)",
         "Share of the domain's rows",
         260,
         barmode="stack",
