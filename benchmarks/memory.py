@@ -10,7 +10,7 @@ from benchmarks.size import peak_mib
 from tfs_core.conformal.wrapper import WIDEST_BACKWARD
 from tfs_core.swarm.registry import FITNESSES
 
-# Batch 6 is the largest of `gas` with a known hash. The small tasks share a process, which can only add to a peak.
+# Batch 6 is the largest with a known hash. The small tasks share a process, which only adds.
 CASES = ("landmine wine heart student1 student2", "tox171", "gas:6", "large")
 # A kernel matrix of these rows would take 1.7 GiB, and one of distances twice that.
 LARGE = (20_000, 1_500)

@@ -15,7 +15,7 @@ from sklearn.neighbors import KNeighborsClassifier
 from sklearn.svm import SVC
 
 import tfs_core as tfs
-from benchmarks.timing import cpu_seconds
+from benchmarks.timing import cpu_seconds, side_by_side
 from tfs_core.arrays import Bools, Floats, Ints
 from tfs_core.swarm.space import Space, scale_to_unit
 
@@ -49,10 +49,10 @@ def run(quick: bool = False) -> pd.DataFrame:
         our_time = min(time_new_swarms(ours, 100 if name[0] == "f" else 2) for _ in range(2))
         rows.append((f"50 new particles, {name}", 1000 * their_time, 1000 * our_time, f"{gap:.0e}"))
 
-    iterations = 5 if quick else 30
+    search = partial(tfs.run_swarm, d, "knn", max_iterations=5 if quick else 3000)
+    iterations = len(search().history)
     run_pyswarms(space, 1)  # Its import is not timed.
-    search = partial(tfs.run_swarm, d, "knn", max_iterations=iterations)
-    times = cpu_seconds(partial(run_pyswarms, space, iterations), 1), cpu_seconds(search, 2)
+    times = side_by_side([partial(run_pyswarms, space, iterations)], search)
     rows.append((f"A run of {iterations} iterations, knn", 1000 * times[0], 1000 * times[1], ""))
     table = pd.DataFrame(rows, columns=["work", "theirs (ms)", "ours (ms)", "largest difference"])
     table.insert(3, "ratio", table["theirs (ms)"] / table["ours (ms)"])

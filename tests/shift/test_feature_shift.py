@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -6,6 +8,7 @@ from scipy.stats import kruskal, permutation_test
 from sklearn.metrics.pairwise import rbf_kernel
 
 import tfs_core as tfs
+from tfs_core.plots.shift import feature_map
 
 
 def table(**columns):
@@ -151,3 +154,11 @@ def test_a_target_without_labels_is_tested_overall():
     assert set(found.shifted) == set(truth.shifted)
     assert found.by_class.empty
     assert np.isnan(found.balance_p)
+
+
+def test_the_map_names_one_of_a_crowd_of_features():
+    shift = tfs.feature_shift(tfs.make_planted(n_features=40).domains)
+    crowd = np.linspace(0.99, 1, 20)
+    places = np.concatenate([crowd, crowd - 0.99])
+    table = shift.table.assign(mmd2=places, class_mmd2=0.0, usefulness=places)
+    assert len(feature_map(replace(shift, table=table)).layout.annotations) == 1

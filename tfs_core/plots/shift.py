@@ -145,7 +145,7 @@ def feature_map(shift: Shift, chosen: Mapping[str, Collection[str]] | None = Non
         "Shift (MMD², overall or within a class)", "Use for the target's label", 420
     )
     scatter = go.Scattergl if len(table) > 1000 else go.Scatter
-    named = _apart(table[["size", "usefulness"]].head(_NAMED_POINTS))
+    named = _apart(table[["size", "usefulness"]])
     for flag, name, colour, symbol in (
         (False, "no shift found", theme.NEUTRAL, "circle"),
         (True, "shifted", theme.ACCENT, "diamond"),
@@ -198,10 +198,10 @@ def _edges(values: Floats, in_target: np.ndarray) -> Floats:
 
 
 def _apart(points: pd.DataFrame) -> list[int]:
-    """The points, first come first served, whose labels would not overlap."""
+    """Of the first points, those whose labels would not overlap on axes that hold them all."""
     scaled = points / (points.max() - points.min()).clip(lower=1e-9)
     named: list[int] = []
-    for row in scaled.index:
+    for row in scaled.index[:_NAMED_POINTS]:
         if not ((scaled.loc[named] - scaled.loc[row]).abs() < [0.1, 0.08]).all(axis=1).any():
             named.append(row)
     return named

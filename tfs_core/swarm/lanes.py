@@ -85,10 +85,8 @@ def store(typing: Any, array: Any, row: Any, lanes: Any) -> Any:
 
 @intrinsic
 def plus(typing: Any, left: Any, right: Any) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, both: Any) -> Any:
-        return builder.fadd(*both) if isinstance(left.dtype, types.Float) else builder.add(*both)
-
-    return left(left, left), generate
+    """Of integers."""
+    return left(left, left), lambda context, builder, signature, both: builder.add(*both)
 
 
 @intrinsic
@@ -98,11 +96,15 @@ def minus(typing: Any, left: Any, right: Any) -> Any:
 
 
 @intrinsic
-def times(typing: Any, lanes: Any, factor: Any) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return builder.fmul(arguments[0], _repeat(builder, arguments[1]))
+def plus_times(typing: Any, start: Any, lanes: Any, factor: Any) -> Any:
+    """start + lanes · factor, in one instruction where the processor has it."""
 
-    return _SINGLES(_SINGLES, types.float32), generate
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        kind = ir.FunctionType(_SINGLE_VECTOR, [_SINGLE_VECTOR] * 3)
+        fused = cgutils.get_or_insert_function(builder.module, kind, f"llvm.fmuladd.v{LANES}f32")
+        return builder.call(fused, [arguments[1], _repeat(builder, arguments[2]), arguments[0]])
+
+    return _SINGLES(_SINGLES, _SINGLES, types.float32), generate
 
 
 @intrinsic

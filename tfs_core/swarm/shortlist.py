@@ -19,10 +19,9 @@ from tfs_core.swarm.lanes import (
     greatest,
     load,
     lowest,
-    plus,
+    plus_times,
     smallest,
     store,
-    times,
 )
 from tfs_core.swarm.sums import FAR, Grid, Singles, Terms, as_lanes
 
@@ -39,7 +38,7 @@ class Shortlist:
     """Finds, per subset and tested row, whether its own class or another is nearer."""
 
     def __init__(self, source: Rows, tested: Rows, grid: Grid, directions: Floats) -> None:
-        self._directions = directions
+        self._directions, self._own_rows = directions, tested is source
         centred = grid._replace(low=source.X.mean(axis=0))
         self._rows = centred.place(source.X), centred.place(tested.X)
         self._squares = tuple(rows**2 for rows in self._rows)
@@ -77,14 +76,15 @@ class Shortlist:
         bases = (bases.transpose(2, 0, 1) * masks).reshape(-1, masks.shape[1]).astype(np.float32)
         n_tiles = self._floors.shape[2]
         source = self._coordinates(0, masks, bases, n_tiles * LANES)
-        tested = self._coordinates(1, masks, bases, len(self._rows[1]))
-        nearest = np.empty((2, len(subsets), tested.shape[2]), dtype=np.int32)
+        n_tested = len(self._rows[1])
+        tested = source if self._own_rows else self._coordinates(1, masks, bases, n_tested)
+        nearest = np.empty((2, len(subsets), n_tested), dtype=np.int32)
         worthwhile = _settle_rows(
             (self._rows[0], source, self._floors, np.arange(n_tiles * LANES, dtype=np.int32)),
             (self._rows[1], tested, *self._about_tested),
             masks,
             np.int32(-(2 ** (n_tiles * LANES).bit_length())),
-            aligned_zeros((n_tiles * LANES,), np.int32),
+            aligned_zeros((2 * n_tiles * LANES,), np.int32),
             nearest,
         )
         return (nearest[0], nearest[1]) if worthwhile else None
@@ -122,24 +122,30 @@ def _settle_rows(
     looks_left = 20 * _MOST_LOOKS
     for subset in range(len(masks)):
         for row in range(len(tested_rows)):
-            for tile in range(n_tiles):
+            # Loading the source is the dear part of the bounds, so two rows share it.
+            mine, following = row % 2 * n_tiles, min(row + 1, len(tested_rows) - 1)
+            for tile in range(0 if mine else n_tiles):
                 at = subset * n_tiles + tile
-                bounds = load(of_source, last * apart + at)
+                one = two = load(of_source, last * apart + at)
                 for axis in range(last):
-                    factor = np.float32(-2) * of_tested[axis, subset, row]
-                    bounds = plus(bounds, times(load(of_source, axis * apart + at), factor))
-                length = of_tested[last, subset, row]
-                store(keys, tile, as_keys(bounds, length, bound_bits, load(numbers, tile)))
+                    along, factor = load(of_source, axis * apart + at), np.float32(-2)
+                    one = plus_times(one, along, factor * of_tested[axis, subset, row])
+                    two = plus_times(two, along, factor * of_tested[axis, subset, following])
+                lanes = load(numbers, tile)
+                store(keys, tile, as_keys(one, of_tested[last, subset, row], bound_bits, lanes))
+                length = of_tested[last, subset, following]
+                store(keys, n_tiles + tile, as_keys(two, length, bound_bits, lanes))
             for at in range(group_starts[row], group_stops[row]):
-                keys[by_group[np.uint64(at)]] = _NEVER
+                keys[mine * LANES + by_group[np.uint64(at)]] = _NEVER
 
             # Side 0 is the row's own class. Only the side that is behind needs another look.
             ahead, behind, side = FAR, FAR, 0
             for look in range(_MOST_LOOKS):
                 first = (2 * labels[row] + side) * n_tiles
-                least = greatest(load(keys, 0), load(floors, first))
+                least = greatest(load(keys, mine), load(floors, first))
                 for tile in range(1, n_tiles):
-                    least = smallest(least, greatest(load(keys, tile), load(floors, first + tile)))
+                    running = greatest(load(keys, mine + tile), load(floors, first + tile))
+                    least = smallest(least, running)
                 key = lowest(least)
                 bound = np.int32(key & bound_bits).view(np.float32)
                 if key >= _NEVER or bound > ahead:
@@ -149,7 +155,7 @@ def _settle_rows(
                     side = 1
                     continue
                 other, total = key & ~bound_bits, np.int32(0)
-                keys[other] = _NEVER
+                keys[mine * LANES + other] = _NEVER
                 looks_left -= 1
                 for feature in range(masks.shape[1]):
                     gap = tested_rows[row, feature] - rows[other, feature]
