@@ -18,7 +18,8 @@ TASKS = ("landmine", "wine")
 
 
 def run(quick: bool = False) -> pd.DataFrame:
-    rows = [{"task": name} | _against_mlxtend(name, 1 if quick else 3) for name in TASKS]
+    turns = 1 if quick else 3
+    rows: list[dict[str, Any]] = [{"task": name} | _against_mlxtend(name, turns) for name in TASKS]
     means = {key: geometric_mean(row[key] for row in rows) for key in ("mlxtend (ms)", "ours (ms)")}
     table = pd.DataFrame([*rows, {"task": "geometric mean"} | means])
     return table.assign(ratio=table["mlxtend (ms)"] / table["ours (ms)"]).fillna("")

@@ -22,7 +22,7 @@ def run(quick: bool = False) -> pd.DataFrame:
     sampled = [14] if quick else [2, 8, 14, 20, 26]
     rows: list[dict[str, Any]] = []
     for classifier in SCORERS:
-        measured = [
+        measured: list[dict[str, Any]] = [
             {"learner": classifier, "task": name} | _against_plain_loop(d, classifier, sampled)
             for name, d in tasks.items()
         ]

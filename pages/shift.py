@@ -73,7 +73,9 @@ if shift.table["usefulness"].notna().any():
         "the top right are useful but shifted: they can mislead.",
     )
     done = results(domains)
-    chosen = {name: done[name].features for name in ("wrapper", "swarm") if name in done}
+    chosen: dict[str, list[str]] = {
+        name: done[name].features for name in ("wrapper", "swarm") if name in done
+    }
     widgets.chart(cached(plots.feature_map, shift, chosen), "shift_map")
     with st.container(horizontal=True):
         for name in sorted({"wrapper", "swarm"} - set(chosen)):

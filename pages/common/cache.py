@@ -70,7 +70,7 @@ def _freeze(value: object, held: list[object]) -> Hashable:
     if isinstance(value, Domains):
         return value.digest
     if value is None or isinstance(value, str | bytes | int | float | np.generic):
-        return type(value), value
+        return type(value).__name__, value
     if isinstance(value, np.ndarray) and value.dtype != object:
         return value.shape, value.dtype.str, hashlib.blake2b(value.tobytes()).digest()
     if isinstance(value, Mapping):

@@ -127,6 +127,10 @@ def does_it_help(method: str, options: Mapping[str, Any]) -> None:
         go("compare")
 
 
+def _unpin(name: str) -> None:
+    workspace().pins.pop(name, None)
+
+
 def pin(name: str, run: Run[R], draw: Callable[[Run[R], str], object] | None = None) -> None:
     """Let the visitor pin a run, and set later ones beside it.
 
@@ -146,11 +150,7 @@ def pin(name: str, run: Run[R], draw: Callable[[Run[R], str], object] | None = N
         if pinned is None:
             return
         st.button(
-            "Unpin",
-            key=f"unpin_{name}",
-            icon=":material/keep_off:",
-            on_click=pins.pop,
-            args=(name,),
+            "Unpin", key=f"unpin_{name}", icon=":material/keep_off:", on_click=_unpin, args=(name,)
         )
         if pinned.result is run.result:
             st.caption("Pinned. Change a setting or the data to compare.")

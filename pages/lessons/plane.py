@@ -24,8 +24,14 @@ _FRESH_SEED = 1_000_000
 @cache
 def fresh_rows(n_features: int, n_informative: int, separation: float) -> Rows:
     """New target rows to test on: what real data never offers."""
-    dials = {"n_features": n_features, "n_informative": n_informative}
-    planted = make_planted(1, FRESH_ROWS, **dials, separation=separation, seed=_FRESH_SEED)
+    planted = make_planted(
+        1,
+        FRESH_ROWS,
+        n_features=n_features,
+        n_informative=n_informative,
+        separation=separation,
+        seed=_FRESH_SEED,
+    )
     return planted.domains.problem.target
 
 

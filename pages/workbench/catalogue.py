@@ -33,8 +33,14 @@ def _card(name: str, task: Task, loaded: bool) -> None:
     lacking = [target for target in task.targets or [None] if not task.at_hand(target)]
     with st.container(horizontal=True, gap="xsmall"):
         if at_hand := task.at_hand():
-            kind = "primary" if loaded else "secondary"
-            st.button("Open", f"open_{name}", type=kind, size="small", on_click=_open, args=(name,))
+            st.button(
+                "Open",
+                f"open_{name}",
+                type="primary" if loaded else "secondary",
+                size="small",
+                on_click=_open,
+                args=(name,),
+            )
         text = f"Download {counted(len(lacking), 'more target')}" if at_hand else "Download"
         asked = lacking and st.button(
             text, f"fetch_{name}", icon=":material/download:", size="small"

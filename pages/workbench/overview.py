@@ -1,5 +1,7 @@
 """The loaded domains: a diagnosis, two pictures, and the columns and rows."""
 
+from functools import partial
+
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
@@ -77,12 +79,12 @@ def details(domains: Domains, notes: list[str]) -> None:
         ["Columns", "Source rows", "Target rows"], key="details", on_change="rerun"
     )
     if columns.open:
-        share = {"format": "percent", "step": 0.001, "width": 120}
+        share = partial(st.column_config.NumberColumn, format="percent", step=0.001, width=120)
         headings = {
             "column": "Column",
             "used_as": "Used as",
-            "missing_source": st.column_config.NumberColumn("Missing in source", **share),
-            "missing_target": st.column_config.NumberColumn("Missing in target", **share),
+            "missing_source": share("Missing in source"),
+            "missing_target": share("Missing in target"),
             "remark": st.column_config.TextColumn("Remark", width=900),
         }
         with columns:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import math
 import signal
+import sys
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
@@ -128,8 +129,12 @@ def _progress_bar() -> Iterator[ProgressCallback]:
         return interrupted.is_set()
 
     earlier = signal.signal(signal.SIGINT, interrupt)
+    pause = 0.5 if sys.stderr.isatty() else 10
     try:
-        with tqdm(leave=False, delay=0.5, mininterval=0.5, miniters=0, unit="") as bar:
+        # Smoothing would time a step from the last redraw, and promise an end far too soon.
+        with tqdm(
+            leave=False, delay=0.5, mininterval=pause, miniters=0, smoothing=0, unit=""
+        ) as bar:
             yield progress
     finally:
         signal.signal(signal.SIGINT, earlier)

@@ -42,7 +42,8 @@ def p_numerators(sorted_target: Floats, source: Floats, ties: str) -> Floats:
     """Multiples of ½, so that their sums carry no rounding error."""
     below = sorted_target.searchsorted(source, "left")
     not_above = sorted_target.searchsorted(source, "right")
-    return len(sorted_target) + 1 - not_above + TIE_WEIGHTS[ties] * (not_above - below)
+    tied = TIE_WEIGHTS[ties] * (not_above - below).astype(np.float64)
+    return tied + (len(sorted_target) + 1 - not_above)
 
 
 def set_p_value(target_scores: ArrayLike, source_scores: ArrayLike, seed: int = 0) -> SetP:

@@ -57,7 +57,8 @@ def align_sources(
     """The sources under the target's column names, and the renames that this took."""
     known = dict.fromkeys(target.columns.tolist())
     by_hand = {old: find_column(new, known, "match_columns") for old, new in by_hand.items()}
-    aligned, renamed = {}, {}
+    aligned = {}
+    renamed: dict[str, str] = {}
     for name, frame in sources.items():
         renames = pair_columns(frame.columns.tolist(), known, by_hand)
         aligned[name] = frame.rename(columns=renames) if renames else frame

@@ -44,6 +44,7 @@ def choose_features(
     for name in in_target | in_source:
         if name in (options.label, options.group):
             continue
+        reason: str | None
         if name in dropped:
             reason = DROPPED
         elif name not in in_source or name not in in_target:

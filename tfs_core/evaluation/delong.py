@@ -113,7 +113,7 @@ class OutOfFold:
                     moves = part * np.outer(shares[own], shares[~own]) * (wins - auc)
                     np.add.at(pairs, (groups[own, None], groups[~own]), moves)
         count = len(aucs) or np.nan
-        return Area(float(np.sum(aucs) / count), components / count, (pairs + pairs.T) / count)
+        return Area(float(sum(aucs) / count), components / count, (pairs + pairs.T) / count)
 
     def estimate(self, area: Area) -> Estimate:
         """With DeLong's error, less the noise of single pairs, which it counts from both ends."""

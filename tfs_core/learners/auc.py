@@ -61,14 +61,12 @@ def _fill_keys(bits: Ints, y: Ints, folds: Ints, n_folds: int, room: Ints, keys:
                 keys[cell, column, t] = _PADDING
     for repeat in range(bits.shape[0]):
         for row in range(len(y)):
-            cell = np.uint64(repeat * n_folds + folds[repeat, row])
-            room[cell] -= 1
-            at = np.uint64(room[cell])
+            own = np.uint64(repeat * n_folds + folds[repeat, row])
+            room[own] -= 1
+            at = np.uint64(room[own])
             for column in range(keys.shape[1]):
                 label = column + skipped
-                keys[cell, column, at] = bits[repeat, row, np.uint64(label)] << 1 | (
-                    y[row] == label
-                )
+                keys[own, column, at] = bits[repeat, row, np.uint64(label)] << 1 | (y[row] == label)
 
 
 @lean_kernel

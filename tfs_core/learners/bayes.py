@@ -25,7 +25,7 @@ class NaiveBayes:
             return ConstantModel.of(y, schema.n_classes)
         levels = schema.levels
         offsets = np.cumsum(levels) - levels
-        totals = np.bincount(y, weights, schema.n_classes)
+        totals = np.bincount(y, weights, schema.n_classes).astype(np.float64)
         means = np.zeros((schema.n_classes, len(levels)))
         variances = np.zeros_like(means)
         counts = np.zeros((schema.n_classes, levels.sum()))

@@ -6,6 +6,7 @@ all the rows that do, so the product's rounding never reaches an answer.
 """
 
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -175,7 +176,8 @@ def _stripe_minima(bits: Keys, minima: Keys, seconds: Keys) -> None:
 
 
 @kernel_part
-def _two_least(least: int, second: int, bits: int, keep: int, row: int) -> tuple[int, int]:
+def _two_least(least: Any, second: Any, bits: Any, keep: np.int32, row: int) -> tuple[Any, Any]:
+    """All but `row` are 32-bit integers, whose `min` and `max` mypy cannot follow."""
     key = np.int32(max(bits, np.int32(0)) & keep | row)
     return min(least, key), min(second, max(least, key))
 

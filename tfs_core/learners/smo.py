@@ -179,7 +179,7 @@ def _assign(gram: Gram, i: int, value: float, beta: Floats, residual: Floats) ->
 
 @kernel_part
 def _ranked(value: float, row: int) -> int:
-    bits = np.float64(value).view(np.int64)
+    bits = int(np.float64(value).view(np.int64))
     return ((bits ^ ((bits >> 63) & ~_NONE)) & ~_ROW_BITS) | row
 
 

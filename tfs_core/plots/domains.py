@@ -48,7 +48,7 @@ def balance_figure(d: Domains) -> go.Figure:
 def projection_figure(projection: Projection, classes: list[str] | None = None) -> go.Figure:
     """Coloured by domain; or, given the class names in order, by class with the source hollow."""
     table = projection.table
-    figure = theme.figure(*(axis_title(projection, axis) for axis in (0, 1)), showlegend=True)
+    figure = theme.figure(axis_title(projection, 0), axis_title(projection, 1), showlegend=True)
     figure.update_layout(legend_itemsizing="constant")
     trace = go.Scattergl if len(table) > _MOST_SVG_POINTS else go.Scatter
 

@@ -52,7 +52,7 @@ class Shift(Result):
 
     @property
     def summary(self) -> str:
-        sentences = []
+        sentences: list[str] = []
         for kind, one, many in (
             (OVERALL, "differs between source and target", "differ between source and target"),
             (WITHIN_CLASS, "differs only within a class", "differ only within a class"),
@@ -116,7 +116,8 @@ def feature_shift(d: Domains, seed: int = 0, *, progress: ProgressCallback | Non
         NO_SHIFT,
     )
 
-    labels = bin_features(pool.y[:, None] + 1.0, np.array([len(problem.classes) + 1]))
+    codes = pool.y[:, None].astype(np.float64) + 1
+    labels = bin_features(codes, np.array([len(problem.classes) + 1]))
     balance = tests.run(labels, tests.rows[pool.y[tests.rows] >= 0], "class balance").iloc[0]
     joint_mmd2, joint_p, joint_rows = joint_test(problem, seed)
     if joint_rows < len(pool.y):

@@ -153,10 +153,10 @@ def _binned_mmd2(
                 continue
             total = 0.0
             for i in range(n_occupied):
-                a, partial = np.uint64(occupied[i]), 0.0
+                own, partial = np.uint64(occupied[i]), 0.0
                 for j in range(i):
-                    partial += counts[j] * work[a, np.uint64(occupied[j])]
-                total += counts[i] * (2 * partial + counts[i] * work[a, a])
+                    partial += counts[j] * work[own, np.uint64(occupied[j])]
+                total += counts[i] * (2 * partial + counts[i] * work[own, own])
             w = inside * (known - inside) / known
             mmd2[slot, draw] = total / (w * w) if total > _ROUNDING * w * w else 0.0
             weight[slot, draw] = w

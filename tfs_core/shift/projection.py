@@ -85,7 +85,10 @@ def project(
         ],
         table=table,
         explained=explained.tolist(),
-        leading=[problem.feature_names(_leading(np.bincount(owners, axis**2))) for axis in axes],
+        leading=[
+            problem.feature_names(_leading(np.bincount(owners, axis**2).astype(float)))
+            for axis in axes
+        ],
     )
 
 

@@ -54,17 +54,17 @@ class MarginError:
             (len(self._costs), self._sides.shape[2], source.shape[1]), np.float32
         )
         intercepts = np.empty(coefficients.shape[:2], dtype=np.float32)
-        gram = source.T @ source
+        gram = np.asarray(source.T @ source, dtype=np.float32)
         _fit_pairs(gram, self._class_edges, self._costs, coefficients, intercepts)
         normals = (coefficients.reshape(-1, len(gram)) @ source.T).reshape(
             *intercepts.shape, len(source)
         )
-        wrong = 0
+        wrong = np.intp(0)
         for normal, intercept, rows in zip(normals, intercepts, self._split_rows, strict=True):
             margins = normal @ tested[:, rows] + intercept[:, None]
             votes = self._sides[0] @ (margins > 0) + self._sides[1] @ (margins <= 0)
             wrong += np.count_nonzero(self._classes[votes.argmax(axis=0)] != self._labels[rows])
-        return wrong / len(self._labels)
+        return float(wrong / len(self._labels))
 
 
 @kernel

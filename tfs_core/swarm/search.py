@@ -105,6 +105,8 @@ def search_swarm(
 class _Record:
     """The history of a search, and the particles of a bounded number of its iterations."""
 
+    _last: Step
+
     def __init__(
         self, problem: Problem, fitness: SwarmFitness, settings: dict[str, Any], started: float
     ) -> None:

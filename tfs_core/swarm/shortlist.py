@@ -50,8 +50,9 @@ class Shortlist:
         )
         self._floors[self._floors == 0] = _NEVER
         by_group = np.argsort(source.groups)
-        ends = [source.groups[by_group].searchsorted(tested.groups, s) for s in ("left", "right")]
-        self._about_tested = places, by_group, *ends
+        starts = source.groups[by_group].searchsorted(tested.groups, "left")
+        stops = source.groups[by_group].searchsorted(tested.groups, "right")
+        self._about_tested = places, by_group, starts, stops
         # More than single precision can lose in a sum over the features.
         self._slack = np.float32((source.X.shape[1] + 8) * 2.0**-21)
 
@@ -162,9 +163,9 @@ def _settle_rows(
                     term = gap * gap * masks[subset, feature] + np.float32(0.5)
                     total = np.int32(total + np.int32(term))
                 if total < ahead:
-                    ahead, behind, side = total, ahead, 1 - side
+                    ahead, behind, side = int(total), ahead, 1 - side
                 else:
-                    behind = min(behind, total)
+                    behind = min(behind, int(total))
             else:
                 ahead = behind = 0
             nearest[side, subset, row], nearest[1 - side, subset, row] = behind, ahead

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
+from tfs_core.arrays import Bools
 from tfs_core.errors import InputError, check_count
 from tfs_core.progress import Progress, ProgressCallback, should_stop
 from tfs_core.result import Result
@@ -69,7 +70,9 @@ def survey_swarms(
         check_problem(problem, variant)
     plain = {name: np.asarray(value).tolist() for name, value in options.items()}
     total = runs * len(names)
-    rows, chosen, notes = [], [], []
+    rows: list[tuple[Any, ...]] = []
+    chosen: list[Bools] = []
+    notes: list[str] = []
 
     def result() -> SwarmSurvey:
         table = pd.DataFrame(rows, columns=_COLUMNS)

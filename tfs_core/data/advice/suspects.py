@@ -33,7 +33,7 @@ def _lies_apart(code: float, rest: Floats) -> bool:
     if distinct > 1 and code <= -9 and rest[0] >= 0:
         return True
     if distinct < 10:
-        return distinct > 1 and code >= 99 and code > 5 * np.abs(rest).max()
+        return bool(distinct > 1 and code >= 99 and code > 5 * np.abs(rest).max())
     low, lower, upper, high = rest[(np.array([0.02, 0.25, 0.75, 0.98]) * len(rest)).astype(int)]
     gap, reach = (rest[0] - code, low - code) if code < rest[0] else (code - rest[-1], code - high)
     if code > 0:

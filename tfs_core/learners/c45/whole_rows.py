@@ -52,7 +52,7 @@ def score_whole_rows(
         n_present = _tally(columns.slots[feature], columns.n_slots[feature], rows, tallies)
         known = everyone - counts[GAP]
         n_known, terms = _unpack(known, n_classes, width, table)
-        before, branching, n_choices = table[n_known] - terms, 0.0, 0
+        before, branching, n_choices = table[n_known] - terms, 0.0, np.int64(0)
         if columns.levels[feature]:
             after = 0.0
             for i in range(1, n_present):
@@ -62,7 +62,7 @@ def score_whole_rows(
                 after += table[size] - terms
             gains = n_choices >= 2
         else:
-            least = np.uint64(math.ceil(least_side(n_known, n_classes)))
+            least = np.uint64(math.ceil(least_side(float(n_known), n_classes)))
             after, below, cut, n_below = math.inf, np.uint64(0), 0, np.uint64(0)
             for i in range(1, n_present - 1):
                 below += counts[np.uint64(i)]
@@ -84,7 +84,7 @@ def score_whole_rows(
 
 
 @kernel_line
-def _tally(slots: Indices, n_slots: int, rows: Indices, tallies: Tallies) -> int:
+def _tally(slots: Indices, n_slots: int, rows: Indices, tallies: Tallies) -> np.int64:
     """List the slots met, in order and `GAP` always first, with their packed counts."""
     counts, spare, present = tallies.packed[0], tallies.packed[1], tallies.present
     seen, units, n_present = tallies.seen, tallies.units, np.uint64(0)
