@@ -83,12 +83,12 @@ def _draw(panel: DeltaGenerator) -> str:
         signal = controls.choice(
             "Signal in the features", "signal", SIGNALS, "weak", style="buttons"
         )
-        n_target = controls.slider("Labelled target rows", "n_labelled", 20, 200, 60, 20)
+        n_target = controls.slider("Labelled target rows", "n_labelled", 20, 200, 20, 20)
     found = shared(scores, signal, n_target, current().seed)
     widgets.chart(shared(_figure, found), "scores", alt="Search score, truth and nested test")
     st.caption(
         "The nested test redoes the whole search in each of 3 × 5 folds, and scores it on target "
-        "rows that it never saw."
+        "rows that it never saw. This is one draw: the gap varies, and narrows with more labels."
     )
     return (
         f"The search reports **{found.search[-1]:.2f}** and the nested test "

@@ -96,6 +96,7 @@ def projection_figure(projection: Projection, classes: list[str] | None = None) 
 
 def axis_title(projection: Projection, axis: int) -> str:
     names = projection.leading[axis]
-    leading = ", ".join(theme.escape(name, 26 // len(names)) for name in names)
+    shown = names if sum(map(len, names)) <= 16 else names[:1]
+    leading = ", ".join(theme.escape(name, 20) for name in shown)
     share = f"{projection.explained[axis]:.0%}" + (f", led by {leading}" if leading else "")
     return f"Component {axis + 1} ({share})"
