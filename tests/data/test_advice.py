@@ -151,9 +151,9 @@ def test_letter_case_that_may_matter():
 
 def test_constant_and_infinite_values():
     assert said(with_column([0] * 40, [0.0] * 20), "of no use: 'c'")
-    d = with_column([np.inf, *WEIGHTS[1:]], OTHER_WEIGHTS)
-    assert said(d, "1 infinite value")
-    assert np.isnan(d.problem.source.X).sum() == 1
+    d = with_column([np.inf, -1.79e308, *WEIGHTS[2:]], OTHER_WEIGHTS)
+    assert said(d, "2 infinite values")
+    assert np.isnan(d.problem.source.X).sum() == 2
 
 
 def test_copies_of_target_rows_leave_the_source_with_their_twin():

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from tfs_core.arrays import Floats, Ints
+from tfs_core.arrays import Bools, Floats, Ints
 from tfs_core.data.grouping import equal_rows_are_copies, hash_rows, hash_values, link_rows, mix
 from tfs_core.data.problem import Problem, Rows, Schema
 from tfs_core.errors import InputError
@@ -62,7 +62,7 @@ class Encoding:
                 code_of = {name: code for code, name in enumerate(names)}
                 codes = [code_of.get(category_name(value), np.nan) for value in values]
                 X[:, index] = np.array([*codes, np.nan])[found]
-        X[np.isinf(X)] = np.nan
+        X[is_infinite(X)] = np.nan
         return X
 
 
@@ -107,3 +107,8 @@ def build_problem(
         classes=tuple(classes),
         schema=Schema(encoding.levels, len(classes)),
     )
+
+
+def is_infinite(X: Floats) -> Bools:
+    """Also marks numbers whose squares overflow, such as 1.8e308 written for "no value"."""
+    return (X > 1e150) | (X < -1e150)

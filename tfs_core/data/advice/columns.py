@@ -14,7 +14,7 @@ from tfs_core.arrays import Floats
 from tfs_core.data.advice import suspects
 from tfs_core.data.advice.warning import Advice
 from tfs_core.data.column_types import IDENTIFIER, is_number_type, named_like_identifier
-from tfs_core.data.encoding import category_name
+from tfs_core.data.encoding import category_name, is_infinite
 from tfs_core.data.features import ONLY_IN_SOURCE, ONLY_IN_TARGET
 from tfs_core.data.spelling import column_key, counted, listing
 
@@ -162,7 +162,7 @@ def empty_features(d: Domains) -> Iterator[Advice]:
         yield Advice("constant", column, f"The same in every row, so of no use: {listing(names)}.")
     numeric = d.problem.feature_names(np.flatnonzero(d.encoding.levels == 0))
     blocks = (f[numeric].to_numpy(np.float64, na_value=np.nan) for f in (d.target, d.source))
-    if count := sum(int(np.isinf(block).sum()) for block in blocks):
+    if count := sum(int(is_infinite(block).sum()) for block in blocks):
         yield Advice("infinite", None, f"Counted as missing: {counted(count, 'infinite value')}.")
     for source, rows in _rows_by_source(d) if len(d.source_names) > 1 else ():
         if names := d.problem.feature_names(np.flatnonzero(np.isnan(rows).all(axis=0))):
