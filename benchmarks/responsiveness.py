@@ -1,7 +1,7 @@
 """How long a visitor waits, in Chromium, between moving a control and seeing its answer.
 
 The clock runs in the page: from the key press or click until the script has ended, no analysis is
-running, and Plotly has drawn for the last time. Every timed value is new, so no result is cached.
+running, and Plotly has drawn for the last time. A slider's values are new, so none is cached.
 """
 
 import statistics
@@ -16,6 +16,8 @@ CONTROLS = {
     "PASS threshold, penguins": ("pass?task=penguins", "threshold"),
     "Wrapper: a feature switched by hand": ("wrapper", "wrapper_features"),
     "Wrapper: patience (a whole new search)": ("wrapper", "patience"),
+    "Swarm: scrub the replay": ("swarm?view=replay", "swarm_iteration"),
+    "Predict: threshold": ("predict", "threshold"),
     "Lesson 1: turn the source": ("learn?lesson=more-data", "turn"),
     "Lesson 2: rows tested": ("learn?lesson=p-value", "tested"),
     "Lesson 3: threshold": ("learn?lesson=cut", "threshold"),
@@ -49,7 +51,7 @@ def _nudge(control: Locator, turn: int) -> None:
         control.get_by_role("slider").first.press("ArrowRight")
     else:
         options = control.locator("button[data-variant], [role=radio], [aria-pressed]")
-        options.nth((turn + 1) % options.count()).click()
+        options.nth((turn + 2) % options.count()).click()
 
 
 def _wait(page: Page, key: str, turn: int) -> float:

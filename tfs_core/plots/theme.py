@@ -84,7 +84,9 @@ def escape(text: object, longest: int | None = None) -> str:
 
 def figure(x_title: str = "", y_title: str = "", height: int = 360, **layout: Any) -> go.Figure:
     """An empty figure in the common layout. The titles are markup: `escape` users' text."""
-    return styled(go.Figure(), x_title, y_title, height, **layout)
+    # The constructor takes a layout three times faster than `update_layout`.
+    drawn = go.Figure(layout=_layout(x_title, y_title, height) | {"template": _TEMPLATE})
+    return drawn.update_layout(layout) if layout else drawn
 
 
 def styled(
@@ -92,6 +94,10 @@ def styled(
 ) -> go.Figure:
     """Give the common layout to a figure made elsewhere, as by `make_subplots`."""
     drawn.layout.template = _TEMPLATE
+    return drawn.update_layout(_layout(x_title, y_title, height)).update_layout(layout)
+
+
+def _layout(x_title: str, y_title: str, height: int) -> dict[str, Any]:
     common: dict[str, Any] = {
         "height": height,
         "margin": {"l": 8, "r": 12, "t": 36, "b": 8},
@@ -101,5 +107,4 @@ def styled(
     for axis, title in (("xaxis", x_title), ("yaxis", y_title)):
         if title:
             common[axis] = {"title": {"text": title, "standoff": 8 if axis == "xaxis" else 14}}
-    drawn.update_layout(common)
-    return drawn.update_layout(layout) if layout else drawn
+    return common
