@@ -188,3 +188,11 @@ def test_help_loads_no_heavy_library():
     done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
     assert done.stdout.count("Usage: tfs") == len(commands.commands)
+
+
+def test_tables_are_written_although_nobody_reads_the_output(tmp_path):
+    command = [sys.executable, "-m", "tfs_core", "shift", "--task", "penguins"]
+    out = tmp_path / "shift.csv"
+    with subprocess.Popen([*command, "--out", out], stdout=subprocess.PIPE) as process:
+        process.stdout.close()
+    assert len(pd.read_csv(out)) == 4

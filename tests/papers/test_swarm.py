@@ -30,8 +30,9 @@ def test_the_stored_results_cover_the_paper_and_state_their_cuts():
     assert set(published("swarm").set_index(CELL).index) <= set(cells.index)
     for task in SWARM_TASKS:
         for method in SWARM_METHODS:
-            runs = kept.settings["runs"][method]
-            assert f"{runs} of the paper's 25 runs" in cells.loc[(task, "knn", method), "note"]
+            runs, cell = kept.settings["runs"][task][method], cells.loc[(task, "knn", method)]
+            assert len(cell["samples"]) == runs
+            assert (f"{runs} of the paper's 25 runs" in cell["note"]) == (runs < 25)
             assert cells.loc[(task, TIMINGS[1], method), "value"] > 0
 
 

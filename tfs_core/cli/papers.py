@@ -83,6 +83,8 @@ def _reproduce(
         raise InputError(f"Cannot write {out}: give --out a file in a folder that exists.")
     result = run(experiments, **settings)
     table = result.beside_published.filter(_SHOWN)
-    deliver(None, result, table, as_json, most_rows=len(table))
-    if out is not None:
-        result.save(out)
+    try:
+        deliver(None, result, table, as_json, most_rows=len(table))
+    finally:  # Also when the reader of a pipe has left.
+        if out is not None:
+            result.save(out)

@@ -57,19 +57,21 @@ def deliver(
     """Print the result and `table`, or its JSON, and write its tables to `out`."""
     others = {name: other for name, other in beside.items() if other is not None}
     tell([*(d.notes if d else ()), *result.notes, *(n for o in others.values() for n in o.notes)])
-    if as_json:
-        click.echo(json.dumps(as_plain(result) | as_plain(others), allow_nan=False))
-    else:
-        show(result.summary, table, most_rows)
-        for other in others.values():
-            click.echo()
-            show(other.summary, vars(other)["table"])
-    if d is not None and out is not None:
-        from tfs_core.export.kinds import kind_of
-        from tfs_core.export.tables import write_tables
+    try:
+        if as_json:
+            click.echo(json.dumps(as_plain(result) | as_plain(others), allow_nan=False))
+        else:
+            show(result.summary, table, most_rows)
+            for other in others.values():
+                click.echo()
+                show(other.summary, vars(other)["table"])
+    finally:  # Also when the reader of a pipe has left.
+        if d is not None and out is not None:
+            from tfs_core.export.kinds import kind_of
+            from tfs_core.export.tables import write_tables
 
-        for path in write_tables(out, d, {kind_of(result).name: result, **others}):
-            click.echo(f"Wrote {path}", err=True)
+            for path in write_tables(out, d, {kind_of(result).name: result, **others}):
+                click.echo(f"Wrote {path}", err=True)
 
 
 def show(summary: str, table: pd.DataFrame | None = None, most_rows: int = _MOST_ROWS) -> None:
