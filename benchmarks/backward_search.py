@@ -1,7 +1,6 @@
 """Backward search without a source: `run_wrapper` against mlxtend, both with naive Bayes."""
 
 from functools import partial
-from statistics import geometric_mean
 from typing import Any
 
 import pandas as pd
@@ -10,7 +9,7 @@ from sklearn.model_selection import RepeatedStratifiedKFold
 from sklearn.naive_bayes import GaussianNB
 
 import tfs_core as tfs
-from benchmarks.timing import side_by_side
+from benchmarks.timing import side_by_side, with_ratios
 from tfs_core.data.preparation import prepare
 
 # Their features are all numbers, which is what `GaussianNB` takes.
@@ -19,10 +18,8 @@ TASKS = ("landmine", "wine")
 
 def run(quick: bool = False) -> pd.DataFrame:
     turns = 1 if quick else 3
-    rows: list[dict[str, Any]] = [{"task": name} | _against_mlxtend(name, turns) for name in TASKS]
-    means = {key: geometric_mean(row[key] for row in rows) for key in ("mlxtend (ms)", "ours (ms)")}
-    table = pd.DataFrame([*rows, {"task": "geometric mean"} | means])
-    return table.assign(ratio=table["mlxtend (ms)"] / table["ours (ms)"]).fillna("")
+    rows = [{"task": name} | _against_mlxtend(name, turns) for name in TASKS]
+    return with_ratios(rows, "mlxtend (ms)")
 
 
 def _against_mlxtend(task: str, turns: int) -> dict[str, Any]:

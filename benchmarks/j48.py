@@ -6,7 +6,6 @@ import tempfile
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from statistics import geometric_mean
 from typing import Any
 
 import arff
@@ -14,7 +13,7 @@ import numpy as np
 import pandas as pd
 
 import tfs_core as tfs
-from benchmarks.timing import cpu_seconds
+from benchmarks.timing import cpu_seconds, with_ratios
 from tfs_core.arrays import Floats, Ints
 from tfs_core.data.problem import Schema
 from tfs_core.learners.c45.learner import C45, Tree
@@ -108,9 +107,7 @@ def run(quick: bool = False) -> pd.DataFrame:
                 "ours (ms)": 1000 * cpu_seconds(dataset.fit_folds, passes) / FOLDS,
             }
         )
-    means = {key: geometric_mean(row[key] for row in rows) for key in ("J48 (ms)", "ours (ms)")}
-    table = pd.DataFrame([*rows, {"task": "geometric mean"} | means])
-    return table.assign(ratio=table["J48 (ms)"] / table["ours (ms)"]).fillna("")
+    return with_ratios(rows, "J48 (ms)")
 
 
 def _share_alike(ours: Floats, theirs: Floats) -> str:

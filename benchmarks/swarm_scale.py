@@ -6,8 +6,8 @@ from functools import partial
 import pandas as pd
 
 import tfs_core as tfs
-from benchmarks.cold_start import IMPORTS, _process_seconds
-from benchmarks.timing import cpu_seconds
+from benchmarks.cold_start import IMPORTS
+from benchmarks.timing import cpu_seconds, process_seconds
 from tfs_core.swarm.estimate import estimate_seconds
 from tfs_core.swarm.options import SwarmOptions
 from tfs_core.swarm.registry import FITNESSES
@@ -22,7 +22,7 @@ def run(quick: bool = False) -> pd.DataFrame:
     rows = []
     for fitness in ["knn"] if quick else FITNESSES:
         with tempfile.TemporaryDirectory() as cache:
-            imports, cold = (_process_seconds(c, cache) for c in (IMPORTS, SEARCH.format(fitness)))
+            imports, cold = (process_seconds(c, cache) for c in (IMPORTS, SEARCH.format(fitness)))
         times, forecasts = {}, []
         for name, (n_source, n_target, width) in SHAPES.items():
             d = tfs.make_planted(n_source, n_target, n_features=width).domains

@@ -1,7 +1,6 @@
 """Time per feature subset: `run_wrapper` against Algorithm 3 as a plain scikit-learn loop."""
 
 from functools import partial
-from statistics import geometric_mean
 from typing import Any
 
 import numpy as np
@@ -9,7 +8,7 @@ import pandas as pd
 
 import tfs_core as tfs
 from benchmarks.plain_wrapper import SCORERS, plain_subset_score
-from benchmarks.timing import side_by_side
+from benchmarks.timing import side_by_side, with_ratios
 from tfs_core.data.preparation import prepare
 
 TASKS = ("landmine", "wine", "student2")
@@ -20,17 +19,14 @@ def run(quick: bool = False) -> pd.DataFrame:
     tasks = {name: tfs.load_task(name).replace(group_duplicates=False) for name in TASKS}
     # The plain loop takes up to seconds a subset, so it gets some of the 30, evenly spaced.
     sampled = [14] if quick else [2, 8, 14, 20, 26]
-    rows: list[dict[str, Any]] = []
+    tables = []
     for classifier in SCORERS:
-        measured: list[dict[str, Any]] = [
+        measured = [
             {"learner": classifier, "task": name} | _against_plain_loop(d, classifier, sampled)
             for name, d in tasks.items()
         ]
-        times = ("plain (ms)", "ours (ms)")
-        means = {key: geometric_mean(row[key] for row in measured) for key in times}
-        rows += [*measured, {"learner": classifier, "task": "geometric mean"} | means]
-    table = pd.DataFrame(rows)
-    return table.assign(ratio=table["plain (ms)"] / table["ours (ms)"]).fillna("")
+        tables.append(with_ratios(measured, "plain (ms)", learner=classifier))
+    return pd.concat(tables, ignore_index=True)
 
 
 def _against_plain_loop(d: tfs.Domains, classifier: str, sampled: list[int]) -> dict[str, Any]:
