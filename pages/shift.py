@@ -82,10 +82,7 @@ if shift.table["usefulness"].notna().any():
             navigation.link(name, f"Run the {name} to mark its choice here")
 
 widgets.section("Every feature")
-widgets.table(
-    ranked.drop(columns=["size", "flag"]).dropna(axis=1, how="all"),
-    "shift",
-    column_order=[name for name in COLUMNS if name in ranked and ranked[name].notna().any()],
-    column_config=COLUMNS,
-)
+filled = ranked.drop(columns=["size", "flag"]).dropna(axis=1, how="all")
+order = [name for name in COLUMNS if name in filled]
+widgets.table(filled, "shift", column_order=order, column_config=COLUMNS)
 widgets.notes(shift.notes)

@@ -34,11 +34,18 @@ def workspace() -> Workspace:
     return VISITORS.visit(_token())
 
 
-def release_upload(file: UploadedFile) -> None:
-    """Streamlit would keep its own copy until the tab closes, even after "Forget my data"."""
+def take_uploads(key: str) -> list[UploadedFile]:
+    """An uploader's new files. Streamlit would keep its copies, even after "Forget my data"."""
+    given = st.session_state.get(key)
+    # An interrupted run calls back again, with a stand-in for each file already taken.
+    files = [
+        f for f in (given if isinstance(given, list) else [given]) if isinstance(f, UploadedFile)
+    ]
     context = get_script_run_ctx()
     if context is not None and isinstance(context.uploaded_file_mgr, MemoryUploadedFileManager):
-        context.uploaded_file_mgr.remove_file(context.session_id, file.file_id)
+        for file in files:
+            context.uploaded_file_mgr.remove_file(context.session_id, file.file_id)
+    return files
 
 
 def forget_visitor() -> None:

@@ -5,12 +5,11 @@ from dataclasses import asdict
 from typing import Any
 
 import streamlit as st
-from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from pages.common import address, widgets
 from pages.common.analysis import restore
 from pages.common.data import use_own
-from pages.common.visitor import release_upload, workspace
+from pages.common.visitor import take_uploads, workspace
 from pages.common.workspace import Proposal
 from tfs_core.data.spelling import counted
 from tfs_core.errors import InputError
@@ -65,17 +64,15 @@ def uploader() -> None:
 
 def _take(key: str) -> None:
     """Nothing changes until all of the file has been read."""
-    # An interrupted run may call again, when the file has already been let go.
-    if not isinstance(upload := st.session_state[key], UploadedFile):
+    if not (uploads := take_uploads(key)):
         return
+    (upload,) = uploads
     st.session_state["_export_uploads"] += 1
     try:
         project = open_project(upload.getvalue(), name=upload.name)
     except InputError as error:
         st.session_state["_export_refusal"] = error
         return
-    finally:
-        release_upload(upload)
     runs = _as_runs(project.results)
     controls, proposals = _saved_settings(project) or (_controls_behind(runs), {})
     address.reset()

@@ -5,10 +5,9 @@ from dataclasses import dataclass
 from typing import Any
 
 import streamlit as st
-from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from pages.common.text import plain
-from pages.common.visitor import release_upload, workspace
+from pages.common.visitor import take_uploads, workspace
 from tfs_core.data.domains import Domains
 from tfs_core.data.reading import Table, read_table
 from tfs_core.data.spelling import counted
@@ -56,8 +55,9 @@ def refusal() -> str | None:
 
 
 def _take(key: str, domains: Domains) -> None:
-    if not isinstance(file := st.session_state[key], UploadedFile):
+    if not (files := take_uploads(key)):
         return
+    (file,) = files
     st.session_state["_later_taken"] += 1
     content = file.getvalue()
     try:
@@ -66,7 +66,6 @@ def _take(key: str, domains: Domains) -> None:
         workspace().stash[_KEPT] = LaterFile(table, hashlib.sha256(content).hexdigest())
     except InputError as error:
         st.session_state["_later_refusal"] = str(error)
-    release_upload(file)
 
 
 def _remove() -> None:

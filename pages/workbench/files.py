@@ -4,11 +4,10 @@ from functools import partial
 from typing import Any
 
 import streamlit as st
-from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from pages.common import widgets
 from pages.common.text import plain
-from pages.common.visitor import release_upload
+from pages.common.visitor import take_uploads
 from pages.workbench.bench import (
     AT_RANDOM,
     AT_THRESHOLD,
@@ -63,15 +62,8 @@ def draw(state: Bench) -> None:
 
 
 def _take(key: str, role: str) -> None:
-    # A run that is interrupted calls this again, with a stand-in for each file already taken.
-    given = st.session_state.get(key)
-    files = [
-        f for f in (given if isinstance(given, list) else [given]) if isinstance(f, UploadedFile)
-    ]
-    if files:
+    if files := take_uploads(key):
         edit(bench().add, [(file.name, file.getvalue()) for file in files], role)
-    for file in files:
-        release_upload(file)
 
 
 def _file_row(state: Bench, index: int, name: str, upload: Upload) -> None:

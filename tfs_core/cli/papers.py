@@ -67,12 +67,12 @@ def swarm(download: bool, **settings: Any) -> None:
 def _download(
     wanted: list[str] | None, tasks: Collection[str], batches: list[str] | None = None
 ) -> None:
-    from tfs_core.data.tasks import TASKS, load_task
+    from tfs_core.data.tasks import TASKS
     from tfs_core.evaluation.papers.stored import filtered
 
     for task in filtered("task", wanted, tasks):
-        for target in (batches or TASKS[task].targets) if task == "gas" else [None]:
-            load_task(task, target, download=True)
+        targets = (batches or TASKS[task].targets) if task == "gas" else [None]
+        TASKS[task].download(*targets)
 
 
 def _reproduce(
