@@ -16,9 +16,10 @@ from playwright.sync_api import Browser
 from benchmarks._browser import FAULTS, Server, chromium, serve, wait_idle
 from tfs_core.data.planted import make_planted
 
-ENDLESS_SWARM = "swarm?max_iterations=20000&patience=20000&particles=200&mmd_rows=1000"
+LONG_SWARM = "swarm?max_iterations=20000&patience=20000&particles=200&mmd_rows=1000"
 ABANDON_SECONDS = 60
-SOURCE_ROWS, FEATURES = 1000, 20
+# The swarm remembers subsets, so on fewer features it could finish before it is abandoned.
+SOURCE_ROWS, FEATURES = 1000, 40
 _MARK = re.compile(r"private_\d\d")
 
 
@@ -110,7 +111,7 @@ def run(quick: bool = False) -> pd.DataFrame:
         _upload_all(visitors, lesson=0)
 
         for visitor in searching:
-            visitor.page.goto(f"{server.url}/{ENDLESS_SWARM}")
+            visitor.page.goto(f"{server.url}/{LONG_SWARM}")
             visitor.expect("should take about")
         for visitor in searching:
             visitor.press("run_swarm")
@@ -132,6 +133,10 @@ def run(quick: bool = False) -> pd.DataFrame:
             visitor.page.goto("about:blank")
         ended = _seconds_until_gone(process, set(jobs))
         found[f"Abandoned searches end (limit {ABANDON_SECONDS} s) after"] = f"{ended:.0f} s"
+        for visitor in searching:
+            visitor.page.goto(f"{server.url}/{LONG_SWARM}")
+            visitor.expect("Stopped because nobody was watching")
+            visitor.page.goto("about:blank")
 
         for lesson in range(1, lessons):
             for visitor in others:

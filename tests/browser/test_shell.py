@@ -10,11 +10,13 @@ import pytest
 from pages.common.navigation import HOME, PAGES
 from tfs_core.data.planted import make_planted
 
-ENDLESS_SWARM = "swarm?max_iterations=20000&patience=20000&particles=200&mmd_rows=1000"
+# The swarm remembers subsets, so on a dozen features it would finish within the test.
+FEATURES = 40
+LONG_SWARM = "swarm?fitness=svm&max_iterations=20000&patience=20000&particles=200"
 
 
 def upload(tab, **renamed):
-    domains = make_planted(321, 64, n_features=12, mirrored_features=1, shifted_features=1).domains
+    domains = make_planted(321, 64, n_features=FEATURES, mirrored_features=1, shifted_features=1)[0]
     for role, frame in (("source", domains.source), ("target", domains.target)):
         content = frame.rename(columns=renamed).to_csv(index=False).encode()
         file = {"name": f"my_{role}.csv", "mimeType": "text/csv", "buffer": content}
@@ -31,7 +33,7 @@ def test_two_files_through_both_searches_a_reload_and_forgetting(visit):
     tab = upload(visit("?view=upload"))
     assert "of 321 source rows" in tab.goto("Wrapper").answer
 
-    tab.open(ENDLESS_SWARM).press("run_swarm")
+    tab.open(LONG_SWARM).press("run_swarm")
     tab.keyed("running_swarm").wait_for()
     assert "of 321 source rows" in tab.goto("Wrapper").answer
     assert tab.keyed("job_swarm").is_visible()
@@ -41,7 +43,7 @@ def test_two_files_through_both_searches_a_reload_and_forgetting(visit):
     tab.page.locator(".js-plotly-plot").first.wait_for()
     tab.press("stop_swarm")
     tab.page.get_by_text("Stopped early").wait_for()
-    assert "of 12 features" in tab.answer
+    assert f"of {FEATURES} features" in tab.answer
 
     cookie = next(c for c in tab.context.cookies() if c["name"] == "tfs_visitor")
     assert cookie["httpOnly"]
