@@ -79,7 +79,7 @@ def subset_in_view(run: Run[WrapperResult], features: list[str]) -> None:
     with numbers:
         versus = f"{score - result.score:+.3f}" if features != result.features else None
         st.metric("Features", f"{len(features):,} of {len(result.all_features):,}")
-        st.metric("Source rows kept", f"{kept:,} of {len(domains.source):,}")
+        st.metric("Source rows kept", f"{kept:,} of {result.usable_rows:,}")
         st.metric("Search score", f"{score:.3f}", versus, help=HELP["search_score"])
     if result.settings["use_source"]:
         before = cached(select_source, domains, **cut)

@@ -118,3 +118,4 @@ def test_the_summary_names_whole_classes_and_counts_the_rows_set_aside():
     assert "of 295 source rows" in summary
     assert "5 more had to be set aside" in summary
     assert "of class 1 but" in summary
+    assert "of 295 source rows" in tfs.run_wrapper(tfs.Domains(source, d.target)).summary

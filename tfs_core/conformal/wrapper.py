@@ -149,6 +149,12 @@ class WrapperResult(Result):
     all_features: list[str]
     ended_by: str
     """patience, max_evaluations or stop."""
+    set_aside: int = 0
+    """How many source rows could not be used, such as those without a label."""
+
+    @property
+    def usable_rows(self) -> int:
+        return self.kept_on_path.shape[1] - self.set_aside
 
     @property
     def best_row(self) -> int:
@@ -158,7 +164,7 @@ class WrapperResult(Result):
     def summary(self) -> str:
         text = f"The wrapper keeps {len(self.features):,} of {len(self.all_features):,} features"
         if self.settings["use_source"]:
-            text += f" and {len(self.kept):,} of {self.kept_on_path.shape[1]:,} source rows"
+            text += f" and {len(self.kept):,} of {self.usable_rows:,} source rows"
         text += f", the best of {len(self.history):,} subsets (search score {self.score:.3f})."
         return text + ("" if self.finished else " The search is unfinished.")
 
@@ -268,4 +274,5 @@ def _describe(
         kept_on_path=kept_on_path,
         all_features=list(problem.features),
         ended_by=search.ended_by,
+        set_aside=n_source - len(problem.source),
     )
