@@ -91,8 +91,9 @@ class Workspace:
     def collect(self) -> None:
         """Move the results of ended jobs into `runs`. The attempt stays, to say how it ended."""
         for name, attempt in list(self.attempts.items()):
-            if not attempt.job.active and attempt.job.result is not None:
-                self.runs[name] = Run(attempt.job.result, attempt.domains, attempt.settings)
+            # Read once: another tab of this visitor may be collecting it too.
+            if not attempt.job.active and (result := attempt.job.result) is not None:
+                self.runs[name] = Run(result, attempt.domains, attempt.settings)
                 attempt.job.result = None
 
     def weight(self) -> int:
