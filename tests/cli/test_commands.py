@@ -196,3 +196,43 @@ def test_tables_are_written_although_nobody_reads_the_output(tmp_path):
     with subprocess.Popen([*command, "--out", out], stdout=subprocess.PIPE) as process:
         process.stdout.close()
     assert len(pd.read_csv(out)) == 4
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["predict", "--out", "new.csv"], "also an input"),
+        (["predict", "--rows", "later.csv", "--out", "./later.csv"], "also an input"),
+        (["pass", "--out", "link.csv"], "also an input"),
+        (["report", "--project", "old.csv"], "also an input"),
+        (["report", "--out", "same", "--project", "same"], "also named by --out"),
+        (["report", "--out", "."], "is a folder"),
+        (["report", "--out", "old.csv/report.html"], "no folder"),
+        (["swarm", "--out", "old.csv/tables"], "no folder"),
+        (["compare", "--out", "x.json"], "cannot be written as .json"),
+    ],
+)
+def test_a_bad_output_is_refused_before_any_work(
+    run, files, tmp_path, monkeypatch, arguments, message
+):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("tfs_core.cli.inputs.Inputs.domains", lambda _: pytest.fail("it began"))
+    (tmp_path / "link.csv").symlink_to("old.csv")
+    code, _, err = run(*arguments, *files)
+    assert code == 2
+    assert message in err
+
+
+def test_a_table_in_a_folder_does_not_replace_an_input(run, files, tmp_path, d):
+    source = (tmp_path / "old.csv").rename(tmp_path / "features.csv")
+    before = source.read_bytes()
+    assert run("pass", "--source", source, *files[2:], "--out", tmp_path)[0] == 0
+    assert source.read_bytes() == before
+    assert pd.read_csv(tmp_path / "features_out.csv")["feature"].tolist() == d.features
+
+
+def test_a_report_takes_the_swarms_fitness(as_json, files, tmp_path):
+    found = as_json(
+        "report", *files, "--analyses", "swarm", "--fitness", "f2", "--out", tmp_path / "r.html"
+    )
+    assert found["swarm"]["settings"]["fitness"] == "f2"

@@ -7,6 +7,7 @@ import click
 import tfs_core
 from tfs_core.cli import options
 from tfs_core.cli.inputs import Inputs, with_inputs
+from tfs_core.cli.outputs import destination
 from tfs_core.cli.terminal import deliver, run
 from tfs_core.errors import InputError
 
@@ -16,10 +17,11 @@ from tfs_core.errors import InputError
 @with_inputs
 def shift(inputs: Inputs, as_json: bool, out: str | None, seed: int) -> None:
     """Where do source and target differ?"""
+    to = destination(out, inputs.files)
     d = inputs.domains()
     result = run(tfs_core.feature_shift, d, seed=seed)
     table = result.table.sort_values(["q", "mmd2"], ascending=[True, False])
-    deliver(d, result, table[["feature", "mmd2", "p", "q", "class_q", "shift"]], as_json, out)
+    deliver(d, result, table[["feature", "mmd2", "p", "q", "class_q", "shift"]], as_json, to)
 
 
 @click.command("pass")
@@ -32,10 +34,11 @@ def pass_cut(
     inputs: Inputs, features: list[str] | None, as_json: bool, out: str | None, **settings: Any
 ) -> None:
     """Which source rows conform to the target?"""
+    to = destination(out, inputs.files)
     d = inputs.domains()
     features = options.column_list(features, d.features)
     result = run(tfs_core.select_source, d, features=features, **settings)
-    deliver(d, result, result.by_class, as_json, out)
+    deliver(d, result, result.by_class, as_json, to)
 
 
 @click.command()
@@ -53,13 +56,14 @@ def wrapper(inputs: Inputs, as_json: bool, out: str | None, **settings: Any) -> 
     """Which features and source rows, together?"""
     import pandas as pd
 
+    to = destination(out, inputs.files)
     d = inputs.domains()
     result = run(tfs_core.run_wrapper, d, **settings)
-    deliver(d, result, pd.DataFrame({"feature kept": result.features}), as_json, out)
+    deliver(d, result, pd.DataFrame({"feature kept": result.features}), as_json, to)
 
 
 @click.command()
-@click.option("--fitness", default="knn", help="f1, f2, f3, knn, svm or nb.")
+@options.fitness
 @options.names("--weights", "weights", "Three: of the source, the target and the MMD.")
 @click.option("--min-features", type=float, help="The least share of the features.")
 @click.option("--preset", default="gas", help="Default weights and share: gas or tox171.")
@@ -92,10 +96,11 @@ def swarm(
         settings["weights"] = weights and [float(weight) for weight in weights]
     except ValueError:
         raise InputError("--weights takes three numbers, as in 0.1,0.9,0.") from None
+    to = destination(out, inputs.files)
     d, rows = inputs.domains(), mmd_rows or None
     result = run(partial(tfs_core.run_swarm, mmd_rows=rows), d, **settings)
     held_out = None
     if runs is not None and result.finished:
         held_out = run(partial(tfs_core.evaluate_swarm, mmd_rows=rows), d, runs=runs, **settings)
     table = pd.DataFrame({"feature kept": result.features})
-    deliver(d, result, table, as_json, out, held_out=held_out)
+    deliver(d, result, table, as_json, to, held_out=held_out)

@@ -98,6 +98,10 @@ class Inputs:
         return d
 
     @property
+    def files(self) -> list[str]:
+        return [] if self.task else [*self.source, *filter(None, (self.target, self.data))]
+
+    @property
     def is_plain_task(self) -> bool:
         """Whether `load_task` alone gives the domains."""
         return bool(self.task) and not (self.rescale or self._domain_options([]))

@@ -54,6 +54,7 @@ def column_list(given: list[str] | None, known: list[str]) -> list[str] | None:
 
 seed = click.option("--seed", default=0, help="Fixes every random draw.")
 classifier = click.option("--classifier", default="nb", help="nb, knn, svm, svm_linear or c45.")
+fitness = click.option("--fitness", default="knn", help="The swarm's: f1, f2, f3, knn, svm or nb.")
 n_jobs = click.option("--n-jobs", default=1, help="Cores to use; -1 for all.")
 as_json = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 

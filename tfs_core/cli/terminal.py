@@ -15,6 +15,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import click
 from tqdm import tqdm
 
+from tfs_core.cli.outputs import Destination
 from tfs_core.progress import Progress, ProgressCallback
 from tfs_core.result import Result
 
@@ -50,7 +51,7 @@ def deliver(
     result: Result,
     table: pd.DataFrame,
     as_json: bool,
-    out: str | None = None,
+    out: Destination | None = None,
     most_rows: int = _MOST_ROWS,
     **beside: Result | None,
 ) -> None:
@@ -70,7 +71,8 @@ def deliver(
             from tfs_core.export.kinds import kind_of
             from tfs_core.export.tables import write_tables
 
-            for path in write_tables(out, d, {kind_of(result).name: result, **others}):
+            results = {kind_of(result).name: result, **others}
+            for path in write_tables(out.path, d, results, spare=out.inputs):
                 click.echo(f"Wrote {path}", err=True)
 
 

@@ -10,6 +10,7 @@ import click
 import tfs_core
 from tfs_core.cli import options
 from tfs_core.cli.inputs import Inputs, with_inputs
+from tfs_core.cli.outputs import check_files, destination
 from tfs_core.cli.terminal import as_plain, deliver, run, show, tell
 from tfs_core.errors import InputError, check_choice
 from tfs_core.result import Result
@@ -40,6 +41,7 @@ def compare(
     inputs: Inputs, label_curve: bool, as_json: bool, out: str | None, **settings: Any
 ) -> None:
     """Does the source help, on target rows that a method never saw?"""
+    to = destination(out, inputs.files)
     d = inputs.domains()
     result = run(tfs_core.compare, d, **settings)
     curve = None
@@ -49,7 +51,7 @@ def compare(
         curve = run(tfs_core.gain_by_labels, d, result.headline, **same)
     tell(f"{method}: {note}" for method, note in result.table["note"].items() if note)
     table = result.table.drop(columns=["note", "more_labels"])
-    deliver(d, result, table, as_json, out, label_curve=curve)
+    deliver(d, result, table, as_json, to, label_curve=curve)
 
 
 @click.command()
@@ -62,9 +64,10 @@ def compare(
 @with_inputs
 def rank(inputs: Inputs, as_json: bool, out: str | None, **settings: Any) -> None:
     """Which of several sources helps this target?"""
+    to = destination(out, inputs.files)
     d = inputs.domains()
     result = run(tfs_core.rank_sources, d, **settings)
-    deliver(d, result, result.table, as_json, out)
+    deliver(d, result, result.table, as_json, to)
 
 
 @click.command()
@@ -78,13 +81,14 @@ def predict(
     inputs: Inputs, rows: str | None, as_json: bool, out: str | None, **settings: Any
 ) -> None:
     """Predict the class of unlabelled rows."""
+    to = destination(out, [*inputs.files, *filter(None, [rows])])
     d = inputs.domains()
     later = None if rows is None else inputs.read(rows)
     if later is None and not len(d.problem.unlabelled):
         raise InputError("Every target row has a label: name a file to predict with --rows FILE.")
     tell(() if later is None else later.notes)
     result = run(tfs_core.predict, d, None if later is None else later.frame, **settings)
-    deliver(d, result, result.table, as_json, out)
+    deliver(d, result, result.table, as_json, to)
 
 
 @click.command()
@@ -94,6 +98,7 @@ def predict(
 @options.classifier
 @_folds
 @click.option("--repeats", default=10)
+@options.fitness
 @click.option("--rows", is_flag=True, help="Include single rows of the data.")
 @click.option("--script", metavar="FILE", help="Also write a script that redoes the analyses.")
 @click.option("--project", metavar="FILE", help="Also save a project file, which holds the data.")
@@ -121,6 +126,7 @@ def report(
         check_choice("analysis", name, _ANALYSES)
     if script is not None and project is None and not inputs.is_plain_task:
         raise InputError("The script takes your rows from a project file: add --project FILE.")
+    check_files({"--out": out, "--script": script, "--project": project}, inputs.files)
     d = inputs.domains()
     usual = list(_ANALYSES)[:3] if len(d.problem.target) else ["shift"]
     results: dict[str, Result] = {}

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import fields
 from pathlib import Path
 
@@ -18,7 +18,7 @@ from tfs_core.errors import InputError
 from tfs_core.evaluation.comparison import Comparison
 from tfs_core.export.kinds import checked_results, kind_of
 from tfs_core.export.spreadsheets import csv_bytes, xlsx_bytes
-from tfs_core.export.writing import write_atomically
+from tfs_core.export.writing import same_file, write_atomically
 from tfs_core.learners.registry import LEARNERS
 from tfs_core.methods.prediction import Prediction
 from tfs_core.result import Result
@@ -82,19 +82,39 @@ def all_tables(d: Domains, results: Result | Mapping[str, Result]) -> dict[str, 
 
 
 def write_tables(
-    path: str | os.PathLike[str], d: Domains, results: Result | Mapping[str, Result]
+    path: str | os.PathLike[str],
+    d: Domains,
+    results: Result | Mapping[str, Result],
+    spare: Sequence[str] = (),
 ) -> list[Path]:
-    """Write a workbook (`.xlsx`), the main table alone (`.csv`), or else a folder of CSV files."""
-    path, tables = Path(path), all_tables(d, results)
+    """Write a workbook (`.xlsx`), the main table alone (`.csv`), or else a folder of CSV files.
+
+    In a folder, a table takes another name rather than replace one of the files `spare`.
+    """
+    path, tables = Path(path).expanduser(), all_tables(d, results)
     if not tables:
         raise InputError("There is no result to write: run an analysis first.")
+    if names_a_folder(path):
+        return [
+            write_atomically(_free_name(path / f"{name}.csv", spare), csv_bytes(table))
+            for name, table in tables.items()
+        ]
     if path.suffix.lower() == ".xlsx":
         return [write_atomically(path, xlsx_bytes(tables))]
-    if path.suffix.lower() == ".csv":
-        return [write_atomically(path, csv_bytes(next(iter(tables.values()))))]
-    if path.suffix.lower() in _OTHER_FORMATS and not path.is_dir():
+    return [write_atomically(path, csv_bytes(next(iter(tables.values()))))]
+
+
+def names_a_folder(path: Path) -> bool:
+    """False for a file that tables can be written to. Any other format is refused."""
+    if path.suffix.lower() in _OTHER_FORMATS and not os.path.isdir(path):
         raise InputError(f"Tables cannot be written as {path.suffix}: name a .csv or .xlsx file.")
-    return [write_atomically(path / f"{name}.csv", csv_bytes(t)) for name, t in tables.items()]
+    return path.suffix.lower() not in (".csv", ".xlsx")
+
+
+def _free_name(path: Path, taken: Sequence[str]) -> Path:
+    while any(same_file(path, other) for other in taken):
+        path = path.with_stem(f"{path.stem}_out")
+    return path
 
 
 def source_rows(d: Domains, result: Selection | WrapperResult) -> pd.DataFrame:

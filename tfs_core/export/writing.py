@@ -29,3 +29,12 @@ def write_atomically(path: str | os.PathLike[str], content: bytes) -> Path:
         with suppress(OSError):
             draft.unlink()
     return path
+
+
+def same_file(one: str | os.PathLike[str], other: str | os.PathLike[str]) -> bool:
+    """Whether two paths lead to one file, or would once it is written."""
+    one, other = (os.path.realpath(os.path.expanduser(path)) for path in (one, other))
+    try:
+        return os.path.samefile(one, other)
+    except OSError:
+        return one == other
