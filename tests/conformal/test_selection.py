@@ -111,6 +111,15 @@ def test_bad_choices_are_named(mixed):
         tfs.select_source(d, "forest")
 
 
+def test_numbered_columns_are_chosen_by_their_numbers():
+    d = tfs.make_planted(60, 30, n_features=4).domains
+    frames = (
+        frame[[*d.features, "y"]].set_axis(range(5), axis=1) for frame in (d.source, d.target)
+    )
+    found = tfs.select_source(tfs.Domains(*frames, label=4), features=[0, 1])
+    assert found.kept.tolist() == tfs.select_source(d, features=d.features[:2]).kept.tolist()
+
+
 def test_the_summary_names_whole_classes_and_counts_the_rows_set_aside():
     d = tfs.make_planted(300, 100, balance=[9, 1], source_balance=[1, 1]).domains
     source = d.source.assign(y=d.source["y"].mask(d.source.index < 5, 7))

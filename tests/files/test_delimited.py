@@ -77,7 +77,7 @@ VARIATIONS = {
     "export details": (f"Exported:,2024-05-01\nRows:,4\n\n{CLEAN}", "2 rows above"),
     "comments": (f"# one, two, three, four, five\n# six\n{CLEAN}", "2 rows above"),
     "comment among the data": (CLEAN.replace("55,", "# checked\n55,"), "comment"),
-    "header as a comment": (f"# {CLEAN}", ""),
+    "header as a comment": (f"# {CLEAN}", "comment mark"),
     "group names": (f"Patient,Patient,Stay,Stay\n{CLEAN}", "Patient"),
     "units row": (f"{HEADER}\nyears,mg,,\n{BODY}", "units"),
     "totals": (f"{CLEAN}Total,1253.25,,\n", "Total"),
@@ -342,3 +342,7 @@ def test_any_text_gives_a_table_or_a_reason(pieces):
         assert frame.columns.is_unique
         return
     assert refusal.__cause__ is None
+
+
+def test_a_number_sign_that_starts_a_name_stays():
+    assert read_table(b"# of kids,a\n1,2\n3,4\n").frame.columns.tolist() == ["# of kids", "a"]

@@ -11,7 +11,7 @@ import pandas as pd
 from tfs_core.arrays import Floats, Ints
 from tfs_core.conformal.cut import CutRule, cut_with_curves
 from tfs_core.conformal.scoring import RowScorer, Scores, nonconformity, scoring_notes
-from tfs_core.data.domains import Domains
+from tfs_core.data.domains import Domains, check_domains
 from tfs_core.data.preparation import prepare
 from tfs_core.data.problem import Problem
 from tfs_core.learners.protocol import Learner
@@ -104,6 +104,7 @@ def select_source(
     `per_class` cuts each class against the target's rows of that class, which protects a rare one.
     The work is one step: `progress` hears of it, and cannot shorten it.
     """
+    check_domains(d)
     start = time.perf_counter()
     rule = CutRule(threshold, ties, correction, per_class, cut_by)
     learner = get_learner(classifier, seed)

@@ -15,7 +15,7 @@ from tfs_core.conformal.cut import CutRule
 from tfs_core.conformal.scorer_pool import ScorerPool
 from tfs_core.conformal.scoring import scoring_notes
 from tfs_core.conformal.subset_score import SCORED_ROWS, SubsetScorer
-from tfs_core.data.domains import Domains
+from tfs_core.data.domains import Domains, check_domains
 from tfs_core.data.preparation import prepare
 from tfs_core.data.problem import Problem
 from tfs_core.errors import InputError, check_choice, check_count
@@ -206,6 +206,7 @@ def run_wrapper(
     from `threshold` on are those of `select_source`. `n_jobs` threads (-1 for one a core) score
     the subsets of a step, with the same result.
     """
+    check_domains(d)
     start = time.perf_counter()
     rule = CutRule(threshold, ties, correction, per_class, cut_by)
     options = SearchOptions(patience, max_evaluations, direction, use_source, score_on, rule)

@@ -77,6 +77,8 @@ class Numbers:
     values: pd.Series
     strays: pd.Series
     """The cells that are neither a number nor a gap."""
+    words: pd.Series
+    """Those, and the cells that hold a usual word for a gap, such as "none"."""
 
     @property
     def plausible(self) -> bool:
@@ -86,11 +88,13 @@ class Numbers:
         few = len(self.strays) <= _MOST_STRAY_TEXT * (len(self.strays) + self.values.count())
         return few and self.values.nunique() > 10
 
-    def describe_strays(self, column: str) -> str:
-        return (
-            f"{column!r} is read as numbers, with a gap for {counted(len(self.strays), 'cell')} "
-            f"holding {listing(sorted(set(map(str, self.strays))), 4)}."
-        )
+    def notes(self, column: str) -> list[str]:
+        if self.words.empty:
+            return []
+        return [
+            f"{column!r} is read as numbers, with a gap for {counted(len(self.words), 'cell')} "
+            f"holding {listing(sorted(set(map(str, self.words))), 4)}."
+        ]
 
 
 def read_numbers(column: pd.Series, missing: Collection[Any] = (), n_target: int = 0) -> Numbers:
@@ -107,10 +111,13 @@ def read_numbers(column: pd.Series, missing: Collection[Any] = (), n_target: int
         column = (dates - pd.Timestamp(0)) / pd.Timedelta(days=1)
     values = _floats(column)
     unread = column[values.isna() & column.notna()]
-    gaps = _GAP_WORDS | {value_key(code) for code in missing}
-    stray = [text for text in unread.unique() if value_key(text) not in gaps]
+    expected = {"", *map(value_key, missing)}
+    words = [text for text in unread.unique() if value_key(text) not in expected]
+    stray = [text for text in words if value_key(text) not in _GAP_WORDS]
     codes = _floats(pd.Series(list(missing), dtype=object))
-    return Numbers(values.mask(values.isin(codes)), unread[unread.isin(stray)])
+    return Numbers(
+        values.mask(values.isin(codes)), unread[unread.isin(stray)], unread[unread.isin(words)]
+    )
 
 
 def _floats(column: pd.Series) -> pd.Series:

@@ -137,6 +137,7 @@ class Domains:
             (self.source, source_codes),
             groups,
             options.group_duplicates,
+            pd.factorize(self.origin)[0],
         )
         self._matching_notes = [*_rename_notes(renamed), *labels.notes, *features.notes]
 
@@ -246,6 +247,13 @@ class Domains:
             f"<Domains: {self.source_name} ({counted(len(self.source), 'row')}) → "
             f"{self.target_name} ({counted(len(self.target), 'row')}), "
             f"{counted(len(self.features), 'feature')}, label {self.label!r}>"
+        )
+
+
+def check_domains(d: object) -> None:
+    if not isinstance(d, Domains):
+        raise InputError(
+            f"A {type(d).__name__} is no Domains: give Domains(source, target, label=...)."
         )
 
 

@@ -10,7 +10,8 @@ import numpy as np
 import pandas as pd
 
 from tfs_core.arrays import Bools, Floats, Ints
-from tfs_core.data.grouping import equal_rows_are_copies, hash_rows, hash_values, link_rows, mix
+from tfs_core.data.copies import find_copies
+from tfs_core.data.grouping import hash_rows, hash_values, link_rows, mix
 from tfs_core.data.problem import Problem, Rows, Schema
 from tfs_core.errors import InputError
 
@@ -73,11 +74,13 @@ def build_problem(
     source: tuple[pd.DataFrame, Ints],
     group_names: pd.Series | None = None,
     group_duplicates: bool = True,
+    origin: Ints | None = None,
 ) -> Problem:
     """Encode each domain's `(frame, class codes)`.
 
     A code of -1 marks an unlabelled target row, or a source row that is set aside.
     `group_names` has a value, or a gap, for each target row and then each source row.
+    `origin` numbers the source of each source row.
     """
     X = np.vstack([encoding.encode(target[0]), encoding.encode(source[0])])
     y = np.concatenate([target[1], source[1]]).astype(np.int64)
@@ -93,12 +96,12 @@ def build_problem(
     used = np.concatenate([target_rows, source_rows])
 
     keys = [] if group_names is None else [pd.factorize(group_names)[0][used]]
-    copies, distinct = pd.factorize(content[used])
-    if group_duplicates and len(distinct) < len(used) and equal_rows_are_copies(X):
-        keys.append(copies)
+    split = len(target_rows)
+    if group_duplicates:
+        sources = None if origin is None else origin[source_rows - n_target]
+        keys.append(find_copies(X[used], split, sources))
     groups = link_rows(len(used), keys)
 
-    split = len(target_rows)
     return Problem(
         target=Rows(X[target_rows], y[target_rows], groups[:split], target_rows),
         source=Rows(X[source_rows], y[source_rows], groups[split:], source_rows - n_target),

@@ -98,7 +98,7 @@ def _clean(
         numbers = types.read_numbers(column, missing, n_target)
     if numbers is not None and (as_number or numbers.plausible):
         values = numbers.values
-        notes = [numbers.describe_strays(name)] if len(numbers.strays) else []
+        notes = numbers.notes(name)
     elif not as_category and types.is_identifier(name, column, n_target):
         return types.IDENTIFIER
     else:
@@ -171,7 +171,7 @@ def clean_later_rows(
                     "the column."
                 )
             columns[name] = numbers.values
-            notes += [numbers.describe_strays(name)] if len(numbers.strays) else []
+            notes += numbers.notes(name)
         else:
             key = str if name in options.exact else value_key
             spelling = {key(category): category for category in known}

@@ -1,4 +1,4 @@
-"""Which rows belong together: those of one named group, and exact copies."""
+"""Hashes of rows, and the sets that rows form through shared keys."""
 
 import numpy as np
 import pandas as pd
@@ -9,9 +9,6 @@ from scipy.sparse.csgraph import connected_components
 from tfs_core.arrays import Floats, Ints
 
 Hashes = NDArray[np.uint64]
-
-# Above this chance that a row has an equal by coincidence, equal rows are not taken for copies.
-_CHANCE_TWIN = 0.01
 
 
 def hash_values(values: pd.Series | pd.Index) -> Hashes:
@@ -43,17 +40,6 @@ def hash_rows(X: Floats, categories: tuple[tuple[str, ...] | None, ...]) -> Hash
             bits = by_code[np.where(gaps, -1, column).astype(np.int64)]
         hashes = mix(hashes, bits)
     return hashes
-
-
-def equal_rows_are_copies(X: Floats) -> bool:
-    """False for a table with so few possible rows that equal ones arise by chance."""
-    chance = float(len(X))
-    for column in X.T:
-        shares = np.unique(column, return_counts=True)[1] / len(X)
-        chance *= float(shares @ shares)
-        if chance < _CHANCE_TWIN:
-            return True
-    return False
 
 
 def link_rows(n_rows: int, keys: list[Ints]) -> Ints:

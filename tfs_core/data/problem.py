@@ -81,7 +81,7 @@ class Problem:
         """Ascending column numbers of the named features; None means all."""
         if names is None:
             return np.arange(len(self.features))
-        names = [names] if isinstance(names, str) else list(names)
+        names = [names] if isinstance(names, str) else [str(name) for name in names]
         known = {name: index for index, name in enumerate(self.features)}
         for name in names:
             if name not in known:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from tfs_core.conformal.selection import Selection, select_source
-from tfs_core.data.domains import Domains
+from tfs_core.data.domains import Domains, check_domains
 from tfs_core.data.overview import class_balance
 from tfs_core.data.spelling import listing
 from tfs_core.learners.registry import describe_classifier
@@ -41,6 +41,7 @@ def diagnose(
     d: Domains, classifier: Any = "nb", seed: int = 0, *, progress: ProgressCallback | None = None
 ) -> Diagnosis:
     """Sum up the shift tests and the PASS cut. Whether transfer helps is for `compare` to say."""
+    check_domains(d)
     start = time.perf_counter()
     shift = feature_shift(d, seed, progress=progress)
     labelled = len(set(d.problem.target.y.tolist())) > 1

@@ -7,7 +7,7 @@ from typing import Any
 
 from tfs_core.conformal.selection import Selection, select_source
 from tfs_core.conformal.wrapper import WrapperResult, run_wrapper
-from tfs_core.data.domains import Domains
+from tfs_core.data.domains import Domains, check_domains
 from tfs_core.errors import InputError
 from tfs_core.evaluation.comparison import Comparison, compare
 from tfs_core.evaluation.diagnosis import Diagnosis, diagnose
@@ -63,8 +63,7 @@ def kind_of(result: object) -> Kind:
 
 def checked_results(domains: Domains, results: Any) -> dict[str, Result]:
     """`{name: result}`, also from a single result or None."""
-    if not isinstance(domains, Domains):
-        raise InputError(f"A {type(domains).__name__} is no Domains: give those of the results.")
+    check_domains(domains)
     if not isinstance(results, Mapping):
         results = {} if results is None else {kind_of(results).name: results}
     for name, result in results.items():

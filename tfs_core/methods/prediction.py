@@ -12,7 +12,7 @@ from scipy.stats import binomtest
 from sklearn.base import clone
 
 from tfs_core.arrays import Bools, Floats, Ints
-from tfs_core.data.domains import Domains
+from tfs_core.data.domains import Domains, check_domains
 from tfs_core.data.encoding import category_name
 from tfs_core.data.folds import stratified_folds
 from tfs_core.data.problem import Problem
@@ -166,6 +166,7 @@ def predict(
     The folds' scores calibrate its probabilities to the target, whatever the source's balance.
     The likeliest class is predicted; with a `threshold`, `d.positive` from that probability up.
     """
+    check_domains(d)
     start, problem = time.perf_counter(), d.problem
     model = make_method(method, classifier, seed, **options)
     problem.require_labels("Prediction")

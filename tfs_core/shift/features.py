@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from tfs_core.arrays import Ints
-from tfs_core.data.domains import Domains
+from tfs_core.data.domains import Domains, check_domains
 from tfs_core.data.spelling import listing
 from tfs_core.progress import ProgressCallback, should_stop
 from tfs_core.randomness import stream
@@ -78,6 +78,7 @@ def feature_shift(d: Domains, seed: int = 0, *, progress: ProgressCallback | Non
 
     Stopping leaves p-values that are valid but coarse.
     """
+    check_domains(d)
     start = time.perf_counter()
     problem = d.problem
     tests = _Tests(Pool.of(problem), len(problem.classes), seed, progress)

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 import numpy as np
 from joblib import effective_n_jobs
 from numpy.typing import ArrayLike
 
 from tfs_core.arrays import Bools, Floats
+from tfs_core.data.domains import Domains, check_domains
 from tfs_core.data.problem import Problem
 from tfs_core.errors import InputError, check_count
 from tfs_core.randomness import stream
@@ -20,9 +20,6 @@ from tfs_core.swarm.pso import Fitness
 from tfs_core.swarm.registry import FITNESSES
 from tfs_core.swarm.remembered import Remembered
 from tfs_core.swarm.space import Space, sample_by_class, scale_to_unit
-
-if TYPE_CHECKING:
-    from tfs_core.data.domains import Domains
 
 PARTS = ("source", "target", "mmd")
 _MOST_MMD_ROWS = 20_000
@@ -47,6 +44,7 @@ def swarm_fitness(
 
     The arguments are those of `run_swarm`. Its `.notes` say what was sampled or left out.
     """
+    check_domains(d)
     options = SwarmOptions(
         fitness=fitness,
         weights=weights,

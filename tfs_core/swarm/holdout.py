@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import time
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from tfs_core.arrays import Bools
+from tfs_core.data.domains import Domains, check_domains
 from tfs_core.data.folds import stratified_share
 from tfs_core.data.problem import Problem, Rows
 from tfs_core.errors import InputError, check_count
@@ -22,9 +23,6 @@ from tfs_core.swarm.registry import CLASSIFIERS, FITNESSES
 from tfs_core.swarm.result import SwarmResult
 from tfs_core.swarm.search import search_swarm
 from tfs_core.swarm.space import scale_to_unit
-
-if TYPE_CHECKING:
-    from tfs_core.data.domains import Domains
 
 SUBSETS = ("swarm", "all features", "random subset")
 _HELD_OUT = 0.3
@@ -70,6 +68,7 @@ def evaluate_swarm(
     Each run splits both domains 70/30, selects on the 70s, trains on the source's 30 and scores
     on the target's 30. `options` are those of `run_swarm`. A stop keeps the finished runs.
     """
+    check_domains(d)
     check_count("runs", runs)
     chosen = SwarmOptions.of(fitness=fitness, **options)
     started = time.perf_counter()

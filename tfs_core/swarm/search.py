@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import time
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
 from tfs_core.arrays import Floats
+from tfs_core.data.domains import Domains, check_domains
 from tfs_core.data.problem import Problem
 from tfs_core.progress import ProgressCallback, should_stop
 from tfs_core.randomness import stream
@@ -18,9 +19,6 @@ from tfs_core.swarm.fitness import PARTS, SwarmFitness
 from tfs_core.swarm.options import SwarmOptions
 from tfs_core.swarm.pso import Flight, Step, sticky_swarm
 from tfs_core.swarm.result import SwarmResult
-
-if TYPE_CHECKING:
-    from tfs_core.data.domains import Domains
 
 _MOST_FRAMES = 100
 _ONE_FEATURE_NOTE = (
@@ -60,6 +58,7 @@ def run_swarm(
     The search ends after `patience` iterations without a better subset. `Flight` explains
     `max_life` and `pulls`.
     """
+    check_domains(d)
     options = SwarmOptions(
         fitness=fitness,
         weights=weights,

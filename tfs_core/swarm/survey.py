@@ -6,21 +6,19 @@ import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import product
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from tfs_core.arrays import Bools
+from tfs_core.data.domains import Domains, check_domains
 from tfs_core.errors import InputError, check_count
 from tfs_core.progress import Progress, ProgressCallback, should_stop
 from tfs_core.result import Result
 from tfs_core.swarm.fitness import check_problem
 from tfs_core.swarm.options import SwarmOptions
 from tfs_core.swarm.search import search_swarm
-
-if TYPE_CHECKING:
-    from tfs_core.data.domains import Domains
 
 _COLUMNS = ["fitness", "seed", "value", "n_features", "iterations", "seconds"]
 
@@ -59,6 +57,7 @@ def survey_swarms(
 
     `options` are those of `run_swarm`. A stop keeps the finished searches.
     """
+    check_domains(d)
     check_count("runs", runs)
     check_count("seed", seed, least=0)
     names = list(dict.fromkeys([fitnesses] if isinstance(fitnesses, str) else fitnesses))

@@ -11,9 +11,9 @@ import pandas as pd
 
 from tfs_core.data.advice.warning import Advice
 from tfs_core.data.column_types import is_readable
+from tfs_core.data.copies import find_copies
 from tfs_core.data.encoding import category_name
 from tfs_core.data.features import ONLY_IN_TARGET
-from tfs_core.data.grouping import equal_rows_are_copies, hash_rows
 from tfs_core.data.spelling import counted, listing, natural_order, value_key
 
 if TYPE_CHECKING:
@@ -106,9 +106,11 @@ def _offer_cut(d: Domains, kind: str, text: str) -> Advice:
 
 def copies(d: Domains) -> Iterator[Advice]:
     target, source = d.problem.target, d.problem.source
-    ours, theirs = (hash_rows(rows.X, d.encoding.categories) for rows in (target, source))
+    origin = pd.factorize(d.origin)[0][source.positions]
+    numbers = find_copies(np.vstack([target.X, source.X]), len(target), origin)
+    ours, theirs = np.split(numbers, [len(target)])
     shared, repeated = int(np.isin(ours, theirs).sum()), len(ours) - len(np.unique(ours))
-    if not (shared or repeated) or not equal_rows_are_copies(np.vstack([target.X, source.X])):
+    if not (shared or repeated):
         return
     found = [f"{counted(shared, 'target row')} also in the source"] if shared else []
     found += [f"{counted(repeated, 'target row')} equal to an earlier one"] if repeated else []

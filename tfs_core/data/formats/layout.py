@@ -55,7 +55,12 @@ def find_table(grid: Grid, header: bool | None, notes: list[str]) -> tuple[list[
         if blank := max(0, int(width) - len(used)):
             notes.append(f"Left out {counted(blank, 'empty column')} at the end of the rows.")
     names = [names[position] for position in used]
-    names[0] = names[0].removeprefix("# ")  # NumPy writes its header as a comment.
+    # NumPy writes its header as a comment, but "# of visits" is a name.
+    if re.match(r"# (?!of\b)", names[0], re.IGNORECASE):
+        names[0] = names[0].removeprefix("# ")
+        notes.append(
+            f"The # before the first name, {quoted(names[0])}, was read as a comment mark."
+        )
     lengths = np.searchsorted(used, body.lengths)
     return unique_names(names, notes), Grid([body.columns[p] for p in used], body.lines, lengths)
 
