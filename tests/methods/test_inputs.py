@@ -58,6 +58,30 @@ def test_warns_of_a_column_in_other_units():
         pooled(source=(X_source * [1, 100, 1], y_source))
 
 
+def test_warns_of_a_wide_source_column_that_the_target_cannot_scale():
+    with pytest.warns(UserWarning, match="far from the target's in 'x1'\\."):
+        pooled(X * [1, 0, 1], source=(X_source * [1, 100, 1], y_source))
+
+
+def coloured(labels, names):
+    return pd.DataFrame({"colour": np.array(names)[labels]})
+
+
+def test_categories_are_matched_across_spellings_or_warned_of():
+    ours, theirs = coloured(y, ["red", "blue"]), coloured(y_source, ["red", "blue"])
+    expected = pooled(ours, y, (theirs, y_source), ours)
+    shouted, later = coloured(y_source, ["RED", "Blue "]), coloured(y, ["Red", "BLUE"])
+    assert_array_equal(pooled(ours, y, (shouted, y_source), later), expected)
+    with pytest.warns(UserWarning, match="no category in common in 'colour'"):
+        pooled(ours, y, (coloured(y_source, ["rot", "blau"]), y_source), ours)
+
+
+def test_categories_that_differ_only_by_case_stay_apart():
+    source = coloured(y_source, ["Aa", "AA"]), y_source
+    method = make_method("pooled").fit(coloured(y, ["Aa", "aa"]), y, source=source)
+    assert method.encoding_.categories == (("AA", "Aa", "aa"),)
+
+
 def test_warns_that_an_outer_pipeline_skips_the_source():
     pipeline = make_pipeline(StandardScaler(), make_method("pooled"))
     with pytest.warns(UserWarning, match="inside `classifier`"):

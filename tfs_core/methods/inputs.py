@@ -13,6 +13,7 @@ import pandas as pd
 from scipy.sparse import issparse
 
 from tfs_core.arrays import Floats, Ints
+from tfs_core.data.columns import with_columns
 from tfs_core.data.encoding import Encoding, build_problem, category_name
 from tfs_core.data.problem import Problem
 from tfs_core.data.spelling import column_key, value_key
@@ -57,6 +58,7 @@ def as_problem(X: Any, y: Any, source: Any, groups: Any) -> Given:
         group_names = _as_column(groups, len(target), "groups", "X")
         group_names = group_names.reindex(range(len(target) + len(source_frame)))
     categorical = {f for f, dtype in target.dtypes.items() if not _is_number(dtype)}
+    source_frame = _spelled_as(Encoding.of([target], features, categorical), source_frame)
     encoding = Encoding.of([target, source_frame], features, categorical)
     problem = build_problem(
         encoding,
@@ -70,7 +72,24 @@ def as_problem(X: Any, y: Any, source: Any, groups: Any) -> Given:
 
 def encode_like(encoding: Encoding, X: Any, by_name: bool) -> Floats:
     """Encode later rows as the training rows were."""
-    return encoding.encode(_align(X, list(encoding.features), by_name, "X"))
+    return encoding.encode(_spelled_as(encoding, _align(X, list(encoding.features), by_name, "X")))
+
+
+def _spelled_as(encoding: Encoding, frame: pd.DataFrame) -> pd.DataFrame:
+    """`frame` with each category that plainly is one of the encoding's under that name."""
+    columns = {}
+    for feature, known in zip(encoding.features, encoding.categories, strict=True):
+        if known is None:
+            continue
+        codes, values = pd.factorize(frame[feature])
+        names = [category_name(value) for value in values]
+        # Categories such as Aa and aa show that letter case has a meaning here.
+        if set(names) <= set(known) or len({*map(value_key, known)}) < len(known):
+            continue
+        found = _match(names, list(known), value_key)
+        spelled = [name if at < 0 else known[at] for name, at in zip(names, found, strict=True)]
+        columns[feature] = np.array([*spelled, None], dtype=object)[codes]
+    return with_columns(frame, {name: pd.Series(values) for name, values in columns.items()})
 
 
 def input_warnings(given: Given) -> list[str]:
@@ -85,7 +104,20 @@ def input_warnings(given: Given) -> list[str]:
             f"The source's scale is far from the target's in {_listed(far)}. Check the units; an "
             "outer Pipeline does not transform `source`, so put transformers inside `classifier`."
         )
+    if apart := _no_category_in_common(given.problem):
+        messages.append(
+            f"The source and the target have no category in common in {_listed(apart)}: name them "
+            "alike."
+        )
     return messages
+
+
+def _no_category_in_common(problem: Problem) -> list[str]:
+    def apart(feature: int) -> bool:
+        ours, theirs = (rows.X[:, feature] for rows in (problem.target, problem.source))
+        return not (np.isnan(ours).all() or np.isnan(theirs).all() or np.isin(ours, theirs).any())
+
+    return [problem.features[f] for f in np.flatnonzero(problem.schema.levels).tolist() if apart(f)]
 
 
 def _far_apart(problem: Problem) -> list[str]:
@@ -97,7 +129,10 @@ def _far_apart(problem: Problem) -> list[str]:
     shift = (source.mean() - target.mean()).abs() / target_spread
     factor = np.maximum(shift, np.maximum(ratio, 1 / ratio))[target_spread * source_spread > 0]
     limit = _FAR_FOR_MOST if (factor > _FAR_FOR_MOST).mean() >= 0.5 else _FAR_FOR_ONE
-    return problem.feature_names(numeric[factor.index[factor > limit]])
+    # A feature that is constant in the target is not scaled, so it keeps the source's own units.
+    unscaled = (target.nunique() == 1) & (source_spread > _FAR_FOR_ONE)
+    far = factor.index[factor > limit].union(unscaled.index[unscaled])
+    return problem.feature_names(numeric[far])
 
 
 def _has_names(X: Any) -> bool:
