@@ -10,7 +10,6 @@ from pages.common.text import duration, plain
 from pages.compare_parts import settings, views
 from tfs_core.evaluation.comparison import Comparison, compare
 from tfs_core.evaluation.titles import method_title
-from tfs_core.evaluation.verdicts import in_words
 from tfs_core.plots import comparison as plots
 
 NAME = "comparison"
@@ -57,7 +56,7 @@ result = run.result
 answer(result.summary)
 for label in settings.proposed_labels():
     if label in result.table.index and label != result.headline:
-        answer(in_words(label, result.table.loc[label], result.labels))
+        answer(result.in_words(label))
 
 widgets.chart(cached(plots.gains, result), "compare_gains")
 with st.container(horizontal=True, vertical_alignment="center"):

@@ -5,6 +5,7 @@ import inspect
 import tomllib
 from pathlib import Path
 
+import pandas as pd
 import pytest
 from packaging.requirements import Requirement
 
@@ -92,3 +93,16 @@ def test_every_dependency_is_pinned_within_its_range():
     wanted = {each.name: each.specifier for each in map(Requirement, declared["dependencies"])}
     assert pins.keys() == wanted.keys()
     assert all(pins[name] in allowed for name, allowed in wanted.items())
+
+
+def test_every_analysis_refuses_a_frame_in_place_of_domains():
+    functions = filter(inspect.isfunction, (getattr(tfs_core, name) for name in tfs_core.__all__))
+    analyses = [f for f in functions if "d" in list(inspect.signature(f).parameters)[:1]]
+    assert len(analyses) >= 11
+    for analysis in analyses:
+        needed = [
+            p for p in inspect.signature(analysis).parameters.values() if p.default is p.empty
+        ]
+        others = [None for p in needed[1:] if p.kind is not p.VAR_KEYWORD]
+        with pytest.raises(tfs_core.InputError, match="DataFrame is no Domains"):
+            analysis(pd.DataFrame(), *others)

@@ -218,3 +218,19 @@ def test_bad_arguments_are_named(domains, arguments, cause):
 @pytest.mark.parametrize("names", [np.array(["pooled"]), {"pooled": 1}.keys(), iter(["pooled"])])
 def test_names_may_come_in_any_collection(names):
     assert list(make_candidates(names, "nb", 0)) == ["target_only", "pooled"]
+
+
+def test_a_better_classifier_is_not_credited_to_a_useless_source():
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame(rng.normal(size=(200, 2)), columns=["a", "b"])
+    rows = X.assign(y=X["a"] * X["b"] > 0)
+    d = Domains(rows[:100].assign(y=rng.random(100) < 0.5), rows[100:])
+    svm, trees = make_method("pooled", "svm"), ExtraTreesClassifier(20)
+    for method, why in [(svm, "svm and the baseline with nb"), (trees, "the target alone")]:
+        found = compare(d, {"m": method}, **QUICK)
+        assert found.table.loc["m", "low"] > 0
+        assert found.summary.startswith("No test of transfer")
+        assert why in found.summary
+    assert "helps" not in compare(d, {"pooled": "pooled", "m": svm}, **QUICK).summary
+    assert list(compare(d, {"m": svm, "tree": "cdtit"}, "svm", **QUICK).doubts) == ["tree"]
+    assert not compare(d, ["cdtit"], "c45", **QUICK).doubts

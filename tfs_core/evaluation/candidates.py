@@ -36,7 +36,31 @@ class Candidate:
     """What a result keeps of it: enough to make one of ours again, or else a description."""
     identity: str
     """Equal only for estimators that learn alike."""
-    note: str = ""
+
+    @property
+    def learner(self) -> str | None:
+        """None for an outside transfer method, whose model is unknown."""
+        ours = isinstance(self.estimator, TransferMethod)
+        return self.estimator.learner_name if ours else None
+
+    def doubt_beside(self, baseline: "Candidate") -> str:
+        """Why a gain over `baseline` would not show that the source helps, if it would not."""
+        if self is baseline:
+            return ""
+        if not getattr(self.estimator, "uses_source", True):
+            return "It learned from the target alone."
+        if self.learner is None:
+            return "It brings its own model, which alone may make the difference."
+        if self.learner != baseline.learner:
+            return (
+                f"It learns with {self.learner} and the baseline with {baseline.learner}, which "
+                "alone may make the difference: give both the same classifier."
+            )
+        return ""
+
+    def notes_beside(self, baseline: "Candidate") -> list[str]:
+        doubt = self.doubt_beside(baseline)
+        return [f"This method's gain is no test of transfer. {doubt}"] if doubt else []
 
     def predict(
         self, training: Problem, X: Floats, encoding: Encoding, progress: ProgressCallback | None
@@ -87,8 +111,7 @@ def make_candidate(method: Any, classifier: Any, seed: int) -> Candidate:
         estimator = _seeded(method, seed)
         return Candidate(estimator, _plain(method), _identity(estimator))
     estimator = make_method(BASELINE, method, seed)
-    note = "Its fit takes no source, so it learned from the target alone."
-    return Candidate(estimator, _plain(method), _identity(estimator), note)
+    return Candidate(estimator, _plain(method), _identity(estimator))
 
 
 def _seeded(estimator: Any, seed: int) -> Any:

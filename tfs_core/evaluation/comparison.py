@@ -8,7 +8,7 @@ from typing import Any
 
 import pandas as pd
 
-from tfs_core.data.domains import Domains
+from tfs_core.data.domains import Domains, check_domains
 from tfs_core.errors import InputError, check_count
 from tfs_core.evaluation.best_sources import (
     best_by_place,
@@ -49,15 +49,17 @@ class Comparison(Result):
     """By method, what it learned in each fold, in the order of `folds`."""
     source_shares: dict[str, float] = field(default_factory=dict)
     """With `best_sources`: the share of the folds in which each source was picked."""
+    doubts: dict[str, str] = field(default_factory=dict)
+    """By method, why its gain need not be the source's doing, such as another classifier."""
 
     @property
     def summary(self) -> str:
         row = self.table.loc[self.headline]
         if row["verdict"] == "baseline":
             return f"The target alone reaches an AUC of {row['auc']:.3f} on its held-out rows."
-        text = in_words(self.headline, row, self.labels)
+        text = self.in_words(self.headline)
         # Looking for the best of several needs the corrected p.
-        others = self.table.drop(self.headline)
+        others = self.table.drop(list({self.headline, *self.doubts}))
         proven = others[(others["p_holm"] < ERROR_RATE) & (others["gain"] > 0)]
         if row["verdict"] != "helps" and len(proven):
             best = proven["gain"].idxmax()
@@ -67,6 +69,9 @@ class Comparison(Result):
         if alone and not self.weights.empty:
             text += " That may not be the source's doing: the blend also gains by averaging models."
         return text
+
+    def in_words(self, label: str) -> str:
+        return in_words(label, self.table.loc[label], self.labels, self.doubts.get(label, ""))
 
     @property
     def paper_table(self) -> pd.DataFrame:
@@ -109,6 +114,7 @@ def compare(
 
     `scheduler` is the address of a Dask cluster; `resume` is a folder that keeps finished folds.
     """
+    check_domains(d)
     start = time.perf_counter()
     runner = Runner(n_jobs, scheduler, resume)
     problem = d.problem
@@ -139,7 +145,7 @@ def compare(
 
     def result(outcomes: Outcomes) -> Comparison:
         trials = collect_trials(list(entrants), splits, len(problem.classes), outcomes)
-        remarks = {label: candidate.note for label, candidate in candidates.items()}
+        remarks = {label: c.doubt_beside(candidates[BASELINE]) for label, c in candidates.items()}
         picked = features is not None or sources is not None or was_picked(d)
         return Comparison(
             table=verdict_table(trials, problem.target, remarks, optimistic=picked),
@@ -152,6 +158,7 @@ def compare(
                 for label, found in trials.outcomes.items()
             },
             source_shares=shares_picked(picks or {}, d.source_names),
+            doubts={label: doubt for label, doubt in remarks.items() if doubt},
             settings=settings,
             notes=splits.notes + _method_notes(trials),
             finished=trials.finished,

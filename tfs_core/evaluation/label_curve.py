@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from tfs_core.arrays import Ints
-from tfs_core.data.domains import Domains
+from tfs_core.data.domains import Domains, check_domains
 from tfs_core.data.problem import Rows
 from tfs_core.errors import InputError, check_count
 from tfs_core.evaluation.best_sources import was_picked
@@ -80,6 +80,7 @@ def gain_by_labels(
     The default sizes rise in equal ratios to four fifths of the labels. `method` is one value of
     `compare`'s `methods`.
     """
+    check_domains(d)
     start = time.perf_counter()
     runner = Runner(n_jobs, scheduler, resume)
     check_count("draws", draws, least=2)
@@ -88,8 +89,9 @@ def gain_by_labels(
     target = d.problem.target
     counts = _sizes(target, len(d.classes), sizes)
     splits = Splits(np.vstack([_draw(target, counts, seed, n) for n in range(draws)]), [])
-    entrants = {BASELINE: Entrant(make_candidate(BASELINE, classifier, seed))}
-    entrants[_METHOD] = Entrant(candidate)
+    baseline = make_candidate(BASELINE, classifier, seed)
+    entrants = {BASELINE: Entrant(baseline), _METHOD: Entrant(candidate)}
+    notes = [_OPTIMISTIC] * was_picked(d) + candidate.notes_beside(baseline)
     settings = {
         "method": candidate.setting,
         "classifier": describe_classifier(classifier),
@@ -105,7 +107,7 @@ def gain_by_labels(
         return LabelCurve(
             table=_curve(trials, target, len(counts)),
             settings=settings,
-            notes=[_OPTIMISTIC] if was_picked(d) else [],
+            notes=notes,
             finished=trials.finished,
             seconds=time.perf_counter() - start,
         )

@@ -9,7 +9,7 @@ from typing import Any
 import pandas as pd
 
 from tfs_core.conformal.selection import select_rows
-from tfs_core.data.domains import Domains
+from tfs_core.data.domains import Domains, check_domains
 from tfs_core.data.preparation import prepare
 from tfs_core.errors import check_choice
 from tfs_core.evaluation.candidates import BASELINE, make_candidate
@@ -81,11 +81,13 @@ def rank_sources(
     The ranking has seen every target row. To test using the best few, give `compare` the
     procedure, `best_sources=k`, and not their names.
     """
+    check_domains(d)
     start = time.perf_counter()
     runner = Runner(n_jobs, scheduler, resume)
     check_choice("method", method, [name for name in METHODS if name != BASELINE])
     baseline, candidate = (make_candidate(name, classifier, seed) for name in (BASELINE, method))
     splits = plan_splits(d.problem, folds, repeats, seed)
+    notes = splits.notes + candidate.notes_beside(baseline)
     material, numbers = Material.of(d), range(len(d.source_names))
     # By number, as a source may have any name, even the baseline's.
     entrants = {BASELINE: Entrant(baseline)}
@@ -116,7 +118,7 @@ def rank_sources(
         return Ranking(
             table=table.sort_values("gain", ascending=False, kind="stable", ignore_index=True),
             settings=settings,
-            notes=splits.notes + [o.error for o in described if o and o.error],
+            notes=notes + [o.error for o in described if o and o.error],
             finished=all(outcomes),
             seconds=time.perf_counter() - start,
         )

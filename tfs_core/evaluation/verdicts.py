@@ -104,8 +104,8 @@ def holm(p: Floats) -> Floats:
     return adjusted
 
 
-def in_words(name: str, row: pd.Series, labels: int) -> str:
-    """What one row of a comparison's table says."""
+def in_words(name: str, row: pd.Series, labels: int, doubt: str = "") -> str:
+    """What one row of a comparison's table says. `doubt` is why it is no test of transfer."""
     if row["verdict"] == "failed":
         return f"No verdict, as {name} failed: {row['note']}"
     if row["verdict"] == "unfinished":
@@ -116,6 +116,11 @@ def in_words(name: str, row: pd.Series, labels: int) -> str:
         return (
             f"No verdict: {name} takes the AUC {change}, but that figure is optimistic, as the "
             "features or sources were picked by looking at the rows that test them."
+        )
+    if doubt:
+        return (
+            f"No test of transfer: {name} takes the AUC on held-out target rows {change} "
+            f"({row['gain']:+.3f}; {interval}). {doubt}"
         )
     if row["verdict"] != "unclear":
         verb = "raises" if row["verdict"] == "helps" else "lowers"

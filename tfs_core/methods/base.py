@@ -16,7 +16,7 @@ from tfs_core.data.preparation import prepare
 from tfs_core.data.problem import Problem
 from tfs_core.errors import check_count
 from tfs_core.learners.protocol import Learner, Model
-from tfs_core.learners.registry import get_learner
+from tfs_core.learners.registry import describe_classifier, get_learner
 from tfs_core.methods.inputs import as_problem, encode_like, input_warnings
 from tfs_core.methods.sizes import limit_source, source_limit
 from tfs_core.progress import ProgressCallback
@@ -114,6 +114,10 @@ class TransferMethod(ClassifierMixin, BaseEstimator):
         """Raise `InputError` for a bad constructor argument, before any work is done."""
         check_count("seed", self.seed, least=0)
         get_learner(self.classifier, self.seed)
+
+    @property
+    def learner_name(self) -> str:
+        return describe_classifier(self.classifier)
 
     def _learner(self) -> Learner:
         return get_learner(self.classifier, self.seed)

@@ -39,6 +39,10 @@ class CDTIT(TransferMethod):
         super().check_options()
         CutRule(ties=self.ties)
 
+    @property
+    def learner_name(self) -> str:
+        return "c45"
+
     def _learner(self) -> Learner:
         return C45()
 
