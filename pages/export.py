@@ -7,10 +7,12 @@ from pages.common import address, controls, navigation, widgets
 from pages.common.analysis import results
 from pages.common.cache import cached
 from pages.common.data import Current, current
+from pages.common.text import plain
 from pages.export_parts import projects
 from tfs_core.data.domains import Domains
 from tfs_core.data.spelling import counted
 from tfs_core.data.tasks import TASKS
+from tfs_core.evaluation.comparison import Comparison
 from tfs_core.export.kinds import distinct_results, kind_of
 from tfs_core.export.project import project_bytes
 from tfs_core.export.report import make_report
@@ -23,6 +25,20 @@ PREVIEW_ROWS, PREVIEW_COLUMNS = 100, 60
 WORKBOOK_CELLS = 1_000_000
 """More would take longer to write than a browser waits for a download."""
 MAIN_KINDS = ("shift", "selection", "wrapper", "swarm", "comparison")
+
+
+def mark_stale(now: Current, made: dict[str, Result]) -> None:
+    """Name the results that were made with another classifier or seed than the sidebar's."""
+    chosen = {"classifier": now.classifier, "seed": now.seed}
+    lines = []
+    for result in made.values():
+        used = {name: result.settings.get(name, value) for name, value in chosen.items()}
+        if other := [f"{name} {value}" for name, value in used.items() if value != chosen[name]]:
+            lines.append(f"- {kind_of(result).question} :gray[{plain(', '.join(other))}]")
+    if lines:
+        intro = "Stale: these were made with other settings than the sidebar's. They are exported "
+        intro += "as they are, unless you open their pages and run them again."
+        st.warning("\n".join([intro, *lines]), icon=":material/history:")
 
 
 def report_card(d: Domains, made: dict[str, Result]) -> None:
@@ -114,8 +130,10 @@ kinds = {kind_of(result).name for result in made.values()}
 if not made:
     answer("Nothing has been run on this data yet. Each analysis that you open is added here.")
 else:
-    verdict = "with a verdict" if "comparison" in kinds else "but no verdict on whether it helps"
+    judged = any(isinstance(result, Comparison) and result.has_verdict for result in made.values())
+    verdict = "with a verdict" if judged else "but no verdict on whether it helps"
     answer(f"{counted(len(made), 'result')} on this data, {verdict}.")
+    mark_stale(now, made)
 if missing := [projects.HOMES[kind][0] for kind in MAIN_KINDS if kind not in kinds]:
     with st.container(horizontal=True, vertical_alignment="center"):
         st.caption("Not yet run on this data:", width="content")

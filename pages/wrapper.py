@@ -66,9 +66,11 @@ def features_by_hand(result: WrapperResult, clicked: list[int]) -> list[str]:
         st.multiselect(label, names, key=key)
     state["_wrapper_subset"] = features = [name for name in names if name in state[key]]
     if features != result.features:
-        st.button(
-            "Back to the search's choice", "wrapper_back", on_click=show, args=[result.features]
-        )
+        with st.container(horizontal=True, vertical_alignment="center"):
+            st.button(
+                "Back to the search's choice", "wrapper_back", on_click=show, args=[result.features]
+            )
+            st.caption("This subset is a preview: exports hold the search's choice.")
     return features
 
 
@@ -131,7 +133,7 @@ else:
 st.caption(
     "The search score flatters: the rows kept are the easy ones. Test it before you trust it."
 )
-widgets.does_it_help("cfswit", result.settings)
+widgets.does_it_help("cfswit", options)
 if (truth := truth_of(run.domains)) is not None:
     sound = set(truth.informative) - {*truth.shifted, *truth.mirrored}
     recovery(

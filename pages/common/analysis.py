@@ -47,7 +47,7 @@ def analysis(
     the visitor's own data, so that the result is not shared even on a sample.
     """
     space = workspace()
-    space.collect()
+    space.turn_to(domains)
     key = name, domains.digest, repr(sorted(settings.items()))
     store = space.cache if private else store_for(domains)
 
@@ -80,7 +80,7 @@ def analysis(
     elif not (asked(attempt) or guarded or busy):
         _cancel(name)
         if not asked(run) and (known := store.get(key)) is not None:
-            space.runs[name] = Run(known, domains, settings)
+            space.record(name, Run(known, domains, settings))
         elif not asked(run) and auto and seconds <= AUTO_SECONDS:
             start(requested=False)
 
@@ -108,24 +108,25 @@ def analysis(
 
 def keep(name: str, domains: Domains, result: R) -> Run[R]:
     """Record a result that the page computed itself, for exports and pins."""
-    run = workspace().runs[name] = Run(result, domains, result.settings)
+    run = Run(result, domains, result.settings)
+    workspace().record(name, run)
     return run
 
 
 def results(domains: Domains) -> dict[str, Any]:
     """The latest result of each analysis that was made from these domains, by name."""
     space = workspace()
-    space.collect()
+    space.turn_to(domains)
     return {n: run.result for n, run in space.runs.items() if run.domains.digest == domains.digest}
 
 
 def restore(domains: Domains, saved: Mapping[str, Result]) -> None:
     """Put the results of a project file in the place of all others."""
-    for name in list(workspace().attempts):
-        _cancel(name)
-    workspace().runs.clear()
+    space = workspace()
+    for name in {*space.attempts, *space.runs}:
+        space.discard(name)
     for name, result in saved.items():
-        workspace().runs[name] = Run(result, domains, result.settings, restored=True)
+        space.record(name, Run(result, domains, result.settings, restored=True))
 
 
 def _cancel(name: str) -> None:

@@ -30,6 +30,7 @@ def _limit(name: str, default: float) -> float:
 EXPIRY_MINUTES = _limit("TFS_EXPIRY_MINUTES", 120)
 MEMORY_BYTES = int(_limit("TFS_MEMORY_MIB", 2048) * MIB)
 MAX_VISITORS = 500
+SHELF_BYTES = 64 * MIB
 # A browser lets a hidden tab call home only once a minute.
 POOL = Pool(
     workers=max(1, int(_limit("TFS_WORKERS", joblib.cpu_count()))),
@@ -77,6 +78,8 @@ class Workspace:
     truths: dict[str, Truth] = field(default_factory=dict)
     """What the playground planted in it, by digest."""
     runs: dict[str, Run[Any]] = field(default_factory=dict)
+    shelf: dict[tuple[str, str], Run[Any]] = field(default_factory=dict)
+    """Runs that made way for those on other data, by name and digest, oldest first."""
     attempts: dict[str, Attempt] = field(default_factory=dict)
     pins: dict[str, Run[Any]] = field(default_factory=dict)
     proposals: dict[str, Proposal] = field(default_factory=dict)
@@ -93,11 +96,36 @@ class Workspace:
         for name, attempt in list(self.attempts.items()):
             # Read once: another tab of this visitor may be collecting it too.
             if not attempt.job.active and (result := attempt.job.result) is not None:
-                self.runs[name] = Run(result, attempt.domains, attempt.settings)
+                self.record(name, Run(result, attempt.domains, attempt.settings))
                 attempt.job.result = None
 
+    def record(self, name: str, run: Run[Any]) -> None:
+        earlier, self.runs[name] = self.runs.get(name), run
+        self.shelf.pop((name, run.domains.digest), None)
+        if earlier is not None and earlier.domains.digest != run.domains.digest:
+            self.shelf[name, earlier.domains.digest] = earlier
+
+    def turn_to(self, domains: Domains) -> None:
+        """Bring back what was run on these domains. Only the visitor's own is sure to be kept."""
+        self.collect()
+        for (name, digest), run in list(self.shelf.items()):
+            if digest == domains.digest:
+                self.record(name, run)
+        own = None if self.own is None else self.own.digest
+        others = {key: run for key, run in list(self.shelf.items()) if key[1] != own}
+        while others and weigh(others) > SHELF_BYTES:
+            del others[oldest := next(iter(others))]
+            self.shelf.pop(oldest, None)
+
+    def discard(self, name: str) -> None:
+        """Drop this analysis's job and results, on any data."""
+        if (attempt := self.attempts.pop(name, None)) is not None:
+            POOL.stop(attempt.job)
+        self.runs.pop(name, None)
+        self.shelf = {key: run for key, run in list(self.shelf.items()) if key[0] != name}
+
     def weight(self) -> int:
-        held = [self.own, self.runs, self.pins, self.stash]
+        held = [self.own, self.runs, self.shelf, self.pins, self.stash]
         return weigh(held) + self.cache.weight
 
     def close(self) -> None:
@@ -107,6 +135,7 @@ class Workspace:
         self.own = None
         for held in (self.runs, self.attempts, self.pins, self.proposals, self.stash):
             held.clear()
+        self.shelf.clear()
         self.truths.clear()
         self.settings.clear()
         self.cache.clear()

@@ -11,6 +11,7 @@ from pages.common.analysis import restore
 from pages.common.data import use_own
 from pages.common.visitor import take_uploads, workspace
 from pages.common.workspace import Proposal
+from pages.predict_parts import later_file
 from tfs_core.data.spelling import counted
 from tfs_core.errors import InputError
 from tfs_core.evaluation.candidates import BASELINE
@@ -81,6 +82,7 @@ def _take(key: str) -> None:
     workspace().proposals = proposals
     use_own(project.domains)
     restore(project.domains, runs)
+    later_file.reopen()
     st.session_state["_export_notes"] = project.notes
     st.toast(f"Opened the project, with {counted(len(runs), 'result')}.")
 
@@ -90,7 +92,9 @@ def _as_runs(results: Mapping[str, Result]) -> dict[str, Result]:
     runs: dict[str, Result] = {}
     for name, result in distinct_results(results).items():
         _, run = HOMES.get(kind_of(result).name, (None, None))
-        if run is None or run in runs or getattr(result, "later", None) is not None:
+        if getattr(result, "later", None) is not None:
+            run = later_file.RUN
+        if run is None or run in runs:
             run = f"saved {name.removeprefix('saved ')}"
         while run in runs:
             run += "'"
@@ -116,7 +120,7 @@ def _controls_behind(runs: Mapping[str, Result]) -> Controls:
     The first result has the last word on the sidebar's classifier and seed.
     """
     controls: Controls = {}
-    for page, run in reversed(HOMES.values()):
+    for page, run in reversed([*HOMES.values(), ("predict", later_file.RUN)]):
         if page is not None and run in runs:
             for key, value in runs[run].settings.items():
                 if key == "methods":

@@ -1,7 +1,8 @@
 """A later file of target rows, kept with the visitor until it is removed."""
 
 import hashlib
-from dataclasses import dataclass
+import uuid
+from dataclasses import dataclass, replace
 from typing import Any
 
 import streamlit as st
@@ -49,6 +50,16 @@ def draw(domains: Domains) -> LaterFile | None:
     return None
 
 
+def reopen() -> None:
+    """After a project is opened, take up the later table of its prediction, if it has one."""
+    space = workspace()
+    space.stash.pop(_KEPT, None)
+    if (run := space.runs.get(RUN)) is not None:
+        later = LaterFile(Table(run.result.later, [], "The project's later file"), uuid.uuid4().hex)
+        space.stash[_KEPT] = later
+        space.record(RUN, replace(run, settings=run.settings | {"file": later.digest}))
+
+
 def refusal() -> str | None:
     """Why the file just given was not taken."""
     return st.session_state.pop("_later_refusal", None)
@@ -70,5 +81,4 @@ def _take(key: str, domains: Domains) -> None:
 
 def _remove() -> None:
     workspace().stash.pop(_KEPT, None)
-    workspace().runs.pop(RUN, None)
-    workspace().attempts.pop(RUN, None)
+    workspace().discard(RUN)

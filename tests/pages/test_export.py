@@ -6,6 +6,7 @@ from streamlit.util import calc_hash
 from pages.common.workspace import Proposal, Run
 from tests.export.analyses import awkward_domains, every_result
 from tests.pages.harness import open_page, settle, words, workspace_of
+from tfs_core import compare, load_task, predict
 from tfs_core.export.project import project_bytes
 
 
@@ -74,3 +75,39 @@ def test_a_table_too_wide_for_a_workbook_is_offered_as_csv(monkeypatch):
     app = opened(project_bytes(awkward_domains(), every_result()["pass"]))
     disabled = {b.proto.label for b in app.get("download_button") if b.proto.disabled}
     assert disabled == {"xlsx", "Every table in one workbook"}
+
+
+def test_a_projects_results_outlast_a_look_at_a_sample():
+    saved = every_result()["wrapper"]
+    app = turn_to(opened(project_bytes(awkward_domains(), saved)), "wrapper")
+    assert saved.summary not in words(settle(app.selectbox("task").select("penguins").run()))
+    turn_to(app, "export").selectbox("task").select("own").run()
+    assert "1 result on this data" in words(app)
+    assert saved.summary in words(turn_to(app, "wrapper"))
+
+
+def test_a_result_of_another_classifier_is_marked_stale():
+    app = turn_to(open_page("pass", task="penguins"), "export")
+    assert "Stale" not in words(app)
+    assert "classifier nb" in app.selectbox("classifier").select("svm").run().warning[0].value
+
+
+def test_a_stopped_comparison_is_no_verdict():
+    d = awkward_domains()
+    stopped = compare(d, ["pooled"], progress=lambda step: step.done >= 2)
+    assert "1 result on this data, but no verdict" in words(opened(project_bytes(d, stopped)))
+
+
+def test_a_later_files_predictions_return_to_their_page():
+    d = load_task("tour")
+    saved = predict(d, d.source[:7], "pooled", "knn")
+    text = words(turn_to(opened(project_bytes(d, saved)), "predict"))
+    assert "Predicted 7 rows" in text
+    assert "Stale" not in text
+
+
+def test_a_stale_wrapper_sends_the_settings_in_its_controls():
+    app = turn_to(opened(project_bytes(awkward_domains(), every_result()["wrapper"])), "wrapper")
+    assert "Stale" in words(app.slider("patience").set_value(17).run())
+    app.button("help_cfswit").click().run()
+    assert workspace_of(app).proposals["cfswit"].options["patience"] == 17

@@ -108,6 +108,18 @@ def test_stop_keeps_the_best_so_far_and_nothing_restarts_it(own):
     assert workspace_of(app).attempts["count"].job is job
 
 
+def test_a_stopped_run_on_own_data_outlasts_a_look_at_a_sample(own, monkeypatch):
+    monkeypatch.setattr("pages.common.workspace.SHELF_BYTES", 0)
+    app = open_page("shift", own, effort=100).button(key="run_count").click().run()
+    settle(app.button(key="stop_count").click().run())
+    app.slider(key="effort").set_value(1)
+    assert "Counted 500 rows" in words(settle(app.selectbox(key="task").select("tour").run()))
+    app.slider(key="effort").set_value(100)
+    text = words(app.selectbox(key="task").select("own").run())
+    assert all(part in text for part in ("Stopped early", "Counted 33 rows with effort 100."))
+    assert not workspace_of(app).shelf
+
+
 def test_a_refusal_is_a_sentence(own):
     app = open_page("shift", own, effort=13)
     assert app.error[0].value == r"Thirteen is \*unlucky\*: choose another."

@@ -70,6 +70,12 @@ class Comparison(Result):
             text += " That may not be the source's doing: the blend also gains by averaging models."
         return text
 
+    @property
+    def has_verdict(self) -> bool:
+        """Whether the headline method's transfer was judged, if only as unclear."""
+        verdict = self.table.loc[self.headline, "verdict"]
+        return verdict in ("helps", "hurts", "unclear") and self.headline not in self.doubts
+
     def in_words(self, label: str) -> str:
         return in_words(label, self.table.loc[label], self.labels, self.doubts.get(label, ""))
 
