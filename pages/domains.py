@@ -29,6 +29,8 @@ if view == "upload":
         choices.draw(state, state.menus)
     elif state.error:
         st.error(plain(state.error), icon=":material/error:")
+    if not state.uploads and now.task is None:
+        st.info("The data loaded before stays in use until you give other files, or forget it.")
     if state.menus is None or state.error:
         st.stop()
     if now.task is not None:

@@ -70,7 +70,10 @@ if shift.table["usefulness"].notna().any():
     widgets.section(
         "Does the shift matter?",
         "Features at the top left are useful and alike in both domains: they carry over. Those at "
-        "the top right are useful but shifted: they can mislead.",
+        "the top right are useful but shifted: they can mislead."
+        if len(flagged)
+        else "No feature was found to differ, so how far right one lies may be chance. The higher "
+        "it lies, the more it tells of the target's label.",
     )
     done = results(domains)
     chosen: dict[str, list[str]] = {

@@ -24,11 +24,11 @@ def trust(result: Prediction) -> float:
     """The reliability curve and the threshold, on held-out rows. Returns the threshold."""
     names = [category_name(name) for name in result.classes]
     label = names[-1]
-    with st.container(horizontal=True, vertical_alignment="center", gap="large"):
+    with st.container(horizontal=True, vertical_alignment="center", gap="medium"):
         if len(names) > 2:
-            with st.container(width=160):
+            with st.container(width=140):
                 label = controls.choice("Class", "positive", names, label, linked=False)
-        with st.container(width=280):
+        with st.container(width=280 if len(names) == 2 else 220):
             threshold = controls.slider(
                 f"Threshold for “{plain(label)}”",
                 "threshold",

@@ -57,7 +57,7 @@ def draw(state: Bench, menus: Menus) -> None:
         "Column types and matching",
         icon=":material/tune:",
         type="compact",
-        expanded=bool(state.error),
+        expanded=bool(state.error) or _half_matched(state, menus),
     ):
         types = {
             "drop": "Leave out",
@@ -72,6 +72,14 @@ def draw(state: Bench, menus: Menus) -> None:
         if menus.source_classes and menus.target_classes:
             _match(state, "match_classes", "class", menus.source_classes, menus.target_classes)
     _applied(state)
+
+
+def _half_matched(state: Bench, menus: Menus) -> bool:
+    """Whether classes are being matched by hand, and both sides still have one without a match."""
+    matched = state.options.get("match_classes", {})
+    theirs = {value_key(matched.get(str(name), name)) for name in menus.source_classes}
+    ours = {*map(value_key, menus.target_classes)}
+    return bool(matched and theirs - ours and ours - theirs)
 
 
 def _among(value: Any, values: list[Any]) -> Any:

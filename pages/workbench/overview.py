@@ -79,7 +79,7 @@ def details(domains: Domains, notes: list[str]) -> None:
         ["Columns", "Source rows", "Target rows"], key="details", on_change="rerun"
     )
     if columns.open:
-        share = partial(st.column_config.NumberColumn, format="percent", step=0.001, width=120)
+        share = partial(st.column_config.NumberColumn, format="percent", width=120)
         headings = {
             "column": "Column",
             "used_as": "Used as",

@@ -127,6 +127,8 @@ def test_columns_and_classes_are_matched_by_hand(controls_only):
         app.selectbox(key=f"{option}_old").set_value(old)
         choose(app, f"{option}_new", new)
         settle(app.button(key=f"{option}_apply").click().run())
+        (panel,) = [e for e in app.expander if e.label == "Column types and matching"]
+        assert panel.proto.expanded == (new == "no")
     assert (own(app).features, own(app).set_aside) == (["a", "b"], {})
 
 

@@ -17,7 +17,6 @@ from tfs_core.data.encoding import category_name
 from tfs_core.data.folds import stratified_folds
 from tfs_core.data.problem import Problem
 from tfs_core.errors import InputError, check_choice, check_count, check_share
-from tfs_core.learners.auc import auc
 from tfs_core.learners.registry import describe_classifier
 from tfs_core.methods.base import TransferMethod
 from tfs_core.methods.calibration import Calibration
@@ -121,10 +120,10 @@ class Prediction(Result):
             return f"{text} The work was stopped before the probabilities were calibrated."
         right = np.mean(self._decide(self.out_of_fold, threshold) == self.truth)
         commonest = np.bincount(self.truth).max() / len(self.truth)
+        # No AUC: each fold has its own calibration, which blurs the order of the rows.
         return (
-            f"{text} On the {len(self.truth):,} labelled rows, each held out in turn, the AUC is "
-            f"{auc(self.truth, self.out_of_fold):.2f} and {right:.0%} are right (always naming "
-            f"the commonest class: {commonest:.0%})."
+            f"{text} On the {len(self.truth):,} labelled rows, held out fold by fold, "
+            f"{right:.0%} are right (always naming the commonest class: {commonest:.0%})."
         )
 
     @property

@@ -142,8 +142,15 @@ def feature_map(shift: Shift, chosen: Mapping[str, Collection[str]] | None = Non
     prominence = table["size"].rank() + table["usefulness"].rank()
     table = table.loc[prominence.sort_values(ascending=False).index[: theme.MAX_POINTS]]
     drawn = theme.figure(
-        "Shift (MMD², overall or within a class)", "Use for the target's label", 420
+        "Shift (MMD², overall or within a class)",
+        "Use for the target's label",
+        420,
+        showlegend=True,
+        xaxis_rangemode="tozero",
     )
+    if not table["flag"].any() and (widest := table["size"].max()) > 0:
+        # Stretched over the whole width, chance differences would look like shift.
+        drawn.update_xaxes(range=[-0.2 * widest, 4 * widest])
     scatter = go.Scattergl if len(table) > 1000 else go.Scatter
     named = _apart(table[["size", "usefulness"]])
     for flag, name, colour, symbol in (

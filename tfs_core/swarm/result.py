@@ -14,7 +14,7 @@ from tfs_core.result import Result
 from tfs_core.swarm.registry import FITNESSES
 
 _ENDINGS = {
-    "patience": "It settled after {}.",
+    "patience": "It found them at iteration {found:,}, and ended after {}.",
     "max_iterations": "It reached its limit of {}.",
     "stopped": "This is the best so far, after {}.",
 }
@@ -41,7 +41,10 @@ class SwarmResult(Result):
     @property
     def summary(self) -> str:
         title = FITNESSES[self.settings["fitness"]].title
-        ending = _ENDINGS[self.ended_by].format(counted(len(self.history), "iteration"))
+        found = int(self.history["iteration"].iloc[self.history["best"].argmin()])
+        ending = _ENDINGS[self.ended_by].format(
+            counted(len(self.history), "iteration"), found=found
+        )
         return (
             f"With {title} fitness the swarm keeps {len(self.features):,} of "
             f"{len(self.candidates):,} features. {ending}"
