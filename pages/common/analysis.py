@@ -58,7 +58,7 @@ def analysis(
         return result
 
     def start(requested: bool) -> None:
-        _cancel(name)
+        space.cancel(name)
         job = POOL.submit(space, work, brief=seconds <= AUTO_SECONDS)
         space.attempts[name] = Attempt(job, label, domains, settings, requested)
         # Quick work is drawn in this run, with no progress bar flashing by.
@@ -78,7 +78,7 @@ def analysis(
     if st.session_state.pop(f"_start_{name}", False):
         start(requested=True)
     elif not (asked(attempt) or guarded or busy):
-        _cancel(name)
+        space.cancel(name)
         if not asked(run) and (known := store.get(key)) is not None:
             space.record(name, Run(known, domains, settings))
         elif not asked(run) and auto and seconds <= AUTO_SECONDS:
@@ -127,11 +127,6 @@ def restore(domains: Domains, saved: Mapping[str, Result]) -> None:
         space.discard(name)
     for name, result in saved.items():
         space.record(name, Run(result, domains, result.settings, restored=True))
-
-
-def _cancel(name: str) -> None:
-    if (attempt := workspace().attempts.pop(name, None)) is not None:
-        POOL.stop(attempt.job)
 
 
 def request(name: str, changes: Mapping[str, object] | None = None) -> None:

@@ -117,10 +117,13 @@ class Workspace:
             del others[oldest := next(iter(others))]
             self.shelf.pop(oldest, None)
 
-    def discard(self, name: str) -> None:
-        """Drop this analysis's job and results, on any data."""
+    def cancel(self, name: str) -> None:
         if (attempt := self.attempts.pop(name, None)) is not None:
             POOL.stop(attempt.job)
+
+    def discard(self, name: str) -> None:
+        """Drop this analysis's job and results, on any data."""
+        self.cancel(name)
         self.runs.pop(name, None)
         self.shelf = {key: run for key, run in list(self.shelf.items()) if key[0] != name}
 

@@ -17,7 +17,7 @@ UNREADABLE = "neither numbers nor text"
 
 _MOST_CATEGORIES = 200
 _MOST_STRAY_TEXT = 0.1
-_GAP_WORDS = {"", "na", "n/a", "nan", "null", "none", "-", ".", "#n/a"}
+_GAP_WORDS = {"na", "n/a", "nan", "null", "none", "-", ".", "#n/a"}
 _MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 _DATE_TEXT = re.compile(
     r"(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.](\d\d|\d{4})|(19|20)\d\d-(0\d|1[0-2])"

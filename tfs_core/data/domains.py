@@ -96,7 +96,8 @@ class Domains:
         self.given_target = columns.checked_frame(target, "The target")
         self.source_names = list(self.given_sources)
         sizes = [len(frame) for frame in self.given_sources.values()]
-        self.origin = np.repeat(np.array(self.source_names, dtype=object), sizes)
+        self.origin_numbers = np.repeat(np.arange(len(sizes), dtype=np.int64), sizes)
+        self.origin = np.array(self.source_names, dtype=object)[self.origin_numbers]
         self._match(options)
 
     def _match(self, options: Options) -> None:
@@ -137,7 +138,7 @@ class Domains:
             (self.source, source_codes),
             groups,
             options.group_duplicates,
-            pd.factorize(self.origin)[0],
+            self.origin_numbers,
         )
         self._matching_notes = [*_rename_notes(renamed), *labels.notes, *features.notes]
 

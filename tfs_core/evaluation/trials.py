@@ -38,9 +38,7 @@ class Material:
 
     @classmethod
     def of(cls, domains: Domains) -> Material:
-        numbers = {name: number for number, name in enumerate(domains.source_names)}
-        origin = np.array([numbers[name] for name in domains.origin], dtype=np.int64)
-        parts = domains.problem, domains.encoding, origin
+        parts = domains.problem, domains.encoding, domains.origin_numbers
         return cls(*parts, joblib.hash(parts, hash_name="sha1"))
 
     def keeping(self, problem: Problem, sources: list[int]) -> Problem:

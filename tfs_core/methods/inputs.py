@@ -88,8 +88,8 @@ def _spelled_as(encoding: Encoding, frame: pd.DataFrame) -> pd.DataFrame:
             continue
         found = _match(names, list(known), value_key)
         spelled = [name if at < 0 else known[at] for name, at in zip(names, found, strict=True)]
-        columns[feature] = np.array([*spelled, None], dtype=object)[codes]
-    return with_columns(frame, {name: pd.Series(values) for name, values in columns.items()})
+        columns[feature] = pd.Series(np.array([*spelled, None], dtype=object)[codes])
+    return with_columns(frame, columns)
 
 
 def input_warnings(given: Given) -> list[str]:

@@ -106,7 +106,7 @@ def _offer_cut(d: Domains, kind: str, text: str) -> Advice:
 
 def copies(d: Domains) -> Iterator[Advice]:
     target, source = d.problem.target, d.problem.source
-    origin = pd.factorize(d.origin)[0][source.positions]
+    origin = d.origin_numbers[source.positions]
     numbers = find_copies(np.vstack([target.X, source.X]), len(target), origin)
     ours, theirs = np.split(numbers, [len(target)])
     shared, repeated = int(np.isin(ours, theirs).sum()), len(ours) - len(np.unique(ours))
