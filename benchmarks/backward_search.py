@@ -10,7 +10,7 @@ from sklearn.naive_bayes import GaussianNB
 
 import tfs_core as tfs
 from benchmarks.timing import side_by_side, with_ratios
-from tfs_core.data.preparation import prepare
+from tfs_core.problem.preparation import prepare
 
 # Their features are all numbers, which is what `GaussianNB` takes.
 TASKS = ("landmine", "wine")

@@ -14,7 +14,7 @@ import psutil
 from playwright.sync_api import Browser
 
 from benchmarks._browser import FAULTS, Server, chromium, serve, wait_idle
-from tfs_core.data.planted import make_planted
+from tfs_core.catalogue.planted import make_planted
 
 LONG_SWARM = "swarm?max_iterations=20000&patience=20000&particles=200&mmd_rows=1000"
 ABANDON_SECONDS = 60

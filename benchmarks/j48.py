@@ -15,8 +15,8 @@ import pandas as pd
 import tfs_core as tfs
 from benchmarks.timing import cpu_seconds, with_ratios
 from tfs_core.arrays import Floats, Ints
-from tfs_core.data.problem import Schema
 from tfs_core.learners.c45.learner import C45, Tree
+from tfs_core.problem.problem import Schema
 
 WEKA = Path("/usr/share/java/weka.jar")
 TASKS = ("landmine", "wine", "heart", "student1", "student2", "gas")

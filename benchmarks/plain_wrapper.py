@@ -13,8 +13,8 @@ from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier
 
 from tfs_core.arrays import Floats, Ints
-from tfs_core.data.preparation import one_hot
-from tfs_core.data.problem import Problem
+from tfs_core.problem.preparation import one_hot
+from tfs_core.problem.problem import Problem
 
 Scorer = Callable[[Floats, Ints, Floats, Ints], Floats]
 """From training rows, their labels, new rows and the features' levels, to class scores."""

@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from tfs_core.data import datasets
-from tfs_core.data.domains import Domains
-from tfs_core.data.folds import stratified_share
-from tfs_core.data.planted import make_planted
-from tfs_core.data.problem import Problem, Rows
+from tfs_core.catalogue import datasets
+from tfs_core.catalogue.planted import make_planted
+from tfs_core.domains.domains import Domains
+from tfs_core.problem.folds import stratified_share
+from tfs_core.problem.problem import Problem, Rows
 from tfs_core.randomness import stream
 
 Draws = Callable[[range], Iterator[tuple[Problem, Rows]]]

@@ -9,7 +9,7 @@ import pandas as pd
 import tfs_core as tfs
 from benchmarks.plain_wrapper import SCORERS, plain_subset_score
 from benchmarks.timing import side_by_side, with_ratios
-from tfs_core.data.preparation import prepare
+from tfs_core.problem.preparation import prepare
 
 TASKS = ("landmine", "wine", "student2")
 SUBSETS = 30

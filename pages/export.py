@@ -9,9 +9,8 @@ from pages.common.cache import cached
 from pages.common.data import Current, current
 from pages.common.text import plain
 from pages.export_parts import projects
-from tfs_core.data.domains import Domains
-from tfs_core.data.spelling import counted
-from tfs_core.data.tasks import TASKS
+from tfs_core.catalogue.tasks import TASKS
+from tfs_core.domains.domains import Domains
 from tfs_core.evaluation.comparison import Comparison
 from tfs_core.export.kinds import distinct_results, kind_of
 from tfs_core.export.project import project_bytes
@@ -20,6 +19,7 @@ from tfs_core.export.script import PROJECT_FILE, make_script
 from tfs_core.export.spreadsheets import csv_bytes, fits_a_sheet, xlsx_bytes
 from tfs_core.export.tables import all_tables, result_tables
 from tfs_core.result import Result
+from tfs_core.wording import counted
 
 PREVIEW_ROWS, PREVIEW_COLUMNS = 100, 60
 WORKBOOK_CELLS = 1_000_000

@@ -10,14 +10,14 @@ from pages.common.picking import just_picked
 from pages.common.text import plain
 from pages.common.visitor import workspace
 from pages.common.workspace import Proposal
-from tfs_core.data.tasks import TASKS
+from tfs_core.catalogue.tasks import TASKS
 from tfs_core.evaluation.candidates import BASELINE
-from tfs_core.evaluation.papers.claims import FAILS, HOLDS, UNTOLD, Claim
-from tfs_core.evaluation.papers.conformal import CONFORMAL_METHODS, STAND_IN
-from tfs_core.evaluation.papers.findings import PAPERS, Findings, findings, other_readings
-from tfs_core.evaluation.papers.readings import READINGS
-from tfs_core.evaluation.papers.stored import CELL, CLOSE
-from tfs_core.evaluation.papers.titles import MEASURES, row_title, task_title
+from tfs_core.papers.claims import FAILS, HOLDS, UNTOLD, Claim
+from tfs_core.papers.conformal import CONFORMAL_METHODS, STAND_IN
+from tfs_core.papers.findings import PAPERS, Findings, findings, other_readings
+from tfs_core.papers.readings import READINGS
+from tfs_core.papers.stored import CELL, CLOSE
+from tfs_core.papers.titles import MEASURES, row_title, task_title
 from tfs_core.plots import papers as plots
 
 BADGES = {

@@ -12,9 +12,9 @@ from pages.common.data import current, truth_of
 from pages.common.glossary import HELP
 from pages.common.picking import just_picked
 from pages.common.recovery import recovery
-from tfs_core.data.spelling import listing
 from tfs_core.plots import shift as plots
 from tfs_core.shift.features import NO_SHIFT, feature_shift
+from tfs_core.wording import listing
 
 COLUMNS: dict[str, Any] = {
     "feature": "Feature",

@@ -16,9 +16,9 @@ from pages.common.workspace import Run
 from tfs_core.conformal.pace import seconds_per_subset, usual_evaluations
 from tfs_core.conformal.selection import select_source
 from tfs_core.conformal.wrapper import WIDEST_BACKWARD, WrapperResult, run_wrapper, search_score
-from tfs_core.data.spelling import listing
 from tfs_core.plots import wrapper as plots
 from tfs_core.plots.conformal import mean_p_before_and_after
+from tfs_core.wording import listing
 
 MOST_PILLS = 40
 CUT_SETTINGS = ("classifier", "seed", "threshold", "ties", "correction", "per_class", "cut_by")

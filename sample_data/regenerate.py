@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from sklearn.datasets import load_diabetes
 
-from tfs_core.data.planted import make_planted
+from tfs_core.catalogue.planted import make_planted
 from tfs_core.randomness import stream
 
 # All planted samples share one target, so that only the source differs between them.

@@ -12,8 +12,9 @@ from packaging.requirements import Requirement
 import tfs_core
 
 CORE = Path(tfs_core.__file__).parent
-LAYERS = ["data", "learners", "shift", "conformal", "swarm", "methods", "evaluation"]
-LAYERS += ["plots", "export", "cli"]
+LAYERS = ["running", "problem", "files", "learners", "domains", "catalogue", "shift", "conformal"]
+LAYERS += ["swarm", "methods", "evaluation", "papers", "plots", "export", "cli"]
+FACES = {CORE / "__init__.py", CORE / "__main__.py", CORE / "evaluation/papers/swarm.py"}
 
 
 def imports(path):
@@ -36,7 +37,7 @@ def test_every_folder_is_a_known_layer():
 
 def test_imports_point_down_the_layers_only():
     upward = []
-    for path in set(CORE.rglob("*.py")) - {CORE / "__init__.py", CORE / "__main__.py"}:
+    for path in set(CORE.rglob("*.py")) - FACES:
         own = path.relative_to(CORE).parts
         for name in imports(path):
             package, *parts = name.split(".")

@@ -7,19 +7,17 @@ libraries that it needs.
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-__version__ = "0.1.0"
+from tfs_core.version import __version__ as __version__
 
 if TYPE_CHECKING:
+    from tfs_core.catalogue.planted import make_planted as make_planted
+    from tfs_core.catalogue.tasks import load_task as load_task
     from tfs_core.conformal.cut import pass_cut as pass_cut
     from tfs_core.conformal.pvalues import p_values as p_values
     from tfs_core.conformal.pvalues import set_p_value as set_p_value
     from tfs_core.conformal.selection import select_source as select_source
     from tfs_core.conformal.wrapper import run_wrapper as run_wrapper
-    from tfs_core.data.domains import Domains as Domains
-    from tfs_core.data.planted import make_planted as make_planted
-    from tfs_core.data.reading import Table as Table
-    from tfs_core.data.reading import read_table as read_table
-    from tfs_core.data.tasks import load_task as load_task
+    from tfs_core.domains.domains import Domains as Domains
     from tfs_core.errors import InputError as InputError
     from tfs_core.evaluation.comparison import compare as compare
     from tfs_core.evaluation.diagnosis import diagnose as diagnose
@@ -27,6 +25,8 @@ if TYPE_CHECKING:
     from tfs_core.evaluation.sources import rank_sources as rank_sources
     from tfs_core.export.project import open_project as open_project
     from tfs_core.export.project import save_project as save_project
+    from tfs_core.files.reading import Table as Table
+    from tfs_core.files.reading import read_table as read_table
     from tfs_core.methods.prediction import predict as predict
     from tfs_core.methods.registry import make_method as make_method
     from tfs_core.progress import Progress as Progress
@@ -43,11 +43,11 @@ _HOMES = {
     "set_p_value": "conformal.pvalues",
     "select_source": "conformal.selection",
     "run_wrapper": "conformal.wrapper",
-    "Domains": "data.domains",
-    "make_planted": "data.planted",
-    "Table": "data.reading",
-    "read_table": "data.reading",
-    "load_task": "data.tasks",
+    "Domains": "domains.domains",
+    "make_planted": "catalogue.planted",
+    "Table": "files.reading",
+    "read_table": "files.reading",
+    "load_task": "catalogue.tasks",
     "InputError": "errors",
     "compare": "evaluation.comparison",
     "diagnose": "evaluation.diagnosis",

@@ -13,7 +13,7 @@ from pages.common.memory import weigh
 from pages.common.text import duration, plain
 from pages.common.visitor import workspace
 from pages.common.workspace import POOL, Attempt, Run
-from tfs_core.data.domains import Domains
+from tfs_core.domains.domains import Domains
 from tfs_core.result import Result
 
 R = TypeVar("R", bound=Result)

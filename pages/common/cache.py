@@ -12,7 +12,7 @@ import numpy as np
 
 from pages.common.memory import MIB, Store, weigh
 from pages.common.visitor import workspace
-from tfs_core.data.domains import Domains
+from tfs_core.domains.domains import Domains
 
 P = ParamSpec("P")
 R = TypeVar("R")

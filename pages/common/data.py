@@ -7,10 +7,10 @@ import streamlit as st
 from pages.common import address
 from pages.common.cache import cached, mark_public, shared
 from pages.common.visitor import workspace
-from tfs_core.data.domains import Domains
-from tfs_core.data.planted import Truth
-from tfs_core.data.samples import planted_truth
-from tfs_core.data.tasks import load_task
+from tfs_core.catalogue.planted import Truth
+from tfs_core.catalogue.samples import planted_truth
+from tfs_core.catalogue.tasks import load_task
+from tfs_core.domains.domains import Domains
 
 OWN = "own"
 """The `task` that stands for the visitor's own data."""

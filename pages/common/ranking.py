@@ -11,13 +11,13 @@ from pages.common.data import Current, use_own, use_task
 from pages.common.picking import just_picked
 from pages.common.text import plain
 from pages.common.visitor import workspace
-from tfs_core.data.domains import Domains
-from tfs_core.data.spelling import counted
+from tfs_core.domains.domains import Domains
 from tfs_core.errors import InputError
 from tfs_core.evaluation.best_sources import pick_sources, was_picked
 from tfs_core.evaluation.planning import ranking_seconds
 from tfs_core.evaluation.sources import Ranking, rank_sources
 from tfs_core.plots import sources as plots
+from tfs_core.wording import counted
 
 _BEFORE = "ranking_before"
 """In the stash: the digest of the picked domains, and the task, target and domains before."""

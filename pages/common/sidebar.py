@@ -8,8 +8,8 @@ from pages.common.data import OWN, Current, set_current, task_domains
 from pages.common.text import duration, plain
 from pages.common.visitor import forget_visitor, workspace
 from pages.common.workspace import EXPIRY_MINUTES, POOL, Attempt
-from tfs_core.data.domains import Domains
-from tfs_core.data.tasks import DEFAULT_SAMPLE, TASKS
+from tfs_core.catalogue.tasks import DEFAULT_SAMPLE, TASKS
+from tfs_core.domains.domains import Domains
 from tfs_core.errors import InputError
 
 CLASSIFIERS = {"nb": "Naive Bayes", "knn": "5-NN", "svm": "SVM", "c45": "C4.5"}

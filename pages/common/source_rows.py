@@ -8,7 +8,7 @@ from pages.common import widgets
 from pages.common.text import plain
 from tfs_core.conformal.explanation import nearest_target_rows
 from tfs_core.conformal.selection import SET_ASIDE, Selection
-from tfs_core.data.domains import Domains
+from tfs_core.domains.domains import Domains
 from tfs_core.export.spreadsheets import csv_bytes
 
 _MOST_ROWS = 2000

@@ -5,10 +5,10 @@ import os
 from collections.abc import Callable, Iterator
 from functools import partial
 
+from tfs_core.catalogue.tasks import DEFAULT_SAMPLE, load_task
 from tfs_core.conformal.selection import select_source
 from tfs_core.conformal.wrapper import run_wrapper
-from tfs_core.data.domains import Domains
-from tfs_core.data.tasks import DEFAULT_SAMPLE, load_task
+from tfs_core.domains.domains import Domains
 from tfs_core.evaluation.comparison import compare
 from tfs_core.learners.registry import LEARNERS
 from tfs_core.shift.features import feature_shift

@@ -10,8 +10,8 @@ import joblib
 
 from pages.common.jobs import Job, Pool
 from pages.common.memory import MIB, Store, weigh
-from tfs_core.data.domains import Domains
-from tfs_core.data.planted import Truth
+from tfs_core.catalogue.planted import Truth
+from tfs_core.domains.domains import Domains
 from tfs_core.errors import InputError
 
 R = TypeVar("R")

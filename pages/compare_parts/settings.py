@@ -10,7 +10,7 @@ from pages.common.data import Current
 from pages.common.text import plain
 from pages.common.visitor import workspace
 from pages.common.workspace import Proposal
-from tfs_core.data.domains import Domains
+from tfs_core.domains.domains import Domains
 from tfs_core.evaluation.candidates import BASELINE
 from tfs_core.evaluation.comparison import QUICK_METHODS
 from tfs_core.evaluation.planning import estimate_seconds, picking_seconds

@@ -12,13 +12,13 @@ from pages.common.data import use_own
 from pages.common.visitor import take_uploads, workspace
 from pages.common.workspace import Proposal
 from pages.predict_parts import later_file
-from tfs_core.data.spelling import counted
 from tfs_core.errors import InputError
 from tfs_core.evaluation.candidates import BASELINE
 from tfs_core.export.kinds import distinct_results, kind_of
 from tfs_core.export.project import Project, open_project
 from tfs_core.methods.registry import METHODS, make_method
 from tfs_core.result import Result
+from tfs_core.wording import counted
 
 HOMES = {
     "comparison": ("compare", "comparison"),

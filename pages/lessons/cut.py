@@ -13,13 +13,13 @@ from pages.common.data import current
 from pages.lessons import plane
 from pages.lessons.frame import Lesson, Prediction
 from tfs_core.arrays import Bools
+from tfs_core.catalogue.planted import make_planted
 from tfs_core.conformal.cut import CutRule
 from tfs_core.conformal.selection import select_rows
-from tfs_core.data.planted import make_planted
-from tfs_core.data.preparation import prepare
-from tfs_core.data.problem import Problem
 from tfs_core.learners.registry import get_learner
 from tfs_core.plots import theme
+from tfs_core.problem.preparation import prepare
+from tfs_core.problem.problem import Problem
 
 N_SOURCE, N_TARGET, SEPARATION = 200, 30, 1.8
 MISFIT_TURN = 120

@@ -12,8 +12,8 @@ from pages.common.cache import shared
 from pages.common.data import current
 from pages.lessons import plane
 from pages.lessons.frame import Lesson, Prediction
+from tfs_core.catalogue.planted import make_planted
 from tfs_core.conformal.wrapper import run_wrapper
-from tfs_core.data.planted import make_planted
 from tfs_core.evaluation.comparison import compare
 from tfs_core.plots import theme
 

@@ -10,8 +10,8 @@ from pages.common import controls, widgets
 from pages.common.cache import shared
 from pages.common.data import current
 from pages.lessons.frame import Lesson, Prediction
-from tfs_core.data.domains import Domains
-from tfs_core.data.planted import make_planted
+from tfs_core.catalogue.planted import make_planted
+from tfs_core.domains.domains import Domains
 from tfs_core.plots import theme
 from tfs_core.shift.features import feature_shift
 

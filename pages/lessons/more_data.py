@@ -11,9 +11,9 @@ from pages.common.data import current
 from pages.lessons import plane
 from pages.lessons.frame import Lesson, Prediction
 from tfs_core.arrays import Floats
-from tfs_core.data.planted import make_planted
-from tfs_core.data.problem import Problem
+from tfs_core.catalogue.planted import make_planted
 from tfs_core.plots import theme
+from tfs_core.problem.problem import Problem
 
 ADDED = (0, 5, 15, 50, 150, 500)
 DRAWS = 15

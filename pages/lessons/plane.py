@@ -7,12 +7,12 @@ import numpy as np
 from plotly.graph_objects import Figure
 
 from tfs_core.arrays import Bools, Floats, Ints
-from tfs_core.data.planted import make_planted
-from tfs_core.data.problem import Problem, Rows
+from tfs_core.catalogue.planted import make_planted
 from tfs_core.learners.auc import auc
 from tfs_core.methods.base import TransferMethod
 from tfs_core.methods.registry import make_method
 from tfs_core.plots import theme
+from tfs_core.problem.problem import Problem, Rows
 
 FRESH_ROWS = 2000
 REACH = 4.0

@@ -12,8 +12,8 @@ from pages.common.data import current, use_own
 from pages.common.text import plain
 from pages.common.visitor import workspace
 from pages.lessons import plane
+from tfs_core.catalogue.planted import Planted, make_planted
 from tfs_core.conformal.selection import select_source
-from tfs_core.data.planted import Planted, make_planted
 from tfs_core.methods.registry import make_method
 from tfs_core.plots import theme
 from tfs_core.shift.features import feature_shift

@@ -10,7 +10,7 @@ from pages.common.cache import shared
 from pages.common.data import current
 from pages.common.glossary import HELP
 from pages.lessons.frame import Lesson, Prediction
-from tfs_core.data.planted import make_planted
+from tfs_core.catalogue.planted import make_planted
 from tfs_core.plots import theme
 from tfs_core.randomness import stream
 from tfs_core.swarm.fitness import swarm_fitness

@@ -13,12 +13,12 @@ from pages.common.data import current
 from pages.lessons import plane
 from pages.lessons.frame import Lesson, Prediction
 from tfs_core.arrays import Bools
+from tfs_core.catalogue.planted import make_planted
 from tfs_core.conformal.selection import select_rows
-from tfs_core.data.planted import make_planted
-from tfs_core.data.preparation import prepare
-from tfs_core.data.problem import Problem
 from tfs_core.learners.registry import get_learner
 from tfs_core.plots import theme
+from tfs_core.problem.preparation import prepare
+from tfs_core.problem.problem import Problem
 
 FEATURES = {"x1": "x1 reversed", "x2": "x2 sound", "x3": "x3 noise"}
 SUBSETS = [subset for size in (3, 2, 1) for subset in combinations(FEATURES, size)]

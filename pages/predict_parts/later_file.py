@@ -9,11 +9,11 @@ import streamlit as st
 
 from pages.common.text import plain
 from pages.common.visitor import take_uploads, workspace
-from tfs_core.data.domains import Domains
-from tfs_core.data.reading import Table, read_table
-from tfs_core.data.spelling import counted
+from tfs_core.domains.domains import Domains
 from tfs_core.errors import InputError
+from tfs_core.files.reading import Table, read_table
 from tfs_core.methods.prediction import Prediction, predict
+from tfs_core.wording import counted
 
 RUN = "later_prediction"
 _KEPT = "predict_file"

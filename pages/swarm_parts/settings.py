@@ -9,7 +9,7 @@ import streamlit as st
 from pages.common import controls, widgets
 from pages.common.data import Current
 from pages.common.text import duration
-from tfs_core.data.problem import Problem
+from tfs_core.problem.problem import Problem
 from tfs_core.swarm.estimate import estimate_seconds
 from tfs_core.swarm.options import SwarmOptions
 from tfs_core.swarm.registry import FITNESSES

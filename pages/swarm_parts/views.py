@@ -12,8 +12,7 @@ from pages.common.recovery import recovery
 from pages.common.text import plain
 from pages.common.workspace import Run
 from pages.swarm_parts.settings import TITLES, has_target_labels
-from tfs_core.data.domains import Domains
-from tfs_core.data.spelling import listing
+from tfs_core.domains.domains import Domains
 from tfs_core.plots import swarm as plots
 from tfs_core.shift.features import feature_shift
 from tfs_core.swarm.estimate import estimate_seconds
@@ -21,6 +20,7 @@ from tfs_core.swarm.holdout import evaluate_swarm
 from tfs_core.swarm.options import SwarmOptions
 from tfs_core.swarm.result import SwarmResult
 from tfs_core.swarm.survey import SwarmSurvey, survey_swarms
+from tfs_core.wording import listing
 
 _MOST_LISTED = 12
 

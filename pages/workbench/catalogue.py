@@ -5,8 +5,8 @@ import streamlit as st
 from pages.common import address, widgets
 from pages.common.data import use_task
 from pages.common.text import plain
-from tfs_core.data.spelling import counted
-from tfs_core.data.tasks import PAPER_TASKS, SAMPLES, Task
+from tfs_core.catalogue.tasks import PAPER_TASKS, SAMPLES, Task
+from tfs_core.wording import counted
 
 
 def draw(loaded: str | None) -> None:

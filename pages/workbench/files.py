@@ -20,7 +20,7 @@ from pages.workbench.bench import (
 )
 from pages.workbench.editing import bench, bound, edit
 from pages.workbench.preview import preview
-from tfs_core.data.spelling import counted
+from tfs_core.wording import counted
 
 _READING: dict[str, tuple[str, dict[object, str]]] = {
     "header": ("First row", {True: "Column names", False: "Data"}),

@@ -11,8 +11,8 @@ from pages.common.cache import cached
 from pages.common.data import Current
 from pages.common.text import plain
 from pages.workbench.preview import preview
-from tfs_core.data.domains import Domains
-from tfs_core.data.overview import column_table
+from tfs_core.domains.domains import Domains
+from tfs_core.domains.overview import column_table
 from tfs_core.evaluation.diagnosis import diagnose, estimate_seconds
 from tfs_core.plots.domains import balance_figure, projection_figure
 from tfs_core.shift.projection import project

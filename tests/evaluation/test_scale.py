@@ -11,7 +11,7 @@ import psutil
 import pytest
 
 from tfs_core import InputError, compare, make_planted
-from tfs_core.evaluation import cluster
+from tfs_core.running import cluster
 
 SETTINGS = {"methods": ["pooled", "source_only"], "folds": 5, "repeats": 4}
 

@@ -7,7 +7,7 @@ import numpy as np
 import tfs_core as tfs
 from tfs_core.evaluation.diagnosis import diagnose
 from tfs_core.evaluation.label_curve import gain_by_labels
-from tfs_core.evaluation.papers.stored import Reproduction, published
+from tfs_core.papers.stored import Reproduction, published
 from tfs_core.shift.projection import project
 from tfs_core.swarm.survey import survey_swarms
 

@@ -15,10 +15,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tfs_core import InputError, read_table
-from tfs_core.data.formats.decoding import lines_of
-from tfs_core.data.formats.delimited import regular_grid
-from tfs_core.data.formats.dialects import Dialect
-from tfs_core.data.formats.grid import Grid
+from tfs_core.files.decoding import lines_of
+from tfs_core.files.delimited import regular_grid
+from tfs_core.files.dialects import Dialect
+from tfs_core.files.grid import Grid
 
 CLEAN = "age,dose,ward,sick\n61,1250.5,Süd,yes\n47,,Nord,no\n55,-0.25,Süd,no\n38,3.0,Nord,yes\n"
 HEADER, BODY = CLEAN.split("\n", 1)
@@ -326,7 +326,7 @@ def test_wide_tables_read_the_same_in_blocks_as_column_by_column(cells, decimal)
     ]
     text = "\n".join(rows).replace(".", decimal)
     plain = read(text, header=True, decimal=decimal)
-    with mock.patch("tfs_core.data.formats.columns._WIDE_COLUMNS", 2):
+    with mock.patch("tfs_core.files.columns._WIDE_COLUMNS", 2):
         fast = read(text, header=True, decimal=decimal)
     pd.testing.assert_frame_equal(fast.frame, plain.frame)
     assert fast.notes == plain.notes

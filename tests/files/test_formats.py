@@ -16,7 +16,7 @@ from hypothesis import strategies as st
 from sklearn.datasets import load_svmlight_file
 
 from tfs_core import InputError, read_table
-from tfs_core.data.reading import list_sheets
+from tfs_core.files.reading import list_sheets
 from tfs_core.locations import SAMPLE_DATA
 
 

@@ -16,7 +16,7 @@ import xlsxwriter
 
 from tests.files.capped import outcomes_under_caps
 from tfs_core import InputError, read_table
-from tfs_core.data.limits import MAX_BYTES, MAX_COLUMNS, MAX_ROWS, MEGABYTE
+from tfs_core.files.limits import MAX_BYTES, MAX_COLUMNS, MAX_ROWS, MEGABYTE
 
 
 def workbook(cells):

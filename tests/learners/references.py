@@ -9,8 +9,8 @@ from scipy.special import expit, softmax
 from sklearn.naive_bayes import CategoricalNB, GaussianNB
 from sklearn.svm import SVC
 
-from tfs_core.data.preparation import one_hot
-from tfs_core.data.problem import Schema
+from tfs_core.problem.preparation import one_hot
+from tfs_core.problem.problem import Schema
 
 
 def table(seed, n=60, levels=(0, 3, 0, 0, 2), n_classes=3):

@@ -5,9 +5,9 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from tests.learners.c45_reference import ReferenceTree
-from tfs_core.data.problem import Schema
 from tfs_core.learners.c45.learner import C45
 from tfs_core.learners.refit import RefitSession
+from tfs_core.problem.problem import Schema
 
 
 def mixed_table(seed, n_rows=120, gaps=0.0, n_classes=3):

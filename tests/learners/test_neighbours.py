@@ -6,9 +6,9 @@ from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.neighbors import KNeighborsClassifier
 
 from tests.learners.references import neighbours, table
-from tfs_core.data.problem import Schema
 from tfs_core.errors import InputError
 from tfs_core.learners.neighbours import NearestNeighbours
+from tfs_core.problem.problem import Schema
 
 
 @pytest.mark.parametrize("k", [1, 5, 70])

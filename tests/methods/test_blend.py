@@ -10,12 +10,12 @@ from scipy.linalg import eigh
 
 from tests.methods.cases import blobs, held_out_auc, planted, prepared
 from tfs_core import make_method
-from tfs_core.data.preparation import one_hot
-from tfs_core.data.problem import Rows, Schema
 from tfs_core.learners.registry import get_learner
 from tfs_core.methods.alignment import Alignment, Columns, Profile
 from tfs_core.methods.blend import candidates, weigh
 from tfs_core.methods.discriminant import discriminant_axes
+from tfs_core.problem.preparation import one_hot
+from tfs_core.problem.problem import Rows, Schema
 
 
 def class_means(rows):

@@ -7,8 +7,8 @@ from numpy.testing import assert_allclose
 from sklearn.linear_model import LogisticRegression
 
 from tfs_core import Domains, make_method, make_planted, run_swarm, run_wrapper, select_source
-from tfs_core.data.preparation import prepare
 from tfs_core.methods.fmmd import variant_weights
+from tfs_core.problem.preparation import prepare
 
 
 @pytest.fixture(scope="module")

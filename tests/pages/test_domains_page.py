@@ -8,10 +8,10 @@ from streamlit.runtime.uploaded_file_manager import DeletedFile
 
 from pages.workbench import files, overview
 from pages.workbench.bench import AT_RANDOM, AT_THRESHOLD, BY_VALUE, SOURCE, TARGET, UNUSED
-from tests.data.frames import table
+from tests.domains.frames import table
 from tests.pages.harness import open_page, settle, words, workspace_of
 from tfs_core import Domains, InputError
-from tfs_core.data import tasks
+from tfs_core.catalogue import tasks
 from tfs_core.evaluation.best_sources import was_picked
 
 ONE_FILE = table(150, 0, site=["east", "north", "west"] * 50).assign(

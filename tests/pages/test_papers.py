@@ -4,8 +4,8 @@ import pytest
 
 from pages.common import navigation
 from tests.pages.harness import open_page, words, workspace_of
-from tfs_core.evaluation.papers.findings import PAPERS, findings
-from tfs_core.evaluation.papers.titles import MEASURES
+from tfs_core.papers.findings import PAPERS, findings
+from tfs_core.papers.titles import MEASURES
 from tfs_core.plots import papers as plots
 
 
@@ -62,7 +62,7 @@ def test_a_swarm_row_opens_its_fitness_with_the_papers_preset(data_dir, opened):
 
 def test_without_the_data_it_says_how_to_get_it(opened, tmp_path, monkeypatch):
     monkeypatch.setenv("TFS_DATA_DIR", str(tmp_path))
-    monkeypatch.setattr("tfs_core.data.downloads.cache_folder", lambda: tmp_path)
+    monkeypatch.setattr("tfs_core.catalogue.downloads.cache_folder", lambda: tmp_path)
     app = select(open_page("papers"), "conformal_c45", "Landmine", "CDTIT")
     assert not opened
     assert any("LandmineData.mat" in m.value and "TFS_DATA_DIR" in m.value for m in app.markdown)

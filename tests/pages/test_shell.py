@@ -7,7 +7,7 @@ from pages.common import navigation
 from pages.common.text import duration
 from pages.common.workspace import Proposal
 from tests.pages.harness import open_page, settle, words, workspace_of
-from tfs_core.data.planted import make_planted
+from tfs_core.catalogue.planted import make_planted
 
 
 @pytest.fixture(autouse=True)

@@ -4,7 +4,7 @@ import pytest
 
 from tests.pages.harness import open_page, settle, words, workspace_of
 from tfs_core import Domains, evaluate_swarm, load_task, run_swarm
-from tfs_core.data.planted import make_planted
+from tfs_core.catalogue.planted import make_planted
 
 SHORT = {"max_iterations": 12, "particles": 10}
 

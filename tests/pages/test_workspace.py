@@ -4,7 +4,7 @@ import pytest
 from pages.common import cache
 from pages.common.memory import MIB, Store, weigh
 from pages.common.workspace import Visitors, Workspace
-from tfs_core.data.planted import make_planted
+from tfs_core.catalogue.planted import make_planted
 
 
 def test_a_store_forgets_the_least_recently_used():

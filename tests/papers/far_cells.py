@@ -8,9 +8,9 @@ from dataclasses import replace
 
 import pandas as pd
 
-from tfs_core.evaluation.papers.conformal import PAPER_REPEATS, reproduce_conformal
-from tfs_core.evaluation.papers.readings import READINGS
-from tfs_core.evaluation.papers.stored import CELL, CLOSE, stored, stored_path
+from tfs_core.papers.conformal import PAPER_REPEATS, reproduce_conformal
+from tfs_core.papers.readings import READINGS
+from tfs_core.papers.stored import CELL, CLOSE, stored, stored_path
 
 COLUMNS = ["reading", *CELL, "value", "low", "high", "folds", "repeats", "seconds", "note"]
 # These put scikit-learn's SVM in place of ours, which is too slow for searches and ensembles.

@@ -9,10 +9,10 @@ from pathlib import Path
 
 import pandas as pd
 
-from tfs_core.evaluation.papers.findings import findings, other_readings
-from tfs_core.evaluation.papers.readings import READINGS
-from tfs_core.evaluation.papers.stored import CELL, CLOSE, stored
-from tfs_core.evaluation.papers.titles import MEASURES, row_title, task_title
+from tfs_core.papers.findings import findings, other_readings
+from tfs_core.papers.readings import READINGS
+from tfs_core.papers.stored import CELL, CLOSE, stored
+from tfs_core.papers.titles import MEASURES, row_title, task_title
 
 PAGE = Path(__file__).parents[2] / "docs" / "reproduction.md"
 MARKS = {"better": "↑", "worse": "↓"}

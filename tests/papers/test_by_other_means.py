@@ -8,9 +8,9 @@ from sklearn.naive_bayes import GaussianNB
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
-from tfs_core.evaluation.papers.readings import paper_domains
-from tfs_core.evaluation.papers.stored import CELL, stored
 from tfs_core.evaluation.splits import plan_splits
+from tfs_core.papers.readings import paper_domains
+from tfs_core.papers.stored import CELL, stored
 
 
 def svm_alone(train, y, test, *_):

@@ -8,10 +8,11 @@ from scipy import stats
 from sklearn.metrics import roc_auc_score
 
 import tfs_core as tfs
+from tfs_core.catalogue import tasks
 from tfs_core.cli import main
-from tfs_core.data import tasks
 from tfs_core.evaluation import trials
-from tfs_core.evaluation.papers.conformal import (
+from tfs_core.evaluation.splits import plan_splits
+from tfs_core.papers.conformal import (
     CONFORMAL_CLASSIFIERS,
     CONFORMAL_METHODS,
     CONFORMAL_TASKS,
@@ -19,9 +20,8 @@ from tfs_core.evaluation.papers.conformal import (
     corrected_margin,
     reproduce_conformal,
 )
-from tfs_core.evaluation.papers.readings import READINGS
-from tfs_core.evaluation.papers.stored import CELL, published, stored
-from tfs_core.evaluation.splits import plan_splits
+from tfs_core.papers.readings import READINGS
+from tfs_core.papers.stored import CELL, published, stored
 
 CHEAP = {"tasks": ["wine"], "classifiers": ["nb"], "methods": ["pooled"], "repeats": 2}
 CHEAP_FLAGS = ["--task", "wine", "--classifier", "nb", "--method", "pooled", "--repeats", "2"]
@@ -169,7 +169,7 @@ def test_missing_data_is_fetched_only_on_request(arguments, said, tmp_path, monk
         raise tfs.InputError(f"fetching {' '.join(names)}")
 
     monkeypatch.setenv("TFS_DATA_DIR", str(tmp_path))
-    monkeypatch.setattr("tfs_core.data.downloads.cache_folder", lambda: tmp_path)
+    monkeypatch.setattr("tfs_core.catalogue.downloads.cache_folder", lambda: tmp_path)
     monkeypatch.setattr(tasks, "download_files", fetch)
     with pytest.raises(SystemExit, match="2"):
         main(["reproduce", *arguments.split()])

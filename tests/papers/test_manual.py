@@ -1,7 +1,7 @@
 """docs/reproduction.md says what the stored results say."""
 
 from tests.papers import manual
-from tfs_core.evaluation.papers.findings import PAPERS, findings
+from tfs_core.papers.findings import PAPERS, findings
 
 
 def test_the_generated_parts_are_up_to_date():

@@ -7,7 +7,7 @@ from sklearn.svm import SVC
 
 from tests.swarm import plain
 from tfs_core import Domains, InputError, evaluate_swarm, load_task
-from tfs_core.data.planted import make_planted
+from tfs_core.catalogue.planted import make_planted
 from tfs_core.swarm import holdout
 from tfs_core.swarm.holdout import hold_out_once, run_seed, split_domains
 from tfs_core.swarm.options import SwarmOptions

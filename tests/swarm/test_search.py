@@ -7,7 +7,7 @@ import pytest
 
 from tests.swarm import plain
 from tfs_core import Domains, InputError, run_swarm, survey_swarms, swarm_fitness
-from tfs_core.data.planted import make_planted
+from tfs_core.catalogue.planted import make_planted
 from tfs_core.swarm.options import SwarmOptions
 from tfs_core.swarm.registry import FITNESSES
 from tfs_core.swarm.search import search_swarm

@@ -118,7 +118,7 @@ class Inputs:
         return d.replace(**changes) if changes else d
 
     def _from_files(self) -> Domains:
-        from tfs_core.data.recipe import Recipe, build_domains
+        from tfs_core.domains.recipe import Recipe, build_domains
 
         if self.data and self.target:
             raise InputError("--data is split into both domains: leave out --target.")

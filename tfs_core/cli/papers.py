@@ -13,7 +13,7 @@ from tfs_core.cli.terminal import deliver, run
 from tfs_core.errors import InputError
 
 if TYPE_CHECKING:
-    from tfs_core.evaluation.papers.stored import Reproduction
+    from tfs_core.papers.stored import Reproduction
 
 _SHOWN = [
     *("task", "classifier", "method", "published", "value", "low", "high"),
@@ -44,7 +44,7 @@ def reproduce() -> None:
 @_shared
 def conformal(download: bool, **settings: Any) -> None:
     """Tables 2-4 of Zhou et al."""
-    from tfs_core.evaluation.papers.conformal import CONFORMAL_TASKS, reproduce_conformal
+    from tfs_core.papers.conformal import CONFORMAL_TASKS, reproduce_conformal
 
     if download:
         _download(settings["tasks"], CONFORMAL_TASKS)
@@ -57,7 +57,7 @@ def conformal(download: bool, **settings: Any) -> None:
 @_shared
 def swarm(download: bool, **settings: Any) -> None:
     """Tables 1-3 of Castillo-García et al."""
-    from tfs_core.evaluation.papers.swarm import SWARM_TASKS, reproduce_swarm
+    from tfs_core.papers.swarm import SWARM_TASKS, reproduce_swarm
 
     if download:
         _download(settings["tasks"], SWARM_TASKS, settings["batches"])
@@ -67,8 +67,8 @@ def swarm(download: bool, **settings: Any) -> None:
 def _download(
     wanted: list[str] | None, tasks: Collection[str], batches: list[str] | None = None
 ) -> None:
-    from tfs_core.data.tasks import TASKS
-    from tfs_core.evaluation.papers.stored import filtered
+    from tfs_core.catalogue.tasks import TASKS
+    from tfs_core.papers.stored import filtered
 
     for task in filtered("task", wanted, tasks):
         targets = (batches or TASKS[task].targets) if task == "gas" else [None]

@@ -8,8 +8,8 @@ from sklearn.tree import DecisionTreeClassifier
 
 from tfs_core.arrays import Bools, Floats
 from tfs_core.conformal.selection import Selection
-from tfs_core.data.domains import Domains
-from tfs_core.data.preparation import prepare
+from tfs_core.domains.domains import Domains
+from tfs_core.problem.preparation import prepare
 from tfs_core.randomness import stream
 
 _MOST_ROWS = 5000

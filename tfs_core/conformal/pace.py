@@ -7,10 +7,10 @@ import numpy as np
 
 from tfs_core.conformal.cut import CutRule
 from tfs_core.conformal.subset_score import SubsetScorer
-from tfs_core.data.domains import Domains
-from tfs_core.data.preparation import prepare
-from tfs_core.data.problem import Rows
+from tfs_core.domains.domains import Domains
 from tfs_core.learners.registry import get_learner
+from tfs_core.problem.preparation import prepare
+from tfs_core.problem.problem import Rows
 
 _TARGET_ROWS = 500
 _SOURCE_ROWS = (400, 1500)

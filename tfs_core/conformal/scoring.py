@@ -6,10 +6,10 @@ import numpy as np
 
 from tfs_core.arrays import Bools, Floats, Ints
 from tfs_core.conformal.cut import CutRule, conforming
-from tfs_core.data.folds import stratified_folds
-from tfs_core.data.problem import Problem
 from tfs_core.jit import lean_kernel
 from tfs_core.learners.protocol import Learner
+from tfs_core.problem.folds import stratified_folds
+from tfs_core.problem.problem import Problem
 from tfs_core.randomness import stream
 
 MOST_LEFT_OUT_SINGLY = 2000

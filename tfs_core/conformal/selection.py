@@ -11,11 +11,11 @@ import pandas as pd
 from tfs_core.arrays import Floats, Ints
 from tfs_core.conformal.cut import CutRule, cut_with_curves
 from tfs_core.conformal.scoring import RowScorer, Scores, nonconformity, scoring_notes
-from tfs_core.data.domains import Domains, check_domains
-from tfs_core.data.preparation import prepare
-from tfs_core.data.problem import Problem
+from tfs_core.domains.domains import Domains, check_domains
 from tfs_core.learners.protocol import Learner
 from tfs_core.learners.registry import describe_classifier, get_learner
+from tfs_core.problem.preparation import prepare
+from tfs_core.problem.problem import Problem
 from tfs_core.progress import ProgressCallback, should_stop
 from tfs_core.randomness import stream
 from tfs_core.result import Result

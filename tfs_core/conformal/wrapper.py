@@ -15,12 +15,12 @@ from tfs_core.conformal.cut import CutRule
 from tfs_core.conformal.scorer_pool import ScorerPool
 from tfs_core.conformal.scoring import scoring_notes
 from tfs_core.conformal.subset_score import SCORED_ROWS, SubsetScorer
-from tfs_core.data.domains import Domains, check_domains
-from tfs_core.data.preparation import prepare
-from tfs_core.data.problem import Problem
+from tfs_core.domains.domains import Domains, check_domains
 from tfs_core.errors import InputError, check_choice, check_count
 from tfs_core.learners.protocol import Learner
 from tfs_core.learners.registry import describe_classifier, get_learner
+from tfs_core.problem.preparation import prepare
+from tfs_core.problem.problem import Problem
 from tfs_core.progress import ProgressCallback, should_stop
 from tfs_core.result import Result
 

@@ -9,18 +9,18 @@ import numpy as np
 from sklearn.base import clone
 
 from tfs_core.arrays import Bools
-from tfs_core.data.domains import Domains
-from tfs_core.data.folds import stratified_folds
+from tfs_core.domains.domains import Domains
 from tfs_core.errors import InputError
 from tfs_core.evaluation.candidates import Candidate, make_candidate
 from tfs_core.evaluation.delong import OutOfFold
-from tfs_core.evaluation.records import Record
-from tfs_core.evaluation.runner import Outcomes
 from tfs_core.evaluation.splits import Splits
 from tfs_core.evaluation.trials import Material, Place, rows_digest
-from tfs_core.evaluation.units import Unit
+from tfs_core.problem.folds import stratified_folds
 from tfs_core.progress import ProgressCallback, should_stop
 from tfs_core.randomness import stream
+from tfs_core.running.records import Record
+from tfs_core.running.runner import Attempts
+from tfs_core.running.units import Unit
 
 _FOLDS, _REPEATS = 5, 2
 FITS_PER_SOURCE = _FOLDS * _REPEATS
@@ -50,15 +50,15 @@ def ordering_units(digest: str, splits: Splits, classifier: Any, seed: int) -> l
 
 
 def best_by_place(
-    splits: Splits, orders: Outcomes, count: int, among: list[int] | None
+    splits: Splits, orders: Attempts, count: int, among: list[int] | None
 ) -> dict[Place, list[int]]:
     """The best sources of each fold whose ordering unit is done."""
     picks = {}
-    for place, outcome in zip(splits.places, orders, strict=True):
-        if outcome and outcome.error:
-            raise InputError(f"The sources could not be ranked: {outcome.error}")
-        if outcome:
-            order = [n for n in outcome.record["order"].tolist() if among is None or n in among]
+    for place, attempt in zip(splits.places, orders, strict=True):
+        if attempt and attempt.error:
+            raise InputError(f"The sources could not be ranked: {attempt.error}")
+        if attempt:
+            order = [n for n in attempt.record["order"].tolist() if among is None or n in among]
             picks[place] = sorted(order[:count])
     return picks
 

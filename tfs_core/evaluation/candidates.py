@@ -14,14 +14,14 @@ from sklearn.base import BaseEstimator, clone
 from sklearn.utils.validation import has_fit_parameter
 
 from tfs_core.arrays import Floats, Ints
-from tfs_core.data.encoding import Encoding
-from tfs_core.data.problem import Problem
 from tfs_core.errors import InputError
-from tfs_core.evaluation.records import Record
 from tfs_core.learners.registry import describe_classifier
 from tfs_core.methods.base import TransferMethod
 from tfs_core.methods.registry import METHODS, make_method
+from tfs_core.problem.encoding import Encoding
+from tfs_core.problem.problem import Problem
 from tfs_core.progress import ProgressCallback
+from tfs_core.running.records import Record
 
 BASELINE = "target_only"
 

@@ -8,7 +8,7 @@ from typing import Any
 
 import pandas as pd
 
-from tfs_core.data.domains import Domains, check_domains
+from tfs_core.domains.domains import Domains, check_domains
 from tfs_core.errors import InputError, check_count
 from tfs_core.evaluation.best_sources import (
     best_by_place,
@@ -17,7 +17,6 @@ from tfs_core.evaluation.best_sources import (
     was_picked,
 )
 from tfs_core.evaluation.candidates import BASELINE, Candidate, Methods, make_candidates
-from tfs_core.evaluation.runner import Outcomes, Runner
 from tfs_core.evaluation.splits import plan_splits
 from tfs_core.evaluation.tables import fold_table, paper_table, roc_table, verdict_table
 from tfs_core.evaluation.trials import Entrant, Material, Trials, collect_trials, trial_units
@@ -26,6 +25,7 @@ from tfs_core.learners.registry import describe_classifier
 from tfs_core.methods.registry import METHODS
 from tfs_core.progress import ProgressCallback
 from tfs_core.result import Result
+from tfs_core.running.runner import Attempts, Runner
 
 QUICK_METHODS = ("pooled", "pass", "cfswit", "blend")
 
@@ -149,8 +149,8 @@ def compare(
         "sources": None if numbers is None else [d.source_names[n] for n in numbers],
     }
 
-    def result(outcomes: Outcomes) -> Comparison:
-        trials = collect_trials(list(entrants), splits, len(problem.classes), outcomes)
+    def result(attempts: Attempts) -> Comparison:
+        trials = collect_trials(list(entrants), splits, len(problem.classes), attempts)
         remarks = {label: c.doubt_beside(candidates[BASELINE]) for label, c in candidates.items()}
         picked = features is not None or sources is not None or was_picked(d)
         return Comparison(
@@ -160,8 +160,8 @@ def compare(
             folds=fold_table(trials, problem.target),
             roc=roc_table(trials, problem.target),
             details={
-                label: [outcome.record["details"] for outcome in found.values()]
-                for label, found in trials.outcomes.items()
+                label: [attempt.record["details"] for attempt in found.values()]
+                for label, found in trials.attempts.items()
             },
             source_shares=shares_picked(picks or {}, d.source_names),
             doubts={label: doubt for label, doubt in remarks.items() if doubt},
@@ -197,8 +197,8 @@ def _headline(candidates: dict[str, Candidate]) -> str:
 def _method_notes(trials: Trials) -> list[str]:
     """Each method's notes from the first fold that has any: the others differ only in counts."""
     notes = []
-    for label, found in trials.outcomes.items():
-        noted = [outcome.record["notes"] for outcome in found.values() if outcome.record["notes"]]
+    for label, found in trials.attempts.items():
+        noted = [attempt.record["notes"] for attempt in found.values() if attempt.record["notes"]]
         share = f"{len(noted)} of {len(found)} folds"
         notes += [f"{label}, in {share}: {note}" for note in (noted[0] if noted else [])]
     return notes

@@ -7,13 +7,13 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from tfs_core.conformal.selection import Selection, select_source
-from tfs_core.data.domains import Domains, check_domains
-from tfs_core.data.overview import class_balance
-from tfs_core.data.spelling import listing
+from tfs_core.domains.domains import Domains, check_domains
+from tfs_core.domains.overview import class_balance
 from tfs_core.learners.registry import describe_classifier
 from tfs_core.progress import ProgressCallback
 from tfs_core.result import Result
 from tfs_core.shift.features import GAPS, LEVEL, WITHIN_CLASS, Shift, feature_shift
+from tfs_core.wording import listing
 
 # A source row conflicts when its conformal p-value is at most this.
 _CONFLICT_P = 0.1

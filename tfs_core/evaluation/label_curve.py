@@ -10,20 +10,20 @@ import numpy as np
 import pandas as pd
 
 from tfs_core.arrays import Ints
-from tfs_core.data.domains import Domains, check_domains
-from tfs_core.data.problem import Rows
+from tfs_core.domains.domains import Domains, check_domains
 from tfs_core.errors import InputError, check_count
 from tfs_core.evaluation.best_sources import was_picked
 from tfs_core.evaluation.candidates import BASELINE, make_candidate
 from tfs_core.evaluation.delong import Area, Estimate, OutOfFold
-from tfs_core.evaluation.runner import Outcomes, Runner
 from tfs_core.evaluation.splits import Splits, groups_per_class
 from tfs_core.evaluation.trials import Entrant, Material, Trials, collect_trials, trial_units
 from tfs_core.evaluation.verdicts import NEGLIGIBLE_GAIN, Gain
 from tfs_core.learners.registry import describe_classifier
+from tfs_core.problem.problem import Rows
 from tfs_core.progress import ProgressCallback
 from tfs_core.randomness import stream
 from tfs_core.result import Result
+from tfs_core.running.runner import Attempts, Runner
 
 _POINTS = 5
 _LARGEST_SHARE = 0.8
@@ -100,8 +100,8 @@ def gain_by_labels(
         "draws": int(draws),
     }
 
-    def result(outcomes: Outcomes) -> LabelCurve:
-        trials = collect_trials(list(entrants), splits, len(d.classes), outcomes)
+    def result(attempts: Attempts) -> LabelCurve:
+        trials = collect_trials(list(entrants), splits, len(d.classes), attempts)
         for error in trials.errors.values():
             raise InputError(f"The curve cannot be drawn, as the method failed: {error}")
         return LabelCurve(

@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from tfs_core.data.domains import Domains
+from tfs_core.domains.domains import Domains
 from tfs_core.evaluation.best_sources import FITS_PER_SOURCE
 from tfs_core.evaluation.candidates import Candidate, Methods, make_candidate, make_candidates
 from tfs_core.evaluation.splits import Splits, plan_splits
 from tfs_core.evaluation.trials import Entrant, Material, trial_units
-from tfs_core.evaluation.units import Unit, perform
 from tfs_core.progress import Progress
+from tfs_core.running.units import Unit, perform
 
 _TRIAL_SECONDS = 0.25
 _DESCRIBING_SECONDS = 0.1

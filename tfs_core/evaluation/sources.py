@@ -9,20 +9,20 @@ from typing import Any
 import pandas as pd
 
 from tfs_core.conformal.selection import select_rows
-from tfs_core.data.domains import Domains, check_domains
-from tfs_core.data.preparation import prepare
+from tfs_core.domains.domains import Domains, check_domains
 from tfs_core.errors import check_choice
 from tfs_core.evaluation.candidates import BASELINE, make_candidate
-from tfs_core.evaluation.records import Record
-from tfs_core.evaluation.runner import Outcomes, Runner
 from tfs_core.evaluation.splits import plan_splits
 from tfs_core.evaluation.tables import verdict_table
 from tfs_core.evaluation.trials import Entrant, Material, collect_trials, trial_units
-from tfs_core.evaluation.units import Unit
 from tfs_core.learners.registry import describe_classifier, get_learner
 from tfs_core.methods.registry import METHODS
+from tfs_core.problem.preparation import prepare
 from tfs_core.progress import ProgressCallback
 from tfs_core.result import Result
+from tfs_core.running.records import Record
+from tfs_core.running.runner import Attempts, Runner
+from tfs_core.running.units import Unit
 from tfs_core.shift.joint import joint_test
 
 _TRAITS = ["rows", "mmd2", "shift_p", "share_kept"]
@@ -107,8 +107,8 @@ def rank_sources(
         "repeats": int(repeats),
     }
 
-    def result(outcomes: Outcomes) -> Ranking:
-        described, tried = outcomes[: len(numbers)], outcomes[len(numbers) :]
+    def result(attempts: Attempts) -> Ranking:
+        described, tried = attempts[: len(numbers)], attempts[len(numbers) :]
         trials = collect_trials(list(entrants), splits, len(d.classes), tried)
         tests = verdict_table(trials, d.problem.target, dict.fromkeys(entrants, ""), len(numbers))
         tests = tests.drop(BASELINE).reset_index(drop=True).assign(source=d.source_names)
@@ -119,7 +119,7 @@ def rank_sources(
             table=table.sort_values("gain", ascending=False, kind="stable", ignore_index=True),
             settings=settings,
             notes=notes + [o.error for o in described if o and o.error],
-            finished=all(outcomes),
+            finished=all(attempts),
             seconds=time.perf_counter() - start,
         )
 

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from tfs_core.arrays import Bools, Ints
-from tfs_core.data.folds import stratified_folds
-from tfs_core.data.problem import Problem, Rows
 from tfs_core.errors import InputError, check_count
+from tfs_core.problem.folds import stratified_folds
+from tfs_core.problem.problem import Problem, Rows
 from tfs_core.randomness import stream
 
 # A rare class among several does not push the folds below this: the others would lose too many

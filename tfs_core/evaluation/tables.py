@@ -3,13 +3,13 @@
 import numpy as np
 import pandas as pd
 
-from tfs_core.data.problem import Rows
 from tfs_core.evaluation.candidates import BASELINE
 from tfs_core.evaluation.delong import OutOfFold
 from tfs_core.evaluation.metrics import METRICS, plain_paired_t, side_metrics
 from tfs_core.evaluation.trials import Trials
 from tfs_core.evaluation.verdicts import Gain, holm
 from tfs_core.learners.auc import auc
+from tfs_core.problem.problem import Rows
 
 _COLUMNS = ["auc", "gain", "low", "high", "p", "p_holm", "verdict", *METRICS, "more_labels"]
 
@@ -19,7 +19,7 @@ def verdict_table(
 ) -> pd.DataFrame:
     """A row for each label in `notes`. The intervals hold for `family` rows at once."""
     judge = OutOfFold(target.y, target.groups, trials.folds, trials.n_classes)
-    scores = {label: trials.scores(label) for label in trials.outcomes}
+    scores = {label: trials.scores(label) for label in trials.attempts}
     areas = {label: judge.area(found) for label, found in scores.items()}
     complete = (trials.folds >= 0).any(axis=0).all()
 
@@ -64,13 +64,13 @@ def fold_table(trials: Trials, target: Rows) -> pd.DataFrame:
     """A row for each method and fold. A fold with one class has no AUC."""
     rows = []
     baseline = {}
-    for label, outcomes in trials.outcomes.items():
-        for (repeat, fold), outcome in outcomes.items():
-            area = auc(target.y[trials.folds[repeat] == fold], outcome.record["scores"])
+    for label, attempts in trials.attempts.items():
+        for (repeat, fold), attempt in attempts.items():
+            area = auc(target.y[trials.folds[repeat] == fold], attempt.record["scores"])
             if label == BASELINE:
                 baseline[repeat, fold] = area
             gain = area - baseline.get((repeat, fold), np.nan)
-            rows.append((label, repeat, fold, area, gain, outcome.seconds))
+            rows.append((label, repeat, fold, area, gain, attempt.seconds))
     kinds = {"method": str, "repeat": int, "fold": int, "auc": float, "gain": float}
     return pd.DataFrame(rows, columns=[*kinds, "seconds"]).astype(kinds | {"seconds": float})
 
@@ -89,5 +89,5 @@ def roc_table(trials: Trials, target: Rows) -> pd.DataFrame:
     """True positive rates: a column for each method, a row for each false positive rate."""
     judge = OutOfFold(target.y, target.groups, trials.folds, trials.n_classes)
     rates = np.linspace(0, 1, 201)
-    curves = {label: judge.roc(trials.scores(label), rates) for label in trials.outcomes}
+    curves = {label: judge.roc(trials.scores(label), rates) for label in trials.attempts}
     return pd.DataFrame(curves, pd.Index(rates, name="false_positive_rate"))

@@ -1,4 +1,4 @@
-"""Methods × folds as units of work, and their outcomes put together again."""
+"""Methods × folds as units of work, and their attempts put together again."""
 
 from __future__ import annotations
 
@@ -11,15 +11,15 @@ import joblib
 import numpy as np
 
 from tfs_core.arrays import Bools, Floats, Ints
-from tfs_core.data.domains import Domains
-from tfs_core.data.encoding import Encoding
-from tfs_core.data.problem import Problem
+from tfs_core.domains.domains import Domains
 from tfs_core.evaluation.candidates import Candidate
-from tfs_core.evaluation.records import Record
-from tfs_core.evaluation.runner import Outcomes
 from tfs_core.evaluation.splits import Splits
-from tfs_core.evaluation.units import Outcome, Unit
+from tfs_core.problem.encoding import Encoding
+from tfs_core.problem.problem import Problem
 from tfs_core.progress import ProgressCallback
+from tfs_core.running.records import Record
+from tfs_core.running.runner import Attempts
+from tfs_core.running.units import Attempt, Unit
 
 Place = tuple[int, int]
 """A repeat and a fold."""
@@ -60,7 +60,7 @@ class Entrant:
 class Trials:
     """What is known so far. Only folds that every sound method has finished count."""
 
-    outcomes: dict[str, dict[Place, Outcome]]
+    attempts: dict[str, dict[Place, Attempt]]
     errors: dict[str, str]
     folds: Ints
     """As `Splits.folds`, with -1 where a fold does not count."""
@@ -70,8 +70,8 @@ class Trials:
     def scores(self, label: str) -> Floats:
         """(repeats, rows, classes), NaN where not tested."""
         scores = np.full((*self.folds.shape, self.n_classes), np.nan)
-        for (repeat, fold), outcome in self.outcomes[label].items():
-            scores[repeat, self.folds[repeat] == fold] = outcome.record["scores"]
+        for (repeat, fold), attempt in self.attempts[label].items():
+            scores[repeat, self.folds[repeat] == fold] = attempt.record["scores"]
         return scores
 
 
@@ -98,16 +98,16 @@ def rows_digest(rows: Bools) -> str:
     return hashlib.sha256(rows.tobytes()).hexdigest()
 
 
-def collect_trials(labels: list[str], splits: Splits, n_classes: int, outcomes: Outcomes) -> Trials:
-    """`outcomes` are those of `trial_units`."""
+def collect_trials(labels: list[str], splits: Splits, n_classes: int, attempts: Attempts) -> Trials:
+    """`attempts` are those of `trial_units`."""
     places = splits.places
     done = {
-        label: {p: o for p, o in zip(places, outcomes[start :: len(labels)], strict=True) if o}
+        label: {p: o for p, o in zip(places, attempts[start :: len(labels)], strict=True) if o}
         for start, label in enumerate(labels)
     }
     errors = {}
     for label in labels:
-        if failures := [outcome.error for outcome in done[label].values() if outcome.error]:
+        if failures := [attempt.error for attempt in done[label].values() if attempt.error]:
             errors[label] = failures[0]
             del done[label]
     common = [place for place in places if all(place in found for found in done.values())]
@@ -115,7 +115,7 @@ def collect_trials(labels: list[str], splits: Splits, n_classes: int, outcomes: 
     for repeat, fold in common:
         folds[repeat, splits.held_out(repeat, fold)] = fold
     counted = {label: {place: found[place] for place in common} for label, found in done.items()}
-    return Trials(counted, errors, folds, n_classes, finished=all(outcomes))
+    return Trials(counted, errors, folds, n_classes, finished=all(attempts))
 
 
 def _try_fold(

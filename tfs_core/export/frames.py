@@ -12,8 +12,8 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from tfs_core.data.formats.headers import unique_names
 from tfs_core.export.cells import from_json, to_json
+from tfs_core.files.headers import unique_names
 
 # The only type names that are ever handed to pandas from a file.
 _NATIVE = re.compile(r"bool(ean)?|[uU]?[iI]nt\d+|[fF]loat(16|32|64)|str|string")

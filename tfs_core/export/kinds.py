@@ -7,14 +7,14 @@ from typing import Any
 
 from tfs_core.conformal.selection import Selection, select_source
 from tfs_core.conformal.wrapper import WrapperResult, run_wrapper
-from tfs_core.data.domains import Domains, check_domains
+from tfs_core.domains.domains import Domains, check_domains
 from tfs_core.errors import InputError
 from tfs_core.evaluation.comparison import Comparison, compare
 from tfs_core.evaluation.diagnosis import Diagnosis, diagnose
 from tfs_core.evaluation.label_curve import LabelCurve, gain_by_labels
-from tfs_core.evaluation.papers.stored import Reproduction
 from tfs_core.evaluation.sources import Ranking, rank_sources
 from tfs_core.methods.prediction import Prediction, predict
+from tfs_core.papers.stored import Reproduction
 from tfs_core.result import Result
 from tfs_core.shift.features import Shift, feature_shift
 from tfs_core.shift.projection import Projection, project

@@ -16,20 +16,20 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from tfs_core import __version__
-from tfs_core.data.domains import Domains
-from tfs_core.data.formats.compression import ZIP_MARK, open_zip, read_member
-from tfs_core.data.formats.parquet import flat_columns
-from tfs_core.data.limits import MAX_BYTES, MEGABYTE
-from tfs_core.data.options import Options
-from tfs_core.data.reading import File, name_of, read_bytes, refusing
+from tfs_core.domains.domains import Domains
+from tfs_core.domains.options import Options
 from tfs_core.errors import InputError
 from tfs_core.export.cells import TAG, from_json, to_json
 from tfs_core.export.frames import frame_to_table, table_to_frame
 from tfs_core.export.kinds import KINDS, checked_results, kind_of
 from tfs_core.export.upgrades import current_version, upgrade
 from tfs_core.export.writing import write_atomically
+from tfs_core.files.compression import ZIP_MARK, open_zip, read_member
+from tfs_core.files.limits import MAX_BYTES, MEGABYTE
+from tfs_core.files.parquet import flat_columns
+from tfs_core.files.reading import File, name_of, read_bytes, refusing
 from tfs_core.result import Result
+from tfs_core.version import __version__
 
 FORMAT = "tfs project"
 MAX_PROJECT_BYTES = 4 * MAX_BYTES

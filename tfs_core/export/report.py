@@ -13,11 +13,11 @@ from plotly.graph_objects import Figure
 from plotly.offline import get_plotlyjs
 
 from tfs_core.conformal.selection import Selection
-from tfs_core.data.domains import Domains
+from tfs_core.domains.domains import Domains
 from tfs_core.evaluation.comparison import Comparison
-from tfs_core.evaluation.papers.stored import current_versions
 from tfs_core.export.kinds import checked_results, distinct_results, kind_of, stated
 from tfs_core.export.report_tables import TextTable, report_tables
+from tfs_core.papers.stored import current_versions
 from tfs_core.plots import (
     comparison,
     conformal,

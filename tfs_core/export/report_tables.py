@@ -7,14 +7,14 @@ import pandas as pd
 
 from tfs_core.conformal.selection import Selection
 from tfs_core.conformal.wrapper import WrapperResult
-from tfs_core.data.domains import Domains
+from tfs_core.domains.domains import Domains
 from tfs_core.evaluation.comparison import Comparison
 from tfs_core.evaluation.label_curve import LabelCurve
-from tfs_core.evaluation.papers.stored import Reproduction
 from tfs_core.evaluation.sources import Ranking
 from tfs_core.evaluation.titles import method_title
 from tfs_core.export.tables import result_tables
 from tfs_core.methods.prediction import Prediction
+from tfs_core.papers.stored import Reproduction
 from tfs_core.result import Result
 from tfs_core.shift.features import Shift
 from tfs_core.swarm.holdout import SwarmEvaluation

@@ -9,7 +9,7 @@ from pprint import pformat
 from typing import Any
 
 import tfs_core
-from tfs_core.data.domains import Domains
+from tfs_core.domains.domains import Domains
 from tfs_core.export.kinds import checked_results, kind_of, stated
 from tfs_core.learners.registry import LEARNERS
 from tfs_core.methods.prediction import Prediction

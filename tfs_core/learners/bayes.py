@@ -7,12 +7,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from tfs_core.arrays import Floats, Ints
-from tfs_core.data.problem import Schema
 from tfs_core.jit import lean_kernel
 from tfs_core.learners.bayes_session import ADDED_VARIANCE, BayesSession, posteriors
 from tfs_core.learners.protocol import Model
 from tfs_core.learners.refit import ConstantModel
 from tfs_core.learners.weights import weighted_rows
+from tfs_core.problem.problem import Schema
 
 
 @dataclass(frozen=True)

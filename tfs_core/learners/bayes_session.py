@@ -11,9 +11,9 @@ import math
 import numpy as np
 
 from tfs_core.arrays import Floats, Ints
-from tfs_core.data.folds import sort_into_cells
-from tfs_core.data.problem import Schema
 from tfs_core.jit import kernel, kernel_part, lean_kernel
+from tfs_core.problem.folds import sort_into_cells
+from tfs_core.problem.problem import Schema
 
 ADDED_VARIANCE = 0.01
 _TERM_BYTES = 48 * 2**20

@@ -8,11 +8,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from tfs_core.arrays import Floats, Ints
-from tfs_core.data.problem import Schema
 from tfs_core.errors import check_count
 from tfs_core.jit import kernel, kernel_part
 from tfs_core.learners.neighbour_search import Keys, Singles, keep_nearest, list_nearest, shortlists
 from tfs_core.learners.weights import weighted_rows
+from tfs_core.problem.problem import Schema
 
 
 @dataclass(frozen=True)

@@ -10,10 +10,10 @@ from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import has_fit_parameter
 
 from tfs_core.arrays import Floats, Ints
-from tfs_core.data.preparation import one_hot
-from tfs_core.data.problem import Schema
 from tfs_core.learners.protocol import Model
 from tfs_core.learners.refit import ConstantModel, RefitSession
+from tfs_core.problem.preparation import one_hot
+from tfs_core.problem.problem import Schema
 from tfs_core.randomness import stream
 
 

@@ -1,6 +1,6 @@
 """What the algorithms ask of a classifier.
 
-Rows arrive prepared (`data.preparation`): numbers standardised, categories as codes, and gaps only
+Rows arrive prepared (`problem.preparation`): numbers standardised, categories as codes, and gaps only
 for a learner that `takes_gaps`. Scores have a column for every class of the schema, seen in
 training or not, and each row of them sums to 1.
 """
@@ -8,7 +8,7 @@ training or not, and each row of them sums to 1.
 from typing import Protocol
 
 from tfs_core.arrays import Floats, Ints
-from tfs_core.data.problem import Schema
+from tfs_core.problem.problem import Schema
 
 
 class Model(Protocol):

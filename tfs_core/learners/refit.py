@@ -7,8 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from tfs_core.arrays import Floats, Ints
-from tfs_core.data.problem import Schema
 from tfs_core.learners.protocol import Learner
+from tfs_core.problem.problem import Schema
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,8 +7,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from tfs_core.arrays import Floats, Ints
-from tfs_core.data.folds import sort_into_cells
-from tfs_core.data.problem import Schema
 from tfs_core.errors import InputError
 from tfs_core.jit import kernel
 from tfs_core.learners.distances import Points
@@ -18,6 +16,8 @@ from tfs_core.learners.smo import Gram, bounds, in_whole_lanes, solve
 from tfs_core.learners.svm_kernels import Similarity, solve_in_blocks
 from tfs_core.learners.svm_model import Pair, SvmModel, class_pairs, class_scores
 from tfs_core.learners.weights import weighted_rows
+from tfs_core.problem.folds import sort_into_cells
+from tfs_core.problem.problem import Schema
 
 MAX_ROWS = 50_000
 # The kernel matrix of this many rows takes 256 MB, and a pair of classes may copy most of it.

@@ -10,11 +10,11 @@ import numpy as np
 from scipy.special import expit
 
 from tfs_core.arrays import Floats, Ints
-from tfs_core.data.problem import Schema
 from tfs_core.jit import lean_kernel
 from tfs_core.learners.distances import Points
 from tfs_core.learners.smo import Gram, add_rows, in_whole_lanes
 from tfs_core.learners.svm_kernels import Similarity
+from tfs_core.problem.problem import Schema
 
 
 @dataclass(frozen=True, eq=False)

@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from tfs_core.arrays import Floats, Ints
-from tfs_core.data.problem import Problem, Rows, Schema
+from tfs_core.problem.problem import Problem, Rows, Schema
 
 # A gap between the domains' class means is half believed at this many times what chance gives.
 _HALF_BELIEVED = 2.0

@@ -6,10 +6,10 @@ from itertools import islice
 import numpy as np
 
 from tfs_core.arrays import Floats, Ints
-from tfs_core.data.problem import Problem
 from tfs_core.learners.protocol import Learner
 from tfs_core.methods.base import Fit
 from tfs_core.methods.voting import Ensemble, Vote, ballots, bootstraps
+from tfs_core.problem.problem import Problem
 from tfs_core.progress import ProgressCallback, should_stop
 from tfs_core.randomness import stream
 

@@ -12,13 +12,13 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from tfs_core.arrays import Floats, Ints
-from tfs_core.data.preparation import prepare
-from tfs_core.data.problem import Problem
 from tfs_core.errors import check_count
 from tfs_core.learners.protocol import Learner, Model
 from tfs_core.learners.registry import describe_classifier, get_learner
 from tfs_core.methods.inputs import as_problem, encode_like, input_warnings
 from tfs_core.methods.sizes import limit_source, source_limit
+from tfs_core.problem.preparation import prepare
+from tfs_core.problem.problem import Problem
 from tfs_core.progress import ProgressCallback
 
 

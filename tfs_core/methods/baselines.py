@@ -1,8 +1,8 @@
 """The methods that select nothing."""
 
-from tfs_core.data.problem import Problem
 from tfs_core.learners.protocol import Learner
 from tfs_core.methods.base import Fit, TransferMethod, fit_pooled
+from tfs_core.problem.problem import Problem
 from tfs_core.progress import ProgressCallback
 
 

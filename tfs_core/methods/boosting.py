@@ -4,10 +4,10 @@ from typing import ClassVar
 
 import numpy as np
 
-from tfs_core.data.problem import Problem
 from tfs_core.learners.protocol import Learner
 from tfs_core.methods.base import Fit
 from tfs_core.methods.voting import Ensemble, Vote, reweighing
+from tfs_core.problem.problem import Problem
 from tfs_core.progress import ProgressCallback, should_stop
 
 # Stands in for an error of 0, whose vote would be infinite.

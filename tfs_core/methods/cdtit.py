@@ -10,7 +10,6 @@ import numpy as np
 from tfs_core.arrays import Bools, Floats, Ints
 from tfs_core.conformal.cut import CutRule
 from tfs_core.conformal.scoring import RowScorer
-from tfs_core.data.problem import Problem
 from tfs_core.learners.c45.layout import NODE
 from tfs_core.learners.c45.learner import C45, Tree, best_split
 from tfs_core.learners.c45.pruning import SIMPLER_WINS, expected_errors
@@ -18,6 +17,7 @@ from tfs_core.learners.c45.splits import LEAF_ROWS, TINY, pick_feature
 from tfs_core.learners.protocol import Learner
 from tfs_core.methods.base import Fit, TransferMethod
 from tfs_core.methods.sizes import source_limit
+from tfs_core.problem.problem import Problem
 from tfs_core.progress import ProgressCallback, should_stop
 
 

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from tfs_core.arrays import Floats, Ints
-from tfs_core.data.problem import Problem, Schema
 from tfs_core.learners.protocol import Learner, Model
 from tfs_core.methods.alignment import Columns
+from tfs_core.problem.problem import Problem, Schema
 
 
 @dataclass(frozen=True, eq=False)

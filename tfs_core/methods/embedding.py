@@ -7,12 +7,12 @@ import numpy as np
 from sklearn.utils import gen_batches
 
 from tfs_core.arrays import Floats, Ints
-from tfs_core.data.preparation import one_hot
-from tfs_core.data.problem import Problem, Schema
 from tfs_core.errors import check_count
 from tfs_core.learners.protocol import Learner, Model
 from tfs_core.methods.base import Fit, TransferMethod
 from tfs_core.methods.sizes import sample_rows
+from tfs_core.problem.preparation import one_hot
+from tfs_core.problem.problem import Problem, Schema
 from tfs_core.progress import ProgressCallback
 from tfs_core.randomness import stream
 

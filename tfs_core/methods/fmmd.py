@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 
 from tfs_core.arrays import Floats
-from tfs_core.data.problem import Problem
 from tfs_core.errors import check_share
 from tfs_core.learners.protocol import Learner
 from tfs_core.methods.base import Fit, TransferMethod, fit_selection
+from tfs_core.problem.problem import Problem
 from tfs_core.progress import ProgressCallback
 
 

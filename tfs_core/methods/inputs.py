@@ -13,11 +13,11 @@ import pandas as pd
 from scipy.sparse import issparse
 
 from tfs_core.arrays import Floats, Ints
-from tfs_core.data.columns import with_columns
-from tfs_core.data.encoding import Encoding, build_problem, category_name
-from tfs_core.data.problem import Problem
-from tfs_core.data.spelling import column_key, value_key
+from tfs_core.domains.columns import with_columns
+from tfs_core.domains.spelling import column_key, value_key
 from tfs_core.errors import InputError
+from tfs_core.problem.encoding import Encoding, build_problem, category_name
+from tfs_core.problem.problem import Problem
 
 # The scales are far apart if any feature is off by the first factor, or most are by the second.
 _FAR_FOR_ONE, _FAR_FOR_MOST = 10.0, 3.0

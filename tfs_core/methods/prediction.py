@@ -12,15 +12,15 @@ from scipy.stats import binomtest
 from sklearn.base import clone
 
 from tfs_core.arrays import Bools, Floats, Ints
-from tfs_core.data.domains import Domains, check_domains
-from tfs_core.data.encoding import category_name
-from tfs_core.data.folds import stratified_folds
-from tfs_core.data.problem import Problem
+from tfs_core.domains.domains import Domains, check_domains
 from tfs_core.errors import InputError, check_choice, check_count, check_share
 from tfs_core.learners.registry import describe_classifier
 from tfs_core.methods.base import TransferMethod
 from tfs_core.methods.calibration import Calibration
 from tfs_core.methods.registry import make_method
+from tfs_core.problem.encoding import category_name
+from tfs_core.problem.folds import stratified_folds
+from tfs_core.problem.problem import Problem
 from tfs_core.progress import ProgressCallback, should_stop
 from tfs_core.randomness import stream
 from tfs_core.result import Result

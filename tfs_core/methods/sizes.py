@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from tfs_core.arrays import Ints
-from tfs_core.data.problem import Problem
+from tfs_core.problem.problem import Problem
 from tfs_core.randomness import stream
 
 # An SVM's time grows with the square of its rows. The others take any source in a single fit.

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from dataclasses import fields
 from typing import Any
 
-from tfs_core.data.problem import Problem
 from tfs_core.learners.protocol import Learner
 from tfs_core.methods.base import Fit, TransferMethod, fit_selection
+from tfs_core.problem.problem import Problem
 from tfs_core.progress import ProgressCallback
 from tfs_core.swarm.options import SwarmOptions
 from tfs_core.swarm.search import search_swarm

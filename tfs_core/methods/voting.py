@@ -7,10 +7,10 @@ from typing import Any, ClassVar
 import numpy as np
 
 from tfs_core.arrays import Floats
-from tfs_core.data.problem import Rows, Schema
 from tfs_core.errors import check_count
 from tfs_core.learners.protocol import Learner, Model
 from tfs_core.methods.base import TransferMethod
+from tfs_core.problem.problem import Rows, Schema
 
 # Reuse may hold a matrix of all pairs of rows.
 _MOST_REUSED_ROWS = 6_000

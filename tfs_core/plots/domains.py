@@ -3,8 +3,8 @@
 import pandas as pd
 import plotly.graph_objects as go
 
-from tfs_core.data.domains import Domains
-from tfs_core.data.overview import class_balance
+from tfs_core.domains.domains import Domains
+from tfs_core.domains.overview import class_balance
 from tfs_core.plots import theme
 from tfs_core.shift.projection import Projection
 

@@ -5,8 +5,8 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from tfs_core.evaluation.candidates import BASELINE
-from tfs_core.evaluation.papers.stored import CLOSE, is_score
-from tfs_core.evaluation.papers.titles import MEASURES, row_title, task_title
+from tfs_core.papers.stored import CLOSE, is_score
+from tfs_core.papers.titles import MEASURES, row_title, task_title
 from tfs_core.plots import theme
 from tfs_core.plots.intervals import row_figure
 

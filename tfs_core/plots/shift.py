@@ -8,7 +8,7 @@ import plotly.graph_objects as go
 from plotly.subplots import make_subplots
 
 from tfs_core.arrays import Floats
-from tfs_core.data.domains import Domains
+from tfs_core.domains.domains import Domains
 from tfs_core.plots import theme
 from tfs_core.plots.theme import escape
 from tfs_core.shift.features import LEVEL, NO_SHIFT, Shift

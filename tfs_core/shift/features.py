@@ -7,8 +7,7 @@ import numpy as np
 import pandas as pd
 
 from tfs_core.arrays import Ints
-from tfs_core.data.domains import Domains, check_domains
-from tfs_core.data.spelling import listing
+from tfs_core.domains.domains import Domains, check_domains
 from tfs_core.progress import ProgressCallback, should_stop
 from tfs_core.randomness import stream
 from tfs_core.result import Result
@@ -17,6 +16,7 @@ from tfs_core.shift.joint import JOINT_ROWS, joint_test
 from tfs_core.shift.permutation import permutation_tests, q_values
 from tfs_core.shift.pooling import Pool
 from tfs_core.shift.usefulness import usefulness
+from tfs_core.wording import listing
 
 LEVEL = 0.05
 OVERALL, WITHIN_CLASS, GAPS, NO_SHIFT = "overall", "within a class", "share missing", "none found"

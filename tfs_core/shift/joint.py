@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 
 from tfs_core.arrays import Floats, Ints
-from tfs_core.data.grouping import hash_rows, mix
-from tfs_core.data.problem import Problem
+from tfs_core.problem.grouping import hash_rows, mix
+from tfs_core.problem.problem import Problem
 from tfs_core.randomness import stream
 from tfs_core.shift.pooling import Pool
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from tfs_core.arrays import Bools, Floats, Ints
-from tfs_core.data.problem import Problem
+from tfs_core.problem.problem import Problem
 
 
 @dataclass(frozen=True, eq=False)

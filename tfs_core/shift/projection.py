@@ -8,9 +8,9 @@ import pandas as pd
 from scipy.linalg import eigh
 
 from tfs_core.arrays import Floats, Ints
-from tfs_core.data.domains import Domains
-from tfs_core.data.preparation import one_hot, prepare
+from tfs_core.domains.domains import Domains
 from tfs_core.errors import check_count
+from tfs_core.problem.preparation import one_hot, prepare
 from tfs_core.randomness import stream
 from tfs_core.result import Result
 

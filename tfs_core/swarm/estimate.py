@@ -6,7 +6,7 @@ Expect to be off by a factor of two or three: the iterations needed are not know
 
 import math
 
-from tfs_core.data.problem import Problem
+from tfs_core.problem.problem import Problem
 from tfs_core.swarm.fitness import mmd_sizes, row_limits
 from tfs_core.swarm.lanes import LANES
 from tfs_core.swarm.options import SwarmOptions

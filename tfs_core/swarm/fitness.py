@@ -10,9 +10,9 @@ from joblib import effective_n_jobs
 from numpy.typing import ArrayLike
 
 from tfs_core.arrays import Bools, Floats
-from tfs_core.data.domains import Domains, check_domains
-from tfs_core.data.problem import Problem
+from tfs_core.domains.domains import Domains, check_domains
 from tfs_core.errors import InputError, check_count
+from tfs_core.problem.problem import Problem
 from tfs_core.randomness import stream
 from tfs_core.swarm.discrepancy import LARGEST_MMD, JointMMD
 from tfs_core.swarm.options import SwarmOptions

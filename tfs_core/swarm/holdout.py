@@ -10,10 +10,10 @@ import numpy as np
 import pandas as pd
 
 from tfs_core.arrays import Bools
-from tfs_core.data.domains import Domains, check_domains
-from tfs_core.data.folds import stratified_share
-from tfs_core.data.problem import Problem, Rows
+from tfs_core.domains.domains import Domains, check_domains
 from tfs_core.errors import InputError, check_count
+from tfs_core.problem.folds import stratified_share
+from tfs_core.problem.problem import Problem, Rows
 from tfs_core.progress import Progress, ProgressCallback, should_stop
 from tfs_core.randomness import stream
 from tfs_core.result import Result

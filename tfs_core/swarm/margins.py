@@ -5,9 +5,9 @@ from itertools import pairwise
 import numpy as np
 
 from tfs_core.arrays import Bools, Floats, Ints
-from tfs_core.data.preparation import one_hot
 from tfs_core.jit import kernel
 from tfs_core.learners.smo import Gram, solve
+from tfs_core.problem.preparation import one_hot
 from tfs_core.swarm.space import Domain, Space
 
 

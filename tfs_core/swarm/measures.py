@@ -11,9 +11,9 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from tfs_core.arrays import Bools, Floats, Ints
-from tfs_core.data.encoding import Encoding
 from tfs_core.errors import InputError, check_choice
 from tfs_core.jit import kernel
+from tfs_core.problem.encoding import Encoding
 from tfs_core.swarm.pso import Fitness
 from tfs_core.swarm.space import Domain, Space
 

@@ -9,9 +9,9 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from tfs_core.arrays import Bools, Floats, Ints
-from tfs_core.data.spelling import counted
 from tfs_core.result import Result
 from tfs_core.swarm.registry import FITNESSES
+from tfs_core.wording import counted
 
 _ENDINGS = {
     "patience": "It found them at iteration {found:,}, and ended after {}.",

@@ -11,8 +11,8 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from tfs_core.arrays import Floats
-from tfs_core.data.domains import Domains, check_domains
-from tfs_core.data.problem import Problem
+from tfs_core.domains.domains import Domains, check_domains
+from tfs_core.problem.problem import Problem
 from tfs_core.progress import ProgressCallback, should_stop
 from tfs_core.randomness import stream
 from tfs_core.swarm.fitness import PARTS, SwarmFitness

@@ -10,8 +10,8 @@ from __future__ import annotations
 import numpy as np
 
 from tfs_core.arrays import Bools, Floats, Ints
-from tfs_core.data.problem import Rows
 from tfs_core.jit import kernel
+from tfs_core.problem.problem import Rows
 from tfs_core.swarm.lanes import (
     LANES,
     aligned_zeros,

@@ -8,9 +8,9 @@ from typing import ClassVar, Literal
 import numpy as np
 
 from tfs_core.arrays import Bools, Floats, Ints
-from tfs_core.data.folds import stratified_folds
-from tfs_core.data.preparation import Preparation, prepare
-from tfs_core.data.problem import Problem, Rows, Schema
+from tfs_core.problem.folds import stratified_folds
+from tfs_core.problem.preparation import Preparation, prepare
+from tfs_core.problem.problem import Problem, Rows, Schema
 from tfs_core.randomness import stream
 
 Domain = Literal["source", "target"]

@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from tfs_core.arrays import Bools
-from tfs_core.data.domains import Domains, check_domains
+from tfs_core.domains.domains import Domains, check_domains
 from tfs_core.errors import InputError, check_count
 from tfs_core.progress import Progress, ProgressCallback, should_stop
 from tfs_core.result import Result

@@ -1,1 +1,1 @@
-"""The experiments of the two papers, their stored results, and which of their claims hold."""
+"""A released address of `tfs_core.papers`."""

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from tfs_core.arrays import Floats, Ints
-from tfs_core.data.problem import Schema
 from tfs_core.learners.c45.growing import FULL
 from tfs_core.learners.c45.induction import apply_tree, fit_folds, score_one_feature
 from tfs_core.learners.c45.layout import (
@@ -17,6 +16,7 @@ from tfs_core.learners.c45.layout import (
     make_workspace,
     sort_columns,
 )
+from tfs_core.problem.problem import Schema
 
 _MEMO_BYTES = 16 * 2**20
 

@@ -1,0 +1,236 @@
+"""Each warning appears where it should, its cure removes it, and clean data gets none."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from tests.domains.frames import said, table, with_column
+from tfs_core import Domains, feature_shift, make_planted
+
+RNG = np.random.default_rng(0)
+SOURCE, TARGET = table(200, 0), table(100, 1)
+WEIGHTS, OTHER_WEIGHTS = RNG.normal(75, 12, 200), RNG.normal(75, 12, 100)
+FEVER, OTHER_FEVER = RNG.normal(37.5, 1, 200), RNG.normal(37.5, 1, 100)
+
+
+def only_advice(d, kind):
+    """The one warning, and the domains after its cure, which must have none."""
+    (advice,) = d.advice
+    assert advice.kind == kind
+    assert advice.text in d.notes
+    cured = d.replace(**advice.options)
+    assert cured.advice == []
+    return cured
+
+
+def both(change):
+    return Domains(change(SOURCE), change(TARGET))
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_clean_data_gets_no_warning(seed):
+    d = make_planted(n_features=20, n_classes=2 + seed % 3, shifted_features=3, seed=seed).domains
+    assert d.notes == []
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda frame: frame.assign(n=frame.index + 1),
+        lambda frame: frame.assign(n=frame.index[::-1]),
+        lambda frame: frame.assign(n=frame.index).sample(frac=1, random_state=0),
+        lambda frame: frame.assign(PatientID=frame.index * 7919 % 1009),
+    ],
+)
+def test_a_row_number_or_identifier_as_a_feature(change):
+    assert only_advice(both(change), "identifier").features == ["a", "b"]
+
+
+@pytest.mark.parametrize("name", ["lipid", "acid", "mid_arm", "row_spacing", "index_finger"])
+def test_a_measurement_with_id_in_its_name_is_no_identifier(name):
+    assert both(lambda frame: frame.assign(**{name: frame["a"] * frame["b"]})).advice == []
+
+
+@pytest.mark.parametrize("spell", [int, "P-{}".format])
+def test_a_repeated_identifier_is_offered_as_the_group(spell):
+    d = with_column([spell(n // 2) for n in range(200)], [spell(500 + n // 2) for n in range(100)])
+    d = Domains(*(f.rename(columns={"c": "patient"}) for f in (d.source, d.target)))
+    cured = only_advice(d, "repeated identifier")
+    assert (cured.group, cured.features) == ("patient", ["a", "b"])
+    assert len(set(cured.problem.target.groups)) == 50
+
+
+def test_too_few_groups():
+    only_advice(with_column(["x", "z"] * 50, ["x", "z"] * 20, group="c"), "few groups")
+
+
+@pytest.mark.parametrize(
+    "leak",
+    [
+        lambda frame: (frame["y"] == "yes") * 10 + frame["a"],
+        lambda frame: frame["y"].map({"yes": "treated", "no": "sent home"}),
+        lambda frame: frame["a"].where(frame["y"] == "yes"),
+    ],
+)
+def test_a_feature_that_gives_the_label_away(leak):
+    d = both(lambda frame: frame.assign(leak=leak))
+    assert only_advice(d, "gives the label away").features == ["a", "b"]
+
+
+def test_a_class_with_one_row():
+    d = Domains(table(90, 0, ("no", "yes", "odd")), pd.concat([TARGET, table(1, 2, ["odd"])]))
+    assert said(d, "only one row of class 'odd'")
+
+
+def test_a_label_with_hundreds_of_values_is_offered_a_cut():
+    amounts = RNG.permutation(400)
+    d = Domains(table(400, 0).assign(y=amounts), table(400, 1).assign(y=amounts))
+    assert said(d, "400 values")
+    assert only_advice(d, "many classes").classes == ["≤ 199", "≥ 200"]
+
+
+def test_a_continuous_label_is_refused_with_its_cure():
+    with pytest.raises(ValueError, match="cut it into classes"):
+        Domains(SOURCE.assign(y=WEIGHTS), TARGET.assign(y=OTHER_WEIGHTS))
+
+
+@pytest.mark.parametrize(
+    ("given", "true", "target"),
+    [
+        (WEIGHTS * 2.20462, WEIGHTS, OTHER_WEIGHTS),
+        (WEIGHTS * 1000, WEIGHTS, OTHER_WEIGHTS),
+        (WEIGHTS / 100, WEIGHTS, OTHER_WEIGHTS),
+        (FEVER * 1.8 + 32, FEVER, OTHER_FEVER),
+    ],
+)
+def test_other_units_are_offered_their_conversion(given, true, target):
+    cured = only_advice(with_column(given, target), "other units")
+    np.testing.assert_allclose(cured.source["c"], true)
+    assert feature_shift(cured).shifted == []
+
+
+def test_only_the_source_in_other_units_is_rescaled():
+    sources = {"kg": SOURCE.assign(c=WEIGHTS), "g": table(200, 2, c=WEIGHTS * 1000)}
+    cured = only_advice(Domains(sources, TARGET.assign(c=OTHER_WEIGHTS)), "other units")
+    np.testing.assert_allclose(cured.source["c"], np.tile(WEIGHTS, 2))
+
+
+@pytest.mark.parametrize("code", [0, -9, 999])
+def test_a_code_for_missing(code):
+    d = with_column(np.where(np.arange(200) < 15, code, WEIGHTS), OTHER_WEIGHTS)
+    assert said(d, f"'c' is {code} in 15 rows")
+    assert only_advice(d, "missing code").source["c"].isna().sum() == 15
+
+
+@pytest.mark.parametrize(
+    "values", [RNG.poisson(3, 200), RNG.exponential(50, 200).round(), RNG.integers(-9, 100, 200)]
+)
+def test_an_honest_zero_or_99_is_no_code(values):
+    assert with_column(values, values[:100]).advice == []
+
+
+def test_columns_of_nearly_one_name():
+    d = Domains(SOURCE.assign(weight_kg=WEIGHTS), TARGET.assign(weight=OTHER_WEIGHTS))
+    assert only_advice(d, "unmatched column").features == ["a", "b", "weight"]
+
+
+def test_a_label_under_another_name():
+    d = Domains(SOURCE, TARGET.rename(columns={"y": "Outcome"}))
+    assert len(only_advice(d, "unlabelled").problem.target) == 100
+
+
+def test_categories_with_no_value_in_common():
+    only_advice(with_column(["m", "f"] * 50, ["male", "female"] * 20), "no value in common")
+
+
+def test_letter_case_that_may_matter():
+    d = with_column(["AA", "Aa", "aa"] * 30, ["AA", "Aa", "aa"] * 20)
+    (advice,) = [each for each in d.advice if each.kind == "letter case"]
+    assert d.replace(**advice.options).encoding.levels[-1] == 3
+
+
+def test_a_word_that_becomes_a_gap_among_numbers_is_named():
+    d = with_column(["1", "2", "3", "none"] * 10, ["1", "2", "3", " "] * 5)
+    assert said(d, "a gap for 10 cells holding 'none'.")
+
+
+def test_constant_and_infinite_values():
+    assert said(with_column([0] * 40, [0.0] * 20), "of no use: 'c'")
+    d = with_column([np.inf, -1.79e308, *WEIGHTS[2:]], OTHER_WEIGHTS)
+    assert said(d, "2 infinite values")
+    assert np.isnan(d.problem.source.X).sum() == 2
+
+
+def test_copies_of_target_rows_leave_the_source_with_their_twin():
+    d = Domains(pd.concat([SOURCE, TARGET[:10]]), TARGET)
+    assert said(d, "10 target rows also in the source")
+    training, _ = d.problem.hold_out(np.arange(100) < 4)
+    assert set(range(210)) - set(training.source.positions) == {200, 201, 202, 203}
+    loose = d.replace(group_duplicates=False)
+    assert said(loose, "flatters")
+    assert len(loose.problem.hold_out(np.arange(100) < 4)[0].source) == 210
+
+
+def test_equal_rows_of_a_few_categories_are_chance_and_no_copies():
+    d = both(lambda frame: frame.assign(a=frame["a"] > 0, b=frame["b"] > 0))
+    assert d.advice == []
+    assert len(set(d.problem.target.groups)) == 100
+
+
+def yes_or_no(rows, columns, share=0.5, seed=0):
+    rng = np.random.default_rng(seed)
+    answers = pd.DataFrame(rng.random((rows, columns)) < share).add_prefix("q")
+    return answers.assign(y=rng.integers(0, 2, rows))
+
+
+def twins_left_in_training(d, twins):
+    """With the first ten target rows held out. `twins` are their positions in the source."""
+    training, _ = d.problem.hold_out(np.arange(len(d.target)) < 10)
+    return set(twins) & set(training.source.positions)
+
+
+@pytest.mark.parametrize(("columns", "share"), [(10, 0.5), (15, 0.5), (25, 0.2)])
+def test_copies_are_told_from_chance_twins_among_yes_or_no_answers(columns, share):
+    source = yes_or_no(500, columns, share)
+    copied = Domains(source, source[:100])
+    assert said(copied, "also in the source")
+    assert not twins_left_in_training(copied, range(10))
+    for seed in range(1, 11):
+        assert not said(Domains(source, yes_or_no(100, columns, share, seed)), "copies")
+
+
+def test_one_hot_columns_of_a_few_categories_hold_no_copies():
+    rng = np.random.default_rng(0)
+    rows = pd.get_dummies(pd.DataFrame(rng.choice(list("abc"), (160, 3))))
+    rows["y"] = rng.integers(0, 2, 160)
+    assert len(set(Domains(rows[:60], rows[60:]).problem.target.groups)) == 100
+
+
+def test_copies_are_found_in_single_precision_and_in_a_source_that_lacks_a_column():
+    rows = pd.DataFrame(np.random.default_rng(0).normal(size=(300, 4)).round(2)).add_prefix("q")
+    rows["y"] = np.arange(300) % 2
+    partial = {"A": rows[:200].drop(columns="q3"), "B": rows[200:]}
+    for source in (rows.astype("float32"), partial):
+        d = Domains(source, rows[:100])
+        assert said(d, "100 target rows also in the source")
+        assert twins_left_in_training(d, range(20)) == set(range(10, 20))
+
+
+def test_a_column_that_a_source_lacks_still_tells_target_rows_apart():
+    target = pd.concat([TARGET, TARGET[:1].assign(b=9.5)], ignore_index=True)
+    d = Domains({"A": SOURCE[:100].drop(columns="b"), "B": SOURCE[100:]}, target)
+    assert len(set(d.problem.target.groups)) == 101
+
+
+def test_identical_domains_show_no_shift():
+    table = feature_shift(Domains(SOURCE, SOURCE)).table
+    assert (table["q"] > 0.5).all()
+    assert (table["mmd2"] >= 0).all()
+
+
+def test_many_warnings_of_a_kind_are_summed_up():
+    heavy = {f"w{n}": np.roll(WEIGHTS, n) * 1000 for n in range(9)}
+    d = Domains(SOURCE.assign(**heavy), TARGET.assign(**dict.fromkeys(heavy, OTHER_WEIGHTS)))
+    assert len(d.advice) == 4
+    assert "'w8'" in d.advice[-1].text
+    assert d.replace(**d.advice[-1].options).source["w8"].mean() == pytest.approx(WEIGHTS.mean())

@@ -1,0 +1,1 @@
+"""Samples, planted data, and the papers' tasks with their downloads."""

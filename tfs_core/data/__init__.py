@@ -1,1 +1,0 @@
-"""Files, domains and the arrays made from them."""

@@ -1,0 +1,1 @@
+"""Tables in, `Domains` out: matching, column types and advice."""

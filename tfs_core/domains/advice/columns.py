@@ -1,0 +1,188 @@
+"""Warnings about single columns."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator
+from difflib import get_close_matches
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from tfs_core.arrays import Floats
+from tfs_core.domains.advice import suspects
+from tfs_core.domains.advice.warning import Advice
+from tfs_core.domains.column_types import IDENTIFIER, is_number_type, named_like_identifier
+from tfs_core.domains.features import ONLY_IN_SOURCE, ONLY_IN_TARGET
+from tfs_core.domains.spelling import column_key
+from tfs_core.problem.encoding import category_name, is_infinite
+from tfs_core.wording import counted, listing
+
+if TYPE_CHECKING:
+    from tfs_core.domains.domains import Domains
+
+# The statistics behind a warning need no more rows than this.
+_MOST_ROWS = 5000
+
+
+def unmatched_columns(d: Domains) -> Iterator[Advice]:
+    ours = {column_key(name): name for name, why in d.left_out.items() if why == ONLY_IN_TARGET}
+    theirs = [name for name, why in d.left_out.items() if why == ONLY_IN_SOURCE]
+    theirs += [] if d.label in d.given_target else [d.label]
+    for name in theirs if len(ours) * len(theirs) <= 2500 else []:
+        for close in get_close_matches(column_key(name), ours, n=1, cutoff=0.7):
+            yield Advice(
+                "unmatched column",
+                name,
+                f"The source's {name!r} and the target's {ours[close]!r} may be the same column.",
+                "Match them",
+                {"match_columns": d.options["match_columns"] | {name: ours[close]}},
+            )
+
+
+def identifiers(d: Domains) -> Iterator[Advice]:
+    numeric = d.encoding.levels == 0
+    chosen = {*d.options["numeric"], *d.options["categorical"]}
+    first_source = d.source.iloc[: len(d.given_sources[d.source_names[0]])]
+    heads = (d.encoding.encode(rows.head(_MOST_ROWS)) for rows in (d.target, first_source))
+    counting = numeric & np.logical_or(*map(suspects.counts_rows, heads))
+    candidates = [name for name, why in d.left_out.items() if why == IDENTIFIER]
+    candidates += [
+        name
+        for name, is_number, counts in zip(d.features, numeric, counting, strict=True)
+        if name not in chosen and (counts or (is_number and named_like_identifier(name)))
+    ]
+    for name in candidates:
+        values = d.target[name].dropna()
+        repeats = values.nunique() >= 5 and values.duplicated().mean() >= 0.05
+        if repeats and d.group is None:
+            yield Advice(
+                "repeated identifier",
+                name,
+                f"{name!r} looks like an identifier that repeats. Rows of one person or thing must "
+                "stay together, or a model is tested on what it has already seen.",
+                "Use it as the group",
+                {"group": name},
+            )
+        elif name not in d.left_out and is_number_type(values.dtype):
+            text = f"{name!r} looks like a row number or an identifier, and is used as a feature."
+            yield _leave_out(d, "identifier", name, text)
+    if d.group is not None and 0 < (count := len(np.unique(d.problem.target.groups))) < 5:
+        text = f"The target falls into only {counted(count, 'group')}, too few to test on."
+        yield Advice("few groups", d.group, text, "Use no group", {"group": None})
+
+
+def giveaways(d: Domains) -> Iterator[Advice]:
+    if len(d.classes) > 100:
+        return
+    (ours, sure_of_ours), (theirs, sure_of_theirs) = (
+        suspects.settles_class(_thin(rows.X), _thin(rows.y), d.problem.schema.levels)
+        for rows in (d.problem.target, d.problem.source)
+    )
+    # 0.85 is an AUC of 0.96. An honest feature reaches that too, but seldom in both domains at
+    # once, unless there are several unordered classes that it only has to spread out.
+    ordered = not 2 < len(d.classes) <= 10 or bool(d.options["cuts"])
+    in_both = ordered & (np.fmin(ours, theirs) >= 0.85) & (sure_of_ours | sure_of_theirs)
+    in_one = (sure_of_ours & (ours >= 0.97)) | (sure_of_theirs & (theirs >= 0.97))
+    for index in np.flatnonzero(in_both | in_one):
+        name = d.features[index]
+        text = (
+            f"{name!r} alone nearly gives the label away. If it would not be known "
+            "when predicting, leave it out."
+        )
+        yield _leave_out(d, "gives the label away", name, text)
+
+
+def missing_codes(d: Domains) -> Iterator[Advice]:
+    numeric = np.flatnonzero(d.encoding.levels == 0)
+    X = np.vstack([_target_rows(d), _thin(d.problem.source.X)])[:, numeric]
+    for index, codes in sorted(suspects.missing_codes(X).items()):
+        name, missing = d.features[numeric[index]], d.options["missing"]
+        count = sum(int(frame[name].isin(codes).sum()) for frame in (d.target, d.source))
+        yield Advice(
+            "missing code",
+            name,
+            f"{name!r} is {listing(codes)} in {counted(count, 'row')}, far from its other values, "
+            "which looks like a code for missing.",
+            "Treat it as missing",
+            {"missing": missing | {name: [*missing.get(name, []), *codes]}},
+        )
+
+
+def other_units(d: Domains) -> Iterator[Advice]:
+    numeric = np.flatnonzero(d.encoding.levels == 0)
+    target, rescale = _target_rows(d)[:, numeric], d.options["rescale"]
+    for source, rows in _rows_by_source(d):
+        done = rescale.get(source, {})
+        for index, (factor, offset) in suspects.other_units(rows[:, numeric], target).items():
+            if (name := d.features[numeric[index]]) not in done:
+                line = f"× {factor:.4g}" + (f" {offset:+.4g}" if offset else "")
+                yield Advice(
+                    "other units",
+                    name,
+                    f"{name!r} looks as if it were in other units in {source}: there, {line} would "
+                    "match the target.",
+                    "Rescale it",
+                    {"rescale": rescale | {source: done | {name: [factor, offset]}}},
+                )
+
+
+def unshared_categories(d: Domains) -> Iterator[Advice]:
+    for index in np.flatnonzero(d.encoding.levels):
+        name = d.features[index]
+        ours, theirs = (
+            {*map(category_name, f[name].dropna().unique())} for f in (d.target, d.source)
+        )
+        if not ours & theirs:
+            text = (
+                f"{name!r} has no value in common: the target has {listing(sorted(ours), 4)}, the "
+                f"source {listing(sorted(theirs), 4)}."
+            )
+            yield _leave_out(d, "no value in common", name, text)
+
+
+def letter_case(d: Domains) -> Iterator[Advice]:
+    exact = d.options["exact"]
+    for name in (d.label, *d.problem.feature_names(np.flatnonzero(d.encoding.levels))):
+        if name in exact or name not in d.given_target:
+            continue
+        texts = {each.strip() for each in d.given_target[name].unique() if isinstance(each, str)}
+        counts = Counter(text.casefold() for text in texts)
+        if merged := sorted(text for text in texts if counts[text.casefold()] > 1):
+            text = f"Letter case is ignored in {name!r}, where the target has {listing(merged)}."
+            yield Advice("letter case", name, text, "Keep them apart", {"exact": [*exact, name]})
+
+
+def empty_features(d: Domains) -> Iterator[Advice]:
+    sides = [X for X in (d.problem.target.X, d.problem.unlabelled, d.problem.source.X) if len(X)]
+    lowest = np.fmin.reduce([np.fmin.reduce(X) for X in sides])
+    highest = np.fmax.reduce([np.fmax.reduce(X) for X in sides])
+    if names := d.problem.feature_names(np.flatnonzero(lowest == highest)):
+        column = names[0] if len(names) == 1 else None
+        yield Advice("constant", column, f"The same in every row, so of no use: {listing(names)}.")
+    numeric = d.problem.feature_names(np.flatnonzero(d.encoding.levels == 0))
+    blocks = (f[numeric].to_numpy(np.float64, na_value=np.nan) for f in (d.target, d.source))
+    if count := sum(int(is_infinite(block).sum()) for block in blocks):
+        yield Advice("infinite", None, f"Counted as missing: {counted(count, 'infinite value')}.")
+    for source, rows in _rows_by_source(d) if len(d.source_names) > 1 else ():
+        if names := d.problem.feature_names(np.flatnonzero(np.isnan(rows).all(axis=0))):
+            yield Advice("blank", names[0], f"{source} has no values for {listing(names)}.")
+
+
+def _thin(rows: Any) -> Any:
+    return rows[:: -(-len(rows) // _MOST_ROWS) or 1]
+
+
+def _target_rows(d: Domains) -> Floats:
+    return np.vstack([_thin(d.problem.target.X), _thin(d.problem.unlabelled)])
+
+
+def _rows_by_source(d: Domains) -> Iterator[tuple[str, Floats]]:
+    origin = pd.Series(d.origin[d.problem.source.positions])
+    for source, rows in origin.groupby(origin).indices.items():
+        yield str(source), d.problem.source.X[_thin(rows)]
+
+
+def _leave_out(d: Domains, kind: str, name: str, text: str) -> Advice:
+    return Advice(kind, name, text, "Leave it out", {"drop": [*d.options["drop"], name]})

@@ -1,0 +1,123 @@
+"""Warnings about labels, classes and rows."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from tfs_core.domains.advice.warning import Advice
+from tfs_core.domains.column_types import is_readable
+from tfs_core.domains.features import ONLY_IN_TARGET
+from tfs_core.domains.spelling import natural_order, value_key
+from tfs_core.problem.copies import find_copies
+from tfs_core.problem.encoding import category_name
+from tfs_core.wording import counted, listing
+
+if TYPE_CHECKING:
+    from tfs_core.domains.domains import Domains
+
+
+def unlabelled(d: Domains) -> Iterator[Advice]:
+    if not len(d.problem.target):
+        state = "values for the label" if d.label in d.given_target else "column"
+        text = (
+            f"The target has no {state} {d.label!r}. The shift tests, and the swarm with a target "
+            "weight of 0, work without labels; the rest needs a few labelled rows of each class."
+        )
+        if (name := _label_by_another_name(d)) is None:
+            yield Advice("unlabelled", d.label, text)
+        else:
+            text += f" Its column {name!r} holds the same classes, and may be the label."
+            matched = {"match_columns": d.options["match_columns"] | {d.label: name}}
+            yield Advice("unlabelled", d.label, text, "Use it as the label", matched)
+    elif count := len(d.problem.unlabelled):
+        yield Advice(
+            "unlabelled",
+            d.label,
+            f"The target has {counted(count, 'row')} without a label, which count in the shift "
+            f"tests and can be predicted; models learn from the other {len(d.problem.target):,}.",
+        )
+
+
+def _label_by_another_name(d: Domains) -> str | None:
+    if d.label in d.given_target or any(d.label not in f for f in d.given_sources.values()):
+        return None
+    classes = {*map(value_key, d.classes)}
+    for name, why in d.left_out.items():
+        if why == ONLY_IN_TARGET and is_readable(column := d.target[name]):
+            values = column.dropna().unique()
+            if 2 <= len(values) <= 2 * len(classes) and {*map(value_key, values)} <= classes:
+                return name
+    return None
+
+
+def set_aside(d: Domains) -> Iterator[Advice]:
+    for reason, count in Counter(d.set_aside.values()).items():
+        rows = [row for row, why in d.set_aside.items() if why == reason]
+        labels = d.source[d.label].iloc[rows].dropna().unique()
+        strangers = {*map(category_name, labels)} - {*map(category_name, d.classes)}
+        which = f" ({listing(sorted(strangers, key=natural_order))})" if strangers else ""
+        text = f"Set aside: {counted(count, 'source row')} with {reason}{which}."
+        yield Advice("set aside", d.label, text)
+
+
+def classes(d: Domains) -> Iterator[Advice]:
+    n_classes = len(d.classes)
+    in_target = np.bincount(d.problem.target.y, minlength=n_classes)
+    if n_classes > (10 if _balanced_cut(d) else 30):
+        text = f"The label {d.label!r} has {n_classes:,} values, and each counts as a class."
+        yield _offer_cut(d, "many classes", text)
+        return
+    if single := [name for name, count in zip(d.classes, in_target, strict=True) if count == 1]:
+        text = f"The target has only one row of class {listing(single)}, too few to learn and test."
+        yield _offer_cut(d, "rare class", text)
+
+    seen = pd.crosstab(d.origin[d.problem.source.positions], d.problem.source.y) > 0
+    seen = seen.reindex(columns=range(n_classes), fill_value=False)
+    for source, present in seen[~seen.all(axis=1)].iterrows():
+        absent = [name for name, there in zip(d.classes, present, strict=True) if not there]
+        text = f"There is no row of class {listing(absent)} in {source}."
+        # Two classes against many suggests that one file holds grades and the other yes or no.
+        graded = present.sum() == 2
+        yield (
+            _offer_cut(d, "absent class", text) if graded else Advice("absent class", d.label, text)
+        )
+
+
+def _balanced_cut(d: Domains) -> float | None:
+    """The value that best halves a numeric label."""
+    if len(d.classes) < 4 or isinstance(d.classes[0], str):
+        return None
+    counts = np.bincount(np.concatenate([d.problem.target.y, d.problem.source.y]))
+    below = np.cumsum(counts)[:-1] / counts.sum()
+    return d.classes[1 + int(np.abs(below - 0.5).argmin())] or None
+
+
+def _offer_cut(d: Domains, kind: str, text: str) -> Advice:
+    cut = _balanced_cut(d)
+    if cut is None:
+        return Advice(kind, d.label, text)
+    text += " If the label is a grade or an amount, cut it into classes."
+    return Advice(kind, d.label, text, f"Cut at {cut:g}", {"cuts": [cut]})
+
+
+def copies(d: Domains) -> Iterator[Advice]:
+    target, source = d.problem.target, d.problem.source
+    origin = d.origin_numbers[source.positions]
+    numbers = find_copies(np.vstack([target.X, source.X]), len(target), origin)
+    ours, theirs = np.split(numbers, [len(target)])
+    shared, repeated = int(np.isin(ours, theirs).sum()), len(ours) - len(np.unique(ours))
+    if not (shared or repeated):
+        return
+    found = [f"{counted(shared, 'target row')} also in the source"] if shared else []
+    found += [f"{counted(repeated, 'target row')} equal to an earlier one"] if repeated else []
+    text = f"Exact copies: {' and '.join(found)}. "
+    if d.options["group_duplicates"]:
+        yield Advice("copies", None, text + "No copy trains the fold that tests its twin.")
+    else:
+        text += "They may train the fold that tests their twin, which flatters every score."
+        yield Advice("copies", None, text, "Keep copies together", {"group_duplicates": True})

@@ -1,0 +1,165 @@
+"""Which column of one table is which column of another."""
+
+from collections import Counter
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import replace
+from difflib import get_close_matches
+from typing import Any
+
+import pandas as pd
+
+from tfs_core.domains.options import Options
+from tfs_core.domains.spelling import column_key
+from tfs_core.errors import InputError
+from tfs_core.wording import listing
+
+
+def checked_frame(frame: Any, role: str) -> pd.DataFrame:
+    """A frame of our own with text column names and rows numbered from 0. No data is copied."""
+    if not isinstance(frame, pd.DataFrame):
+        raise InputError(
+            f"{role} is a {type(frame).__name__}: give a DataFrame, as a Table's .frame is."
+        )
+    if frame.empty:
+        raise InputError(f"{role} has no {'columns' if len(frame) else 'rows'}: give it some data.")
+    names = pd.Index([str(name) for name in frame.columns])
+    if names.has_duplicates:
+        repeated = listing(names[names.duplicated()].unique())
+        raise InputError(f"{role} has more than one column named {repeated}: rename all but one.")
+    return frame.set_axis(names, axis=1).reset_index(drop=True)
+
+
+def pair_columns(
+    names: Collection[str], known: Collection[str], by_hand: Mapping[str, str]
+) -> dict[str, str]:
+    """Renames that give `names` the spelling in `known`, wherever there is just one candidate."""
+    own, wanted = set(names), set(known)
+    renames = {old: new for old, new in by_hand.items() if old in own and old != new}
+    taken = Counter(renames.get(name, name) for name in names)
+    for new in renames.values():
+        if taken[new] > 1:
+            raise InputError(
+                f"Two columns of one table would both be named {new!r}: match only one to it."
+            )
+    loose = _by_key(name for name in names if name not in wanted and name not in renames)
+    free = _by_key(name for name in known if name not in taken) if loose else {}
+    return renames | {name: free[key] for key, name in loose.items() if key in free}
+
+
+def _by_key(names: Iterable[str]) -> dict[str, str]:
+    keyed = [(column_key(name), name) for name in names]
+    counts = Counter(key for key, _ in keyed)
+    return {key: name for key, name in keyed if counts[key] == 1}
+
+
+def align_sources(
+    sources: Mapping[str, pd.DataFrame], target: pd.DataFrame, by_hand: Mapping[str, str]
+) -> tuple[dict[str, pd.DataFrame], dict[str, str]]:
+    """The sources under the target's column names, and the renames that this took."""
+    known = dict.fromkeys(target.columns.tolist())
+    by_hand = {old: find_column(new, known, "match_columns") for old, new in by_hand.items()}
+    aligned = {}
+    renamed: dict[str, str] = {}
+    for name, frame in sources.items():
+        renames = pair_columns(frame.columns.tolist(), known, by_hand)
+        aligned[name] = frame.rename(columns=renames) if renames else frame
+        renamed |= renames
+        # Later sources follow earlier ones in what the target lacks, which may be the label.
+        known |= dict.fromkeys(aligned[name].columns.tolist())
+    for old in by_hand:
+        if not any(old in frame for frame in sources.values()):
+            raise InputError(
+                f"match_columns names {old!r}, which no source has: check its spelling."
+            )
+    return aligned, renamed
+
+
+def find_column(name: str, known: Collection[str], option: str) -> str:
+    """The column that a user means by `name`."""
+    if name in known:
+        return name
+    if found := _by_key(known).get(column_key(name)):
+        return found
+    close = get_close_matches(name, list(known), n=1)
+    cure = f"did you mean {close[0]!r}?" if close else f"choose among {listing(known, 15)}."
+    raise InputError(f"There is no column {name!r} for {option}: {cure}")
+
+
+def resolve_options(
+    options: Options, known: Collection[str], renamed: Mapping[str, str]
+) -> Options:
+    """The options with each column under its aligned name."""
+
+    def find(name: str, option: str) -> str:
+        return find_column(name if name in known else renamed.get(name, name), known, option)
+
+    resolved = replace(
+        options,
+        label=find(options.label, "the label"),
+        group=None if options.group is None else find(options.group, "the group"),
+        drop=[find(name, "drop") for name in options.drop],
+        categorical=[find(name, "categorical") for name in options.categorical],
+        numeric=[find(name, "numeric") for name in options.numeric],
+        exact=[find(name, "exact") for name in options.exact],
+        missing={find(name, "missing"): codes for name, codes in options.missing.items()},
+        rescale={
+            source: {find(name, "rescale"): line for name, line in lines.items()}
+            for source, lines in options.rescale.items()
+        },
+    )
+    if resolved.label == resolved.group or resolved.label in resolved.drop:
+        raise InputError(
+            f"{resolved.label!r} is the label, so it cannot also be the group or be dropped: "
+            "choose another column for one of the two."
+        )
+    if both := sorted(set(resolved.numeric) & set(resolved.categorical)):
+        raise InputError(f"{listing(both)} cannot be both numeric and categorical: choose one.")
+    return resolved
+
+
+def applicable_options(
+    options: Mapping[str, Any], sources: Mapping[str, pd.DataFrame], target: pd.DataFrame
+) -> dict[str, Any]:
+    """Keyword arguments of `Domains`, less what names a column or a source that is gone."""
+    in_sources = {name for frame in sources.values() for name in frame.columns.tolist()}
+    keys = {column_key(name) for name in in_sources.union(target.columns.tolist())}
+
+    def remaining(names: Any) -> Any:
+        kept = [name for name in names if column_key(name) in keys]
+        return {name: names[name] for name in kept} if isinstance(names, Mapping) else kept
+
+    changed = dict(options)
+    for option in options.keys() & {"drop", "categorical", "numeric", "exact", "missing"}:
+        changed[option] = remaining(options[option])
+    if options.get("group") is not None and not remaining([options["group"]]):
+        changed["group"] = None
+    changed["match_columns"] = {
+        old: new
+        for old, new in options.get("match_columns", {}).items()
+        if old in in_sources and new in target
+    }
+    changed["rescale"] = {
+        name: remaining(lines)
+        for name, lines in options.get("rescale", {}).items()
+        if name in sources
+    }
+    return changed
+
+
+def joined_column(name: str, target: pd.DataFrame, source: pd.DataFrame) -> pd.Series:
+    """The target's values and then the source's, with gaps for a table that lacks the column."""
+    parts = [
+        frame[name] if name in frame else pd.Series(None, index=frame.index, dtype=object)
+        for frame in (target, source)
+    ]
+    return pd.concat(parts, ignore_index=True)
+
+
+def with_columns(frame: pd.DataFrame, columns: Mapping[str, pd.Series]) -> pd.DataFrame:
+    """Replace or append many columns in one step, which a wide frame needs to stay quick."""
+    if not columns:
+        return frame
+    order = list(dict.fromkeys([*frame.columns.tolist(), *columns]))
+    new = pd.DataFrame({name: values.reset_index(drop=True) for name, values in columns.items()})
+    new = new.infer_objects()
+    return pd.concat([frame.drop(columns=list(columns), errors="ignore"), new], axis=1)[order]

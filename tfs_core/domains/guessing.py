@@ -1,0 +1,94 @@
+"""First guesses about a user's tables, each of which the user can overrule."""
+
+import re
+from collections.abc import Sequence
+
+import pandas as pd
+
+from tfs_core.domains.column_types import (
+    is_date,
+    is_readable,
+    named_like_identifier,
+    read_dates,
+    read_numbers,
+)
+from tfs_core.domains.spelling import column_key
+from tfs_core.domains.splitting import MOST_PARTS
+from tfs_core.problem.encoding import category_name
+
+_LABEL_NAMES = (
+    *("label", "class", "target", "y", "outcome", "diagnosis", "disease", "response", "result"),
+    *("labels", "species", "survived", "churn", "default", "fraud", "quality", "grade"),
+)
+_DOMAIN_NAMES = (
+    *("domain", "cell", "batch", "hospital", "site", "school", "centre", "center", "clinic"),
+    *("cohort", "study", "dataset", "source", "field", "lab", "country", "region", "year"),
+)
+_NUMBERED = re.compile(r"column_\d+")
+# Only so many columns from the end are looked at, which keeps a wide table quick.
+_MOST_LOOKED_AT = 50
+
+
+def guess_label(frames: Sequence[pd.DataFrame]) -> str:
+    """A column named like a label; else the last or the first, if it has few values.
+
+    `frames` are the sources and then the target, which may lack the label.
+    """
+    frame, in_target = frames[0], {column_key(name) for name in frames[-1].columns}
+    names = frame.columns.tolist()
+    by_key = {column_key(name): name for name in names}
+    named = [by_key[key] for key in _LABEL_NAMES if key in by_key]
+    lacking = [name for key, name in by_key.items() if key not in in_target]
+    shared = [name for key, name in by_key.items() if key in in_target] or names
+    # One last column that the target lacks is what an unlabelled export looks like.
+    unlabelled = lacking if lacking == names[-1:] and len(in_target) < len(by_key) else []
+
+    def has_few_values(name: str, most: int) -> bool:
+        column = frame[name]
+        if not is_readable(column) or named_like_identifier(name):
+            return False
+        return 2 <= column.nunique() <= min(most, max(2, len(frame) // 2)) and not is_date(column)
+
+    candidates = [(name, 50) for name in (*named, *unlabelled, shared[-1])]
+    candidates += [(name, 10) for name in (shared[0], *shared[::-1][:_MOST_LOOKED_AT])]
+    return next((name for name, most in candidates if has_few_values(name, most)), shared[-1])
+
+
+def guess_split_column(frame: pd.DataFrame) -> str | None:
+    """A column named like a place or a batch, if there is one."""
+    by_key = {column_key(name): name for name in frame.columns}
+    for name in (by_key[key] for key in _DOMAIN_NAMES if key in by_key):
+        if is_readable(frame[name]) and 2 <= frame[name].nunique() <= MOST_PARTS:
+            return name
+    return None
+
+
+def guess_date_column(frame: pd.DataFrame) -> str | None:
+    texts = frame.select_dtypes(exclude="number").iloc[:, :_MOST_LOOKED_AT]
+    return next((str(name) for name, column in texts.items() if is_date(column)), None)
+
+
+def guess_threshold(column: pd.Series) -> str:
+    """The date or number from which on about a quarter of the rows lie; "" if there is none."""
+    if not is_readable(column):
+        return ""
+    dates = is_date(column)
+    values = (read_dates(column).dt.date if dates else read_numbers(column).values).dropna()
+    later = values[values > values.min()].sort_values()
+    if later.empty:
+        return ""
+    return category_name(later.iloc[max(0, len(later) - 1 - len(values) // 4)])
+
+
+def match_by_position(sources: Sequence[pd.DataFrame], target: pd.DataFrame) -> dict[str, str]:
+    """Pair the columns in order, where one side has no header and both are equally wide."""
+
+    def headless(frame: pd.DataFrame) -> bool:
+        return all(_NUMBERED.fullmatch(name) for name in frame.columns)
+
+    return {
+        old: new
+        for source in sources
+        if source.shape[1] == target.shape[1] and headless(source) != headless(target)
+        for old, new in zip(source.columns, target.columns, strict=True)
+    }

@@ -1,0 +1,148 @@
+"""The classes of two domains, matched by name."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from tfs_core.arrays import Ints
+from tfs_core.domains.column_types import UNREADABLE, is_readable, read_numbers
+from tfs_core.domains.options import Options
+from tfs_core.domains.spelling import Unified, natural_order, unify, value_key
+from tfs_core.errors import InputError
+from tfs_core.problem.encoding import category_name
+from tfs_core.wording import listing
+
+
+@dataclass(frozen=True, eq=False)
+class Labels:
+    """Each array holds the target's rows and then the source's."""
+
+    classes: list[Any]
+    codes: Ints
+    """An index into `classes`; -1 for no label, or a class that the target lacks."""
+    values: pd.Series
+    notes: list[str]
+
+
+def match_labels(column: pd.Series, n_target: int, options: Options) -> Labels:
+    if not is_readable(column):
+        raise InputError(f"The label {options.label!r} holds {UNREADABLE}: choose another column.")
+    column, notes = _rename_source_classes(column, n_target, options)
+    missing = options.missing.get(options.label, [])
+    if options.cuts:
+        labels = _cut(column, options)
+        notes.append(f"The label {options.label!r} is cut into {listing(labels.values)}.")
+        order = list(range(len(labels.values)))
+    else:
+        labels = unify(column, n_target, missing, exact=options.label in options.exact)
+        notes += [labels.describe(options.label)] if labels.respelled else []
+        order = sorted(range(len(labels.values)), key=lambda i: natural_order(labels.values[i]))
+
+    used = _shared_classes(labels, order, n_target, options.label)
+    if len({isinstance(labels.values[code], str) for code in used}) > 1:
+        labels = replace(labels, values=[category_name(value) for value in labels.values])
+    if options.positive is not None:
+        labels, used = _put_positive_last(labels, used, options.positive)
+
+    recode = np.full(len(labels.values) + 1, -1)
+    recode[used] = np.arange(len(used))
+    classes = [labels.values[code] for code in used]
+    return Labels(classes, recode[labels.codes], labels.to_series(), notes)
+
+
+def _rename_source_classes(
+    column: pd.Series, n_target: int, options: Options
+) -> tuple[pd.Series, list[str]]:
+    if not options.match_classes:
+        return column, []
+    new_names = {value_key(old): new for old, new in options.match_classes.items()}
+    found, distinct = pd.factorize(column.iloc[n_target:])
+    keys = [value_key(value) for value in distinct]
+    renamed = [new_names.get(key, value) for key, value in zip(keys, distinct, strict=True)]
+    source = pd.Series(renamed, dtype=object).reindex(found)
+    notes = [
+        f"The source's class {old!r} is read as {new!r}."
+        if value_key(old) in keys
+        else f"The source has no class {old!r} to read as {new!r}."
+        for old, new in options.match_classes.items()
+    ]
+    return pd.concat([column.iloc[:n_target].astype(object), source], ignore_index=True), notes
+
+
+def _cut(column: pd.Series, options: Options) -> Unified:
+    numbers = read_numbers(column, options.missing.get(options.label, []))
+    if len(numbers.strays):
+        raise InputError(
+            f"The label {options.label!r} holds {numbers.strays.iloc[0]!r}, so it cannot be cut at "
+            "a number: remove the cuts, or count that value as missing."
+        )
+    values = numbers.values.to_numpy()
+    known = ~np.isnan(values)
+    codes = np.where(known, np.searchsorted(options.cuts, values, side="right"), -1)
+    whole = all(np.array_equal(part, np.round(part)) for part in (values[known], options.cuts))
+    return Unified(codes, _range_names(options.cuts, whole), {})
+
+
+def _range_names(cuts: Sequence[float], whole: bool) -> list[str]:
+    """Cuts at 6 and 7 give `≤ 5`, `6` and `≥ 7` for whole numbers, and else `< 6`, `6 to < 7`."""
+
+    def below(cut: float) -> str:
+        return category_name(cut - 1) if whole else f"< {category_name(cut)}"
+
+    middle = [
+        below(high) if whole and high == low + 1 else f"{category_name(low)} to {below(high)}"
+        for low, high in pairwise(cuts)
+    ]
+    return [("≤ " if whole else "") + below(cuts[0]), *middle, f"≥ {category_name(cuts[-1])}"]
+
+
+def _shared_classes(labels: Unified, order: list[int], n_target: int, label: str) -> list[int]:
+    """The target's classes; with the source's too where the target has fewer than two."""
+    in_target, in_source = (
+        set(np.unique(part)) - {-1} for part in np.split(labels.codes, [n_target])
+    )
+
+    def names(codes: set[int]) -> str:
+        return listing(labels.values[code] for code in order if code in codes)
+
+    if not in_source:
+        raise InputError(
+            f"No source row has a value for the label {label!r}: choose another label."
+        )
+    if in_target and not in_target & in_source:
+        cure = "match the class names by hand"
+        if len(in_target) > 20:
+            cure = (
+                f"{label!r} has {len(in_target):,} values, so cut it into classes or choose another"
+            )
+        raise InputError(
+            f"The domains have no class in common (the target has {names(in_target)}; the source "
+            f"has {names(in_source)}): {cure}."
+        )
+    used = in_target if len(in_target) > 1 else in_target | in_source
+    if len(used) < 2:
+        raise InputError(
+            f"The label {label!r} has the one class {names(used)} in every row: choose another "
+            "label, or cut it elsewhere."
+        )
+    return [code for code in order if code in used]
+
+
+def _put_positive_last(
+    labels: Unified, used: list[int], positive: Any
+) -> tuple[Unified, list[int]]:
+    """With more than two classes, all the others become one."""
+    same = [code for code in used if value_key(labels.values[code]) == value_key(positive)]
+    if not same:
+        classes = listing(labels.values[code] for code in used)
+        raise InputError(f"The positive class {positive!r} is not a class: choose among {classes}.")
+    chosen = next((code for code in same if labels.values[code] == positive), same[0])
+    if len(used) == 2:
+        return labels, [*(code for code in used if code != chosen), chosen]
+    name = category_name(labels.values[chosen])
+    codes = np.where(labels.codes < 0, -1, labels.codes == chosen)
+    return Unified(codes, [f"not {name}", name], {}), [0, 1]

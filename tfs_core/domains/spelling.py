@@ -1,0 +1,104 @@
+"""When two names, typed by different people, are plainly the same."""
+
+import re
+import unicodedata
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+from decimal import Context, Decimal
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from tfs_core.arrays import Ints
+from tfs_core.problem.encoding import category_name
+
+_INVISIBLE = re.compile("[\u200b\ufeff]")
+# Spacing between words, but not between digits: "f1.1" is not "f11".
+_SPACING = re.compile(r"(?<=[^\W\d_])[ _.-]+(?=[^\W_])|(?<=\d)[ _.-]+(?=[^\W\d_])| (?=\W)|(?<=\W) ")
+_WORD_JOINT = re.compile(r"(?<=[^\W\d_])[_-](?=[^\W\d_])")
+_FINAL_STOP = re.compile(r"(?<=[^\W\d_])\.$")
+_NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d{1,3})?")
+_TRUTH_VALUES = {"true": "1", "false": "0"}
+_DIGITS = Context(prec=100)
+
+
+def column_key(name: str) -> str:
+    """Equal for `Blood pressure`, `blood_pressure` and `BloodPressure`."""
+    return _SPACING.sub("", _fold(name))
+
+
+def value_key(value: Any) -> str:
+    """Equal for `Not ill` and ` not-ill.`, and for `1`, `"1.0"` and `True`. Empty for a blank."""
+    text = _fold(str(value))
+    text = _TRUTH_VALUES.get(text, text)
+    if _NUMBER.fullmatch(text):
+        return str(_DIGITS.normalize(_DIGITS.plus(Decimal(text))))
+    return "" if text == "?" else _WORD_JOINT.sub(" ", _FINAL_STOP.sub("", text))
+
+
+def _fold(text: str) -> str:
+    return " ".join(_INVISIBLE.sub("", unicodedata.normalize("NFKC", text)).casefold().split())
+
+
+def natural_order(value: Any) -> tuple[list[tuple[float, str]], str]:
+    """A sort key that puts 2 before 10, and `≤ 5` before `6`."""
+    text = category_name(value).lstrip("<>≤≥= ")
+    if _NUMBER.fullmatch(text):
+        return [(float(text), "")], str(value)
+    parts = re.findall(r"(\d+)|(\D+)", text)
+    return [(float(digits or "inf"), letters) for digits, letters in parts], str(value)
+
+
+@dataclass(frozen=True, eq=False)
+class Unified:
+    """A column in which each thing has one spelling."""
+
+    codes: Ints
+    """Per row, an index into `values`, or -1 for a gap."""
+    values: list[Any]
+    respelled: Mapping[Any, Any]
+    """From each spelling that was given up to the one that stands for it."""
+
+    def to_series(self) -> pd.Series:
+        return pd.Series(self.values, dtype=object).reindex(self.codes).reset_index(drop=True)
+
+    def describe(self, column: str) -> str:
+        pairs = [f"{old!r} as {new!r}" for old, new in self.respelled.items()]
+        more = f", and {len(pairs) - 4:,} more alike" if len(pairs) > 4 else ""
+        return f"In {column!r}, spellings were matched: {', '.join(pairs[:4])}{more}."
+
+
+def unify(
+    column: pd.Series, n_target: int, missing: Collection[Any] = (), exact: bool = False
+) -> Unified:
+    """Merge the spellings of each value into the one that the first `n_target` rows use most."""
+    found, distinct = pd.factorize(column)
+    spellings = [_plain(value) for value in distinct.to_numpy()]
+    in_target = np.bincount(found[:n_target] + 1, minlength=len(spellings) + 1)[1:]
+    gaps = {"", *map(value_key, missing)}
+
+    codes = np.full(len(spellings) + 1, -1)
+    code_of: dict[str, int] = {}
+    values: list[Any] = []
+    respelled = {}
+    for index in sorted(range(len(spellings)), key=lambda i: (-in_target[i], str(spellings[i]))):
+        spelling, key = spellings[index], value_key(spellings[index])
+        if key in gaps:
+            continue
+        tidy = spelling.strip() if isinstance(spelling, str) else spelling
+        codes[index] = code = code_of.setdefault(str(tidy) if exact else key, len(values))
+        if code == len(values):
+            values.append(tidy)
+        if str(spelling) != str(values[code]):
+            respelled[spelling] = values[code]
+    return Unified(codes[found], values, respelled)
+
+
+def _plain(value: Any) -> Any:
+    """The value as JSON can hold it, with 1.0 as 1."""
+    if isinstance(value, float | np.floating):
+        return int(value) if float(value).is_integer() else float(str(value))
+    if isinstance(value, np.integer | np.bool_):
+        return value.item()
+    return value if type(value) in (bool, int) else str(value)

@@ -1,0 +1,188 @@
+"""Weka's ARFF: dense and sparse rows of numeric, nominal, string and date attributes."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from tfs_core.errors import InputError
+from tfs_core.files.decoding import lines_of
+from tfs_core.files.grid import Grid
+from tfs_core.files.headers import unique_names
+from tfs_core.files.limits import check_shape
+from tfs_core.files.quoting import quoted
+from tfs_core.wording import counted
+
+_QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
+_ATTRIBUTE = re.compile(rf"(?i)@attribute\s+({_QUOTED}|[^\s{{]+)\s*(.+)")
+_UNTIL_COMMENT = re.compile(rf"(?:(?<![^\s,{{])(?:{_QUOTED})|[^%]|(?<=[^\s,'\"}}])%)*+")
+_BETWEEN_COMMAS = re.compile(rf"(?:^|,)\s*((?:{_QUOTED})(?=\s*(?:,|$))|[^,]*)")
+_TOKEN = re.compile(rf"{_QUOTED}|[^\s,]+")
+_WEIGHT = re.compile(r",\s*\{[\d.eE+-]+\}$")
+_HEAD_BYTES = 2**16
+_ESCAPES = {"n": "\n", "t": "\t", "r": "\r"}
+# Java's date letters, longest first, as strptime's.
+_DATE_PARTS = {
+    **{"yyyy": "%Y", "yy": "%y", "MMMM": "%B", "MMM": "%b", "MM": "%m", "M": "%m", "dd": "%d"},
+    **{"d": "%d", "HH": "%H", "H": "%H", "hh": "%I", "mm": "%M", "ss": "%S", "SSS": "%f"},
+    **{"a": "%p", "XXX": "%z", "Z": "%z"},
+}
+
+
+@dataclass(frozen=True)
+class _Attribute:
+    name: str
+    kind: str
+    categories: tuple[str, ...] = ()
+    date_format: str = "ISO8601"
+
+    @property
+    def zero(self) -> str:
+        """What a sparse row means by leaving the attribute out."""
+        return self.categories[0] if self.categories else "0" if self.kind == "numeric" else "?"
+
+
+def is_arff(text: bytes) -> bool:
+    """By how it starts, or by the outline of its header where something else stands above."""
+    if re.match(rb"(?i)(?:\s++|%[^\r\n]*+)*+@(relation|attribute)\s", text):
+        return True
+    keywords = re.findall(rb"(?i)[\r\n]@(relation|attribute)[ \t]", text[:_HEAD_BYTES])
+    return [keyword.lower() for keyword in keywords[:2]] == [b"relation", b"attribute"]
+
+
+def read_arff(text: bytes, notes: list[str]) -> pd.DataFrame:
+    attributes: list[_Attribute] = []
+    strays = []
+    lines = _statements(text)
+    for number, line in lines:
+        if line.lower().startswith("@data"):
+            break
+        if not attributes and not line.startswith("@"):
+            strays.append(line)
+        elif not line.lower().startswith("@relation"):
+            attributes.append(_attribute(number, line))
+            check_shape(0, len(attributes))
+    if strays:
+        notes.append(
+            f"Skipped {counted(len(strays), 'line')} above the attributes, starting with "
+            f"{quoted(strays[0])}."
+        )
+    for rows, _ in enumerate(lines, start=1):  # Sparse rows are counted before any is filled in.
+        check_shape(rows, len(attributes))
+    grid = Grid.of_rows(_rows(text, attributes, notes))
+    if not grid.columns:
+        raise InputError("it has no rows after @data: export the table again.")
+    names = unique_names([attribute.name for attribute in attributes], notes)
+    columns = [_column(a, cells, grid) for a, cells in zip(attributes, grid.columns, strict=True)]
+    return pd.DataFrame(dict(zip(names, columns, strict=True)))
+
+
+def _statements(text: bytes) -> Iterator[tuple[int, str]]:
+    for number, line in enumerate(lines_of(text), start=1):
+        if "%" in line and (before := _UNTIL_COMMENT.match(line)):
+            line = before[0]
+        if line := line.strip():
+            yield number, line
+
+
+def _unquoted(token: str) -> str:
+    token = token.strip()
+    if len(token) > 1 and token[0] == token[-1] and token[0] in "'\"":
+        return re.sub(r"\\(.)", lambda found: _ESCAPES.get(found[1], found[1]), token[1:-1]).strip()
+    return token
+
+
+def _values(text: str) -> list[str]:
+    if "," not in text:
+        return [_unquoted(token) for token in _TOKEN.findall(text)]
+    if "'" in text or '"' in text:
+        return [_unquoted(token) for token in _BETWEEN_COMMAS.findall(f" {text}")]
+    return text.split(",")
+
+
+def _attribute(number: int, line: str) -> _Attribute:
+    if found := _ATTRIBUTE.fullmatch(line):
+        name, kind = _unquoted(found[1]), found[2]
+        if kind.startswith("{") and kind.endswith("}"):
+            categories = dict.fromkeys(value.strip() for value in _values(kind[1:-1]))
+            return _Attribute(name, "nominal", tuple(categories))
+        if re.match(r"(?i)numeric|real|integer", kind):
+            return _Attribute(name, "numeric")
+        if kind.lower() in ("string", "date"):
+            return _Attribute(name, kind.lower())
+        if kind.lower().startswith("date"):
+            pattern = re.sub(
+                "'([^']*)'|" + "|".join(_DATE_PARTS),
+                lambda part: _DATE_PARTS.get(part[0], part[1]),
+                _unquoted(kind[4:]),
+            )
+            return _Attribute(name, "date", date_format=pattern)
+    raise InputError(
+        f"line {number:,} ({quoted(line)}) declares no numeric, nominal, string or date "
+        "attribute: correct it, or save the data as one flat table."
+    )
+
+
+def _rows(
+    text: bytes, attributes: list[_Attribute], notes: list[str]
+) -> Iterator[tuple[int, list[str]]]:
+    lines = _statements(text)
+    next((line for _, line in lines if line.lower().startswith("@data")), None)
+    zeros = [attribute.zero for attribute in attributes]
+    weighted = False
+    for number, line in lines:
+        if line.endswith("}") and (weight := _WEIGHT.search(line)):
+            line, weighted = line[: weight.start()], True
+        row = _sparse_row(line, zeros) if line.startswith("{") else _values(line)
+        if len(row) == len(zeros) + 1 and not row[-1]:
+            row.pop()
+        if len(row) != len(zeros):
+            raise InputError(
+                f"line {number:,} does not fit the {len(zeros):,} attributes that it declares: "
+                "correct that line."
+            )
+        yield number, row
+    if weighted:
+        notes.append("The rows' weights were not read: every row counts once.")
+
+
+def _sparse_row(line: str, zeros: list[str]) -> list[str]:
+    """Empty if the line is no list of indices and values."""
+    tokens = _TOKEN.findall(line[1:-1])
+    if len(tokens) % 2 or not line.endswith("}"):
+        return []
+    row = zeros.copy()
+    for index, value in zip(tokens[::2], tokens[1::2], strict=True):
+        if not index.isdecimal() or int(index) >= len(row):
+            return []
+        row[int(index)] = _unquoted(value)
+    return row
+
+
+def _column(attribute: _Attribute, cells: pa.ChunkedArray, grid: Grid) -> pd.Series:
+    cells = pc.if_else(pc.is_in(cells, pa.array(["?", ""])), None, cells)
+    if attribute.kind == "string":
+        return cells.to_pandas()
+    if attribute.kind == "nominal":
+        codes = pc.index_in(cells, pa.array(attribute.categories, pa.string())).fill_null(-1)
+        values = pd.Series(pd.Categorical.from_codes(codes.to_numpy(), attribute.categories))
+    elif attribute.kind == "date":
+        pattern = attribute.date_format
+        values = pd.to_datetime(cells.to_pandas(), format=pattern, errors="coerce", utc=True)
+        values = values.dt.tz_localize(None)
+    else:
+        try:
+            return cells.cast(pa.float64()).to_pandas()
+        except pa.ArrowInvalid:
+            values = pd.to_numeric(cells.to_pandas(), errors="coerce")
+    if len(wrong := np.flatnonzero(values.isna().to_numpy() & cells.is_valid().to_numpy())):
+        raise InputError(
+            f"{quoted(cells[wrong[0]])} on line {grid.lines[wrong[0]]:,} is no value of the "
+            f"{attribute.kind} attribute {quoted(attribute.name)}: correct it, or write ? for a "
+            "missing value."
+        )
+    return values

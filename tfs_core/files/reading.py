@@ -1,0 +1,166 @@
+"""From a file to a `Table`. The format is told from the content, never from the name."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO
+
+import pandas as pd
+
+from tfs_core.errors import InputError, check_choice
+from tfs_core.files.arff import is_arff, read_arff
+from tfs_core.files.compression import ZIP_MARK, unpack
+from tfs_core.files.decoding import as_utf8
+from tfs_core.files.delimited import read_delimited
+from tfs_core.files.dialects import DELIMITERS
+from tfs_core.files.libsvm import is_libsvm, read_libsvm
+from tfs_core.files.limits import MAX_BYTES, check_bytes, check_shape
+from tfs_core.files.matlab import is_matlab, matlab_matrices, read_matlab
+from tfs_core.files.parquet import read_parquet
+from tfs_core.files.workbook import read_workbook, workbook_sheets
+from tfs_core.wording import listing
+
+File = str | os.PathLike[str] | bytes | IO[bytes]
+_OLD_OFFICE_MARK = b"\xd0\xcf\x11\xe0"
+_DELIMITER_WORDS = {"tab": "\t", "\\t": "\t", "space": " "}
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """A file's table. `notes` says all that was guessed or skipped."""
+
+    frame: pd.DataFrame
+    notes: list[str]
+    name: str
+
+
+def read_table(
+    path: File,
+    *,
+    name: str | None = None,
+    sheet: str | int | None = None,
+    delimiter: str | None = None,
+    decimal: str | None = None,
+    header: bool | None = None,
+    encoding: str | None = None,
+) -> Table:
+    """Read delimited text, xlsx, Parquet, ARFF, libsvm or MATLAB .mat.
+
+    `path` is a local path, the file's bytes or an open binary file; `name` is only what messages
+    call it. `sheet` is one of `list_sheets(path)`, or its position from 0. The other arguments
+    overrule what is otherwise guessed, in the formats that have such a thing.
+    """
+    name = name or name_of(path)
+    delimiter = _checked_delimiter(delimiter)
+    if decimal is not None:
+        check_choice("decimal mark", decimal, (".", ","))
+    if header is not None and not isinstance(header, bool):
+        raise InputError(f"header must be True, False or None (to guess), not {header!r}.")
+    notes: list[str] = []
+    with refusing(name):
+        content = unpack(read_bytes(path), notes)
+        sheet = _chosen_sheet(content, sheet)
+        if content.startswith(ZIP_MARK):
+            frame = read_workbook(content, notes, sheet, decimal, header)
+        elif content.startswith(_OLD_OFFICE_MARK):
+            raise InputError(
+                "it is an old .xls workbook, or has a password: save it as xlsx without one."
+            )
+        elif content.startswith(b"PAR1") and b"\0" in content[:1000]:
+            frame = read_parquet(content, notes)
+        elif is_matlab(content):
+            frame = read_matlab(content, notes, sheet)
+        elif is_arff(content := as_utf8(content, encoding, notes)):
+            frame = read_arff(content, notes)
+        elif delimiter is None and is_libsvm(content):
+            frame = read_libsvm(content, notes)
+        else:
+            frame = read_delimited(content, notes, delimiter, decimal, header)
+        if frame.empty:
+            raise InputError("it has no data rows: export the table again.")
+        check_shape(*frame.shape)
+    return Table(frame, notes, name)
+
+
+def list_sheets(file: File, *, name: str | None = None) -> list[str]:
+    """A workbook's sheets, or a .mat file's matrices if it has several. Empty for other files."""
+    with refusing(name or name_of(file)):
+        return _sheets(unpack(read_bytes(file), []))
+
+
+def name_of(file: File) -> str:
+    path = file if isinstance(file, str | os.PathLike) else getattr(file, "name", None)
+    return Path(path).name if isinstance(path, str | os.PathLike) else "the file"
+
+
+def read_bytes(file: File, limit: int = MAX_BYTES) -> bytes:
+    """Reads an open file from its start, and never more than `limit`."""
+    if isinstance(file, str | os.PathLike):
+        if "://" in os.fspath(file):
+            raise InputError("it is a web address: download the file, and give its path.")
+        try:
+            with Path(file).expanduser().open("rb") as opened:
+                check_bytes(os.fstat(opened.fileno()).st_size, limit)
+                return read_bytes(opened, limit)
+        except OSError as error:
+            raise InputError(f"{error.strerror} ({os.fspath(file)}): check the path.") from None
+    if not isinstance(file, bytes) and hasattr(file, "read"):
+        if file.seekable():
+            file.seek(0)
+        file = file.read(limit + 1)
+    if not isinstance(file, bytes | bytearray | memoryview):
+        raise InputError("it is neither a path, bytes nor a binary file: give one of those.")
+    check_bytes(len(file), limit)
+    return bytes(file)
+
+
+@contextmanager
+def refusing(name: str) -> Iterator[None]:
+    """Turn whatever goes wrong with a file into one sentence that names it."""
+    subject = name if name == "the file" else repr(name)
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"Cannot read {subject}: {error}") from None
+    except MemoryError:
+        raise InputError(
+            f"Cannot read {subject}: there is not enough memory, so save a sample of its rows."
+        ) from None
+    except Exception as error:
+        # The libraries beneath raise almost any type of error on a damaged file.
+        raise InputError(
+            f"Cannot read {subject}: it is damaged or incomplete, so save or copy it again."
+        ) from error
+
+
+def _checked_delimiter(delimiter: str | None) -> str | None:
+    if delimiter is None:
+        return None
+    mark = _DELIMITER_WORDS.get(str(delimiter), str(delimiter))
+    if len(mark) != 1 or not mark.isascii() or mark.isalnum() or mark in '"\r\n\0':
+        raise InputError(
+            f"The delimiter must be one character, such as {', '.join(map(repr, DELIMITERS))}, "
+            f"not {delimiter!r}."
+        )
+    return mark
+
+
+def _sheets(content: bytes) -> list[str]:
+    if content.startswith(ZIP_MARK):
+        return workbook_sheets(content)
+    return matlab_matrices(content) if is_matlab(content) else []
+
+
+def _chosen_sheet(content: bytes, sheet: str | int | None) -> str | None:
+    """A file without sheets ignores the choice, so that one choice can serve several files."""
+    if sheet is None or not (sheets := _sheets(content)):
+        return None
+    if isinstance(sheet, str):
+        alike = [name for name in sheets if name.strip().lower() == sheet.strip().lower()]
+        if alike:
+            return sheet if sheet in alike else alike[0]
+    if str(sheet).isdecimal() and int(sheet) < len(sheets):
+        return sheets[int(sheet)]
+    raise InputError(f"it has no sheet {sheet!r}: choose among {listing(sheets)}.")

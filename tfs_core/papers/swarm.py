@@ -1,0 +1,181 @@
+"""The swarm paper's experiments: time per iteration (Table 1) and held-out accuracy (Table 3)."""
+
+import os
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from functools import partial
+from itertools import product
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from tfs_core.catalogue.tasks import TASKS, load_task
+from tfs_core.domains.domains import Domains
+from tfs_core.errors import check_count
+from tfs_core.papers.stored import Reproduction, filtered
+from tfs_core.papers.swarm_cells import PAPER_RUNS, TIMINGS, Job, batch_note, tabulate
+from tfs_core.problem.problem import Problem
+from tfs_core.progress import ProgressCallback, should_stop
+from tfs_core.randomness import stream
+from tfs_core.running.records import Record
+from tfs_core.running.runner import Runner
+from tfs_core.running.units import Unit
+from tfs_core.swarm.fitness import SwarmFitness
+from tfs_core.swarm.holdout import hold_out_once, run_seed, split_domains
+from tfs_core.swarm.options import SwarmOptions
+from tfs_core.swarm.pso import sticky_swarm
+from tfs_core.swarm.registry import CLASSIFIERS, FITNESSES
+
+SWARM_TASKS = ("gas", "tox171")
+SWARM_METHODS = tuple(f"swarm_{fitness}" for fitness in FITNESSES)
+_TIMED_ITERATIONS = 50
+_QUICK_RUNS, _QUICK_ITERATIONS, _QUICK_BATCHES = 2, 60, 3
+
+
+def reproduce_swarm(
+    tasks: Sequence[str] | None = None,
+    classifiers: Sequence[str] | None = None,
+    methods: Sequence[str] | None = None,
+    runs: int | Mapping[str, int] | None = None,
+    seed: int = 0,
+    *,
+    quick: bool = False,
+    batches: Sequence[int | str] | None = None,
+    timed: bool = True,
+    options: Mapping[str, Any] | None = None,
+    scale_together: bool = False,
+    n_jobs: int = 1,
+    scheduler: str | None = None,
+    resume: str | os.PathLike[str] | None = None,
+    progress: ProgressCallback | None = None,
+) -> Reproduction:
+    """Run the paper's protocol with its presets, and add the two controls.
+
+    The filters take `SWARM_TASKS`, the classifiers that judge a subset, and `SWARM_METHODS`.
+    `runs`, one number or one for each method, is the paper's 25 unless `quick`, which also takes
+    three Gas batches and short searches. `batches` are the Gas targets, by default all at hand.
+    `timed` adds Table 1. `options` of `run_swarm` replace the paper's, to try another reading;
+    `scale_together` takes each Gas feature's range over all batches, not over the pair at hand.
+
+    A cell's `samples` are what its interval rests on: each run's mean over the batches, or for a
+    time each iteration's. All seconds are CPU time. A stop keeps the runs that finished on every
+    batch.
+    """
+    tasks = filtered("task", tasks, SWARM_TASKS)
+    classifiers = filtered("classifier", classifiers, CLASSIFIERS)
+    methods = filtered("method", methods, SWARM_METHODS)
+    counts = _run_counts(runs, methods, _QUICK_RUNS if quick else PAPER_RUNS)
+    targets = _gas_batches(batches, quick) if "gas" in tasks else []
+    changes = ({"max_iterations": _QUICK_ITERATIONS} if quick else {}) | dict(options or {})
+
+    jobs = list(_jobs(tasks, targets, counts, seed, timed, changes, scale_together))
+    runner = Runner(n_jobs, scheduler, resume)
+    attempts = runner.run([job.unit for job in jobs], None, "Swarm paper", progress)
+    errors = sorted({attempt.error for attempt in attempts if attempt and attempt.error})
+    table = tabulate(jobs, attempts, targets)
+    unwanted = table["classifier"].isin(set(CLASSIFIERS) - set(classifiers))
+    settings: dict[str, Any] = {"tasks": tasks, "classifiers": classifiers, "methods": methods}
+    settings |= {"runs": counts, "seed": int(seed), "batches": targets, "timed": timed}
+    return Reproduction(
+        paper="swarm",
+        table=table[~unwanted].reset_index(drop=True),
+        settings=settings | {"options": changes, "scale_together": scale_together},
+        notes=[batch_note(targets)] * bool(targets) + [f"A run failed: {e}" for e in errors],
+        finished=all(attempts),
+        seconds=sum(o.record.get("seconds", 0.0) for o in attempts if o),
+    )
+
+
+def _run_counts(
+    runs: int | Mapping[str, int] | None, methods: list[str], default: int
+) -> dict[str, int]:
+    if not isinstance(runs, Mapping):
+        runs = dict.fromkeys(methods, default if runs is None else runs)
+    filtered("method", list(runs), SWARM_METHODS)
+    for count in runs.values():
+        check_count("runs", count)
+    return {method: int(runs.get(method, default)) for method in methods}
+
+
+def _gas_batches(wanted: Sequence[int | str] | None, quick: bool) -> list[str]:
+    task = TASKS["gas"]
+    if wanted:
+        return filtered("Gas batch", [str(batch) for batch in wanted], task.targets)
+    # With none at hand, loading downloads them or says how to get them.
+    batches = [batch for batch in task.targets if task.at_hand(batch)] or list(task.targets)
+    return batches[:_QUICK_BATCHES] if quick else batches
+
+
+def _jobs(
+    tasks: list[str],
+    batches: list[str],
+    counts: dict[str, int],
+    seed: int,
+    timed: bool,
+    changes: dict[str, Any],
+    scale_together: bool,
+) -> Iterator[Job]:
+    """Run by run, so that a stop leaves every cell about as far as the others."""
+    gas = [load_task("gas", batch).replace(group_duplicates=False) for batch in batches]
+    if scale_together:
+        gas = _with_common_range(gas)
+    for run, task in product(range(max(counts.values())), tasks):
+        own_seed = run_seed(seed, run)
+        # The paper splits TOX-171 anew for each run.
+        pairs = gas if task == "gas" else [load_task(task, seed=own_seed)]
+        for method, d in product([m for m in counts if run < counts[m]], pairs):
+            papers = {"fitness": method.removeprefix("swarm_"), "preset": task, "gamma": 1.0}
+            options = SwarmOptions.of(**papers | changes)
+            key = [d.digest, options.settings(), own_seed]
+            given = d.problem, options, own_seed
+            yield Job(task, options, run, Unit(["swarm", *key], partial(_accuracies, *given)))
+            if timed and run == 0 and d is pairs[0]:
+                yield Job(task, options, None, Unit(["swarm time", *key], partial(_times, *given)))
+
+
+def _with_common_range(pairs: list[Domains]) -> list[Domains]:
+    """Two unlabelled rows, of the least and the greatest values anywhere, set each pair's range."""
+    rows = [frame[d.features] for d in pairs for frame in (d.source, d.target)]
+    corners = pd.concat(rows).agg(["min", "max"]) if rows else None
+    return [
+        Domains(d.source, pd.concat([d.target, corners]), d.label, group_duplicates=False)
+        for d in pairs
+    ]
+
+
+def _accuracies(
+    problem: Problem, options: SwarmOptions, seed: int, _: None, progress: ProgressCallback | None
+) -> Record:
+    started = time.thread_time()
+    run = hold_out_once(problem, options, seed, progress)
+    if run is None:
+        return {}
+    table = run.table.assign(percent_features=100 * run.table["share_of_features"])
+    record = {name: table[name].to_numpy() for name in (*CLASSIFIERS, "percent_features")}
+    return record | {"seconds": time.thread_time() - started}
+
+
+def _times(
+    problem: Problem, options: SwarmOptions, seed: int, _: None, progress: ProgressCallback | None
+) -> Record:
+    """The CPU time of each of a swarm's first iterations, without the MMD term and with it."""
+    selecting = split_domains(problem, seed)[0]
+    source, target, mmd = options.part_weights
+    length = min(_TIMED_ITERATIONS, options.max_iterations)
+    record: Record = {}
+    for name, mmd_weight in zip(TIMINGS, (0, mmd or 1), strict=True):
+        weights = source, target, mmd_weight
+        timed = replace(options, weights=weights, max_iterations=length, patience=length)
+        fitness = SwarmFitness(selecting, timed, seed)
+        width = len(fitness.usable)
+        fitness.score(np.ones((1, width), dtype=bool))  # Loads the kernels.
+        clock = [time.thread_time()]
+        rng = stream(seed, "swarm")
+        for step in sticky_swarm(fitness.score, width, timed, rng, timed.floor(width)):
+            clock.append(time.thread_time())
+            if should_stop(progress, "Timing", step.iteration, length):
+                return {}
+        record[name] = np.diff(clock)
+    return record | {"seconds": float(np.sum(list(record.values())))}

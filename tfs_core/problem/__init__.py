@@ -1,0 +1,1 @@
+"""Arrays for the algorithms: the problem, its outcome, preparation, folds and copies."""

@@ -1,0 +1,117 @@
+"""From aligned DataFrames to a `Problem`. Nothing here is learned from values."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from tfs_core.arrays import Bools, Floats, Ints
+from tfs_core.errors import InputError
+from tfs_core.problem.copies import find_copies
+from tfs_core.problem.grouping import hash_rows, hash_values, link_rows, mix
+from tfs_core.problem.problem import Problem, Rows, Schema
+
+
+def category_name(value: Any) -> str:
+    """One spelling for 1, 1.0 and "1"."""
+    if isinstance(value, float | np.floating) and float(value).is_integer():
+        return str(int(value))
+    return str(value)
+
+
+@dataclass(frozen=True)
+class Encoding:
+    """How columns become numbers: per feature, its sorted category names, or None for a number."""
+
+    features: tuple[str, ...]
+    categories: tuple[tuple[str, ...] | None, ...]
+
+    @classmethod
+    def of(
+        cls, frames: Sequence[pd.DataFrame], features: Sequence[str], categorical: Collection[str]
+    ) -> Encoding:
+        def names(feature: str) -> tuple[str, ...]:
+            values = (value for frame in frames for value in frame[feature].dropna().unique())
+            return tuple(sorted({category_name(value) for value in values}))
+
+        return cls(tuple(features), tuple(names(f) if f in categorical else None for f in features))
+
+    @property
+    def levels(self) -> Ints:
+        counts = [0 if names is None else max(1, len(names)) for names in self.categories]
+        return np.array(counts, dtype=np.int64)
+
+    def encode(self, frame: pd.DataFrame) -> Floats:
+        """Infinite values and unknown categories become gaps."""
+        X = np.empty((len(frame), len(self.features)))
+        numeric = np.flatnonzero(self.levels == 0)
+        try:
+            block = frame[[self.features[index] for index in numeric]]
+            X[:, numeric] = block.to_numpy(dtype=np.float64, na_value=np.nan)
+        except (TypeError, ValueError) as error:
+            raise InputError(
+                f"A numeric feature holds something that is no number ({error}): correct the "
+                "value, or make the column categorical."
+            ) from error
+        for index, names in enumerate(self.categories):
+            if names is not None:
+                found, values = pd.factorize(frame[self.features[index]])
+                code_of = {name: code for code, name in enumerate(names)}
+                codes = [code_of.get(category_name(value), np.nan) for value in values]
+                X[:, index] = np.array([*codes, np.nan])[found]
+        X[is_infinite(X)] = np.nan
+        return X
+
+
+def build_problem(
+    encoding: Encoding,
+    classes: Sequence[Any],
+    target: tuple[pd.DataFrame, Ints],
+    source: tuple[pd.DataFrame, Ints],
+    group_names: pd.Series | None = None,
+    group_duplicates: bool = True,
+    origin: Ints | None = None,
+) -> Problem:
+    """Encode each domain's `(frame, class codes)`.
+
+    A code of -1 marks an unlabelled target row, or a source row that is set aside.
+    `group_names` has a value, or a gap, for each target row and then each source row.
+    `origin` numbers the source of each source row.
+    """
+    X = np.vstack([encoding.encode(target[0]), encoding.encode(source[0])])
+    y = np.concatenate([target[1], source[1]]).astype(np.int64)
+    n_target = len(target[1])
+    content = hash_rows(X, encoding.categories)
+
+    source_key = mix(content, hash_values(pd.Index(classes))[y])
+    if group_names is not None:
+        source_key = mix(source_key, hash_values(group_names))
+    target_rows = np.flatnonzero(y[:n_target] >= 0)
+    source_rows = n_target + np.flatnonzero(y[n_target:] >= 0)
+    source_rows = source_rows[np.argsort(source_key[source_rows], kind="stable")]
+    used = np.concatenate([target_rows, source_rows])
+
+    keys = [] if group_names is None else [pd.factorize(group_names)[0][used]]
+    split = len(target_rows)
+    if group_duplicates:
+        sources = None if origin is None else origin[source_rows - n_target]
+        keys.append(find_copies(X[used], split, sources))
+    groups = link_rows(len(used), keys)
+
+    return Problem(
+        target=Rows(X[target_rows], y[target_rows], groups[:split], target_rows),
+        source=Rows(X[source_rows], y[source_rows], groups[split:], source_rows - n_target),
+        unlabelled=X[:n_target][y[:n_target] < 0],
+        features=encoding.features,
+        classes=tuple(classes),
+        schema=Schema(encoding.levels, len(classes)),
+    )
+
+
+def is_infinite(X: Floats) -> Bools:
+    """Also marks numbers whose squares overflow, such as 1.8e308 written for "no value"."""
+    return (X > 1e150) | (X < -1e150)
