@@ -1,7 +1,7 @@
 """What the algorithms ask of a classifier.
 
-Rows arrive prepared (`problem.preparation`): numbers standardised, categories as codes, and gaps only
-for a learner that `takes_gaps`. Scores have a column for every class of the schema, seen in
+Rows arrive prepared (`problem.preparation`): numbers standardised, categories as codes, and gaps
+only for a learner that `takes_gaps`. Scores have a column for every class of the schema, seen in
 training or not, and each row of them sums to 1.
 """
 
