@@ -3,19 +3,20 @@
 import streamlit as st
 from starlette.middleware import Middleware
 
-from pages.common import navigation, server, sidebar
-from pages.common.widgets import guard
+from pages.server import hooks
+from pages.ui import navigation, sidebar
+from pages.ui.widgets import guard, show_error
 from tfs_core.locations import APP_ROOT
 
-COMMON = APP_ROOT / "pages" / "common"
+UI = APP_ROOT / "pages" / "ui"
 
 
 def main() -> None:
     page = navigation.route()
-    logo = str(COMMON / "logo.svg")
+    logo = str(UI / "logo.svg")
     st.set_page_config(f"{page.title} · tfs", logo, "wide", initial_sidebar_state=264)
     st.logo(logo, size="large")
-    st.html(COMMON / "style.css")
+    st.html(UI / "style.css")
     with guard():
         sidebar.draw()
         page.run()
@@ -24,7 +25,7 @@ def main() -> None:
 # With a plain script, a deep link as the first request would run its page without this shell.
 app = st.App(
     main,
-    lifespan=server.lifespan,
-    middleware=[Middleware(server.VisitorCookie)],
-    on_script_error=server.show_error,
+    lifespan=hooks.lifespan,
+    middleware=[Middleware(hooks.VisitorCookie)],
+    on_script_error=show_error,
 )

@@ -1,1 +1,1 @@
-"""The dashboard: one thin script a page, on what `pages.common` shares."""
+"""The dashboard: one thin script a page, on the machinery in `server` and the widgets in `ui`."""

@@ -2,12 +2,12 @@
 
 import streamlit as st
 
-from pages.common import address, navigation, ranking, widgets
-from pages.common.analysis import analysis, request
-from pages.common.cache import cached
-from pages.common.data import current
-from pages.common.text import duration, plain
 from pages.compare_parts import settings, views
+from pages.server.cache import cached
+from pages.ui import address, navigation, ranking, widgets
+from pages.ui.analysis import analysis, request
+from pages.ui.data import current
+from pages.ui.text import duration, plain
 from tfs_core.evaluation.comparison import Comparison, compare
 from tfs_core.evaluation.titles import method_title
 from tfs_core.plots import comparison as plots

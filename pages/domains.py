@@ -2,9 +2,9 @@
 
 import streamlit as st
 
-from pages.common import controls, ranking, widgets
-from pages.common.data import current, use_own
-from pages.common.text import plain
+from pages.ui import controls, ranking, widgets
+from pages.ui.data import current, use_own
+from pages.ui.text import plain
 from pages.workbench import catalogue, choices, files, overview
 from pages.workbench.editing import catch_up
 from tfs_core.catalogue.tasks import TASKS

@@ -3,12 +3,12 @@
 import pandas as pd
 import streamlit as st
 
-from pages.common import address, controls, navigation, widgets
-from pages.common.analysis import results
-from pages.common.cache import cached
-from pages.common.data import Current, current
-from pages.common.text import plain
 from pages.export_parts import projects
+from pages.server.cache import cached
+from pages.ui import address, controls, navigation, widgets
+from pages.ui.analysis import results
+from pages.ui.data import Current, current
+from pages.ui.text import plain
 from tfs_core.catalogue.tasks import TASKS
 from tfs_core.domains.domains import Domains
 from tfs_core.evaluation.comparison import Comparison

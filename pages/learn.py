@@ -2,10 +2,10 @@
 
 import streamlit as st
 
-from pages.common import address, controls, widgets
-from pages.common.glossary import TERMS
 from pages.lessons import playground
 from pages.lessons.catalogue import LESSONS
+from pages.ui import address, controls, widgets
+from pages.ui.glossary import TERMS
 
 
 def glossary() -> None:

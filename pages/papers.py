@@ -4,12 +4,12 @@ import pandas as pd
 import streamlit as st
 from plotly.graph_objects import Figure
 
-from pages.common import controls, navigation, widgets
-from pages.common.cache import shared
-from pages.common.picking import just_picked
-from pages.common.text import plain
-from pages.common.visitor import workspace
-from pages.common.workspace import Proposal
+from pages.server.cache import shared
+from pages.server.visitor import workspace
+from pages.server.workspace import Proposal
+from pages.ui import controls, navigation, widgets
+from pages.ui.picking import just_picked
+from pages.ui.text import plain
 from tfs_core.catalogue.tasks import TASKS
 from tfs_core.evaluation.candidates import BASELINE
 from tfs_core.papers.claims import FAILS, HOLDS, UNTOLD, Claim

@@ -3,14 +3,14 @@
 import numpy as np
 import streamlit as st
 
-from pages.common import cut_rule, widgets
-from pages.common.analysis import analysis, keep
-from pages.common.cache import cached
-from pages.common.data import current, truth_of
-from pages.common.picking import allow_click_in_lasso, just_picked
-from pages.common.recovery import recovery
-from pages.common.source_rows import explain_row, row_table
-from pages.common.text import plain
+from pages.server.cache import cached
+from pages.ui import cut_rule, widgets
+from pages.ui.analysis import analysis, keep
+from pages.ui.data import current, truth_of
+from pages.ui.picking import allow_click_in_lasso, just_picked
+from pages.ui.recovery import recovery
+from pages.ui.source_rows import explain_row, row_table
+from pages.ui.text import plain
 from tfs_core.conformal.explanation import describe_dropped
 from tfs_core.conformal.pace import seconds_per_subset
 from tfs_core.conformal.selection import DROPPED, recut, select_source

@@ -5,14 +5,14 @@ from typing import Any
 
 import streamlit as st
 
-from pages.common import controls, navigation, widgets
-from pages.common.analysis import analysis
-from pages.common.cache import cached
-from pages.common.data import current
-from pages.common.text import plain
-from pages.common.visitor import workspace
-from pages.common.workspace import Run
 from pages.predict_parts import later_file, views
+from pages.server.cache import cached
+from pages.server.visitor import workspace
+from pages.server.workspace import Run
+from pages.ui import controls, navigation, widgets
+from pages.ui.analysis import analysis
+from pages.ui.data import current
+from pages.ui.text import plain
 from tfs_core.evaluation.planning import prediction_seconds
 from tfs_core.evaluation.titles import method_title
 from tfs_core.methods.prediction import Prediction, predict

@@ -5,13 +5,13 @@ from typing import Any
 import streamlit as st
 from streamlit.column_config import NumberColumn
 
-from pages.common import address, controls, navigation, widgets
-from pages.common.analysis import analysis, results
-from pages.common.cache import cached
-from pages.common.data import current, truth_of
-from pages.common.glossary import HELP
-from pages.common.picking import just_picked
-from pages.common.recovery import recovery
+from pages.server.cache import cached
+from pages.ui import address, controls, navigation, widgets
+from pages.ui.analysis import analysis, results
+from pages.ui.data import current, truth_of
+from pages.ui.glossary import HELP
+from pages.ui.picking import just_picked
+from pages.ui.recovery import recovery
 from tfs_core.plots import shift as plots
 from tfs_core.shift.features import NO_SHIFT, feature_shift
 from tfs_core.wording import listing

@@ -2,13 +2,13 @@
 
 import streamlit as st
 
-from pages.common import controls, widgets
-from pages.common.analysis import analysis
-from pages.common.cache import cached
-from pages.common.data import current
-from pages.common.workspace import Run
+from pages.server.cache import cached
+from pages.server.workspace import Run
 from pages.swarm_parts import views
 from pages.swarm_parts.settings import ask_options, cheaper_choices, has_target_labels
+from pages.ui import controls, widgets
+from pages.ui.analysis import analysis
+from pages.ui.data import current
 from tfs_core.plots import swarm as plots
 from tfs_core.swarm.estimate import estimate_seconds
 from tfs_core.swarm.options import SwarmOptions

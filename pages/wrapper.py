@@ -4,15 +4,15 @@ from typing import Any
 
 import streamlit as st
 
-from pages.common import address, controls, cut_rule, navigation, widgets
-from pages.common.analysis import analysis
-from pages.common.cache import cached
-from pages.common.data import current, truth_of
-from pages.common.glossary import HELP
-from pages.common.picking import just_picked
-from pages.common.recovery import recovery
-from pages.common.text import plain
-from pages.common.workspace import Run
+from pages.server.cache import cached
+from pages.server.workspace import Run
+from pages.ui import address, controls, cut_rule, navigation, widgets
+from pages.ui.analysis import analysis
+from pages.ui.data import current, truth_of
+from pages.ui.glossary import HELP
+from pages.ui.picking import just_picked
+from pages.ui.recovery import recovery
+from pages.ui.text import plain
 from tfs_core.conformal.pace import seconds_per_subset, usual_evaluations
 from tfs_core.conformal.selection import select_source
 from tfs_core.conformal.wrapper import WIDEST_BACKWARD, WrapperResult, run_wrapper, search_score

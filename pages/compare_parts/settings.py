@@ -4,12 +4,12 @@ from typing import Any
 
 import streamlit as st
 
-from pages.common import controls
-from pages.common.cache import cached
-from pages.common.data import Current
-from pages.common.text import plain
-from pages.common.visitor import workspace
-from pages.common.workspace import Proposal
+from pages.server.cache import cached
+from pages.server.visitor import workspace
+from pages.server.workspace import Proposal
+from pages.ui import controls
+from pages.ui.data import Current
+from pages.ui.text import plain
 from tfs_core.domains.domains import Domains
 from tfs_core.evaluation.candidates import BASELINE
 from tfs_core.evaluation.comparison import QUICK_METHODS

@@ -2,14 +2,14 @@
 
 import streamlit as st
 
-from pages.common import controls, widgets
-from pages.common.analysis import analysis
-from pages.common.cache import cached
-from pages.common.data import Current
-from pages.common.glossary import HELP
-from pages.common.text import plain
-from pages.common.workspace import Run
 from pages.compare_parts import settings
+from pages.server.cache import cached
+from pages.server.workspace import Run
+from pages.ui import controls, widgets
+from pages.ui.analysis import analysis
+from pages.ui.data import Current
+from pages.ui.glossary import HELP
+from pages.ui.text import plain
 from tfs_core.evaluation.comparison import Comparison
 from tfs_core.evaluation.label_curve import LabelCurve, gain_by_labels
 from tfs_core.evaluation.titles import method_title

@@ -6,12 +6,12 @@ from typing import Any
 
 import streamlit as st
 
-from pages.common import address, widgets
-from pages.common.analysis import restore
-from pages.common.data import use_own
-from pages.common.visitor import take_uploads, workspace
-from pages.common.workspace import Proposal
 from pages.predict_parts import later_file
+from pages.server.visitor import take_uploads, workspace
+from pages.server.workspace import Proposal
+from pages.ui import address, widgets
+from pages.ui.analysis import restore
+from pages.ui.data import use_own
 from tfs_core.errors import InputError
 from tfs_core.evaluation.candidates import BASELINE
 from tfs_core.export.kinds import distinct_results, kind_of

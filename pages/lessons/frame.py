@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from pages.common import widgets
+from pages.ui import widgets
 
 
 @dataclass(frozen=True)

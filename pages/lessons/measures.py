@@ -5,10 +5,10 @@ import streamlit as st
 from plotly.graph_objects import Figure
 from streamlit.delta_generator import DeltaGenerator
 
-from pages.common import controls, widgets
-from pages.common.data import current
-from pages.common.glossary import HELP
 from pages.lessons.frame import Lesson, Prediction
+from pages.ui import controls, widgets
+from pages.ui.data import current
+from pages.ui.glossary import HELP
 from tfs_core.arrays import Floats, Ints
 from tfs_core.plots import theme
 from tfs_core.randomness import stream

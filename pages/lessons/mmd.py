@@ -6,10 +6,10 @@ import streamlit as st
 from plotly.graph_objects import Figure
 from streamlit.delta_generator import DeltaGenerator
 
-from pages.common import controls, widgets
-from pages.common.cache import shared
-from pages.common.data import current
 from pages.lessons.frame import Lesson, Prediction
+from pages.server.cache import shared
+from pages.ui import controls, widgets
+from pages.ui.data import current
 from tfs_core.catalogue.planted import make_planted
 from tfs_core.domains.domains import Domains
 from tfs_core.plots import theme

@@ -6,8 +6,8 @@ import streamlit as st
 from plotly.graph_objects import Figure
 from streamlit.delta_generator import DeltaGenerator
 
-from pages.common import controls, widgets
 from pages.lessons.frame import Lesson, Prediction
+from pages.ui import controls, widgets
 from tfs_core.conformal.pvalues import p_values, set_p_value
 from tfs_core.plots import theme
 

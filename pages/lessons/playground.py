@@ -6,12 +6,12 @@ from typing import Any
 import streamlit as st
 from plotly.graph_objects import Figure
 
-from pages.common import controls, navigation, widgets
-from pages.common.cache import shared
-from pages.common.data import current, use_own
-from pages.common.text import plain
-from pages.common.visitor import workspace
 from pages.lessons import plane
+from pages.server.cache import shared
+from pages.server.visitor import workspace
+from pages.ui import controls, navigation, widgets
+from pages.ui.data import current, use_own
+from pages.ui.text import plain
 from tfs_core.catalogue.planted import Planted, make_planted
 from tfs_core.conformal.selection import select_source
 from tfs_core.methods.registry import make_method

@@ -7,8 +7,8 @@ from typing import Any
 
 import streamlit as st
 
-from pages.common.text import plain
-from pages.common.visitor import take_uploads, workspace
+from pages.server.visitor import take_uploads, workspace
+from pages.ui.text import plain
 from tfs_core.domains.domains import Domains
 from tfs_core.errors import InputError
 from tfs_core.files.reading import Table, read_table

@@ -2,9 +2,9 @@
 
 import streamlit as st
 
-from pages.common import controls, widgets
-from pages.common.cache import cached
-from pages.common.text import plain
+from pages.server.cache import cached
+from pages.ui import controls, widgets
+from pages.ui.text import plain
 from tfs_core.domains.domains import Domains
 from tfs_core.export.spreadsheets import csv_bytes
 from tfs_core.export.tables import result_tables

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 import streamlit as st
 
-from pages.common import controls, widgets
-from pages.common.data import Current
-from pages.common.text import duration
+from pages.ui import controls, widgets
+from pages.ui.data import Current
+from pages.ui.text import duration
 from tfs_core.problem.problem import Problem
 from tfs_core.swarm.estimate import estimate_seconds
 from tfs_core.swarm.options import SwarmOptions

@@ -4,14 +4,14 @@ from typing import Any
 
 import streamlit as st
 
-from pages.common import controls, widgets
-from pages.common.analysis import analysis
-from pages.common.cache import cached
-from pages.common.data import truth_of
-from pages.common.recovery import recovery
-from pages.common.text import plain
-from pages.common.workspace import Run
+from pages.server.cache import cached
+from pages.server.workspace import Run
 from pages.swarm_parts.settings import TITLES, has_target_labels
+from pages.ui import controls, widgets
+from pages.ui.analysis import analysis
+from pages.ui.data import truth_of
+from pages.ui.recovery import recovery
+from pages.ui.text import plain
 from tfs_core.domains.domains import Domains
 from tfs_core.plots import swarm as plots
 from tfs_core.shift.features import feature_shift

@@ -2,9 +2,9 @@
 
 import streamlit as st
 
-from pages.common import address, widgets
-from pages.common.data import use_task
-from pages.common.text import plain
+from pages.ui import address, widgets
+from pages.ui.data import use_task
+from pages.ui.text import plain
 from tfs_core.catalogue.tasks import PAPER_TASKS, SAMPLES, Task
 from tfs_core.wording import counted
 

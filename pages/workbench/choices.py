@@ -5,8 +5,8 @@ from typing import Any
 
 import streamlit as st
 
-from pages.common import widgets
-from pages.common.text import plain
+from pages.ui import widgets
+from pages.ui.text import plain
 from pages.workbench.bench import Bench
 from pages.workbench.editing import bound, bound_option, edit
 from pages.workbench.menus import Menus

@@ -5,8 +5,8 @@ from typing import Any
 
 import streamlit as st
 
-from pages.common.data import use_own
-from pages.common.visitor import workspace
+from pages.server.visitor import workspace
+from pages.ui.data import use_own
 from pages.workbench.bench import Bench
 from tfs_core.evaluation.best_sources import was_picked
 

@@ -5,9 +5,9 @@ from typing import Any
 
 import streamlit as st
 
-from pages.common import widgets
-from pages.common.text import plain
-from pages.common.visitor import take_uploads
+from pages.server.visitor import take_uploads
+from pages.ui import widgets
+from pages.ui.text import plain
 from pages.workbench.bench import (
     AT_RANDOM,
     AT_THRESHOLD,

@@ -5,11 +5,11 @@ from functools import partial
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from pages.common import controls, navigation, widgets
-from pages.common.analysis import analysis
-from pages.common.cache import cached
-from pages.common.data import Current
-from pages.common.text import plain
+from pages.server.cache import cached
+from pages.ui import controls, navigation, widgets
+from pages.ui.analysis import analysis
+from pages.ui.data import Current
+from pages.ui.text import plain
 from pages.workbench.preview import preview
 from tfs_core.domains.domains import Domains
 from tfs_core.domains.overview import column_table

@@ -7,7 +7,7 @@ from urllib.parse import quote, urlsplit
 
 import pytest
 
-from pages.common.navigation import HOME, PAGES
+from pages.ui.navigation import HOME, PAGES
 from tfs_core.catalogue.planted import make_planted
 
 # The swarm remembers subsets, so on a dozen features it would finish within the test.

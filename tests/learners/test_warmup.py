@@ -1,7 +1,7 @@
 import asyncio
 import threading
 
-from pages.common import server, warmup
+from pages.server import hooks, warmup
 
 
 def test_every_step_of_the_warm_up_runs(monkeypatch, caplog):
@@ -22,10 +22,10 @@ def test_a_step_that_fails_is_logged_and_stops_no_other(monkeypatch, caplog):
 def test_the_server_starts_without_waiting_for_it(monkeypatch):
     started, released = threading.Event(), threading.Event()
     monkeypatch.setattr(server.gc, "freeze", lambda: None)
-    monkeypatch.setattr(server, "warm_up", lambda: (started.set(), released.wait(60)))
+    monkeypatch.setattr(hooks, "warm_up", lambda: (started.set(), released.wait(60)))
 
     async def serve():
-        async with server.lifespan(None):
+        async with hooks.lifespan(None):
             assert started.wait(60)
             (worker,) = (t for t in threading.enumerate() if t.name == "tfs-warm-up")
             released.set()

@@ -3,8 +3,8 @@
 from streamlit.testing.v1 import AppTest
 from streamlit.util import calc_hash
 
-from pages.common.visitor import new_token
-from pages.common.workspace import VISITORS
+from pages.server.visitor import new_token
+from pages.server.workspace import VISITORS
 
 
 def open_page(page, own=None, **query):

@@ -1,13 +1,13 @@
-"""A page that uses every part of `pages.common`, on work that the tests control."""
+"""A page that uses every part of `pages.ui`, on work that the tests control."""
 
 import time
 from dataclasses import dataclass
 
 import streamlit as st
 
-from pages.common import controls, widgets
-from pages.common.analysis import analysis
-from pages.common.data import current
+from pages.ui import controls, widgets
+from pages.ui.analysis import analysis
+from pages.ui.data import current
 from tfs_core.errors import InputError
 from tfs_core.progress import should_stop
 from tfs_core.result import Result

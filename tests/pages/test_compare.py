@@ -1,7 +1,7 @@
 import pandas as pd
 import pytest
 
-from pages.common.workspace import Proposal
+from pages.server.workspace import Proposal
 from tests.pages.harness import open_page, settle, words, workspace_of
 from tfs_core import Domains, compare, load_task, make_planted
 from tfs_core.evaluation.titles import method_title

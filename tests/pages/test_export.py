@@ -3,7 +3,7 @@
 import pytest
 from streamlit.util import calc_hash
 
-from pages.common.workspace import Proposal, Run
+from pages.server.workspace import Proposal, Run
 from tests.export.analyses import awkward_domains, every_result
 from tests.pages.harness import open_page, settle, words, workspace_of
 from tfs_core import compare, load_task, predict

@@ -3,9 +3,9 @@ import time
 
 import pytest
 
-from pages.common import jobs
-from pages.common.jobs import Pool
-from pages.common.workspace import Workspace
+from pages.server import jobs
+from pages.server.jobs import Pool
+from pages.server.workspace import Workspace
 from tfs_core.errors import InputError
 from tfs_core.progress import should_stop
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from pages.common import navigation
+from pages.ui import navigation
 from tests.pages.harness import open_page, words, workspace_of
 from tfs_core.papers.findings import PAPERS, findings
 from tfs_core.papers.titles import MEASURES

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from pages.common.cache import SHARED
+from pages.server.cache import SHARED
 from tests.pages.harness import open_page, settle, words, workspace_of
 from tfs_core import Domains, load_task, make_planted, predict
 

@@ -3,9 +3,9 @@ from pathlib import Path
 
 import pytest
 
-from pages.common import navigation
-from pages.common.text import duration
-from pages.common.workspace import Proposal
+from pages.server.workspace import Proposal
+from pages.ui import navigation
+from pages.ui.text import duration
 from tests.pages.harness import open_page, settle, words, workspace_of
 from tfs_core.catalogue.planted import make_planted
 
@@ -109,7 +109,7 @@ def test_stop_keeps_the_best_so_far_and_nothing_restarts_it(own):
 
 
 def test_a_stopped_run_on_own_data_outlasts_a_look_at_a_sample(own, monkeypatch):
-    monkeypatch.setattr("pages.common.workspace.SHELF_BYTES", 0)
+    monkeypatch.setattr("pages.server.workspace.SHELF_BYTES", 0)
     app = open_page("shift", own, effort=100).button(key="run_count").click().run()
     settle(app.button(key="stop_count").click().run())
     app.slider(key="effort").set_value(1)

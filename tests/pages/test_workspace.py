@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
-from pages.common import cache
-from pages.common.memory import MIB, Store, weigh
-from pages.common.workspace import Visitors, Workspace
+from pages.server import cache
+from pages.server.memory import MIB, Store, weigh
+from pages.server.workspace import Visitors, Workspace
 from tfs_core.catalogue.planted import make_planted
 
 

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import streamlit as st
 
-from pages.common import address
-from pages.common.cache import cached, mark_public, shared
-from pages.common.visitor import workspace
+from pages.server.cache import cached, mark_public, shared
+from pages.server.visitor import workspace
+from pages.ui import address
 from tfs_core.catalogue.planted import Truth
 from tfs_core.catalogue.samples import planted_truth
 from tfs_core.catalogue.tasks import load_task

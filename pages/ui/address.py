@@ -12,8 +12,8 @@ from typing import Any, TypeVar
 import streamlit as st
 from streamlit.runtime.scriptrunner import get_script_run_ctx
 
-from pages.common.text import plain
-from pages.common.visitor import workspace
+from pages.server.visitor import workspace
+from pages.ui.text import plain
 
 T = TypeVar("T")
 

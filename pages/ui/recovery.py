@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 import streamlit as st
 
-from pages.common.text import plain
+from pages.ui.text import plain
 
 
 def recovery(found: Iterable[object], planted: Iterable[object], verb: str, what: str) -> None:

@@ -2,12 +2,12 @@
 
 import streamlit as st
 
-from pages.common import address, controls, navigation
-from pages.common.analysis import show_progress
-from pages.common.data import OWN, Current, set_current, task_domains
-from pages.common.text import duration, plain
-from pages.common.visitor import forget_visitor, workspace
-from pages.common.workspace import EXPIRY_MINUTES, POOL, Attempt
+from pages.server.visitor import forget_visitor, workspace
+from pages.server.workspace import EXPIRY_MINUTES, POOL, Attempt
+from pages.ui import address, controls, navigation
+from pages.ui.analysis import show_progress
+from pages.ui.data import OWN, Current, set_current, task_domains
+from pages.ui.text import duration, plain
 from tfs_core.catalogue.tasks import DEFAULT_SAMPLE, TASKS
 from tfs_core.domains.domains import Domains
 from tfs_core.errors import InputError

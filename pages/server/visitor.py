@@ -8,7 +8,7 @@ from streamlit.runtime.memory_uploaded_file_manager import MemoryUploadedFileMan
 from streamlit.runtime.scriptrunner import get_script_run_ctx
 from streamlit.runtime.uploaded_file_manager import UploadedFile
 
-from pages.common.workspace import VISITORS, Workspace
+from pages.server.workspace import VISITORS, Workspace
 
 COOKIE = "tfs_visitor"
 

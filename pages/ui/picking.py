@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import streamlit as st
 
-from pages.common.widgets import selected
+from pages.ui.widgets import selected
 
 
 def just_picked(*charts: str) -> list[int]:

@@ -7,16 +7,13 @@ import threading
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
-import streamlit as st
 from starlette.datastructures import MutableHeaders
 from starlette.requests import HTTPConnection
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from pages.common.visitor import COOKIE, is_token, new_token
-from pages.common.warmup import warm_up
-from pages.common.widgets import refuse
-from pages.common.workspace import VISITORS
-from tfs_core.errors import InputError
+from pages.server.visitor import COOKIE, is_token, new_token
+from pages.server.warmup import warm_up
+from pages.server.workspace import VISITORS
 
 SWEEP_SECONDS = 15
 # Should users' text ever become an image, the browser still asks no other host for it.
@@ -70,16 +67,3 @@ async def _sweep() -> None:
             await asyncio.to_thread(VISITORS.sweep)
         except Exception:
             _LOG.exception("Sweeping the workspaces failed")
-
-
-def show_error(error: Exception) -> bool:
-    """Put a sentence where a page, a fragment or a callback failed."""
-    if isinstance(error, InputError):
-        refuse(error)
-    else:
-        st.container(key=f"crash_{id(error)}").error(
-            "This part of the page failed through a fault of ours. Your data is safe, and the "
-            "server's log says where it happened.",
-            icon=":material/error:",
-        )
-    return True

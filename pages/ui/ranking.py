@@ -4,13 +4,13 @@ from typing import Any
 
 import streamlit as st
 
-from pages.common import address, controls, navigation, widgets
-from pages.common.analysis import analysis
-from pages.common.cache import cached
-from pages.common.data import Current, use_own, use_task
-from pages.common.picking import just_picked
-from pages.common.text import plain
-from pages.common.visitor import workspace
+from pages.server.cache import cached
+from pages.server.visitor import workspace
+from pages.ui import address, controls, navigation, widgets
+from pages.ui.analysis import analysis
+from pages.ui.data import Current, use_own, use_task
+from pages.ui.picking import just_picked
+from pages.ui.text import plain
 from tfs_core.domains.domains import Domains
 from tfs_core.errors import InputError
 from tfs_core.evaluation.best_sources import pick_sources, was_picked

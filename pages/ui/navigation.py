@@ -6,7 +6,7 @@ from typing import NoReturn
 import streamlit as st
 from streamlit.navigation.page import Page
 
-from pages.common import address
+from pages.ui import address
 from tfs_core.locations import APP_ROOT
 
 

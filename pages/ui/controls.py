@@ -10,9 +10,9 @@ from typing import Any, Literal, TypeVar
 
 import streamlit as st
 
-from pages.common import address
-from pages.common.glossary import HELP
-from pages.common.text import plain
+from pages.ui import address
+from pages.ui.glossary import HELP
+from pages.ui.text import plain
 
 T = TypeVar("T")
 Number = TypeVar("Number", int, float)

@@ -4,8 +4,8 @@ from typing import Any
 
 import streamlit as st
 
-from pages.common import controls
-from pages.common.glossary import HELP
+from pages.ui import controls
+from pages.ui.glossary import HELP
 
 
 def threshold() -> float:

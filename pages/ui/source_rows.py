@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 import streamlit as st
 
-from pages.common import widgets
-from pages.common.text import plain
+from pages.ui import widgets
+from pages.ui.text import plain
 from tfs_core.conformal.explanation import nearest_target_rows
 from tfs_core.conformal.selection import SET_ASIDE, Selection
 from tfs_core.domains.domains import Domains

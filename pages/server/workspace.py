@@ -8,8 +8,8 @@ from typing import Any, Generic, TypeVar
 
 import joblib
 
-from pages.common.jobs import Job, Pool
-from pages.common.memory import MIB, Store, weigh
+from pages.server.jobs import Job, Pool
+from pages.server.memory import MIB, Store, weigh
 from tfs_core.catalogue.planted import Truth
 from tfs_core.domains.domains import Domains
 from tfs_core.errors import InputError

@@ -9,11 +9,11 @@ import streamlit as st
 from plotly.graph_objects import Figure
 from streamlit.delta_generator import DeltaGenerator
 
-from pages.common import address
-from pages.common.navigation import go
-from pages.common.text import plain
-from pages.common.visitor import workspace
-from pages.common.workspace import Proposal, Run
+from pages.server.visitor import workspace
+from pages.server.workspace import Proposal, Run
+from pages.ui import address
+from pages.ui.navigation import go
+from pages.ui.text import plain
 from tfs_core.errors import InputError
 from tfs_core.export.spreadsheets import csv_bytes
 from tfs_core.result import Result
@@ -56,6 +56,19 @@ def notes(lines: Iterable[str], shown: int = 3) -> None:
 
 def refuse(error: InputError) -> None:
     st.error(plain(error), icon=":material/error:")
+
+
+def show_error(error: Exception) -> bool:
+    """Put a sentence where a page, a fragment or a callback failed."""
+    if isinstance(error, InputError):
+        refuse(error)
+    else:
+        st.container(key=f"crash_{id(error)}").error(
+            "This part of the page failed through a fault of ours. Your data is safe, and the "
+            "server's log says where it happened.",
+            icon=":material/error:",
+        )
+    return True
 
 
 @contextmanager

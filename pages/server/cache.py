@@ -10,8 +10,8 @@ from typing import Any, ParamSpec, TypeVar
 
 import numpy as np
 
-from pages.common.memory import MIB, Store, weigh
-from pages.common.visitor import workspace
+from pages.server.memory import MIB, Store, weigh
+from pages.server.visitor import workspace
 from tfs_core.domains.domains import Domains
 
 P = ParamSpec("P")

@@ -7,12 +7,12 @@ from typing import Any, TypeVar
 
 import streamlit as st
 
-from pages.common import address
-from pages.common.cache import store_for
-from pages.common.memory import weigh
-from pages.common.text import duration, plain
-from pages.common.visitor import workspace
-from pages.common.workspace import POOL, Attempt, Run
+from pages.server.cache import store_for
+from pages.server.memory import weigh
+from pages.server.visitor import workspace
+from pages.server.workspace import POOL, Attempt, Run
+from pages.ui import address
+from pages.ui.text import duration, plain
 from tfs_core.domains.domains import Domains
 from tfs_core.result import Result
 

@@ -1,0 +1,1 @@
+"""What the server keeps and runs for its visitors. Nothing here draws."""

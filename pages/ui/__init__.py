@@ -1,0 +1,1 @@
+"""The controls, widgets and shell that the pages share."""
