@@ -7,7 +7,7 @@ import pandas as pd
 
 from benchmarks.transfer_tasks import PLANTED, REAL, Draws
 from tfs_core import make_method
-from tfs_core.learners.auc import auc
+from tfs_core.problem.class_scores import auc
 
 LEARNERS = ("nb", "knn", "svm", "c45")
 DRAWS = 20

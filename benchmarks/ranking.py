@@ -14,7 +14,7 @@ from scipy.stats import spearmanr
 
 from tfs_core import Domains, make_method, rank_sources
 from tfs_core.catalogue import datasets
-from tfs_core.learners.auc import auc
+from tfs_core.problem.class_scores import auc
 from tfs_core.problem.folds import stratified_share
 from tfs_core.randomness import stream
 

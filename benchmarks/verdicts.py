@@ -16,7 +16,7 @@ import pandas as pd
 
 from benchmarks.__main__ import as_markdown
 from tfs_core import compare, make_method, make_planted
-from tfs_core.learners.auc import auc
+from tfs_core.problem.class_scores import auc
 
 FIRST_SEED = 10_000
 

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import tfs_core as tfs
-from tfs_core.conformal.scoring import nonconformity
+from tfs_core.problem.class_scores import nonconformity
 
 few_scores = st.lists(st.integers(0, 6), min_size=1, max_size=6)
 many_scores = st.lists(st.integers(0, 9), min_size=1, max_size=30)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from tfs_core import make_method, make_planted
-from tfs_core.learners.auc import auc
+from tfs_core.problem.class_scores import auc
 from tfs_core.problem.preparation import prepare
 
 ENSEMBLES = ["tradaboost", "dynamic_tradaboost", "trbagg", "double_bootstrap"]

@@ -6,34 +6,14 @@ import numpy as np
 
 from tfs_core.arrays import Bools, Floats, Ints
 from tfs_core.conformal.cut import CutRule, conforming
-from tfs_core.jit import lean_kernel
 from tfs_core.learners.protocol import Learner
+from tfs_core.problem.class_scores import nonconformity
 from tfs_core.problem.folds import stratified_folds
 from tfs_core.problem.problem import Problem
 from tfs_core.randomness import stream
 
 MOST_LEFT_OUT_SINGLY = 2000
 STAND_IN_FOLDS = 10
-
-
-def nonconformity(class_scores: Floats, y: Ints) -> Floats:
-    """The sum of the other classes' scores: `1 - own` would round small ones to 0.
-
-    Rounded to 40 bits, so that 0.2 + 0.4 ties with 0.6.
-    """
-    sums = np.empty(len(y))
-    _sum_others(np.ascontiguousarray(class_scores), np.ascontiguousarray(y), sums)
-    return sums
-
-
-@lean_kernel
-def _sum_others(class_scores: Floats, y: Ints, sums: Floats) -> None:
-    for row in range(len(y)):
-        total = 0.0
-        for label in range(class_scores.shape[1]):
-            total += class_scores[row, label] * (label != y[row])
-        bits = np.float64(total).view(np.int64)
-        sums[row] = np.int64((bits + (1 << 11)) & -(1 << 12)).view(np.float64)
 
 
 @dataclass(frozen=True, eq=False)

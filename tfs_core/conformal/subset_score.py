@@ -5,8 +5,8 @@ import numpy as np
 from tfs_core.arrays import Ints
 from tfs_core.conformal.cut import CutRule
 from tfs_core.conformal.scoring import RowScorer
-from tfs_core.learners.auc import mean_fold_auc
 from tfs_core.learners.protocol import Learner
+from tfs_core.problem.class_scores import mean_fold_auc
 from tfs_core.problem.folds import FoldDealer
 from tfs_core.problem.problem import Problem
 from tfs_core.randomness import stream

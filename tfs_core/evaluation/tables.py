@@ -8,7 +8,7 @@ from tfs_core.evaluation.delong import OutOfFold
 from tfs_core.evaluation.metrics import METRICS, plain_paired_t, side_metrics
 from tfs_core.evaluation.trials import Trials
 from tfs_core.evaluation.verdicts import Gain, holm
-from tfs_core.learners.auc import auc
+from tfs_core.problem.class_scores import auc
 from tfs_core.problem.problem import Rows
 
 _COLUMNS = ["auc", "gain", "low", "high", "p", "p_holm", "verdict", *METRICS, "more_labels"]

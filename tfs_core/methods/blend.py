@@ -9,11 +9,11 @@ from scipy.special import softmax
 from tfs_core.arrays import Floats, Ints
 from tfs_core.conformal.cut import CutRule
 from tfs_core.conformal.selection import select_rows
-from tfs_core.learners.auc import auc
 from tfs_core.learners.protocol import Learner, Model
 from tfs_core.methods.alignment import Alignment
 from tfs_core.methods.base import Fit, TransferMethod, fit_pooled, fit_selection
 from tfs_core.methods.discriminant import fit_projected
+from tfs_core.problem.class_scores import auc
 from tfs_core.problem.folds import stratified_folds
 from tfs_core.problem.problem import Problem
 from tfs_core.progress import ProgressCallback, should_stop

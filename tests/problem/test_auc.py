@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from sklearn.metrics import roc_auc_score
 
-from tfs_core.learners.auc import auc, mean_fold_auc
+from tfs_core.problem.class_scores import auc, mean_fold_auc
 
 
 def plain_auc(y, scores):

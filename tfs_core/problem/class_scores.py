@@ -1,4 +1,4 @@
-"""The area under the ROC curve, as the searches and the comparison use it."""
+"""What is made of class scores: the area under the ROC curve, and nonconformity."""
 
 import numpy as np
 
@@ -32,6 +32,16 @@ def mean_fold_auc(y: Ints, scores: Floats, folds: Ints) -> float:
     _fill_keys(bits, np.ascontiguousarray(y), folds, n_folds, sizes.copy(), keys)
     keys.sort()
     return _mean_area(keys, sizes)
+
+
+def nonconformity(class_scores: Floats, y: Ints) -> Floats:
+    """The sum of the other classes' scores: `1 - own` would round small ones to 0.
+
+    Rounded to 40 bits, so that 0.2 + 0.4 ties with 0.6.
+    """
+    sums = np.empty(len(y))
+    _sum_others(np.ascontiguousarray(class_scores), np.ascontiguousarray(y), sums)
+    return sums
 
 
 def _area(scores: Floats, own: Bools) -> float:
@@ -89,3 +99,13 @@ def _mean_area(keys: Ints, sizes: Ints) -> float:
             total += areas / present
             counted += 1
     return total / counted if counted else 0.5
+
+
+@lean_kernel
+def _sum_others(class_scores: Floats, y: Ints, sums: Floats) -> None:
+    for row in range(len(y)):
+        total = 0.0
+        for label in range(class_scores.shape[1]):
+            total += class_scores[row, label] * (label != y[row])
+        bits = np.float64(total).view(np.int64)
+        sums[row] = np.int64((bits + (1 << 11)) & -(1 << 12)).view(np.float64)
