@@ -139,7 +139,7 @@ class Domains:
             (self.source, source_codes),
             groups,
             options.group_duplicates,
-            self.origin_numbers,
+            {name: len(frame) for name, frame in self.given_sources.items()},
         )
         self._matching_notes = [*_rename_notes(renamed), *labels.notes, *features.notes]
 

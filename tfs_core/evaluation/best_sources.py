@@ -82,10 +82,10 @@ def _order_sources(
         target.y, target.groups, _FOLDS, _REPEATS, stream(seed, "source order")
     )
     judge = OutOfFold(target.y, target.groups, folds, n_classes)
-    numbers = np.unique(material.origin)
+    numbers = np.unique(problem.origin)
     aucs = np.zeros(len(numbers))
     for index, number in enumerate(numbers if judge.can_rank else []):
-        alone = material.keeping(problem, [number])
+        alone = problem.with_sources([number])
         scores = np.empty((*folds.shape, n_classes))
         for repeat, dealt in enumerate(folds):
             for fold in np.unique(dealt):

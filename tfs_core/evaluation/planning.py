@@ -70,7 +70,7 @@ def ranking_seconds(d: Domains, classifier: Any = "nb", seed: int = 0) -> float:
 def _one_source(d: Domains, classifier: Any, seed: int) -> float:
     """One fold of the target pooled with a source of middling size."""
     material = Material.of(d)
-    by_size = np.argsort(np.bincount(material.origin))
+    by_size = np.argsort(np.bincount(material.problem.origin))
     entrant = Entrant(
         make_candidate("pooled", classifier, seed), sources=[int(by_size[len(by_size) // 2])]
     )

@@ -130,7 +130,7 @@ def rank_sources(
 def _describe(
     number: int, classifier: Any, seed: int, material: Material, progress: ProgressCallback | None
 ) -> Record:
-    problem = material.keeping(material.problem, [number])
+    problem = material.problem.with_sources([number])
     rows = len(problem.source)
     if not rows:
         return {"rows": 0}

@@ -31,18 +31,13 @@ class Material:
 
     problem: Problem
     encoding: Encoding
-    origin: Ints
-    """For each source row as the user gave it, the number of its source."""
     digest: str
     """Of all the above: what a unit can read is what its key must name."""
 
     @classmethod
     def of(cls, domains: Domains) -> Material:
-        parts = domains.problem, domains.encoding, domains.origin_numbers
+        parts = domains.problem, domains.encoding
         return cls(*parts, joblib.hash(parts, hash_name="sha1"))
-
-    def keeping(self, problem: Problem, sources: list[int]) -> Problem:
-        return problem.with_source(np.isin(self.origin[problem.source.positions], sources))
 
 
 @dataclass(frozen=True, eq=False)
@@ -128,7 +123,7 @@ def _try_fold(
 ) -> Record:
     problem = material.problem
     if sources is not None:
-        problem = material.keeping(problem, sources)
+        problem = problem.with_sources(sources)
     if features is not None:
         problem = problem.with_features(np.array(features))
     training, test = problem.hold_out(held_out)

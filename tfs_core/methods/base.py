@@ -63,8 +63,8 @@ class TransferMethod(ClassifierMixin, BaseEstimator):
     def fit(self, X: Any, y: Any, source: Any = None, groups: Any = None) -> Self:
         """Learn from target rows `X, y` and the pair `source=(X_source, y_source)`.
 
-        Without a source, every method is target-only. Target rows with the same value in `groups`
-        stay together in the method's inner splits.
+        Several sources are `{name: pair}`. Without any, every method is target-only. Target rows
+        with the same value in `groups` stay together in the method's inner splits.
         """
         given = as_problem(X, y, source if self.uses_source else None, groups)
         given.problem.require_labels("A classifier")

@@ -4,7 +4,7 @@ Unlike `Domains`, this leaves no column out: an estimator uses what it is given.
 are read from the target alone.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -37,15 +37,11 @@ def as_problem(X: Any, y: Any, source: Any, groups: Any) -> Given:
     target, named = _as_frame(X, "X"), _has_names(X)
     features = list(target.columns)
     labels = _as_column(y, len(target), "y", "X")
+    sources = _sources(source, features, named) or {"source": (target[:0], labels[:0])}
+    source_frame, source_labels = (
+        pd.concat(parts, ignore_index=True) for parts in zip(*sources.values(), strict=True)
+    )
     classes = _classes(labels)
-
-    if source is None:
-        source_frame, source_labels = target.iloc[:0], labels.iloc[:0]
-    elif isinstance(source, tuple | list) and len(source) == 2:
-        source_frame = _align(source[0], features, named, "The source")
-        source_labels = _as_column(source[1], len(source_frame), "The source's y", "its X")
-    else:
-        raise InputError("source must be one pair: pass source=(X_source, y_source).")
     source_codes = _class_codes(source_labels, classes)
     if source_labels.notna().any() and (source_codes < 0).all():
         raise InputError(
@@ -66,8 +62,28 @@ def as_problem(X: Any, y: Any, source: Any, groups: Any) -> Given:
         (target, _class_codes(labels, classes)),
         (source_frame, source_codes),
         group_names,
+        sizes={name: len(frame) for name, (frame, _) in sources.items()},
     )
     return Given(problem, encoding, classes, named, len(source_frame))
+
+
+def _sources(
+    source: Any, features: list[str], by_name: bool
+) -> dict[str, tuple[pd.DataFrame, pd.Series]]:
+    several = isinstance(source, Mapping)
+    found = {}
+    for name, pair in source.items() if several else [("source", source)] * (source is not None):
+        if not (isinstance(pair, tuple | list) and len(pair) == 2):
+            raise InputError(
+                "source must be one pair, or a dict of them: pass source=(X_source, y_source) or "
+                "source={name: (X_source, y_source)}."
+            )
+        what = f"The source {str(name)!r}" if several else "The source"
+        if str(name) in found:
+            raise InputError(f"{what} is given twice: give each source a name of its own.")
+        frame = _align(pair[0], features, by_name, what)
+        found[str(name)] = frame, _as_column(pair[1], len(frame), f"{what}'s y", "its X")
+    return found
 
 
 def encode_like(encoding: Encoding, X: Any, by_name: bool) -> Floats:

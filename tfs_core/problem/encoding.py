@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -74,17 +74,19 @@ def build_problem(
     source: tuple[pd.DataFrame, Ints],
     group_names: pd.Series | None = None,
     group_duplicates: bool = True,
-    origin: Ints | None = None,
+    sizes: Mapping[str, int] | None = None,
 ) -> Problem:
     """Encode each domain's `(frame, class codes)`.
 
     A code of -1 marks an unlabelled target row, or a source row that is set aside.
     `group_names` has a value, or a gap, for each target row and then each source row.
-    `origin` numbers the source of each source row.
+    `sizes` names the sources that are stacked in `source`, and counts the rows of each.
     """
     X = np.vstack([encoding.encode(target[0]), encoding.encode(source[0])])
     y = np.concatenate([target[1], source[1]]).astype(np.int64)
     n_target = len(target[1])
+    sizes = sizes or {"source": len(source[1])}
+    origin = np.repeat(np.arange(len(sizes), dtype=np.int64), list(sizes.values()))
     content = hash_rows(X, encoding.categories)
 
     source_key = mix(content, hash_values(pd.Index(classes))[y])
@@ -98,8 +100,7 @@ def build_problem(
     keys = [] if group_names is None else [pd.factorize(group_names)[0][used]]
     split = len(target_rows)
     if group_duplicates:
-        sources = None if origin is None else origin[source_rows - n_target]
-        keys.append(find_copies(X[used], split, sources))
+        keys.append(find_copies(X[used], split, origin[source_rows - n_target]))
     groups = link_rows(len(used), keys)
 
     return Problem(
@@ -109,6 +110,8 @@ def build_problem(
         features=encoding.features,
         classes=tuple(classes),
         schema=Schema(encoding.levels, len(classes)),
+        origin=origin,
+        source_names=tuple(sizes),
     )
 
 

@@ -66,6 +66,14 @@ class Problem:
     features: tuple[str, ...]
     classes: tuple[Any, ...]
     schema: Schema
+    origin: Ints
+    """For each source row as the user gave it, the number of its source."""
+    source_names: tuple[str, ...]
+
+    @property
+    def source_numbers(self) -> Ints:
+        """Which source each row of `source` is from."""
+        return self.origin[self.source.positions]
 
     def require_labels(self, work: str) -> None:
         """Refuse `work` ("The PASS cut") unless the target has labels of two classes."""
@@ -105,6 +113,9 @@ class Problem:
 
     def with_source(self, rows: Ints | Bools) -> Problem:
         return replace(self, source=self.source.take(rows))
+
+    def with_sources(self, numbers: Sequence[int]) -> Problem:
+        return self.with_source(np.isin(self.source_numbers, numbers))
 
     def without_source(self) -> Problem:
         return self.with_source(np.arange(0))
