@@ -21,7 +21,7 @@ def test_a_step_that_fails_is_logged_and_stops_no_other(monkeypatch, caplog):
 
 def test_the_server_starts_without_waiting_for_it(monkeypatch):
     started, released = threading.Event(), threading.Event()
-    monkeypatch.setattr(server.gc, "freeze", lambda: None)
+    monkeypatch.setattr(hooks.gc, "freeze", lambda: None)
     monkeypatch.setattr(hooks, "warm_up", lambda: (started.set(), released.wait(60)))
 
     async def serve():
