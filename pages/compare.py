@@ -8,8 +8,7 @@ from pages.ui import address, navigation, ranking, widgets
 from pages.ui.analysis import analysis, request
 from pages.ui.data import current
 from pages.ui.text import duration, plain
-from tfs_core.evaluation.comparison import Comparison, compare
-from tfs_core.evaluation.titles import method_title
+from tfs_core.evaluation import Comparison, compare, method_title
 from tfs_core.plots import comparison as plots
 
 NAME = "comparison"

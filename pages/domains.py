@@ -7,8 +7,8 @@ from pages.ui.data import current, use_own
 from pages.ui.text import plain
 from pages.workbench import catalogue, choices, files, overview
 from pages.workbench.editing import catch_up
-from tfs_core.catalogue.tasks import TASKS
-from tfs_core.domains.overview import describe
+from tfs_core.catalogue import TASKS
+from tfs_core.domains import describe
 
 VIEWS = {"overview": "Overview", "samples": "Samples and tasks", "upload": "Use your own data"}
 

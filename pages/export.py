@@ -9,15 +9,22 @@ from pages.ui import address, controls, navigation, widgets
 from pages.ui.analysis import results
 from pages.ui.data import Current, current
 from pages.ui.text import plain
-from tfs_core.catalogue.tasks import TASKS
-from tfs_core.domains.domains import Domains
-from tfs_core.evaluation.comparison import Comparison
-from tfs_core.export.kinds import distinct_results, kind_of
-from tfs_core.export.project import project_bytes
-from tfs_core.export.report import make_report
-from tfs_core.export.script import PROJECT_FILE, make_script
-from tfs_core.export.spreadsheets import csv_bytes, fits_a_sheet, xlsx_bytes
-from tfs_core.export.tables import all_tables, result_tables
+from tfs_core.catalogue import TASKS
+from tfs_core.domains import Domains
+from tfs_core.evaluation import Comparison
+from tfs_core.export import (
+    PROJECT_FILE,
+    all_tables,
+    csv_bytes,
+    distinct_results,
+    fits_a_sheet,
+    kind_of,
+    make_report,
+    make_script,
+    project_bytes,
+    result_tables,
+    xlsx_bytes,
+)
 from tfs_core.result import Result
 from tfs_core.wording import counted
 

@@ -10,14 +10,26 @@ from pages.server.workspace import Proposal
 from pages.ui import controls, navigation, widgets
 from pages.ui.picking import just_picked
 from pages.ui.text import plain
-from tfs_core.catalogue.tasks import TASKS
-from tfs_core.evaluation.candidates import BASELINE
-from tfs_core.papers.claims import FAILS, HOLDS, UNTOLD, Claim
-from tfs_core.papers.conformal import CONFORMAL_METHODS, STAND_IN
-from tfs_core.papers.findings import PAPERS, Findings, findings, other_readings
-from tfs_core.papers.readings import READINGS
-from tfs_core.papers.stored import CELL, CLOSE
-from tfs_core.papers.titles import MEASURES, row_title, task_title
+from tfs_core.catalogue import TASKS
+from tfs_core.evaluation import BASELINE
+from tfs_core.papers import (
+    CELL,
+    CLOSE,
+    CONFORMAL_METHODS,
+    FAILS,
+    HOLDS,
+    MEASURES,
+    PAPERS,
+    READINGS,
+    STAND_IN,
+    UNTOLD,
+    Claim,
+    Findings,
+    findings_of,
+    other_readings,
+    row_title,
+    task_title,
+)
 from tfs_core.plots import papers as plots
 
 BADGES = {
@@ -69,14 +81,14 @@ def names_of(cells: pd.DataFrame) -> pd.DataFrame:
 
 
 def chart_by_task(paper: str, measure: str, task: str) -> Figure:
-    cells = shared(findings, paper).cells
+    cells = shared(findings_of, paper).cells
     among = cells[cells["classifier"] == measure]
     x_title = "AUC" if paper == "conformal" else MEASURES[paper][measure]
     return plots.cells_of_task(among[among["task"] == task], x_title, among)
 
 
 def chart_of_all(paper: str) -> Figure:
-    return plots.agreement(shared(findings, paper).cells, paper)
+    return plots.agreement(shared(findings_of, paper).cells, paper)
 
 
 def open_cell(found: Findings, cell: pd.Series) -> None:
@@ -112,7 +124,7 @@ def how_to_get(task: str) -> None:
 answer = widgets.title("Do the published results hold?")
 titles = {name: about.title for name, about in PAPERS.items()}
 paper = controls.choice("Paper", "paper", titles, style="tabs")
-found = shared(findings, paper)
+found = shared(findings_of, paper)
 answer(found.summary)
 st.caption(f"{plain(PAPERS[paper].citation)} Rerun it with `tfs reproduce {paper}`.")
 

@@ -11,11 +11,9 @@ from pages.ui.picking import allow_click_in_lasso, just_picked
 from pages.ui.recovery import recovery
 from pages.ui.source_rows import explain_row, row_table
 from pages.ui.text import plain
-from tfs_core.conformal.explanation import describe_dropped
-from tfs_core.conformal.pace import seconds_per_subset
-from tfs_core.conformal.selection import DROPPED, recut, select_source
+from tfs_core.conformal import DROPPED, describe_dropped, recut, seconds_per_subset, select_source
 from tfs_core.plots import conformal as plots
-from tfs_core.shift.projection import project
+from tfs_core.shift import project
 
 answer = widgets.title("Which source rows conform to the target?")
 now = current()

@@ -13,10 +13,8 @@ from pages.ui import controls, navigation, widgets
 from pages.ui.analysis import analysis
 from pages.ui.data import current
 from pages.ui.text import plain
-from tfs_core.evaluation.planning import prediction_seconds
-from tfs_core.evaluation.titles import method_title
-from tfs_core.methods.prediction import Prediction, predict
-from tfs_core.methods.registry import METHODS
+from tfs_core.evaluation import method_title, prediction_seconds
+from tfs_core.methods import METHODS, Prediction, predict
 
 
 def with_threshold(name: str, run: Run[Prediction], threshold: float) -> Prediction:

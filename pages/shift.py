@@ -13,7 +13,7 @@ from pages.ui.glossary import HELP
 from pages.ui.picking import just_picked
 from pages.ui.recovery import recovery
 from tfs_core.plots import shift as plots
-from tfs_core.shift.features import NO_SHIFT, feature_shift
+from tfs_core.shift import NO_SHIFT, feature_shift
 from tfs_core.wording import listing
 
 COLUMNS: dict[str, Any] = {

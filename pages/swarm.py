@@ -10,10 +10,7 @@ from pages.ui import controls, widgets
 from pages.ui.analysis import analysis
 from pages.ui.data import current
 from tfs_core.plots import swarm as plots
-from tfs_core.swarm.estimate import estimate_seconds
-from tfs_core.swarm.options import SwarmOptions
-from tfs_core.swarm.result import SwarmResult
-from tfs_core.swarm.search import run_swarm
+from tfs_core.swarm import SwarmOptions, SwarmResult, estimate_seconds, run_swarm
 
 VIEWS = {
     "search": "Convergence",

@@ -13,11 +13,17 @@ from pages.ui.glossary import HELP
 from pages.ui.picking import just_picked
 from pages.ui.recovery import recovery
 from pages.ui.text import plain
-from tfs_core.conformal.pace import seconds_per_subset, usual_evaluations
-from tfs_core.conformal.selection import select_source
-from tfs_core.conformal.wrapper import WIDEST_BACKWARD, WrapperResult, run_wrapper, search_score
+from tfs_core.conformal import (
+    WIDEST_BACKWARD,
+    WrapperResult,
+    run_wrapper,
+    search_score,
+    seconds_per_subset,
+    select_source,
+    usual_evaluations,
+)
+from tfs_core.plots import conformal as cut_plots
 from tfs_core.plots import wrapper as plots
-from tfs_core.plots.conformal import mean_p_before_and_after
 from tfs_core.wording import listing
 
 MOST_PILLS = 40
@@ -87,7 +93,7 @@ def subset_in_view(run: Run[WrapperResult], features: list[str]) -> None:
         before = cached(select_source, domains, **cut)
         after = cached(select_source, domains, features=features, **cut)
         with right:
-            widgets.chart(cached(mean_p_before_and_after, before, after), "wrapper_p")
+            widgets.chart(cached(cut_plots.mean_p_before_and_after, before, after), "wrapper_p")
 
 
 answer = widgets.title("Which features and rows, together?")

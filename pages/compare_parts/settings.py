@@ -10,12 +10,15 @@ from pages.server.workspace import Proposal
 from pages.ui import controls
 from pages.ui.data import Current
 from pages.ui.text import plain
-from tfs_core.domains.domains import Domains
-from tfs_core.evaluation.candidates import BASELINE
-from tfs_core.evaluation.comparison import QUICK_METHODS
-from tfs_core.evaluation.planning import estimate_seconds, picking_seconds
-from tfs_core.evaluation.titles import method_title
-from tfs_core.methods.registry import METHODS, make_method
+from tfs_core.domains import Domains
+from tfs_core.evaluation import (
+    BASELINE,
+    QUICK_METHODS,
+    estimate_seconds,
+    method_title,
+    picking_seconds,
+)
+from tfs_core.methods import METHODS, make_method
 
 FULL = {"folds": 10, "repeats": 10}
 _TITLES = {name: method_title(name) for name in METHODS if name != BASELINE}

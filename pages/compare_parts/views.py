@@ -10,9 +10,7 @@ from pages.ui.analysis import analysis
 from pages.ui.data import Current
 from pages.ui.glossary import HELP
 from pages.ui.text import plain
-from tfs_core.evaluation.comparison import Comparison
-from tfs_core.evaluation.label_curve import LabelCurve, gain_by_labels
-from tfs_core.evaluation.titles import method_title
+from tfs_core.evaluation import Comparison, LabelCurve, gain_by_labels, method_title
 from tfs_core.plots import comparison as plots
 
 _VIEWS = {"folds": "Folds", "roc": "ROC", "weights": "Blend's weights", "labels": "More labels?"}

@@ -13,10 +13,9 @@ from pages.ui import address, widgets
 from pages.ui.analysis import restore
 from pages.ui.data import use_own
 from tfs_core.errors import InputError
-from tfs_core.evaluation.candidates import BASELINE
-from tfs_core.export.kinds import distinct_results, kind_of
-from tfs_core.export.project import Project, open_project
-from tfs_core.methods.registry import METHODS, make_method
+from tfs_core.evaluation import BASELINE
+from tfs_core.export import Project, distinct_results, kind_of, open_project
+from tfs_core.methods import METHODS, make_method
 from tfs_core.result import Result
 from tfs_core.wording import counted
 

@@ -13,13 +13,11 @@ from pages.server.cache import shared
 from pages.ui import controls, widgets
 from pages.ui.data import current
 from tfs_core.arrays import Bools
-from tfs_core.catalogue.planted import make_planted
-from tfs_core.conformal.cut import CutRule
-from tfs_core.conformal.selection import select_rows
-from tfs_core.learners.registry import get_learner
+from tfs_core.catalogue import make_planted
+from tfs_core.conformal import CutRule, select_rows
+from tfs_core.learners import get_learner
 from tfs_core.plots import theme
-from tfs_core.problem.preparation import prepare
-from tfs_core.problem.problem import Problem
+from tfs_core.problem import Problem, prepare
 
 N_SOURCE, N_TARGET, SEPARATION = 200, 30, 1.8
 MISFIT_TURN = 120

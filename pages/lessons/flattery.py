@@ -12,9 +12,9 @@ from pages.lessons.frame import Lesson, Prediction
 from pages.server.cache import shared
 from pages.ui import controls, widgets
 from pages.ui.data import current
-from tfs_core.catalogue.planted import make_planted
-from tfs_core.conformal.wrapper import run_wrapper
-from tfs_core.evaluation.comparison import compare
+from tfs_core.catalogue import make_planted
+from tfs_core.conformal import run_wrapper
+from tfs_core.evaluation import compare
 from tfs_core.plots import theme
 
 SIGNALS = {"strong": "Strong", "weak": "Weak", "none": "None"}

@@ -12,7 +12,7 @@ from pages.ui.glossary import HELP
 from tfs_core.arrays import Floats, Ints
 from tfs_core.plots import theme
 from tfs_core.randomness import stream
-from tfs_core.swarm.measures import complexity
+from tfs_core.swarm import complexity
 
 CLOUD_ROWS = 60
 NAMES = {"f1": "F1 · Fisher's ratio", "f2": "F2 · overlap", "f3": "F3 · rows in overlap"}

@@ -10,10 +10,10 @@ from pages.lessons.frame import Lesson, Prediction
 from pages.server.cache import shared
 from pages.ui import controls, widgets
 from pages.ui.data import current
-from tfs_core.catalogue.planted import make_planted
-from tfs_core.domains.domains import Domains
+from tfs_core.catalogue import make_planted
+from tfs_core.domains import Domains
 from tfs_core.plots import theme
-from tfs_core.shift.features import feature_shift
+from tfs_core.shift import feature_shift
 
 CHANGES = {"place": "Place", "spread": "Spread", "meaning": "Meaning"}
 _EDGES = np.linspace(-7, 7, 29)

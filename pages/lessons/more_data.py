@@ -11,9 +11,9 @@ from pages.server.cache import shared
 from pages.ui import controls, widgets
 from pages.ui.data import current
 from tfs_core.arrays import Floats
-from tfs_core.catalogue.planted import make_planted
+from tfs_core.catalogue import make_planted
 from tfs_core.plots import theme
-from tfs_core.problem.problem import Problem
+from tfs_core.problem import Problem
 
 ADDED = (0, 5, 15, 50, 150, 500)
 DRAWS = 15

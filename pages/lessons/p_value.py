@@ -8,7 +8,7 @@ from streamlit.delta_generator import DeltaGenerator
 
 from pages.lessons.frame import Lesson, Prediction
 from pages.ui import controls, widgets
-from tfs_core.conformal.pvalues import p_values, set_p_value
+from tfs_core.conformal import p_values, set_p_value
 from tfs_core.plots import theme
 
 PAPER = {"target": (1, 4, 5), "source": (2, 3, 6)}

@@ -7,12 +7,10 @@ import numpy as np
 from plotly.graph_objects import Figure
 
 from tfs_core.arrays import Bools, Floats, Ints
-from tfs_core.catalogue.planted import make_planted
-from tfs_core.methods.base import TransferMethod
-from tfs_core.methods.registry import make_method
+from tfs_core.catalogue import make_planted
+from tfs_core.methods import TransferMethod, make_method
 from tfs_core.plots import theme
-from tfs_core.problem.class_scores import auc
-from tfs_core.problem.problem import Problem, Rows
+from tfs_core.problem import Problem, Rows, auc
 
 FRESH_ROWS = 2000
 REACH = 4.0

@@ -12,11 +12,11 @@ from pages.server.visitor import workspace
 from pages.ui import controls, navigation, widgets
 from pages.ui.data import current, use_own
 from pages.ui.text import plain
-from tfs_core.catalogue.planted import Planted, make_planted
-from tfs_core.conformal.selection import select_source
-from tfs_core.methods.registry import make_method
+from tfs_core.catalogue import Planted, make_planted
+from tfs_core.conformal import select_source
+from tfs_core.methods import make_method
 from tfs_core.plots import theme
-from tfs_core.shift.features import feature_shift
+from tfs_core.shift import feature_shift
 
 N_FEATURES, N_INFORMATIVE, SEPARATION = 8, 4, 1.0
 METHODS = {"target_only": "Target only", "pooled": "Pooled", "pass": "PASS", "blend": "Blend"}

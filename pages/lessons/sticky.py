@@ -10,11 +10,10 @@ from pages.server.cache import shared
 from pages.ui import controls, widgets
 from pages.ui.data import current
 from pages.ui.glossary import HELP
-from tfs_core.catalogue.planted import make_planted
+from tfs_core.catalogue import make_planted
 from tfs_core.plots import theme
 from tfs_core.randomness import stream
-from tfs_core.swarm.fitness import swarm_fitness
-from tfs_core.swarm.pso import Flight, Step, sticky_swarm
+from tfs_core.swarm import Flight, Step, sticky_swarm, swarm_fitness
 
 N_FEATURES, PARTICLES, ITERATIONS = 10, 8, 40
 

@@ -13,12 +13,11 @@ from pages.server.cache import shared
 from pages.ui import controls, widgets
 from pages.ui.data import current
 from tfs_core.arrays import Bools
-from tfs_core.catalogue.planted import make_planted
-from tfs_core.conformal.selection import select_rows
-from tfs_core.learners.registry import get_learner
+from tfs_core.catalogue import make_planted
+from tfs_core.conformal import select_rows
+from tfs_core.learners import get_learner
 from tfs_core.plots import theme
-from tfs_core.problem.preparation import prepare
-from tfs_core.problem.problem import Problem
+from tfs_core.problem import Problem, prepare
 
 FEATURES = {"x1": "x1 reversed", "x2": "x2 sound", "x3": "x3 noise"}
 SUBSETS = [subset for size in (3, 2, 1) for subset in combinations(FEATURES, size)]

@@ -9,10 +9,10 @@ import streamlit as st
 
 from pages.server.visitor import take_uploads, workspace
 from pages.ui.text import plain
-from tfs_core.domains.domains import Domains
+from tfs_core.domains import Domains
 from tfs_core.errors import InputError
-from tfs_core.files.reading import Table, read_table
-from tfs_core.methods.prediction import Prediction, predict
+from tfs_core.files import Table, read_table
+from tfs_core.methods import Prediction, predict
 from tfs_core.wording import counted
 
 RUN = "later_prediction"

@@ -5,12 +5,11 @@ import streamlit as st
 from pages.server.cache import cached
 from pages.ui import controls, widgets
 from pages.ui.text import plain
-from tfs_core.domains.domains import Domains
-from tfs_core.export.spreadsheets import csv_bytes
-from tfs_core.export.tables import result_tables
-from tfs_core.methods.prediction import Prediction
+from tfs_core.domains import Domains
+from tfs_core.export import csv_bytes, result_tables
+from tfs_core.methods import Prediction
 from tfs_core.plots import prediction as plots
-from tfs_core.problem.encoding import category_name
+from tfs_core.problem import category_name
 
 _SHOWN_ROWS = 1000
 _MEANINGS = {

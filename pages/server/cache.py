@@ -12,7 +12,7 @@ import numpy as np
 
 from pages.server.memory import MIB, Store, weigh
 from pages.server.visitor import workspace
-from tfs_core.domains.domains import Domains
+from tfs_core.domains import Domains
 
 P = ParamSpec("P")
 R = TypeVar("R")

@@ -5,15 +5,13 @@ import os
 from collections.abc import Callable, Iterator
 from functools import partial
 
-from tfs_core.catalogue.tasks import DEFAULT_SAMPLE, load_task
-from tfs_core.conformal.selection import select_source
-from tfs_core.conformal.wrapper import run_wrapper
-from tfs_core.domains.domains import Domains
-from tfs_core.evaluation.comparison import compare
-from tfs_core.learners.registry import LEARNERS
-from tfs_core.shift.features import feature_shift
-from tfs_core.swarm.registry import FITNESSES
-from tfs_core.swarm.search import run_swarm
+from tfs_core.catalogue import DEFAULT_SAMPLE, load_task
+from tfs_core.conformal import run_wrapper, select_source
+from tfs_core.domains import Domains
+from tfs_core.evaluation import compare
+from tfs_core.learners import LEARNERS
+from tfs_core.shift import feature_shift
+from tfs_core.swarm import FITNESSES, run_swarm
 
 
 def warm_up() -> None:

@@ -10,8 +10,8 @@ import joblib
 
 from pages.server.jobs import Job, Pool
 from pages.server.memory import MIB, Store, weigh
-from tfs_core.catalogue.planted import Truth
-from tfs_core.domains.domains import Domains
+from tfs_core.catalogue import Truth
+from tfs_core.domains import Domains
 from tfs_core.errors import InputError
 
 R = TypeVar("R")

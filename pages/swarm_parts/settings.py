@@ -9,10 +9,8 @@ import streamlit as st
 from pages.ui import controls, widgets
 from pages.ui.data import Current
 from pages.ui.text import duration
-from tfs_core.problem.problem import Problem
-from tfs_core.swarm.estimate import estimate_seconds
-from tfs_core.swarm.options import SwarmOptions
-from tfs_core.swarm.registry import FITNESSES
+from tfs_core.problem import Problem
+from tfs_core.swarm import FITNESSES, SwarmOptions, estimate_seconds
 
 TITLES = {name: kind.title for name, kind in FITNESSES.items()}
 _OWN = "own"

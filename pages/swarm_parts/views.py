@@ -12,14 +12,17 @@ from pages.ui.analysis import analysis
 from pages.ui.data import truth_of
 from pages.ui.recovery import recovery
 from pages.ui.text import plain
-from tfs_core.domains.domains import Domains
+from tfs_core.domains import Domains
 from tfs_core.plots import swarm as plots
-from tfs_core.shift.features import feature_shift
-from tfs_core.swarm.estimate import estimate_seconds
-from tfs_core.swarm.holdout import evaluate_swarm
-from tfs_core.swarm.options import SwarmOptions
-from tfs_core.swarm.result import SwarmResult
-from tfs_core.swarm.survey import SwarmSurvey, survey_swarms
+from tfs_core.shift import feature_shift
+from tfs_core.swarm import (
+    SwarmOptions,
+    SwarmResult,
+    SwarmSurvey,
+    estimate_seconds,
+    evaluate_swarm,
+    survey_swarms,
+)
 from tfs_core.wording import listing
 
 _MOST_LISTED = 12

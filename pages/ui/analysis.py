@@ -13,7 +13,7 @@ from pages.server.visitor import workspace
 from pages.server.workspace import POOL, Attempt, Run
 from pages.ui import address
 from pages.ui.text import duration, plain
-from tfs_core.domains.domains import Domains
+from tfs_core.domains import Domains
 from tfs_core.result import Result
 
 R = TypeVar("R", bound=Result)

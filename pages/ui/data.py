@@ -7,10 +7,8 @@ import streamlit as st
 from pages.server.cache import cached, mark_public, shared
 from pages.server.visitor import workspace
 from pages.ui import address
-from tfs_core.catalogue.planted import Truth
-from tfs_core.catalogue.samples import planted_truth
-from tfs_core.catalogue.tasks import load_task
-from tfs_core.domains.domains import Domains
+from tfs_core.catalogue import Truth, load_task, planted_truth
+from tfs_core.domains import Domains
 
 OWN = "own"
 """The `task` that stands for the visitor's own data."""

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from typing import NoReturn
 
 import streamlit as st
-from streamlit.navigation.page import Page
 
 from pages.ui import address
 from tfs_core.locations import APP_ROOT
@@ -33,7 +32,7 @@ PAGES = {
 HOME = "domains"
 
 
-def _page(name: str) -> Page:
+def _page(name: str) -> st.Page:
     entry = PAGES[name]
     return st.Page(
         APP_ROOT / "pages" / entry.file,
@@ -44,7 +43,7 @@ def _page(name: str) -> Page:
     )
 
 
-def route() -> Page:
+def route() -> st.Page:
     """The page that the address asks for."""
     page = st.navigation([_page(name) for name in PAGES], position="hidden")
     address.arrive(page.url_path or HOME)

@@ -11,11 +11,9 @@ from pages.ui.analysis import analysis
 from pages.ui.data import Current, use_own, use_task
 from pages.ui.picking import just_picked
 from pages.ui.text import plain
-from tfs_core.domains.domains import Domains
+from tfs_core.domains import Domains
 from tfs_core.errors import InputError
-from tfs_core.evaluation.best_sources import pick_sources, was_picked
-from tfs_core.evaluation.planning import ranking_seconds
-from tfs_core.evaluation.sources import Ranking, rank_sources
+from tfs_core.evaluation import Ranking, pick_sources, rank_sources, ranking_seconds, was_picked
 from tfs_core.plots import sources as plots
 from tfs_core.wording import counted
 

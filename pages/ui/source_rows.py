@@ -6,10 +6,9 @@ import streamlit as st
 
 from pages.ui import widgets
 from pages.ui.text import plain
-from tfs_core.conformal.explanation import nearest_target_rows
-from tfs_core.conformal.selection import SET_ASIDE, Selection
-from tfs_core.domains.domains import Domains
-from tfs_core.export.spreadsheets import csv_bytes
+from tfs_core.conformal import SET_ASIDE, Selection, nearest_target_rows
+from tfs_core.domains import Domains
+from tfs_core.export import csv_bytes
 
 _MOST_ROWS = 2000
 _MOST_FEATURES = 30

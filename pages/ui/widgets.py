@@ -15,7 +15,7 @@ from pages.ui import address
 from pages.ui.navigation import go
 from pages.ui.text import plain
 from tfs_core.errors import InputError
-from tfs_core.export.spreadsheets import csv_bytes
+from tfs_core.export import csv_bytes
 from tfs_core.result import Result
 
 R = TypeVar("R", bound=Result)

@@ -6,17 +6,19 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from pages.workbench.menus import Menus
-from tfs_core.domains.columns import applicable_options
-from tfs_core.domains.domains import Domains
-from tfs_core.domains.guessing import (
+from tfs_core.domains import (
+    Domains,
+    Recipe,
+    applicable_options,
+    arrange,
+    build_domains,
     guess_date_column,
     guess_split_column,
     guess_threshold,
+    rows_by_value,
 )
-from tfs_core.domains.recipe import Recipe, arrange, build_domains
-from tfs_core.domains.splitting import rows_by_value
 from tfs_core.errors import InputError
-from tfs_core.files.reading import Table, list_sheets, read_table
+from tfs_core.files import Table, list_sheets, read_table
 
 SOURCE, TARGET, UNUSED = "Source", "Target", "Not used"
 BY_VALUE, AT_THRESHOLD, AT_RANDOM = "By a column", "At a date or number", "At random"

@@ -5,7 +5,7 @@ import streamlit as st
 from pages.ui import address, widgets
 from pages.ui.data import use_task
 from pages.ui.text import plain
-from tfs_core.catalogue.tasks import PAPER_TASKS, SAMPLES, Task
+from tfs_core.catalogue import PAPER_TASKS, SAMPLES, Task
 from tfs_core.wording import counted
 
 

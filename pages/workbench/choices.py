@@ -10,10 +10,8 @@ from pages.ui.text import plain
 from pages.workbench.bench import Bench
 from pages.workbench.editing import bound, bound_option, edit
 from pages.workbench.menus import Menus
-from tfs_core.domains.domains import Domains
-from tfs_core.domains.features import left_out_notes
-from tfs_core.domains.spelling import value_key
-from tfs_core.problem.encoding import category_name
+from tfs_core.domains import Domains, left_out_notes, value_key
+from tfs_core.problem import category_name
 
 
 def draw(state: Bench, menus: Menus) -> None:

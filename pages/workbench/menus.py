@@ -7,11 +7,15 @@ from typing import Any
 
 import pandas as pd
 
-from tfs_core.domains.column_types import is_number_type, is_readable
-from tfs_core.domains.columns import align_sources
-from tfs_core.domains.guessing import guess_label
-from tfs_core.domains.recipe import Sides
-from tfs_core.domains.spelling import natural_order, unify
+from tfs_core.domains import (
+    Sides,
+    align_sources,
+    guess_label,
+    is_number_type,
+    is_readable,
+    natural_order,
+    unify,
+)
 
 _MOST_CLASSES = 200
 

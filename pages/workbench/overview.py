@@ -11,11 +11,10 @@ from pages.ui.analysis import analysis
 from pages.ui.data import Current
 from pages.ui.text import plain
 from pages.workbench.preview import preview
-from tfs_core.domains.domains import Domains
-from tfs_core.domains.overview import column_table
-from tfs_core.evaluation.diagnosis import diagnose, estimate_seconds
-from tfs_core.plots.domains import balance_figure, projection_figure
-from tfs_core.shift.projection import project
+from tfs_core.domains import Domains, column_table
+from tfs_core.evaluation import diagnose, diagnosis_seconds
+from tfs_core.plots import domains as plots
+from tfs_core.shift import project
 
 _FOUND, _NOT_FOUND = ":orange[:material/flag:]", ":gray[:material/check_circle:]"
 _TO_BALANCE = ":small[[:primary[See the balance]](#class-balance)]"
@@ -23,7 +22,7 @@ _TO_BALANCE = ":small[[:primary[See the balance]](#class-balance)]"
 
 def diagnosis(now: Current) -> None:
     settings = {"classifier": now.classifier, "seed": now.seed}
-    seconds = estimate_seconds(now.domains, now.classifier)
+    seconds = diagnosis_seconds(now.domains, now.classifier)
     run = analysis("diagnosis", diagnose, now.domains, settings, label="diagnosis", seconds=seconds)
     if run is None or run.stale:
         return
@@ -57,7 +56,7 @@ def pictures(now: Current) -> None:
     left, right = st.columns([2, 3], gap="medium")
     with left:
         st.subheader("Class balance", anchor="class-balance")
-        widgets.chart(cached(balance_figure, domains), "class_balance")
+        widgets.chart(cached(plots.balance_figure, domains), "class_balance")
     with right:
         st.subheader("Both on one plane", anchor=False)
         above = st.container()
@@ -67,7 +66,7 @@ def pictures(now: Current) -> None:
         projection = cached(project, domains, max_rows=2000, seed=now.seed)
         classes = [str(name) for name in domains.classes] if by_class else None
         with above:
-            widgets.chart(cached(projection_figure, projection, classes), "projection")
+            widgets.chart(cached(plots.projection_figure, projection, classes), "projection")
         hollow = ["Source rows are hollow."] if by_class else []
         beside.caption(" ".join([projection.summary, *hollow, *projection.notes]))
 

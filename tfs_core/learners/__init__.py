@@ -1,1 +1,10 @@
 """Classifiers behind one small protocol."""
+
+from typing import TYPE_CHECKING
+
+from tfs_core.faces import lazy_face
+
+if TYPE_CHECKING:
+    from tfs_core.learners.registry import LEARNERS, get_learner
+else:
+    __getattr__ = lazy_face(__name__)

@@ -1,1 +1,11 @@
 """Where two domains differ: MMD and permutation tests."""
+
+from typing import TYPE_CHECKING
+
+from tfs_core.faces import lazy_face
+
+if TYPE_CHECKING:
+    from tfs_core.shift.features import NO_SHIFT, feature_shift
+    from tfs_core.shift.projection import project
+else:
+    __getattr__ = lazy_face(__name__)
