@@ -41,11 +41,15 @@ def test_imports_point_down_the_layers_only():
         own = path.relative_to(CORE).parts
         for name in imports(path):
             package, *parts = name.split(".")
-            if package == "tfs_core" and parts and parts[0] in tfs_core.__all__:
-                parts = getattr(tfs_core, parts[0]).__module__.split(".")[1:]
             if package == "tfs_core" and layer(parts) > layer(own):
                 upward.append(f"{'/'.join(own)} imports {name}")
     assert not upward
+
+
+def test_no_inner_module_imports_the_packages_face():
+    face = {"tfs_core", *(f"tfs_core.{name}" for name in ("__version__", *tfs_core.__all__))}
+    inner = set(CORE.rglob("*.py")) - FACES
+    assert not [f"{path} imports {n}" for path in inner for n in face.intersection(imports(path))]
 
 
 def test_only_the_launcher_knows_of_the_dashboard():

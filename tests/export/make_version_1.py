@@ -9,7 +9,7 @@ from pathlib import Path
 
 import tfs_core as tfs
 from tests.export.analyses import awkward_domains, every_result
-from tfs_core.export.upgrades import current_version
+from tfs_core.export.schema import current_version
 
 PROJECT = Path(__file__).with_name("version_1.tfs")
 VALUES = Path(__file__).with_name("version_1.json")

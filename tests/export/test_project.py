@@ -21,7 +21,7 @@ from sklearn.linear_model import LogisticRegression
 import tfs_core as tfs
 from tests.export.analyses import awkward_domains, every_result
 from tests.files.capped import outcomes_under_caps
-from tfs_core.export import upgrades
+from tfs_core.export import schema, upgrades
 from tfs_core.export.cells import from_json, to_json
 from tfs_core.export.kinds import KINDS
 from tfs_core.export.project import project_bytes
@@ -71,8 +71,11 @@ def saved_pass(manifest):
 def test_every_class_of_result_has_a_kind_and_an_example():
     code = "".join(p.read_text("utf-8") for p in Path(tfs.__file__).parent.rglob("*.py"))
     classes = set(re.findall(r"class (\w+)\(Result\)", code))
-    assert classes == {kind.result.__name__ for kind in KINDS}
-    assert classes == {type(result).__name__ for result in every_result().values()}
+    assert classes == {kind.result.__name__ for kind in KINDS}, "see tfs_core/export/kinds.py"
+    examples = {type(result).__name__ for result in every_result().values()}
+    assert classes == examples, "see tests/export/analyses.py"
+    for kind in filter(lambda kind: kind.function, KINDS):
+        assert kind.public == (kind.function.__name__ in tfs.__all__), kind.name
 
 
 def test_every_kind_of_result_comes_back_whole(tmp_path):
@@ -191,8 +194,9 @@ def test_a_renamed_field_is_upgraded_in_older_files_only(monkeypatch):
         if kind == "selection":
             fields["kept"] = fields.pop("chosen")
 
-    old = edited(small_project(), with_an_old_name)
-    monkeypatch.setattr(upgrades, "UPGRADES", [*upgrades.UPGRADES, rename])
+    old, versions = edited(small_project(), with_an_old_name), schema._versions()
+    monkeypatch.setattr(schema, "_versions", lambda: [*versions, versions[-1]])
+    monkeypatch.setitem(upgrades.UPGRADES, len(versions) + 1, rename)
     new = small_project()
     for content in (old, new):
         assert_same(tfs.open_project(content).results["pass"], every_result()["pass"])
@@ -205,6 +209,17 @@ def test_data_that_is_now_understood_otherwise_gets_a_note():
     content = edited(small_project(), lambda m, _: m["understood"]["features"].append("id"))
     [note] = tfs.open_project(content).notes
     assert "other features" in note
+
+
+def test_the_saved_features_stay_whichever_this_release_would_choose():
+    def as_another_release_chose(manifest, _):
+        manifest["domains"]["options"]["drop"] = []
+        manifest["understood"]["features"] = features
+
+    features = [*awkward_domains().features[1:], "id"]
+    assert "id" not in awkward_domains().replace(drop=[]).features
+    project = tfs.open_project(edited(project_bytes(awkward_domains()), as_another_release_chose))
+    assert (project.domains.features, project.notes) == (features, [])
 
 
 FAULTS = {

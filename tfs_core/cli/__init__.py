@@ -5,16 +5,16 @@ from collections.abc import Sequence
 
 import click
 
-import tfs_core
 from tfs_core.cli import dashboard, diagnosis, papers, verdicts
 from tfs_core.errors import InputError
+from tfs_core.version import __version__
 
 BAD_INPUT = 2
 INTERRUPTED = 130
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "show_default": True})
-@click.version_option(tfs_core.__version__, prog_name="tfs")
+@click.version_option(__version__, prog_name="tfs")
 def tfs() -> None:
     """Transfer selection: which source rows and features to keep, and whether that helps."""
 

@@ -4,7 +4,6 @@ from typing import Any
 
 import click
 
-import tfs_core
 from tfs_core.cli import options
 from tfs_core.cli.inputs import Inputs, with_inputs
 from tfs_core.cli.outputs import destination
@@ -17,9 +16,11 @@ from tfs_core.errors import InputError
 @with_inputs
 def shift(inputs: Inputs, as_json: bool, out: str | None, seed: int) -> None:
     """Where do source and target differ?"""
+    from tfs_core.shift.features import feature_shift
+
     to = destination(out, inputs.files)
     d = inputs.domains()
-    result = run(tfs_core.feature_shift, d, seed=seed)
+    result = run(feature_shift, d, seed=seed)
     table = result.table.sort_values(["q", "mmd2"], ascending=[True, False])
     deliver(d, result, table[["feature", "mmd2", "p", "q", "class_q", "shift"]], as_json, to)
 
@@ -34,10 +35,12 @@ def pass_cut(
     inputs: Inputs, features: list[str] | None, as_json: bool, out: str | None, **settings: Any
 ) -> None:
     """Which source rows conform to the target?"""
+    from tfs_core.conformal.selection import select_source
+
     to = destination(out, inputs.files)
     d = inputs.domains()
     features = options.column_list(features, d.features)
-    result = run(tfs_core.select_source, d, features=features, **settings)
+    result = run(select_source, d, features=features, **settings)
     deliver(d, result, result.by_class, as_json, to)
 
 
@@ -56,9 +59,11 @@ def wrapper(inputs: Inputs, as_json: bool, out: str | None, **settings: Any) -> 
     """Which features and source rows, together?"""
     import pandas as pd
 
+    from tfs_core.conformal.wrapper import run_wrapper
+
     to = destination(out, inputs.files)
     d = inputs.domains()
-    result = run(tfs_core.run_wrapper, d, **settings)
+    result = run(run_wrapper, d, **settings)
     deliver(d, result, pd.DataFrame({"feature kept": result.features}), as_json, to)
 
 
@@ -92,15 +97,18 @@ def swarm(
 
     import pandas as pd
 
+    from tfs_core.swarm.holdout import evaluate_swarm
+    from tfs_core.swarm.search import run_swarm
+
     try:
         settings["weights"] = weights and [float(weight) for weight in weights]
     except ValueError:
         raise InputError("--weights takes three numbers, as in 0.1,0.9,0.") from None
     to = destination(out, inputs.files)
     d, rows = inputs.domains(), mmd_rows or None
-    result = run(partial(tfs_core.run_swarm, mmd_rows=rows), d, **settings)
+    result = run(partial(run_swarm, mmd_rows=rows), d, **settings)
     held_out = None
     if runs is not None and result.finished:
-        held_out = run(partial(tfs_core.evaluate_swarm, mmd_rows=rows), d, runs=runs, **settings)
+        held_out = run(partial(evaluate_swarm, mmd_rows=rows), d, runs=runs, **settings)
     table = pd.DataFrame({"feature kept": result.features})
     deliver(d, result, table, as_json, to, held_out=held_out)

@@ -10,13 +10,13 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-import tfs_core
 from tfs_core.cli import options
 from tfs_core.cli.options import column_list, names, pairs
 from tfs_core.errors import InputError
 
 if TYPE_CHECKING:
-    from tfs_core import Domains, Table
+    from tfs_core.domains.domains import Domains
+    from tfs_core.files.reading import Table
 
 _data_options = options.together(
     click.option("--task", metavar="NAME", help="A sample, such as tour, or a paper's task."),
@@ -107,11 +107,15 @@ class Inputs:
         return bool(self.task) and not (self.rescale or self._domain_options([]))
 
     def read(self, path: str) -> Table:
+        from tfs_core.files.reading import read_table
+
         overrides = ("sheet", "delimiter", "decimal", "encoding", "header")
-        return tfs_core.read_table(path, **{name: getattr(self, name) for name in overrides})
+        return read_table(path, **{name: getattr(self, name) for name in overrides})
 
     def _from_task(self, task: str) -> Domains:
-        d = tfs_core.load_task(task, self.target, self.seed, download=self.download)
+        from tfs_core.catalogue.tasks import load_task
+
+        d = load_task(task, self.target, self.seed, download=self.download)
         changes = self._domain_options(d.target.columns.tolist())
         for name in changes.keys() & {"drop", "categorical"}:
             changes[name] = [*d.options[name], *changes[name]]

@@ -22,7 +22,7 @@ from tfs_core.result import Result
 if TYPE_CHECKING:
     import pandas as pd
 
-    from tfs_core import Domains
+    from tfs_core.domains.domains import Domains
 
 R = TypeVar("R", bound=Result)
 

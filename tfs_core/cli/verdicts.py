@@ -7,7 +7,6 @@ from typing import Any
 
 import click
 
-import tfs_core
 from tfs_core.cli import options
 from tfs_core.cli.inputs import Inputs, with_inputs
 from tfs_core.cli.outputs import check_files, destination
@@ -18,13 +17,14 @@ from tfs_core.result import Result
 _methods = options.names("--methods", "methods", "By default pooled,blend.")
 _folds = click.option("--folds", default=10)
 _ANALYSES = {
-    "compare": "compare",
-    "shift": "feature_shift",
-    "pass": "select_source",
-    "wrapper": "run_wrapper",
-    "swarm": "run_swarm",
-    "rank": "rank_sources",
+    "compare": "comparison",
+    "shift": "shift",
+    "pass": "selection",
+    "wrapper": "wrapper",
+    "swarm": "swarm",
+    "rank": "ranking",
 }
+"""The kind of result behind each name that `--analyses` takes."""
 
 
 @click.command()
@@ -41,14 +41,17 @@ def compare(
     inputs: Inputs, label_curve: bool, as_json: bool, out: str | None, **settings: Any
 ) -> None:
     """Does the source help, on target rows that a method never saw?"""
+    from tfs_core.evaluation.comparison import compare
+    from tfs_core.evaluation.label_curve import gain_by_labels
+
     to = destination(out, inputs.files)
     d = inputs.domains()
-    result = run(tfs_core.compare, d, **settings)
+    result = run(compare, d, **settings)
     curve = None
     if label_curve and result.finished:
         shared = ("classifier", "seed", "n_jobs", "scheduler", "resume")
         same = {name: settings[name] for name in shared}
-        curve = run(tfs_core.gain_by_labels, d, result.headline, **same)
+        curve = run(gain_by_labels, d, result.headline, **same)
     tell(f"{method}: {note}" for method, note in result.table["note"].items() if note)
     table = result.table.drop(columns=["note", "more_labels"])
     deliver(d, result, table, as_json, to, label_curve=curve)
@@ -64,9 +67,11 @@ def compare(
 @with_inputs
 def rank(inputs: Inputs, as_json: bool, out: str | None, **settings: Any) -> None:
     """Which of several sources helps this target?"""
+    from tfs_core.evaluation.sources import rank_sources
+
     to = destination(out, inputs.files)
     d = inputs.domains()
-    result = run(tfs_core.rank_sources, d, **settings)
+    result = run(rank_sources, d, **settings)
     deliver(d, result, result.table, as_json, to)
 
 
@@ -81,13 +86,15 @@ def predict(
     inputs: Inputs, rows: str | None, as_json: bool, out: str | None, **settings: Any
 ) -> None:
     """Predict the class of unlabelled rows."""
+    from tfs_core.methods.prediction import predict
+
     to = destination(out, [*inputs.files, *filter(None, [rows])])
     d = inputs.domains()
     later = None if rows is None else inputs.read(rows)
     if later is None and not len(d.problem.unlabelled):
         raise InputError("Every target row has a label: name a file to predict with --rows FILE.")
     tell(() if later is None else later.notes)
-    result = run(tfs_core.predict, d, None if later is None else later.frame, **settings)
+    result = run(predict, d, None if later is None else later.frame, **settings)
     deliver(d, result, result.table, as_json, to)
 
 
@@ -118,6 +125,8 @@ def report(
     """Write one HTML file with the verdict and the diagnosis."""
     from inspect import signature
 
+    from tfs_core.export.kinds import KINDS
+    from tfs_core.export.project import save_project
     from tfs_core.export.report import make_report
     from tfs_core.export.script import make_script
     from tfs_core.export.writing import write_atomically
@@ -129,9 +138,10 @@ def report(
     check_files({"--out": out, "--script": script, "--project": project}, inputs.files)
     d = inputs.domains()
     usual = list(_ANALYSES)[:3] if len(d.problem.target) else ["shift"]
+    functions = {kind.name: kind.function for kind in KINDS if kind.function}
     results: dict[str, Result] = {}
     for name in analyses or usual:
-        function = getattr(tfs_core, _ANALYSES[name])
+        function = functions[_ANALYSES[name]]
         own = settings.keys() & signature(function).parameters.keys()
         results[name] = run(function, d, **{key: settings[key] for key in own})
         if not results[name].finished:
@@ -139,7 +149,7 @@ def report(
 
     write_atomically(out, make_report(d, results, rows=rows).encode())
     if project is not None:
-        tfs_core.save_project(project, d, results)
+        save_project(project, d, results)
     if script is not None:
         origin: dict[str, Any] = {"task": inputs.task, "target": inputs.target, "seed": inputs.seed}
         if project is not None and not inputs.is_plain_task:

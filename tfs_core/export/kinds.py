@@ -31,6 +31,8 @@ class Kind:
     function: Callable[..., Result] | None
     """Makes the result again from the domains and its settings."""
     question: str
+    public: bool = True
+    """Whether the package exports the function, so that a script can call it as `tfs.name`."""
 
 
 # In the order of a report.
@@ -39,7 +41,7 @@ KINDS = (
     Kind("label_curve", LabelCurve, gain_by_labels, "For how many labels does it help?"),
     Kind("ranking", Ranking, rank_sources, "Which source helps?"),
     Kind("diagnosis", Diagnosis, diagnose, "What stands out?"),
-    Kind("projection", Projection, project, "How do the domains lie?"),
+    Kind("projection", Projection, project, "How do the domains lie?", public=False),
     Kind("shift", Shift, feature_shift, "Where do they differ?"),
     Kind("selection", Selection, select_source, "Which source rows conform?"),
     Kind("wrapper", WrapperResult, run_wrapper, "Which features and rows, together?"),

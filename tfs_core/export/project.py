@@ -1,6 +1,7 @@
 """A project file: domains, results and settings in one zip of JSON and Parquet.
 
-Nothing that a file names is ever imported or run. Results are built only through `KINDS`.
+Nothing that a file names is ever imported or run. Results are built only through `KINDS`, and
+`schema.txt` lists the names that are saved.
 """
 
 import io
@@ -8,21 +9,22 @@ import json
 import os
 import zipfile
 from collections.abc import Mapping
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from typing import IO, Any
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
+from pandas.api.types import is_numeric_dtype
 
 from tfs_core.domains.domains import Domains
-from tfs_core.domains.options import Options
 from tfs_core.errors import InputError
 from tfs_core.export.cells import TAG, from_json, to_json
 from tfs_core.export.frames import frame_to_table, table_to_frame
 from tfs_core.export.kinds import KINDS, checked_results, kind_of
-from tfs_core.export.upgrades import current_version, upgrade
+from tfs_core.export.schema import OPTIONS, current_version, saved_fields, saved_names
+from tfs_core.export.upgrades import upgraded
 from tfs_core.export.writing import write_atomically
 from tfs_core.files.compression import ZIP_MARK, open_zip, read_member
 from tfs_core.files.limits import MAX_BYTES, MEGABYTE
@@ -77,8 +79,9 @@ def project_bytes(
     settings: Mapping[str, Any] | None = None,
 ) -> bytes:
     named = checked_results(d, results)
+    options = {name: d.options[name] for name in saved_names()[OPTIONS]}
     contents = {
-        "domains": {"sources": d.given_sources, "target": d.given_target, "options": d.options},
+        "domains": {"sources": d.given_sources, "target": d.given_target, "options": options},
         "understood": _understanding(d),
         "results": named,
         "settings": dict(settings or {}),
@@ -103,11 +106,10 @@ def open_project(path: File, *, name: str | None = None) -> Project:
         reader = _Reader(open_zip(io.BytesIO(content), MAX_PROJECT_BYTES))
         manifest = reader.manifest()
         given = reader.decode(manifest["domains"])
-        if given["options"].keys() - {option.name for option in fields(Options)}:
-            raise InputError(_NEWER)
-        d = Domains(given["sources"], given["target"], **given["options"])
-        results = checked_results(d, reader.decode(manifest["results"]))
-        then, now = reader.decode(manifest["understood"]), _understanding(d)
+        then = reader.decode(manifest["understood"])
+        d = Domains(given["sources"], given["target"], **reader.options(given["options"]))
+        d = _with_features(d, then["features"])
+        results, now = checked_results(d, reader.decode(manifest["results"])), _understanding(d)
         notes = [
             f"This release finds other {what} in the data than the one that saved it: run the "
             "analyses again before you set them beside new ones."
@@ -121,6 +123,20 @@ def _understanding(d: Domains) -> dict[str, Any]:
     """The tables are saved as given, so each release matches them anew."""
     rows = [len(d.problem.source), len(d.problem.target)]
     return {"features": d.features, "classes": d.classes, "usable rows": rows}
+
+
+def _with_features(d: Domains, features: list[str]) -> Domains:
+    """Saved results speak of the saved features, whichever this release would choose unasked."""
+    options = d.options
+    lost = [n for n in features if n in d.target and n not in (*d.features, *options["drop"])]
+    gained = [name for name in d.features if name not in features]
+    for name in lost:
+        options["numeric" if is_numeric_dtype(d.target[name]) else "categorical"].append(name)
+    options["drop"] += gained
+    try:
+        return d.replace(**options) if lost or gained else d
+    except InputError:  # The project's notes then say that the features differ.
+        return d
 
 
 def _text_size(table: pa.Table, layout: Mapping[str, Any]) -> int:
@@ -141,8 +157,9 @@ class _Writer:
 
     def _encode_large(self, value: object) -> dict[str, Any]:
         if isinstance(value, Result):
-            parts = {field.name: getattr(value, field.name) for field in fields(value)}
-            return {TAG: "result", "kind": kind_of(value).name, "fields": self.encode(parts)}
+            kind = kind_of(value).name
+            parts = {name: getattr(value, name) for name in saved_fields(kind)}
+            return {TAG: "result", "kind": kind, "fields": self.encode(parts)}
         if isinstance(value, pd.DataFrame):
             return {TAG: "frame", **self._write(value)}
         if isinstance(value, np.ndarray):
@@ -183,6 +200,12 @@ class _Reader:
             raise ValueError("no such version")
         return manifest
 
+    def options(self, saved: dict[str, Any]) -> dict[str, Any]:
+        if saved.keys() - saved_names(self.version)[OPTIONS]:
+            raise InputError(_NEWER)
+        saved = upgraded(OPTIONS, saved, self.version)
+        return {name: saved[name] for name in saved_names()[OPTIONS] if name in saved}
+
     def decode(self, value: Any) -> Any:
         return from_json(value, self._decode_large)
 
@@ -199,11 +222,9 @@ class _Reader:
         kind = next((kind for kind in KINDS if kind.name == stored["kind"]), None)
         if kind is None:
             raise InputError(_NEWER)
-        saved = self.decode(stored["fields"])
-        upgrade(kind.name, saved, self.version)
-        # Another release may have had fields that this one lacks.
-        known = {field.name for field in fields(kind.result)}
-        result = kind.result(**{name: value for name, value in saved.items() if name in known})
+        saved = upgraded(kind.name, self.decode(stored["fields"]), self.version)
+        known = saved.keys() & saved_fields(kind.name)
+        result = kind.result(**{name: saved[name] for name in known})
         # Reading the summary finds out now, and not on some page, if the fields make no sense.
         if not result.summary or not isinstance(result.settings, dict):
             raise ValueError("an incomplete result")

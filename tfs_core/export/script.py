@@ -8,13 +8,13 @@ from pathlib import PurePath
 from pprint import pformat
 from typing import Any
 
-import tfs_core
 from tfs_core.domains.domains import Domains
 from tfs_core.export.kinds import checked_results, kind_of, stated
 from tfs_core.learners.registry import LEARNERS
 from tfs_core.methods.prediction import Prediction
 from tfs_core.methods.registry import METHODS
 from tfs_core.result import Result
+from tfs_core.version import __version__
 
 PROJECT_FILE = "project.tfs"
 
@@ -60,7 +60,7 @@ def make_script(
         if kind.function is None:
             continue
         function = kind.function.__name__
-        if function in tfs_core.__all__:
+        if kind.public:
             function = f"tfs.{function}"
         else:
             own.append(f"from {kind.function.__module__} import {function}")
@@ -75,7 +75,7 @@ def make_script(
     body = "\n".join([data + "results = {}\n", *steps, _PRINT])
     if re.search(r"\b(inf|nan)\b", body):
         standard.append("from math import inf, nan")
-    about = f'"""Made with tfs {tfs_core.__version__}. To repeat it: python THIS_FILE{usage}"""'
+    about = f'"""Made with tfs {__version__}. To repeat it: python THIS_FILE{usage}"""'
     imports = ["\n".join(standard), "\n".join(["import tfs_core as tfs", *sorted(set(own))])]
     return "\n\n".join(filter(None, [about, *imports, body]))
 

@@ -1,13 +1,11 @@
-"""How the results of older project files become today's.
+"""How what older project files hold becomes today's.
 
-A result is saved under its kind's name, with its fields by name. So its class may move or be
-renamed, lose a field, or gain one with a default, and nothing is needed here. Any other change (a
-field or a table's column renamed, a new field without a default, a new key that is read from
-`settings`) needs one more step in `UPGRADES`, which raises the format's version:
+A step gets one place of `schema.txt`, the options of `Domains` or the fields of a kind of result,
+and changes it in place. One is needed where a name is changed, or where a new name's default would
+misdescribe older work:
 
-    def _name_the_search_score(kind: str, fields: dict[str, Any]) -> None:
-        if kind == "wrapper":
-            fields["search_score"] = fields.pop("score")
+    if place == "wrapper":
+        saved["search_score"] = saved.pop("score")
 
 Released steps are never changed or removed.
 """
@@ -15,14 +13,20 @@ Released steps are never changed or removed.
 from collections.abc import Callable
 from typing import Any
 
-UPGRADES: list[Callable[[str, dict[str, Any]], None]] = []
-"""The first changes the fields of version 1, in place, into those of version 2, and so on."""
+from tfs_core.export.schema import OPTIONS
 
 
-def current_version() -> int:
-    return 1 + len(UPGRADES)
+def _to_version_2(place: str, saved: dict[str, Any]) -> None:
+    if place == OPTIONS:
+        saved["outcome"] = "class"  # Also a label of many numbers, which a guess would now take.
 
 
-def upgrade(kind: str, fields: dict[str, Any], version: int) -> None:
-    for step in UPGRADES[version - 1 :]:
-        step(kind, fields)
+UPGRADES: dict[int, Callable[[str, dict[str, Any]], None]] = {2: _to_version_2}
+"""By the version that each leads to."""
+
+
+def upgraded(place: str, saved: dict[str, Any], version: int) -> dict[str, Any]:
+    for reached, step in sorted(UPGRADES.items()):
+        if reached > version:
+            step(place, saved)
+    return saved
