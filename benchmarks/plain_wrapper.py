@@ -14,7 +14,7 @@ from sklearn.tree import DecisionTreeClassifier
 
 from tfs_core.arrays import Floats, Ints
 from tfs_core.problem.preparation import one_hot
-from tfs_core.problem.problem import Problem
+from tfs_core.problem.problem import Prepared
 
 Scorer = Callable[[Floats, Ints, Floats, Ints], Floats]
 """From training rows, their labels, new rows and the features' levels, to class scores."""
@@ -54,7 +54,7 @@ def _tree(X: Floats, y: Ints, new: Floats, levels: Ints) -> Floats:
 SCORERS: dict[str, Scorer] = {"nb": _bayes, "knn": _neighbours, "svm": _svm, "c45": _tree}
 
 
-def plain_subset_score(prepared: Problem, classifier: str, features: Ints) -> tuple[float, int]:
+def plain_subset_score(prepared: Prepared, classifier: str, features: Ints) -> tuple[float, int]:
     """The search score, and how many source rows PASS kept. Every class needs five target rows."""
     rows, levels = prepared.target.joined(prepared.source), prepared.schema.levels[features]
     X = rows.X[:, features] if classifier == "nb" else one_hot(rows.X[:, features], levels)

@@ -12,7 +12,8 @@ from sklearn.preprocessing import StandardScaler
 
 from tests.methods.cases import blobs, planted, quick
 from tfs_core import InputError, make_method
-from tfs_core.methods import embedding, sizes
+from tfs_core.methods import embedding
+from tfs_core.problem.folds import sample_rows
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -152,7 +153,7 @@ def test_a_large_source_is_sampled_with_a_note():
 
 def test_a_sample_keeps_the_balance_and_a_rare_class():
     labels = np.repeat([0, 1, 2], [7_500, 2_499, 1])
-    rows = sizes.sample_rows(labels, 101, np.random.default_rng(0))
+    rows = sample_rows(labels, 101, np.random.default_rng(0))
     assert np.bincount(labels[rows]).tolist() == [75, 25, 1]
 
 

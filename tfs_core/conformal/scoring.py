@@ -7,9 +7,8 @@ import numpy as np
 from tfs_core.arrays import Bools, Floats, Ints
 from tfs_core.conformal.cut import CutRule, conforming
 from tfs_core.learners.protocol import Learner
-from tfs_core.problem.class_scores import nonconformity
 from tfs_core.problem.folds import stratified_folds
-from tfs_core.problem.problem import Problem
+from tfs_core.problem.problem import BothDomains, Prepared
 from tfs_core.randomness import stream
 
 MOST_LEFT_OUT_SINGLY = 2000
@@ -47,7 +46,7 @@ class Scores:
 class RowScorer:
     """Scores a prepared problem's rows, on any subset of its features."""
 
-    def __init__(self, prepared: Problem, learner: Learner, seed: int) -> None:
+    def __init__(self, prepared: Prepared, learner: Learner, seed: int) -> None:
         self.problem = prepared
         self.rows = prepared.target.joined(prepared.source)
         self.session = learner.session(self.rows.X, self.rows.y, prepared.schema)
@@ -59,7 +58,9 @@ class RowScorer:
         self._folds = None
         if len(target) > MOST_LEFT_OUT_SINGLY:
             rng = stream(seed, "stand-in folds")
-            self._folds = stratified_folds(target.y, target.groups, STAND_IN_FOLDS, 1, rng)
+            self._folds = stratified_folds(
+                prepared.outcome.strata(target.y), target.groups, STAND_IN_FOLDS, 1, rng
+            )
 
     def beliefs(self, features: Ints) -> Floats:
         """The class scores that the model of the whole target gives each source row."""
@@ -72,16 +73,17 @@ class RowScorer:
         else:
             left_out = self.session.cross_validate(features, self.target_rows, self._folds)[0]
         beliefs = self.beliefs(features) if beliefs is None else beliefs
+        outcome = self.problem.outcome
         return Scores(
-            nonconformity(left_out, target.y),
+            outcome.nonconformity(left_out, target.y),
             target.y,
-            nonconformity(beliefs, source.y),
+            outcome.nonconformity(beliefs, source.y),
             source.y,
             self._tie_rank,
         )
 
 
-def scoring_notes(problem: Problem) -> list[str]:
+def scoring_notes(problem: BothDomains) -> list[str]:
     if len(problem.target) <= MOST_LEFT_OUT_SINGLY:
         return []
     return [

@@ -10,12 +10,13 @@ import pandas as pd
 
 from tfs_core.arrays import Floats, Ints
 from tfs_core.conformal.cut import CutRule, cut_with_curves
-from tfs_core.conformal.scoring import RowScorer, Scores, nonconformity, scoring_notes
+from tfs_core.conformal.scoring import RowScorer, Scores, scoring_notes
 from tfs_core.domains.domains import Domains, check_domains
 from tfs_core.learners.protocol import Learner
 from tfs_core.learners.registry import describe_classifier, get_learner
+from tfs_core.problem.class_scores import nonconformity
 from tfs_core.problem.preparation import prepare
-from tfs_core.problem.problem import Problem
+from tfs_core.problem.problem import Prepared
 from tfs_core.progress import ProgressCallback, should_stop
 from tfs_core.randomness import stream
 from tfs_core.result import Result
@@ -76,7 +77,7 @@ class Selection(Result):
 
 
 def select_rows(
-    prepared: Problem, learner: Learner, rule: CutRule | None = None, seed: int = 0
+    prepared: Prepared, learner: Learner, rule: CutRule | None = None, seed: int = 0
 ) -> Ints:
     """The rows of `prepared.source` that PASS keeps."""
     if not len(prepared.source):

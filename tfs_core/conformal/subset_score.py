@@ -6,9 +6,8 @@ from tfs_core.arrays import Ints
 from tfs_core.conformal.cut import CutRule
 from tfs_core.conformal.scoring import RowScorer
 from tfs_core.learners.protocol import Learner
-from tfs_core.problem.class_scores import mean_fold_auc
 from tfs_core.problem.folds import FoldDealer
-from tfs_core.problem.problem import Problem
+from tfs_core.problem.problem import Prepared
 from tfs_core.randomness import stream
 
 INNER_FOLDS = 5
@@ -20,15 +19,16 @@ class SubsetScorer:
     """The score is no measure of performance: the source rows kept are the easy ones."""
 
     def __init__(
-        self, prepared: Problem, learner: Learner, rule: CutRule, score_on: str, seed: int
+        self, prepared: Prepared, learner: Learner, rule: CutRule, score_on: str, seed: int
     ) -> None:
         self._scorer = RowScorer(prepared, learner, seed)
         self._rule, self._seed, self._target_only = rule, seed, score_on == "target"
         rows = self._scorer.rows
-        strata = rows.y.copy()
+        self._outcome = prepared.outcome
+        strata = self._outcome.strata(rows.y).copy()
         if self._target_only:
             # Every fold needs its share of the few rows that count.
-            strata[self._scorer.source_rows] += prepared.schema.n_classes
+            strata[self._scorer.source_rows] += strata.max() + 1
         self._dealer = FoldDealer(
             strata, rows.groups, INNER_FOLDS, INNER_REPEATS, stream(seed, "inner folds")
         )
@@ -40,11 +40,11 @@ class SubsetScorer:
         return np.flatnonzero(self._scorer.scores(features).kept(self._rule, self._seed))
 
     def score(self, features: Ints) -> tuple[float, int]:
-        """The AUC of repeated cross-validation on the target and the rows kept, and their count."""
+        """The cross-validated score on the target and the rows kept, and their count."""
         scorer, kept = self._scorer, self.kept(features)
         rows = np.concatenate([scorer.target_rows, scorer.source_rows[kept]])
         folds = self._dealer.deal(rows)
         out_of_fold = scorer.session.cross_validate(features, rows, folds)
         counted = slice(len(scorer.target_rows) if self._target_only else None)
         y = scorer.rows.y[rows[counted]]
-        return mean_fold_auc(y, out_of_fold[:, counted], folds[:, counted]), len(kept)
+        return self._outcome.search_score(y, out_of_fold[:, counted], folds[:, counted]), len(kept)

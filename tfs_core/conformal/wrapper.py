@@ -20,7 +20,7 @@ from tfs_core.errors import InputError, check_choice, check_count
 from tfs_core.learners.protocol import Learner
 from tfs_core.learners.registry import describe_classifier, get_learner
 from tfs_core.problem.preparation import prepare
-from tfs_core.problem.problem import Problem
+from tfs_core.problem.problem import Prepared
 from tfs_core.progress import ProgressCallback, should_stop
 from tfs_core.result import Result
 
@@ -71,7 +71,7 @@ class Search:
 
     def __init__(
         self,
-        prepared: Problem,
+        prepared: Prepared,
         learner: Learner,
         options: SearchOptions,
         seed: int,
@@ -170,7 +170,7 @@ class WrapperResult(Result):
 
 
 def search_features(
-    prepared: Problem,
+    prepared: Prepared,
     learner: Learner,
     options: SearchOptions,
     seed: int = 0,

@@ -23,6 +23,7 @@ from tfs_core.domains.spelling import unify
 from tfs_core.errors import InputError
 from tfs_core.problem.encoding import Encoding, build_problem
 from tfs_core.problem.grouping import hash_values
+from tfs_core.problem.outcome import Classes, Outcome
 from tfs_core.wording import counted, listing
 
 
@@ -121,6 +122,7 @@ class Domains:
             features.names,
             features.left_out,
         )
+        self.outcome: Outcome = Classes(tuple(self.classes))
         groups = self._group_names(target, source)
 
         cleaned = features.cleaned | {self.label: labels.values}
@@ -134,7 +136,7 @@ class Domains:
         self.encoding = Encoding.of([self.target, self.source], self.features, features.categorical)
         self.problem = build_problem(
             self.encoding,
-            self.classes,
+            self.outcome,
             (self.target, target_codes),
             (self.source, source_codes),
             groups,

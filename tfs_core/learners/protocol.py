@@ -1,18 +1,18 @@
-"""What the algorithms ask of a classifier.
+"""What the algorithms ask of a classifier or a regressor.
 
 Rows arrive prepared (`problem.preparation`): numbers standardised, categories as codes, and gaps
-only for a learner that `takes_gaps`. Scores have a column for every class of the schema, seen in
-training or not, and each row of them sums to 1.
+only for a learner that `takes_gaps`. Scores have `schema.width` columns: a classifier's one for
+every class, seen in training or not, which sum to 1; a regressor's one, the predicted number.
 """
 
 from typing import Protocol
 
-from tfs_core.arrays import Floats, Ints
+from tfs_core.arrays import Floats, Ints, Labels
 from tfs_core.problem.problem import Schema
 
 
 class Model(Protocol):
-    """A fitted classifier. It can be pickled."""
+    """A fitted learner. It can be pickled. Its one method has this name for numbers too."""
 
     def predict_proba(self, X: Floats) -> Floats: ...
 
@@ -26,13 +26,13 @@ class Session(Protocol):
     """
 
     def predict(self, features: Ints, train: Ints, test: Ints) -> Floats:
-        """Scores (test, classes) from the model of `train`."""
+        """Scores (test, width) from the model of `train`."""
 
     def leave_one_out(self, features: Ints, rows: Ints, groups: Ints) -> Floats:
-        """Scores (rows, classes), each from the model of those `rows` outside its group."""
+        """Scores (rows, width), each from the model of those `rows` outside its group."""
 
     def cross_validate(self, features: Ints, rows: Ints, folds: Ints) -> Floats:
-        """Out-of-fold scores (repeats, rows, classes), for `folds` of shape (repeats, rows)."""
+        """Out-of-fold scores (repeats, rows, width), for `folds` of shape (repeats, rows)."""
 
 
 class Learner(Protocol):
@@ -41,7 +41,7 @@ class Learner(Protocol):
     @property
     def takes_gaps(self) -> bool: ...
 
-    def fit(self, X: Floats, y: Ints, schema: Schema, weights: Floats | None = None) -> Model:
+    def fit(self, X: Floats, y: Labels, schema: Schema, weights: Floats | None = None) -> Model:
         """Only the ratios of `weights` matter: the learner scales them to mean 1."""
 
-    def session(self, X: Floats, y: Ints, schema: Schema) -> Session: ...
+    def session(self, X: Floats, y: Labels, schema: Schema) -> Session: ...

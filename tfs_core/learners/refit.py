@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tfs_core.arrays import Floats, Ints
+from tfs_core.arrays import Floats, Ints, Labels
 from tfs_core.learners.protocol import Learner
 from tfs_core.problem.problem import Schema
 
@@ -30,7 +30,7 @@ class ConstantModel:
 class RefitSession:
     learner: Learner
     X: Floats
-    y: Ints
+    y: Labels
     schema: Schema
 
     def predict(self, features: Ints, train: Ints, test: Ints) -> Floats:
@@ -40,7 +40,7 @@ class RefitSession:
         return model.predict_proba(self.X[np.ix_(test, features)])
 
     def leave_one_out(self, features: Ints, rows: Ints, groups: Ints) -> Floats:
-        scores = np.empty((len(rows), self.schema.n_classes))
+        scores = np.empty((len(rows), self.schema.width))
         for group in np.unique(groups):
             out = groups == group
             scores[out] = self.predict(features, rows[~out], rows[out])

@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from tfs_core.arrays import Floats, Ints
-from tfs_core.problem.problem import Problem, Rows, Schema
+from tfs_core.problem.problem import Prepared, Rows, Schema
 
 # A gap between the domains' class means is half believed at this many times what chance gives.
 _HALF_BELIEVED = 2.0
@@ -92,7 +92,7 @@ class Profile:
 class Alignment:
     """What a prepared problem's two domains agree on."""
 
-    def __init__(self, prepared: Problem) -> None:
+    def __init__(self, prepared: Prepared) -> None:
         self._problem = prepared
         self.columns = Columns.of(prepared.schema.levels)
         self._target = target = Profile.of(prepared.target, prepared.schema, self.columns)
@@ -111,11 +111,11 @@ class Alignment:
         agreed = target.effects - (1 - _LEAST_SAY) * (conflict - self._correction)
         self._relevance = balance @ (agreed - balance @ agreed) ** 2 * (target.spread > 0)
 
-    def rescaled(self) -> Problem:
+    def rescaled(self) -> Prepared:
         """The source's numbers with the target's centre and spread, whatever the class balance."""
         return self._moved(np.broadcast_to(self._shift, self._correction.shape))
 
-    def aligned(self) -> Problem:
+    def aligned(self) -> Prepared:
         """Rescaled, and each class moved toward the target's as far as they clearly differ."""
         return self._moved(self._shift + self._correction)
 
@@ -128,7 +128,7 @@ class Alignment:
         count = int(np.ceil(share * len(relevance)))
         return np.sort(np.argsort(-relevance, kind="stable")[:count])
 
-    def _moved(self, offsets: Floats) -> Problem:
+    def _moved(self, offsets: Floats) -> Prepared:
         """`offsets` is (classes, columns), in the target's spreads."""
         source, target, rows = self._source, self._target, self._problem.source
         numeric, numbers = self.columns.level < 0, self._problem.schema.levels == 0

@@ -9,7 +9,7 @@ from tfs_core.arrays import Floats, Ints
 from tfs_core.learners.protocol import Learner
 from tfs_core.methods.base import Fit
 from tfs_core.methods.voting import Ensemble, Vote, ballots, bootstraps
-from tfs_core.problem.problem import Problem
+from tfs_core.problem.problem import Prepared
 from tfs_core.progress import ProgressCallback, should_stop
 from tfs_core.randomness import stream
 
@@ -18,7 +18,7 @@ class TrBagg(Ensemble):
     """Bagging on both domains, keeping only the models that do the target no harm."""
 
     def _transfer(
-        self, prepared: Problem, learner: Learner, progress: ProgressCallback | None
+        self, prepared: Prepared, learner: Learner, progress: ProgressCallback | None
     ) -> Fit:
         target, schema = prepared.target, prepared.schema
         models = [learner.fit(target.X, target.y, schema)]
@@ -39,7 +39,7 @@ class DoubleBootstrap(Ensemble):
     """Bagging on the target and on the source rows that a bag of target models gets right."""
 
     def _transfer(
-        self, prepared: Problem, learner: Learner, progress: ProgressCallback | None
+        self, prepared: Prepared, learner: Learner, progress: ProgressCallback | None
     ) -> Fit:
         target, source, schema = prepared.target, prepared.source, prepared.schema
         judges, tally = [], np.zeros((len(source), schema.n_classes))

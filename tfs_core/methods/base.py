@@ -18,7 +18,7 @@ from tfs_core.learners.registry import describe_classifier, get_learner
 from tfs_core.methods.inputs import as_problem, encode_like, input_warnings
 from tfs_core.methods.sizes import limit_source, source_limit
 from tfs_core.problem.preparation import prepare
-from tfs_core.problem.problem import Problem
+from tfs_core.problem.problem import Prepared, Problem
 from tfs_core.progress import ProgressCallback
 
 
@@ -126,7 +126,7 @@ class TransferMethod(ClassifierMixin, BaseEstimator):
         return source_limit(self.classifier, self.many_fits)
 
     def _transfer(
-        self, prepared: Problem, learner: Learner, progress: ProgressCallback | None
+        self, prepared: Prepared, learner: Learner, progress: ProgressCallback | None
     ) -> Fit:
         """The method itself. The source has at least one row."""
         raise NotImplementedError
@@ -137,12 +137,12 @@ class TransferMethod(ClassifierMixin, BaseEstimator):
         return tags
 
 
-def fit_pooled(prepared: Problem, learner: Learner) -> Model:
+def fit_pooled(prepared: Prepared, learner: Learner) -> Model:
     """The learner on target and source together."""
     rows = prepared.target.joined(prepared.source)
     return learner.fit(rows.X, rows.y, prepared.schema)
 
 
-def fit_selection(prepared: Problem, learner: Learner, features: Ints) -> Model:
+def fit_selection(prepared: Prepared, learner: Learner, features: Ints) -> Model:
     """The learner on target and source together, with only `features`."""
     return SubsetModel(fit_pooled(prepared.with_features(features), learner), features)

@@ -15,7 +15,7 @@ from tfs_core.methods.base import Fit, TransferMethod, fit_pooled, fit_selection
 from tfs_core.methods.discriminant import fit_projected
 from tfs_core.problem.class_scores import auc
 from tfs_core.problem.folds import stratified_folds
-from tfs_core.problem.problem import Problem
+from tfs_core.problem.problem import Prepared
 from tfs_core.progress import ProgressCallback, should_stop
 from tfs_core.randomness import stream
 
@@ -36,7 +36,7 @@ class Blend(TransferMethod):
     many_fits: ClassVar[bool] = True
 
     def _transfer(
-        self, prepared: Problem, learner: Learner, progress: ProgressCallback | None
+        self, prepared: Prepared, learner: Learner, progress: ProgressCallback | None
     ) -> Fit:
         target = prepared.target
         [folds] = stratified_folds(target.y, target.groups, _FOLDS, 1, stream(self.seed, "blend"))
@@ -64,7 +64,7 @@ class Blend(TransferMethod):
         return Fit(Mixture(list(models.values()), weights), details)
 
 
-def candidates(prepared: Problem, learner: Learner, seed: int) -> dict[str, Model]:
+def candidates(prepared: Prepared, learner: Learner, seed: int) -> dict[str, Model]:
     """By name: what is done to the source, then which rows or features are used."""
     alignment = Alignment(prepared)
     alone, rescaled, aligned = prepared.without_source(), alignment.rescaled(), alignment.aligned()

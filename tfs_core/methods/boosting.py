@@ -7,7 +7,7 @@ import numpy as np
 from tfs_core.learners.protocol import Learner
 from tfs_core.methods.base import Fit
 from tfs_core.methods.voting import Ensemble, Vote, reweighing
-from tfs_core.problem.problem import Problem
+from tfs_core.problem.problem import Prepared
 from tfs_core.progress import ProgressCallback, should_stop
 
 # Stands in for an error of 0, whose vote would be infinite.
@@ -26,7 +26,7 @@ class TrAdaBoost(Ensemble):
     dynamic: ClassVar[bool] = False
 
     def _transfer(
-        self, prepared: Problem, learner: Learner, progress: ProgressCallback | None
+        self, prepared: Prepared, learner: Learner, progress: ProgressCallback | None
     ) -> Fit:
         rows, m = prepared.target.joined(prepared.source), len(prepared.target)
         refit = reweighing(learner, rows, prepared.schema)

@@ -17,7 +17,7 @@ from tfs_core.learners.c45.splits import LEAF_ROWS, TINY, pick_feature
 from tfs_core.learners.protocol import Learner
 from tfs_core.methods.base import Fit, TransferMethod
 from tfs_core.methods.sizes import source_limit
-from tfs_core.problem.problem import Problem
+from tfs_core.problem.problem import Prepared
 from tfs_core.progress import ProgressCallback, should_stop
 
 
@@ -50,7 +50,7 @@ class CDTIT(TransferMethod):
         return source_limit("c45", self.many_fits)
 
     def _transfer(
-        self, prepared: Problem, learner: Learner, progress: ProgressCallback | None
+        self, prepared: Prepared, learner: Learner, progress: ProgressCallback | None
     ) -> Fit:
         rule = CutRule(ties=self.ties)
         grower = _Grower(prepared, rule, self.seed, self.source_in_leaves, progress)
@@ -102,7 +102,7 @@ class _Node:
 class _Grower:
     def __init__(
         self,
-        prepared: Problem,
+        prepared: Prepared,
         rule: CutRule,
         seed: int,
         source_in_leaves: bool,

@@ -8,7 +8,7 @@ from tfs_core.conformal.selection import select_rows
 from tfs_core.conformal.wrapper import SearchOptions, search_features
 from tfs_core.learners.protocol import Learner
 from tfs_core.methods.base import Fit, TransferMethod, fit_selection
-from tfs_core.problem.problem import Problem
+from tfs_core.problem.problem import Prepared
 from tfs_core.progress import ProgressCallback
 
 
@@ -42,7 +42,7 @@ class Pass(TransferMethod):
         return CutRule(self.threshold, self.ties, self.correction, self.per_class, self.cut_by)
 
     def _transfer(
-        self, prepared: Problem, learner: Learner, progress: ProgressCallback | None
+        self, prepared: Prepared, learner: Learner, progress: ProgressCallback | None
     ) -> Fit:
         features = prepared.feature_indices(self.features)
         kept = select_rows(prepared.with_features(features), learner, self._rule(), self.seed)
@@ -90,7 +90,7 @@ class CFSWIT(TransferMethod):
         return SearchOptions.from_settings(self.get_params(deep=False))
 
     def _transfer(
-        self, prepared: Problem, learner: Learner, progress: ProgressCallback | None
+        self, prepared: Prepared, learner: Learner, progress: ProgressCallback | None
     ) -> Fit:
         search = search_features(prepared, learner, self._options(), self.seed, progress)
         model = fit_selection(prepared.with_source(search.kept), learner, search.features)

@@ -7,7 +7,7 @@ import numpy as np
 from tfs_core.arrays import Floats, Ints
 from tfs_core.learners.protocol import Learner, Model
 from tfs_core.methods.alignment import Columns
-from tfs_core.problem.problem import Problem, Schema
+from tfs_core.problem.problem import Prepared, Schema
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,7 +23,7 @@ class ProjectedModel:
         return self.model.predict_proba(np.einsum("ij,jk->ik", cells, self.axes))
 
 
-def fit_projected(prepared: Problem, learner: Learner, columns: Columns, ridge: float) -> Model:
+def fit_projected(prepared: Prepared, learner: Learner, columns: Columns, ridge: float) -> Model:
     """The learner on target and source together, in the discriminant axes of `columns`."""
     rows = prepared.target.joined(prepared.source)
     cells = columns.read(rows.X)

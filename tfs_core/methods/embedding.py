@@ -10,9 +10,9 @@ from tfs_core.arrays import Floats, Ints
 from tfs_core.errors import check_count
 from tfs_core.learners.protocol import Learner, Model
 from tfs_core.methods.base import Fit, TransferMethod
-from tfs_core.methods.sizes import sample_rows
+from tfs_core.problem.folds import sample_rows
 from tfs_core.problem.preparation import one_hot
-from tfs_core.problem.problem import Problem, Schema
+from tfs_core.problem.problem import Prepared, Schema
 from tfs_core.progress import ProgressCallback
 from tfs_core.randomness import stream
 
@@ -50,12 +50,14 @@ class Embedding(TransferMethod):
         raise NotImplementedError
 
     def _transfer(
-        self, prepared: Problem, learner: Learner, progress: ProgressCallback | None
+        self, prepared: Prepared, learner: Learner, progress: ProgressCallback | None
     ) -> Fit:
         target, source, levels = prepared.target, prepared.source, prepared.schema.levels
-        rng = stream(self.seed, "map rows")
-        of_target = sample_rows(target.y, max(_MOST_ROWS // 2, _MOST_ROWS - len(source)), rng)
-        of_source = sample_rows(source.y, _MOST_ROWS - len(of_target), rng)
+        rng, strata = stream(self.seed, "map rows"), prepared.outcome.strata
+        of_target = sample_rows(
+            strata(target.y), max(_MOST_ROWS // 2, _MOST_ROWS - len(source)), rng
+        )
+        of_source = sample_rows(strata(source.y), _MOST_ROWS - len(of_target), rng)
         sampled = np.concatenate([of_target, len(target) + of_source])
         contrast = np.where(sampled < len(target), 1 / len(of_target), -1 / len(of_source))
 

@@ -8,7 +8,7 @@ from tfs_core.arrays import Floats
 from tfs_core.errors import check_share
 from tfs_core.learners.protocol import Learner
 from tfs_core.methods.base import Fit, TransferMethod, fit_selection
-from tfs_core.problem.problem import Problem
+from tfs_core.problem.problem import Prepared
 from tfs_core.progress import ProgressCallback
 
 
@@ -24,7 +24,7 @@ class FMMD(TransferMethod):
         check_share("threshold", self.threshold)
 
     def _transfer(
-        self, prepared: Problem, learner: Learner, progress: ProgressCallback | None
+        self, prepared: Prepared, learner: Learner, progress: ProgressCallback | None
     ) -> Fit:
         weights = variant_weights(prepared)
         features = np.flatnonzero(weights <= max(self.threshold, weights.min()))
@@ -35,7 +35,7 @@ class FMMD(TransferMethod):
         return Fit(fit_selection(prepared, learner, features), details)
 
 
-def variant_weights(prepared: Problem) -> Floats:
+def variant_weights(prepared: Prepared) -> Floats:
     """w = g / ‖g‖, with g the squared gap between the domains' means, or shares of categories."""
     g = np.zeros(len(prepared.features))
     for feature, levels in enumerate(prepared.schema.levels):

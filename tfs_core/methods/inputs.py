@@ -17,6 +17,7 @@ from tfs_core.domains.columns import with_columns
 from tfs_core.domains.spelling import column_key, value_key
 from tfs_core.errors import InputError
 from tfs_core.problem.encoding import Encoding, build_problem, category_name
+from tfs_core.problem.outcome import Classes
 from tfs_core.problem.problem import Problem
 
 # The scales are far apart if any feature is off by the first factor, or most are by the second.
@@ -58,7 +59,7 @@ def as_problem(X: Any, y: Any, source: Any, groups: Any) -> Given:
     encoding = Encoding.of([target, source_frame], features, categorical)
     problem = build_problem(
         encoding,
-        classes.tolist(),
+        Classes(tuple(classes.tolist())),
         (target, _class_codes(labels, classes)),
         (source_frame, source_codes),
         group_names,

@@ -2,9 +2,7 @@
 
 from typing import Any
 
-import numpy as np
-
-from tfs_core.arrays import Ints
+from tfs_core.problem.folds import sample_rows
 from tfs_core.problem.problem import Problem
 from tfs_core.randomness import stream
 
@@ -21,17 +19,6 @@ def source_limit(classifier: Any, many_fits: bool) -> int | None:
     return _FOR_ONE_FIT.get(name)
 
 
-def sample_rows(y: Ints, size: int, rng: np.random.Generator) -> Ints:
-    """At most `size` ascending rows, in the classes' proportions and with no class left out."""
-    if len(y) <= size:
-        return np.arange(len(y))
-    place = np.empty(len(y))
-    for label in np.unique(y):
-        members = np.flatnonzero(y == label)
-        place[members] = rng.permutation(len(members)) / len(members)
-    return np.sort(np.argsort(place, kind="stable")[:size])
-
-
 def limit_source(problem: Problem, limit: int | None, seed: int) -> tuple[Problem, list[str]]:
     """The problem with at most `limit` source rows, and a note if that took a sample."""
     if limit is None or len(problem.source) <= limit:
@@ -40,5 +27,7 @@ def limit_source(problem: Problem, limit: int | None, seed: int) -> tuple[Proble
         f"A seeded sample of {limit:,} of the {len(problem.source):,} source rows was used; "
         "pooled and pass with nb take them all."
     )
-    rows = sample_rows(problem.source.y, limit, stream(seed, "source sample"))
+    rows = sample_rows(
+        problem.outcome.strata(problem.source.y), limit, stream(seed, "source sample")
+    )
     return problem.with_source(rows), [note]

@@ -6,7 +6,7 @@ from typing import Any
 
 from tfs_core.learners.protocol import Learner
 from tfs_core.methods.base import Fit, TransferMethod, fit_selection
-from tfs_core.problem.problem import Problem
+from tfs_core.problem.problem import Prepared, Problem
 from tfs_core.progress import ProgressCallback
 from tfs_core.swarm.options import SwarmOptions
 from tfs_core.swarm.search import search_swarm
@@ -54,10 +54,12 @@ class Swarm(TransferMethod):
         return SwarmOptions(**{f.name: getattr(self, f.name) for f in fields(SwarmOptions)})
 
     def _transfer(
-        self, prepared: Problem, learner: Learner, progress: ProgressCallback | None
+        self, prepared: Prepared, learner: Learner, progress: ProgressCallback | None
     ) -> Fit:
         # The swarm rescales to [0, 1], so the standardising before it makes no difference.
-        found = search_swarm(prepared, self._options(), self.seed, progress, thrifty=True)
+        found = search_swarm(
+            Problem.of(prepared), self._options(), self.seed, progress, thrifty=True
+        )
         model = fit_selection(prepared, learner, prepared.feature_indices(found.features))
         details = {"source_rows": len(prepared.source), "features": found.features}
         return Fit(model, details, found.notes, found.finished)

@@ -15,7 +15,7 @@ from tfs_core.methods.embedding import Map
 from tfs_core.methods.fmmd import FMMD, variant_weights
 from tfs_core.methods.mmde import MMDE
 from tfs_core.methods.voting import Ensemble, Vote
-from tfs_core.problem.problem import Problem
+from tfs_core.problem.problem import Prepared
 from tfs_core.progress import ProgressCallback
 
 
@@ -28,7 +28,7 @@ class _Averaging(Ensemble):
     """The models that the ensemble chose, with their probabilities averaged."""
 
     def _transfer(
-        self, prepared: Problem, learner: Learner, progress: ProgressCallback | None
+        self, prepared: Prepared, learner: Learner, progress: ProgressCallback | None
     ) -> Fit:
         fit = super()._transfer(prepared, learner, progress)
         vote = cast(Vote, fit.model)
@@ -49,7 +49,7 @@ class _AveragingDoubleBootstrap(_Averaging, DoubleBootstrap): ...
 
 class _RangeFMMD(FMMD):
     def _transfer(
-        self, prepared: Problem, learner: Learner, progress: ProgressCallback | None
+        self, prepared: Prepared, learner: Learner, progress: ProgressCallback | None
     ) -> Fit:
         X = prepared.target.joined(prepared.source).X
         spans = np.fmax.reduce(X) - np.fmin.reduce(X)

@@ -9,10 +9,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from tfs_core.arrays import Bools, Floats, Ints
+from tfs_core.arrays import Bools, Floats, Ints, Labels
 from tfs_core.errors import InputError
 from tfs_core.problem.copies import find_copies
 from tfs_core.problem.grouping import hash_rows, hash_values, link_rows, mix
+from tfs_core.problem.outcome import Outcome
 from tfs_core.problem.problem import Problem, Rows, Schema
 
 
@@ -69,31 +70,32 @@ class Encoding:
 
 def build_problem(
     encoding: Encoding,
-    classes: Sequence[Any],
-    target: tuple[pd.DataFrame, Ints],
-    source: tuple[pd.DataFrame, Ints],
+    outcome: Outcome,
+    target: tuple[pd.DataFrame, Labels],
+    source: tuple[pd.DataFrame, Labels],
     group_names: pd.Series | None = None,
     group_duplicates: bool = True,
     sizes: Mapping[str, int] | None = None,
 ) -> Problem:
-    """Encode each domain's `(frame, class codes)`.
+    """Encode each domain's `(frame, coded labels)`.
 
-    A code of -1 marks an unlabelled target row, or a source row that is set aside.
+    `outcome.no_label` marks an unlabelled target row, or a source row that is set aside.
     `group_names` has a value, or a gap, for each target row and then each source row.
     `sizes` names the sources that are stacked in `source`, and counts the rows of each.
     """
     X = np.vstack([encoding.encode(target[0]), encoding.encode(source[0])])
-    y = np.concatenate([target[1], source[1]]).astype(np.int64)
+    y = np.concatenate([target[1], source[1]])
+    known = outcome.is_known(y)
     n_target = len(target[1])
     sizes = sizes or {"source": len(source[1])}
     origin = np.repeat(np.arange(len(sizes), dtype=np.int64), list(sizes.values()))
     content = hash_rows(X, encoding.categories)
 
-    source_key = mix(content, hash_values(pd.Index(classes))[y])
+    source_key = mix(content, outcome.hashes(y))
     if group_names is not None:
         source_key = mix(source_key, hash_values(group_names))
-    target_rows = np.flatnonzero(y[:n_target] >= 0)
-    source_rows = n_target + np.flatnonzero(y[n_target:] >= 0)
+    target_rows = np.flatnonzero(known[:n_target])
+    source_rows = n_target + np.flatnonzero(known[n_target:])
     source_rows = source_rows[np.argsort(source_key[source_rows], kind="stable")]
     used = np.concatenate([target_rows, source_rows])
 
@@ -106,10 +108,10 @@ def build_problem(
     return Problem(
         target=Rows(X[target_rows], y[target_rows], groups[:split], target_rows),
         source=Rows(X[source_rows], y[source_rows], groups[split:], source_rows - n_target),
-        unlabelled=X[:n_target][y[:n_target] < 0],
+        unlabelled=X[:n_target][~known[:n_target]],
         features=encoding.features,
-        classes=tuple(classes),
-        schema=Schema(encoding.levels, len(classes)),
+        outcome=outcome,
+        schema=Schema(encoding.levels, len(outcome.classes)),
         origin=origin,
         source_names=tuple(sizes),
     )

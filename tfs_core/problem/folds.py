@@ -1,4 +1,4 @@
-"""Stratified folds that keep groups together."""
+"""Stratified folds that keep groups together. Here `y` is `Outcome.strata` of the labels."""
 
 import numpy as np
 
@@ -63,6 +63,17 @@ def stratified_share(y: Ints, groups: Ints, share: float, rng: np.random.Generat
         midpoints = np.cumsum(sizes[members]) - sizes[members] / 2
         chosen[members[midpoints <= share * sizes[members].sum()]] = True
     return chosen[dense]
+
+
+def sample_rows(strata: Ints, size: int, rng: np.random.Generator) -> Ints:
+    """At most `size` ascending rows in the strata's proportions, and one of each, given room."""
+    if len(strata) <= size:
+        return np.arange(len(strata))
+    place = np.empty(len(strata))
+    for stratum in np.unique(strata):
+        members = np.flatnonzero(strata == stratum)
+        place[members] = rng.permutation(len(members)) / len(members)
+    return np.sort(np.argsort(place, kind="stable")[:size])
 
 
 def sort_into_cells(folds: Ints, y: Ints, n_folds: int, n_classes: int) -> tuple[Ints, Ints]:

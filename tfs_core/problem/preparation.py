@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from tfs_core.arrays import Floats, Ints
-from tfs_core.problem.problem import Problem, Schema
+from tfs_core.problem.problem import Prepared, Problem
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,7 +35,7 @@ class Preparation:
         return X
 
 
-def prepare(problem: Problem, keep_gaps: bool = False) -> tuple[Problem, Preparation]:
+def prepare(problem: Problem, keep_gaps: bool = False) -> tuple[Prepared, Preparation]:
     """The problem ready for a learner, and the means to treat later rows alike."""
     target = problem.target.X if len(problem.target) else problem.unlabelled
     levels = problem.schema.levels.copy()
@@ -58,12 +58,12 @@ def prepare(problem: Problem, keep_gaps: bool = False) -> tuple[Problem, Prepara
         scale=np.where(varies, filled.std(axis=0), 1.0),
         recode=recode,
     )
-    prepared = replace(
+    prepared = Prepared.of(
         problem,
         target=replace(problem.target, X=preparation.apply(problem.target.X)),
         source=replace(problem.source, X=preparation.apply(problem.source.X)),
         unlabelled=preparation.apply(problem.unlabelled),
-        schema=Schema(levels, problem.schema.n_classes),
+        schema=replace(problem.schema, levels=levels),
     )
     return prepared, preparation
 

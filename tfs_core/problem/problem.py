@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from typing import Any
+from dataclasses import dataclass, fields, replace
+from typing import Any, Self
 
 import numpy as np
 
-from tfs_core.arrays import Bools, Floats, Ints
+from tfs_core.arrays import Bools, Floats, Ints, Labels
 from tfs_core.errors import InputError
+from tfs_core.problem.outcome import Outcome
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,6 +20,12 @@ class Schema:
     levels: Ints
     """Per feature: 0 for a number, otherwise how many categories its codes stand for."""
     n_classes: int
+    """0 where the label is a number."""
+
+    @property
+    def width(self) -> int:
+        """The columns of a model's predictions."""
+        return max(1, self.n_classes)
 
     def take(self, features: Ints) -> Schema:
         return Schema(self.levels[features], self.n_classes)
@@ -30,7 +37,7 @@ class Rows:
 
     X: Floats
     """One column per feature. A category is its code, a gap is NaN."""
-    y: Ints
+    y: Labels
     groups: Ints
     """Rows with one number stay together in every split, across both domains."""
     positions: Ints
@@ -52,8 +59,8 @@ class Rows:
 
 
 @dataclass(frozen=True, eq=False)
-class Problem:
-    """The usable rows of a target and a source.
+class BothDomains:
+    """The usable rows of a target and a source, as a `Problem` or `Prepared`.
 
     The source stands in an order that depends on its content alone, so shuffling the source file
     changes no seeded draw, fold or tie. `source.positions` leads back to the user's rows.
@@ -64,11 +71,20 @@ class Problem:
     unlabelled: Floats
     """Target rows without a label."""
     features: tuple[str, ...]
-    classes: tuple[Any, ...]
+    outcome: Outcome
     schema: Schema
     origin: Ints
     """For each source row as the user gave it, the number of its source."""
     source_names: tuple[str, ...]
+
+    @classmethod
+    def of(cls, other: BothDomains, **changes: Any) -> Self:
+        """The same rows as another type, with `changes`."""
+        return cls(**{f.name: getattr(other, f.name) for f in fields(BothDomains)} | changes)
+
+    @property
+    def classes(self) -> tuple[Any, ...]:
+        return self.outcome.classes
 
     @property
     def source_numbers(self) -> Ints:
@@ -76,14 +92,8 @@ class Problem:
         return self.origin[self.source.positions]
 
     def require_labels(self, work: str) -> None:
-        """Refuse `work` ("The PASS cut") unless the target has labels of two classes."""
-        found = len(np.unique(self.target.y))
-        if found < 2:
-            state = "no labelled rows" if found == 0 else "labels of only one class"
-            raise InputError(
-                f"{work} needs labelled target rows of at least two classes, and the target has "
-                f"{state}: label a few rows of each class."
-            )
+        """Refuse `work` ("The PASS cut") unless the target has enough labels for it."""
+        self.outcome.require(self.target.y, work)
 
     def feature_indices(self, names: Sequence[str] | None) -> Ints:
         """Ascending column numbers of the named features; None means all."""
@@ -101,7 +111,7 @@ class Problem:
     def feature_names(self, features: Ints) -> list[str]:
         return [self.features[index] for index in features]
 
-    def with_features(self, features: Ints) -> Problem:
+    def with_features(self, features: Ints) -> Self:
         return replace(
             self,
             target=replace(self.target, X=self.target.X.take(features, axis=1)),
@@ -111,16 +121,16 @@ class Problem:
             schema=self.schema.take(features),
         )
 
-    def with_source(self, rows: Ints | Bools) -> Problem:
+    def with_source(self, rows: Ints | Bools) -> Self:
         return replace(self, source=self.source.take(rows))
 
-    def with_sources(self, numbers: Sequence[int]) -> Problem:
+    def with_sources(self, numbers: Sequence[int]) -> Self:
         return self.with_source(np.isin(self.source_numbers, numbers))
 
-    def without_source(self) -> Problem:
+    def without_source(self) -> Self:
         return self.with_source(np.arange(0))
 
-    def hold_out(self, test: Bools) -> tuple[Problem, Rows]:
+    def hold_out(self, test: Bools) -> tuple[Self, Rows]:
         """What may be learned from, and the target rows to test on.
 
         Source rows that share a group with a held-out row leave with it.
@@ -129,3 +139,11 @@ class Problem:
         apart = ~np.isin(self.source.groups, held_out.groups)
         training = replace(self, target=self.target.take(~test), source=self.source.take(apart))
         return training, held_out
+
+
+class Problem(BothDomains):
+    """Rows as the user gave them, only encoded: nothing has been learned from them yet."""
+
+
+class Prepared(BothDomains):
+    """Rows that a learner can take. `prepare` makes them from a `Problem`'s training rows."""

@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike
 from tfs_core.arrays import Bools, Floats
 from tfs_core.domains.domains import Domains, check_domains
 from tfs_core.errors import InputError, check_count
+from tfs_core.problem.folds import sample_rows
 from tfs_core.problem.problem import Problem
 from tfs_core.randomness import stream
 from tfs_core.swarm.discrepancy import LARGEST_MMD, JointMMD
@@ -19,7 +20,7 @@ from tfs_core.swarm.options import SwarmOptions
 from tfs_core.swarm.pso import Fitness
 from tfs_core.swarm.registry import FITNESSES
 from tfs_core.swarm.remembered import Remembered
-from tfs_core.swarm.space import Space, sample_by_class, scale_to_unit
+from tfs_core.swarm.space import Space, scale_to_unit
 
 PARTS = ("source", "target", "mmd")
 _MOST_MMD_ROWS = 20_000
@@ -214,7 +215,8 @@ def sample_for_classifier(
     samples, notes = [], []
     for domain, limit in zip(space.DOMAINS, limits, strict=True):
         rows = space.rows(domain)
-        samples.append(sample_by_class(rows, limit, stream(seed, "swarm rows", domain)))
+        rng = stream(seed, "swarm rows", domain)
+        samples.append(rows.take(sample_rows(space.outcome.strata(rows.y), limit, rng)))
         if len(rows) > limit:
             notes.append(
                 f"{FITNESSES[fitness].title} uses a seeded sample of {limit:,} of the "

@@ -10,7 +10,7 @@ import numpy as np
 from tfs_core.arrays import Bools, Floats, Ints
 from tfs_core.problem.folds import stratified_folds
 from tfs_core.problem.preparation import Preparation, prepare
-from tfs_core.problem.problem import Problem, Rows, Schema
+from tfs_core.problem.problem import Prepared, Problem, Rows
 from tfs_core.randomness import stream
 
 Domain = Literal["source", "target"]
@@ -20,13 +20,9 @@ _MISMATCH_WITHOUT_NUMBERS = 1 / 6
 
 
 @dataclass(frozen=True, eq=False)
-class Space:
+class Space(Prepared):
     DOMAINS: ClassVar[tuple[Domain, Domain]] = ("source", "target")
 
-    source: Rows
-    target: Rows
-    unlabelled: Floats
-    schema: Schema
     variance: Floats
     """Per feature, half the mean squared difference between two rows of either domain."""
     mismatch: float
@@ -45,14 +41,7 @@ class Space:
         return self.source if domain == "source" else self.target
 
     def with_features(self, features: Ints) -> Space:
-        return Space(
-            replace(self.source, X=self.source.X.take(features, axis=1)),
-            replace(self.target, X=self.target.X.take(features, axis=1)),
-            self.unlabelled.take(features, axis=1),
-            self.schema.take(features),
-            self.variance[features],
-            self.mismatch,
-        )
+        return replace(super().with_features(features), variance=self.variance[features])
 
     def splits(self, domain: Domain, seed: int) -> list[tuple[Ints, Ints]]:
         """Pairs (source rows to train on, rows of `domain` to test) that test each row once.
@@ -62,7 +51,9 @@ class Space:
         """
         source = self.source
         rng = stream(seed, "swarm folds")
-        folds = stratified_folds(source.y, source.groups, SOURCE_FOLDS, 1, rng)[0]
+        folds = stratified_folds(
+            self.outcome.strata(source.y), source.groups, SOURCE_FOLDS, 1, rng
+        )[0]
         fold_of = dict(zip(source.groups.tolist(), folds.tolist(), strict=True))
         tested_in = np.array([fold_of.get(g, -1) for g in self.rows(domain).groups.tolist()])
         return [
@@ -92,24 +83,13 @@ def scale_to_unit(problem: Problem) -> tuple[Space, Preparation]:
     source, target, unlabelled = np.split(
         pooled, np.cumsum([len(problem.source), len(problem.target)])
     )
-    space = Space(
+    space = Space.of(
+        prepared,
         source=replace(prepared.source, X=source),
         target=replace(prepared.target, X=target),
         unlabelled=unlabelled,
-        schema=prepared.schema,
         variance=variance,
         mismatch=mismatch,
     )
     centre = preparation.centre + low * preparation.scale
     return space, replace(preparation, centre=centre, scale=preparation.scale * span)
-
-
-def sample_by_class(rows: Rows, size: int, rng: np.random.Generator) -> Rows:
-    """At most `size` rows in the classes' proportions, with one of each class if there is room."""
-    if len(rows) <= size:
-        return rows
-    turn = np.empty(len(rows))
-    for label in np.unique(rows.y):
-        members = np.flatnonzero(rows.y == label)
-        turn[members] = rng.permutation(len(members)) / len(members)
-    return rows.take(np.sort(np.argsort(turn, kind="stable")[:size]))
