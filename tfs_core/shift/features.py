@@ -84,6 +84,12 @@ def feature_shift(d: Domains, seed: int = 0, *, progress: ProgressCallback | Non
     tests = _Tests(Pool.of(problem), len(problem.classes), seed, progress)
     pool, names = tests.pool, np.array(problem.features, dtype=object)
     binned = bin_features(pool.X, problem.schema.levels)
+    if pool.rounded:
+        old, new = next(iter(pool.rounded.values()))
+        tests.notes.append(
+            f"In {listing(names[list(pool.rounded)], 4)}, common values that differ only as by "
+            f"rounding count as equal, such as {old!r} in the source and {new!r} in the target."
+        )
 
     table = tests.run(binned, tests.rows, "all rows")
     table.insert(0, "feature", names)

@@ -6,6 +6,7 @@ import numpy as np
 
 from tfs_core.arrays import Bools, Floats, Ints
 from tfs_core.problem.problem import Problem
+from tfs_core.shift.rounding import unify_roundings
 
 
 @dataclass(frozen=True, eq=False)
@@ -16,15 +17,19 @@ class Pool:
     y: Ints
     groups: Ints
     in_target: Bools
+    rounded: dict[int, tuple[float, float]]
+    """For a feature, a common value in the source and its spelling in the target, which `X` has."""
 
     @classmethod
     def of(cls, problem: Problem) -> "Pool":
         target, source, unlabelled = problem.target, problem.source, problem.unlabelled
         own_groups = -1 - np.arange(len(unlabelled))
         X = np.vstack([target.X, unlabelled, source.X])
+        in_target = np.arange(len(X)) < len(target) + len(unlabelled)
         return cls(
             X,
             np.concatenate([target.y, np.full(len(unlabelled), -1), source.y]),
             np.concatenate([target.groups, own_groups, source.groups]),
-            np.arange(len(X)) < len(target) + len(unlabelled),
+            in_target,
+            unify_roundings(X, in_target, problem.schema.levels),
         )
