@@ -1,6 +1,7 @@
 """The direction of imports, and the public names."""
 
 import ast
+import graphlib
 import inspect
 import tomllib
 from pathlib import Path
@@ -44,6 +45,22 @@ def test_imports_point_down_the_layers_only():
             if package == "tfs_core" and layer(parts) > layer(own):
                 upward.append(f"{'/'.join(own)} imports {name}")
     assert not upward
+
+
+def test_no_modules_make_a_circle():
+    """Imports inside a function or under `TYPE_CHECKING` count too."""
+    modules = {
+        ".".join(path.relative_to(CORE.parent).with_suffix("").parts).removesuffix(
+            ".__init__"
+        ): path
+        for path in CORE.rglob("*.py")
+    }
+    needs = {
+        module: {name if name in modules else name.rpartition(".")[0] for name in imports(path)}
+        for module, path in modules.items()
+    }
+    assert "tfs_core.domains.advice" in needs["tfs_core.domains.domains"]
+    graphlib.TopologicalSorter(needs).prepare()
 
 
 def test_no_inner_module_imports_the_packages_face():

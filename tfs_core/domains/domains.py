@@ -1,33 +1,29 @@
-"""A source and a target, matched column by column and class by class."""
+"""What users hold: a matched source and target, with advice and the ways to change them."""
 
 from __future__ import annotations
 
 import hashlib
 import json
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import asdict
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from tfs_core.arrays import Floats, Ints
+from tfs_core.arrays import Floats
 from tfs_core.domains import columns
 from tfs_core.domains.advice import Advice, advise
-from tfs_core.domains.column_types import UNREADABLE, is_number_type, is_readable
-from tfs_core.domains.features import choose_features, clean_later_rows, rescale_sources
-from tfs_core.domains.labels import match_labels
+from tfs_core.domains.column_types import is_number_type
+from tfs_core.domains.features import clean_later_rows
+from tfs_core.domains.matched import Matched, rename_notes
 from tfs_core.domains.options import Options, check_option_names
-from tfs_core.domains.spelling import unify
 from tfs_core.errors import InputError
-from tfs_core.problem.encoding import Encoding, build_problem
 from tfs_core.problem.grouping import hash_values
-from tfs_core.problem.outcome import Classes, Outcome
 from tfs_core.wording import counted, listing
 
 
-class Domains:
+class Domains(Matched):
     """What to transfer from, and to. The frames that are given are never changed.
 
     `source` is a DataFrame, or `{name: DataFrame}` for several. The target may have gaps in its
@@ -36,7 +32,7 @@ class Domains:
     - `drop`: columns to leave out.
     - `categorical`, `numeric`: set a column's type, and keep one that looks like an identifier or
       a date.
-    - `group`: a column, such as the patient, whose rows stay together in every split. Exact copies
+    - `group`: a column, such as the patient, whose rows stay together in every split. Copies
       do so too, unless `group_duplicates` is off.
     - `positive`: the class of interest, which comes last in `classes`. Among more than two, it is
       set against all the rest.
@@ -94,96 +90,7 @@ class Domains:
             target_name=target_name,
             notes=notes,
         )
-        self.given_sources = _checked_sources(source)
-        self.given_target = columns.checked_frame(target, "The target")
-        self.source_names = list(self.given_sources)
-        sizes = [len(frame) for frame in self.given_sources.values()]
-        self.origin_numbers = np.repeat(np.arange(len(sizes), dtype=np.int64), sizes)
-        self.origin = np.array(self.source_names, dtype=object)[self.origin_numbers]
-        self._match(options)
-
-    def _match(self, options: Options) -> None:
-        target, n_target = self.given_target, len(self.given_target)
-        sources, renamed = columns.align_sources(self.given_sources, target, options.match_columns)
-        source = pd.concat(sources.values(), ignore_index=True)
-        known = dict.fromkeys([*target.columns.tolist(), *source.columns.tolist()])
-        self._options = options = columns.resolve_options(options, known, renamed)
-        self.label, self.group, self.target_name = options.label, options.group, options.target_name
-        if self.label not in source:
-            raise InputError(
-                f"The source has no column {self.label!r} for the label: match one of its columns "
-                f"({listing(source.columns)}) to it by hand."
-            )
-
-        labels = match_labels(columns.joined_column(self.label, target, source), n_target, options)
-        features = choose_features(target, source, options, _declared([target, *sources.values()]))
-        self.classes, self.features, self.left_out = (
-            labels.classes,
-            features.names,
-            features.left_out,
-        )
-        self.outcome: Outcome = Classes(tuple(self.classes))
-        groups = self._group_names(target, source)
-
-        cleaned = features.cleaned | {self.label: labels.values}
-        self.target = columns.with_columns(target, {c: v[:n_target] for c, v in cleaned.items()})
-        source = columns.with_columns(source, {c: v[n_target:] for c, v in cleaned.items()})
-        self.source = rescale_sources(source, self.origin, features, options)
-
-        target_codes, source_codes = np.split(labels.codes, [n_target])
-        self.set_aside = self._unusable_rows(source_codes)
-        source_codes[list(self.set_aside)] = -1
-        self.encoding = Encoding.of([self.target, self.source], self.features, features.categorical)
-        self.problem = build_problem(
-            self.encoding,
-            self.outcome,
-            (self.target, target_codes),
-            (self.source, source_codes),
-            groups,
-            options.group_duplicates,
-            {name: len(frame) for name, frame in self.given_sources.items()},
-        )
-        self._matching_notes = [*_rename_notes(renamed), *labels.notes, *features.notes]
-
-    def _group_names(self, target: pd.DataFrame, source: pd.DataFrame) -> pd.Series | None:
-        if self.group is None:
-            return None
-        names = columns.joined_column(self.group, target, source)
-        if not is_readable(names):
-            raise InputError(f"The group {self.group!r} holds {UNREADABLE}: choose another column.")
-        missing = self._options.missing.get(self.group, [])
-        return unify(names, len(target), missing, self.group in self._options.exact).to_series()
-
-    def _unusable_rows(self, codes: Ints) -> dict[int, str]:
-        blank = self.source[self.features].isna().all(axis=1).to_numpy()
-        rows = np.flatnonzero(blank | (codes < 0))
-        if len(rows) == len(codes):
-            raise InputError(
-                "No source row has both a label and a feature: give other source rows."
-            )
-
-        def reason(row: int, label: Any) -> str:
-            if codes[row] >= 0:
-                return "no value for any feature"
-            return "no label" if pd.isna(label) else "a class that the target lacks"
-
-        labels = self.source[self.label].iloc[rows]
-        return {row: reason(row, label) for row, label in zip(rows.tolist(), labels, strict=True)}
-
-    @property
-    def source_name(self) -> str:
-        count, joined = len(self.source_names), " + ".join(self.source_names)
-        return joined if count == 1 or len(joined) <= 40 else counted(count, "source")
-
-    @property
-    def positive(self) -> Any:
-        """The class of interest, or None where there are more than two."""
-        return self.classes[-1] if len(self.classes) == 2 else None
-
-    @property
-    def options(self) -> dict[str, Any]:
-        """JSON values, from which `Domains(d.given_sources, d.given_target, **d.options)` is d."""
-        return asdict(self._options)
+        super().__init__(source, target, options)
 
     @cached_property
     def advice(self) -> list[Advice]:
@@ -240,7 +147,7 @@ class Domains:
             raise InputError(f"The new table lacks {listing(lacking)}: give it every feature.")
         categories = dict(zip(self.features, self.encoding.categories, strict=True))
         matched, notes = clean_later_rows(frame, categories, self._options)
-        return matched, [*_rename_notes(renames), *notes]
+        return matched, [*rename_notes(renames), *notes]
 
     def encode(self, frame: pd.DataFrame) -> Floats:
         """Later target rows as the numbers that `problem` holds."""
@@ -259,31 +166,3 @@ def check_domains(d: object) -> None:
         raise InputError(
             f"A {type(d).__name__} is no Domains: give Domains(source, target, label=...)."
         )
-
-
-def _checked_sources(source: Any) -> dict[str, pd.DataFrame]:
-    if not isinstance(source, Mapping):
-        return {"source": columns.checked_frame(source, "The source")}
-    sources = {
-        str(name): columns.checked_frame(frame, f"The source {str(name)!r}")
-        for name, frame in source.items()
-    }
-    if not sources or len(sources) < len(source):
-        raise InputError("Give at least one source, and each under a name of its own.")
-    return sources
-
-
-def _declared(frames: Iterable[pd.DataFrame]) -> set[str]:
-    """The columns whose type, in any table, says that they are categories."""
-    return {
-        name
-        for frame in frames
-        for name, dtype in zip(frame.columns.tolist(), frame.dtypes, strict=True)
-        if isinstance(dtype, pd.CategoricalDtype) or dtype.kind == "b"
-    }
-
-
-def _rename_notes(renames: Mapping[str, str]) -> list[str]:
-    pairs = [f"{old!r} as {new!r}" for old, new in renames.items()]
-    more = f", and {len(pairs) - 6:,} more" if len(pairs) > 6 else ""
-    return [f"Columns were matched: {', '.join(pairs[:6])}{more}."] if pairs else []

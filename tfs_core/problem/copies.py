@@ -1,13 +1,15 @@
-"""Which rows are copies of one another, and which are equal only by chance."""
+"""Which rows are copies of one another, and which equal rows could be copies unseen."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 from scipy.special import bdtrc, betaincinv
 
-from tfs_core.arrays import Floats, Ints
+from tfs_core.arrays import Bools, Floats, Ints
 from tfs_core.problem.grouping import hash_rows, link_rows
+from tfs_core.problem.near_copies import near_copies
 
 # Below this chance that a row has an equal by coincidence, all equal rows are copies.
 _CHANCE_TWIN = 0.01
@@ -15,40 +17,104 @@ _CHANCE_TWIN = 0.01
 _UNLIKELY = 0.001
 # Even then, more equal rows than this are a common kind of row.
 _MOST_COPIES = 6
+_CROWD = 1.0
 
 
-def find_copies(X: Floats, n_target: int, origin: Ints | None = None) -> Ints:
-    """A number for each row, which it shares with its copies. The target's rows come first.
+@dataclass(frozen=True, eq=False)
+class Copies:
+    """What the search for copies found."""
 
-    `origin` numbers the source of each later row. One that lacks columns is matched on the rest.
+    in_source: int
+    """How many labelled target rows also stand in the source."""
+    repeated: int
+    """How many repeat an earlier target row."""
+    target_kinds: Ints
+    source_kinds: Ints
+    """By position in the given table: a number shared by a target row and the equal source rows
+    among which its copy could hide, or -1."""
+
+    @classmethod
+    def of(cls, proven: Sequence[Ints], possible: Sequence[Ints]) -> "Copies":
+        """Each is a pair, of the target's numbers and the source's."""
+        ours, theirs = proven
+        return cls(int(np.isin(ours, theirs).sum()), len(ours) - len(np.unique(ours)), *possible)
+
+    def could_copy(self, source_positions: Ints, target_positions: Ints) -> Bools:
+        """Which of those source rows could be a copy of one of those target rows."""
+        kinds = self.target_kinds[target_positions]
+        return np.isin(self.source_kinds[source_positions], kinds[kinds >= 0])
+
+
+def find_copies(X: Floats, n_target: int, origin: Ints) -> tuple[Ints, Ints]:
+    """For each row, a number shared with its proven copies, and one with its possible copies or -1.
+
+    The target's rows come first in `X`, and `origin` numbers the source of each later row.
     """
     # One file may hold in single precision what another holds in double.
     with np.errstate(over="ignore"):
-        rounded = X.astype(np.float32).astype(np.float64)
-    keys = [_copy_key(rounded, n_target)]
-    for rows, columns in _partial_sources(rounded, n_target, origin):
-        key = _copy_key(rounded[np.ix_(rows, columns)], n_target)
-        keys.append(np.full(len(X), -1))
-        # Among themselves, target rows are told apart by all columns.
-        keys[-1][rows] = np.where(np.isin(key, key[n_target:]), key, -1)
-    return link_rows(len(X), keys)
+        X = X.astype(np.float32).astype(np.float64)
+    equal = [kinds := _kinds(X)]
+    proven = [_beyond_chance(X, kinds, n_target)]
+    for rows, shared in _views(X, n_target, origin):
+        kinds = _kinds(shared)
+        for keys, key in ((equal, kinds), (proven, _beyond_chance(shared, kinds, n_target))):
+            keys.append(np.full(len(X), -1))
+            # Among themselves, target rows are told apart by all columns.
+            keys[-1][rows] = np.where(np.isin(key, key[n_target:]), key, -1)
+    return link_rows(len(X), proven), _hiding(link_rows(len(X), equal), n_target)
 
 
-def _partial_sources(X: Floats, n_target: int, origin: Ints | None) -> Iterator[tuple[Ints, Ints]]:
-    """For each source that lacks a column: the target's rows and its own, and what it has."""
-    for source in () if origin is None else np.unique(origin):
-        rows = n_target + np.flatnonzero(origin == source)
-        present = np.flatnonzero(~np.isnan(X[rows]).all(axis=0))
-        if len(present) < X.shape[1]:
-            yield np.concatenate([np.arange(n_target), rows]), present
+def _views(X: Floats, n_target: int, origin: Ints) -> Iterator[tuple[Ints, Floats]]:
+    """For each source where plain equality could miss a copy: the target's rows and its own.
+
+    They come without the columns in which no copy can agree, and with near copies made equal.
+    """
+    for source in np.unique(origin) if n_target else ():
+        own = n_target + np.flatnonzero(origin == source)
+        target, rows = X[:n_target], X[own]
+        if not (columns := _comparable(target, rows)).any():
+            continue
+        if not columns.all():
+            target, rows = target[:, columns], rows[:, columns]
+        ours, theirs = near_copies(target, rows)
+        if len(ours) or not columns.all():
+            shared = np.vstack([target, rows])
+            shared[ours] = rows[theirs]
+            yield np.concatenate([np.arange(n_target), own]), shared
 
 
-def _copy_key(X: Floats, n_target: int) -> Ints:
-    """Equal for copies, and -1 for a row that is taken to have none."""
-    kinds, distinct = pd.factorize(hash_rows(X, (None,) * X.shape[1]))
-    if len(distinct) == len(X) or _chance_twins_are_rare(X):
-        return kinds
+def _comparable(target: Floats, source: Floats) -> Bools:
+    """False for a column that one side lacks, or that marks the side, as a site does."""
+    low, high = (np.array([end.reduce(X) for X in (target, source)]) for end in (np.fmin, np.fmax))
+    comparable = low.max(axis=0) <= high.min(axis=0)
+    comparable &= ((low < high).all(axis=0)) | (low.min(axis=0) == high.max(axis=0))
+    # The codes of two sets of sites may interleave.
+    for column in np.flatnonzero(comparable & (np.round(target) == target).all(axis=0)):
+        codes = source[:, column]
+        if not np.isin(codes, target[:, column]).any():
+            comparable[column] = (np.round(codes) != codes).any()
+    return comparable
+
+
+def _kinds(X: Floats) -> Ints:
+    return pd.factorize(hash_rows(X, (None,) * X.shape[1]))[0]
+
+
+def _hiding(kinds: Ints, n_target: int) -> Ints:
+    """The kinds of which the source has too few rows to drown a copy, and -1 for the rest.
+
+    A copy among k equal rows correlates their mean label with its own by 1/√k. Over n target rows
+    that is worth √(n/k) standard errors, so at most one where k exceeds n.
+    """
+    ours, theirs = (np.bincount(side, minlength=len(kinds)) for side in np.split(kinds, [n_target]))
+    return np.where(((ours > 0) & (theirs > 0) & (theirs <= _CROWD * n_target))[kinds], kinds, -1)
+
+
+def _beyond_chance(X: Floats, kinds: Ints, n_target: int) -> Ints:
+    """`kinds` for copies, and -1 for a row that has equals only by chance."""
     sizes = np.bincount(kinds)[kinds]
+    if sizes.max() == 1 or _chance_twins_are_rare(X):
+        return kinds
     excess = _has_excess_twins(int(np.count_nonzero(sizes[:n_target] > 1)), kinds, n_target)
     return np.where(excess & (sizes <= _MOST_COPIES), kinds, -1)
 

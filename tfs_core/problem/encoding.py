@@ -11,7 +11,7 @@ import pandas as pd
 
 from tfs_core.arrays import Bools, Floats, Ints, Labels
 from tfs_core.errors import InputError
-from tfs_core.problem.copies import find_copies
+from tfs_core.problem.copies import Copies, find_copies
 from tfs_core.problem.grouping import hash_rows, hash_values, link_rows, mix
 from tfs_core.problem.outcome import Outcome
 from tfs_core.problem.problem import Problem, Rows, Schema
@@ -101,8 +101,11 @@ def build_problem(
 
     keys = [] if group_names is None else [pd.factorize(group_names)[0][used]]
     split = len(target_rows)
+    proven, possible = find_copies(X[used], split, origin[source_rows - n_target])
+    kinds = np.full(len(X), -1)
     if group_duplicates:
-        keys.append(find_copies(X[used], split, origin[source_rows - n_target]))
+        keys.append(proven)
+        kinds[used] = possible
     groups = link_rows(len(used), keys)
 
     return Problem(
@@ -114,6 +117,7 @@ def build_problem(
         schema=Schema(encoding.levels, len(outcome.classes)),
         origin=origin,
         source_names=tuple(sizes),
+        copies=Copies.of(np.split(proven, [split]), np.split(kinds, [n_target])),
     )
 
 

@@ -10,6 +10,7 @@ import numpy as np
 
 from tfs_core.arrays import Bools, Floats, Ints, Labels
 from tfs_core.errors import InputError
+from tfs_core.problem.copies import Copies
 from tfs_core.problem.outcome import Outcome
 
 
@@ -76,6 +77,7 @@ class BothDomains:
     origin: Ints
     """For each source row as the user gave it, the number of its source."""
     source_names: tuple[str, ...]
+    copies: Copies
 
     @classmethod
     def of(cls, other: BothDomains, **changes: Any) -> Self:
@@ -133,10 +135,11 @@ class BothDomains:
     def hold_out(self, test: Bools) -> tuple[Self, Rows]:
         """What may be learned from, and the target rows to test on.
 
-        Source rows that share a group with a held-out row leave with it.
+        Source rows that share a group with a held-out row, or could be its copy, leave with it.
         """
         held_out = self.target.take(test)
         apart = ~np.isin(self.source.groups, held_out.groups)
+        apart &= ~self.copies.could_copy(self.source.positions, held_out.positions)
         training = replace(self, target=self.target.take(~test), source=self.source.take(apart))
         return training, held_out
 

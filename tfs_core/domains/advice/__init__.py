@@ -1,15 +1,11 @@
 """Warnings of what may make a result meaningless, each with its cure where there is one."""
 
-from __future__ import annotations
-
 from itertools import groupby
 from typing import TYPE_CHECKING
 
 from tfs_core.domains.advice import columns, rows
 from tfs_core.domains.advice.warning import Advice, shortened
-
-if TYPE_CHECKING:
-    from tfs_core.domains.domains import Domains
+from tfs_core.domains.matched import Matched
 
 __all__ = ["Advice", "advise"]
 
@@ -29,7 +25,7 @@ _CHECKS = (
 )
 
 
-def advise(d: Domains) -> list[Advice]:
+def advise(d: Matched) -> list[Advice]:
     found = (advice for check in _CHECKS for advice in check(d))
     kinds = groupby(found, lambda advice: advice.kind)
     return [advice for _, of_a_kind in kinds for advice in shortened(list(of_a_kind))]

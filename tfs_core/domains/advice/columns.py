@@ -1,11 +1,9 @@
 """Warnings about single columns."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Iterator
 from difflib import get_close_matches
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -15,18 +13,16 @@ from tfs_core.domains.advice import suspects
 from tfs_core.domains.advice.warning import Advice
 from tfs_core.domains.column_types import IDENTIFIER, is_number_type, named_like_identifier
 from tfs_core.domains.features import ONLY_IN_SOURCE, ONLY_IN_TARGET
+from tfs_core.domains.matched import Matched
 from tfs_core.domains.spelling import column_key
 from tfs_core.problem.encoding import category_name, is_infinite
 from tfs_core.wording import counted, listing
-
-if TYPE_CHECKING:
-    from tfs_core.domains.domains import Domains
 
 # The statistics behind a warning need no more rows than this.
 _MOST_ROWS = 5000
 
 
-def unmatched_columns(d: Domains) -> Iterator[Advice]:
+def unmatched_columns(d: Matched) -> Iterator[Advice]:
     ours = {column_key(name): name for name, why in d.left_out.items() if why == ONLY_IN_TARGET}
     theirs = [name for name, why in d.left_out.items() if why == ONLY_IN_SOURCE]
     theirs += [] if d.label in d.given_target else [d.label]
@@ -41,7 +37,7 @@ def unmatched_columns(d: Domains) -> Iterator[Advice]:
             )
 
 
-def identifiers(d: Domains) -> Iterator[Advice]:
+def identifiers(d: Matched) -> Iterator[Advice]:
     numeric = d.encoding.levels == 0
     chosen = {*d.options["numeric"], *d.options["categorical"]}
     first_source = d.source.iloc[: len(d.given_sources[d.source_names[0]])]
@@ -73,7 +69,7 @@ def identifiers(d: Domains) -> Iterator[Advice]:
         yield Advice("few groups", d.group, text, "Use no group", {"group": None})
 
 
-def giveaways(d: Domains) -> Iterator[Advice]:
+def giveaways(d: Matched) -> Iterator[Advice]:
     if len(d.classes) > 100:
         return
     (ours, sure_of_ours), (theirs, sure_of_theirs) = (
@@ -94,7 +90,7 @@ def giveaways(d: Domains) -> Iterator[Advice]:
         yield _leave_out(d, "gives the label away", name, text)
 
 
-def missing_codes(d: Domains) -> Iterator[Advice]:
+def missing_codes(d: Matched) -> Iterator[Advice]:
     numeric = np.flatnonzero(d.encoding.levels == 0)
     X = np.vstack([_target_rows(d), _thin(d.problem.source.X)])[:, numeric]
     for index, codes in sorted(suspects.missing_codes(X).items()):
@@ -110,7 +106,7 @@ def missing_codes(d: Domains) -> Iterator[Advice]:
         )
 
 
-def other_units(d: Domains) -> Iterator[Advice]:
+def other_units(d: Matched) -> Iterator[Advice]:
     numeric = np.flatnonzero(d.encoding.levels == 0)
     target, rescale = _target_rows(d)[:, numeric], d.options["rescale"]
     for source, rows in _rows_by_source(d):
@@ -128,7 +124,7 @@ def other_units(d: Domains) -> Iterator[Advice]:
                 )
 
 
-def unshared_categories(d: Domains) -> Iterator[Advice]:
+def unshared_categories(d: Matched) -> Iterator[Advice]:
     for index in np.flatnonzero(d.encoding.levels):
         name = d.features[index]
         ours, theirs = (
@@ -142,7 +138,7 @@ def unshared_categories(d: Domains) -> Iterator[Advice]:
             yield _leave_out(d, "no value in common", name, text)
 
 
-def letter_case(d: Domains) -> Iterator[Advice]:
+def letter_case(d: Matched) -> Iterator[Advice]:
     exact = d.options["exact"]
     for name in (d.label, *d.problem.feature_names(np.flatnonzero(d.encoding.levels))):
         if name in exact or name not in d.given_target:
@@ -154,7 +150,7 @@ def letter_case(d: Domains) -> Iterator[Advice]:
             yield Advice("letter case", name, text, "Keep them apart", {"exact": [*exact, name]})
 
 
-def empty_features(d: Domains) -> Iterator[Advice]:
+def empty_features(d: Matched) -> Iterator[Advice]:
     sides = [X for X in (d.problem.target.X, d.problem.unlabelled, d.problem.source.X) if len(X)]
     lowest = np.fmin.reduce([np.fmin.reduce(X) for X in sides])
     highest = np.fmax.reduce([np.fmax.reduce(X) for X in sides])
@@ -174,15 +170,15 @@ def _thin(rows: Any) -> Any:
     return rows[:: -(-len(rows) // _MOST_ROWS) or 1]
 
 
-def _target_rows(d: Domains) -> Floats:
+def _target_rows(d: Matched) -> Floats:
     return np.vstack([_thin(d.problem.target.X), _thin(d.problem.unlabelled)])
 
 
-def _rows_by_source(d: Domains) -> Iterator[tuple[str, Floats]]:
+def _rows_by_source(d: Matched) -> Iterator[tuple[str, Floats]]:
     origin = pd.Series(d.origin[d.problem.source.positions])
     for source, rows in origin.groupby(origin).indices.items():
         yield str(source), d.problem.source.X[_thin(rows)]
 
 
-def _leave_out(d: Domains, kind: str, name: str, text: str) -> Advice:
+def _leave_out(d: Matched, kind: str, name: str, text: str) -> Advice:
     return Advice(kind, name, text, "Leave it out", {"drop": [*d.options["drop"], name]})

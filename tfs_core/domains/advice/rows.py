@@ -1,10 +1,7 @@
 """Warnings about labels, classes and rows."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -12,16 +9,13 @@ import pandas as pd
 from tfs_core.domains.advice.warning import Advice
 from tfs_core.domains.column_types import is_readable
 from tfs_core.domains.features import ONLY_IN_TARGET
+from tfs_core.domains.matched import Matched
 from tfs_core.domains.spelling import natural_order, value_key
-from tfs_core.problem.copies import find_copies
 from tfs_core.problem.encoding import category_name
 from tfs_core.wording import counted, listing
 
-if TYPE_CHECKING:
-    from tfs_core.domains.domains import Domains
 
-
-def unlabelled(d: Domains) -> Iterator[Advice]:
+def unlabelled(d: Matched) -> Iterator[Advice]:
     if not len(d.problem.target):
         state = "values for the label" if d.label in d.given_target else "column"
         text = (
@@ -43,7 +37,7 @@ def unlabelled(d: Domains) -> Iterator[Advice]:
         )
 
 
-def _label_by_another_name(d: Domains) -> str | None:
+def _label_by_another_name(d: Matched) -> str | None:
     if d.label in d.given_target or any(d.label not in f for f in d.given_sources.values()):
         return None
     classes = {*map(value_key, d.classes)}
@@ -55,7 +49,7 @@ def _label_by_another_name(d: Domains) -> str | None:
     return None
 
 
-def set_aside(d: Domains) -> Iterator[Advice]:
+def set_aside(d: Matched) -> Iterator[Advice]:
     for reason, count in Counter(d.set_aside.values()).items():
         rows = [row for row, why in d.set_aside.items() if why == reason]
         labels = d.source[d.label].iloc[rows].dropna().unique()
@@ -65,7 +59,7 @@ def set_aside(d: Domains) -> Iterator[Advice]:
         yield Advice("set aside", d.label, text)
 
 
-def classes(d: Domains) -> Iterator[Advice]:
+def classes(d: Matched) -> Iterator[Advice]:
     n_classes = len(d.classes)
     in_target = np.bincount(d.problem.target.y, minlength=n_classes)
     if n_classes > (10 if _balanced_cut(d) else 30):
@@ -88,7 +82,7 @@ def classes(d: Domains) -> Iterator[Advice]:
         )
 
 
-def _balanced_cut(d: Domains) -> float | None:
+def _balanced_cut(d: Matched) -> float | None:
     """The value that best halves a numeric label."""
     if len(d.classes) < 4 or isinstance(d.classes[0], str):
         return None
@@ -97,7 +91,7 @@ def _balanced_cut(d: Domains) -> float | None:
     return d.classes[1 + int(np.abs(below - 0.5).argmin())] or None
 
 
-def _offer_cut(d: Domains, kind: str, text: str) -> Advice:
+def _offer_cut(d: Matched, kind: str, text: str) -> Advice:
     cut = _balanced_cut(d)
     if cut is None:
         return Advice(kind, d.label, text)
@@ -105,17 +99,13 @@ def _offer_cut(d: Domains, kind: str, text: str) -> Advice:
     return Advice(kind, d.label, text, f"Cut at {cut:g}", {"cuts": [cut]})
 
 
-def copies(d: Domains) -> Iterator[Advice]:
-    target, source = d.problem.target, d.problem.source
-    origin = d.origin_numbers[source.positions]
-    numbers = find_copies(np.vstack([target.X, source.X]), len(target), origin)
-    ours, theirs = np.split(numbers, [len(target)])
-    shared, repeated = int(np.isin(ours, theirs).sum()), len(ours) - len(np.unique(ours))
+def copies(d: Matched) -> Iterator[Advice]:
+    shared, repeated = d.problem.copies.in_source, d.problem.copies.repeated
     if not (shared or repeated):
         return
     found = [f"{counted(shared, 'target row')} also in the source"] if shared else []
     found += [f"{counted(repeated, 'target row')} equal to an earlier one"] if repeated else []
-    text = f"Exact copies: {' and '.join(found)}. "
+    text = f"Copies: {' and '.join(found)}. "
     if d.options["group_duplicates"]:
         yield Advice("copies", None, text + "No copy trains the fold that tests its twin.")
     else:
