@@ -5,6 +5,7 @@ from itertools import combinations
 
 import numpy as np
 from scipy.special import expit, softmax
+from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import LeaveOneOut, RepeatedStratifiedKFold
 from sklearn.naive_bayes import CategoricalNB, GaussianNB
@@ -51,7 +52,17 @@ def _tree(X: Floats, y: Ints, new: Floats, levels: Ints) -> Floats:
     return tree.fit(X, y).predict_proba(new)
 
 
-SCORERS: dict[str, Scorer] = {"nb": _bayes, "knn": _neighbours, "svm": _svm, "c45": _tree}
+def _logistic(X: Floats, y: Ints, new: Floats, levels: Ints) -> Floats:
+    return LogisticRegression(max_iter=1000).fit(X, y).predict_proba(new)
+
+
+SCORERS: dict[str, Scorer] = {
+    "nb": _bayes,
+    "logistic": _logistic,
+    "knn": _neighbours,
+    "svm": _svm,
+    "c45": _tree,
+}
 
 
 def plain_subset_score(prepared: Prepared, classifier: str, features: Ints) -> tuple[float, int]:

@@ -22,8 +22,7 @@ TERMS = {
     ),
     "classifier": Term(
         "Classifier",
-        "The learner that scores rows and feature subsets. Naive Bayes is the fastest, and the SVM "
-        "the slowest.",
+        "The learner that scores rows and feature subsets.",
     ),
     "seed": Term(
         "Seed",

@@ -7,12 +7,13 @@ from pages.server.workspace import EXPIRY_MINUTES, POOL, Attempt
 from pages.ui import address, controls, navigation
 from pages.ui.analysis import show_progress
 from pages.ui.data import OWN, Current, set_current, task_domains
+from pages.ui.glossary import HELP
 from pages.ui.text import duration, plain
 from tfs_core.catalogue.tasks import DEFAULT_SAMPLE, TASKS
 from tfs_core.domains.domains import Domains
 from tfs_core.errors import InputError
+from tfs_core.learners import LEARNERS, learner_titles
 
-CLASSIFIERS = {"nb": "Naive Bayes", "knn": "5-NN", "svm": "SVM", "c45": "C4.5"}
 MAX_SEED = 999_999
 
 
@@ -23,7 +24,9 @@ def draw() -> None:
         data = st.container(gap="xsmall")
         with st.container(horizontal=True, wrap=False, gap="xsmall"):
             with st.container(width=128):
-                classifier = controls.choice("Classifier", "classifier", CLASSIFIERS)
+                classifier = controls.choice(
+                    "Classifier", "classifier", learner_titles(), help=_classifier_help()
+                )
             seed = controls.number("Seed", "seed", 0, MAX_SEED, 0)
         with data:
             task, domains = _choose_data(seed)
@@ -36,6 +39,11 @@ def draw() -> None:
         if _running():
             with jobs:
                 _follow_jobs()
+
+
+def _classifier_help() -> str:
+    lines = [f"- **{kind.title}:** {kind.help}" for kind in LEARNERS.values()]
+    return "\n".join([HELP["classifier"], "", *lines])
 
 
 def _choose_data(seed: int) -> tuple[str, Domains]:

@@ -6,6 +6,7 @@ from itertools import combinations
 import numpy as np
 from scipy.spatial.distance import cdist
 from scipy.special import expit, softmax
+from sklearn.linear_model import LogisticRegression
 from sklearn.naive_bayes import CategoricalNB, GaussianNB
 from sklearn.svm import SVC
 
@@ -74,6 +75,14 @@ def linear_svm(*arguments):
     return svm(*arguments, kernel="linear")
 
 
+def logistic(X, y, schema, weights, new):
+    model = LogisticRegression(tol=1e-10, max_iter=10_000)
+    model.fit(one_hot(X, schema.levels), y, weights)
+    scores = np.zeros((len(new), schema.n_classes))
+    scores[:, model.classes_] = model.predict_proba(one_hot(new, schema.levels))
+    return scores
+
+
 @dataclass
 class Reference:
     scores: object
@@ -83,6 +92,7 @@ class Reference:
 # The solver stops within 0.001 of the optimum, as scikit-learn's does by default.
 REFERENCES = {
     "nb": Reference(bayes, 1e-9),
+    "logistic": Reference(logistic, 1e-4),
     "knn": Reference(neighbours, 1e-12),
     "svm": Reference(svm, 1e-3),
     "svm_linear": Reference(linear_svm, 3e-3),

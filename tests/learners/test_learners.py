@@ -10,6 +10,7 @@ from tfs_core.learners.registry import get_learner
 from tfs_core.problem.folds import stratified_folds
 from tfs_core.problem.problem import Schema
 
+each_with_forest = pytest.mark.parametrize("name", [*REFERENCES, "forest"])
 each_learner = pytest.mark.parametrize("name", REFERENCES)
 TABLES = {
     "mixed": {},
@@ -77,7 +78,7 @@ def test_answers_do_not_depend_on_earlier_questions(name):
             answer[:] = -1
 
 
-@each_learner
+@each_with_forest
 def test_an_absent_class_scores_nothing(name):
     X, y, schema = table(6)
     learner = get_learner(name)
@@ -88,7 +89,7 @@ def test_an_absent_class_scores_nothing(name):
     assert_array_equal(weightless[:, 1], 0)
 
 
-@each_learner
+@each_with_forest
 def test_one_class_no_rows_and_one_group(name):
     X, y, schema = table(7)
     learner, features, rows = get_learner(name), np.arange(5), np.arange(60)
@@ -104,7 +105,7 @@ def test_one_class_no_rows_and_one_group(name):
     assert_array_equal(session.leave_one_out(features, two, y[two]), np.eye(3)[3 - y[two]])
 
 
-@pytest.mark.parametrize("name", ["nb", "knn", "svm"])
+@pytest.mark.parametrize("name", ["nb", "logistic", "knn", "svm"])
 def test_a_wild_value_spoils_no_other_fold(name):
     X, y, _ = table(8, levels=(0, 0))
     X[50, 0] = 1e12

@@ -5,6 +5,9 @@ from typing import Any
 
 import click
 
+from tfs_core.learners.registry import LEARNERS
+from tfs_core.swarm.registry import FITNESSES
+
 Decorator = Callable[[Any], Any]
 
 
@@ -53,8 +56,8 @@ def column_list(given: list[str] | None, known: list[str]) -> list[str] | None:
 
 
 seed = click.option("--seed", default=0, help="Fixes every random draw.")
-classifier = click.option("--classifier", default="nb", help="nb, knn, svm, svm_linear or c45.")
-fitness = click.option("--fitness", default="knn", help="The swarm's: f1, f2, f3, knn, svm or nb.")
+classifier = click.option("--classifier", default="nb", help=f"One of {', '.join(LEARNERS)}.")
+fitness = click.option("--fitness", default="knn", help=f"The swarm's: {', '.join(FITNESSES)}.")
 n_jobs = click.option("--n-jobs", default=1, help="Cores to use; -1 for all.")
 as_json = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 

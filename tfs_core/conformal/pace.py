@@ -8,7 +8,7 @@ import numpy as np
 from tfs_core.conformal.cut import CutRule
 from tfs_core.conformal.subset_score import SubsetScorer
 from tfs_core.domains.domains import Domains
-from tfs_core.learners.registry import get_learner
+from tfs_core.learners.registry import get_learner, learner_kind
 from tfs_core.problem.preparation import prepare
 from tfs_core.problem.problem import Rows
 
@@ -16,8 +16,6 @@ _TARGET_ROWS = 500
 _SOURCE_ROWS = (400, 1500)
 _SOURCE_CELLS = 20_000
 _TRIAL_SECONDS = 0.1
-# The power of the rows that the time grows with, as `benchmarks/growth.py` finds it.
-_GROWTH = {"nb": 0.9, "knn": 1.5, "svm": 1.9, "svm_linear": 1.9, "c45": 1.5}
 
 
 def seconds_per_subset(d: Domains, classifier: str, n_features: int) -> float:
@@ -29,7 +27,7 @@ def seconds_per_subset(d: Domains, classifier: str, n_features: int) -> float:
     trial, _ = prepare(replace(problem, target=target, source=source), learner.takes_gaps)
     scale = (len(problem.target) + len(problem.source)) / (len(target) + len(source))
     seconds = _usual_seconds(SubsetScorer(trial, learner, CutRule(), "pooled", 0), n_features)
-    return seconds * scale ** _GROWTH.get(classifier, 2.0)
+    return seconds * scale ** learner_kind(classifier).growth
 
 
 def _thinned(rows: Rows, most: int) -> Rows:

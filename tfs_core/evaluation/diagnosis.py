@@ -9,7 +9,7 @@ import pandas as pd
 from tfs_core.conformal.selection import Selection, select_source
 from tfs_core.domains.domains import Domains, check_domains
 from tfs_core.domains.overview import class_balance
-from tfs_core.learners.registry import describe_classifier
+from tfs_core.learners.registry import describe_classifier, learner_kind
 from tfs_core.progress import ProgressCallback
 from tfs_core.result import Result
 from tfs_core.shift.features import GAPS, LEVEL, WITHIN_CLASS, Shift, feature_shift
@@ -70,7 +70,7 @@ def diagnose(
 def estimate_seconds(d: Domains, classifier: str) -> float:
     """Roughly how long `diagnose` takes."""
     n_target, cells = len(d.problem.target), (len(d.source) + len(d.target)) * len(d.features)
-    pairs = 0 if classifier in ("nb", "c45") else cells * n_target
+    pairs = cells * n_target * learner_kind(classifier).compares_rows
     return 0.5 + cells / 3e6 + len(d.features) / 800 + pairs / 1e9
 
 

@@ -37,7 +37,7 @@ METHODS: dict[str, type[TransferMethod]] = {
 def make_method(name: str, classifier: Any = "nb", seed: int = 0, **options: Any) -> TransferMethod:
     """A transfer method as a scikit-learn classifier.
 
-    Fit it with `fit(X, y, source=(X_source, y_source))`. `classifier` is "nb", "knn", "svm", "c45"
+    Fit it with `fit(X, y, source=(X_source, y_source))`. `classifier` is a name such as "nb",
     or any scikit-learn classifier; `options` are the method's own.
     """
     check_choice("method", name, METHODS)

@@ -2,21 +2,15 @@
 
 from typing import Any
 
+from tfs_core.learners.registry import learner_kind
 from tfs_core.problem.folds import sample_rows
 from tfs_core.problem.problem import Problem
 from tfs_core.randomness import stream
 
-# An SVM's time grows with the square of its rows. The others take any source in a single fit.
-_FOR_ONE_FIT = {"svm": 10_000, "svm_linear": 10_000}
-_FOR_MANY_FITS = {"nb": 20_000, "c45": 5_000}
-_FOR_MANY_FITS_OTHERWISE = 3_000
-
 
 def source_limit(classifier: Any, many_fits: bool) -> int | None:
-    name = classifier if isinstance(classifier, str) else ""
-    if many_fits:
-        return _FOR_MANY_FITS.get(name, _FOR_MANY_FITS_OTHERWISE)
-    return _FOR_ONE_FIT.get(name)
+    kind = learner_kind(classifier)
+    return kind.source_for_many_fits if many_fits else kind.source_for_one_fit
 
 
 def limit_source(problem: Problem, limit: int | None, seed: int) -> tuple[Problem, list[str]]:

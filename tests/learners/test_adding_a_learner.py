@@ -1,0 +1,60 @@
+"""One file and one line are enough."""
+
+import json
+import runpy
+
+import click
+import pytest
+
+from pages.server import warmup
+from tests.pages.harness import open_page, words
+from tfs_core.cli import main, options
+from tfs_core.learners.registry import LEARNERS, LearnerKind
+from tfs_core.methods.sizes import source_limit
+
+THE_FILE = """
+from tfs_core.learners.refit import ConstantModel, RefitSession
+
+
+class Prior:
+    takes_gaps = False
+    fits = 0
+
+    def fit(self, X, y, schema, weights=None):
+        Prior.fits += 1
+        return ConstantModel.of(y, schema.n_classes)
+
+    def session(self, X, y, schema):
+        return RefitSession(self, X, y, schema)
+"""
+
+
+@pytest.fixture
+def prior(tmp_path, monkeypatch):
+    (tmp_path / "prior.py").write_text(THE_FILE)
+    learner = runpy.run_path(str(tmp_path / "prior.py"))["Prior"]
+    monkeypatch.setitem(LEARNERS, "prior", LearnerKind("Class shares", "Sees no feature.", learner))
+    return learner
+
+
+def test_the_command_line_lists_and_runs_it(prior, capsys):
+    main(["pass", "--task", "tour", "--classifier", "prior", "--json"])
+    assert json.loads(capsys.readouterr().out)["settings"]["classifier"] == "prior"
+    assert prior.fits > 0
+    # A command's help is written on import.
+    command = click.command()(runpy.run_path(options.__file__)["classifier"](lambda: None))
+    assert "prior" in command.get_help(click.Context(command))
+
+
+def test_the_page_offers_and_runs_it(prior):
+    app = open_page("pass", classifier="prior")
+    menu = app.selectbox(key="classifier")
+    assert menu.options == [kind.title for kind in LEARNERS.values()]
+    assert "Sees no feature." in menu.help
+    assert "PASS keeps" in words(app)
+    assert prior.fits > 0
+
+
+def test_it_is_warmed_up_and_gets_the_cautious_size_limit(prior):
+    assert any("prior" in step.args for step in warmup._steps(None))
+    assert source_limit("prior", many_fits=True) == 3_000

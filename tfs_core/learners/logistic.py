@@ -1,0 +1,213 @@
+"""Logistic regression as in scikit-learn: C = 1, a free intercept, softmax past two classes.
+
+Folds differ in a few rows only. So all of them start from the fit to every row, borrow its
+curvature, and descend side by side in one matrix product, each to its own optimum.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import expit, logsumexp, softmax
+
+from tfs_core.arrays import Bools, Floats, Ints
+from tfs_core.learners.protocol import Model
+from tfs_core.learners.refit import ConstantModel, RefitSession
+from tfs_core.learners.weights import weighted_rows
+from tfs_core.problem.preparation import one_hot
+from tfs_core.problem.problem import Schema
+
+_SETTLED = 1e-5
+"""A fit has ended once a step moves no margin by more than this share."""
+_MOST_STEPS = 200
+_MOST_EXACT_UNKNOWNS = 200
+_WILD = 1e4
+"""One standardised value this large can set a curvature that misleads the folds without it."""
+_BATCH_CELLS = 2**16
+
+
+@dataclass(frozen=True)
+class Logistic:
+    takes_gaps: bool = False
+
+    def fit(self, X: Floats, y: Ints, schema: Schema, weights: Floats | None = None) -> Model:
+        X, y, weights = weighted_rows(X, y, weights)
+        classes = np.flatnonzero(np.bincount(y))
+        if len(classes) < 2:
+            return ConstantModel.of(y, schema.n_classes)
+        loss = _Loss.of(one_hot(X, schema.levels), y, classes)
+        fitted = loss.fit(weights)
+        slopes = fitted[:, 1:] if loss.basis is None else fitted[:, 1:] @ loss.basis.T
+        return LogisticModel(slopes, fitted[:, 0], classes, schema)
+
+    def session(self, X: Floats, y: Ints, schema: Schema) -> LogisticSession:
+        return LogisticSession(self, X, y, schema)
+
+
+@dataclass(frozen=True, eq=False)
+class LogisticModel:
+    slopes: Floats
+    intercepts: Floats
+    classes: Ints
+    schema: Schema
+
+    def predict_proba(self, X: Floats) -> Floats:
+        scores = np.zeros((len(X), self.schema.n_classes))
+        margins = one_hot(X, self.schema.levels) @ self.slopes.T + self.intercepts
+        scores[:, self.classes] = _class_scores(margins)
+        return scores
+
+
+class LogisticSession(RefitSession):
+    def leave_one_out(self, features: Ints, rows: Ints, groups: Ints) -> Floats:
+        folds = np.unique(groups, return_inverse=True)[1]
+        return self.cross_validate(features, rows, folds[None])[0]
+
+    def cross_validate(self, features: Ints, rows: Ints, folds: Ints) -> Floats:
+        y, scores = self.y[rows], np.zeros((*folds.shape, self.schema.n_classes))
+        classes = np.flatnonzero(np.bincount(y))
+        X = one_hot(self.X[np.ix_(rows, features)], self.schema.levels[features])
+        if len(classes) < 2 or np.abs(X).max() > _WILD:
+            return np.stack([RefitSession.leave_one_out(self, features, rows, f) for f in folds])
+        loss, everyone = _Loss.of(X, y, classes), np.ones(len(y))
+        start = loss.fit(everyone)
+        metric = loss.inverse_curvature(start, everyone)
+        places = np.array([(r, fold) for r, dealt in enumerate(folds) for fold in np.unique(dealt)])
+        batches = min(len(places), 1 + len(places) * loss.truth.size // _BATCH_CELLS)
+        for batch in np.array_split(places, batches):
+            out = folds[batch[:, 0]] == batch[:, 1:]
+            whole = (~out @ (y[:, None] == classes).astype(np.float64)).all(axis=1)
+            fits, ended = loss.descend(start, ~out[whole], metric)
+            found, row = np.nonzero(out[whole])
+            margins = np.einsum("rcd,rd->rc", fits[found], loss.X[row])
+            scores[batch[whole][found, :1], row[:, None], classes] = _class_scores(margins)
+            # A fold that takes a whole class with it, or does not settle, is fitted afresh.
+            whole[whole] = ended
+            for repeat, held in zip(batch[~whole, 0], out[~whole], strict=True):
+                scores[repeat, held] = self.predict(features, rows[~held], rows[held])
+        return scores
+
+
+@dataclass(frozen=True, eq=False)
+class _Loss:
+    """Σ weight · log loss + ½ |slopes|². A fit has a row per class, or one row for two classes."""
+
+    X: Floats
+    """A column of ones, then the rows: in `basis`, if there are more features than rows."""
+    truth: Floats
+    basis: Floats | None
+
+    @classmethod
+    def of(cls, X: Floats, y: Ints, classes: Ints) -> _Loss:
+        basis = None
+        if X.shape[1] > len(X):
+            # The best slopes lie in the span of the rows, and a rotation keeps their length.
+            basis, triangle = np.linalg.qr(X.T)
+            X = triangle.T
+        truth = y == (classes if len(classes) > 2 else classes[1:])[:, None]
+        return cls(np.column_stack([np.ones(len(X)), X]), truth.astype(np.float64), basis)
+
+    def fit(self, weights: Floats) -> Floats:
+        """Newton's method; where the curvature is rough, ten conjugate steps stand for one."""
+        fit = np.zeros((len(self.truth), self.X.shape[1]))
+        for _ in range(_MOST_STEPS):
+            metric = self.inverse_curvature(fit, weights)
+            fits, ended = self.descend(
+                fit, weights[None], metric, 1 if len(metric) == fit.size else 10
+            )
+            fit = fits[0]
+            if ended[0]:
+                break
+        return fit
+
+    def inverse_curvature(self, fit: Floats, weights: Floats) -> Floats:
+        """Of the loss at `fit`. With many classes and columns, one average block serves all."""
+        chances, penalised = _chances((fit @ self.X.T)[None])[0], self._penalised
+        if len(fit) > 1 and fit.size <= _MOST_EXACT_UNKNOWNS:
+            bends = weights * chances * (np.eye(len(fit))[:, :, None] - chances[:, None])
+            curvature = np.block([[(self.X.T * bend) @ self.X for bend in row] for row in bends])
+            penalised = np.tile(penalised, len(fit))
+        else:
+            bend = weights * (chances * (1 - chances)).sum(axis=0) / max(1, len(fit) - 1)
+            curvature = (self.X.T * bend) @ self.X
+        # The trifle keeps it invertible where huge columns repeat each other.
+        diagonal = np.diagonal(curvature) * 1e-12 + np.maximum(penalised, 1e-6)
+        return np.linalg.inv(curvature + np.diag(diagonal))
+
+    def descend(
+        self, start: Floats, weights: Floats | Bools, metric: Floats, steps: int = _MOST_STEPS
+    ) -> tuple[Floats, Bools]:
+        """Conjugate gradients from `start`, per row of `weights`: the fits, and which ended."""
+        found = np.tile(start, (len(weights), 1, 1))
+        going, fits, weights = np.arange(len(found)), found.copy(), weights[:, None] * 1.0
+        margins = np.tile(start @ self.X.T, (len(fits), 1, 1))
+        direction, before, steepness = np.zeros_like(fits), np.zeros_like(fits), np.ones(len(fits))
+        for _ in range(steps if len(going) else 0):
+            chances = _chances(margins)
+            gradient = _times(weights * (chances - self.truth), self.X) + self._penalised * fits
+            scaled = _times(gradient, metric)
+            carried = np.maximum(0, _dot(scaled, gradient - before)) / steepness
+            direction = carried[:, None, None] * direction - scaled
+            before, steepness = gradient, _dot(scaled, gradient) + 1e-300
+
+            moves = _times(direction, self.X.T)
+            leaning = chances * moves
+            bend = _dot(weights * leaning, moves - leaning.sum(axis=1, keepdims=True))
+            bend = np.abs(bend) + _dot(self._penalised * direction, direction) + 1e-300
+            length = -_dot(gradient, direction) / bend
+            reach = np.abs(moves).max(axis=(1, 2))
+            # A Newton step that moves no margin by more than ½ is sure to descend.
+            doubted = np.flatnonzero(np.abs(length) * reach > 0.5)
+            least = self._value(fits[doubted], margins[doubted], weights[doubted])
+            while len(doubted):
+                step = length[doubted, None, None]
+                there = (fits[doubted] + step * direction[doubted], margins[doubted])
+                value = self._value(there[0], there[1] + step * moves[doubted], weights[doubted])
+                worse = (value > least) & (np.abs(length[doubted]) * reach[doubted] > 0.5)
+                doubted, least = doubted[worse], least[worse]
+                length[doubted] /= 2
+
+            fits += length[:, None, None] * direction
+            moves *= length[:, None, None]
+            margins += moves
+            found[going] = fits
+            on = (np.abs(moves) > _SETTLED * (1 + np.abs(margins))).any(axis=(1, 2))
+            if not on.all():
+                going, fits, margins, weights = going[on], fits[on], margins[on], weights[on]
+                direction, before, steepness = direction[on], before[on], steepness[on]
+            if not len(going):
+                break
+        return found, np.bincount(going, minlength=len(found)) == 0
+
+    @property
+    def _penalised(self) -> Bools:
+        return np.arange(self.X.shape[1]) > 0
+
+    def _value(self, fits: Floats, margins: Floats, weights: Floats) -> Floats:
+        if not len(fits):
+            return np.zeros(0)
+        total = np.logaddexp(0, margins[:, 0]) if fits.shape[1] == 1 else logsumexp(margins, axis=1)
+        losses = total - (margins * self.truth).sum(axis=1)
+        return (weights[:, 0] * losses).sum(axis=1) + _dot(self._penalised * fits, fits) / 2
+
+
+def _chances(margins: Floats) -> Floats:
+    """For margins of shape (fits, classes, rows). NumPy's `exp` is quicker than SciPy's `expit`."""
+    if margins.shape[1] > 1:
+        return softmax(margins, axis=1)
+    return 1 / (1 + np.exp(np.minimum(-margins, 700)))
+
+
+def _class_scores(margins: Floats) -> Floats:
+    if margins.shape[1] == 1:
+        return expit(np.hstack([-margins, margins]))
+    return softmax(margins, axis=1) if len(margins) else margins
+
+
+def _times(stack: Floats, matrix: Floats) -> Floats:
+    return (stack.reshape(-1, len(matrix)) @ matrix).reshape(*stack.shape[:2], -1)
+
+
+def _dot(a: Floats, b: Floats) -> Floats:
+    return np.einsum("fcd,fcd->f", a, b)
