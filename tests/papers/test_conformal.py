@@ -147,7 +147,7 @@ def test_the_command_prints_and_saves_the_functions_table(data_dir, tmp_path, ca
         ("conformal --method cdtit --classifier nb", "c45 only"),
         ("conformal --repeats 0", "repeats must be"),
         ("conformal --reading mine", "Unknown reading 'mine'"),
-        ("swarm --out no/such/folder.json", "Cannot write"),
+        ("swarm --out .", "Cannot write"),
     ],
 )
 def test_bad_arguments_are_refused_before_any_work(arguments, cause, capsys):

@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Collection
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from tfs_core.cli import options
-from tfs_core.cli.terminal import deliver, run
-from tfs_core.errors import InputError
+from tfs_core.cli.outputs import check_files, final_paths
+from tfs_core.cli.terminal import deliver, run, wrote
 
 if TYPE_CHECKING:
     from tfs_core.papers.stored import Reproduction
@@ -78,13 +77,12 @@ def _download(
 def _reproduce(
     experiments: Callable[..., Reproduction], as_json: bool, out: str | None, **settings: Any
 ) -> None:
-    # Said now, and not after an hour's work.
-    if out is not None and (Path(out).is_dir() or not Path(out).parent.is_dir()):
-        raise InputError(f"Cannot write {out}: give --out a file in a folder that exists.")
+    check_files({"--out": out})
     result = run(experiments, **settings)
     table = result.beside_published.filter(_SHOWN)
     try:
         deliver(None, result, table, as_json, most_rows=len(table))
     finally:  # Also when the reader of a pipe has left.
-        if out is not None:
-            result.save(out)
+        for path in final_paths({"--out": out}).values():
+            result.save(path)
+            wrote(path)

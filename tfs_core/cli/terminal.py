@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import json
 import math
+import os
 import signal
 import sys
-import threading
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import fields
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -16,6 +16,8 @@ import click
 from tqdm import tqdm
 
 from tfs_core.cli.outputs import Destination
+from tfs_core.cli.session import session
+from tfs_core.errors import InputError
 from tfs_core.progress import Progress, ProgressCallback
 from tfs_core.result import Result
 
@@ -37,8 +39,36 @@ def run(function: Callable[..., R], *arguments: Any, **settings: Any) -> R:
     with _progress_bar() as progress:
         result = function(*arguments, **given, progress=progress)
     if not result.finished:
+        session().stopped = True
         tell(["Stopped early: the result is unfinished."])
     return result
+
+
+def say(text: str = "") -> None:
+    try:
+        if sys.stdout is None:
+            raise OSError(0, "it is closed")
+        click.echo(text, err=session().output_taken)
+    except OSError as error:
+        give_up_output()
+        raise InputError(
+            f"Cannot write to standard output ({error.strerror}): send it elsewhere."
+        ) from error
+
+
+def give_up_output() -> None:
+    """If standard output fails, drop what waits for it: Python would try again as it exits."""
+    try:
+        if sys.stdout is not None:
+            sys.stdout.flush()
+    except OSError:
+        with open(os.devnull, "wb") as nowhere, suppress(OSError):
+            os.dup2(nowhere.fileno(), sys.stdout.fileno())
+
+
+def wrote(*paths: object) -> None:
+    for path in paths:
+        click.echo(f"Wrote {path}", err=True)
 
 
 def tell(notes: Iterable[str]) -> None:
@@ -60,11 +90,11 @@ def deliver(
     tell([*(d.notes if d else ()), *result.notes, *(n for o in others.values() for n in o.notes)])
     try:
         if as_json:
-            click.echo(json.dumps(as_plain(result) | as_plain(others), allow_nan=False))
+            say(json.dumps(as_plain(result) | as_plain(others), allow_nan=False))
         else:
             show(result.summary, table, most_rows)
             for other in others.values():
-                click.echo()
+                say()
                 show(other.summary, vars(other)["table"])
     finally:  # Also when the reader of a pipe has left.
         if d is not None and out is not None:
@@ -72,19 +102,18 @@ def deliver(
             from tfs_core.export.tables import write_tables
 
             results = {kind_of(result).name: result, **others}
-            for path in write_tables(out.path, d, results, spare=out.inputs):
-                click.echo(f"Wrote {path}", err=True)
+            wrote(*write_tables(out.final_path(), d, results, spare=out.inputs))
 
 
 def show(summary: str, table: pd.DataFrame | None = None, most_rows: int = _MOST_ROWS) -> None:
-    click.echo(_printable(summary))
+    say(_printable(summary))
     if table is None or not len(table):
         return
     top = table.head(most_rows).reset_index(drop=not any(table.index.names))
     text = top.to_string(index=False, float_format="{:.4g}".format, na_rep="")
-    click.echo("\n" + "\n".join(map(_printable, text.split("\n"))))
+    say("\n" + "\n".join(map(_printable, text.split("\n"))))
     if len(table) > most_rows:
-        click.echo(f"... and {len(table) - most_rows:,} more rows, which --json gives.")
+        say(f"... and {len(table) - most_rows:,} more rows, which --json gives.")
 
 
 def as_plain(value: Any) -> Any:
@@ -119,10 +148,10 @@ def _printable(text: str) -> str:
 @contextmanager
 def _progress_bar() -> Iterator[ProgressCallback]:
     """A first Ctrl-C asks the work to stop with its best so far; a second ends the program."""
-    interrupted = threading.Event()
+    state = session()
 
     def interrupt(*_: object) -> None:
-        interrupted.set()
+        state.stopped = True
         signal.signal(signal.SIGINT, signal.default_int_handler)
 
     def progress(step: Progress) -> bool:
@@ -130,7 +159,7 @@ def _progress_bar() -> Iterator[ProgressCallback]:
             bar.set_description_str(step.stage, refresh=False)
         bar.total = step.total
         bar.update(step.done - bar.n)
-        return interrupted.is_set()
+        return state.stopped
 
     earlier = signal.signal(signal.SIGINT, interrupt)
     pause = 0.5 if sys.stderr.isatty() else 10

@@ -9,10 +9,12 @@ import click
 
 from tfs_core.cli import options
 from tfs_core.cli.inputs import Inputs, with_inputs
-from tfs_core.cli.outputs import check_files, destination
-from tfs_core.cli.terminal import as_plain, deliver, run, show, tell
+from tfs_core.cli.outputs import check_files, destination, final_paths
+from tfs_core.cli.session import session
+from tfs_core.cli.terminal import as_plain, deliver, run, say, show, tell, wrote
 from tfs_core.errors import InputError, check_choice
 from tfs_core.result import Result
+from tfs_core.writing import write_atomically
 
 _methods = options.names("--methods", "methods", "By default pooled,blend.")
 _folds = click.option("--folds", default=10)
@@ -129,13 +131,13 @@ def report(
     from tfs_core.export.project import save_project
     from tfs_core.export.report import make_report
     from tfs_core.export.script import make_script
-    from tfs_core.export.writing import write_atomically
 
     for name in analyses or ():
         check_choice("analysis", name, _ANALYSES)
     if script is not None and project is None and not inputs.is_plain_task:
         raise InputError("The script takes your rows from a project file: add --project FILE.")
-    check_files({"--out": out, "--script": script, "--project": project}, inputs.files)
+    outputs = {"--out": out, "--script": script, "--project": project}
+    check_files(outputs, inputs.files)
     d = inputs.domains()
     usual = list(_ANALYSES)[:3] if len(d.problem.target) else ["shift"]
     functions = {kind.name: kind.function for kind in KINDS if kind.function}
@@ -144,21 +146,22 @@ def report(
         function = functions[_ANALYSES[name]]
         own = settings.keys() & signature(function).parameters.keys()
         results[name] = run(function, d, **{key: settings[key] for key in own})
-        if not results[name].finished:
+        if session().stopped:
             break
 
-    write_atomically(out, make_report(d, results, rows=rows).encode())
+    paths = final_paths(outputs, inputs.files)
+    write_atomically(paths["--out"], make_report(d, results, rows=rows).encode())
     if project is not None:
-        save_project(project, d, results)
+        save_project(paths["--project"], d, results)
     if script is not None:
         origin: dict[str, Any] = {"task": inputs.task, "target": inputs.target, "seed": inputs.seed}
-        if project is not None and not inputs.is_plain_task:
-            origin = {"project": os.path.relpath(project, Path(script).parent)}
-        write_atomically(script, make_script(d, results, **origin).encode())
+        if not inputs.is_plain_task:
+            origin = {"project": os.path.relpath(paths["--project"], Path(script).parent)}
+        write_atomically(paths["--script"], make_script(d, results, **origin).encode())
     tell(d.notes)
+    wrote(*paths.values())
     if as_json:
-        click.echo(json.dumps({"report": out} | as_plain(results), allow_nan=False))
+        say(json.dumps({"report": paths["--out"]} | as_plain(results), allow_nan=False))
     else:
         for result in results.values():
             show(result.summary)
-    click.echo(f"Wrote {', '.join(filter(None, (out, script, project)))}", err=True)

@@ -25,13 +25,13 @@ from tfs_core.export.frames import frame_to_table, table_to_frame
 from tfs_core.export.kinds import KINDS, checked_results, kind_of
 from tfs_core.export.schema import OPTIONS, current_version, saved_fields, saved_names
 from tfs_core.export.upgrades import upgraded
-from tfs_core.export.writing import write_atomically
 from tfs_core.files.compression import ZIP_MARK, open_zip, read_member
 from tfs_core.files.limits import MAX_BYTES, MEGABYTE
 from tfs_core.files.parquet import flat_columns
 from tfs_core.files.reading import File, name_of, read_bytes, refusing
 from tfs_core.result import Result
 from tfs_core.version import __version__
+from tfs_core.writing import write_atomically
 
 FORMAT = "tfs project"
 MAX_PROJECT_BYTES = 4 * MAX_BYTES

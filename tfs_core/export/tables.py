@@ -18,11 +18,11 @@ from tfs_core.errors import InputError
 from tfs_core.evaluation.comparison import Comparison
 from tfs_core.export.kinds import checked_results, kind_of
 from tfs_core.export.spreadsheets import csv_bytes, xlsx_bytes
-from tfs_core.export.writing import same_file, write_atomically
 from tfs_core.learners.registry import LEARNERS
 from tfs_core.methods.prediction import Prediction
 from tfs_core.result import Result
 from tfs_core.swarm.result import SwarmResult
+from tfs_core.writing import is_stream, same_file, write_atomically
 
 Tables = dict[str, Callable[[], pd.DataFrame]]
 """By name, the main one first. Each is made only when called, as some are large."""
@@ -106,6 +106,8 @@ def write_tables(
 
 def names_a_folder(path: Path) -> bool:
     """False for a file that tables can be written to. Any other format is refused."""
+    if is_stream(path):
+        return False
     if path.suffix.lower() in _OTHER_FORMATS and not os.path.isdir(path):
         raise InputError(f"Tables cannot be written as {path.suffix}: name a .csv or .xlsx file.")
     return path.suffix.lower() not in (".csv", ".xlsx")

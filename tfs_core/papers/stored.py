@@ -10,9 +10,10 @@ from pathlib import Path
 
 import pandas as pd
 
-from tfs_core.errors import InputError, check_choice
+from tfs_core.errors import check_choice
 from tfs_core.result import Result
 from tfs_core.version import __version__
+from tfs_core.writing import write_atomically
 
 CELL = ["task", "classifier", "method"]
 """The columns that name a cell, in the published values and in ours."""
@@ -72,10 +73,7 @@ class Reproduction(Result):
         cells = self.table.to_json(orient="records", lines=True, double_precision=6).splitlines()
         lines = [f"{json.dumps(key)}: {json.dumps(value)}," for key, value in head.items()]
         text = "\n".join(["{", *lines, '"table": [', ",\n".join(cells), "]}\n"])
-        try:
-            Path(path).write_text(text, encoding="utf-8")
-        except OSError as error:
-            raise InputError(f"Cannot write {path} ({error.strerror}): give another.") from error
+        write_atomically(path, text.encode())
 
 
 def stored_path(name: str) -> Path:

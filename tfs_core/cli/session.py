@@ -1,0 +1,17 @@
+"""What the steps of one command tell each other."""
+
+from dataclasses import dataclass
+
+import click
+
+
+@dataclass
+class Session:
+    stopped: bool = False
+    """The user pressed Ctrl-C."""
+    output_taken: bool = False
+    """A file is written to standard output, so the printed result must keep out of it."""
+
+
+def session() -> Session:
+    return click.get_current_context().find_root().ensure_object(Session)
