@@ -2,11 +2,13 @@ from functools import partial
 
 import numpy as np
 import pytest
+from threadpoolctl import threadpool_limits
 
 from tfs_core import InputError
 from tfs_core.progress import should_stop
 from tfs_core.running import records
 from tfs_core.running.runner import Runner
+from tfs_core.running.threads import _pools, one_thread
 from tfs_core.running.units import Unit
 
 
@@ -89,3 +91,17 @@ def test_a_file_is_no_resume_folder(tmp_path):
     (tmp_path / "file").touch()
     with pytest.raises(InputError, match="folder that you can write to"):
         resumed(tmp_path / "file", units())
+
+
+def test_overlapping_jobs_keep_the_thread_limit_until_the_last_ends():
+    def threads():
+        return {pool.num_threads for pool in _pools("blas").lib_controllers}
+
+    with threadpool_limits(2):
+        before, first, second = threads(), one_thread(), one_thread()
+        first.__enter__()
+        second.__enter__()
+        first.__exit__(None, None, None)
+        during = threads()
+        second.__exit__(None, None, None)
+        assert (during, threads()) == ({1}, before)

@@ -3,14 +3,12 @@
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import cache
 from typing import Any
-
-from threadpoolctl import ThreadpoolController
 
 from tfs_core.errors import InputError
 from tfs_core.progress import ProgressCallback
 from tfs_core.running.records import Record
+from tfs_core.running.threads import one_thread
 
 
 @dataclass(frozen=True)
@@ -31,17 +29,11 @@ class Attempt:
 
 
 def perform(unit: Unit, shared: Any, progress: ProgressCallback | None = None) -> Attempt:
-    """Do the work on one thread: the order of a threaded sum would change its last digits."""
     start = time.perf_counter()
     try:
-        with _thread_pools().limit(limits=1):
+        with one_thread():
             record = unit.work(shared, progress)
     except Exception as error:  # The work may be a user's code, and must not end the other units.
         cause = str(error) if isinstance(error, InputError) else f"{type(error).__name__}: {error}"
         return Attempt(seconds=time.perf_counter() - start, error=" ".join(cause.split()))
     return Attempt(record, time.perf_counter() - start)
-
-
-@cache
-def _thread_pools() -> ThreadpoolController:
-    return ThreadpoolController()
