@@ -26,6 +26,7 @@ SIZES = {
     "tox171": (85, 86, 5748, 4),
 }
 SAMPLE_SIZES = {"penguins": (276, 68, 4, 2), "diabetes": (235, 207, 9, 2)}
+SAMPLE_SIZES["progression"] = (235, 207, 9, 0)
 
 
 def size(d):

@@ -84,14 +84,14 @@ def test_a_class_with_one_row():
 
 def test_a_label_with_hundreds_of_values_is_offered_a_cut():
     amounts = RNG.permutation(400)
-    d = Domains(table(400, 0).assign(y=amounts), table(400, 1).assign(y=amounts))
+    d = Domains(table(400, 0).assign(y=amounts), table(400, 1).assign(y=amounts), outcome="class")
     assert said(d, "400 values")
     assert only_advice(d, "many classes").classes == ["≤ 199", "≥ 200"]
 
 
 def test_a_continuous_label_is_refused_with_its_cure():
     with pytest.raises(ValueError, match="cut it into classes"):
-        Domains(SOURCE.assign(y=WEIGHTS), TARGET.assign(y=OTHER_WEIGHTS))
+        Domains(SOURCE.assign(y=WEIGHTS), TARGET.assign(y=OTHER_WEIGHTS), outcome="class")
 
 
 @pytest.mark.parametrize(

@@ -33,6 +33,11 @@ def diabetes(_: str, seed: int) -> Domains:
     )
 
 
+def progression(_: str, seed: int) -> Domains:
+    note = "We kept the label for only 60 seeded target rows."
+    return diabetes(_, seed).replace(outcome="number", cuts=(), notes=[note])
+
+
 def planted(name: str, _: str, seed: int) -> Domains:
     return Domains(
         {"planted source": _read(f"{name}_source")},

@@ -74,6 +74,12 @@ SAMPLES = {
         "Efron, Hastie, Johnstone and Tibshirani 2004, through scikit-learn.",
         samples.diabetes,
     ),
+    "progression": Task(
+        "Diabetes, as a number",
+        "The same patients, but predict how far the disease has progressed after a year.",
+        "Efron, Hastie, Johnstone and Tibshirani 2004, through scikit-learn.",
+        samples.progression,
+    ),
     "mixed_source": _planted(
         "mixed_source", "Mixed source", "About a third of the source's rows carry the wrong label."
     ),

@@ -29,7 +29,9 @@ _data_options = options.together(
     click.option("--source-value", multiple=True, help="Its value in a source; by default all."),
     click.option("--split-at", metavar="VALUE", help="The date or number where the target begins."),
     click.option("--target-share", default=0.5, help="The target's share of a random split."),
-    click.option("--label", metavar="COLUMN", help="The class; guessed if not given."),
+    click.option("--label", metavar="COLUMN", help="What to predict; guessed if not given."),
+    click.option("--outcome", type=click.Choice(["class", "number"]), help="Else it is guessed."),
+    click.option("--log", is_flag=True, help="Model the logarithm of a positive number."),
     click.option("--positive", metavar="CLASS", help="The class of interest."),
     click.option("--cut", type=float, multiple=True, help="Cut a numeric label at this value."),
     click.option("--group", metavar="COLUMN", help="Rows that stay together, such as a patient's."),
@@ -63,6 +65,8 @@ class Inputs:
     split_at: str | None
     target_share: float
     label: str | None
+    outcome: str | None
+    log: bool
     positive: str | None
     cut: tuple[float, ...]
     group: str | None
@@ -119,6 +123,10 @@ class Inputs:
         changes = self._domain_options(d.target.columns.tolist())
         for name in changes.keys() & {"drop", "categorical"}:
             changes[name] = [*d.options[name], *changes[name]]
+        if self.outcome == "number" or self.log:
+            changes = {"cuts": (), "positive": None} | changes
+        elif self.cut:
+            changes = {"outcome": None} | changes
         return d.replace(**changes) if changes else d
 
     def _from_files(self) -> Domains:
@@ -152,6 +160,8 @@ class Inputs:
         lists = ("drop", "categorical", "numeric", "exact")
         given = {name: column_list(getattr(self, name), columns) for name in lists} | {
             "label": self.label,
+            "outcome": self.outcome,
+            "log": self.log,
             "positive": self.positive,
             "cuts": self.cut,
             "group": self.group,

@@ -34,6 +34,8 @@ class Domains(Matched):
       a date.
     - `group`: a column, such as the patient, whose rows stay together in every split. Copies
       do so too, unless `group_duplicates` is off.
+    - `outcome`: "class" or "number". None guesses, and `.outcome.kind` tells what came of it.
+    - `log`: model the logarithm of a positive number. Results stay in the label's own units.
     - `positive`: the class of interest, which comes last in `classes`. Among more than two, it is
       set against all the rest.
     - `cuts`: numbers at which a numeric label is cut. Each is the lowest value of its class.
@@ -61,6 +63,8 @@ class Domains(Matched):
         categorical: Sequence[str] = (),
         group: str | None = None,
         *,
+        outcome: str | None = None,
+        log: bool = False,
         numeric: Sequence[str] = (),
         positive: Any = None,
         cuts: Sequence[float] = (),
@@ -78,6 +82,8 @@ class Domains(Matched):
             drop=drop,
             categorical=categorical,
             group=group,
+            outcome=outcome,
+            log=log,
             numeric=numeric,
             positive=positive,
             cuts=cuts,
@@ -135,7 +141,8 @@ class Domains(Matched):
             )
         sources = {name: frame for name, frame in self.given_sources.items() if name in names}
         options = columns.applicable_options(self.options, sources, self.given_target)
-        return Domains(sources, self.given_target, **options)
+        # Fewer rows must not change the guess.
+        return Domains(sources, self.given_target, **options | {"outcome": self.outcome.kind})
 
     def match(self, frame: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
         """The features of later target rows, spelled as here, and notes on what that took."""

@@ -129,7 +129,11 @@ def _describe_left_out(left_out: Mapping[str, str]) -> list[str]:
 
 
 def rescale_sources(
-    source: pd.DataFrame, origin: np.ndarray, features: Features, options: Options
+    source: pd.DataFrame,
+    origin: np.ndarray,
+    features: Features,
+    options: Options,
+    has_classes: bool,
 ) -> pd.DataFrame:
     """The stacked sources in the target's units. What was done goes into `features.notes`."""
     columns: dict[str, pd.Series] = {}
@@ -143,7 +147,10 @@ def rescale_sources(
         for name, (factor, offset) in lines.items():
             if name in features.left_out:
                 continue
-            if name in features.categorical or name in (options.label, options.group):
+            if name in features.categorical or name in (
+                options.group,
+                has_classes and options.label,
+            ):
                 raise InputError(f"{name!r} is not a numeric feature: take it out of rescale.")
             values = columns.get(name, source[name]).astype(np.float64)
             columns[name] = values.mask(rows, values * factor + offset)

@@ -1,4 +1,4 @@
-"""The classes of two domains, matched by name."""
+"""The label of two domains: a number, or classes matched by name."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -8,29 +8,43 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from tfs_core.arrays import Ints
+from tfs_core.arrays import Labels
 from tfs_core.domains.column_types import UNREADABLE, is_readable, read_numbers
+from tfs_core.domains.numeric_label import is_amount, read_amounts
 from tfs_core.domains.options import Options
 from tfs_core.domains.spelling import Unified, natural_order, unify, value_key
 from tfs_core.errors import InputError
 from tfs_core.problem.encoding import category_name
+from tfs_core.problem.outcome import Classes, Number, Outcome
 from tfs_core.wording import listing
 
 
 @dataclass(frozen=True, eq=False)
-class Labels:
+class MatchedLabels:
     """Each array holds the target's rows and then the source's."""
 
-    classes: list[Any]
-    codes: Ints
-    """An index into `classes`; -1 for no label, or a class that the target lacks."""
+    outcome: Outcome
+    codes: Labels
+    """`outcome.no_label` for a gap, or a class that the target lacks."""
     values: pd.Series
     notes: list[str]
 
 
-def match_labels(column: pd.Series, n_target: int, options: Options) -> Labels:
+def match_labels(
+    column: pd.Series, n_target: int, options: Options, declared: bool
+) -> MatchedLabels:
+    """`declared` says that the column's type makes it a category."""
     if not is_readable(column):
         raise InputError(f"The label {options.label!r} holds {UNREADABLE}: choose another column.")
+    may_guess = not (options.means_classes or declared or options.label in options.categorical)
+    if options.outcome == "number" or options.log or (may_guess and is_amount(column, options)):
+        number = Number(options.log)
+        values, notes = read_amounts(column, n_target, options)
+        return MatchedLabels(number, number.encode(values), pd.Series(values), notes)
+    return _match_classes(column, n_target, options)
+
+
+def _match_classes(column: pd.Series, n_target: int, options: Options) -> MatchedLabels:
     column, notes = _rename_source_classes(column, n_target, options)
     missing = options.missing.get(options.label, [])
     if options.cuts:
@@ -50,8 +64,8 @@ def match_labels(column: pd.Series, n_target: int, options: Options) -> Labels:
 
     recode = np.full(len(labels.values) + 1, -1)
     recode[used] = np.arange(len(used))
-    classes = [labels.values[code] for code in used]
-    return Labels(classes, recode[labels.codes], labels.to_series(), notes)
+    classes = Classes(tuple(labels.values[code] for code in used))
+    return MatchedLabels(classes, recode[labels.codes], labels.to_series(), notes)
 
 
 def _rename_source_classes(

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from tfs_core.arrays import Ints
+from tfs_core.arrays import Bools
 from tfs_core.domains import columns
 from tfs_core.domains.column_types import UNREADABLE, is_readable
 from tfs_core.domains.features import choose_features, rescale_sources
@@ -18,7 +18,6 @@ from tfs_core.domains.options import Options
 from tfs_core.domains.spelling import unify
 from tfs_core.errors import InputError
 from tfs_core.problem.encoding import Encoding, build_problem
-from tfs_core.problem.outcome import Classes, Outcome
 from tfs_core.wording import counted, listing
 
 
@@ -52,24 +51,24 @@ class Matched:
                 f"({listing(source.columns)}) to it by hand."
             )
 
-        labels = match_labels(columns.joined_column(self.label, target, source), n_target, options)
-        features = choose_features(target, source, options, _declared([target, *sources.values()]))
-        self.classes, self.features, self.left_out = (
-            labels.classes,
-            features.names,
-            features.left_out,
-        )
-        self.outcome: Outcome = Classes(tuple(self.classes))
+        declared = _declared([target, *sources.values()])
+        given = columns.joined_column(self.label, target, source)
+        labels = match_labels(given, n_target, options, self.label in declared)
+        features = choose_features(target, source, options, declared)
+        self.outcome, self.classes = labels.outcome, list(labels.outcome.classes)
+        self.features, self.left_out = features.names, features.left_out
         groups = self._group_names(target, source)
 
         cleaned = features.cleaned | {self.label: labels.values}
         self.target = columns.with_columns(target, {c: v[:n_target] for c, v in cleaned.items()})
         source = columns.with_columns(source, {c: v[n_target:] for c, v in cleaned.items()})
-        self.source = rescale_sources(source, self.origin, features, options)
+        self.source = rescale_sources(source, self.origin, features, options, bool(self.classes))
 
         target_codes, source_codes = np.split(labels.codes, [n_target])
-        self.set_aside = self._unusable_rows(source_codes)
-        source_codes[list(self.set_aside)] = -1
+        if any(self.label in lines for lines in options.rescale.values()):
+            source_codes = self.outcome.encode(self.source[self.label])
+        self.set_aside = self._unusable_rows(self.outcome.is_known(source_codes))
+        source_codes[list(self.set_aside)] = self.outcome.no_label
         self.encoding = Encoding.of([self.target, self.source], self.features, features.categorical)
         self.problem = build_problem(
             self.encoding,
@@ -91,18 +90,22 @@ class Matched:
         missing = self._options.missing.get(self.group, [])
         return unify(names, len(target), missing, self.group in self._options.exact).to_series()
 
-    def _unusable_rows(self, codes: Ints) -> dict[int, str]:
+    def _unusable_rows(self, labelled: Bools) -> dict[int, str]:
         blank = self.source[self.features].isna().all(axis=1).to_numpy()
-        rows = np.flatnonzero(blank | (codes < 0))
-        if len(rows) == len(codes):
+        rows = np.flatnonzero(blank | ~labelled)
+        if len(rows) == len(labelled):
             raise InputError(
                 "No source row has both a label and a feature: give other source rows."
             )
 
         def reason(row: int, label: Any) -> str:
-            if codes[row] >= 0:
+            if labelled[row]:
                 return "no value for any feature"
-            return "no label" if pd.isna(label) else "a class that the target lacks"
+            return (
+                "no label"
+                if pd.isna(label) or not self.classes
+                else "a class that the target lacks"
+            )
 
         labels = self.source[self.label].iloc[rows]
         return {row: reason(row, label) for row, label in zip(rows.tolist(), labels, strict=True)}

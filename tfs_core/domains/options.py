@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from tfs_core.errors import InputError, check_choice
+from tfs_core.problem.outcome import KINDS
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,23 @@ class Options:
     group_duplicates: bool
     target_name: str
     notes: list[str]
+    outcome: str | None
+    log: bool
+
+    def __post_init__(self) -> None:
+        if self.outcome is not None:
+            check_choice("outcome", self.outcome, KINDS)
+        if self.means_classes and (self.outcome == "number" or self.log):
+            wish = "log" if self.log else "a numeric outcome"
+            raise InputError(
+                f"Classes are asked for (by cuts, a positive class, matched classes or the "
+                f"outcome) together with {wish}: leave out one of the two."
+            )
+
+    @property
+    def means_classes(self) -> bool:
+        named = self.cuts or self.match_classes or self.positive is not None
+        return bool(named or self.outcome == "class")
 
     @classmethod
     def checked(cls, **given: Any) -> "Options":
@@ -40,7 +58,7 @@ class Options:
             return list(dict.fromkeys(str(_value(option, name)) for name in _many(given[option])))
 
         if given["label"] is None:
-            raise InputError("No label was named: say which column holds the class.")
+            raise InputError("No label was named: say which column holds the outcome.")
         return cls(
             label=str(_value("label", given["label"])),
             drop=texts("drop"),
@@ -65,6 +83,8 @@ class Options:
             group_duplicates=bool(given["group_duplicates"]),
             target_name=str(given["target_name"]),
             notes=texts("notes"),
+            outcome=given["outcome"],
+            log=bool(given["log"]),
         )
 
 

@@ -13,15 +13,17 @@ def describe(d: Domains) -> str:
     return (
         f"From {d.source_name} ({counted(len(d.source), 'row')}) to {d.target_name} "
         f"({counted(len(d.target), 'row')}{labels}), predicting {d.label} "
-        f"({counted(len(d.classes), 'class')}) from {counted(len(d.features), 'feature')}."
+        f"({d.outcome.description}) from {counted(len(d.features), 'feature')}."
     )
 
 
 def class_balance(d: Domains) -> pd.DataFrame:
-    """A row per class: its usable rows, and its share of them, in each domain."""
-    table = pd.DataFrame({"label": [str(name) for name in d.classes]})
-    for domain, rows in (("source", d.problem.source), ("target", d.problem.target)):
-        table[f"{domain}_rows"] = np.bincount(rows.y, minlength=len(d.classes))
+    """A row per class, or band of a number: its usable rows, and their share, in each domain."""
+    y = d.problem.source.joined(d.problem.target).y
+    table = pd.DataFrame({"label": [str(name) for name in d.outcome.stratum_names(y)]})
+    parts = np.split(d.outcome.strata(y), [len(d.problem.source)])
+    for domain, rows in zip(("source", "target"), parts, strict=True):
+        table[f"{domain}_rows"] = np.bincount(rows, minlength=len(table))
         table[f"{domain}_share"] = table[f"{domain}_rows"] / max(1, len(rows))
     return table
 

@@ -3,7 +3,7 @@
 from itertools import groupby
 from typing import TYPE_CHECKING
 
-from tfs_core.domains.advice import columns, rows
+from tfs_core.domains.advice import amounts, columns, rows
 from tfs_core.domains.advice.warning import Advice, shortened
 from tfs_core.domains.matched import Matched
 
@@ -13,6 +13,8 @@ _CHECKS = (
     rows.unlabelled,
     rows.set_aside,
     rows.classes,
+    amounts.label_faults,
+    amounts.skewed,
     columns.unmatched_columns,
     columns.identifiers,
     columns.giveaways,

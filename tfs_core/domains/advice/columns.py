@@ -72,13 +72,14 @@ def identifiers(d: Matched) -> Iterator[Advice]:
 def giveaways(d: Matched) -> Iterator[Advice]:
     if len(d.classes) > 100:
         return
+    settles = suspects.settles_class if d.classes else suspects.settles_number
     (ours, sure_of_ours), (theirs, sure_of_theirs) = (
-        suspects.settles_class(_thin(rows.X), _thin(rows.y), d.problem.schema.levels)
+        settles(_thin(rows.X), _thin(rows.y), d.problem.schema.levels)
         for rows in (d.problem.target, d.problem.source)
     )
     # 0.85 is an AUC of 0.96. An honest feature reaches that too, but seldom in both domains at
-    # once, unless there are several unordered classes that it only has to spread out.
-    ordered = not 2 < len(d.classes) <= 10 or bool(d.options["cuts"])
+    # once, unless there are several unordered classes that it only has to spread out, or a number.
+    ordered = len(d.classes) == 2 or len(d.classes) > 10 or bool(d.options["cuts"])
     in_both = ordered & (np.fmin(ours, theirs) >= 0.85) & (sure_of_ours | sure_of_theirs)
     in_one = (sure_of_ours & (ours >= 0.97)) | (sure_of_theirs & (theirs >= 0.97))
     for index in np.flatnonzero(in_both | in_one):

@@ -20,7 +20,8 @@ def unlabelled(d: Matched) -> Iterator[Advice]:
         state = "values for the label" if d.label in d.given_target else "column"
         text = (
             f"The target has no {state} {d.label!r}. The shift tests, and the swarm with a target "
-            "weight of 0, work without labels; the rest needs a few labelled rows of each class."
+            "weight of 0, work without labels; the rest needs a few labelled rows"
+            f"{' of each class' if d.classes else ''}."
         )
         if (name := _label_by_another_name(d)) is None:
             yield Advice("unlabelled", d.label, text)
@@ -54,13 +55,15 @@ def set_aside(d: Matched) -> Iterator[Advice]:
         rows = [row for row, why in d.set_aside.items() if why == reason]
         labels = d.source[d.label].iloc[rows].dropna().unique()
         strangers = {*map(category_name, labels)} - {*map(category_name, d.classes)}
-        which = f" ({listing(sorted(strangers, key=natural_order))})" if strangers else ""
+        listed = listing(sorted(strangers, key=natural_order))
+        which = f" ({listed})" if strangers and d.classes else ""
         text = f"Set aside: {counted(count, 'source row')} with {reason}{which}."
         yield Advice("set aside", d.label, text)
 
 
 def classes(d: Matched) -> Iterator[Advice]:
-    n_classes = len(d.classes)
+    if not (n_classes := len(d.classes)):
+        return
     in_target = np.bincount(d.problem.target.y, minlength=n_classes)
     if n_classes > (10 if _balanced_cut(d) else 30):
         text = f"The label {d.label!r} has {n_classes:,} values, and each counts as a class."

@@ -1,0 +1,73 @@
+"""Warnings about a label that is a number."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+from tfs_core.arrays import Floats
+from tfs_core.domains.advice import suspects
+from tfs_core.domains.advice.warning import Advice
+from tfs_core.domains.matched import Matched
+from tfs_core.problem.outcome import rounded
+from tfs_core.wording import counted, listing
+
+_SKEWED = 1.0
+_LEAST_ROWS = 30
+
+
+def label_faults(d: Matched) -> Iterator[Advice]:
+    """A code for missing, or a source in other units."""
+    if d.classes:
+        return
+    target, source = _labels(d)
+    values, missing = np.concatenate([target, source]), d.options["missing"]
+    for codes in suspects.missing_codes(values[:, None]).values():
+        rows = counted(int(np.isin(values, codes).sum()), "row")
+        yield Advice(
+            "missing code",
+            d.label,
+            f"The label {d.label!r} is {listing(codes)} in {rows}, far from its other values, "
+            "which looks like a code for missing.",
+            "Treat it as missing",
+            {"missing": missing | {d.label: [*missing.get(d.label, []), *codes]}},
+        )
+    rescale, numbers = d.options["rescale"], d.problem.source_numbers
+    for number in np.unique(numbers) if len(target) else ():
+        name, own = d.source_names[number], source[numbers == number]
+        done = rescale.get(name, {})
+        found = {} if d.label in done else suspects.other_units(own[:, None], target[:, None])
+        for factor, offset in found.values():
+            line = f"× {factor:.4g}" + (f" {offset:+.4g}" if offset else "")
+            yield Advice(
+                "other units",
+                d.label,
+                f"The label {d.label!r} looks as if it were in other units in {name}: there, "
+                f"{line} would match the target.",
+                "Rescale it",
+                {"rescale": rescale | {name: done | {d.label: [factor, offset]}}},
+            )
+
+
+def skewed(d: Matched) -> Iterator[Advice]:
+    if d.classes or d.options["log"]:
+        return
+    # Rows that are set aside must have a logarithm too.
+    values = pd.concat([d.target[d.label], d.source[d.label]]).dropna()
+    if len(values) < _LEAST_ROWS or values.min() <= 0:
+        return
+    skew = values.skew()
+    if skew > _SKEWED and abs(np.log(values).skew()) < skew / 2:
+        yield Advice(
+            "skewed label",
+            d.label,
+            f"The label {d.label!r} has a long upper tail: half of it is below "
+            f"{rounded(values.median())}, and it reaches {rounded(values.max())}. A few large "
+            "values then sway a model; its logarithm is more even.",
+            "Model its logarithm",
+            {"log": True},
+        )
+
+
+def _labels(d: Matched) -> tuple[Floats, Floats]:
+    return d.outcome.decode(d.problem.target.y), d.outcome.decode(d.problem.source.y)
