@@ -5,6 +5,7 @@ in its visitor's workspace, and goes with it.
 """
 
 import hashlib
+import inspect
 from collections.abc import Callable, Hashable, Mapping
 from typing import Any, ParamSpec, TypeVar
 
@@ -59,6 +60,7 @@ def _remember(store: Store, function: Callable[P, R], /, *args: P.args, **kwargs
 
 
 def _identify(function: Any) -> Hashable:
+    function = inspect.unwrap(function)
     if getattr(function, "__closure__", None) or hasattr(function, "__self__"):
         raise TypeError("Cache a plain function, and pass it all that it uses as arguments.")
     # A page defines its functions anew on every run, from the same code.

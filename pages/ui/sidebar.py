@@ -9,8 +9,8 @@ from pages.ui.analysis import show_progress
 from pages.ui.data import OWN, Current, set_current, task_domains
 from pages.ui.glossary import HELP
 from pages.ui.text import duration, plain
-from tfs_core.catalogue.tasks import DEFAULT_SAMPLE, TASKS
-from tfs_core.domains.domains import Domains
+from tfs_core.catalogue import DEFAULT_SAMPLE, TASKS
+from tfs_core.domains import Domains
 from tfs_core.errors import InputError
 from tfs_core.learners import LEARNERS, learner_titles
 

@@ -153,7 +153,11 @@ def test_snapshots_fill_in_fold_by_fold(domains):
     assert "yet" in shots[0].summary
     assert not shots[10].finished
     one_repeat = compare(domains, ["pooled"], folds=5, repeats=1)
-    pd.testing.assert_frame_equal(shots[10].table, one_repeat.table)
+    pd.testing.assert_frame_equal(shots[10].folds.iloc[:, :5], one_repeat.folds.iloc[:, :5])
+    assert shots[10].table["auc"].equals(one_repeat.table["auc"])
+    assert shots[10].table.loc["pooled", "verdict"] == "unfinished"
+    assert shots[10].table.loc["pooled", ["low", "high", "p", "p_holm"]].isna().all()
+    assert not shots[10].has_verdict
     assert final.finished
 
 

@@ -129,7 +129,8 @@ def test_work_that_was_stopped_says_so():
         tfs.predict(d, method="pooled", **stop),
     ]
     html = make_report(d, {str(n): result for n, result in enumerate(stopped)}, rows=True)
-    assert words(html).count("This run was stopped") == len(stopped)
+    assert html.count("<strong>Stopped early at “") == len(stopped)
+    assert "with 0 of 6 steps done (0%)" in words(html)
 
 
 def test_a_target_without_labels_gets_a_report():

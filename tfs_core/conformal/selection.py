@@ -19,7 +19,7 @@ from tfs_core.problem.preparation import prepare
 from tfs_core.problem.problem import Prepared
 from tfs_core.progress import ProgressCallback, should_stop
 from tfs_core.randomness import stream
-from tfs_core.result import Result
+from tfs_core.result import Result, traced
 
 KEPT, DROPPED, SET_ASIDE = "kept", "dropped", "set aside"
 _REASONS = ("does not conform to the target", "conforms to the target", "tied at the cut")
@@ -86,6 +86,7 @@ def select_rows(
     return np.flatnonzero(scores.kept(rule or CutRule(), seed))
 
 
+@traced
 def select_source(
     d: Domains,
     classifier: Any = "nb",

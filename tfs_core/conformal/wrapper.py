@@ -22,7 +22,7 @@ from tfs_core.learners.registry import describe_classifier, get_learner
 from tfs_core.problem.preparation import prepare
 from tfs_core.problem.problem import Prepared
 from tfs_core.progress import ProgressCallback, should_stop
-from tfs_core.result import Result
+from tfs_core.result import Result, traced
 
 DIRECTIONS = ("backward", "forward")
 WIDEST_BACKWARD = 1000
@@ -181,6 +181,7 @@ def search_features(
     return search
 
 
+@traced
 def run_wrapper(
     d: Domains,
     classifier: Any = "nb",

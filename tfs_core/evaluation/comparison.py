@@ -24,7 +24,7 @@ from tfs_core.evaluation.verdicts import ERROR_RATE, in_words
 from tfs_core.learners.registry import describe_classifier
 from tfs_core.methods.registry import METHODS
 from tfs_core.progress import ProgressCallback
-from tfs_core.result import Result
+from tfs_core.result import Result, traced
 from tfs_core.running.runner import Attempts, Runner
 
 QUICK_METHODS = ("pooled", "pass", "cfswit", "blend")
@@ -54,6 +54,8 @@ class Comparison(Result):
 
     @property
     def summary(self) -> str:
+        if not self.finished:
+            return f"No verdict on {self.headline} yet. {self.shortfall}"
         row = self.table.loc[self.headline]
         if row["verdict"] == "baseline":
             return f"The target alone reaches an AUC of {row['auc']:.3f} on its held-out rows."
@@ -74,7 +76,8 @@ class Comparison(Result):
     def has_verdict(self) -> bool:
         """Whether the headline method's transfer was judged, if only as unclear."""
         verdict = self.table.loc[self.headline, "verdict"]
-        return verdict in ("helps", "hurts", "unclear") and self.headline not in self.doubts
+        judged = self.finished and verdict in ("helps", "hurts", "unclear")
+        return judged and self.headline not in self.doubts
 
     def in_words(self, label: str) -> str:
         return in_words(label, self.table.loc[label], self.labels, self.doubts.get(label, ""))
@@ -93,6 +96,7 @@ class Comparison(Result):
         return pd.DataFrame()
 
 
+@traced
 def compare(
     d: Domains,
     methods: Methods = ("pooled", "blend"),

@@ -11,7 +11,7 @@ from tfs_core.domains.domains import Domains, check_domains
 from tfs_core.domains.overview import class_balance
 from tfs_core.learners.registry import describe_classifier, learner_kind
 from tfs_core.progress import ProgressCallback
-from tfs_core.result import Result
+from tfs_core.result import Result, traced
 from tfs_core.shift.features import GAPS, LEVEL, WITHIN_CLASS, Shift, feature_shift
 from tfs_core.wording import listing
 
@@ -37,6 +37,7 @@ class _Line(NamedTuple):
     feature: str = ""
 
 
+@traced
 def diagnose(
     d: Domains, classifier: Any = "nb", seed: int = 0, *, progress: ProgressCallback | None = None
 ) -> Diagnosis:

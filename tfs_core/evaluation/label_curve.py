@@ -22,7 +22,7 @@ from tfs_core.learners.registry import describe_classifier
 from tfs_core.problem.problem import Rows
 from tfs_core.progress import ProgressCallback
 from tfs_core.randomness import stream
-from tfs_core.result import Result
+from tfs_core.result import Result, traced
 from tfs_core.running.runner import Attempts, Runner
 
 _POINTS = 5
@@ -62,6 +62,7 @@ class LabelCurve(Result):
         )
 
 
+@traced
 def gain_by_labels(
     d: Domains,
     method: Any = "blend",

@@ -19,7 +19,7 @@ from tfs_core.learners.registry import describe_classifier, get_learner
 from tfs_core.methods.registry import METHODS
 from tfs_core.problem.preparation import prepare
 from tfs_core.progress import ProgressCallback
-from tfs_core.result import Result
+from tfs_core.result import Result, traced
 from tfs_core.running.records import Record
 from tfs_core.running.runner import Attempts, Runner
 from tfs_core.running.units import Unit
@@ -47,7 +47,7 @@ class Ranking(Result):
         if best["verdict"] == "failed":
             return f"No source could be tested: {best['note']}"
         if best["verdict"] == "unfinished":
-            return "No ranking yet: not every target row has been tested."
+            return "No ranking yet: the test has not run to its end."
         gain = f"{best['gain']:+.3f} AUC; 95% interval {best['low']:+.3f} to {best['high']:+.3f}"
         if len(self.table) == 1:
             says = "may help or hurt" if best["verdict"] == "unclear" else best["verdict"]
@@ -63,6 +63,7 @@ class Ranking(Result):
         )
 
 
+@traced
 def rank_sources(
     d: Domains,
     classifier: Any = "nb",

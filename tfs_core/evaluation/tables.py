@@ -21,7 +21,6 @@ def verdict_table(
     judge = OutOfFold(target.y, target.groups, trials.folds, trials.n_classes)
     scores = {label: trials.scores(label) for label in trials.attempts}
     areas = {label: judge.area(found) for label, found in scores.items()}
-    complete = (trials.folds >= 0).any(axis=0).all()
 
     def judged(label: str) -> dict[str, float | str]:
         if label == BASELINE:
@@ -29,7 +28,8 @@ def verdict_table(
         if BASELINE in trials.errors:
             return {"verdict": "failed", "note": f"The baseline failed: {trials.errors[BASELINE]}"}
         difference = areas[label].auc - areas[BASELINE].auc
-        if not complete:
+        # Stopping when the figures please would be no fair test, however many rows were tested.
+        if not trials.finished:
             return {"gain": difference, "verdict": "unfinished"}
         if not judge.can_rank:
             return {"verdict": "failed", "note": "No fold held two classes: use fewer folds."}

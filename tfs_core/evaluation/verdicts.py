@@ -109,7 +109,7 @@ def in_words(name: str, row: pd.Series, labels: int, doubt: str = "") -> str:
     if row["verdict"] == "failed":
         return f"No verdict, as {name} failed: {row['note']}"
     if row["verdict"] == "unfinished":
-        return f"No verdict on {name} yet: not every target row has been tested."
+        return f"No verdict on {name} yet: the test has not run to its end."
     change = f"from {row['auc'] - row['gain']:.3f} to {row['auc']:.3f}"
     interval = f"95% interval {row['low']:+.3f} to {row['high']:+.3f}"
     if row["verdict"] == "optimistic":

@@ -31,6 +31,15 @@ _OTHER_FORMATS = {".xls", ".ods", ".tsv", ".txt", ".json", ".parquet", ".html", 
 
 
 def result_tables(d: Domains, result: Result) -> Tables:
+    """Those of a stopped run have a column that says how much of it was done."""
+
+    def marked(make: Callable[[], pd.DataFrame]) -> Callable[[], pd.DataFrame]:
+        return lambda: result.marked(make())
+
+    return {name: marked(make) for name, make in _tables(d, result).items()}
+
+
+def _tables(d: Domains, result: Result) -> Tables:
     if isinstance(result, Selection | WrapperResult):
         tables: Tables = {
             "kept_rows": lambda: source_rows(d, result).iloc[result.kept],

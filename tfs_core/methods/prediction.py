@@ -23,7 +23,7 @@ from tfs_core.problem.folds import stratified_folds
 from tfs_core.problem.problem import Problem
 from tfs_core.progress import ProgressCallback, should_stop
 from tfs_core.randomness import stream
-from tfs_core.result import Result
+from tfs_core.result import Result, traced
 
 _FOLDS = 10
 
@@ -148,6 +148,7 @@ class Prediction(Result):
         return self.out_of_fold[:, column], self.truth == column
 
 
+@traced
 def predict(
     d: Domains,
     rows: pd.DataFrame | None = None,

@@ -10,7 +10,7 @@ from tfs_core.arrays import Ints
 from tfs_core.domains.domains import Domains, check_domains
 from tfs_core.progress import ProgressCallback, should_stop
 from tfs_core.randomness import stream
-from tfs_core.result import Result
+from tfs_core.result import Result, traced
 from tfs_core.shift.binning import Binned, bin_features
 from tfs_core.shift.joint import JOINT_ROWS, joint_test
 from tfs_core.shift.permutation import permutation_tests, q_values
@@ -73,6 +73,7 @@ class Shift(Result):
         return "No difference was found between source and target. A small one could go unseen."
 
 
+@traced
 def feature_shift(d: Domains, seed: int = 0, *, progress: ProgressCallback | None = None) -> Shift:
     """Test every feature for a difference between the domains. Unlabelled target rows count too.
 

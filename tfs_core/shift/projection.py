@@ -12,7 +12,7 @@ from tfs_core.domains.domains import Domains
 from tfs_core.errors import check_count
 from tfs_core.problem.preparation import one_hot, prepare
 from tfs_core.randomness import stream
-from tfs_core.result import Result
+from tfs_core.result import Result, traced
 
 _MOST_CELLS = 2_000_000
 # In standard deviations: further out, one feature would take an axis for itself.
@@ -34,6 +34,7 @@ class Projection(Result):
         return f"The two axes show {sum(self.explained):.0%} of the variation."
 
 
+@traced
 def project(
     d: Domains, features: Sequence[str] | None = None, max_rows: int = 3000, seed: int = 0
 ) -> Projection:

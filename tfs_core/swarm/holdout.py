@@ -16,7 +16,7 @@ from tfs_core.problem.folds import stratified_share
 from tfs_core.problem.problem import Problem, Rows
 from tfs_core.progress import Progress, ProgressCallback, should_stop
 from tfs_core.randomness import stream
-from tfs_core.result import Result
+from tfs_core.result import Result, traced
 from tfs_core.swarm.fitness import sample_for_classifier
 from tfs_core.swarm.options import SwarmOptions
 from tfs_core.swarm.registry import CLASSIFIERS, FITNESSES
@@ -53,6 +53,7 @@ class SwarmEvaluation(Result):
         )
 
 
+@traced
 def evaluate_swarm(
     d: Domains,
     fitness: str = "knn",

@@ -15,6 +15,7 @@ from tfs_core.domains.domains import Domains, check_domains
 from tfs_core.problem.problem import Problem
 from tfs_core.progress import ProgressCallback, should_stop
 from tfs_core.randomness import stream
+from tfs_core.result import traced
 from tfs_core.swarm.fitness import PARTS, SwarmFitness
 from tfs_core.swarm.options import SwarmOptions
 from tfs_core.swarm.pso import Flight, Step, sticky_swarm
@@ -27,6 +28,7 @@ _ONE_FEATURE_NOTE = (
 )
 
 
+@traced
 def run_swarm(
     d: Domains,
     fitness: str = "knn",

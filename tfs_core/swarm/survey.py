@@ -15,7 +15,7 @@ from tfs_core.arrays import Bools
 from tfs_core.domains.domains import Domains, check_domains
 from tfs_core.errors import InputError, check_count
 from tfs_core.progress import Progress, ProgressCallback, should_stop
-from tfs_core.result import Result
+from tfs_core.result import Result, traced
 from tfs_core.swarm.fitness import check_problem
 from tfs_core.swarm.options import SwarmOptions
 from tfs_core.swarm.search import search_swarm
@@ -43,6 +43,7 @@ class SwarmSurvey(Result):
         )
 
 
+@traced
 def survey_swarms(
     d: Domains,
     fitnesses: Sequence[str] = ("f1", "f2", "f3", "knn"),
