@@ -26,6 +26,7 @@ def pooled(X=X, y=y, source=(X_source, y_source), new=X, **more):
     return make_method("pooled").fit(X, y, source=source, **more).predict_proba(new)
 
 
+@pytest.mark.filterwarnings("ignore:A column-vector y")
 def test_every_kind_of_table_gives_the_same_model():
     frame = pd.DataFrame(X, columns=NAMES, index=np.arange(30)[::-1])
     respelled = pd.DataFrame(X_source, columns=["dose ", "Body  Mass", "AGE"]).iloc[:, ::-1]
@@ -93,7 +94,7 @@ def test_warns_that_an_outer_pipeline_skips_the_source():
     ("arguments", "message"),
     [
         ({"source": X_source}, "one pair"),
-        ({"source": (X_source[:, :2], y_source)}, "2 features where the target has 3"),
+        ({"source": (X_source[:, :2], y_source)}, "2 features, but the method is expecting 3"),
         ({"source": (X_source, y_source[:5])}, "one value a row"),
         ({"source": (X_source, y_source + 5)}, "'0', '1'.*'5', '6'.*none in common"),
         ({"source": (np.full((40, 3), "high"), y_source)}, "no number"),
@@ -120,7 +121,7 @@ def test_bad_data_is_refused_by_name(arguments, message):
     ("name", "options", "message"),
     [
         ("boost", {}, "Unknown method 'boost'.*tradaboost"),
-        ("pooled", {"classifier": "forest"}, "Unknown classifier"),
+        ("pooled", {"classifier": "oracle"}, "Unknown classifier"),
         ("pooled", {"classifier": LogisticRegression}, "not a classifier"),
         ("pooled", {"seed": -1}, "seed"),
         ("pooled", {"rounds": 3}, "no option 'rounds': it takes none"),

@@ -104,7 +104,7 @@ class TransferMethod(ClassifierMixin, BaseEstimator):
     def predict_proba(self, X: Any) -> Floats:
         check_is_fitted(self, "encoding_")
         by_name = hasattr(self, "feature_names_in_")
-        return self.predict_encoded(encode_like(self.encoding_, X, by_name))
+        return self.predict_encoded(encode_like(self.encoding_, X, by_name, type(self).__name__))
 
     def predict(self, X: Any) -> Any:
         best = self.predict_proba(X).argmax(axis=1)

@@ -7,7 +7,7 @@ import numpy as np
 from tfs_core.arrays import Floats, Ints
 from tfs_core.learners.protocol import Learner, Model
 from tfs_core.methods.alignment import Columns
-from tfs_core.problem.problem import Prepared, Schema
+from tfs_core.problem.problem import Prepared
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,7 +35,7 @@ def fit_projected(prepared: Prepared, learner: Learner, columns: Columns, ridge:
     Z = np.einsum("ij,jk->ik", cells, axes)
     # One scale for all axes keeps their geometry.
     size = float(np.sqrt(np.mean(Z**2))) or 1.0
-    schema = Schema(np.zeros(Z.shape[1], dtype=np.int64), prepared.schema.n_classes)
+    schema = prepared.schema.of_components(Z.shape[1])
     return ProjectedModel(learner.fit(Z / size, rows.y, schema), columns, centre, axes / size)
 
 

@@ -12,7 +12,7 @@ from tfs_core.learners.protocol import Learner, Model
 from tfs_core.methods.base import Fit, TransferMethod
 from tfs_core.problem.folds import sample_rows
 from tfs_core.problem.preparation import one_hot
-from tfs_core.problem.problem import Prepared, Schema
+from tfs_core.problem.problem import Prepared
 from tfs_core.progress import ProgressCallback
 from tfs_core.randomness import stream
 
@@ -72,7 +72,7 @@ class Embedding(TransferMethod):
         centre = Z[: len(target)].mean(axis=0)
         scale = float(np.sqrt(Z[: len(target)].var(axis=0).mean()))
         scale = scale if scale > 1e-12 else 1.0
-        schema = Schema(np.zeros(Z.shape[1], dtype=np.int64), prepared.schema.n_classes)
+        schema = prepared.schema.of_components(Z.shape[1])
         model = learner.fit((Z - centre) / scale, rows.y, schema)
         note = (
             f"The map was learned from a seeded sample of {len(sampled):,} of the "

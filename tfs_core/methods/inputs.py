@@ -1,9 +1,10 @@
 """From the arguments of a scikit-learn `fit` to a `Problem`.
 
 Unlike `Domains`, this leaves no column out: an estimator uses what it is given. Types and classes
-are read from the target alone.
+are read from the target alone. Some messages hold the words that scikit-learn's checks look for.
 """
 
+import warnings
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -11,6 +12,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from scipy.sparse import issparse
+from sklearn.exceptions import DataConversionWarning
 
 from tfs_core.arrays import Floats, Ints
 from tfs_core.domains.columns import with_columns
@@ -37,7 +39,12 @@ class Given:
 def as_problem(X: Any, y: Any, source: Any, groups: Any) -> Given:
     target, named = _as_frame(X, "X"), _has_names(X)
     features = list(target.columns)
+    if y is None:
+        raise InputError("A method requires y to be passed, but the target y is None: give labels.")
     labels = _as_column(y, len(target), "y", "X")
+    if np.asarray(y, dtype=object).ndim == 2:
+        message = "A column-vector y was passed when a 1d array was expected: it was flattened."
+        warnings.warn(message, DataConversionWarning, stacklevel=3)
     sources = _sources(source, features, named) or {"source": (target[:0], labels[:0])}
     source_frame, source_labels = (
         pd.concat(parts, ignore_index=True) for parts in zip(*sources.values(), strict=True)
@@ -87,9 +94,10 @@ def _sources(
     return found
 
 
-def encode_like(encoding: Encoding, X: Any, by_name: bool) -> Floats:
-    """Encode later rows as the training rows were."""
-    return encoding.encode(_spelled_as(encoding, _align(X, list(encoding.features), by_name, "X")))
+def encode_like(encoding: Encoding, X: Any, by_name: bool, method: str) -> Floats:
+    """Encode later rows as the training rows of that `method` were."""
+    frame = _align(X, list(encoding.features), by_name, "X", method)
+    return encoding.encode(_spelled_as(encoding, frame))
 
 
 def _spelled_as(encoding: Encoding, frame: pd.DataFrame) -> pd.DataFrame:
@@ -157,7 +165,7 @@ def _has_names(X: Any) -> bool:
 
 
 def _is_number(dtype: Any) -> bool:
-    return pd.api.types.is_numeric_dtype(dtype) and not pd.api.types.is_complex_dtype(dtype)
+    return pd.api.types.is_numeric_dtype(dtype)
 
 
 def _as_frame(X: Any, what: str) -> pd.DataFrame:
@@ -166,15 +174,20 @@ def _as_frame(X: Any, what: str) -> pd.DataFrame:
     if not isinstance(X, pd.DataFrame):
         # As objects, so that one text column does not turn a list's numbers into text.
         X = np.array(X, dtype=object) if isinstance(X, list | tuple) else np.asarray(X)
-    if X.ndim != 2 or X.shape[1] == 0:
+    if X.ndim != 2:
+        raise InputError(f"{what} has shape {X.shape}. Reshape your data to a table of rows.")
+    if X.shape[1] == 0:
         raise InputError(
-            f"{what} has shape {X.shape}: give a table of rows and at least one feature column."
+            f"{what} has 0 feature(s) (shape={X.shape}) while a minimum of 1 is required: give "
+            "at least one feature column."
         )
     names = list(X.columns) if _has_names(X) else [f"x{index}" for index in range(X.shape[1])]
     frame = pd.DataFrame(X).set_axis(names, axis=1).reset_index(drop=True)
     if frame.columns.has_duplicates:
         repeated = frame.columns[frame.columns.duplicated()].unique()
         raise InputError(f"{what} repeats the column names {_listed(repeated)}: rename them.")
+    if any(dtype.kind == "c" for dtype in frame.dtypes):
+        raise InputError(f"Complex data not supported: give {what} real numbers.")
     mixed = frame.columns[frame.dtypes == np.dtype(object)]
     return frame.assign(**{name: _numbers_if_all_are(frame[name]) for name in mixed})
 
@@ -185,14 +198,16 @@ def _numbers_if_all_are(column: pd.Series) -> pd.Series:
     return pd.to_numeric(column) if numeric else column
 
 
-def _align(X: Any, features: list[str], by_name: bool, what: str) -> pd.DataFrame:
+def _align(
+    X: Any, features: list[str], by_name: bool, what: str, who: str = "the method"
+) -> pd.DataFrame:
     """`X` under the names `features`: by name where both sides have names, else by position."""
     frame = _as_frame(X, what)
     if not (by_name and _has_names(X)):
         if frame.shape[1] != len(features):
             raise InputError(
-                f"{what} has {frame.shape[1]} features where the target has {len(features)}: "
-                "give both the same columns."
+                f"{what} has {frame.shape[1]} features, but {who} is expecting {len(features)} "
+                "features as input: give it the target's columns."
             )
         return frame.set_axis(features, axis=1)
     found = _match(features, list(frame.columns), column_key)
@@ -217,6 +232,8 @@ def _classes(labels: pd.Series) -> np.ndarray:
         classes = np.unique(labels.dropna().to_numpy())
     except TypeError as error:
         raise InputError("y mixes text and numbers: give all labels one type.") from error
+    if classes.dtype.kind == "f" and np.isinf(classes).any():
+        raise InputError("y holds infinity, which is no class: make it a gap, or name the class.")
     if classes.dtype.kind == "f" and (classes % 1).any():
         raise InputError("y is continuous, and a classifier needs classes: cut it into a few.")
     return classes

@@ -14,7 +14,7 @@ from tfs_core.errors import InputError
 from tfs_core.problem.copies import Copies, find_copies
 from tfs_core.problem.grouping import hash_rows, hash_values, link_rows, mix
 from tfs_core.problem.outcome import Outcome
-from tfs_core.problem.problem import Problem, Rows, Schema
+from tfs_core.problem.problem import Column, Problem, Rows, Schema
 
 
 def category_name(value: Any) -> str:
@@ -108,13 +108,14 @@ def build_problem(
         kinds[used] = possible
     groups = link_rows(len(used), keys)
 
+    columns = np.array(list(map(Column, encoding.features, encoding.categories)), dtype=object)
     return Problem(
         target=Rows(X[target_rows], y[target_rows], groups[:split], target_rows),
         source=Rows(X[source_rows], y[source_rows], groups[split:], source_rows - n_target),
         unlabelled=X[:n_target][~known[:n_target]],
         features=encoding.features,
         outcome=outcome,
-        schema=Schema(encoding.levels, len(outcome.classes)),
+        schema=Schema(encoding.levels, len(outcome.classes), outcome.classes, columns),
         origin=origin,
         source_names=tuple(sizes),
         copies=Copies.of(np.split(proven, [split]), np.split(kinds, [n_target])),

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from itertools import compress
 
 import numpy as np
 
@@ -39,6 +40,7 @@ def prepare(problem: Problem, keep_gaps: bool = False) -> tuple[Prepared, Prepar
     """The problem ready for a learner, and the means to treat later rows alike."""
     target = problem.target.X if len(problem.target) else problem.unlabelled
     levels = problem.schema.levels.copy()
+    columns = None if problem.schema.columns is None else problem.schema.columns.copy()
     numeric = levels == 0
 
     fill = _medians(target)
@@ -49,6 +51,9 @@ def prepare(problem: Problem, keep_gaps: bool = False) -> tuple[Prepared, Prepar
         recode[int(feature)] = np.append(np.where(seen, np.cumsum(seen) - 1, np.nan), np.nan)
         fill[feature] = np.argmax(in_target[seen]) if seen.any() else 0
         levels[feature] = max(1, seen.sum())
+        if columns is not None:
+            kept = tuple(compress(columns[feature].categories, seen))
+            columns[feature] = replace(columns[feature], categories=kept)
 
     filled = np.where(np.isnan(target), fill, target)
     varies = numeric & (np.ptp(filled, axis=0) > 0)
@@ -63,7 +68,7 @@ def prepare(problem: Problem, keep_gaps: bool = False) -> tuple[Prepared, Prepar
         target=replace(problem.target, X=preparation.apply(problem.target.X)),
         source=replace(problem.source, X=preparation.apply(problem.source.X)),
         unlabelled=preparation.apply(problem.unlabelled),
-        schema=replace(problem.schema, levels=levels),
+        schema=replace(problem.schema, levels=levels, columns=columns),
     )
     return prepared, preparation
 

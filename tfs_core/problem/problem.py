@@ -7,11 +7,19 @@ from dataclasses import dataclass, fields, replace
 from typing import Any, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from tfs_core.arrays import Bools, Floats, Ints, Labels
 from tfs_core.errors import InputError
 from tfs_core.problem.copies import Copies
 from tfs_core.problem.outcome import Outcome
+
+
+@dataclass(frozen=True)
+class Column:
+    name: str
+    categories: tuple[str, ...] | None
+    """In the order of their codes; None for a number."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,6 +30,9 @@ class Schema:
     """Per feature: 0 for a number, otherwise how many categories its codes stand for."""
     n_classes: int
     """0 where the label is a number."""
+    classes: tuple[Any, ...] = ()
+    columns: NDArray[np.object_] | None = None
+    """A `Column` for each feature. With `classes`, the names that a user's estimator may ask by."""
 
     @property
     def width(self) -> int:
@@ -29,7 +40,12 @@ class Schema:
         return max(1, self.n_classes)
 
     def take(self, features: Ints) -> Schema:
-        return Schema(self.levels[features], self.n_classes)
+        columns = None if self.columns is None else self.columns[features]
+        return Schema(self.levels[features], self.n_classes, self.classes, columns)
+
+    def of_components(self, count: int) -> Schema:
+        """For so many new numbers in place of the features."""
+        return Schema(np.zeros(count, dtype=np.int64), self.n_classes, self.classes)
 
 
 @dataclass(frozen=True, eq=False)
