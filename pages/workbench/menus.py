@@ -34,7 +34,7 @@ class Menus:
 
     @classmethod
     def of(cls, sides: Sides, options: dict[str, Any]) -> Menus:
-        label = options.get("label") or guess_label(sides.frames)
+        label = options.get("label") or guess_label(sides.frames) or ""
         by_hand = options.get("match_columns", {})
         sources, renamed = align_sources(sides.sources, sides.target, by_hand)
         label, frames = renamed.get(label, label), list(sources.values())

@@ -11,6 +11,7 @@ RNG = np.random.default_rng(0)
 SOURCE, TARGET = table(200, 0), table(100, 1)
 WEIGHTS, OTHER_WEIGHTS = RNG.normal(75, 12, 200), RNG.normal(75, 12, 100)
 FEVER, OTHER_FEVER = RNG.normal(37.5, 1, 200), RNG.normal(37.5, 1, 100)
+HEIGHTS, OTHER_HEIGHTS = 170 + (WEIGHTS - 75) * 0.7, 170 + (OTHER_WEIGHTS - 75) * 0.7
 
 
 def only_advice(d, kind):
@@ -37,13 +38,25 @@ def test_clean_data_gets_no_warning(seed):
     "change",
     [
         lambda frame: frame.assign(n=frame.index + 1),
-        lambda frame: frame.assign(n=frame.index[::-1]),
-        lambda frame: frame.assign(n=frame.index).sample(frac=1, random_state=0),
-        lambda frame: frame.assign(PatientID=frame.index * 7919 % 1009),
+        lambda frame: frame.assign(n=frame.index[::-1] * 1.0),
+        lambda frame: frame.assign(n=frame.index).sample(frac=0.8, random_state=0),
     ],
 )
-def test_a_row_number_or_identifier_as_a_feature(change):
-    assert only_advice(both(change), "identifier").features == ["a", "b"]
+def test_a_running_row_number_is_left_out_unless_it_is_asked_for(change):
+    d = both(change)
+    assert d.features == ["a", "b"]
+    assert said(d, "a running row number: 'n'")
+    assert d.replace(numeric=["n"]).features == ["a", "b", "n"]
+
+
+def test_a_row_number_is_found_after_a_random_split():
+    rows = SOURCE.assign(n=SOURCE.index).sample(frac=1, random_state=0)
+    assert Domains(rows[:100], rows[100:]).features == ["a", "b"]
+
+
+def test_an_identifier_as_a_feature():
+    d = both(lambda frame: frame.assign(PatientID=frame.index * 7919 % 1009))
+    assert only_advice(d, "identifier").features == ["a", "b"]
 
 
 @pytest.mark.parametrize("name", ["lipid", "acid", "mid_arm", "row_spacing", "index_finger"])
@@ -97,9 +110,9 @@ def test_a_continuous_label_is_refused_with_its_cure():
 @pytest.mark.parametrize(
     ("given", "true", "target"),
     [
-        (WEIGHTS * 2.20462, WEIGHTS, OTHER_WEIGHTS),
+        (HEIGHTS / 2.54, HEIGHTS, OTHER_HEIGHTS),
         (WEIGHTS * 1000, WEIGHTS, OTHER_WEIGHTS),
-        (WEIGHTS / 100, WEIGHTS, OTHER_WEIGHTS),
+        (HEIGHTS / 100, HEIGHTS, OTHER_HEIGHTS),
         (FEVER * 1.8 + 32, FEVER, OTHER_FEVER),
     ],
 )
@@ -107,6 +120,17 @@ def test_other_units_are_offered_their_conversion(given, true, target):
     cured = only_advice(with_column(given, target), "other units")
     np.testing.assert_allclose(cured.source["c"], true)
     assert feature_shift(cured).shifted == []
+
+
+@pytest.mark.parametrize("factor", [2.20462, 12, 1 / 12, 10, 18, 5])
+def test_no_factor_is_offered_where_several_fit(factor):
+    (advice,) = with_column(WEIGHTS * factor, OTHER_WEIGHTS).advice
+    assert (advice.kind, advice.options) == ("other units", {})
+
+
+def test_a_factor_that_no_longer_fits_can_be_taken_back():
+    d = with_column(WEIGHTS, OTHER_WEIGHTS, rescale={"source": {"c": 1000}})
+    np.testing.assert_allclose(only_advice(d, "wrong factor").source["c"], WEIGHTS)
 
 
 def test_only_the_source_in_other_units_is_rescaled():

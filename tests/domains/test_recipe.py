@@ -90,10 +90,16 @@ def test_a_file_without_a_header_is_matched_by_position():
         (["ill", "x", "x2"], None, "ill"),
         (["x", "sex", "ill"], ["x", "sex"], "ill"),
         (["x", "ill", "patient_id"], None, "ill"),
+        (["x", "x2", "y"], None, "y"),
+        (["visits", "x", "ill"], ["visits", "x"], "ill"),
+        (["visits", "x", "x2"], None, None),
+        (["x", "sex", "x2"], None, None),
+        (["ill", "x", "visits"], ["x", "visits"], None),
     ],
 )
 def test_the_guessed_label(names, in_target, label):
     frame = pd.DataFrame({n: np.arange(60) / 7 if n[0] == "x" else [0, 1] * 30 for n in names})
+    frame = frame.assign(**{n: np.arange(60) % 4 for n in names if n == "visits"})
     assert guess_label([frame, frame[in_target or names]]) == label
 
 

@@ -9,6 +9,7 @@ import pandas as pd
 from tfs_core.domains import column_types as types
 from tfs_core.domains.columns import joined_column, with_columns
 from tfs_core.domains.options import Options
+from tfs_core.domains.row_numbers import ROW_NUMBER
 from tfs_core.domains.spelling import unify, value_key
 from tfs_core.errors import InputError
 from tfs_core.problem.encoding import category_name
@@ -33,9 +34,14 @@ class Features:
 
 
 def choose_features(
-    target: pd.DataFrame, source: pd.DataFrame, options: Options, declared: Collection[str]
+    target: pd.DataFrame,
+    source: pd.DataFrame,
+    options: Options,
+    declared: Collection[str],
+    counters: Collection[str],
 ) -> Features:
-    """`declared` are the columns whose own type says that they are categories."""
+    """`declared` are the columns whose own type says that they are categories, and `counters`
+    those that number the rows."""
     features = Features()
     in_target, in_source = target.dtypes.to_dict(), source.dtypes.to_dict()
     filled_target, filled_source = target.notna().any().to_dict(), source.notna().any().to_dict()
@@ -52,6 +58,8 @@ def choose_features(
             reason = ONLY_IN_TARGET if name in in_target else ONLY_IN_SOURCE
         elif not (filled_source[name] and filled_target[name]):
             reason = BLANK_IN_TARGET if filled_source[name] else BLANK_IN_SOURCE
+        elif name in counters and name not in (*options.numeric, *options.categorical):
+            reason = ROW_NUMBER
         elif name in special or not all(
             types.is_number_type(side[name]) for side in (in_target, in_source)
         ):

@@ -7,6 +7,7 @@ import pandas as pd
 
 from tfs_core.domains.column_types import (
     is_date,
+    is_number_type,
     is_readable,
     named_like_identifier,
     read_dates,
@@ -29,29 +30,38 @@ _NUMBERED = re.compile(r"column_\d+")
 _MOST_LOOKED_AT = 50
 
 
-def guess_label(frames: Sequence[pd.DataFrame]) -> str:
-    """A column named like a label; else the last or the first, if it has few values.
+def guess_label(frames: Sequence[pd.DataFrame]) -> str | None:
+    """The column that is plainly the label, or None, in which case the user must be asked.
 
-    `frames` are the sources and then the target, which may lack the label.
+    `frames` are the sources and then the target, with their columns matched. The target may lack
+    the label.
     """
     frame, in_target = frames[0], {column_key(name) for name in frames[-1].columns}
-    names = frame.columns.tolist()
-    by_key = {column_key(name): name for name in names}
-    named = [by_key[key] for key in _LABEL_NAMES if key in by_key]
-    lacking = [name for key, name in by_key.items() if key not in in_target]
-    shared = [name for key, name in by_key.items() if key in in_target] or names
-    # One last column that the target lacks is what an unlabelled export looks like.
-    unlabelled = lacking if lacking == names[-1:] and len(in_target) < len(by_key) else []
+    by_key = {column_key(name): name for name in frame.columns.tolist()}
+    names = [name for name in by_key.values() if not named_like_identifier(name)]
+
+    def distinct(name: str) -> int:
+        column = frame[name]
+        return column.nunique() if is_readable(column) and not is_date(column) else 0
 
     def has_few_values(name: str, most: int) -> bool:
-        column = frame[name]
-        if not is_readable(column) or named_like_identifier(name):
-            return False
-        return 2 <= column.nunique() <= min(most, max(2, len(frame) // 2)) and not is_date(column)
+        return 2 <= distinct(name) <= min(most, max(2, len(frame) // 2))
 
-    candidates = [(name, 50) for name in (*named, *unlabelled, shared[-1])]
-    candidates += [(name, 10) for name in (shared[0], *shared[::-1][:_MOST_LOOKED_AT])]
-    return next((name for name, most in candidates if has_few_values(name, most)), shared[-1])
+    for name in (by_key[key] for key in _LABEL_NAMES if key in by_key):
+        if has_few_values(name, 50) or (is_number_type(frame[name].dtype) and distinct(name) > 1):
+            return name
+    # A column that the target lacks may be the label, unlabelled or under another name.
+    lacking = [name for name in names[-_MOST_LOOKED_AT:] if column_key(name) not in in_target]
+    if any(has_few_values(name, 10) for name in lacking) or names[-1:] == lacking[-1:]:
+        return next((n for n in lacking[-1:] if n == names[-1] and has_few_values(n, 50)), None)
+    if has_few_values(names[-1], 50 if not is_number_type(frame[names[-1]].dtype) else 10):
+        return names[-1]
+    # Some files begin with the label. A count could stand there too, so it must be the only choice.
+    few = [name for name in (names[0], *names[1:][-_MOST_LOOKED_AT:]) if has_few_values(name, 10)]
+    unlike_a_count = few == names[:1] and (
+        distinct(few[0]) == 2 or not is_number_type(frame[few[0]].dtype) or _NUMBERED.match(few[0])
+    )
+    return few[0] if unlike_a_count else None
 
 
 def guess_split_column(frame: pd.DataFrame) -> str | None:

@@ -15,6 +15,7 @@ from tfs_core.domains.column_types import UNREADABLE, is_readable
 from tfs_core.domains.features import choose_features, rescale_sources
 from tfs_core.domains.labels import match_labels
 from tfs_core.domains.options import Options
+from tfs_core.domains.row_numbers import row_numbers
 from tfs_core.domains.spelling import unify
 from tfs_core.errors import InputError
 from tfs_core.problem.encoding import Encoding, build_problem
@@ -51,10 +52,11 @@ class Matched:
                 f"({listing(source.columns)}) to it by hand."
             )
 
-        declared = _declared([target, *sources.values()])
+        tables = [target, *sources.values()]
+        declared = _declared(tables)
         given = columns.joined_column(self.label, target, source)
         labels = match_labels(given, n_target, options, self.label in declared)
-        features = choose_features(target, source, options, declared)
+        features = choose_features(target, source, options, declared, row_numbers(tables))
         self.outcome, self.classes = labels.outcome, list(labels.outcome.classes)
         self.features, self.left_out = features.names, features.left_out
         groups = self._group_names(target, source)

@@ -64,13 +64,19 @@ def build_domains(tables: Mapping[str, Table], recipe: Recipe) -> Domains:
     sides = arrange(tables, recipe)
     options = {name: value for name, value in recipe.options.items() if value is not None}
     notes = [*sides.notes, *options.pop("notes", ())]
-    if "label" not in options:
-        options["label"] = guess_label(sides.frames)
-        notes.append(f"{options['label']!r} was guessed to be the label.")
     if not options.get("match_columns"):
         options["match_columns"] = match_by_position(sides.frames[:-1], sides.target)
         if options["match_columns"]:
             notes.append("One side has no header, so the columns were matched by position.")
+    if "label" not in options:
+        sources, _ = align_sources(sides.sources, sides.target, options["match_columns"])
+        options["label"] = guess_label([*sources.values(), sides.target])
+        if options["label"] is None:
+            raise InputError(
+                "No column is plainly the label: say which of "
+                f"{listing(next(iter(sources.values())).columns, 15)} is to be predicted."
+            )
+        notes.append(f"{options['label']!r} was guessed to be the label.")
     options.setdefault("target_name", sides.target_name)
     return Domains(sides.sources, sides.target, notes=notes, **options)
 
@@ -147,8 +153,13 @@ def _random_rows(frame: pd.DataFrame, recipe: Recipe) -> Bools:
     """Whole groups where there is a group, and else the same share of every class."""
     check_share("target_share", recipe.target_share)
     group, label = recipe.options.get("group"), recipe.options.get("label")
-    name = next(str(each) for each in (group, label, guess_label([frame])) if each is not None)
-    column = frame[find_column(name, frame.columns, "the label" if group is None else "the group")]
+    name = next(
+        (str(each) for each in (group, label, guess_label([frame])) if each is not None), None
+    )
+    role = "the label" if group is None else "the group"
+    column = (
+        pd.Series(0, frame.index) if name is None else frame[find_column(name, frame.columns, role)]
+    )
     column = column if is_readable(column) else column.astype(str)
     if group is None:
         rows = splitting.random_share(len(frame), recipe.target_share, recipe.seed, column)

@@ -17,7 +17,8 @@ _CHANCE_TWIN = 0.01
 _UNLIKELY = 0.001
 # Even then, more equal rows than this are a common kind of row.
 _MOST_COPIES = 6
-_CROWD = 1.0
+# So many equal source rows for each labelled target row drown a copy among them.
+_CROWD = 1 / 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -104,7 +105,8 @@ def _hiding(kinds: Ints, n_target: int) -> Ints:
     """The kinds of which the source has too few rows to drown a copy, and -1 for the rest.
 
     A copy among k equal rows correlates their mean label with its own by 1/√k. Over n target rows
-    that is worth √(n/k) standard errors, so at most one where k exceeds n.
+    that is worth √(n/k) standard errors, which is under 1.8 where k exceeds a third of n. To
+    send larger crowds away too would cost honest data of a few kinds of row most of its source.
     """
     ours, theirs = (np.bincount(side, minlength=len(kinds)) for side in np.split(kinds, [n_target]))
     return np.where(((ours > 0) & (theirs > 0) & (theirs <= _CROWD * n_target))[kinds], kinds, -1)

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from tfs_core.arrays import Floats
-from tfs_core.domains.advice import suspects
+from tfs_core.domains.advice import suspects, units
 from tfs_core.domains.advice.warning import Advice
 from tfs_core.domains.matched import Matched
 from tfs_core.problem.outcome import rounded
@@ -35,18 +35,7 @@ def label_faults(d: Matched) -> Iterator[Advice]:
     rescale, numbers = d.options["rescale"], d.problem.source_numbers
     for number in np.unique(numbers) if len(target) else ():
         name, own = d.source_names[number], source[numbers == number]
-        done = rescale.get(name, {})
-        found = {} if d.label in done else suspects.other_units(own[:, None], target[:, None])
-        for factor, offset in found.values():
-            line = f"× {factor:.4g}" + (f" {offset:+.4g}" if offset else "")
-            yield Advice(
-                "other units",
-                d.label,
-                f"The label {d.label!r} looks as if it were in other units in {name}: there, "
-                f"{line} would match the target.",
-                "Rescale it",
-                {"rescale": rescale | {name: done | {d.label: [factor, offset]}}},
-            )
+        yield from units.advise([d.label], name, own[:, None], target[:, None], rescale)
 
 
 def skewed(d: Matched) -> Iterator[Advice]:

@@ -9,11 +9,12 @@ import numpy as np
 import pandas as pd
 
 from tfs_core.arrays import Floats
-from tfs_core.domains.advice import suspects
+from tfs_core.domains.advice import suspects, units
 from tfs_core.domains.advice.warning import Advice
 from tfs_core.domains.column_types import IDENTIFIER, is_number_type, named_like_identifier
 from tfs_core.domains.features import ONLY_IN_SOURCE, ONLY_IN_TARGET
 from tfs_core.domains.matched import Matched
+from tfs_core.domains.row_numbers import ROW_NUMBER
 from tfs_core.domains.spelling import column_key
 from tfs_core.problem.encoding import category_name, is_infinite
 from tfs_core.wording import counted, listing
@@ -43,7 +44,7 @@ def identifiers(d: Matched) -> Iterator[Advice]:
     first_source = d.source.iloc[: len(d.given_sources[d.source_names[0]])]
     heads = (d.encoding.encode(rows.head(_MOST_ROWS)) for rows in (d.target, first_source))
     counting = numeric & np.logical_or(*map(suspects.counts_rows, heads))
-    candidates = [name for name, why in d.left_out.items() if why == IDENTIFIER]
+    candidates = [name for name, why in d.left_out.items() if why in (IDENTIFIER, ROW_NUMBER)]
     candidates += [
         name
         for name, is_number, counts in zip(d.features, numeric, counting, strict=True)
@@ -109,20 +110,9 @@ def missing_codes(d: Matched) -> Iterator[Advice]:
 
 def other_units(d: Matched) -> Iterator[Advice]:
     numeric = np.flatnonzero(d.encoding.levels == 0)
-    target, rescale = _target_rows(d)[:, numeric], d.options["rescale"]
+    target, names = _target_rows(d)[:, numeric], d.problem.feature_names(numeric)
     for source, rows in _rows_by_source(d):
-        done = rescale.get(source, {})
-        for index, (factor, offset) in suspects.other_units(rows[:, numeric], target).items():
-            if (name := d.features[numeric[index]]) not in done:
-                line = f"× {factor:.4g}" + (f" {offset:+.4g}" if offset else "")
-                yield Advice(
-                    "other units",
-                    name,
-                    f"{name!r} looks as if it were in other units in {source}: there, {line} would "
-                    "match the target.",
-                    "Rescale it",
-                    {"rescale": rescale | {source: done | {name: [factor, offset]}}},
-                )
+        yield from units.advise(names, source, rows[:, numeric], target, d.options["rescale"])
 
 
 def unshared_categories(d: Matched) -> Iterator[Advice]:

@@ -7,13 +7,6 @@ from scipy.special import chdtrc
 from tfs_core.arrays import Bools, Floats, Ints
 
 _MISSING_CODES = (0, -1, -9, -99, -999, -9999, -99999, 99, 999, 9999, 99999, 999999)
-_LEVELS = np.array([0.1, 0.25, 0.5, 0.75, 0.9])
-
-# Pounds, inches, feet, months, glucose, ounces, cholesterol, minutes, creatinine, and prefixes.
-_FACTORS = (2.20462, 2.54, 3.28084, 12, 18, 28.3495, 38.67, 60, 88.4, *(10.0 ** np.arange(1, 10)))
-_CONVERSIONS = np.array(
-    [*((f, 0.0) for f in _FACTORS), *((1 / f, 0.0) for f in _FACTORS), (1.8, 32), (5 / 9, -160 / 9)]
-)
 
 
 def missing_codes(X: Floats) -> dict[int, list[int]]:
@@ -39,42 +32,6 @@ def _lies_apart(code: float, rest: Floats) -> bool:
     if code > 0:
         return bool(gap > (rest[-1] - rest[0]) / 2 and reach > 1.5 * (upper - lower))
     return bool(gap > (upper - lower) / 2 and reach > 1.5 * (upper - lower))
-
-
-def other_units(source: Floats, target: Floats) -> dict[int, tuple[float, float]]:
-    """Per column, the factor and offset that would lay a far-off source onto the target.
-
-    A well-known conversion is preferred. Any other factor must be at least 8, as real differences
-    between domains are often smaller.
-    """
-    ours, theirs = _quantiles(target), _quantiles(source)
-    with np.errstate(all="ignore"):
-        spread = ours[-1] - ours[0]
-        ratio = spread / (theirs[-1] - theirs[0])
-        moved = theirs * _CONVERSIONS[:, :1, None] + _CONVERSIONS[:, 1:, None]
-        misfit = np.nan_to_num(np.abs(moved - ours).mean(axis=1) / spread, nan=np.inf)
-        free_misfit = np.abs(theirs * ratio - ours).mean(axis=0) / spread
-        far = (ratio >= 8) | (ratio <= 1 / 8)
-    apart = (theirs[0] > ours[-1]) | (theirs[-1] < ours[0])
-    graded = (np.diff(ours, axis=0) > 0).sum(axis=0) >= 2
-    graded &= (np.diff(theirs, axis=0) > 0).sum(axis=0) >= 2
-
-    found = {}
-    for column in np.flatnonzero(graded & (far | apart)):
-        best = misfit[:, column].argmin()
-        factor, offset = _CONVERSIONS[best]
-        if misfit[best, column] < 0.25 and 2 / 3 < factor / ratio[column] < 3 / 2:
-            found[int(column)] = (float(factor), float(offset))
-        elif far[column] and free_misfit[column] < 0.5:
-            found[int(column)] = (float(f"{ratio[column]:.2g}"), 0.0)
-    return found
-
-
-def _quantiles(X: Floats) -> Floats:
-    """NaN for a column with under ten values."""
-    known = np.count_nonzero(~np.isnan(X), axis=0)
-    rows = (_LEVELS[:, None] * known).astype(np.int64)
-    return np.where(known >= 10, np.take_along_axis(np.sort(X, axis=0), rows, axis=0), np.nan)
 
 
 def settles_class(X: Floats, y: Ints, levels: Ints) -> tuple[Floats, Bools]:

@@ -1,0 +1,112 @@
+"""Columns that seem to be in other units, and the conversion where only one can fit."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from tfs_core.arrays import Floats
+from tfs_core.domains.advice.warning import Advice
+from tfs_core.problem.outcome import rounded
+
+_LEVELS = np.array([0.1, 0.25, 0.5, 0.75, 0.9])
+_LEAST_VALUES = 10
+
+# Prefixes, percent, pounds, inches, feet, miles, glucose, cholesterol, minutes and days.
+_OFFERED = (*10.0 ** np.arange(2, 13), 2.20462, 2.54, 3.28084, 1.609344, 18, 38.67, 60, 365.25)
+# Too rare to suggest or, as 10 and 12 are, too near another. Each keeps its neighbours from being
+# the only one that fits.
+_RIVALS = (
+    *(1.852, 2, 3.6, 3.785, 4.184, 6.35, 6.895, 7, 7.5, 10, 12, 14, 14.5, 16, 17.1, 24, 25.4),
+    *(28.35, 30.45, 33.86, 39.37, 52, 59.48, 88.4, 133.3, 453.6, 1440, 1609, 3600, 5280, 86400),
+)
+_TEMPERATURES = ((1.8, 32), (5 / 9, -160 / 9), (1, 273.15), (1, -273.15))
+_LINES = [(power, 0) for factor in _OFFERED for power in (factor, 1 / factor)] + [*_TEMPERATURES]
+_N_OFFERED = len(_LINES)
+_LINES += [(1, 0), *((power, 0) for factor in _RIVALS for power in (factor, 1 / factor))]
+
+# Misfits are in the target's range from its 10th to its 90th percentile: 2.6 standard deviations.
+_FITS = 0.15
+# Two domains in one unit often differ by this much, so such a misfit rules no conversion out.
+_COULD_FIT = 0.5
+# Skewed values lie so near 0 that any smaller factor could fit: this much smaller is ruled out.
+_RIVAL_REACH = 2
+# A column on the wrong scale is at least this many times too wide or too narrow, or lies apart.
+_FAR = 8
+
+
+@dataclass(frozen=True)
+class OtherUnits:
+    column: int
+    source_median: float
+    target_median: float
+    line: tuple[float, float] | None
+    """The factor and the offset, if the values single them out."""
+
+
+def advise(
+    names: Sequence[str], source: str, rows: Floats, target: Floats, rescale: dict[str, Any]
+) -> Iterator[Advice]:
+    """For the columns `names` of one source's `rows`, to which `rescale` has been applied."""
+    done = rescale.get(source, {})
+    for found in other_units(rows, target):
+        name = names[found.column]
+        medians = (
+            f"{rounded(found.source_median)}, against {rounded(found.target_median)} in the target"
+        )
+        text = f"{name!r} may be in other units in {source}: its median there is {medians}."
+        if name in done:
+            text = f"Rescaled, {name!r} has a median in {source} of {medians}."
+            others = {other: line for other, line in done.items() if other != name}
+            undone = {"rescale": rescale | {source: others}}
+            yield Advice("wrong factor", name, text, "Take the factor back", undone)
+        elif found.line is None:
+            text += " The values do not single out a factor: if the units differ, give it."
+            yield Advice("other units", name, text)
+        else:
+            factor, offset = found.line
+            line = f"× {factor:.4g}" + (f" {offset:+.5g}" if offset else "")
+            text += f" Of the usual conversions, only {line} fits."
+            cure = {"rescale": rescale | {source: done | {name: [factor, offset]}}}
+            yield Advice("other units", name, text, "Rescale it", cure)
+
+
+def other_units(source: Floats, target: Floats) -> Iterator[OtherUnits]:
+    """The columns in which the source is far off, and yet the target's shape at another scale."""
+    ours, theirs = _quantiles(target), _quantiles(source)
+    graded = np.logical_and(*((np.diff(q, axis=0) > 0).sum(axis=0) >= 2 for q in (ours, theirs)))
+    with np.errstate(all="ignore"):
+        ratio = np.ptp(ours, axis=0) / np.ptp(theirs, axis=0)
+    apart = (theirs[0] > ours[-1]) | (theirs[-1] < ours[0])
+    far = (ratio >= _FAR) | (ratio <= 1 / _FAR)
+    for column in np.flatnonzero(graded & (apart | far)):
+        old, new = theirs[:, column], ours[:, column]
+        line = _only_conversion(old, new)
+        scale = np.abs(new).sum() / np.abs(old).sum()
+        if line or (not 2 / 3 < scale < 3 / 2 and _misfit(old * scale, new) < 2 * _FITS):
+            yield OtherUnits(int(column), old[2], new[2], line)
+
+
+def _only_conversion(source: Floats, target: Floats) -> tuple[float, float] | None:
+    factors, offsets = np.array(_LINES).T
+    misfits = _misfit(source * factors[:, None] + offsets[:, None], target)
+    best = int(misfits.argmin())
+    rivals = (misfits < _COULD_FIT) & (
+        np.abs(np.log(factors / factors[best])) < np.log(_RIVAL_REACH)
+    )
+    if best >= _N_OFFERED or misfits[best] > _FITS or rivals.sum() > 1:
+        return None
+    return float(factors[best]), float(offsets[best])
+
+
+def _misfit(moved: Floats, target: Floats) -> Floats:
+    return np.abs(moved - target).mean(axis=-1) / np.ptp(target)
+
+
+def _quantiles(X: Floats) -> Floats:
+    """NaN for a column with too few values."""
+    known = np.count_nonzero(~np.isnan(X), axis=0)
+    rows = (_LEVELS[:, None] * known).astype(np.int64)
+    found = np.take_along_axis(np.sort(X, axis=0), rows, axis=0)
+    return np.where(known >= _LEAST_VALUES, found, np.nan)
