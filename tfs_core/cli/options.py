@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from tfs_core.learners.registry import LEARNERS
+from tfs_core.learners.registry import LEARNERS, REGRESSORS
 from tfs_core.swarm.registry import FITNESSES
 
 Decorator = Callable[[Any], Any]
@@ -56,7 +56,11 @@ def column_list(given: list[str] | None, known: list[str]) -> list[str] | None:
 
 
 seed = click.option("--seed", default=0, help="Fixes every random draw.")
-classifier = click.option("--classifier", default="nb", help=f"One of {', '.join(LEARNERS)}.")
+classifier = click.option(
+    "--classifier",
+    default="nb",
+    help=f"One of {', '.join(LEARNERS)}; for a number {', '.join(REGRESSORS)}.",
+)
 fitness = click.option("--fitness", default="knn", help=f"The swarm's: {', '.join(FITNESSES)}.")
 n_jobs = click.option("--n-jobs", default=1, help="Cores to use; -1 for all.")
 as_json = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")

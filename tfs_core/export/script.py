@@ -10,7 +10,7 @@ from typing import Any
 
 from tfs_core.domains.domains import Domains
 from tfs_core.export.kinds import checked_results, kind_of, stated
-from tfs_core.learners.registry import LEARNERS
+from tfs_core.learners.registry import is_named
 from tfs_core.methods.prediction import Prediction
 from tfs_core.methods.registry import METHODS
 from tfs_core.result import Result
@@ -107,7 +107,7 @@ def _obstacle(result: Result) -> str | None:
 
 def _describes_own_estimator(settings: Mapping[str, Any]) -> bool:
     methods = settings.get("methods", [settings.get("method", "pooled")])
-    return settings.get("classifier", "nb") not in LEARNERS or any(
+    return not is_named(settings.get("classifier", "nb")) or any(
         _describes_own_estimator(method) if isinstance(method, Mapping) else method not in METHODS
         for method in (methods.values() if isinstance(methods, Mapping) else methods)
     )

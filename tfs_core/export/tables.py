@@ -18,7 +18,7 @@ from tfs_core.errors import InputError
 from tfs_core.evaluation.comparison import Comparison
 from tfs_core.export.kinds import checked_results, kind_of
 from tfs_core.export.spreadsheets import csv_bytes, xlsx_bytes
-from tfs_core.learners.registry import LEARNERS
+from tfs_core.learners.registry import is_named
 from tfs_core.methods.prediction import Prediction
 from tfs_core.result import Result
 from tfs_core.swarm.result import SwarmResult
@@ -163,7 +163,7 @@ def _selection_behind(d: Domains, result: Selection | WrapperResult) -> Selectio
     if isinstance(result, Selection):
         return result
     settings = result.settings
-    if settings["classifier"] not in LEARNERS or not settings["use_source"]:
+    if not is_named(settings["classifier"]) or not settings["use_source"]:
         return None
     rule = {field.name: settings[field.name] for field in fields(CutRule)}
     selection = select_source(d, settings["classifier"], result.features, settings["seed"], **rule)

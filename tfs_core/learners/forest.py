@@ -1,4 +1,7 @@
-"""Breiman's random forest: unpruned Gini trees on bootstraps, √columns tried at each node."""
+"""Breiman's random forest: unpruned Gini trees on bootstraps, √columns tried at each node.
+
+For a number the trees lower the squared error, and try a third of the columns.
+"""
 
 from __future__ import annotations
 
@@ -8,11 +11,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tfs_core.arrays import Floats, Ints
+from tfs_core.arrays import Floats, Ints, Labels
 from tfs_core.learners.kernels.gini_tree import BINS, Codes, add_votes, grow
 from tfs_core.learners.protocol import Model
 from tfs_core.learners.refit import ConstantModel, RefitSession
-from tfs_core.learners.weights import weighted_rows
+from tfs_core.learners.weights import as_votes, weighted_rows
 from tfs_core.problem.preparation import one_hot
 from tfs_core.problem.problem import Schema
 from tfs_core.randomness import stream
@@ -31,7 +34,7 @@ class Forest:
     seed: int = 0
     takes_gaps: bool = False
 
-    def fit(self, X: Floats, y: Ints, schema: Schema, weights: Floats | None = None) -> Model:
+    def fit(self, X: Floats, y: Labels, schema: Schema, weights: Floats | None = None) -> Model:
         X, y, weights = weighted_rows(X, y, weights)
         if not len(y):
             return ConstantModel.of(y, schema.n_classes)
@@ -40,21 +43,23 @@ class Forest:
         grown = self.trees(_binned(X, edges), y, schema, weights, np.arange(len(y)), TREES)
         return ForestModel(edges, [tree for tree, _ in grown], schema)
 
-    def session(self, X: Floats, y: Ints, schema: Schema) -> ForestSession:
+    def session(self, X: Floats, y: Labels, schema: Schema) -> ForestSession:
         return ForestSession(self, X, y, schema)
 
     def trees(
-        self, codes: Codes, y: Ints, schema: Schema, weights: Floats, groups: Ints, count: int
+        self, codes: Codes, y: Labels, schema: Schema, weights: Floats, groups: Ints, count: int
     ) -> Iterator[tuple[Tree, Ints]]:
         """Each tree, and how often its bootstrap of whole groups drew each row."""
-        rng, n_groups, y = stream(self.seed, "forest"), groups.max() + 1, np.ascontiguousarray(y)
-        tried = max(1, math.isqrt(len(codes)))
+        rng, n_groups, votes = stream(self.seed, "forest"), groups.max() + 1, as_votes(y, schema)
+        tried = max(1, math.isqrt(len(codes)) if schema.n_classes else -(-len(codes) // 3))
         nodes = np.empty((2 * len(y), 5), dtype=np.int64)
-        shares = np.empty((2 * len(y), schema.n_classes))
+        shares = np.empty((2 * len(y), schema.width))
         for chance in rng.integers(2**31, size=count):
             draws = (rng.random(min(n_groups, MOST_DRAWS)) * n_groups).astype(np.int64)
             drawn = np.bincount(draws, minlength=n_groups)[groups]
-            size = grow(codes, y, drawn * weights, drawn.nonzero()[0], tried, chance, nodes, shares)
+            size = grow(
+                codes, *votes, drawn * weights, drawn.nonzero()[0], tried, chance, nodes, shares
+            )
             yield (nodes[:size, :3].astype(np.int32), shares[:size].copy()), drawn
 
 
@@ -66,7 +71,7 @@ class ForestModel:
 
     def predict_proba(self, X: Floats) -> Floats:
         codes = _binned(one_hot(X, self.schema.levels), self.edges)
-        votes, rows = np.zeros((len(X), self.schema.n_classes)), np.arange(len(X))
+        votes, rows = np.zeros((len(X), self.schema.width)), np.arange(len(X))
         for tree in self.trees:
             add_votes(*tree, codes, rows, votes)
         return votes / len(self.trees)
@@ -82,14 +87,15 @@ class ForestSession(RefitSession):
         if len(names) <= MOST_REFITS:
             return super().leave_one_out(features, rows, groups)
         X = one_hot(self.X[np.ix_(rows, features)], self.schema.levels[features])
-        codes, votes = _binned(X, _edges(X)), np.zeros((len(rows), self.schema.n_classes))
+        codes, votes = _binned(X, _edges(X)), np.zeros((len(rows), self.schema.width))
         # One tree in e misses a group: so as many vote on it as on a new row, with the same noise.
-        count, ones = round(TREES * math.e), np.ones(len(rows))
+        count, ones, voters = round(TREES * math.e), np.ones(len(rows)), np.zeros(len(rows))
         for tree, drawn in self.learner.trees(
             codes, self.y[rows], self.schema, ones, groups, count
         ):
             add_votes(*tree, codes, np.flatnonzero(drawn == 0), votes)
-        return votes / votes.sum(axis=1, keepdims=True)
+            voters += drawn == 0
+        return votes / voters[:, None]
 
     def cross_validate(self, features: Ints, rows: Ints, folds: Ints) -> Floats:
         return np.stack([RefitSession.leave_one_out(self, features, rows, f) for f in folds])

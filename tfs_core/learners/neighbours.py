@@ -7,11 +7,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tfs_core.arrays import Floats, Ints
+from tfs_core.arrays import Floats, Ints, Labels
 from tfs_core.errors import check_count
 from tfs_core.jit import kernel, kernel_part
 from tfs_core.learners.neighbour_search import Keys, Singles, keep_nearest, list_nearest, shortlists
-from tfs_core.learners.weights import weighted_rows
+from tfs_core.learners.weights import as_votes, weighted_rows
 from tfs_core.problem.problem import Schema
 
 
@@ -24,14 +24,14 @@ class NearestNeighbours:
         check_count("k", self.k)
 
     def fit(
-        self, X: Floats, y: Ints, schema: Schema, weights: Floats | None = None
+        self, X: Floats, y: Labels, schema: Schema, weights: Floats | None = None
     ) -> NeighbourModel:
         X, y, weights = weighted_rows(X, y, weights)
         return NeighbourModel(
             self.k, np.array(X, dtype=np.float64, order="C"), y.copy(), weights, schema
         )
 
-    def session(self, X: Floats, y: Ints, schema: Schema) -> NeighbourSession:
+    def session(self, X: Floats, y: Labels, schema: Schema) -> NeighbourSession:
         return NeighbourSession(self.k, X, y, schema)
 
 
@@ -39,7 +39,7 @@ class NearestNeighbours:
 class NeighbourModel:
     k: int
     X: Floats
-    y: Ints
+    y: Labels
     weights: Floats
     schema: Schema
 
@@ -56,8 +56,8 @@ class NeighbourModel:
         return self._scores(self.X, folds, folds, 2 * self.k + 2 if crowded else self.k + 2)
 
     def _scores(self, queries: Floats, folds: Ints, query_folds: Ints, wanted: int) -> Floats:
-        scores = np.zeros((len(folds), len(queries), self.schema.n_classes))
-        table = self.X, self.schema.levels, self.y, self.weights, folds
+        scores = np.zeros((len(folds), len(queries), self.schema.width))
+        table = self.X, self.schema.levels, *as_votes(self.y, self.schema), self.weights, folds
         for block in shortlists(queries, self.X, self.schema.levels, wanted):
             _vote(*block, queries, query_folds, *table, self.k, wanted, scores)
         return scores
@@ -67,7 +67,7 @@ class NeighbourModel:
 class NeighbourSession:
     k: int
     X: Floats
-    y: Ints
+    y: Labels
     schema: Schema
 
     def predict(self, features: Ints, train: Ints, test: Ints) -> Floats:
@@ -99,6 +99,7 @@ def _vote(
     X: Floats,
     levels: Ints,
     y: Ints,
+    amounts: Floats,
     weights: Floats,
     folds: Ints,
     k: int,
@@ -110,7 +111,7 @@ def _vote(
     near, voters = np.empty(n + 1, dtype=np.int64), np.empty(n + 1, dtype=np.int64)
     gaps, reach = np.empty(n + 1), np.empty(n + 1)
     for q in range(len(radii)):
-        query = start + q
+        query, at = start + q, np.uint64(start + q)
         listed = list_nearest(floors, ranked, seconds, q, radii[q], near)
         listed = keep_nearest(queries, query, X, levels, listed, wanted, radii[q], near, gaps)
         for repeat in range(len(folds)):
@@ -124,7 +125,7 @@ def _vote(
                     voters[found] = row
                     found += folds[repeat, row] != own
                 found = keep_nearest(queries, query, X, levels, found, k, math.inf, voters, reach)
-            _share_votes(voters, reach, found, k, y, weights, scores, repeat, np.uint64(query))
+            _share_votes(voters, reach, found, k, y, amounts, weights, scores, repeat, at)
 
 
 @kernel_part
@@ -134,12 +135,13 @@ def _share_votes(
     found: int,
     k: int,
     y: Ints,
+    amounts: Floats,
     weights: Floats,
     scores: Floats,
     repeat: int,
     query: np.uint64,
 ) -> None:
-    """Each class's share of the `k` nearest voters' weight; equal shares if there is no voter."""
+    """The weighted mean of the `k` nearest voters' votes; equal shares if there is no voter."""
     places = min(k, found)
     inside, stop = places, places
     while stop < found and reach[stop] == reach[places - 1]:
@@ -151,7 +153,7 @@ def _share_votes(
     for t in range(stop):
         voter = np.uint64(voters[t])
         parts = weights[voter] * (whole if t < inside else places - inside)
-        scores[repeat, query, np.uint64(y[voter])] += parts
+        scores[repeat, query, np.uint64(y[voter])] += parts * amounts[voter]
         total += parts
     for label in range(scores.shape[2]):
         share = scores[repeat, query, label] / total

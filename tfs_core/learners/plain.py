@@ -1,4 +1,4 @@
-"""The plain path: any scikit-learn classifier, refitted for every question."""
+"""The plain path: any scikit-learn classifier or regressor, refitted for every question."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -12,7 +12,7 @@ from sklearn.base import clone
 from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import has_fit_parameter
 
-from tfs_core.arrays import Floats, Ints
+from tfs_core.arrays import Floats, Ints, Labels
 from tfs_core.errors import InputError
 from tfs_core.learners.protocol import Model
 from tfs_core.learners.refit import ConstantModel, RefitSession
@@ -33,7 +33,7 @@ class PlainLearner:
     seed: int = 0
     takes_gaps: bool = False
 
-    def fit(self, X: Floats, y: Ints, schema: Schema, weights: Floats | None = None) -> Model:
+    def fit(self, X: Floats, y: Labels, schema: Schema, weights: Floats | None = None) -> Model:
         arguments = {}
         if weights is not None:
             if name := _weight_argument(self.estimator):
@@ -47,11 +47,11 @@ class PlainLearner:
             return ConstantModel.of(y, schema.n_classes)
         return PlainModel(*self._fitted(X, y, schema, arguments))
 
-    def session(self, X: Floats, y: Ints, schema: Schema) -> RefitSession:
+    def session(self, X: Floats, y: Labels, schema: Schema) -> RefitSession:
         return RefitSession(self, X, y, schema)
 
     def _fitted(
-        self, X: Floats, y: Ints, schema: Schema, arguments: dict[str, Floats]
+        self, X: Floats, y: Labels, schema: Schema, arguments: dict[str, Floats]
     ) -> tuple[Any, "View"]:
         refusals: dict[bool, Exception] = {}
         for view in self._views(schema):
@@ -99,7 +99,7 @@ class View:
             table[column.name] = values
         return pd.DataFrame(table)
 
-    def labels(self, y: Ints) -> Any:
+    def labels(self, y: Labels) -> Any:
         return np.array(self.schema.classes)[y] if self.schema.classes else y
 
     def codes(self, labels: Any) -> Ints:
@@ -113,8 +113,10 @@ class PlainModel:
     view: View
 
     def predict_proba(self, X: Floats) -> Floats:
-        scores = np.zeros((len(X), self.view.schema.n_classes))
-        if len(X):
+        scores = np.zeros((len(X), self.view.schema.width))
+        if len(X) and not self.view.schema.n_classes:
+            scores[:, 0] = np.ravel(self.estimator.predict(self.view.table(X)))
+        elif len(X):
             scores[:, self.view.codes(self.estimator.classes_)] = self._scores(self.view.table(X))
         return scores
 

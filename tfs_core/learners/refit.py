@@ -13,12 +13,14 @@ from tfs_core.problem.problem import Schema
 
 @dataclass(frozen=True, eq=False)
 class ConstantModel:
-    """What can be said from one class, or from no rows."""
+    """What can be said from equal labels, or from no rows."""
 
     scores: Floats
 
     @classmethod
-    def of(cls, y: Ints, n_classes: int) -> ConstantModel:
+    def of(cls, y: Labels, n_classes: int) -> ConstantModel:
+        if not n_classes:
+            return cls(np.array([y.mean() if len(y) else 0.0]))
         counts = np.bincount(y, minlength=n_classes) if len(y) else np.ones(n_classes)
         return cls(counts / counts.sum())
 

@@ -1,11 +1,11 @@
 """The named learners with all that is known of each, and the way from `classifier=` to one."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
-from sklearn.base import BaseEstimator, is_classifier
+from sklearn.base import BaseEstimator, is_classifier, is_regressor
 
 from tfs_core.errors import InputError, check_choice
 from tfs_core.learners.bayes import NaiveBayes
@@ -15,6 +15,7 @@ from tfs_core.learners.logistic import Logistic
 from tfs_core.learners.neighbours import NearestNeighbours
 from tfs_core.learners.plain import PlainLearner
 from tfs_core.learners.protocol import Learner
+from tfs_core.learners.ridge import Ridge
 from tfs_core.learners.svm import SupportVectorMachine
 
 
@@ -34,6 +35,8 @@ class LearnerKind:
     source_for_one_fit: int | None = None
     source_for_many_fits: int = 3_000
     """With the one before: the most source rows that a method takes, before it samples them."""
+    counterpart: str = "linear"
+    """The nearest learner for the other kind of outcome."""
 
 
 LEARNERS: dict[str, LearnerKind] = {
@@ -53,11 +56,14 @@ LEARNERS: dict[str, LearnerKind] = {
         compares_rows=False,
         source_for_many_fits=20_000,
     ),
-    "knn": LearnerKind("5-NN", "The five nearest rows vote.", NearestNeighbours, growth=1.5),
+    "knn": LearnerKind(
+        "5-NN", "The five nearest rows vote.", NearestNeighbours, growth=1.5, counterpart="knn"
+    ),
     "svm": LearnerKind(
         "SVM",
         "A support vector machine with a curved boundary. Slow on many rows.",
         SupportVectorMachine,
+        counterpart="knn",
         growth=1.9,
         source_for_one_fit=10_000,
     ),
@@ -72,6 +78,7 @@ LEARNERS: dict[str, LearnerKind] = {
         "C4.5",
         "One pruned decision tree. It takes gaps as they are.",
         C45,
+        counterpart="forest",
         growth=1.5,
         compares_rows=False,
         source_for_many_fits=5_000,
@@ -80,34 +87,74 @@ LEARNERS: dict[str, LearnerKind] = {
         "Forest",
         "A random forest of 100 trees. It finds interactions, and is slow in a search.",
         Forest,
+        counterpart="forest",
         seeded=True,
         growth=1.1,
         compares_rows=False,
     ),
 }
+REGRESSORS: dict[str, LearnerKind] = {
+    "linear": LearnerKind(
+        "Linear",
+        "Ridge regression: a weighted sum of the features. The quickest.",
+        Ridge,
+        growth=1.0,
+        compares_rows=False,
+        source_for_many_fits=20_000,
+        counterpart="logistic",
+    ),
+    "knn": replace(LEARNERS["knn"], help="The mean of the five nearest rows."),
+    "forest": LEARNERS["forest"],
+}
+_BY_OUTCOME = {"class": LEARNERS, "number": REGRESSORS}
 QUICKEST = "nb"
 _USERS_OWN = LearnerKind("Your classifier", "Any scikit-learn classifier.", PlainLearner)
 
 
-def learner_kind(classifier: Any) -> LearnerKind:
+def is_named(classifier: Any) -> bool:
+    """Whether this is the name of one of our classifiers or regressors."""
+    return isinstance(classifier, str) and classifier in LEARNERS | REGRESSORS
+
+
+def suited(classifier: Any, outcome: str) -> Any:
+    """The learner that `classifier` stands for, where the outcome is "class" or "number"."""
+    own = _BY_OUTCOME[outcome]
+    if not isinstance(classifier, str) or classifier in own:
+        return classifier
+    if not is_named(classifier):
+        check_choice("regressor" if outcome == "number" else "classifier", classifier, own)
+    return (LEARNERS | REGRESSORS)[classifier].counterpart
+
+
+def learner_notes(classifier: Any, outcome: str) -> list[str]:
+    """A note, if another learner stands in for the one named."""
+    if (used := suited(classifier, outcome)) is classifier:
+        return []
+    wanted = "a number" if outcome == "number" else "classes"
+    return [f"{classifier} cannot predict {wanted}, so the nearest that can was used: {used}."]
+
+
+def learner_kind(classifier: Any, outcome: str = "class") -> LearnerKind:
     if not isinstance(classifier, str):
         return _USERS_OWN
-    check_choice("classifier", classifier, LEARNERS)
-    return LEARNERS[classifier]
+    return _BY_OUTCOME[outcome][suited(classifier, outcome)]
 
 
-def learner_titles() -> dict[str, str]:
-    return {name: kind.title for name, kind in LEARNERS.items()}
+def learner_titles(outcome: str = "class") -> dict[str, str]:
+    return {name: kind.title for name, kind in _BY_OUTCOME[outcome].items()}
 
 
-def get_learner(classifier: Any, seed: int = 0) -> Learner:
+def get_learner(classifier: Any, seed: int = 0, outcome: str = "class") -> Learner:
     if isinstance(classifier, str):
-        kind = learner_kind(classifier)
+        kind = learner_kind(classifier, outcome)
         return kind.make(seed) if kind.seeded else kind.make()
-    if not (isinstance(classifier, BaseEstimator) and is_classifier(classifier)):
+    noun, fits = (
+        ("regressor", is_regressor) if outcome == "number" else ("classifier", is_classifier)
+    )
+    if not (isinstance(classifier, BaseEstimator) and fits(classifier)):
         raise InputError(
-            f"{classifier!r} is not a classifier: give one of {', '.join(LEARNERS)}, or an "
-            "instance of a scikit-learn classifier."
+            f"{classifier!r} is not a {noun}, which the outcome {outcome!r} needs: give one of "
+            f"{', '.join(_BY_OUTCOME[outcome])}, or an instance of a scikit-learn {noun}."
         )
     return PlainLearner(classifier, seed)
 

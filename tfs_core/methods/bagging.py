@@ -17,6 +17,8 @@ from tfs_core.randomness import stream
 class TrBagg(Ensemble):
     """Bagging on both domains, keeping only the models that do the target no harm."""
 
+    needs_classes = "its models are chosen by their votes"
+
     def _transfer(
         self, prepared: Prepared, learner: Learner, progress: ProgressCallback | None
     ) -> Fit:
@@ -37,6 +39,8 @@ class TrBagg(Ensemble):
 
 class DoubleBootstrap(Ensemble):
     """Bagging on the target and on the source rows that a bag of target models gets right."""
+
+    needs_classes = "it keeps the source rows that are classified correctly"
 
     def _transfer(
         self, prepared: Prepared, learner: Learner, progress: ProgressCallback | None

@@ -8,15 +8,18 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.utils import Tags
+from sklearn.metrics import accuracy_score, r2_score
+from sklearn.utils import RegressorTags, Tags
+from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
 from tfs_core.arrays import Floats, Ints
-from tfs_core.errors import check_count
+from tfs_core.errors import InputError, check_choice, check_count
 from tfs_core.learners.protocol import Learner, Model
-from tfs_core.learners.registry import describe_classifier, get_learner
+from tfs_core.learners.registry import describe_classifier, get_learner, learner_notes, suited
 from tfs_core.methods.inputs import as_problem, encode_like, input_warnings
 from tfs_core.methods.sizes import limit_source, source_limit
+from tfs_core.problem.outcome import KINDS
 from tfs_core.problem.preparation import prepare
 from tfs_core.problem.problem import Prepared, Problem
 from tfs_core.progress import ProgressCallback
@@ -44,7 +47,7 @@ class SubsetModel:
 
 
 class TransferMethod(ClassifierMixin, BaseEstimator):
-    """A classifier for the target that may also learn from a source.
+    """A classifier or, with `outcome="number"`, a regressor that may also learn from a source.
 
     A fitted one has `details_` (what it learned), `notes_` (such as any sampling) and `finished_`
     (False if it was stopped, and so holds its best model so far).
@@ -55,10 +58,13 @@ class TransferMethod(ClassifierMixin, BaseEstimator):
     """True for a method that fits its learner dozens of times, and so samples a large source."""
     takes_gaps: ClassVar[bool] = True
     """False for a method that needs gaps filled even when its learner does not."""
+    needs_classes: ClassVar[str] = ""
+    """For a method that cannot predict a number, why: "its trees split by class"."""
 
-    def __init__(self, classifier: Any = "nb", seed: int = 0) -> None:
+    def __init__(self, classifier: Any = "nb", seed: int = 0, *, outcome: str = "class") -> None:
         self.classifier = classifier
         self.seed = seed
+        self.outcome = outcome
 
     def fit(self, X: Any, y: Any, source: Any = None, groups: Any = None) -> Self:
         """Learn from target rows `X, y` and the pair `source=(X_source, y_source)`.
@@ -66,22 +72,31 @@ class TransferMethod(ClassifierMixin, BaseEstimator):
         Several sources are `{name: pair}`. Without any, every method is target-only. Target rows
         with the same value in `groups` stay together in the method's inner splits.
         """
-        given = as_problem(X, y, source if self.uses_source else None, groups)
-        given.problem.require_labels("A classifier")
+        self.check_options()
+        given = as_problem(X, y, source if self.uses_source else None, groups, self.outcome)
+        given.problem.require_labels(f"A {given.problem.outcome.learner_noun}")
         for message in input_warnings(given):
             warnings.warn(message, stacklevel=2)
         self.fit_problem(given.problem)
-        self.classes_, self.encoding_ = given.classes, given.encoding
-        self.__dict__.pop("feature_names_in_", None)
+        self.encoding_ = given.encoding
+        for stale in ("classes_", "feature_names_in_"):
+            self.__dict__.pop(stale, None)
+        if len(given.classes):
+            self.classes_ = given.classes
         if given.named:
             self.feature_names_in_ = np.array(given.encoding.features, dtype=object)
         return self
 
     def fit_problem(self, problem: Problem, progress: ProgressCallback | None = None) -> Self:
-        """Learn from rows that are encoded but not prepared. Predict with `predict_encoded`."""
+        """Learn from rows that are encoded but not prepared. Predict with `predict_encoded`.
+
+        The problem says what kind of outcome it has.
+        """
         self.check_options()
+        self.check_outcome(problem.outcome.kind)
         if not len(problem.target):
-            problem.require_labels("A classifier")
+            problem.require_labels(f"A {problem.outcome.learner_noun}")
+        self.outcome_ = problem.outcome
         learner = self._learner()
         notes: list[str] = []
         if self.uses_source and len(problem.source):
@@ -91,39 +106,60 @@ class TransferMethod(ClassifierMixin, BaseEstimator):
         else:
             prepared, preparation = prepare(problem.without_source(), learner.takes_gaps)
             fit = Fit(fit_pooled(prepared, learner), {"source_rows": 0})
+        notes += learner_notes(self.classifier, problem.outcome.kind)
         self.preparation_, self.model_ = preparation, fit.model
         self.details_, self.notes_, self.finished_ = fit.details, notes + fit.notes, fit.finished
         self.n_features_in_ = len(problem.features)
         return self
 
     def predict_encoded(self, X: Floats) -> Floats:
-        """A column for each of `problem.classes`, for rows encoded as the problem's are."""
+        """Predictions (rows, `outcome.width`), for rows encoded as the problem's are."""
         check_is_fitted(self, "model_")
         return self.model_.predict_proba(self.preparation_.apply(X))
 
+    @available_if(lambda method: method.outcome == "class")
     def predict_proba(self, X: Any) -> Floats:
+        return self._predictions(X)
+
+    def predict(self, X: Any) -> Any:
+        predictions = self._predictions(X)
+        y = self.outcome_.decide(predictions)
+        return self.classes_[y] if self.outcome_.classes else y
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """As everywhere in scikit-learn: a classifier's accuracy, a regressor's R²."""
+        measure = r2_score if self.outcome == "number" else accuracy_score
+        return float(measure(y, self.predict(X), sample_weight=sample_weight))
+
+    def _predictions(self, X: Any) -> Floats:
         check_is_fitted(self, "encoding_")
         by_name = hasattr(self, "feature_names_in_")
         return self.predict_encoded(encode_like(self.encoding_, X, by_name, type(self).__name__))
 
-    def predict(self, X: Any) -> Any:
-        best = self.predict_proba(X).argmax(axis=1)
-        return self.classes_[best]
-
     def check_options(self) -> None:
         """Raise `InputError` for a bad constructor argument, before any work is done."""
         check_count("seed", self.seed, least=0)
-        get_learner(self.classifier, self.seed)
+        self.check_outcome(self.outcome)
+        get_learner(self.classifier, self.seed, self.outcome)
+
+    @classmethod
+    def check_outcome(cls, outcome: str) -> None:
+        check_choice("outcome", outcome, KINDS)
+        if cls.needs_classes and outcome != "class":
+            raise InputError(
+                f"{cls.__name__} is only for classes, as {cls.needs_classes}: for a number choose "
+                "another method, such as auto or pooled, or cut the label into classes."
+            )
 
     @property
     def learner_name(self) -> str:
-        return describe_classifier(self.classifier)
+        return describe_classifier(suited(self.classifier, self.outcome))
 
     def _learner(self) -> Learner:
-        return get_learner(self.classifier, self.seed)
+        return get_learner(self.classifier, self.seed, self.outcome_.kind)
 
     def _source_limit(self) -> int | None:
-        return source_limit(self.classifier, self.many_fits)
+        return source_limit(self.classifier, self.many_fits, self.outcome_.kind)
 
     def _transfer(
         self, prepared: Prepared, learner: Learner, progress: ProgressCallback | None
@@ -134,6 +170,9 @@ class TransferMethod(ClassifierMixin, BaseEstimator):
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = tags.input_tags.string = tags.input_tags.sparse = True
+        if self.outcome == "number":
+            tags.estimator_type, tags.classifier_tags = "regressor", None
+            tags.regressor_tags = RegressorTags()
         return tags
 
 

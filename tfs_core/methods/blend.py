@@ -33,6 +33,7 @@ class Blend(TransferMethod):
     name. All that a candidate learns is learned again in each fold.
     """
 
+    needs_classes = "it aligns the domains class by class"
     many_fits: ClassVar[bool] = True
 
     def _transfer(

@@ -1,4 +1,8 @@
-"""TrAdaBoost (Dai et al. 2007) and its dynamic form (Al-Stouhi and Reddy 2011), for K classes."""
+"""TrAdaBoost (Dai et al. 2007) and its dynamic form (Al-Stouhi and Reddy 2011), for K classes.
+
+For a number it is TrAdaBoost.R2 (Pardoe and Stone 2010): a row is missed by its error's share of
+the largest, and the vote is a weighted median.
+"""
 
 from typing import ClassVar
 
@@ -6,7 +10,7 @@ import numpy as np
 
 from tfs_core.learners.protocol import Learner
 from tfs_core.methods.base import Fit
-from tfs_core.methods.voting import Ensemble, Vote, reweighing
+from tfs_core.methods.voting import Ensemble, MedianVote, Vote, reweighing
 from tfs_core.problem.problem import Prepared
 from tfs_core.progress import ProgressCallback, should_stop
 
@@ -30,28 +34,30 @@ class TrAdaBoost(Ensemble):
     ) -> Fit:
         rows, m = prepared.target.joined(prepared.source), len(prepared.target)
         refit = reweighing(learner, rows, prepared.schema)
-        K = max(2, len(np.unique(prepared.target.y)))
+        outcome = prepared.outcome
+        K = max(2, len(np.unique(prepared.target.y))) if outcome.classes else 2
         beta = 1 / (1 + np.sqrt(2 * np.log(len(prepared.source)) / self.rounds))
         weights = np.full(len(rows), 1 / len(rows))
         models, votes = [], []
         for done in range(1, self.rounds + 1):
             model, scores = refit(weights)
-            missed = scores.argmax(axis=1) != rows.y
+            missed = outcome.misses(scores, rows.y)
             error = np.clip(np.average(missed[:m], weights=weights[:m]), _LEAST_ERROR, 1 - 1 / K)
             beta_t = error / ((1 - error) * (K - 1))
             if not np.isclose(beta_t, 1):
                 models.append(model)
                 votes.append(-np.log(beta_t))
             correction = K * (1 - error) if self.dynamic else 1
-            on_target = np.where(missed[:m], 1 / beta_t, 1)
-            on_source = np.where(missed[m:], beta, 1) * correction
+            on_target = (1 / beta_t) ** missed[:m]
+            on_source = beta ** missed[m:] * correction
             weights = weights * np.concatenate([on_target, on_source])
             weights = np.maximum(weights / weights.sum(), _LEAST_WEIGHT)
             if should_stop(progress, "Boosting", done, self.rounds):
                 break
 
         half = len(models) // 2
-        vote = Vote(models[half:], np.array(votes[half:])) if models else Vote.equal([model])
+        ballot = Vote if outcome.classes else MedianVote
+        vote = ballot(models[half:], np.array(votes[half:])) if models else ballot.equal([model])
         details = {
             "source_rows": len(prepared.source),
             "voters": len(vote.models),
@@ -63,4 +69,5 @@ class TrAdaBoost(Ensemble):
 class DynamicTrAdaBoost(TrAdaBoost):
     """TrAdaBoost with a correction that keeps well-classified source rows from fading."""
 
+    needs_classes = "its correction rests on a share of wrong votes"
     dynamic = True

@@ -27,6 +27,7 @@ class CDTIT(TransferMethod):
     It is its own tree, so `classifier` has no effect.
     """
 
+    needs_classes = "it grows a tree that parts them"
     many_fits: ClassVar[bool] = True
     source_in_leaves: ClassVar[bool] = True
     """False lets the source choose the tests only: the target alone prunes and fills the leaves."""

@@ -25,8 +25,10 @@ class Pass(TransferMethod):
         correction: bool = False,
         per_class: bool = False,
         cut_by: str = "mean_p",
+        *,
+        outcome: str = "class",
     ) -> None:
-        super().__init__(classifier, seed)
+        super().__init__(classifier, seed, outcome=outcome)
         self.features = features
         self.threshold = threshold
         self.ties = ties
@@ -69,8 +71,10 @@ class CFSWIT(TransferMethod):
         correction: bool = False,
         per_class: bool = False,
         cut_by: str = "mean_p",
+        *,
+        outcome: str = "class",
     ) -> None:
-        super().__init__(classifier, seed)
+        super().__init__(classifier, seed, outcome=outcome)
         self.patience = patience
         self.max_evaluations = max_evaluations
         self.direction = direction

@@ -32,8 +32,10 @@ class Map(Protocol):
 class Embedding(TransferMethod):
     takes_gaps: ClassVar[bool] = False
 
-    def __init__(self, classifier: Any = "nb", seed: int = 0, components: int = 10) -> None:
-        super().__init__(classifier, seed)
+    def __init__(
+        self, classifier: Any = "nb", seed: int = 0, components: int = 10, *, outcome: str = "class"
+    ) -> None:
+        super().__init__(classifier, seed, outcome=outcome)
         self.components = components
 
     def check_options(self) -> None:

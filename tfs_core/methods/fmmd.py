@@ -15,8 +15,15 @@ from tfs_core.progress import ProgressCallback
 class FMMD(TransferMethod):
     """Pools both domains without the features whose weight in the MMD is above `threshold`."""
 
-    def __init__(self, classifier: Any = "nb", seed: int = 0, threshold: float = 0.1) -> None:
-        super().__init__(classifier, seed)
+    def __init__(
+        self,
+        classifier: Any = "nb",
+        seed: int = 0,
+        threshold: float = 0.1,
+        *,
+        outcome: str = "class",
+    ) -> None:
+        super().__init__(classifier, seed, outcome=outcome)
         self.threshold = threshold
 
     def check_options(self) -> None:

@@ -14,12 +14,12 @@ import pandas as pd
 from scipy.sparse import issparse
 from sklearn.exceptions import DataConversionWarning
 
-from tfs_core.arrays import Floats, Ints
+from tfs_core.arrays import Floats, Ints, Labels
 from tfs_core.domains.columns import with_columns
 from tfs_core.domains.spelling import column_key, value_key
 from tfs_core.errors import InputError
 from tfs_core.problem.encoding import Encoding, build_problem, category_name
-from tfs_core.problem.outcome import Classes
+from tfs_core.problem.outcome import Classes, Number, Outcome
 from tfs_core.problem.problem import Problem
 
 # The scales are far apart if any feature is off by the first factor, or most are by the second.
@@ -36,7 +36,7 @@ class Given:
     n_source_rows: int
 
 
-def as_problem(X: Any, y: Any, source: Any, groups: Any) -> Given:
+def as_problem(X: Any, y: Any, source: Any, groups: Any, kind: str = "class") -> Given:
     target, named = _as_frame(X, "X"), _has_names(X)
     features = list(target.columns)
     if y is None:
@@ -49,13 +49,13 @@ def as_problem(X: Any, y: Any, source: Any, groups: Any) -> Given:
     source_frame, source_labels = (
         pd.concat(parts, ignore_index=True) for parts in zip(*sources.values(), strict=True)
     )
-    classes = _classes(labels)
-    source_codes = _class_codes(source_labels, classes)
-    if source_labels.notna().any() and (source_codes < 0).all():
-        raise InputError(
-            f"The target's classes ({_listed(classes)}) and the source's "
-            f"({_listed(source_labels.dropna().unique())}) have none in common: name them alike."
-        )
+    outcome: Outcome = Number()
+    if kind == outcome.kind:
+        classes, target_codes = np.arange(0), _amounts(labels, "y")
+        source_codes = _amounts(source_labels, "The source's y")
+    else:
+        classes, target_codes, source_codes = _coded_classes(labels, source_labels)
+        outcome = Classes(tuple(classes.tolist()))
 
     group_names = None
     if groups is not None:
@@ -66,13 +66,36 @@ def as_problem(X: Any, y: Any, source: Any, groups: Any) -> Given:
     encoding = Encoding.of([target, source_frame], features, categorical)
     problem = build_problem(
         encoding,
-        Classes(tuple(classes.tolist())),
-        (target, _class_codes(labels, classes)),
+        outcome,
+        (target, target_codes),
         (source_frame, source_codes),
         group_names,
         sizes={name: len(frame) for name, (frame, _) in sources.items()},
     )
     return Given(problem, encoding, classes, named, len(source_frame))
+
+
+def _coded_classes(
+    labels: pd.Series, source_labels: pd.Series
+) -> tuple[np.ndarray, Labels, Labels]:
+    classes = _classes(labels)
+    source_codes = _class_codes(source_labels, classes)
+    if source_labels.notna().any() and (source_codes < 0).all():
+        raise InputError(
+            f"The target's classes ({_listed(classes)}) and the source's "
+            f"({_listed(source_labels.dropna().unique())}) have none in common: name them alike."
+        )
+    return classes, _class_codes(labels, classes), source_codes
+
+
+def _amounts(labels: pd.Series, what: str) -> Floats:
+    numbers = pd.to_numeric(labels, errors="coerce")
+    if len(words := labels[numbers.isna() & labels.notna()]):
+        raise InputError(
+            f"{what} holds {words.iloc[0]!r}, and a regressor needs numbers: correct it, or "
+            'use outcome="class".'
+        )
+    return Number().encode(numbers.to_numpy(dtype=np.float64, na_value=np.nan))
 
 
 def _sources(
@@ -121,8 +144,8 @@ def input_warnings(given: Given) -> list[str]:
     messages = []
     if unused := given.n_source_rows - len(given.problem.source):
         messages.append(
-            f"{unused:,} source rows were set aside: they have no label, or a class that the "
-            "target lacks."
+            f"{unused:,} source rows were set aside: they have no label"
+            + (", or a class that the target lacks." if len(given.classes) else ".")
         )
     if far := _far_apart(given.problem):
         messages.append(
@@ -235,7 +258,10 @@ def _classes(labels: pd.Series) -> np.ndarray:
     if classes.dtype.kind == "f" and np.isinf(classes).any():
         raise InputError("y holds infinity, which is no class: make it a gap, or name the class.")
     if classes.dtype.kind == "f" and (classes % 1).any():
-        raise InputError("y is continuous, and a classifier needs classes: cut it into a few.")
+        raise InputError(
+            "y is continuous, and a classifier needs classes: cut it into a few, or use "
+            'outcome="number".'
+        )
     return classes
 
 

@@ -34,15 +34,19 @@ METHODS: dict[str, type[TransferMethod]] = {
 }
 
 
-def make_method(name: str, classifier: Any = "nb", seed: int = 0, **options: Any) -> TransferMethod:
-    """A transfer method as a scikit-learn classifier.
+def make_method(
+    name: str, classifier: Any = "nb", seed: int = 0, *, outcome: str = "class", **options: Any
+) -> TransferMethod:
+    """A transfer method as a scikit-learn classifier or, with `outcome="number"`, a regressor.
 
     Fit it with `fit(X, y, source=(X_source, y_source))`. `classifier` is a name such as "nb",
-    or any scikit-learn classifier; `options` are the method's own.
+    or any scikit-learn classifier or regressor; `options` are the method's own.
     """
     check_choice("method", name, METHODS)
+    METHODS[name].check_outcome(outcome)
     method = METHODS[name](classifier=classifier, seed=seed)
-    known = sorted(method.get_params(deep=False).keys() - {"classifier", "seed"})
+    method.outcome = outcome
+    known = sorted(method.get_params(deep=False).keys() - {"classifier", "seed", "outcome"})
     for option in options:
         if option not in known:
             cure = f"choose among {', '.join(known)}" if known else "it takes none"

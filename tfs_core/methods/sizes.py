@@ -8,8 +8,8 @@ from tfs_core.problem.problem import Problem
 from tfs_core.randomness import stream
 
 
-def source_limit(classifier: Any, many_fits: bool) -> int | None:
-    kind = learner_kind(classifier)
+def source_limit(classifier: Any, many_fits: bool, outcome: str = "class") -> int | None:
+    kind = learner_kind(classifier, outcome)
     return kind.source_for_many_fits if many_fits else kind.source_for_one_fit
 
 
@@ -19,7 +19,7 @@ def limit_source(problem: Problem, limit: int | None, seed: int) -> tuple[Proble
         return problem, []
     note = (
         f"A seeded sample of {limit:,} of the {len(problem.source):,} source rows was used; "
-        "pooled and pass with nb take them all."
+        "pooled and pass with nb or linear take them all."
     )
     rows = sample_rows(
         problem.outcome.strata(problem.source.y), limit, stream(seed, "source sample")

@@ -31,8 +31,10 @@ class Swarm(TransferMethod):
         patience: int = SwarmOptions.patience,
         max_life: int = SwarmOptions.max_life,
         pulls: Sequence[float] = SwarmOptions.pulls,
+        *,
+        outcome: str = "class",
     ) -> None:
-        super().__init__(classifier, seed)
+        super().__init__(classifier, seed, outcome=outcome)
         self.fitness = fitness
         self.weights = weights
         self.min_features = min_features

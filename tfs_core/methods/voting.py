@@ -24,8 +24,10 @@ class Ensemble(TransferMethod):
 
     many_fits: ClassVar[bool] = True
 
-    def __init__(self, classifier: Any = "nb", seed: int = 0, rounds: int = 100) -> None:
-        super().__init__(classifier, seed)
+    def __init__(
+        self, classifier: Any = "nb", seed: int = 0, rounds: int = 100, *, outcome: str = "class"
+    ) -> None:
+        super().__init__(classifier, seed, outcome=outcome)
         self.rounds = rounds
 
     def check_options(self) -> None:
@@ -50,6 +52,17 @@ class Vote:
             for model, weight in zip(self.models, self.weights, strict=True)
         )
         return tally / np.sum(tally, axis=1, keepdims=True)
+
+
+class MedianVote(Vote):
+    """Each model names a number. The answer is their weighted median."""
+
+    def predict_proba(self, X: Floats) -> Floats:
+        named = np.hstack([model.predict_proba(X) for model in self.models])
+        order = np.argsort(named, axis=1)
+        middle = (self.weights[order].cumsum(axis=1) >= self.weights.sum() / 2).argmax(axis=1)
+        rows = np.arange(len(X))
+        return named[rows, order[rows, middle], None]
 
 
 def ballots(scores: Floats) -> Floats:

@@ -90,6 +90,10 @@ class Outcome(ABC):
         """How strange each label is, given its prediction: 0 or more."""
 
     @abstractmethod
+    def misses(self, predictions: Floats, y: Labels) -> Floats:
+        """How badly each row is missed: 0 for a hit, and 1 for the worst."""
+
+    @abstractmethod
     def has_enough(self, y: Labels) -> bool:
         """Whether a model can be learned from these labels, and judged by them."""
 
@@ -153,6 +157,9 @@ class Classes(Outcome):
 
     def nonconformity(self, predictions: Floats, y: Labels) -> Floats:
         return _compiled().nonconformity(predictions, y)
+
+    def misses(self, predictions: Floats, y: Labels) -> Floats:
+        return (self.decide(predictions) != y).astype(np.float64)
 
     def has_enough(self, y: Labels) -> bool:
         return len(np.unique(y)) >= 2
@@ -229,6 +236,10 @@ class Number(Outcome):
 
     def nonconformity(self, predictions: Floats, y: Labels) -> Floats:
         return np.abs(y - predictions[..., 0])
+
+    def misses(self, predictions: Floats, y: Labels) -> Floats:
+        errors = self.nonconformity(predictions, y)
+        return errors / (errors.max(initial=0) or 1)
 
     def has_enough(self, y: Labels) -> bool:
         return len(y) >= _LEAST_NUMBERS and bool(np.ptp(y) > 0)

@@ -19,6 +19,7 @@ Codes = NDArray[np.uint8]
 def grow(
     codes: Codes,
     y: Ints,
+    amounts: Floats,
     weights: Floats,
     rows: Ints,
     tried: int,
@@ -29,31 +30,34 @@ def grow(
     """Split until every leaf is pure, and count the nodes. `shares` gets their classes' shares.
 
     The best cut has the largest Σ_side Σ_class weight² / the side's weight, among `tried` columns
-    that vary at the node. `chance` seeds the draw of those.
+    that vary at the node. `chance` seeds the draw of those. `y` and `amounts` are `as_votes`: for
+    a number, the same sum is largest where the squared error is least.
     """
     n_classes, columns = shares.shape[1], np.arange(len(codes))
     tally, below = np.zeros((BINS, n_classes)), np.zeros(n_classes)
     sizes, used = np.zeros(BINS), np.zeros(BINS + 1, dtype=np.uint64)
+    votes = np.empty(len(y))
+    for row in rows:
+        votes[row] = weights[row] * amounts[row]
     nodes[0, 3], nodes[0, 4], at, size = 0, len(rows), 0, 1
     while at < size:
         own, counts = rows[nodes[at, 3] : nodes[at, 4]], shares[at]
-        total, present = 0.0, 0
+        total, mixed, one = 0.0, False, np.uint64(own[0])
         for label in range(n_classes):
             counts[label] = 0.0
         for row in own:
-            counts[np.uint64(y[np.uint64(row)])] += weights[np.uint64(row)]
-        for label in range(n_classes):
-            total += counts[label]
-            present += counts[label] > 0
+            counts[np.uint64(y[np.uint64(row)])] += votes[np.uint64(row)]
+            total += weights[np.uint64(row)]
+            mixed |= (y[np.uint64(row)] != y[one]) | (amounts[np.uint64(row)] != amounts[one])
         best, varying, nodes[at, 2] = -1.0, 0, 0
-        for turn in range(len(columns) if present > 1 else 0):
+        for turn in range(len(columns) if mixed else 0):
             chance = chance * 48271 % 2147483647 or 1
             pick = turn + (chance * (len(columns) - turn) >> 31)
             columns[turn], columns[pick] = columns[pick], columns[turn]
             values, low, high = codes[columns[turn]], BINS, 0
             for row in own:
                 place = values[np.uint64(row)]
-                tally[place, np.uint64(y[np.uint64(row)])] += weights[np.uint64(row)]
+                tally[place, np.uint64(y[np.uint64(row)])] += votes[np.uint64(row)]
                 sizes[place] += weights[np.uint64(row)]
                 low, high = min(low, np.int64(place)), max(high, np.int64(place))
             n_used = 0
