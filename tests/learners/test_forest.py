@@ -16,7 +16,7 @@ def test_a_tree_that_tries_every_column_is_scikit_learns():
     codes, weights = rng.integers(4, size=(3, 400), dtype=np.uint8), rng.random(400)
     y = (codes[0] + codes[1] * codes[2] + rng.integers(2, size=400)) % 3
     nodes, shares, votes = np.empty((800, 5), dtype=int), np.empty((800, 3)), np.zeros((400, 3))
-    size = grow(codes, y, weights, np.arange(400), 3, 1, nodes, shares)
+    size = grow(codes, y, np.ones(400), weights, np.arange(400), 3, 1, nodes, shares)
     add_votes(nodes[:size, :3].astype(np.int32), shares, codes, np.arange(400), votes)
     plain = DecisionTreeClassifier(random_state=0).fit(codes.T, y, weights)
     assert_allclose(votes, plain.predict_proba(codes.T), atol=1e-12)
