@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -11,12 +11,31 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from tfs_core.cli import options
-from tfs_core.cli.options import column_list, names, pairs
+from tfs_core.cli.options import column_list, names
 from tfs_core.errors import InputError
 
 if TYPE_CHECKING:
+    from pandas import DataFrame
+
     from tfs_core.domains.domains import Domains
     from tfs_core.files.reading import Table
+
+
+def _pairs(flag: str, metavar: str, help: str) -> options.Decorator:
+    """A repeatable option of the form LEFT=RIGHT, which is split once the names are known."""
+
+    def check(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> tuple[str, ...]:
+        for text in given:
+            if "=" not in text:
+                raise click.BadParameter(f"write {text!r} as {metavar}.")
+        return given
+
+    return click.option(flag, multiple=True, callback=check, metavar=metavar, help=help)
+
+
+def _in_table(flag: str, metavar: str, help: str) -> options.Decorator:
+    return click.option(flag, multiple=True, nargs=len(metavar.split()), metavar=metavar, help=help)
+
 
 _data_options = options.together(
     click.option("--task", metavar="NAME", help="A sample, such as tour, or a paper's task."),
@@ -39,10 +58,14 @@ _data_options = options.together(
     names("--categorical", "categorical", "Columns to read as categories."),
     names("--numeric", "numeric", "Columns to read as numbers."),
     names("--exact", "exact", "Columns in which letter case tells values apart."),
-    pairs("--match-column", "match_column", "SOURCE=TARGET", "Two names of one column."),
-    pairs("--match-class", "match_class", "SOURCE=TARGET", "Two names of one class."),
-    pairs("--missing", "missing", "COLUMN=CODE", "A code that means missing."),
-    pairs("--rescale", "rescale", "COLUMN=FACTOR[,OFFSET]", "Bring sources to the target's units."),
+    _pairs("--match-column", "SOURCE=TARGET", "Two names of one column."),
+    _pairs("--match-class", "SOURCE=TARGET", "Two names of one class."),
+    _pairs("--missing", "COLUMN=CODE", "A code that means missing."),
+    _pairs("--rescale", "COLUMN=FACTOR[,OFFSET]", "Bring all sources to the target's units."),
+    _in_table("--rename-in", "SOURCE COLUMN NAME", "One source's name for a column."),
+    _in_table("--rescale-in", "SOURCE COLUMN FACTOR[,OFFSET]", "Rescale in one source."),
+    _in_table("--missing-in", "TABLE COLUMN CODE", "A missing code in one source, or in target."),
+    _in_table("--same-in", "TABLE COLUMN OLD NEW", "Read one category or class as another."),
     click.option("--sheet", help="The sheet of a workbook."),
     click.option("--delimiter", help="Overrule the guess: a character, tab or space."),
     click.option("--decimal", help="Overrule the guess: . or ,"),
@@ -74,10 +97,14 @@ class Inputs:
     categorical: list[str] | None
     numeric: list[str] | None
     exact: list[str] | None
-    match_column: list[list[str]]
-    match_class: list[list[str]]
-    missing: list[list[str]]
-    rescale: list[list[str]]
+    match_column: tuple[str, ...]
+    match_class: tuple[str, ...]
+    missing: tuple[str, ...]
+    rescale: tuple[str, ...]
+    rename_in: tuple[tuple[str, str, str], ...]
+    rescale_in: tuple[tuple[str, str, str], ...]
+    missing_in: tuple[tuple[str, str, str], ...]
+    same_in: tuple[tuple[str, str, str, str], ...]
     sheet: str | None
     delimiter: str | None
     decimal: str | None
@@ -96,10 +123,12 @@ class Inputs:
         ):
             raise InputError("Only one file can be split: give it as --data FILE.")
         d = self._from_task(self.task) if self.task else self._from_files()
-        if self.rescale:
-            lines = {column: _numbers(line) for column, line in self.rescale}
-            d = d.replace(rescale=dict.fromkeys(d.source_names, lines))
-        return d
+        everywhere = [text.rsplit("=", 1) for text in self.rescale]
+        lines = [(source, *line) for source in d.source_names for line in everywhere]
+        rescale: dict[str, dict[str, list[float]]] = {}
+        for source, column, line in (*lines, *self.rescale_in):
+            rescale.setdefault(source, {})[column] = _numbers(line)
+        return d.replace(rescale=rescale) if rescale else d
 
     @property
     def files(self) -> list[str]:
@@ -108,7 +137,7 @@ class Inputs:
     @property
     def is_plain_task(self) -> bool:
         """Whether `load_task` alone gives the domains."""
-        return bool(self.task) and not (self.rescale or self._domain_options([]))
+        return bool(self.task) and not (self.rescale or self.rescale_in or self._domain_options([]))
 
     def read(self, path: str) -> Table:
         from tfs_core.files.reading import read_table
@@ -120,7 +149,7 @@ class Inputs:
         from tfs_core.catalogue.tasks import load_task
 
         d = load_task(task, self.target, self.seed, download=self.download)
-        changes = self._domain_options(d.target.columns.tolist())
+        changes = self._domain_options([d.source, d.target])
         for name in changes.keys() & {"drop", "categorical"}:
             changes[name] = [*d.options[name], *changes[name]]
         if self.outcome == "number" or self.log:
@@ -141,7 +170,6 @@ class Inputs:
         if len(set(titles)) < len(titles):
             titles = [f"{path} ({number})" for number, path in enumerate(paths, start=1)]
         tables = dict(zip(titles, map(self.read, paths), strict=True))
-        columns = [column for table in tables.values() for column in table.frame.columns]
         recipe = Recipe(
             self.target_value,
             self.source_value,
@@ -149,13 +177,14 @@ class Inputs:
             self.split_at,
             self.target_share,
             self.seed,
-            self._domain_options(columns),
+            self._domain_options([table.frame for table in tables.values()]),
         )
         return build_domains(tables, recipe)
 
-    def _domain_options(self, columns: list[str]) -> dict[str, Any]:
+    def _domain_options(self, frames: list[DataFrame]) -> dict[str, Any]:
+        columns = [column for frame in frames for column in frame.columns]
         missing: dict[str, list[str]] = {}
-        for column, code in self.missing:
+        for column, code in (_split(text, columns) for text in self.missing):
             missing.setdefault(column, []).append(code)
         lists = ("drop", "categorical", "numeric", "exact")
         given = {name: column_list(getattr(self, name), columns) for name in lists} | {
@@ -165,11 +194,26 @@ class Inputs:
             "positive": self.positive,
             "cuts": self.cut,
             "group": self.group,
-            "match_columns": dict(self.match_column),
-            "match_classes": dict(self.match_class),
+            "match_columns": dict(_split(text, columns) for text in self.match_column),
+            "match_classes": dict(_split(text, _texts(frames)) for text in self.match_class),
             "missing": missing,
+            "edits": self._edits(),
         }
         return {name: value for name, value in given.items() if value}
+
+    def _edits(self) -> dict[str, Any]:
+        edits: dict[str, Any] = {}
+
+        def edit(table: str, column: str) -> dict[str, Any]:
+            return edits.setdefault(table, {}).setdefault(column, {})
+
+        for table, column, name in self.rename_in:
+            edit(table, column)["name"] = name
+        for table, column, code in self.missing_in:
+            edit(table, column).setdefault("missing", []).append(code)
+        for table, column, old, new in self.same_in:
+            edit(table, column).setdefault("values", {})[old] = new
+        return edits
 
 
 def with_inputs(command: Callable[..., None]) -> Any:
@@ -181,6 +225,23 @@ def with_inputs(command: Callable[..., None]) -> Any:
         command(inputs, seed=inputs.seed, **given)
 
     return _data_options(gather)
+
+
+def _split(text: str, known: Iterable[str]) -> tuple[str, str]:
+    """LEFT=RIGHT, where either may hold a "=" itself: at the one that leaves a known LEFT."""
+    *earlier, last = [(text[:at], text[at + 1 :]) for at, sign in enumerate(text) if sign == "="]
+    if not earlier:
+        return last
+    names = {name.strip().casefold() for name in known}
+    splits = [last, *reversed(earlier)]
+    # Failing that, not within <=, >= or !=.
+    return max(splits, key=lambda s: (s[0].strip().casefold() in names, s[0][-1:] not in "<>!"))
+
+
+def _texts(frames: list[DataFrame]) -> Iterator[str]:
+    for frame in frames:
+        for _, column in frame.select_dtypes(exclude="number").items():
+            yield from column.dropna().astype(str).unique()
 
 
 def _numbers(text: str) -> list[float]:

@@ -8,7 +8,7 @@ from typing import Any
 
 import pandas as pd
 
-from tfs_core.domains.options import Options
+from tfs_core.domains.options import TARGET, Options
 from tfs_core.domains.spelling import column_key
 from tfs_core.errors import InputError
 from tfs_core.wording import listing
@@ -121,14 +121,24 @@ def applicable_options(
     options: Mapping[str, Any], sources: Mapping[str, pd.DataFrame], target: pd.DataFrame
 ) -> dict[str, Any]:
     """Keyword arguments of `Domains`, less what names a column or a source that is gone."""
-    in_sources = {name for frame in sources.values() for name in frame.columns.tolist()}
+    tables = {TARGET: target, **sources}
+    edits = {
+        table: {c: edit for c, edit in given.items() if column_key(c) in _keys(tables[table])}
+        for table, given in options.get("edits", {}).items()
+        if table in tables
+    }
+    in_sources = {
+        edits.get(table, {}).get(name, {}).get("name", name)
+        for table, frame in sources.items()
+        for name in frame.columns.tolist()
+    }
     keys = {column_key(name) for name in in_sources.union(target.columns.tolist())}
 
     def remaining(names: Any) -> Any:
         kept = [name for name in names if column_key(name) in keys]
         return {name: names[name] for name in kept} if isinstance(names, Mapping) else kept
 
-    changed = dict(options)
+    changed = dict(options, edits={table: kept for table, kept in edits.items() if kept})
     for option in options.keys() & {"drop", "categorical", "numeric", "exact", "missing"}:
         changed[option] = remaining(options[option])
     if options.get("group") is not None and not remaining([options["group"]]):
@@ -144,6 +154,10 @@ def applicable_options(
         if name in sources
     }
     return changed
+
+
+def _keys(frame: pd.DataFrame) -> set[str]:
+    return {*map(column_key, frame.columns.tolist())}
 
 
 def joined_column(name: str, target: pd.DataFrame, source: pd.DataFrame) -> pd.Series:

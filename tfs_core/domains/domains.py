@@ -15,9 +15,11 @@ from tfs_core.arrays import Floats
 from tfs_core.domains import columns
 from tfs_core.domains.advice import Advice, advise
 from tfs_core.domains.column_types import is_number_type
+from tfs_core.domains.edits import edit_table
 from tfs_core.domains.features import clean_later_rows
 from tfs_core.domains.matched import Matched, rename_notes
-from tfs_core.domains.options import Options, check_option_names
+from tfs_core.domains.options import TARGET, Options, check_option_names
+from tfs_core.domains.spelling import column_key
 from tfs_core.errors import InputError
 from tfs_core.problem.grouping import hash_values
 from tfs_core.wording import counted, listing
@@ -42,6 +44,8 @@ class Domains(Matched):
     - `match_columns`, `match_classes`: `{name in the source: name in the target}`.
     - `missing`: `{column: codes that mean missing}`.
     - `rescale`: `{source name: {column: factor or [factor, offset]}}`, into the target's units.
+    - `edits`: `{source name or "target": {column: edit}}`, for one table alone. An edit is a dict
+      of any of `name` (in the target), `missing` (codes) and `values` (`{value: what it means}`).
     - `exact`: columns in which letter case tells values apart, as in `Aa` and `aa`.
     - `notes`: remarks on the data's origin, which lead `.notes`.
 
@@ -72,6 +76,7 @@ class Domains(Matched):
         match_classes: Mapping[Any, Any] | None = None,
         missing: Mapping[str, Sequence[Any]] | None = None,
         rescale: Mapping[str, Mapping[str, float | Sequence[float]]] | None = None,
+        edits: Mapping[str, Mapping[str, Mapping[str, Any]]] | None = None,
         exact: Sequence[str] = (),
         group_duplicates: bool = True,
         target_name: str = "target",
@@ -91,6 +96,7 @@ class Domains(Matched):
             match_classes=match_classes,
             missing=missing,
             rescale=rescale,
+            edits=edits,
             exact=exact,
             group_duplicates=group_duplicates,
             target_name=target_name,
@@ -152,6 +158,9 @@ class Domains(Matched):
         frame = frame.rename(columns=renames)
         if lacking := [name for name in self.features if name not in frame]:
             raise InputError(f"The new table lacks {listing(lacking)}: give it every feature.")
+        own = {} if TARGET in self.given_sources else self._options.edits.get(TARGET, {})
+        keys = {*map(column_key, self.features)}
+        frame, _ = edit_table(frame, {c: edit for c, edit in own.items() if column_key(c) in keys})
         categories = dict(zip(self.features, self.encoding.categories, strict=True))
         matched, notes = clean_later_rows(frame, categories, self._options)
         return matched, [*rename_notes(renames), *notes]

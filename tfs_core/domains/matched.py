@@ -12,6 +12,7 @@ import pandas as pd
 from tfs_core.arrays import Bools
 from tfs_core.domains import columns
 from tfs_core.domains.column_types import UNREADABLE, is_readable
+from tfs_core.domains.edits import edit_tables
 from tfs_core.domains.features import choose_features, rescale_sources
 from tfs_core.domains.labels import match_labels
 from tfs_core.domains.options import Options
@@ -40,8 +41,16 @@ class Matched:
         self._match(options)
 
     def _match(self, options: Options) -> None:
-        target, n_target = self.given_target, len(self.given_target)
-        sources, renamed = columns.align_sources(self.given_sources, target, options.match_columns)
+        edited, target, edit_notes = edit_tables(
+            self.given_sources, self.given_target, options.edits
+        )
+        sources, renamed = columns.align_sources(edited, target, options.match_columns)
+        self.matched_names = {
+            name: dict(zip(given.columns.tolist(), sources[name].columns.tolist(), strict=True))
+            for name, given in self.given_sources.items()
+        }
+        """For each source, from its own name for each column to the name that it goes by here."""
+        n_target = len(target)
         source = pd.concat(sources.values(), ignore_index=True)
         known = dict.fromkeys([*target.columns.tolist(), *source.columns.tolist()])
         self._options = options = columns.resolve_options(options, known, renamed)
@@ -54,8 +63,9 @@ class Matched:
 
         tables = [target, *sources.values()]
         declared = _declared(tables)
-        given = columns.joined_column(self.label, target, source)
-        labels = match_labels(given, n_target, options, self.label in declared)
+        self.given_labels = columns.joined_column(self.label, target, source)
+        """The target's and then the source's, before any cut or match of classes."""
+        labels = match_labels(self.given_labels, n_target, options, self.label in declared)
         features = choose_features(target, source, options, declared, row_numbers(tables))
         self.outcome, self.classes = labels.outcome, list(labels.outcome.classes)
         self.features, self.left_out = features.names, features.left_out
@@ -81,7 +91,7 @@ class Matched:
             options.group_duplicates,
             {name: len(frame) for name, frame in self.given_sources.items()},
         )
-        self._matching_notes = [*rename_notes(renamed), *labels.notes, *features.notes]
+        self._matching_notes = [*edit_notes, *rename_notes(renamed), *labels.notes, *features.notes]
 
     def _group_names(self, target: pd.DataFrame, source: pd.DataFrame) -> pd.Series | None:
         if self.group is None:

@@ -11,6 +11,10 @@ import numpy as np
 from tfs_core.errors import InputError, check_choice
 from tfs_core.problem.outcome import KINDS
 
+TARGET = "target"
+"""What `edits` calls the target, whatever its name."""
+Edits = dict[str, dict[str, dict[str, Any]]]
+
 
 @dataclass(frozen=True)
 class Options:
@@ -27,6 +31,7 @@ class Options:
     match_classes: dict[str, Any]
     missing: dict[str, list[Any]]
     rescale: dict[str, dict[str, list[float]]]
+    edits: Edits
     exact: list[str]
     group_duplicates: bool
     target_name: str
@@ -79,6 +84,10 @@ class Options:
                 source: {column: _line(line) for column, line in _entries("rescale", columns)}
                 for source, columns in entries("rescale")
             },
+            edits={
+                table: {column: _edit(edit) for column, edit in _entries("edits", columns)}
+                for table, columns in entries("edits")
+            },
             exact=texts("exact"),
             group_duplicates=bool(given["group_duplicates"]),
             target_name=str(given["target_name"]),
@@ -119,6 +128,19 @@ def _number(option: str, value: Any) -> float:
     if isinstance(value, bool) or not isinstance(value, Real) or not math.isfinite(value):
         raise InputError(f"{option} takes finite numbers, not {value!r}.")
     return float(value)
+
+
+def _edit(given: Any) -> dict[str, Any]:
+    edit: dict[str, Any] = {}
+    for key, value in _entries("edits", given):
+        check_choice("edit", key, ("name", "missing", "values"))
+        if key == "name":
+            edit[key] = str(_value("edits", value))
+        elif key == "missing":
+            edit[key] = [_value("edits", code) for code in _many(value)]
+        else:
+            edit[key] = {old: _value("edits", new) for old, new in _entries("edits", value)}
+    return edit
 
 
 def _line(given: Any) -> list[float]:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -14,6 +14,7 @@ from tfs_core.domains import splitting
 from tfs_core.domains.column_types import is_readable
 from tfs_core.domains.columns import align_sources, checked_frame, find_column
 from tfs_core.domains.domains import Domains
+from tfs_core.domains.edits import edit_tables
 from tfs_core.domains.guessing import guess_label, match_by_position
 from tfs_core.domains.options import check_option_names
 from tfs_core.errors import InputError, check_share
@@ -57,6 +58,12 @@ class Sides:
     def frames(self) -> list[pd.DataFrame]:
         return [*self.sources.values(), self.target]
 
+    def matched(self, options: Mapping[str, Any]) -> Sides:
+        """After the edits in these options of `Domains`, and under the target's column names."""
+        sources, target, _ = edit_tables(self.sources, self.target, options.get("edits", {}))
+        sources, _ = align_sources(sources, target, options.get("match_columns", {}))
+        return replace(self, sources=sources, target=target)
+
 
 def build_domains(tables: Mapping[str, Table], recipe: Recipe) -> Domains:
     """The domains of `{name: table}`, with a note on everything that was guessed."""
@@ -69,12 +76,12 @@ def build_domains(tables: Mapping[str, Table], recipe: Recipe) -> Domains:
         if options["match_columns"]:
             notes.append("One side has no header, so the columns were matched by position.")
     if "label" not in options:
-        sources, _ = align_sources(sides.sources, sides.target, options["match_columns"])
-        options["label"] = guess_label([*sources.values(), sides.target])
+        frames = sides.matched(options).frames
+        options["label"] = guess_label(frames)
         if options["label"] is None:
             raise InputError(
                 "No column is plainly the label: say which of "
-                f"{listing(next(iter(sources.values())).columns, 15)} is to be predicted."
+                f"{listing(frames[0].columns, 15)} is to be predicted."
             )
         notes.append(f"{options['label']!r} was guessed to be the label.")
     options.setdefault("target_name", sides.target_name)

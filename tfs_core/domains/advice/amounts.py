@@ -8,6 +8,7 @@ import pandas as pd
 from tfs_core.arrays import Floats
 from tfs_core.domains.advice import suspects, units
 from tfs_core.domains.advice.warning import Advice
+from tfs_core.domains.column_types import read_numbers
 from tfs_core.domains.matched import Matched
 from tfs_core.problem.outcome import rounded
 from tfs_core.wording import counted, listing
@@ -16,12 +17,13 @@ _SKEWED = 1.0
 _LEAST_ROWS = 30
 
 
-def label_faults(d: Matched) -> Iterator[Advice]:
-    """A code for missing, or a source in other units."""
-    if d.classes:
+def missing_code(d: Matched) -> Iterator[Advice]:
+    """Also in a label that is cut into classes, or whose classes are numbers."""
+    missing = d.options["missing"]
+    numbers = read_numbers(d.given_labels, missing.get(d.label, []))
+    values = numbers.values.to_numpy()
+    if not numbers.plausible:
         return
-    target, source = _labels(d)
-    values, missing = np.concatenate([target, source]), d.options["missing"]
     for codes in suspects.missing_codes(values[:, None]).values():
         rows = counted(int(np.isin(values, codes).sum()), "row")
         yield Advice(
@@ -32,6 +34,12 @@ def label_faults(d: Matched) -> Iterator[Advice]:
             "Treat it as missing",
             {"missing": missing | {d.label: [*missing.get(d.label, []), *codes]}},
         )
+
+
+def other_units(d: Matched) -> Iterator[Advice]:
+    if d.classes:
+        return
+    target, source = _labels(d)
     rescale, numbers = d.options["rescale"], d.problem.source_numbers
     for number in np.unique(numbers) if len(target) else ():
         name, own = d.source_names[number], source[numbers == number]

@@ -10,7 +10,8 @@ import pandas as pd
 
 from tfs_core.arrays import Floats
 from tfs_core.domains.advice import suspects, units
-from tfs_core.domains.advice.warning import Advice
+from tfs_core.domains.advice.rows import holds_classes
+from tfs_core.domains.advice.warning import Advice, with_edit
 from tfs_core.domains.column_types import IDENTIFIER, is_number_type, named_like_identifier
 from tfs_core.domains.features import ONLY_IN_SOURCE, ONLY_IN_TARGET
 from tfs_core.domains.matched import Matched
@@ -36,6 +37,28 @@ def unmatched_columns(d: Matched) -> Iterator[Advice]:
                 "Match them",
                 {"match_columns": d.options["match_columns"] | {name: ours[close]}},
             )
+
+
+def renamed_in_one_source(d: Matched) -> Iterator[Advice]:
+    """A source lacks a feature or the label, and has a column of its own that could be it."""
+    for source, names in d.matched_names.items():
+        spare = {
+            column_key(name): name
+            for name, matched in names.items()
+            if d.left_out.get(matched) == ONLY_IN_SOURCE
+        }
+        present = set(names.values())
+        lacking = [name for name in (d.label, *d.features) if name not in present]
+        for name in lacking if len(lacking) * len(spare) <= 2500 else []:
+            close = [spare[key] for key in get_close_matches(column_key(name), spare, 1, 0.7)]
+            if name == d.label:
+                close += [c for c in spare.values() if holds_classes(d, d.given_sources[source][c])]
+            if not close and len(lacking) == len(spare) == 1:
+                close = list(spare.values())
+            for own in close[:1]:
+                text = f"{source} lacks {name!r}, and its {own!r} may be that column."
+                cure = with_edit(d.options["edits"], source, own, name=name)
+                yield Advice("unmatched column", name, text, "Match them", cure)
 
 
 def identifiers(d: Matched) -> Iterator[Advice]:
@@ -126,6 +149,7 @@ def unshared_categories(d: Matched) -> Iterator[Advice]:
                 f"{name!r} has no value in common: the target has {listing(sorted(ours), 4)}, the "
                 f"source {listing(sorted(theirs), 4)}."
             )
+            text += " If they mean the same, match them; else leave the column out."
             yield _leave_out(d, "no value in common", name, text)
 
 

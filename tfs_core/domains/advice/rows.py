@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -41,13 +42,14 @@ def unlabelled(d: Matched) -> Iterator[Advice]:
 def _label_by_another_name(d: Matched) -> str | None:
     if d.label in d.given_target or any(d.label not in f for f in d.given_sources.values()):
         return None
+    spare = (name for name, why in d.left_out.items() if why == ONLY_IN_TARGET)
+    return next((name for name in spare if holds_classes(d, d.target[name])), None)
+
+
+def holds_classes(d: Matched, column: pd.Series) -> bool:
     classes = {*map(value_key, d.classes)}
-    for name, why in d.left_out.items():
-        if why == ONLY_IN_TARGET and is_readable(column := d.target[name]):
-            values = column.dropna().unique()
-            if 2 <= len(values) <= 2 * len(classes) and {*map(value_key, values)} <= classes:
-                return name
-    return None
+    values = column.dropna().unique() if is_readable(column) else []
+    return 2 <= len(values) <= 2 * len(classes) and {*map(value_key, values)} <= classes
 
 
 def set_aside(d: Matched) -> Iterator[Advice]:
@@ -58,7 +60,31 @@ def set_aside(d: Matched) -> Iterator[Advice]:
         listed = listing(sorted(strangers, key=natural_order))
         which = f" ({listed})" if strangers and d.classes else ""
         text = f"Set aside: {counted(count, 'source row')} with {reason}{which}."
-        yield Advice("set aside", d.label, text)
+        if merged := _nearest_classes(d, labels.tolist()):
+            text += " If the source has finer grades than the target, merge them."
+            into = [*dict.fromkeys(merged.values())]
+            cure = f"Count them as {into[0]}" if len(into) == 1 else "Merge into the nearest"
+            options = {"match_classes": d.options["match_classes"] | merged}
+            yield Advice("set aside", d.label, text, cure, options)
+        else:
+            yield Advice("set aside", d.label, text)
+
+
+def _nearest_classes(d: Matched, labels: list[Any]) -> dict[str, Any]:
+    """For each of these labels that is no class, the nearest class, if all are grades."""
+    grades = [*d.classes, *labels]
+    if (
+        not d.classes
+        or any(isinstance(grade, str) for grade in grades)
+        or np.ptp(np.array(grades, float)) > 20
+    ):
+        return {}
+    strangers = sorted(set(labels) - set(d.classes))
+    return {
+        category_name(old): min(d.classes, key=lambda new: abs(new - old))
+        for old in strangers
+        if old >= 0
+    }
 
 
 def classes(d: Matched) -> Iterator[Advice]:

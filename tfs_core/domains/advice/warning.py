@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from functools import reduce
 from typing import Any
 
+from tfs_core.domains.options import Edits
 from tfs_core.wording import listing
 
 _MOST_OF_A_KIND = 4
@@ -33,6 +34,11 @@ def shortened(found: list[Advice]) -> list[Advice]:
         return [*shown, Advice(rest[0].kind, None, text)]
     options = reduce(_merged, (each.options for each in rest))
     return [*shown, Advice(rest[0].kind, None, text, "The same for these", options)]
+
+
+def with_edit(edits: Edits, table: str, column: str, **edit: Any) -> dict[str, Any]:
+    """The option `edits`, with one more."""
+    return {"edits": _merged(edits, {table: {column: edit}})}
 
 
 def _merged(first: Any, second: Any) -> Any:
