@@ -116,6 +116,18 @@ def test_columns_and_classes_are_matched_by_hand(as_json, files, d, tmp_path):
     assert found["kept"] == expected.kept.tolist()
 
 
+def test_one_table_is_mended_and_a_name_may_hold_an_equals_sign(as_json, files, d, tmp_path):
+    source = d.source.assign(x3=d.source["x3"] * 8, y=d.source["y"].map({0: "k=0", 1: "bad"}))
+    source.loc[:9, "x3"] = -999
+    source.rename(columns={"x2": "old"}).to_csv(tmp_path / "old.csv", index=False)
+    d.target.assign(y=d.target["y"].map({0: "<=5", 1: ">5"})).to_csv(files[3], index=False)
+    mends = "--rename-in old.csv old x2 --missing-in old.csv x3 -999 --same-in old.csv y bad >5"
+    mends += " --rescale-in old.csv x3 0.125 --match-class k=0=<=5 --positive >5"
+    mended = d.source.assign(x3=d.source["x3"].mask(d.source.index < 10))
+    expected = tfs.select_source(tfs.Domains(mended, d.target))
+    assert as_json("pass", *files, *mends.split())["kept"] == expected.kept.tolist()
+
+
 def test_the_table_goes_to_standard_output_and_notes_do_not(run, files, tmp_path):
     code, out, err = run("pass", *files, "--out", tmp_path / "tables")
     assert code == 0

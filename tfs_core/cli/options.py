@@ -29,18 +29,6 @@ def names(flag: str, name: str, help: str) -> Decorator:
     return click.option(flag, name, multiple=True, callback=split, metavar="A,B", help=help)
 
 
-def pairs(flag: str, name: str, metavar: str, help: str) -> Decorator:
-    """A repeatable option of the form LEFT=RIGHT."""
-
-    def split(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> list[list[str]]:
-        for text in given:
-            if "=" not in text:
-                raise click.BadParameter(f"write {text!r} as {metavar}.")
-        return [text.rsplit("=", 1) for text in given]
-
-    return click.option(flag, name, multiple=True, callback=split, metavar=metavar, help=help)
-
-
 def column_list(given: list[str] | None, known: list[str]) -> list[str] | None:
     """Mend the names that `names` split at a comma of their own, as in "weight, kg"."""
     if given is None:
