@@ -54,15 +54,18 @@ if run is None:
 result = run.result
 answer(result.summary)
 for label in settings.proposed_labels():
-    if label in result.table.index and label != result.headline:
+    if result.finished and label in result.table.index and label != result.headline:
         answer(result.in_words(label))
 
 widgets.chart(cached(plots.gains, result), "compare_gains")
 with st.container(horizontal=True, vertical_alignment="center"):
     used = result.settings
+    plan = f"{used['repeats']}×{used['folds']} cross-validation"
     st.caption(
-        f"Lines are 95% intervals, from {used['repeats']}×{used['folds']} cross-validation. A "
-        "method helps only if its whole line lies right of the target's.",
+        f"Lines are 95% intervals, from {plan}. A method helps only if its whole line lies right "
+        "of the target's."
+        if result.finished
+        else plain(f"{result.shortfall} These gains are from that part of the {plan} alone."),
         width="stretch",
     )
     if chosen["repeats"] < settings.FULL["repeats"]:

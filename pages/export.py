@@ -5,7 +5,7 @@ import streamlit as st
 
 from pages.export_parts import projects
 from pages.server.cache import cached
-from pages.ui import address, controls, navigation, widgets
+from pages.ui import address, controls, navigation, origin, widgets
 from pages.ui.analysis import results
 from pages.ui.data import Current, current
 from pages.ui.text import plain
@@ -31,6 +31,7 @@ from tfs_core.wording import counted
 PREVIEW_ROWS, PREVIEW_COLUMNS = 100, 60
 WORKBOOK_CELLS = 1_000_000
 """More would take longer to write than a browser waits for a download."""
+AS_GIVEN = ("kept_rows", "dropped_rows")
 MAIN_KINDS = ("shift", "selection", "wrapper", "swarm", "comparison")
 
 
@@ -40,8 +41,8 @@ def mark_stale(now: Current, made: dict[str, Result]) -> None:
     lines = []
     for result in made.values():
         used = {name: result.settings.get(name, value) for name, value in chosen.items()}
-        if other := [f"{name} {value}" for name, value in used.items() if value != chosen[name]]:
-            lines.append(f"- {kind_of(result).question} :gray[{plain(', '.join(other))}]")
+        if other := origin.in_words(used, origin.differing(used, chosen)):
+            lines.append(f"- {kind_of(result).question} :gray[{plain(other)}]")
     if lines:
         intro = "Stale: these were made with other settings than the sidebar's. They are exported "
         intro += "as they are, unless you open their pages and run them again."
@@ -106,8 +107,15 @@ def tables_section(d: Domains, made: dict[str, Result]) -> None:
             name = controls.choice("Analysis", "analysis", questions, first, linked=False)
         parts = {p: p.replace("_", " ").capitalize() for p in result_tables(d, made[name])}
         part = controls.choice("Table", "table", parts, style="buttons", linked=False)
+    result = made[name]
+    st.caption(plain(f"{widgets.summary_of(result)} Made with {origin.in_words(result.settings)}."))
+    if part in AS_GIVEN:
+        st.caption(
+            "These rows stand as in your files, unmended: without the renaming, rescaling and "
+            "missing codes of the Domains page. The training table has the mended values."
+        )
     with st.spinner("Making the table"):
-        frame = cached(table_of, d, made[name], part)
+        frame = cached(table_of, d, result, part)
     preview = frame.iloc[:PREVIEW_ROWS, -PREVIEW_COLUMNS:]
     mixed = {column: "str" for column, dtype in preview.dtypes.items() if dtype == "object"}
     st.dataframe(

@@ -5,9 +5,7 @@ import streamlit as st
 from plotly.graph_objects import Figure
 
 from pages.server.cache import shared
-from pages.server.visitor import workspace
-from pages.server.workspace import Proposal
-from pages.ui import controls, navigation, widgets
+from pages.ui import controls, navigation, proposals, widgets
 from pages.ui.picking import just_picked
 from pages.ui.text import plain
 from tfs_core.catalogue import TASKS
@@ -102,12 +100,9 @@ def open_cell(found: Findings, cell: pd.Series) -> None:
         navigation.go("swarm", **data, fitness=fitness, preset=task, gamma=1.0)
     options = dict(CONFORMAL_METHODS[method])
     name = options.pop("method")
-    # Under one key, so that the next cell takes this one's place.
-    workspace().proposals.pop("papers", None)
-    if options:
-        workspace().proposals["papers"] = Proposal(name, options)
+    sent = {name: proposals.changed(name, options)} if options else {}
     methods = [] if options else ["pooled" if name == BASELINE else name]
-    navigation.go("compare", **data, classifier=cell["classifier"], methods=methods)
+    navigation.go("compare", **data, classifier=cell["classifier"], methods=methods, sent=sent)
 
 
 @st.dialog("This task's data is not at hand")

@@ -5,7 +5,7 @@ import streamlit as st
 
 from pages.server.cache import cached
 from pages.ui import cut_rule, widgets
-from pages.ui.analysis import analysis, keep
+from pages.ui.analysis import analysis, revise
 from pages.ui.data import current, truth_of
 from pages.ui.picking import allow_click_in_lasso, just_picked
 from pages.ui.recovery import recovery
@@ -32,7 +32,7 @@ if run is None:
 domains, selection = run.domains, run.result
 if selection.settings != selection.settings | rule:
     selection = recut(selection, **rule)
-    run = keep("pass", domains, selection)
+    run = revise("pass", run, selection)
 answer(selection.summary)
 
 picks = st.session_state.setdefault("_pass_picks", {})

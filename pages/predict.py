@@ -7,10 +7,9 @@ import streamlit as st
 
 from pages.predict_parts import later_file, views
 from pages.server.cache import cached
-from pages.server.visitor import workspace
-from pages.server.workspace import Run
+from pages.server.runs import Run
 from pages.ui import controls, navigation, widgets
-from pages.ui.analysis import analysis
+from pages.ui.analysis import analysis, revise
 from pages.ui.data import current
 from pages.ui.text import plain
 from tfs_core.evaluation import method_title, prediction_seconds
@@ -22,7 +21,7 @@ def with_threshold(name: str, run: Run[Prediction], threshold: float) -> Predict
     result = run.result
     if result.settings.get("threshold") != threshold:
         result = replace(result, settings=result.settings | {"threshold": threshold})
-        workspace().runs[name] = replace(workspace().runs[name], result=result)
+        revise(name, run, result)
     return result
 
 

@@ -87,5 +87,5 @@ if shift.table["usefulness"].notna().any():
 widgets.section("Every feature")
 filled = ranked.drop(columns=["size", "flag"]).dropna(axis=1, how="all")
 order = [name for name in COLUMNS if name in filled]
-widgets.table(filled, "shift", column_order=order, column_config=COLUMNS)
+widgets.table(filled, "shift", shift, column_order=order, column_config=COLUMNS)
 widgets.notes(shift.notes)

@@ -3,7 +3,7 @@
 import streamlit as st
 
 from pages.server.cache import cached
-from pages.server.workspace import Run
+from pages.server.runs import Run
 from pages.swarm_parts import views
 from pages.swarm_parts.settings import ask_options, cheaper_choices, has_target_labels
 from pages.ui import controls, widgets

@@ -5,7 +5,7 @@ from typing import Any
 import streamlit as st
 
 from pages.server.cache import cached
-from pages.server.workspace import Run
+from pages.server.runs import Run
 from pages.ui import address, controls, cut_rule, navigation, widgets
 from pages.ui.analysis import analysis
 from pages.ui.data import current, truth_of
@@ -163,6 +163,6 @@ if by_row.open:
         widgets.chart(cached(plots.rows_by_step, result), "wrapper_rows_by_step")
 if table.open:
     with table:
-        widgets.table(result.history, "wrapper_history")
+        widgets.table(result.history, "wrapper_history", result)
 widgets.notes(result.notes)
 widgets.pin("wrapper", run, lambda side, _: st.caption(plain(listing(side.result.features, 40))))

@@ -5,9 +5,7 @@ from typing import Any
 import streamlit as st
 
 from pages.server.cache import cached
-from pages.server.visitor import workspace
-from pages.server.workspace import Proposal
-from pages.ui import controls
+from pages.ui import controls, origin, proposals
 from pages.ui.data import Current
 from pages.ui.text import plain
 from tfs_core.domains import Domains
@@ -18,7 +16,7 @@ from tfs_core.evaluation import (
     method_title,
     picking_seconds,
 )
-from tfs_core.methods import METHODS, make_method
+from tfs_core.methods import METHODS
 
 FULL = {"folds": 10, "repeats": 10}
 _TITLES = {name: method_title(name) for name in METHODS if name != BASELINE}
@@ -68,7 +66,7 @@ def labelled(methods: list[str] | dict[str, Any]) -> dict[str, Any]:
 
 
 def proposed_labels() -> list[str]:
-    return [_label(proposal) for proposal in workspace().proposals.values()]
+    return [_label(*proposal) for proposal in proposals.current().items()]
 
 
 def seconds_by_method(now: Current, settings: dict[str, Any]) -> dict[str, float]:
@@ -112,39 +110,22 @@ def _one_repeat(domains: Domains, method: Any, classifier: str, folds: int, seed
 
 def _proposed() -> dict[str, Any]:
     """What other pages sent through "Does it help?", each with a way to take it back."""
-    proposals, methods = workspace().proposals, {}
-    for key, proposal in list(proposals.items()):
+    sent, methods = proposals.current(), {}
+    for method, options in sent.items():
         with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
-            line = st.container(width="content")
+            how = origin.in_words(options) or "as it comes"
+            st.caption(plain(f"Sent here: {_TITLES[method]}, {how}."), width="content")
             st.button(
                 "Remove",
-                key=f"remove_{key}",
+                key=f"remove_{method}",
                 type="tertiary",
                 icon=":material/close:",
-                on_click=_withdraw,
-                args=(key,),
+                on_click=proposals.withdraw,
+                args=(method,),
             )
-        changed = _changed(proposal)
-        how = ", ".join(f"{name} = {value}" for name, value in changed.items())
-        line.caption(plain(f"Sent here: {_TITLES[proposal.method]}, {how or 'as it comes'}."))
-        methods[_label(proposal)] = (
-            {"method": proposal.method, **changed} if changed else proposal.method
-        )
+        methods[_label(method, options)] = {"method": method, **options} if options else method
     return methods
 
 
-def _withdraw(key: str) -> None:
-    workspace().proposals.pop(key, None)
-
-
-def _label(proposal: Proposal) -> str:
-    return f"{proposal.method} (your settings)" if _changed(proposal) else proposal.method
-
-
-def _changed(proposal: Proposal) -> dict[str, Any]:
-    def as_json(value: Any) -> Any:
-        return list(value) if isinstance(value, tuple) else value
-
-    usual = make_method(proposal.method).get_params(deep=False)
-    given = {name: as_json(value) for name, value in proposal.options.items()}
-    return {name: value for name, value in given.items() if value != as_json(usual.get(name))}
+def _label(method: str, options: dict[str, Any]) -> str:
+    return f"{method} (your settings)" if options else method

@@ -4,7 +4,7 @@ import streamlit as st
 
 from pages.compare_parts import settings
 from pages.server.cache import cached
-from pages.server.workspace import Run
+from pages.server.runs import Run
 from pages.ui import controls, widgets
 from pages.ui.analysis import analysis
 from pages.ui.data import Current
@@ -65,7 +65,12 @@ def table(result: Comparison) -> None:
         columns["note"] = st.column_config.TextColumn("Note")
     frame = result.table.rename(index=method_title).reset_index()
     widgets.table(
-        frame, "comparison", column_config=columns, column_order=list(columns), placeholder=""
+        frame,
+        "comparison",
+        result,
+        column_config=columns,
+        column_order=list(columns),
+        placeholder="",
     )
 
 

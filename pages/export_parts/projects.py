@@ -1,21 +1,19 @@
 """The dashboard's state into a project file, and back."""
 
 from collections.abc import Mapping
-from dataclasses import asdict
 from typing import Any
 
 import streamlit as st
 
 from pages.predict_parts import later_file
-from pages.server.visitor import take_uploads, workspace
-from pages.server.workspace import Proposal
-from pages.ui import address, widgets
+from pages.server.visitor import take_uploads
+from pages.ui import address, proposals, widgets
 from pages.ui.analysis import restore
 from pages.ui.data import use_own
 from tfs_core.errors import InputError
 from tfs_core.evaluation import BASELINE
 from tfs_core.export import Project, distinct_results, kind_of, open_project
-from tfs_core.methods import METHODS, make_method
+from tfs_core.methods import METHODS
 from tfs_core.result import Result
 from tfs_core.wording import counted
 
@@ -39,14 +37,12 @@ Controls = dict[tuple[str, str], Any]
 
 def dashboard_settings() -> dict[str, Any]:
     """Without the choice of data, as a project brings its own, and without this page's."""
-    space = workspace()
     return {
         "controls": [
             [page, key, value]
-            for (page, key), value in space.settings.items()
+            for (page, key), value in address.settings().items()
             if key not in ("task", "target") and page != "export"
-        ],
-        "proposals": {label: asdict(proposal) for label, proposal in space.proposals.items()},
+        ]
     }
 
 
@@ -74,11 +70,11 @@ def _take(key: str) -> None:
         st.session_state["_export_refusal"] = error
         return
     runs = _as_runs(project.results)
-    controls, proposals = _saved_settings(project) or (_controls_behind(runs), {})
+    controls = _saved_settings(project)
+    controls = _controls_behind(runs) if controls is None else controls
     address.reset()
     for (page, name), value in controls.items():
         address.put(name, value, page)
-    workspace().proposals = proposals
     use_own(project.domains)
     restore(project.domains, runs)
     later_file.reopen()
@@ -101,16 +97,19 @@ def _as_runs(results: Mapping[str, Result]) -> dict[str, Result]:
     return runs
 
 
-def _saved_settings(project: Project) -> tuple[Controls, dict[str, Proposal]] | None:
+def _saved_settings(project: Project) -> Controls | None:
     """None for a project that another program saved."""
     try:
         controls = {(page, key): value for page, key, value in project.settings["controls"]}
-        proposals = {k: Proposal(**v) for k, v in project.settings.get("proposals", {}).items()}
-        for proposal in proposals.values():
-            make_method(proposal.method, **proposal.options)
+        # The first release kept what "Does it help?" sent apart from the controls.
+        if earlier := project.settings.get("proposals"):
+            controls["compare", proposals.KEY] = {
+                sent["method"]: proposals.changed(sent["method"], sent["options"])
+                for sent in earlier.values()
+            }
     except (KeyError, TypeError, ValueError, AttributeError):
         return None
-    return controls, proposals
+    return controls
 
 
 def _controls_behind(runs: Mapping[str, Result]) -> Controls:

@@ -8,6 +8,7 @@ from typing import Any
 import streamlit as st
 
 from pages.server.visitor import take_uploads, workspace
+from pages.ui import address
 from pages.ui.text import plain
 from tfs_core.domains import Domains
 from tfs_core.errors import InputError
@@ -57,7 +58,8 @@ def reopen() -> None:
     if (run := space.runs.get(RUN)) is not None:
         later = LaterFile(Table(run.result.later, [], "The project's later file"), uuid.uuid4().hex)
         space.stash[_KEPT] = later
-        space.record(RUN, replace(run, settings=run.settings | {"file": later.digest}))
+        request = {**run.request, "file": later.digest}
+        space.record(RUN, replace(run, request=request), address.tab_id())
 
 
 def refusal() -> str | None:

@@ -27,10 +27,8 @@ def mark_public(domains: Domains) -> None:
     _SAMPLES.put(domains.digest, True, 1)
 
 
-def store_for(*inputs: object) -> Store:
-    domains = [value for value in inputs if isinstance(value, Domains)]
-    public = domains and all(_SAMPLES.get(d.digest) for d in domains)
-    return SHARED if public else workspace().cache
+def is_public(domains: Domains) -> bool:
+    return bool(_SAMPLES.get(domains.digest))
 
 
 def cached(function: Callable[P, R], /, *args: P.args, **kwargs: P.kwargs) -> R:
@@ -39,8 +37,9 @@ def cached(function: Callable[P, R], /, *args: P.args, **kwargs: P.kwargs) -> R:
     Domains count by digest, arrays and plain values by content, and anything else, such as a
     result or a frame, by identity. The function must depend on its arguments alone.
     """
-    inputs = (*args, *kwargs.values())
-    return _remember(store_for(*inputs), function, *args, **kwargs)
+    domains = [value for value in (*args, *kwargs.values()) if isinstance(value, Domains)]
+    store = SHARED if domains and all(map(is_public, domains)) else workspace().cache
+    return _remember(store, function, *args, **kwargs)
 
 
 def shared(function: Callable[P, R], /, *args: P.args, **kwargs: P.kwargs) -> R:

@@ -3,18 +3,18 @@
 import os
 import threading
 import time
+from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 import joblib
 
 from pages.server.jobs import Job, Pool
 from pages.server.memory import MIB, Store, weigh
+from pages.server.runs import Run, Runs, includes
 from tfs_core.catalogue import Truth
 from tfs_core.domains import Domains
 from tfs_core.errors import InputError
-
-R = TypeVar("R")
 
 
 def _limit(name: str, default: float) -> float:
@@ -30,7 +30,6 @@ def _limit(name: str, default: float) -> float:
 EXPIRY_MINUTES = _limit("TFS_EXPIRY_MINUTES", 120)
 MEMORY_BYTES = int(_limit("TFS_MEMORY_MIB", 2048) * MIB)
 MAX_VISITORS = 500
-SHELF_BYTES = 64 * MIB
 # A browser lets a hidden tab call home only once a minute.
 POOL = Pool(
     workers=max(1, int(_limit("TFS_WORKERS", joblib.cpu_count()))),
@@ -39,36 +38,19 @@ POOL = Pool(
 
 
 @dataclass(frozen=True, eq=False)
-class Run(Generic[R]):
-    """A result with what it was made from. Draw it with these domains, not the current ones."""
-
-    result: R
-    domains: Domains
-    settings: dict[str, Any]
-    stale: bool = False
-    """The data or the settings have changed since."""
-    restored: bool = False
-    """It came from a project file, so nothing replaces it unasked."""
-
-
-@dataclass(frozen=True, eq=False)
 class Attempt:
-    """A job, with what it was asked."""
+    """A job, with what it was asked and by which browser tab."""
 
     job: Job
     label: str
     domains: Domains
-    settings: dict[str, Any]
+    request: dict[str, Any]
+    tab: str
     requested: bool
     """The visitor pressed Run, so only the visitor ends it."""
 
-
-@dataclass(frozen=True)
-class Proposal:
-    """A procedure sent to the Compare page: `make_method(method, **options)`."""
-
-    method: str
-    options: dict[str, Any]
+    def answers(self, domains: Domains, request: Mapping[str, Any]) -> bool:
+        return self.domains.digest == domains.digest and includes(self.request, request)
 
 
 @dataclass(eq=False)
@@ -77,17 +59,14 @@ class Workspace:
     """The visitor's own data, kept also while a sample is shown."""
     truths: dict[str, Truth] = field(default_factory=dict)
     """What the playground planted in it, by digest."""
-    runs: dict[str, Run[Any]] = field(default_factory=dict)
-    shelf: dict[tuple[str, str], Run[Any]] = field(default_factory=dict)
-    """Runs that made way for those on other data, by name and digest, oldest first."""
+    runs: Runs = field(default_factory=Runs)
     attempts: dict[str, Attempt] = field(default_factory=dict)
-    pins: dict[str, Run[Any]] = field(default_factory=dict)
-    proposals: dict[str, Proposal] = field(default_factory=dict)
     stash: dict[str, Any] = field(default_factory=dict)
     """Whatever else a page keeps, such as uploads, under names that begin with the page's."""
     settings: dict[tuple[str, str], Any] = field(default_factory=dict)
     """The last value of each control, by page and key, for the next tab or reload."""
-    cache: Store = field(default_factory=lambda: Store(96 * MIB))
+    cache: Store = field(default_factory=lambda: Store(64 * MIB))
+    """Figures and small answers, which can be made again at any time."""
     last_seen: float = field(default_factory=time.monotonic)
     last_turn: float = 0.0
 
@@ -96,52 +75,37 @@ class Workspace:
         for name, attempt in list(self.attempts.items()):
             # Read once: another tab of this visitor may be collecting it too.
             if not attempt.job.active and (result := attempt.job.result) is not None:
-                self.record(name, Run(result, attempt.domains, attempt.settings))
+                self.record(name, Run(result, attempt.domains, attempt.request), attempt.tab)
                 attempt.job.result = None
 
-    def record(self, name: str, run: Run[Any]) -> None:
-        earlier, self.runs[name] = self.runs.get(name), run
-        self.shelf.pop((name, run.domains.digest), None)
-        if earlier is not None and earlier.domains.digest != run.domains.digest:
-            self.shelf[name, earlier.domains.digest] = earlier
-
-    def turn_to(self, domains: Domains) -> None:
-        """Bring back what was run on these domains. Only the visitor's own is sure to be kept."""
-        self.collect()
-        for (name, digest), run in list(self.shelf.items()):
-            if digest == domains.digest:
-                self.record(name, run)
-        own = None if self.own is None else self.own.digest
-        others = {key: run for key, run in list(self.shelf.items()) if key[1] != own}
-        while others and weigh(others) > SHELF_BYTES:
-            del others[oldest := next(iter(others))]
-            self.shelf.pop(oldest, None)
+    def record(self, name: str, run: Run[Any], tab: str) -> None:
+        self.runs.show(name, run, tab)
+        self.runs.trim(self.own)
 
     def cancel(self, name: str) -> None:
         if (attempt := self.attempts.pop(name, None)) is not None:
             POOL.stop(attempt.job)
 
-    def discard(self, name: str) -> None:
-        """Drop this analysis's job and results, on any data."""
-        self.cancel(name)
-        self.runs.pop(name, None)
-        self.shelf = {key: run for key, run in list(self.shelf.items()) if key[0] != name}
+    def discard(self, name: str | None = None) -> None:
+        """Drop the job and the results of this analysis, on any data, or those of all."""
+        for each in list(self.attempts) if name is None else [name]:
+            self.cancel(each)
+        self.runs.discard(name)
 
     def weight(self) -> int:
-        held = [self.own, self.runs, self.shelf, self.pins, self.stash]
-        return weigh(held) + self.cache.weight
+        return weigh([self.own, self.stash]) + self.runs.weight(self.own) + self.cache.weight
+
+    def lighten(self) -> None:
+        """Let go of what is neither the visitor's data nor in view."""
+        self.cache.clear()
+        self.runs.drop_unseen()
 
     def close(self) -> None:
         """End the jobs and let go of the data, even if an idle session still points here."""
-        for attempt in list(self.attempts.values()):
-            POOL.stop(attempt.job)
+        self.discard()
         self.own = None
-        for held in (self.runs, self.attempts, self.pins, self.proposals, self.stash):
+        for held in (self.stash, self.truths, self.settings, self.cache):
             held.clear()
-        self.shelf.clear()
-        self.truths.clear()
-        self.settings.clear()
-        self.cache.clear()
 
 
 class Visitors:
@@ -176,8 +140,8 @@ class Visitors:
         weights = {token: workspace.weight() for token, workspace in by_absence}
         for token, workspace in by_absence:
             if sum(weights.values()) > self.budget:
-                weights[token] -= workspace.cache.weight
-                workspace.cache.clear()
+                workspace.lighten()
+                weights[token] = workspace.weight()
         for token, workspace in by_absence:
             crowded = len(weights) > MAX_VISITORS
             heavy = len(weights) > 1 and sum(weights.values()) > self.budget

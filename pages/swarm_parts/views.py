@@ -5,7 +5,7 @@ from typing import Any
 import streamlit as st
 
 from pages.server.cache import cached
-from pages.server.workspace import Run
+from pages.server.runs import Run
 from pages.swarm_parts.settings import TITLES, has_target_labels
 from pages.ui import controls, widgets
 from pages.ui.analysis import analysis
@@ -106,7 +106,7 @@ def side_by_side(domains: Domains, options: dict[str, Any], seed: int) -> None:
     if survey is not None:
         _draw_survey(survey.result, "survey")
         with st.expander("Every search", type="compact"):
-            widgets.table(survey.result.table, "swarm_searches")
+            widgets.table(survey.result.table, "swarm_searches", survey.result)
 
 
 def held_out(domains: Domains, options: dict[str, Any], seed: int, seconds: float) -> None:
@@ -136,7 +136,7 @@ def held_out(domains: Domains, options: dict[str, Any], seed: int, seconds: floa
         with picture:
             widgets.chart(cached(plots.held_out_accuracy, test.result), "swarm_held_out_accuracy")
         with side, st.expander("Every run", type="compact"):
-            widgets.table(test.result.runs, "swarm_held_out_runs")
+            widgets.table(test.result.runs, "swarm_held_out_runs", test.result)
 
 
 def feature_table(run: Run[SwarmResult]) -> None:
@@ -150,7 +150,7 @@ def feature_table(run: Run[SwarmResult]) -> None:
     share = st.column_config.ProgressColumn(
         "share of the last particles", format="percent", min_value=0, max_value=1
     )
-    widgets.table(table, "swarm_features", column_config={"share_of_particles": share})
+    widgets.table(table, "swarm_features", run.result, column_config={"share_of_particles": share})
 
 
 def _draw_survey(survey: SwarmSurvey, key: str) -> None:

@@ -1,16 +1,16 @@
 """The settings of one browser tab, and the address that mirrors them.
 
 Streamlit's own binding writes an option's label into the address, where a link needs its lasting
-name, and drops a bad value in silence. So the address is read here, when a page is arrived at, and
-from then on only written.
+name, and drops a bad value in silence. So the address is read here, when a page or a step of
+history is arrived at, and from then on only written.
 """
 
+import uuid
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
 import streamlit as st
-from streamlit.runtime.scriptrunner import get_script_run_ctx
 
 from pages.server.visitor import workspace
 from pages.ui.text import plain
@@ -24,9 +24,15 @@ EVERYWHERE = frozenset({"task", "target", "classifier", "seed", "figures"})
 @dataclass
 class _Tab:
     values: dict[tuple[str, str], Any]
+    id: str = field(default_factory=lambda: uuid.uuid4().hex)
     texts: dict[tuple[str, str], str] = field(default_factory=dict)
     """What the address of each page should say."""
+    spellings: dict[tuple[str, str], Callable[[Any], str | None]] = field(default_factory=dict)
     page: str = ""
+    written: dict[str, str] = field(default_factory=dict)
+    """The address as this side left it."""
+    touched: bool = False
+    """Something was set that the address does not show yet."""
     asked: dict[str, str] = field(default_factory=dict)
     exact: bool = True
     """The address came from outside, so a key that it lacks means the default."""
@@ -43,17 +49,34 @@ def _slot(key: str, page: str | None = None) -> tuple[str, str]:
     return ("" if key in EVERYWHERE else page or _tab().page), key
 
 
+def tab_id() -> str:
+    """Tells this browser tab from the visitor's others."""
+    return _tab().id
+
+
 def arrive(page: str) -> None:
-    """Note which page this run is for, and read the address if the visitor has just come."""
-    tab, context = _tab(), get_script_run_ctx()
-    outside = not tab.page or (context is not None and context.is_history_navigation)
-    if outside or page != tab.page:
-        tab.page, tab.asked, tab.exact = page, st.query_params.to_dict(), outside
+    """Note which page this run is for, and read the address if the visitor has just come.
+
+    Streamlit does not say when Back or Forward was pressed. It shows in an address that was not
+    written here. A quick hand can outrun the address too, but then it has touched a control.
+    """
+    tab, given = _tab(), st.query_params.to_dict()
+    if page != tab.page or (given != tab.written and not tab.touched):
+        by_link = tab.page not in ("", page) and query(page).items() <= given.items()
+        tab.page, tab.asked, tab.exact = page, given, not by_link
         tab.read.clear()
+        tab.texts = {slot: text for slot, text in tab.texts.items() if slot[0] != page}
+        tab.texts |= {_slot(key): text for key, text in given.items()}
+    tab.written, tab.touched = given, False
 
 
-def recall(key: str, default: T) -> T:
-    return _tab().values.get(_slot(key), default)
+def recall(key: str, default: T, page: str | None = None) -> T:
+    return _tab().values.get(_slot(key, page), default)
+
+
+def settings() -> dict[tuple[str, str], Any]:
+    """Every setting of this browser tab, by page and key. The sidebar's have no page."""
+    return dict(_tab().values)
 
 
 def put(key: str, value: object, page: str | None = None) -> None:
@@ -62,12 +85,53 @@ def put(key: str, value: object, page: str | None = None) -> None:
     tab.values[slot] = workspace().settings[slot] = value
     tab.read.add(slot)
     tab.texts.pop(slot, None)
+    tab.touched = True
+    # The sidebar's links are drawn before the control, and must not lag behind it.
+    if value is not None and slot in tab.spellings and (text := tab.spellings[slot](value)):
+        tab.texts[slot] = text
+
+
+def forget(key: str) -> None:
+    """Put one control of this page back to its default."""
+    tab, slot = _tab(), _slot(key)
+    tab.values.pop(slot, None)
+    workspace().settings.pop(slot, None)
+    tab.read.add(slot)
+    write(key, None)
 
 
 def reset() -> None:
     """Put every control back to its default."""
-    for held in (_tab().values, _tab().texts, workspace().settings):
+    for held in (_tab().values, _tab().texts, _tab().spellings, workspace().settings):
         held.clear()
+
+
+def setting(
+    key: str,
+    default: T,
+    parse: Callable[[str], T],
+    show: Callable[[T], str],
+    *,
+    linked: bool = True,
+    always: bool = False,
+) -> T:
+    """A value that outlasts the page and, if `linked`, stands in the address.
+
+    `parse` is as in `read`, and `show` is its inverse. A default shows only with `always`.
+    """
+    value = read(key, default, parse) if linked else recall(key, default)
+    try:
+        value = value if value is default else parse(show(value))
+    except (ValueError, TypeError):
+        # The options have changed under a remembered value, as they do with the data.
+        value = default
+
+    def spell(value: T) -> str | None:
+        return show(value) if linked and (always or value != default) else None
+
+    _tab().spellings[_slot(key)] = spell
+    write(key, spell(value))
+    return value
 
 
 def read(key: str, default: T, parse: Callable[[str], T], sticky: bool = False) -> T:
@@ -100,6 +164,7 @@ def write(key: str, text: str | None) -> None:
         _tab().texts[_slot(key)] = text
         if st.query_params.get(key) != text:
             st.query_params[key] = text
+    _tab().written, _tab().touched = st.query_params.to_dict(), False
 
 
 def query(page: str) -> dict[str, str]:

@@ -7,11 +7,12 @@ from typing import Any, TypeVar
 
 import streamlit as st
 
-from pages.server.cache import store_for
+from pages.server.cache import SHARED, is_public
 from pages.server.memory import weigh
+from pages.server.runs import Run
 from pages.server.visitor import workspace
-from pages.server.workspace import POOL, Attempt, Run
-from pages.ui import address
+from pages.server.workspace import POOL, Attempt
+from pages.ui import address, origin
 from pages.ui.text import duration, plain
 from tfs_core.domains import Domains
 from tfs_core.result import Result
@@ -46,47 +47,60 @@ def analysis(
     this page's controls, and is offered before a long run. `private` says that the settings hold
     the visitor's own data, so that the result is not shared even on a sample.
     """
-    space = workspace()
-    space.turn_to(domains)
+    space, tab = workspace(), address.tab_id()
+    space.collect()
     key = name, domains.digest, repr(sorted(settings.items()))
-    store = space.cache if private else store_for(domains)
+    public = is_public(domains) and not private
 
     def work(progress: Any) -> R:
         result = function(domains, **settings, progress=progress)
-        if result.finished:
-            store.put(key, result, weigh(result))
+        if public and result.finished:
+            SHARED.put(key, result, weigh(result))
         return result
 
     def start(requested: bool) -> None:
         space.cancel(name)
         job = POOL.submit(space, work, brief=seconds <= AUTO_SECONDS)
-        space.attempts[name] = Attempt(job, label, domains, settings, requested)
+        space.attempts[name] = Attempt(job, label, domains, settings, tab, requested)
         # Quick work is drawn in this run, with no progress bar flashing by.
         job.ended.wait(_BRIEF_SECONDS)
         space.collect()
 
     def asked(earlier: Run[R] | Attempt | None) -> bool:
-        return (
-            earlier is not None
-            and earlier.domains.digest == domains.digest
-            and all(k in earlier.settings and earlier.settings[k] == v for k, v in settings.items())
-        )
+        return earlier is not None and earlier.answers(domains, settings)
 
-    run, attempt = space.runs.get(name), space.attempts.get(name)
+    def known() -> Run[R] | None:
+        earlier = space.runs.find(name, domains, settings)
+        if earlier is None and public and (result := SHARED.get(key)) is not None:
+            return Run(result, domains, settings)
+        return earlier
+
+    def in_view() -> Run[R] | None:
+        return space.runs.shown(domains, tab).get(name) or space.runs.get(name)
+
+    run, attempt = in_view(), space.attempts.get(name)
     busy = attempt is not None and attempt.requested and attempt.job.active
+    own = attempt is not None and attempt.tab == tab
     guarded = run is not None and run.restored and run.domains.digest == domains.digest
     if st.session_state.pop(f"_start_{name}", False):
         start(requested=True)
-    elif not (asked(attempt) or guarded or busy):
-        space.cancel(name)
-        if not asked(run) and (known := store.get(key)) is not None:
-            space.record(name, Run(known, domains, settings))
-        elif not asked(run) and auto and seconds <= AUTO_SECONDS:
+    elif not (guarded or (busy and own)):
+        if own and not asked(attempt):
+            space.cancel(name)
+        if not asked(run) and (earlier := known()) is not None:
+            space.record(name, earlier, tab)
+        elif not (asked(run) or asked(attempt) or busy) and auto and seconds <= AUTO_SECONDS:
             start(requested=False)
 
-    run, attempt = space.runs.get(name), space.attempts.get(name)
+    run, attempt = in_view(), space.attempts.get(name)
     with st.container(key=f"analysis_{name}"):
-        if attempt is not None and (attempt.job.active or attempt.job.result is not None):
+        pending = attempt is not None and (attempt.job.active or attempt.job.result is not None)
+        # Another tab's job does not hide a result that answers this tab.
+        if (
+            attempt is not None
+            and pending
+            and (attempt.tab == tab or asked(attempt) or not asked(run))
+        ):
             if not asked(attempt):
                 _offer(name, "This run began before the data or settings changed, so it is stale.")
             _follow(name, live if asked(attempt) else None)
@@ -96,37 +110,47 @@ def analysis(
             st.button("Try again", key=f"run_{name}", on_click=request, args=(name,))
             return None
         if run is None or not asked(run):
-            state = "" if run is None else "Stale: the data or settings have changed since. "
+            state = "" if run is None else _staleness(run, domains, settings)
             estimate = f"The {label} should take about {duration(seconds)}."
             _offer(name, state + estimate, cheaper if seconds > WARN_SECONDS else None, run is None)
         elif not run.result.finished:
             left = attempt is not None and attempt.job.abandoned
-            cause = "Stopped because nobody was watching" if left else "Stopped early"
-            _offer(name, f"{cause}: this is the best so far.", first=True)
-    return None if run is None else replace(run, stale=not asked(run))
+            cause = " Nobody was watching." if left else ""
+            _offer(
+                name, f"{plain(run.result.shortfall)}{cause} This is how far it came.", first=True
+            )
+    if run is None:
+        return None
+    if run.domains.digest == domains.digest:
+        space.runs.show(name, run, tab)
+    return replace(run, stale=not asked(run))
 
 
-def keep(name: str, domains: Domains, result: R) -> Run[R]:
-    """Record a result that the page computed itself, for exports and pins."""
-    run = Run(result, domains, result.settings)
-    workspace().record(name, run)
-    return run
+def revise(name: str, run: Run[R], result: R) -> Run[R]:
+    """Put what the page made of a run without new work, such as another cut, in its place."""
+    workspace().record(name, replace(run, result=result, stale=False), address.tab_id())
+    return replace(run, result=result)
 
 
 def results(domains: Domains) -> dict[str, Any]:
-    """The latest result of each analysis that was made from these domains, by name."""
+    """By name, the result of each analysis of these domains that this browser tab showed last."""
     space = workspace()
-    space.turn_to(domains)
-    return {n: run.result for n, run in space.runs.items() if run.domains.digest == domains.digest}
+    space.collect()
+    return {name: run.result for name, run in space.runs.shown(domains, address.tab_id()).items()}
 
 
 def restore(domains: Domains, saved: Mapping[str, Result]) -> None:
     """Put the results of a project file in the place of all others."""
     space = workspace()
-    for name in {*space.attempts, *space.runs}:
-        space.discard(name)
+    space.discard()
     for name, result in saved.items():
-        space.record(name, Run(result, domains, result.settings, restored=True))
+        space.record(name, Run(result, domains, result.settings, restored=True), address.tab_id())
+
+
+def _staleness(run: Run[R], domains: Domains, settings: Mapping[str, Any]) -> str:
+    other = origin.in_words(run.result.settings, origin.differing(settings, run.request))
+    made = f"from {origin.data_of(run, domains)}" + (f", with {other}" if other else "")
+    return plain(f"Stale: this was made {made}. {run.result.shortfall}") + " "
 
 
 def request(name: str, changes: Mapping[str, object] | None = None) -> None:

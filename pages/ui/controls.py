@@ -148,16 +148,10 @@ def _bind(
     A value put into the state is sent only once, and a browser that is still loading misses it if
     a second run follows. So every later run gives the value as the widget's default.
     """
-    value = address.read(key, default, parse) if linked else address.recall(key, default)
-    try:
-        value = parse(show(value))
-    except (ValueError, TypeError):
-        # The options have changed under a remembered value, as they do with the data.
-        value = default
+    value = address.setting(key, default, parse, show, linked=linked, always=always)
     is_new = key not in st.session_state or st.session_state[key] != value
     if is_new:
         st.session_state[key] = value
-    address.write(key, show(value) if linked and (always or value != default) else None)
     common = {"key": key, "help": help or HELP.get(key), "on_change": _changed, "args": (key,)}
     return None if is_new else value, common
 

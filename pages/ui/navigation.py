@@ -33,11 +33,11 @@ HOME = "domains"
 
 
 def _page(name: str) -> st.Page:
+    """Without its icon, which the browser would ask an outside host for, to put on its tab."""
     entry = PAGES[name]
     return st.Page(
         APP_ROOT / "pages" / entry.file,
         title=entry.title,
-        icon=f":material/{entry.icon}:",
         url_path=name,
         default=name == HOME,
     )
@@ -52,7 +52,8 @@ def route() -> st.Page:
 
 def link(page: str, label: str | None = None, **settings: str) -> None:
     """A link to another page. `settings` go into its address; the label is Markdown."""
-    st.page_link(_page(page), label=label, query_params=address.query(page) | settings)
+    icon, query = f":material/{PAGES[page].icon}:", address.query(page) | settings
+    st.page_link(_page(page), label=label, icon=icon, query_params=query)
 
 
 def go(page: str, **settings: object) -> NoReturn:

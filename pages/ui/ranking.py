@@ -86,7 +86,7 @@ def _show(result: Ranking) -> None:
             name: st.column_config.NumberColumn(format=formats.get(name, "%.3f"))
             for name in result.table.select_dtypes(float)
         }
-        widgets.table(result.table, "ranking", column_config=columns, placeholder="")
+        widgets.table(result.table, "ranking", result, column_config=columns, placeholder="")
 
 
 def _pick(now: Current, result: Ranking) -> None:

@@ -9,9 +9,9 @@ import streamlit as st
 from plotly.graph_objects import Figure
 from streamlit.delta_generator import DeltaGenerator
 
+from pages.server.runs import Run
 from pages.server.visitor import workspace
-from pages.server.workspace import Proposal, Run
-from pages.ui import address
+from pages.ui import address, origin, proposals
 from pages.ui.navigation import go
 from pages.ui.text import plain
 from tfs_core.errors import InputError
@@ -112,11 +112,19 @@ def selected(key: str) -> list[dict[str, Any]]:
     return list(state["selection"]["points"]) if state else []
 
 
-def table(frame: pd.DataFrame, key: str, **options: Any) -> Any:
-    """A table that downloads as `key`.csv. `options` and the result are `st.dataframe`'s."""
+def table(frame: pd.DataFrame, key: str, of: Result | None = None, **options: Any) -> Any:
+    """A table that downloads as `key`.csv, where it says if the result that it is `of` was stopped.
+
+    `options` and what is returned are `st.dataframe`'s.
+    """
     options.setdefault("hide_index", frame.index.name is None)
     shown = st.dataframe(frame, key=key, **options)
-    download("Download CSV", lambda: csv_bytes(frame), f"{key}.csv", type="tertiary")
+    download(
+        "Download CSV",
+        lambda: csv_bytes(frame if of is None else of.marked(frame)),
+        f"{key}.csv",
+        type="tertiary",
+    )
     return shown
 
 
@@ -134,14 +142,7 @@ def does_it_help(method: str, options: Mapping[str, Any]) -> None:
     if st.button(
         "Does it help?", key=f"help_{method}", icon=":material/balance:", help=explanation
     ):
-        # Compare supplies the classifier and the seed, the same for every method.
-        own = {name: v for name, v in options.items() if name not in ("classifier", "seed")}
-        workspace().proposals[method] = Proposal(method, own)
-        go("compare")
-
-
-def _unpin(name: str) -> None:
-    workspace().pins.pop(name, None)
+        go("compare", sent=proposals.adding(method, options))
 
 
 def pin(name: str, run: Run[R], draw: Callable[[Run[R], str], object] | None = None) -> None:
@@ -149,8 +150,8 @@ def pin(name: str, run: Run[R], draw: Callable[[Run[R], str], object] | None = N
 
     `draw(run, side)` shows one of the two. Put `side` into the keys of what it draws.
     """
-    pins = workspace().pins
-    pinned = pins.get(name)
+    runs = workspace().runs
+    pinned = runs.pinned(name)
     with st.container(horizontal=True, vertical_alignment="center"):
         if pinned is None or pinned.result is not run.result:
             st.button(
@@ -158,12 +159,13 @@ def pin(name: str, run: Run[R], draw: Callable[[Run[R], str], object] | None = N
                 key=f"pin_{name}",
                 icon=":material/keep:",
                 help="Keep it, change a setting or the data, and see the two side by side.",
-                on_click=lambda: pins.update({name: run}),
+                on_click=_pin,
+                args=(name, run),
             )
         if pinned is None:
             return
         st.button(
-            "Unpin", key=f"unpin_{name}", icon=":material/keep_off:", on_click=_unpin, args=(name,)
+            "Unpin", f"unpin_{name}", icon=":material/keep_off:", on_click=_pin, args=(name, None)
         )
         if pinned.result is run.result:
             st.caption("Pinned. Change a setting or the data to compare.")
@@ -172,15 +174,22 @@ def pin(name: str, run: Run[R], draw: Callable[[Run[R], str], object] | None = N
     for column, (side, (this, other)) in zip(
         st.columns(2, border=True), sides.items(), strict=True
     ):
+        result = this.result
+        own = origin.differing(result.settings, other.result.settings)
         with column:
-            st.markdown(f"**{side.capitalize()}** · {plain(_difference(this, other))}")
-            st.markdown(plain(this.result.summary))
+            how = origin.in_words(result.settings, own)
+            st.markdown(f"**{side.capitalize()}**" + (f" · {plain(how)}" if how else ""))
+            st.caption(plain(origin.data_of(this, other.domains if side == "pinned" else None)))
+            st.markdown(plain(summary_of(result)))
             if draw is not None:
                 draw(this, side)
 
 
-def _difference(this: Run[Any], other: Run[Any]) -> str:
-    parts = [f"{k} = {v}"[:80] for k, v in this.settings.items() if other.settings.get(k) != v]
-    if this.domains.digest != other.domains.digest:
-        parts.insert(0, f"{this.domains.source_name} → {this.domains.target_name}")
-    return ", ".join(parts) or "the same settings"
+def summary_of(result: Result) -> str:
+    """A result's summary, and how much of the work was done if the summary does not say."""
+    summary = result.summary
+    return summary if result.shortfall in summary else f"{summary} {result.shortfall}"
+
+
+def _pin(name: str, run: Run[Any] | None) -> None:
+    workspace().runs.pin(name, run)

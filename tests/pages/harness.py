@@ -7,15 +7,27 @@ from pages.server.visitor import new_token
 from pages.server.workspace import VISITORS
 
 
-def open_page(page, own=None, **query):
-    """The page at this address, for a new visitor who may have `own` Domains, once it is idle."""
+def open_page(page, own=None, beside=None, **query):
+    """The page at this address, for a new visitor who may have `own` Domains, once it is idle.
+
+    `beside` is another page, whose visitor opens this one in a second browser tab.
+    """
     app = AppTest.from_string("from app import main\nmain()", default_timeout=120)
-    app.session_state["_token"] = new_token()
+    app.session_state["_token"] = new_token() if beside is None else beside.session_state["_token"]
     if own is not None:
         workspace_of(app).own = own
         query = {"task": "own"} | query
     app.query_params.update({key: str(value) for key, value in query.items()})
     # AppTest's own way to a page would first run the default one.
+    app._page_hash = calc_hash(page)
+    return settle(app.run())
+
+
+def turn_to(app, page):
+    """Follow the sidebar's link."""
+    texts = app.session_state["_tab"].texts
+    app.query_params.clear()
+    app.query_params.update({key: texts[home, key] for home, key in texts if home in ("", page)})
     app._page_hash = calc_hash(page)
     return settle(app.run())
 
@@ -40,6 +52,15 @@ def settle(app):
 
 def workspace_of(app):
     return VISITORS.visit(app.session_state["_token"])
+
+
+def address_of(app):
+    return {key: v if isinstance(v, str) else v[0] for key, v in app.query_params.items()}
+
+
+def sent(app):
+    """What "Does it help?" has sent to Compare, by method."""
+    return workspace_of(app).settings.get(("compare", "sent"), {})
 
 
 def words(app):

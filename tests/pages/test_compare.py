@@ -1,8 +1,9 @@
+import json
+
 import pandas as pd
 import pytest
 
-from pages.server.workspace import Proposal
-from tests.pages.harness import open_page, settle, words, workspace_of
+from tests.pages.harness import address_of, open_page, sent, settle, words, workspace_of
 from tfs_core import Domains, compare, load_task, make_planted
 from tfs_core.evaluation.titles import method_title
 from tfs_core.methods.registry import METHODS
@@ -56,9 +57,8 @@ def test_the_label_curve_follows_the_headline_method():
 def test_does_it_help_sends_settings_and_never_a_selection(page, method, query):
     sender = open_page(page, **query)
     sender.button(f"help_{method}").click().run()
-    app = open_page("compare", methods="pooled", folds=2)
-    workspace_of(app).proposals.update(workspace_of(sender).proposals)
-    settle(app.run())
+    app = open_page("compare", methods="pooled", folds=2, sent=json.dumps(sent(sender)))
+    assert json.loads(address_of(app)["sent"]) == {method: query}
     label = f"{method} (your settings)"
     assert shown(app).settings["methods"][label] == {"method": method, **query}
     assert shown(app).table.loc[label, "verdict"] in ("helps", "hurts", "unclear")
@@ -67,9 +67,18 @@ def test_does_it_help_sends_settings_and_never_a_selection(page, method, query):
 
 
 def test_a_proposal_without_changes_is_the_plain_method():
-    app = open_page("compare", methods="pass", folds=2)
-    workspace_of(app).proposals["pass"] = Proposal("pass", {"threshold": 0.5})
-    assert shown(settle(app.run())).table.index.tolist() == ["target_only", "pass"]
+    app = open_page("compare", methods="pass", folds=2, sent='{"pass": {"threshold": 0.5}}')
+    assert shown(app).table.index.tolist() == ["target_only", "pass"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["pass", "[]", '{"nope": {}}', '{"pass": {"colour": 1}}', '{"swarm": {"particles": 1e9}}'],
+)
+def test_bad_settings_in_a_link_fall_back_with_a_note(text):
+    app = open_page("compare", methods="", sent=text)
+    assert "The link asks for sent=" in app.toast[0].value
+    assert "sent" not in address_of(app)
 
 
 def test_a_method_that_fails_is_explained_beside_the_others():
@@ -106,11 +115,26 @@ def test_a_browser_that_missed_the_first_run_still_gets_the_links_settings():
 
 
 @pytest.mark.parametrize("view", ["folds", "roc", "weights"])
-def test_a_run_stopped_after_a_fold_is_shown_without_a_verdict(monkeypatch, view):
+def test_a_stopped_run_says_how_far_it_came_and_has_no_verdict_anywhere(monkeypatch, view):
     def stopped(d, progress, **settings):
-        return compare(d, **settings, progress=lambda step: step.done >= 2)
+        return compare(d, **settings, progress=lambda step: step.done >= 12)
 
     monkeypatch.setattr("tfs_core.evaluation.comparison.compare", stopped)
-    app = open_page("compare", make_planted(40, 30)[0], methods="pooled", view=view)
+    monkeypatch.setattr("pages.compare_parts.settings.seconds", lambda *_: 1)
+    own = make_planted(40, 30)[0]
+    app = open_page("compare", own, methods="pooled", view=view, folds=5, repeats=20)
+    part = "12 of 200 steps done (6%)"
     assert "No verdict on pooled yet" in words(app)
-    assert "Stopped early" in words(app)
+    assert f"{part}. These gains are from that part of the 20×5" in words(app)
+    assert app.dataframe[-1].value["verdict"].tolist() == ["baseline", "unfinished"]
+
+    app.button("pin_comparison").click().run()
+    monkeypatch.setattr("pages.compare_parts.settings.seconds", lambda *_: 600)
+    app.number_input("repeats").set_value(19).run()
+    stale = next(line for line in words(app).splitlines() if "Stale" in line)
+    assert "with 20 repeats" in stale
+    assert part in stale
+
+    settle(app.number_input("repeats").set_value(1).run().button("run_comparison").click().run())
+    pinned = words(app).partition("**Pinned** · 20 repeats")[2].partition("**Current**")[0]
+    assert part in pinned

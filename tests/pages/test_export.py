@@ -1,24 +1,17 @@
 """The Export page, and what the other pages show of an opened project."""
 
 import pytest
-from streamlit.util import calc_hash
 
-from pages.server.workspace import Proposal, Run
+from pages.server.runs import Run
 from tests.export.analyses import awkward_domains, every_result
-from tests.pages.harness import open_page, settle, words, workspace_of
-from tfs_core import compare, load_task, predict
+from tests.pages.harness import open_page, sent, settle, turn_to, words, workspace_of
+from tfs_core import compare, load_task, predict, select_source
 from tfs_core.export.project import project_bytes
 
 
 def opened(content, app=None):
     app = app or open_page("export")
     return settle(app.file_uploader[0].set_value(("mine.tfs", content, "application/zip")).run())
-
-
-def turn_to(app, page):
-    app.query_params.clear()
-    app._page_hash = calc_hash(page)
-    return settle(app.run())
 
 
 def test_with_no_result_it_says_so_and_the_script_loads_the_sample():
@@ -54,10 +47,10 @@ def test_a_programs_project_shows_on_the_pages_whatever_its_names(page, name):
 def test_a_project_replaces_settings_and_results_and_a_bad_file_nothing():
     app, d = open_page("export", seed=7), awkward_domains()
     space = workspace_of(app)
-    space.runs["shift"] = Run(every_result()["shift"], d, {})
-    space.proposals["pass"] = Proposal("pass", {"threshold": 0.9})
-    sent = {"method": "cfswit", "options": {"patience": 2}}
-    settings = {"controls": [["", "classifier", "knn"]], "proposals": {"cfswit": sent}}
+    space.record("shift", Run(every_result()["shift"], d, {}), "another tab")
+    space.settings["compare", "sent"] = {"pass": {"threshold": 0.9}}
+    old = {"method": "cfswit", "options": {"patience": 2}}
+    settings = {"controls": [["", "classifier", "knn"]], "proposals": {"cfswit": old}}
     content = project_bytes(d, {"pass": every_result()["pass"]}, settings)
 
     opened(content[:-40], app)
@@ -66,7 +59,7 @@ def test_a_project_replaces_settings_and_results_and_a_bad_file_nothing():
 
     opened(content, app)
     assert (space.own.digest, list(space.runs)) == (d.digest, ["pass"])
-    assert space.proposals == {"cfswit": Proposal(**sent)}
+    assert sent(app) == {"cfswit": {"patience": 2}}
     assert (app.selectbox("classifier").value, app.number_input("seed").value) == ("knn", 0)
 
 
@@ -89,13 +82,28 @@ def test_a_projects_results_outlast_a_look_at_a_sample():
 def test_a_result_of_another_classifier_is_marked_stale():
     app = turn_to(open_page("pass", task="penguins"), "export")
     assert "Stale" not in words(app)
-    assert "classifier nb" in app.selectbox("classifier").select("svm").run().warning[0].value
+    assert "Naive Bayes" in app.selectbox("classifier").select("svm").run().warning[0].value
 
 
 def test_a_stopped_comparison_is_no_verdict():
     d = awkward_domains()
     stopped = compare(d, ["pooled"], progress=lambda step: step.done >= 2)
-    assert "1 result on this data, but no verdict" in words(opened(project_bytes(d, stopped)))
+    assert "1 result on this data, but no verdict" in words(
+        app := opened(project_bytes(d, stopped))
+    )
+    assert set(app.dataframe[0].value["tfs_unfinished"]) == {stopped.shortfall}
+
+
+def test_each_browser_tab_exports_its_own_cut():
+    first = open_page("pass", threshold=0.7)
+    second = open_page("pass", beside=first, threshold=0.6)
+    for app, threshold in ((first, 0.7), (second, 0.6)):
+        kept = select_source(load_task("tour"), threshold=threshold).kept
+        text = words(turn_to(app, "export"))
+        assert f"PASS keeps {len(kept)} of" in text
+        assert f"threshold {threshold}" in text
+        assert f"{len(kept)} rows" in text
+        assert "unmended" in text
 
 
 def test_a_later_files_predictions_return_to_their_page():
@@ -110,4 +118,4 @@ def test_a_stale_wrapper_sends_the_settings_in_its_controls():
     app = turn_to(opened(project_bytes(awkward_domains(), every_result()["wrapper"])), "wrapper")
     assert "Stale" in words(app.slider("patience").set_value(17).run())
     app.button("help_cfswit").click().run()
-    assert workspace_of(app).proposals["cfswit"].options["patience"] == 17
+    assert sent(app)["cfswit"]["patience"] == 17

@@ -3,7 +3,7 @@
 import pytest
 
 from pages.ui import navigation
-from tests.pages.harness import open_page, words, workspace_of
+from tests.pages.harness import open_page, words
 from tfs_core.papers.findings import PAPERS, findings
 from tfs_core.papers.titles import MEASURES
 from tfs_core.plots import papers as plots
@@ -45,13 +45,12 @@ def test_it_shows_the_claims_and_every_stored_cell(paper):
 def test_a_row_opens_its_task_and_method_with_the_papers_settings(data_dir, opened):
     app = select(open_page("papers", table="svm"), "conformal_svm", "Student 2", "CFSWIT")
     data = {"task": "student2", "target": None, "seed": 0, "classifier": "svm"}
-    assert opened == [("compare", data | {"methods": []})]
-    (proposal,) = workspace_of(app).proposals.values()
-    assert (proposal.method, proposal.options) == ("cfswit", {"patience": 1, "ties": "paper"})
+    assert opened == [
+        ("compare", data | {"methods": [], "sent": {"cfswit": {"patience": 1, "ties": "paper"}}})
+    ]
 
     select(app.run(), "conformal_svm", "Student 2", "TrBagg")
-    assert opened[1:] == [("compare", data | {"methods": ["trbagg"]})]
-    assert not workspace_of(app).proposals
+    assert opened[1:] == [("compare", data | {"methods": ["trbagg"], "sent": {}})]
 
 
 def test_a_swarm_row_opens_its_fitness_with_the_papers_preset(data_dir, opened):

@@ -3,10 +3,9 @@ from pathlib import Path
 
 import pytest
 
-from pages.server.workspace import Proposal
 from pages.ui import navigation
 from pages.ui.text import duration
-from tests.pages.harness import open_page, settle, words, workspace_of
+from tests.pages.harness import address_of, open_page, sent, settle, words, workspace_of
 from tfs_core.catalogue.planted import make_planted
 
 
@@ -20,10 +19,6 @@ def sample_page(monkeypatch):
 @pytest.fixture(scope="module")
 def own():
     return make_planted(33, 12).domains
-
-
-def address_of(app):
-    return {key: v if isinstance(v, str) else v[0] for key, v in app.query_params.items()}
 
 
 def test_the_address_sets_the_controls_and_follows_them():
@@ -50,7 +45,7 @@ def test_the_address_sets_the_controls_and_follows_them():
         ("seed", "1.5", 0),
         ("strict", "maybe", False),
         ("ways", "a,z", ["a"]),
-        ("classifier", "forest", "nb"),
+        ("classifier", "oracle", "nb"),
         ("task", "../data", "tour"),
     ],
 )
@@ -87,12 +82,13 @@ def test_cheap_work_starts_by_itself_and_is_not_done_again(own):
 
 def test_long_work_waits_with_an_estimate_and_marks_the_old_result_stale(own):
     app = open_page("shift", own).slider(key="effort").set_value(60).run()
-    assert all(part in words(app) for part in ("effort 1.", "Stale", "about 2 minutes"))
+    assert all(part in words(app) for part in ("with effort 1. The", "Stale", "about 2 minutes"))
     settle(app.button(key="run_count").click().run())
     assert "effort 60." in words(app)
     assert "Stale" not in words(app)
     app.selectbox(key="task").select("tour").run()
     assert all(part in words(app) for part in ("Counted 33 rows", "Stale"))
+    assert "made from source (33 rows) → target (12 rows)" in words(app)
     settle(app.button(key="cheaper_count_Try less").click().run())
     assert "Counted 500 rows with effort 2." in words(app)
 
@@ -109,7 +105,7 @@ def test_stop_keeps_the_best_so_far_and_nothing_restarts_it(own):
 
 
 def test_a_stopped_run_on_own_data_outlasts_a_look_at_a_sample(own, monkeypatch):
-    monkeypatch.setattr("pages.server.workspace.SHELF_BYTES", 0)
+    monkeypatch.setattr("pages.server.runs.BUDGET_BYTES", 0)
     app = open_page("shift", own, effort=100).button(key="run_count").click().run()
     settle(app.button(key="stop_count").click().run())
     app.slider(key="effort").set_value(1)
@@ -117,7 +113,6 @@ def test_a_stopped_run_on_own_data_outlasts_a_look_at_a_sample(own, monkeypatch)
     app.slider(key="effort").set_value(100)
     text = words(app.selectbox(key="task").select("own").run())
     assert all(part in text for part in ("Stopped early", "Counted 33 rows with effort 100."))
-    assert not workspace_of(app).shelf
 
 
 def test_a_refusal_is_a_sentence(own):
@@ -128,13 +123,33 @@ def test_a_refusal_is_a_sentence(own):
 def test_a_pinned_run_stands_beside_the_next(own):
     app = open_page("shift", own).button(key="pin_count").click().run()
     text = words(settle(app.slider(key="effort").set_value(3).run()))
-    assert "**Pinned** · effort = 1" in text
-    assert "**Current** · effort = 3" in text
+    assert "**Pinned** · effort 1" in text
+    assert "**Current** · effort 3" in text
+
+
+def test_a_pin_names_its_data(own):
+    app = open_page("shift", own).button(key="pin_count").click().run()
+    text = words(settle(app.selectbox(key="task").select("penguins").run()))
+    assert "source (33 rows) → target (12 rows)" in text
+
+
+def test_an_address_that_was_not_written_here_is_a_step_of_history():
+    app = open_page("shift").slider(key="share").set_value(0.3).run()
+    app.query_params.pop("share")
+    app.query_params["strict"] = "true"
+    assert (app.run().slider(key="share").value, app.toggle(key="strict").value) == (0.5, True)
+
+
+def test_an_address_that_lags_behind_the_hand_changes_nothing():
+    app = open_page("shift").slider(key="share").set_value(0.3).run()
+    app.query_params.pop("share")
+    app.toggle(key="strict").set_value(True).run()
+    assert address_of(app) == {"task": "tour", "share": "0.3", "strict": "true"}
 
 
 def test_does_it_help_sends_the_settings(own):
     app = open_page("shift", own).button(key="help_pass").click().run()
-    assert workspace_of(app).proposals == {"pass": Proposal("pass", {"threshold": 0.7})}
+    assert sent(app) == {"pass": {"threshold": 0.7}}
 
 
 def test_forgetting_erases_the_data_and_ends_the_jobs(own):

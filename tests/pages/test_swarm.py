@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from tests.pages.harness import open_page, settle, words, workspace_of
+from tests.pages.harness import open_page, sent, settle, words, workspace_of
 from tfs_core import Domains, evaluate_swarm, load_task, run_swarm
 from tfs_core.catalogue.planted import make_planted
 
@@ -64,7 +64,7 @@ def test_a_pinned_run_stands_beside_the_next():
     app.button("pin_swarm").click().run()
     settle(app.segmented_control("fitness").set_value("f1").run())
     text = words(app)
-    assert "**Pinned** · fitness = knn" in text
+    assert "**Pinned** · 1-NN fitness" in text
     assert pinned.summary in text
     assert "see only the best single feature" in text
 
@@ -72,9 +72,8 @@ def test_a_pinned_run_stands_beside_the_next():
 def test_does_it_help_sends_the_settings_and_no_selection():
     app = open_page("swarm", fitness="nb", **SHORT)
     app.button("help_swarm").click().run()
-    proposal = workspace_of(app).proposals["swarm"]
-    assert proposal.options.items() >= (SHORT | {"fitness": "nb"}).items()
-    assert "features" not in proposal.options
+    assert sent(app)["swarm"].items() >= (SHORT | {"fitness": "nb"}).items()
+    assert "features" not in sent(app)["swarm"]
 
 
 def test_without_target_labels_it_searches_and_says_what_the_test_needs():

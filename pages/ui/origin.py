@@ -1,0 +1,105 @@
+"""What a result came from, in words: its data and its settings."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from pages.server.runs import Run
+from tfs_core.domains import Domains
+from tfs_core.evaluation import method_title
+from tfs_core.learners import LEARNERS
+from tfs_core.methods import METHODS
+from tfs_core.result import name_of_data
+from tfs_core.swarm import FITNESSES
+from tfs_core.wording import counted, listing
+
+_PHRASES = {
+    "folds": "{} folds",
+    "particles": "{} particles",
+    "max_iterations": "at most {} iterations",
+    "max_evaluations": "at most {} subsets",
+    "max_rows": "at most {} rows a domain",
+    "mmd_rows": "{} rows for the MMD",
+    "min_features": "a floor of {} on the features",
+    "best_sources": "the best {} of the sources",
+    "direction": "{} search",
+    "fitness": "{} fitness",
+    "gamma": "γ {}",
+    "preset": "the paper's weights for {}",
+}
+_COUNTED = {"repeats": "repeat", "runs": "run", "draws": "draw"}
+_BY_VALUE: dict[tuple[str, Any], str] = {
+    ("ties", "mid"): "ties counted half",
+    ("ties", "paper"): "ties counted in full",
+    ("cut_by", "mean_p"): "cut by mean p",
+    ("cut_by", "set_p"): "cut by set p",
+    ("per_class", True): "a cut per class",
+    ("per_class", False): "one cut for all classes",
+    ("correction", True): "the small-target term",
+    ("correction", False): "no small-target term",
+    ("use_source", True): "the source in use",
+    ("use_source", False): "the source unused",
+    ("score_on", "pooled"): "scored on target and kept source",
+    ("score_on", "target"): "scored on the target only",
+    ("preset", "gas"): "the paper's weights for Gas",
+    ("preset", "tox171"): "the paper's weights for TOX-171",
+    ("best_sources", None): "all sources",
+    ("sources", None): "all sources",
+    ("features", None): "all features",
+}
+
+
+def data_of(run: Run[Any], beside: Domains | None = None) -> str:
+    """Results of the first release do not name their data, so that is taken from the domains."""
+    name = run.result.data_name or name_of_data(run.domains)
+    namesake = beside is not None and beside.digest != run.domains.digest
+    return f"another version of {name}" if namesake and name == name_of_data(beside) else name
+
+
+def in_words(settings: Mapping[str, Any], keys: Iterable[str] | None = None) -> str:
+    """These settings, or those of `keys` among them, as "5-NN, threshold 0.6, a cut per class"."""
+    chosen = settings if keys is None else [key for key in keys if key in settings]
+    return ", ".join(_phrase(key, settings[key]) for key in chosen)
+
+
+def differing(settings: Mapping[str, Any], other: Mapping[str, Any]) -> list[str]:
+    return [key for key, value in settings.items() if key not in other or other[key] != value]
+
+
+def _phrase(key: str, value: Any) -> str:
+    name = key.replace("_", " ")
+    if isinstance(value, str | bool | None) and (key, value) in _BY_VALUE:
+        return _BY_VALUE[key, value]
+    if value is None:
+        return f"{name} automatic"
+    if key in _COUNTED:
+        return counted(value, _COUNTED[key])
+    if key == "classifier":
+        return _learner_title(value)
+    if key == "methods":
+        return " + ".join(map(_method, value.values() if isinstance(value, Mapping) else value))
+    if key == "method":
+        return _method(value)
+    if key in ("features", "sources"):
+        return f"{name} {listing(value)}"
+    return _PHRASES.get(key, name + " {}").format(_value(key, value))
+
+
+def _value(key: str, value: Any) -> str:
+    if isinstance(value, list | tuple):
+        return " / ".join(_value(key, part) for part in value)
+    if isinstance(value, bool):
+        return "on" if value else "off"
+    if key.startswith("fitness") and value in FITNESSES:
+        return FITNESSES[value].title
+    return f"{value:g}" if isinstance(value, float) else str(value)
+
+
+def _learner_title(name: str) -> str:
+    return LEARNERS[name].title if name in LEARNERS else name
+
+
+def _method(method: Any) -> str:
+    if isinstance(method, Mapping) and "method" in method:
+        options = in_words(method, differing(method, {"method": method["method"]}))
+        return f"{_method(method['method'])} ({options})" if options else _method(method["method"])
+    return method_title(method) if isinstance(method, str) and method in METHODS else str(method)
