@@ -64,9 +64,8 @@ VARIATIONS = {
     "units in cells": (CLEAN.replace("5,", "5 mg,").replace("55 mg", "55"), "'mg'"),
     "utf-8 mark": (CLEAN.encode("utf-8-sig"), ""),
     "utf-16": (CLEAN.encode("utf-16"), "UTF-16"),
-    "utf-16 without mark": (CLEAN.encode("utf-16-be"), "UTF-16"),
-    "windows-1252": (CLEAN.encode("cp1252"), "Windows-1252"),
-    "two encodings": (CLEAN.encode().replace("ü".encode(), b"\xfc", 1), "Windows-1252"),
+    "utf-16 without mark": (CLEAN.encode("utf-16-be"), "utf-16"),
+    "windows-1252": (CLEAN.encode("cp1252"), "Windows-1252, which is a guess. Check 'Süd'"),
     "decomposed accents": (CLEAN.replace("ü", "u\u0308", 1), ""),
     "crlf": (CLEAN.replace("\n", "\r\n"), ""),
     "cr": (CLEAN.replace("\n", "\r"), ""),
@@ -162,7 +161,7 @@ def test_the_header_is_found_and_no_row_is_lost(text, names, rows):
         (["0x1F", "12"], ["0x1F", "12"], ""),
         (["1.5", "<0.1", "2.5"], ["1.5", "<0.1", "2.5"], "'<0.1'"),
         (["1,5", "about 2", "2,5"], ["1.5", "about 2", "2.5"], "'about 2'"),
-        (["1 kg", "500 g"], ["1 kg", "500 g"], "'kg' and 'g'"),
+        (["1 kg", "500 g"], ["1 kg", "500 g"], "'1 kg' and '500 g'"),
         (["$5", "-$7.5"], [5, -7.5], "'$'"),
         (["1.5", "2,5"], [1.5, 2.5], "2.5"),
         (["1,234", "5,678"], [1234, 5678], "two ways"),
@@ -207,14 +206,20 @@ def test_overrides_settle_what_is_ambiguous():
     [
         ("cp1251", ["Больница", "здоровый пациент"]),
         ("gbk", ["北京医院", "健康的病人"]),
-        ("cp932", ["東京クリニック", "テスト"]),
+        ("cp932", ["東京の病院", "健康な患者"]),
         ("cp949", ["서울 병원", "건강한 환자"]),
-        ("cp1252", ["ƒ 12", "‚Süd‘"]),
     ],
 )
-def test_legacy_encodings_of_other_scripts(encoding, words):
-    text = "n,word\n" + "".join(f"{n},{word}\n" for n, word in enumerate(words * 5))
-    assert read(text.encode(encoding)).frame["word"].tolist() == words * 5
+def test_another_script_is_quoted_for_checking_and_read_once_named(encoding, words):
+    content = ("n,word\n" + "".join(f"{n},{w}\n" for n, w in enumerate(words * 5))).encode(encoding)
+    assert "name the encoding" in read(content).notes[0]
+    assert read(content, encoding=encoding).frame["word"].tolist() == words * 5
+
+
+@pytest.mark.parametrize("word", ["Größe", "año", "m²", "ƒ 12", "‚Süd‘", "Ísafjörður", "prix €"])
+def test_one_western_word_among_numbers(word):
+    text = f"{word},y\n" + "".join(f"{n * 1.5},{n % 2}\n" for n in range(40))
+    assert read(text.encode("cp1252")).frame.columns[0] == word
 
 
 def test_empty_last_columns_without_a_header_are_named():
@@ -243,7 +248,7 @@ def test_a_short_row_is_padded_and_named():
         (bytes(range(256)) * 4, {}, "known format"),
         (b"\xd0\xcf\x11\xe0" + bytes(600), {}, "xls"),
         (b"MATLAB 7.3 MAT-file".ljust(124) + b"\0\2IM" + bytes(400), {}, "-v7"),
-        (zipped(mimetype="opendocument", **{"content.xml": ""}), {}, "save it as xlsx"),
+        (zipped(**{"[Content_Types].xml": "", "xl/workbook.bin": ""}), {}, "save it as xlsx"),
         (zipped(a=CLEAN, b=CLEAN), {}, "several files"),
         (gzip.compress(CLEAN.encode(), mtime=0)[:-9], {}, "damaged"),
         (CLEAN, {"encoding": "klingon"}, "no encoding"),
@@ -342,6 +347,17 @@ def test_any_text_gives_a_table_or_a_reason(pieces):
         assert frame.columns.is_unique
         return
     assert refusal.__cause__ is None
+
+
+def test_an_accent_far_down_a_file_counts():
+    text = "n,ward\n" + "1,Nord\n" * 40_000 + "2,Süd\n"
+    for encoding in ("utf-8", "cp1252"):
+        assert read(text.encode(encoding)).frame["ward"].iloc[-1] == "Süd"
+
+
+def test_the_note_shows_a_file_in_two_encodings():
+    [note] = read(CLEAN.encode().replace("ü".encode(), b"\xfc", 1)).notes
+    assert "'SÃ¼d'" in note
 
 
 def test_a_number_sign_that_starts_a_name_stays():

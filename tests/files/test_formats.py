@@ -3,9 +3,14 @@
 import datetime
 import decimal
 import io
+import struct
+import zipfile
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 import scipy.io
 import scipy.io.arff
@@ -177,7 +182,7 @@ def test_matlab_cells_structs_and_a_choice_of_matrix():
 
 BINARY_FILES = [
     workbook(S=[["a", "b"], [1, 2]]),
-    matlab({"do_compression": True}, X=X, Y=Y),
+    matlab({"do_compression": True}, X=X),
     pd.DataFrame(X).rename(columns=str).to_parquet(),
 ]
 
@@ -256,3 +261,92 @@ def test_wekas_files_read_as_scipy_reads_them(formats_dir, name):
         read_table(path).frame.astype(object).fillna("?").to_numpy().tolist()
         == theirs.to_numpy().tolist()
     )
+
+
+def ods(rows):
+    """A sheet of the given rows, with the empty ones that LibreOffice adds."""
+    padding = '<table:table-cell table:number-columns-repeated="1024"/>'
+    rows += f'<table:table-row table:number-rows-repeated="1048000">{padding}</table:table-row>'
+    sheet = f'<table:table table:name="Data">{rows}</table:table>'
+    file = io.BytesIO()
+    with zipfile.ZipFile(file, "w") as archive:
+        archive.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+        archive.writestr("META-INF/manifest.xml", "<manifest:manifest/>")
+        archive.writestr("content.xml", f"<office:spreadsheet>{sheet}</office:spreadsheet>")
+    return file.getvalue()
+
+
+def ods_row(*values, rows=1, columns=1):
+    cells = "".join(
+        f'<table:table-cell table:number-columns-repeated="{columns}" '
+        + (
+            f'office:value-type="string"><text:p>{value}</text:p></table:table-cell>'
+            if isinstance(value, str)
+            else f'office:value-type="float" office:value="{value}"/>'
+        )
+        for value in values
+    )
+    return f'<table:table-row table:number-rows-repeated="{rows}">{cells}</table:table-row>'
+
+
+def test_ods_with_repeated_rows():
+    content = ods(ods_row("x", "y") + ods_row(1.125, "a", rows=2) + ods_row(2, "b"))
+    assert list_sheets(content) == ["Data"]
+    assert read_table(content).frame.to_dict("list") == {"x": [1.125, 1.125, 2], "y": [*"aab"]}
+
+
+@pytest.mark.parametrize(
+    ("row", "unit"),
+    [(ods_row(1, rows=900_000, columns=900), "cells"), (ods_row("x" * 999, rows=900_000), "MB")],
+    ids=["cells", "text"],
+)
+def test_ods_is_measured_before_it_is_loaded(row, unit):
+    with pytest.raises(InputError, match=unit):
+        read_table(ods(row))
+
+
+def test_xls_with_a_title_dates_an_error_and_a_merged_cell():
+    table = read_table(Path(__file__).with_name("wards.xls"))
+    assert table.frame.fillna({"dose": -1}).to_dict("list") == {
+        "ward": ["Süd", "Süd", "Nord"],
+        "dose": [1.125, -1, 3],
+        "day": [pd.Timestamp("2024-01-05")] * 3,
+        "sick": [True, False, True],
+    }
+    assert "also has 'About'" in table.notes[0]
+
+
+def test_a_quoted_question_mark_is_a_value_in_arff():
+    head = "@relation r\n@attribute k {x,'?'}\n@attribute s string\n@data\n"
+    frame = read_table(f"""{head}'?',"?"\n?, ?\n{{0 '?', 1 ?}}\n""".encode()).frame
+    assert frame.isna().to_numpy().tolist() == [[False, False], [True, True], [False, True]]
+
+
+def parquet(options=None, **columns):
+    pq.write_table(pa.table(columns), file := io.BytesIO(), **(options or {}))
+    return file.getvalue()
+
+
+@pytest.mark.parametrize("dictionary", [True, False])
+def test_parquet_views_are_text(dictionary):
+    views = {
+        "a": pa.array(["x", None], pa.string_view()),
+        "b": pa.array([b"y"] * 2, pa.binary_view()),
+    }
+    frame = read_table(parquet({"use_dictionary": dictionary}, **views)).frame
+    assert frame.fillna("").to_dict("list") == {"a": ["x", ""], "b": ["y", "y"]}
+
+
+def test_an_int96_date_is_right_or_refused():
+    def spark(year):
+        days = pa.array([datetime.datetime(year, 12, 31)], pa.timestamp("us"))
+        return parquet({"use_deprecated_int96_timestamps": True, "store_schema": False}, end=days)
+
+    assert read_table(spark(2024)).frame["end"][0] == pd.Timestamp("2024-12-31")
+    with pytest.raises(InputError, match="'end' holds an INT96 date"):
+        read_table(spark(9999))
+
+
+def test_matlab_4_from_a_big_endian_machine():
+    content = struct.pack(">5i", 1000, 4, 3, 0, 2) + b"X\0" + X.astype(">f8").tobytes("F")
+    np.testing.assert_array_equal(read_table(content).frame, X)

@@ -16,10 +16,9 @@ import xlsxwriter
 from xlsxwriter.worksheet import Worksheet
 
 from tfs_core.errors import InputError
+from tfs_core.files.formulas import guarded
 
 _SHEET_ROWS, _SHEET_COLUMNS, _CELL_CHARACTERS, _TITLE_CHARACTERS = 1_048_575, 16_384, 32_767, 31
-# What a spreadsheet would run. A signed number and a lone sign are harmless.
-_FORMULA = re.compile(r"\s*(?![+-]([\d.,]+([eE][+-]?\d+)?%?)?\s*$)[=+\-@]|[\t\r]")
 _FIRST_EXCEL_DAY = datetime.datetime(1900, 3, 1)
 
 
@@ -29,7 +28,7 @@ def csv_bytes(frame: pd.DataFrame) -> bytes:
     columns = [_csv_column(column) for _, column in table.items()]
     file = io.BytesIO()
     file.write(codecs.BOM_UTF8)
-    pyarrow.csv.write_csv(pa.table(columns, names=[_disarmed(name) for name in table]), file)
+    pyarrow.csv.write_csv(pa.table(columns, names=[guarded(name) for name in table]), file)
     return file.getvalue()
 
 
@@ -84,11 +83,7 @@ def _csv_column(column: pd.Series) -> pa.Array:
     if column.dtype.kind in "iuf" and not isinstance(column.dtype, pd.SparseDtype):
         return pa.array(column)
     codes, texts = pd.factorize(column.astype("str"))
-    return pa.array(map(_disarmed, texts), pa.large_string()).take(pa.array(codes, mask=codes < 0))
-
-
-def _disarmed(text: str) -> str:
-    return f"'{text}" if _FORMULA.match(text) else text
+    return pa.array(map(guarded, texts), pa.large_string()).take(pa.array(codes, mask=codes < 0))
 
 
 def _plain(text: str) -> str:

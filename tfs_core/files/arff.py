@@ -43,7 +43,7 @@ class _Attribute:
     @property
     def zero(self) -> str:
         """What a sparse row means by leaving the attribute out."""
-        return self.categories[0] if self.categories else "0" if self.kind == "numeric" else "?"
+        return self.categories[0] if self.categories else "0" if self.kind == "numeric" else ""
 
 
 def is_arff(text: bytes) -> bool:
@@ -96,19 +96,22 @@ def _unquoted(token: str) -> str:
     return token
 
 
-def _values(text: str) -> list[str]:
+def _cell(token: str) -> str:
+    """A bare ? is a gap, and a quoted one a value."""
+    return "" if token.strip() == "?" else _unquoted(token)
+
+
+def _tokens(text: str) -> list[str]:
     if "," not in text:
-        return [_unquoted(token) for token in _TOKEN.findall(text)]
-    if "'" in text or '"' in text:
-        return [_unquoted(token) for token in _BETWEEN_COMMAS.findall(f" {text}")]
-    return text.split(",")
+        return _TOKEN.findall(text)
+    return _BETWEEN_COMMAS.findall(f" {text}") if "'" in text or '"' in text else text.split(",")
 
 
 def _attribute(number: int, line: str) -> _Attribute:
     if found := _ATTRIBUTE.fullmatch(line):
         name, kind = _unquoted(found[1]), found[2]
         if kind.startswith("{") and kind.endswith("}"):
-            categories = dict.fromkeys(value.strip() for value in _values(kind[1:-1]))
+            categories = dict.fromkeys(map(_unquoted, _tokens(kind[1:-1])))
             return _Attribute(name, "nominal", tuple(categories))
         if re.match(r"(?i)numeric|real|integer", kind):
             return _Attribute(name, "numeric")
@@ -137,7 +140,11 @@ def _rows(
     for number, line in lines:
         if line.endswith("}") and (weight := _WEIGHT.search(line)):
             line, weighted = line[: weight.start()], True
-        row = _sparse_row(line, zeros) if line.startswith("{") else _values(line)
+        if line.startswith("{"):
+            row = _sparse_row(line, zeros)
+        else:
+            row = _tokens(line)
+            row = [*map(_cell, row)] if re.search("[?'\"]", line) else row
         if len(row) == len(zeros) + 1 and not row[-1]:
             row.pop()
         if len(row) != len(zeros):
@@ -159,12 +166,13 @@ def _sparse_row(line: str, zeros: list[str]) -> list[str]:
     for index, value in zip(tokens[::2], tokens[1::2], strict=True):
         if not index.isdecimal() or int(index) >= len(row):
             return []
-        row[int(index)] = _unquoted(value)
+        row[int(index)] = _cell(value)
     return row
 
 
 def _column(attribute: _Attribute, cells: pa.ChunkedArray, grid: Grid) -> pd.Series:
-    cells = pc.if_else(pc.is_in(cells, pa.array(["?", ""])), None, cells)
+    gaps = ["", "?"] if attribute.kind != "string" and "?" not in attribute.categories else [""]
+    cells = pc.if_else(pc.is_in(cells, pa.array(gaps)), None, cells)
     if attribute.kind == "string":
         return cells.to_pandas()
     if attribute.kind == "nominal":

@@ -1,4 +1,4 @@
-"""Decide what each column of text holds: numbers, truth values, dates or words."""
+"""A file's columns of text as numbers, truth values, dates or words, wherever no cell is lost."""
 
 import re
 import unicodedata
@@ -11,13 +11,14 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from tfs_core.files import numerals
-from tfs_core.files.dates import date_readings, serial_dates
+from tfs_core.files.column_types import read_numbers
+from tfs_core.files.dates import DATE_TEXT, date_orders, is_date, read_dates, serial_dates
+from tfs_core.files.headers import VALUE
 from tfs_core.files.quoting import quoted
 from tfs_core.wording import listing
 
 _MISSING = pa.array(sorted(numerals.MISSING))
 _MISSING_WORDS = pa.array(sorted(numerals.MISSING - {""}))
-_MISSING_AMONG_NUMBERS = pa.array(sorted(numerals.MISSING_AMONG_NUMBERS))
 _EXACT_INTEGERS = 2**53
 _SAMPLE_CELLS = 20_000
 _WIDE_COLUMNS, _FEW_ROWS = 100, 1_000
@@ -32,21 +33,20 @@ def typed_frame(
     decimal: str | None,
     delimiter: str | None = None,
 ) -> pd.DataFrame:
-    """Empties `columns` as it goes, so that text and numbers are not both held in full."""
     if decimal is None:
         rows = max(3, _SAMPLE_CELLS // len(columns))
         sample = (cell for column in columns for cell in column[:rows].to_pylist())
-        decimal = numerals.guess_decimal(sample, delimiter, notes)
+        decimal, doubt = numerals.guess_decimal(sample, delimiter)
+        if doubt:
+            notes.append(f"{doubt[0].upper()}{doubt[1:]}: if that is wrong, name the decimal mark.")
         if decimal == ",":
             notes.append("Numbers were read with a decimal comma.")
     data: dict[str, Values] = {}
     if len(columns) > _WIDE_COLUMNS and len(columns[0]) <= _FEW_ROWS:
         data = _decimal_columns(names, columns, decimal)
-    columns.reverse()
     remarks: dict[str, list[str]] = defaultdict(list)
     gaps: set[str] = set()
-    for name in names:
-        cells = columns.pop()
+    for name, cells in zip(names, columns, strict=True):
         if name in data:
             continue
         column = _Column(name, cells, decimal)
@@ -144,53 +144,48 @@ class _Column:
 
     def _dates(self, texts: pa.Array, codes: pa.Array) -> Values | None:
         written = texts.to_pylist()
-        readings = date_readings(written)
-        if len(readings) > 1:
+        # 1.2.10 is as likely a version or a section number.
+        if not all(map(DATE_TEXT.fullmatch, written)) or re.match(
+            r"(\d\d?\.){2}\d\d\b", written[0]
+        ):
+            return None
+        orders = date_orders(written)
+        if orders is not None and len(orders) != 1:
             self.remarks.append(
                 f"dates such as {quoted(written[0])} could be day first or month first, so they "
                 "were kept as text: write them as 2024-01-31"
             )
-        if len(readings) != 1:
             return None
-        [(order, dates)] = readings.items()
-        if order in ("day first", "month first"):
-            self.remarks.append(f"dates were read {order}")
+        dates = read_dates(pd.Series(written))
+        if dates.hasnans:
+            return None
+        if orders:
+            self.remarks.append(f"dates were read {orders[0]}")
         if re.search(r":\d\d.*[-+]\d\d", written[0]):
             self.remarks.append("times were converted to UTC")
         return dates.array.take(codes.fill_null(-1).to_numpy(), allow_fill=True)
 
     def _written_numbers(self, texts: pa.Array, codes: pa.Array) -> Values | None:
-        gaps = pc.is_in(texts, _MISSING_AMONG_NUMBERS)
-        bare, units = numerals.undress(texts)
-        if bare.null_count == len(bare):
+        if not pc.any(pc.match_substring_regex(texts, r"\pN")).as_py():
             return None
-        other_mark = "," if self.decimal == "." else "."
-        usual, other = (numerals.to_numbers(bare, mark) for mark in (self.decimal, other_mark))
-        # A column may go against the file's decimal mark, or mix both as people typed them.
-        numbers = pc.coalesce(usual, other)
-        if other.null_count == numbers.null_count < usual.null_count:
-            numbers = other
-        infinite = pc.match_substring_regex(texts, "^[-+]?inf(inity)?$", ignore_case=True)
-        numbers = pc.coalesce(numbers, pc.if_else(infinite, texts, None).cast(pa.float64()))
-        words = texts.filter(pc.and_not(numbers.is_null(), gaps))
-        if len(words) or len({unit.lower() for unit in units}) > 1:
-            if 2 * len(words) >= len(texts):
-                return None
-            odd = quoted(words[0]) if len(words) else listing(units)
-            self.remarks.append(f"numbers stand beside {odd}, so all were kept as text")
-            if len(units) > 1 or not pc.any(pc.match_substring(texts, ",")).as_py():
-                return None
-            # Spelled plainly, so that the column can still be declared numeric later.
+        if is_date(column := texts.to_pandas()):
+            return None
+        read = read_numbers(column, decimal=self.decimal)
+        numbers = pa.array(read.values)
+        if read.strays.empty:
+            self.gap_words.update(read.words)
+            self.remarks += read.remarks
+            return self._narrowed(numbers.take(codes))
+        # Numbers in units that differ are strays too, and owed a note however many they are.
+        words = [text for text in read.strays[: len(texts) // 2 + 1] if not VALUE.fullmatch(text)]
+        if 2 * len(words) >= len(texts):
+            return None
+        odd = listing(map(str, read.strays.str[:40]), 2)
+        self.remarks.append(f"numbers stand beside {odd}, so the cells were left as text")
+        # Only the whole file shows its decimal mark, so these numbers are spelled plainly now.
+        if self.decimal == "," or pc.any(pc.match_substring(texts, ",")).as_py():
             return pd.array(pc.coalesce(numbers.cast(pa.string()), texts).take(codes), dtype="str")
-
-        self.gap_words.update(texts.filter(gaps).to_pylist())
-        if units:
-            self.remarks.append(f"the unit {quoted(units[0])} was taken off the numbers")
-        unusual = pc.match_substring_regex(texts, rf"\d[ '’{other_mark}]\d|[-)]$")
-        if (row := pc.index(pc.and_(unusual, numbers.is_valid()), True).as_py()) >= 0:
-            number = numbers[row].as_py()
-            self.remarks.append(f"{quoted(texts[row].as_py())} was read as {number:.15g}")
-        return self._narrowed(numbers.take(codes))
+        return None
 
 
 def _normalised(texts: pa.Array) -> pa.Array:

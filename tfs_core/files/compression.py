@@ -16,7 +16,7 @@ ZIP_MARK = b"PK\x03\x04"
 
 
 def unpack(content: bytes, notes: list[str]) -> bytes:
-    """One layer only. A workbook, which is a zip too, comes back as it is."""
+    """One layer only. A workbook, which is a zip too, and a `sas_pair` come back as they are."""
     file = io.BytesIO(content)
     if content.startswith(b"\x1f\x8b"):
         return _read_within_limit(gzip.GzipFile(fileobj=file))
@@ -31,11 +31,26 @@ def unpack(content: bytes, notes: list[str]) -> bytes:
         return content
     if {"project.json", "tables/0.parquet"} <= set(archive.namelist()):
         raise InputError("it is a tfs project, not a table: open it on the Export page.")
-    names = [name for name in archive.namelist() if not re.search(r"/$|(^|/)(\.|__MACOSX)", name)]
+    if sas_pair(content):
+        return content
+    names = _files_in(archive)
     if len(names) != 1:
         raise InputError(f"it is an archive of several files ({listing(names)}): unpack it first.")
     notes.append(f"Read {quoted(names[0])} from the archive.")
     return read_member(archive, names[0])
+
+
+def sas_pair(content: bytes) -> list[str]:
+    """In a zip of just these two, the names of a SAS table and of its catalogue of labels."""
+    if not content.startswith(ZIP_MARK):
+        return []
+    names = _files_in(open_zip(io.BytesIO(content)))
+    pair = [name for end in (".sas7bdat", ".sas7bcat") for name in names if name.endswith(end)]
+    return pair if len({name[-9:] for name in pair}) == len(names) == 2 else []
+
+
+def _files_in(archive: zipfile.ZipFile) -> list[str]:
+    return [name for name in archive.namelist() if not re.search(r"/$|(^|/)(\.|__MACOSX)", name)]
 
 
 def open_zip(file: io.BytesIO, limit: int = MAX_BYTES) -> zipfile.ZipFile:

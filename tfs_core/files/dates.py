@@ -1,42 +1,94 @@
-"""Dates in text, read only where a whole column allows one reading."""
+"""Dates in text, and a spreadsheet's day numbers."""
 
 import re
+import warnings
+from collections.abc import Iterable
 
 import numpy as np
 import pandas as pd
+from pandas.api.types import infer_dtype
+from pandas.tseries.api import guess_datetime_format
 
-_TIMES = ("", " %H:%M", " %H:%M:%S", " %H:%M:%S.%f", " %I:%M %p", " %I:%M:%S %p")
-_YEAR_FIRST = re.compile(r"\d{4}([-/.])\d\d?\1\d\d?([T ]\d.*)?|(19|20)\d\d-(0[1-9]|1[0-2])")
-_YEAR_LAST = re.compile(r"\d\d?([-/.])\d\d?\1(\d{4}|\d\d)( \d.*)?")
-_MONTH_NAMED = re.compile(r"(\d\d?[ -][A-Za-z]{3,9}[ -]|[A-Za-z]{3,9} \d\d?, )(\d{4}|\d\d)( \d.*)?")
+from tfs_core.files.quoting import quoted
+
+_MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
+DATE_TEXT = re.compile(
+    r"(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.](\d\d|\d{4})|(19|20)\d\d-(0\d|1[0-2])"
+    rf"|\d\d?[ -]{_MONTH}[ ,-]+\d{{2,4}}|{_MONTH} \d\d?,? \d{{4}})([ t]\d\d?:\d\d.*)?",
+    re.IGNORECASE,
+)
+_DAY_AND_MONTH = re.compile(r"\s*(\d\d?)([-/.])(\d\d?)[-/.]")
 _DATE_NAME = re.compile(r"(?i:(?<![a-z])(date|datum|datetime|timestamp)(?![a-z])|[_ ]at$)|Date")
-_NAMED_FORMATS = ("%d %b %Y", "%d %B %Y", "%d-%b-%Y", "%d-%b-%y", "%b %d, %Y", "%B %d, %Y")
+DAY_FIRST, MONTH_FIRST = "day first", "month first"
 
 
-def date_readings(texts: list[str]) -> dict[str, pd.DatetimeIndex]:
-    """Each distinct way of reading all of `texts` as dates, by the order of its parts.
+def is_date(column: pd.Series) -> bool:
+    if column.dtype.kind in "iuf":
+        return False
+    known = column.dropna()
+    if infer_dtype(known) in ("datetime64", "datetime", "date", "time", "period"):
+        return True
+    sample = known.iloc[:: max(1, len(known) // 100)]
+    dates = sum(DATE_TEXT.fullmatch(str(value).strip()) is not None for value in sample)
+    return dates > 0.8 * len(sample)
 
-    Times with an offset become UTC.
-    """
-    if _YEAR_FIRST.fullmatch(texts[0]) and all(map(_YEAR_FIRST.fullmatch, texts)):
-        formats = {"year first": ["ISO8601"]}
-    elif found := _YEAR_LAST.fullmatch(texts[0]):
-        mark, year = found[1], "%Y" if len(found[2]) == 4 else "%y"
-        if mark == "." and year == "%y":  # As likely a version or a section number.
-            return {}
-        formats = {"day first": [mark.join(["%d", "%m", year]) + time for time in _TIMES]}
-        if mark != ".":
-            formats["month first"] = [mark.join(["%m", "%d", year]) + time for time in _TIMES]
-    elif _MONTH_NAMED.fullmatch(texts[0]):
-        formats = {"with month names": [day + time for day in _NAMED_FORMATS for time in _TIMES]}
-    else:
-        return {}
-    readings: dict[str, pd.DatetimeIndex] = {}
-    for order, patterns in formats.items():
-        dates = _parse(texts, patterns)
-        if dates is not None and not any(dates.equals(other) for other in readings.values()):
-            readings[order] = dates
-    return readings
+
+def date_orders(dates: Iterable[object]) -> list[str] | None:
+    """The orders that fit all of the dates, the likelier first. None if no date has an order."""
+    starts = {found.groups() for date in dates if (found := _DAY_AND_MONTH.match(str(date)))}
+    fits = {
+        DAY_FIRST: all(int(second) <= 12 for _, _, second in starts),
+        MONTH_FIRST: all(int(first) <= 12 for first, _, _ in starts),
+    }
+    if fits[DAY_FIRST] and all(mark == "." or a == b for a, mark, b in starts):
+        fits[MONTH_FIRST] = False
+    return [order for order in fits if fits[order]] if starts else None
+
+
+def day_comes_first(dates: pd.Series | pd.Index, in_doubt: bool = True) -> bool:
+    orders = date_orders(dates.unique())
+    return in_doubt if orders is None or len(orders) == 2 else orders == [DAY_FIRST]
+
+
+def order_doubt(column: pd.Series, day_first: bool = True) -> str | None:
+    """What to say of `read_dates(column, day_first)`, where the cells do not settle the order."""
+    dates = [] if column.dtype.kind == "M" else column.dropna().unique()
+    if (orders := date_orders(dates)) is None or len(orders) == 1:
+        return None
+    order = DAY_FIRST if day_comes_first(column, day_first) else MONTH_FIRST
+    example = next(date for date in dates if date_orders([date]))
+    return (
+        f"dates such as {quoted(example)} could be day first or month first, and were read "
+        f"{order}: if that is wrong, write them as 2024-01-31"
+    )
+
+
+def read_dates(column: pd.Series, day_first: bool = True) -> pd.Series:
+    """Moments in UTC. `day_first` settles 03/04/2020 where no other cell does."""
+    if column.dtype.kind == "M":
+        return pd.to_datetime(column, utc=True).dt.tz_localize(None)
+    found, distinct = pd.factorize(column.astype("str").str.strip())
+    texts = pd.Series(distinct)
+    year_first = texts.str.match(r"\d{4}")
+    parts = [
+        _parsed(texts[year_first], False),
+        _parsed(texts[~year_first], day_comes_first(texts, day_first)),
+    ]
+    return pd.concat(parts).reindex(found).set_axis(column.index)
+
+
+def _parsed(texts: pd.Series, day_first: bool) -> pd.Series:
+    """Those that are written as the first one are read much faster than the others."""
+
+    def read(some: pd.Series, pattern: str | None) -> pd.Series:
+        dates = pd.to_datetime(
+            some, format=pattern or "mixed", dayfirst=day_first, errors="coerce", utc=True
+        )
+        return dates.dt.tz_localize(None).dt.as_unit("us")
+
+    with warnings.catch_warnings(action="ignore"):
+        dates = read(texts, guess_datetime_format(next(iter(texts), ""), dayfirst=day_first))
+        return dates.fillna(read(texts[dates.isna()], None))
 
 
 def serial_dates(name: str, values: np.ndarray) -> pd.DatetimeIndex | None:
@@ -50,22 +102,3 @@ def serial_dates(name: str, values: np.ndarray) -> pd.DatetimeIndex | None:
     if not len(days) or days.min() < 25_569 or days.max() > 54_789:
         return None
     return pd.to_datetime(values, unit="D", origin="1899-12-30").round("s").as_unit("us")
-
-
-def _parse(texts: list[str], patterns: list[str]) -> pd.DatetimeIndex | None:
-    """Each text by the first pattern that fits it, since spreadsheets leave out midnight."""
-    left = pd.Series(texts)
-    parts = []
-    while len(left):
-        fitting = (p for p in patterns if _to_dates(left.iloc[:1], p).notna().all())
-        if (pattern := next(fitting, None)) is None:
-            return None
-        dates = _to_dates(left, pattern)
-        parts.append(dates.dropna())
-        left = left[dates.isna()]
-    return pd.DatetimeIndex(pd.concat(parts).sort_index())
-
-
-def _to_dates(texts: pd.Series, pattern: str) -> pd.Series:
-    dates = pd.to_datetime(texts, format=pattern, errors="coerce", utc=True)
-    return dates.dt.tz_localize(None).dt.as_unit("us")

@@ -2,30 +2,29 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from itertools import chain, islice
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
 from tfs_core.errors import InputError
-from tfs_core.files.columns import typed_frame
 from tfs_core.files.decoding import lines_of
 from tfs_core.files.dialects import DELIMITERS, Dialect, guess_dialect
+from tfs_core.files.formulas import without_guards
 from tfs_core.files.grid import SPARE_ROWS, Grid
-from tfs_core.files.layout import find_table
 from tfs_core.files.limits import MAX_COLUMNS, MAX_ROWS, MEGABYTE, check_shape
-from tfs_core.wording import counted
 
+_GUARD = re.compile(rb"'\s*[-=+@\t\r]")
 _SAMPLE_LINES = 100
 _LONGEST_LINE = 200 * MAX_COLUMNS
 
 
 def read_delimited(
-    text: bytes, notes: list[str], delimiter: str | None, decimal: str | None, header: bool | None
-) -> pd.DataFrame:
+    text: bytes, notes: list[str], delimiter: str | None, header: bool | None
+) -> Grid:
     if re.match(rb'\s*(\[\s*[{\[]|\{\s*"|<(\?xml|!doctype|html|table))', text, re.IGNORECASE):
         raise InputError("it holds JSON, XML or a web page: save the table as CSV.")
     line_count = _count_lines(text)
@@ -45,11 +44,8 @@ def read_delimited(
     grid = regular_grid(text, dialect, line_count, first_line) or Grid.of_rows(
         _with_named_row_names(dialect.split(_short_lines(text), first_line), header, notes)
     )
-    names, body = find_table(grid, header, notes)
-    _check_short_rows(body, dialect, notes)
-    columns = body.columns
-    del grid, body  # Lets each column's text go as soon as it is converted.
-    return typed_frame(names, columns, notes, decimal, dialect.delimiter)
+    columns = without_guards(grid.columns, notes) if _GUARD.search(text) else grid.columns
+    return replace(grid, columns=columns, delimiter=dialect.delimiter)
 
 
 def regular_grid(text: bytes, dialect: Dialect, line_count: int, first_line: int) -> Grid | None:
@@ -137,17 +133,3 @@ def _with_named_row_names(
             "row name."
         )
     return chain(head, rows)
-
-
-def _check_short_rows(body: Grid, dialect: Dialect, notes: list[str]) -> None:
-    short = body.lines[body.lengths < len(body.columns)]
-    if len(short) and dialect.delimiter == " ":
-        raise InputError(
-            f"line {short[0]:,} has fewer cells than the table has columns, and spaces do not "
-            "show which is missing: write ? for a missing value and quote names that hold spaces."
-        )
-    if len(short):
-        notes.append(
-            f"Found {counted(len(short), 'row')} with too few cells, first on line {short[0]:,}. "
-            "The last cells were taken as missing."
-        )

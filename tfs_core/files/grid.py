@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -25,6 +26,8 @@ class Grid:
     """Each row's line in the file, for messages."""
     lengths: Ints
     """How many cells each row has in the file."""
+    delimiter: str | None = None
+    """None unless the file is delimited text."""
 
     @classmethod
     def of_rows(cls, rows: Iterable[tuple[int, Sequence[str]]]) -> Grid:
@@ -42,10 +45,10 @@ class Grid:
                 width = max(width, len(row))
                 check_shape(len(lines) - SPARE_ROWS, width)
             if len(cells) >= _BLOCK_CELLS:
-                blocks.append(_transposed(cells, lengths[first:], len(lines), width))
+                blocks.append(_by_column(cells, lengths[first:], len(lines), width))
                 cells, first = [], len(lines)
         if cells:
-            blocks.append(_transposed(cells, lengths[first:], len(lines), width))
+            blocks.append(_by_column(cells, lengths[first:], len(lines), width))
         # Rows below may be longer than any in an earlier block.
         blanks = [pa.repeat("", len(block[0])) for block in blocks]
         columns = [
@@ -57,8 +60,26 @@ class Grid:
         ]
         return cls(columns, np.array(lines, dtype=np.int64), np.array(lengths, dtype=np.int64))
 
+    @classmethod
+    def of_frame(cls, frame: pd.DataFrame) -> Grid:
+        columns = [
+            pa.chunked_array([[name], pa.array(column.astype("str"), pa.string()).fill_null("")])
+            for name, column in frame.items()
+        ]
+        return cls(columns, 1 + np.arange(len(frame) + 1), np.full(len(frame) + 1, len(columns)))
+
     def __len__(self) -> int:
         return len(self.lines)
+
+    def take(self, rows: Ints) -> Grid:
+        """Copies no text where the rows, which rise, are adjacent."""
+        adjacent = len(rows) > 0 and rows[-1] - rows[0] == len(rows) - 1
+        columns = [c.slice(rows[0], len(rows)) if adjacent else c.take(rows) for c in self.columns]
+        return Grid(columns, self.lines[rows], self.lengths[rows], self.delimiter)
+
+    def cells(self, rows: Ints) -> list[list[str]]:
+        columns = [column.to_pylist() for column in self.take(rows).columns]
+        return [list(row) for row in zip(*columns, strict=True)]
 
     def filled(self) -> Ints:
         """How many cells of each row hold something."""
@@ -68,7 +89,7 @@ class Grid:
         return counts
 
 
-def _transposed(
+def _by_column(
     cells: list[str], lengths: list[int], rows_so_far: int, width: int
 ) -> list[pa.Array]:
     check_shape(rows_so_far - SPARE_ROWS, width)

@@ -6,15 +6,14 @@ from collections import Counter
 from collections.abc import Sequence
 from itertools import compress, pairwise
 
-from tfs_core.files.numerals import MISSING, MISSING_AMONG_NUMBERS, UNITS
+from tfs_core.files.numerals import GAPS_AMONG_NUMBERS, UNITS
 from tfs_core.wording import listing
 
-_VALUE = re.compile(
+VALUE = re.compile(
     r"(?i)[-−+($€£¥ ]*[.,]?\d[-+\d.,:/'’\setz]*[-)%$€£]*( ?(" + UNITS + r"))?"
     r"|[-+]?inf(inity)?|true|false|\d{1,2}[ -][a-z]{3,9}[ -]\d{2,4}.*|[a-z]{3,9} \d{1,2}, \d{4}"
 )
-_UNIT = re.compile(rf"(?i)[-:]*|\(.*\)|\[.*\]|({UNITS}|[$€£¥%#])([/^]\w+|[²³23])*")
-_BLANK = MISSING | MISSING_AMONG_NUMBERS
+_UNIT = re.compile(rf"(?i)[-:]*|units?|\(.*\)|\[.*\]|({UNITS}|[$€£¥%#])([/^]\w+|[²³23])*")
 
 
 class Head:
@@ -24,16 +23,23 @@ class Head:
         self.rows = rows
         self.counts = [Counter(column) for column in zip(*rows, strict=True)]
         lower = rows[len(rows) // 3 :] if len(rows) > 2 else rows[-1:]
-        self.typed = [_holds_values(column) for column in zip(*lower, strict=True)]
+        self.typed = [holds_values(column) for column in zip(*lower, strict=True)]
         """Per column: does it hold numbers, dates or truth values rather than words?"""
         self.used = [any(column) for column in zip(*lower, strict=True)]
         self.usual_fill = sorted(sum(map(bool, row)) for row in lower)[len(lower) // 2]
 
     def values_and_words(self, row: Sequence[str]) -> tuple[int, int]:
         """Counted in the typed columns, where a word is out of place."""
-        cells = [c for c, typed in zip(row, self.typed, strict=True) if typed and c not in _BLANK]
-        values = sum(bool(_VALUE.fullmatch(cell)) for cell in cells)
+        cells = [c for c, typed in zip(row, self.typed, strict=True) if typed and _is_filled(c)]
+        values = sum(bool(VALUE.fullmatch(cell)) for cell in cells)
         return values, len(cells) - values
+
+    def recurs(self, row: Sequence[str]) -> bool:
+        """Whether the row holds one of the table's categories, as only data would."""
+        return any(
+            counts[cell] > 1 and not typed and _is_filled(cell)
+            for cell, typed, counts in zip(row, self.typed, self.counts, strict=True)
+        )
 
     def first_full_row(self) -> int:
         """Where the data start when there is no header: below titles and comments."""
@@ -54,6 +60,7 @@ class Head:
             if self._could_be_header(index):
                 data_rows = 0
                 names = len(set(compress(row, self.used)) - {""})
+                names += self.used[0] and not row[0] and all(row[1:])  # A blank above an index.
                 score = names - 0.5 * (row[0].startswith("#") or row[0].endswith(":"))
                 # Without a typed column, data rows look like names too: the first full one wins.
                 if not any(self.typed) and names >= max(2, self.usual_fill - 1):
@@ -125,9 +132,13 @@ def unique_names(cells: Sequence[str], notes: list[str]) -> list[str]:
     return names
 
 
-def _holds_values(column: Sequence[str]) -> bool:
-    cells = [cell for cell in column if cell not in _BLANK][:20]
-    return sum(bool(_VALUE.fullmatch(cell)) for cell in cells) >= 0.6 * len(cells) > 0
+def _is_filled(cell: str) -> bool:
+    return cell.casefold() not in GAPS_AMONG_NUMBERS
+
+
+def holds_values(column: Sequence[str]) -> bool:
+    cells = [cell for cell in column if _is_filled(cell)][:20]
+    return sum(bool(VALUE.fullmatch(cell)) for cell in cells) >= 0.6 * len(cells) > 0
 
 
 def _numbers(row: Sequence[str]) -> list[float]:

@@ -17,13 +17,16 @@ from tfs_core.files.matlab_size import check_matlab_size
 from tfs_core.files.quoting import quoted
 from tfs_core.wording import listing
 
+_VERSION_4 = re.compile(rb"(?s)[\0-\x34]\0\0\0.{8}[\0\1]\0\0\0[\2-\x40]\0\0\0[A-Za-z]")
+_VERSION_4_BIG_ENDIAN = re.compile(rb"(?s)\0\0[\3\4].{9}\0\0\0[\0\1]\0\0\0[\2-\x40][A-Za-z]")
+
 Blocks = list[np.ndarray]
 """A variable's matrices: one, or one for each cell of a cell array."""
 
 
 def is_matlab(content: bytes) -> bool:
     """Version 4 has no signature, but starts with a small type code, a shape and a name."""
-    version_4 = re.match(rb"(?s)[\0-\x34]\0\0\0.{8}[\0\1]\0\0\0[\2-\x40]\0\0\0[A-Za-z]", content)
+    version_4 = _VERSION_4.match(content) or _VERSION_4_BIG_ENDIAN.match(content)
     return bool(version_4) or content[124:128] in (b"\0\1IM", b"\1\0MI", b"\0\2IM")
 
 

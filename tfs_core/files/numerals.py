@@ -7,16 +7,17 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from tfs_core.files.quoting import quoted
+from tfs_core.wording import listing
 
 MISSING = frozenset(
     {"", "?", "NA", "N/A", "n/a", "N/a", "n.a.", "NaN", "nan", "NAN", "NULL", "null", "<NA>", "NaT"}
     | {"\\N", "#N/A", "#NA", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!"}
 )
-MISSING_AMONG_NUMBERS = frozenset(
-    {"-", "--", "–", "—", ".", "..", "na", "Na", "Nan", "Null", "None", "none", "nd", "ND", "n.d."}
-    | {"missing", "Missing", "MISSING", "unknown", "Unknown", "UNKNOWN"}
+GAPS_AMONG_NUMBERS = frozenset(
+    {word.casefold() for word in MISSING}
+    | {"-", "--", "–", "—", ".", "..", "none", "nd", "n.d.", "missing", "unknown"}
 )
-"""In a column of words, each of these may well be a category."""
+"""In any letter case. In a column of words, each of these may well be a category."""
 UNITS = (
     "[kmµμ]?g|[kcmµμn]?m|[mdµμ]?l|lbs?|oz|ft|m?s|sec|min|h|hrs?|days?|weeks?|months?|years?|yrs?"
     "|°[cf]?|k?hz|m?v|kwh?|[kmg]b|mmhg|bpm|m?mol|ppm|k?pa|kcal|usd|eur|gbp"
@@ -30,14 +31,16 @@ _FORMS = {
 }
 _DRESSED = (
     r"^(?P<sign>[-+(]?) ?(?P<before>[$€£¥]?) ?"
-    r"(?P<number>[-+]?[.,]?\d(?:[\d.,'’ ]*\d)?(?:[eE][-+]?\d+)?)"
+    r"(?P<number>[-+]?[.,]?\d(?:[\d.,'’ ]*\d)?\.?(?:[eE][-+]?\d+)?)"
     rf" ?(?P<after>[%$€£¥]|(?i:{UNITS})(?:/\pL+)?[²³]?)?(?P<end>[-)]?)$"
 )
-_PLAIN_DIGITS = str.maketrans("０１２３４５６７８９．，－＋−–", "0123456789.,-+--")
+_PLAIN_DIGITS = str.maketrans(
+    "０１２３４５６７８９．，－＋−–\u00a0\u2009\u202f", "0123456789.,-+--   "
+)
 
 
-def guess_decimal(cells: Iterable[str], delimiter: str | None, notes: list[str]) -> str:
-    """The decimal mark that most of a sample of cells can only be read with."""
+def guess_decimal(cells: Iterable[str], delimiter: str | None) -> tuple[str, str | None]:
+    """The decimal mark that most of a sample of cells can only be read with, and any doubt."""
     point_form, comma_form = re.compile(_FORMS["."]), re.compile(_FORMS[","])
     points = commas = 0
     unsure = ""
@@ -50,16 +53,15 @@ def guess_decimal(cells: Iterable[str], delimiter: str | None, notes: list[str])
             if as_point and as_comma and "," not in unsure:
                 unsure = cell
     if points or commas:
-        return "," if commas > points else "."
+        return "," if commas > points else ".", None
     mark = "," if delimiter == ";" and "," in unsure else "."
     if "," in unsure or (unsure and delimiter != ","):
         role = "the decimal mark" if mark in unsure else "a thousands separator"
-        notes.append(
-            f"Numbers such as {quoted(unsure)} can be read in two ways. The "
-            f"{'comma' if ',' in unsure else 'point'} was taken as {role}: if that is wrong, "
-            "name the decimal mark."
+        return mark, (
+            f"numbers such as {quoted(unsure)} can be read in two ways, and the "
+            f"{'comma' if ',' in unsure else 'point'} was taken as {role}"
         )
-    return mark
+    return mark, None
 
 
 def plain_numbers(cells: pa.ChunkedArray, mark: str) -> pa.ChunkedArray | None:
@@ -75,8 +77,32 @@ def plain_numbers(cells: pa.ChunkedArray, mark: str) -> pa.ChunkedArray | None:
         return None
 
 
-def undress(texts: pa.Array) -> tuple[pa.Array, list[str]]:
-    """Signed digits and separators, null for what is no number; and the units that were found."""
+def written_numbers(texts: pa.Array, mark: str, remarks: list[str]) -> pa.Array:
+    """Null for what is no number, and for numbers in units if these are not all one."""
+    if (plain := plain_numbers(texts, mark)) is not None:
+        return plain
+    bare, units = _undressed(texts)
+    found = [unit for unit in units.drop_null().unique().to_pylist() if unit]
+    if len({unit.lower() for unit in found}) > 1:
+        bare = pc.if_else(pc.equal(units, ""), bare, None)
+        remarks.append(f"the units differ ({listing(found)}), so these cells are no numbers")
+    elif found:
+        remarks.append(f"the unit {quoted(found[0])} was taken off the numbers")
+    other_mark = "," if mark == "." else "."
+    usual, other = _to_numbers(bare, mark), _to_numbers(bare, other_mark)
+    # A column may go against the file's decimal mark, or mix both as people typed them.
+    numbers = pc.coalesce(usual, other)
+    if other.null_count == numbers.null_count < usual.null_count:
+        numbers = other
+    unusual = pc.match_substring_regex(texts, rf"\d[ '’{other_mark}]\d|[-)]$")
+    if (row := pc.index(pc.and_(unusual, numbers.is_valid()), True).as_py()) >= 0:
+        remarks.append(f"{quoted(texts[row].as_py())} was read as {numbers[row].as_py():.15g}")
+    infinite = pc.match_substring_regex(texts, "^[-+]?inf(inity)?$", ignore_case=True)
+    return pc.coalesce(numbers, pc.if_else(infinite, texts, None).cast(pa.float64()))
+
+
+def _undressed(texts: pa.Array) -> tuple[pa.Array, pa.Array]:
+    """Signed digits and separators, null for what is no number; and the unit of each."""
     if not pc.all(pc.string_is_ascii(texts), min_count=0).as_py():
         texts = pa.array([text.translate(_PLAIN_DIGITS) for text in texts.to_pylist()])
     parts = pc.extract_regex(texts, _DRESSED)
@@ -86,11 +112,10 @@ def undress(texts: pa.Array) -> tuple[pa.Array, list[str]]:
     positive = pc.is_in(brackets, pa.array(["", "+"]))
     signed = pc.if_else(negative, pc.binary_join_element_wise("-", number, ""), number)
     bare = pc.if_else(pc.or_(negative, positive), signed, None)
-    units = pc.binary_join_element_wise(before, after, "").drop_null().unique().to_pylist()
-    return bare, [unit for unit in units if unit]
+    return bare, pc.binary_join_element_wise(before, after, "")
 
 
-def to_numbers(bare: pa.Array, mark: str) -> pa.Array:
+def _to_numbers(bare: pa.Array, mark: str) -> pa.Array:
     """Null for what is not written with `mark` as the decimal mark."""
     valid = pc.if_else(pc.match_substring_regex(bare, _FORMS[mark]), bare, None)
     digits = pc.replace_substring_regex(valid, _GROUPING[mark], "")

@@ -5,16 +5,20 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
+from tfs_core.errors import InputError
 from tfs_core.files.headers import unique_names
 from tfs_core.files.limits import MAX_BYTES, check_bytes, check_shape
+from tfs_core.files.quoting import quoted
 from tfs_core.wording import listing
 
 _BATCH_ROWS = 2**16
+_UNVIEWED = {pa.string_view(): pa.string(), pa.binary_view(): pa.binary()}
 
 
 def read_parquet(content: bytes, notes: list[str]) -> pd.DataFrame:
     metadata = pq.read_metadata(pa.BufferReader(content))
     check_shape(metadata.num_rows, metadata.num_columns)
+    _refuse_wrapped_dates(content, metadata)
     table, nested = flat_columns(content, MAX_BYTES)
     if nested:
         notes.append(f"Left out {listing(nested)}, whose cells are lists or records.")
@@ -25,6 +29,19 @@ def read_parquet(content: bytes, notes: list[str]) -> pd.DataFrame:
     ]
     names = unique_names([name for name, _ in columns], notes)
     return pd.DataFrame({name: _series(c) for name, (_, c) in zip(names, columns, strict=True)})
+
+
+def _refuse_wrapped_dates(content: bytes, metadata: pq.FileMetaData) -> None:
+    """Arrow counts Spark's INT96 times in nanoseconds, which wrap round outside 1677 to 2262."""
+    names = [leaf.path for leaf in metadata.schema if leaf.physical_type == "INT96"]
+    file = pq.ParquetFile(pa.BufferReader(content), coerce_int96_timestamp_unit="ms")
+    for name in set(names) & set(file.schema_arrow.names):
+        times = file.read([name]).column(0).cast(pa.int64())
+        if (pc.max(pc.abs(times)).as_py() or 0) > 2**63 // 10**6:
+            raise InputError(
+                f"its column {quoted(name)} holds an INT96 date outside the years 1677 to 2262, "
+                "such as 9999-12-31: blank those cells, or save the times as microseconds."
+            )
 
 
 def flat_columns(content: bytes, limit: int) -> tuple[pa.Table, list[str]]:
@@ -48,7 +65,11 @@ def flat_columns(content: bytes, limit: int) -> tuple[pa.Table, list[str]]:
         if leaf.physical_type == "BYTE_ARRAY" and any(chunk.has_dictionary_page for chunk in row)
     ]
     nested = [field.name for field in schema if pa.types.is_nested(_stored(field.type))]
-    flat = pa.schema(field for field in schema if field.name not in nested)
+    flat = pa.schema(
+        field.with_type(_UNVIEWED.get(field.type, field.type))
+        for field in schema
+        if field.name not in nested
+    )
     file = pq.ParquetFile(pa.BufferReader(content), metadata=metadata, read_dictionary=texts)
     delta = any("DELTA_BYTE_ARRAY" in chunk.encodings for row in chunks for chunk in row)
     batches, size, rows = [], 0, 0

@@ -3,7 +3,6 @@
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from pathlib import Path
 from typing import IO
 
@@ -11,29 +10,25 @@ import pandas as pd
 
 from tfs_core.errors import InputError, check_choice
 from tfs_core.files.arff import is_arff, read_arff
-from tfs_core.files.compression import ZIP_MARK, unpack
+from tfs_core.files.columns import typed_frame
+from tfs_core.files.compression import unpack
 from tfs_core.files.decoding import as_utf8
 from tfs_core.files.delimited import read_delimited
 from tfs_core.files.dialects import DELIMITERS
+from tfs_core.files.grid import Grid
+from tfs_core.files.layout import find_table
 from tfs_core.files.libsvm import is_libsvm, read_libsvm
 from tfs_core.files.limits import MAX_BYTES, check_bytes, check_shape
 from tfs_core.files.matlab import is_matlab, matlab_matrices, read_matlab
 from tfs_core.files.parquet import read_parquet
-from tfs_core.files.workbook import read_workbook, workbook_sheets
+from tfs_core.files.stata_spss_sas import is_statistical, read_statistical
+from tfs_core.files.table import Table as Table
+from tfs_core.files.transposing import note_if_transposed, transposed
+from tfs_core.files.workbook import is_workbook, read_workbook, workbook_sheets
 from tfs_core.wording import listing
 
 File = str | os.PathLike[str] | bytes | IO[bytes]
-_OLD_OFFICE_MARK = b"\xd0\xcf\x11\xe0"
 _DELIMITER_WORDS = {"tab": "\t", "\\t": "\t", "space": " "}
-
-
-@dataclass(frozen=True, eq=False)
-class Table:
-    """A file's table. `notes` says all that was guessed or skipped."""
-
-    frame: pd.DataFrame
-    notes: list[str]
-    name: str
 
 
 def read_table(
@@ -45,12 +40,15 @@ def read_table(
     decimal: str | None = None,
     header: bool | None = None,
     encoding: str | None = None,
+    transpose: bool = False,
+    drop_doubtful: bool = False,
 ) -> Table:
-    """Read delimited text, xlsx, Parquet, ARFF, libsvm or MATLAB .mat.
+    """Read delimited text, a workbook, Parquet, Stata, SPSS, SAS, ARFF, libsvm or MATLAB .mat.
 
     `path` is a local path, the file's bytes or an open binary file; `name` is only what messages
-    call it. `sheet` is one of `list_sheets(path)`, or its position from 0. The other arguments
-    overrule what is otherwise guessed, in the formats that have such a thing.
+    call it. `sheet` is one of `list_sheets(path)`, or its position from 0. `transpose` reads a
+    table with a column for each sample. `drop_doubtful` leaves out a first or last row that only
+    looks like units or totals. The other arguments overrule what is otherwise guessed.
     """
     name = name or name_of(path)
     delimiter = _checked_delimiter(delimiter)
@@ -61,27 +59,52 @@ def read_table(
     notes: list[str] = []
     with refusing(name):
         content = unpack(read_bytes(path), notes)
-        sheet = _chosen_sheet(content, sheet)
-        if content.startswith(ZIP_MARK):
-            frame = read_workbook(content, notes, sheet, decimal, header)
-        elif content.startswith(_OLD_OFFICE_MARK):
-            raise InputError(
-                "it is an old .xls workbook, or has a password: save it as xlsx without one."
-            )
-        elif content.startswith(b"PAR1") and b"\0" in content[:1000]:
-            frame = read_parquet(content, notes)
-        elif is_matlab(content):
-            frame = read_matlab(content, notes, sheet)
-        elif is_arff(content := as_utf8(content, encoding, notes)):
-            frame = read_arff(content, notes)
-        elif delimiter is None and is_libsvm(content):
-            frame = read_libsvm(content, notes)
-        else:
-            frame = read_delimited(content, notes, delimiter, decimal, header)
-        if frame.empty:
-            raise InputError("it has no data rows: export the table again.")
-        check_shape(*frame.shape)
-    return Table(frame, notes, name)
+        found = _read(content, notes, _chosen_sheet(content, sheet), delimiter, header, encoding)
+        if isinstance(found, pd.DataFrame):
+            if found.empty:
+                raise InputError("it has no data rows: export the table again.")
+            check_shape(*found.shape)
+            if not transpose:
+                return Table(found, notes, name)
+            found, decimal = Grid.of_frame(found), "."
+        grid = transposed(found, notes) if transpose else found
+        layout = find_table(grid, header, drop_doubtful, notes)
+        names, cells = layout.names, layout.body.columns
+        check_shape(len(layout.body), len(names))
+        if not transpose:
+            note_if_transposed(names, layout.body, notes)
+        frame = typed_frame(names, cells, notes, decimal, grid.delimiter)
+        for column in layout.categorical:
+            frame[column] = frame[column].astype("category")
+    written = dict(zip(names, cells, strict=True))
+    if grid.delimiter is None:  # Such a file holds numbers, not their spelling.
+        written = {name: cells for name, cells in written.items() if frame[name].dtype == "str"}
+    return Table(frame, notes, name, layout.doubtful, written)
+
+
+def _read(
+    content: bytes,
+    notes: list[str],
+    sheet: str | None,
+    delimiter: str | None,
+    header: bool | None,
+    encoding: str | None,
+) -> pd.DataFrame | Grid:
+    """A frame where the format declares names and types, and else the cells as text."""
+    if is_statistical(content):
+        return read_statistical(content, notes, encoding)
+    if is_workbook(content):
+        return read_workbook(content, notes, sheet)
+    if content.startswith(b"PAR1") and b"\0" in content[:1000]:
+        return read_parquet(content, notes)
+    if is_matlab(content):
+        return read_matlab(content, notes, sheet)
+    text = as_utf8(content, encoding, notes)
+    if is_arff(text):
+        return read_arff(text, notes)
+    if delimiter is None and is_libsvm(text):
+        return read_libsvm(text, notes)
+    return read_delimited(text, notes, delimiter, header)
 
 
 def list_sheets(file: File, *, name: str | None = None) -> list[str]:
@@ -148,7 +171,7 @@ def _checked_delimiter(delimiter: str | None) -> str | None:
 
 
 def _sheets(content: bytes) -> list[str]:
-    if content.startswith(ZIP_MARK):
+    if is_workbook(content):
         return workbook_sheets(content)
     return matlab_matrices(content) if is_matlab(content) else []
 

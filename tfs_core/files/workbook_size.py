@@ -12,12 +12,12 @@ from xml.parsers import expat
 
 from tfs_core.errors import InputError
 from tfs_core.files.grid import SPARE_ROWS
-from tfs_core.files.limits import MAX_CELLS, check_bytes, check_shape
+from tfs_core.files.limits import MAX_CELLS, check_bytes, check_cells, check_shape
 
 MAX_SHEET_CELLS = MAX_CELLS // 5
 
 
-def measure_workbook(archive: zipfile.ZipFile, notes: list[str]) -> None:
+def measure_xlsx(archive: zipfile.ZipFile, notes: list[str]) -> None:
     """Refuse it past the limits. Also notes error cells, which the library reads as blanks."""
     measure = _Measure()
     for member in archive.infolist():
@@ -36,6 +36,45 @@ def measure_workbook(archive: zipfile.ZipFile, notes: list[str]) -> None:
     check_bytes(sum(lengths[text] * uses for text, uses in measure.text_uses.items()))
     if measure.errors:
         notes.append("Cells with an error, such as #DIV/0!, were read as missing.")
+
+
+def measure_ods(archive: zipfile.ZipFile) -> None:
+    """Cells, rows and spaces each say how often they repeat, and all sheets are loaded at once."""
+    measure = _OpenMeasure()
+    parser = expat.ParserCreate()
+    parser.StartElementHandler = measure.element
+    parser.CharacterDataHandler = lambda text: measure.add_text(len(text))
+    parser.EntityDeclHandler = _refuse_entities
+    with archive.open("content.xml") as part:
+        parser.ParseFile(part)
+
+
+class _OpenMeasure:
+    def __init__(self) -> None:
+        self.row = self.column = self.bottom = self.right = self.earlier_cells = self.size = 0
+        self.rows = self.columns = 1
+
+    def element(self, tag: str, attributes: dict[str, str]) -> None:
+        if tag == "table:table":
+            self.earlier_cells += self.bottom * self.right
+            self.row = self.bottom = self.right = 0
+        elif tag == "table:table-row":
+            self.rows = abs(int(attributes.get("table:number-rows-repeated", 1)))
+            self.row, self.column = self.row + self.rows, 0
+        elif tag.endswith("table-cell"):
+            self.columns = abs(int(attributes.get("table:number-columns-repeated", 1)))
+            self.column += self.columns
+            if any("value" in name or "formula" in name for name in attributes):
+                self.bottom, self.right = self.row, max(self.right, self.column)
+                check_shape(self.bottom - SPARE_ROWS, self.right)
+                check_cells(self.earlier_cells + self.bottom * self.right, MAX_SHEET_CELLS)
+                self.add_text(len(attributes.get("office:string-value", "")))
+        elif tag == "text:s":
+            self.add_text(abs(int(attributes.get("text:c", 1))))
+
+    def add_text(self, length: int) -> None:
+        self.size += length * self.rows * self.columns
+        check_bytes(self.size)
 
 
 class _Measure:

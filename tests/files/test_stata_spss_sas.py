@@ -1,0 +1,78 @@
+"""Files of the statistics programs."""
+
+import io
+
+import numpy as np
+import pandas as pd
+import pyreadstat
+import pytest
+
+from tfs_core import InputError, read_table
+
+CODED = pd.DataFrame(
+    {"AGE": [61.0, 99, 55, 38], "WARD": ["a", "", "b", "a"], "SICK": [1.0, 2, 9, 1]}
+)
+LABELS = {"SICK": {1: "yes", 2: "no", 9: "not asked"}, "AGE": {99: "refused"}}
+
+
+def written(tmp_path, kind, frame=CODED, **options):
+    getattr(pyreadstat, f"write_{kind}")(frame, tmp_path / "table", **options)
+    return (tmp_path / "table").read_bytes()
+
+
+@pytest.mark.parametrize("kind", ["dta", "sav", "por", "xport"])
+def test_each_format_is_known_by_its_content(tmp_path, kind):
+    frame = read_table(written(tmp_path, kind)).frame
+    assert frame["AGE"].tolist() == [61, 99, 55, 38]
+    assert frame["WARD"].isna().tolist() == [False, True, False, False]
+
+
+@pytest.mark.parametrize("packing", [{}, {"compress": True}, {"row_compress": True}])
+def test_spss_labels_and_declared_missing_values(tmp_path, packing):
+    options = {"variable_value_labels": LABELS, "missing_ranges": {"SICK": [9]}, **packing}
+    table = read_table(written(tmp_path, "sav", **options))
+    assert table.frame["SICK"].cat.codes.tolist() == [0, 1, -1, 0]
+    assert table.frame["SICK"].cat.categories.tolist() == ["yes", "no"]
+    assert table.frame["AGE"].tolist() == [61, 99, 55, 38]
+    assert "declared missing in 'SICK'" in table.notes[0]
+    assert "AGE: 99 = refused" in table.notes[2]
+
+
+def test_statas_lettered_missing_values(tmp_path):
+    frame = pd.DataFrame({"dose": [1.5, "a", 2.5]})
+    content = written(tmp_path, "dta", frame, missing_user_values={"dose": ["a"]})
+    np.testing.assert_array_equal(read_table(content).frame["dose"], [1.5, np.nan, 2.5])
+
+
+@pytest.mark.parametrize("version", [114, 117, 118])
+def test_stata_as_pandas_writes_it(version):
+    frame = pd.DataFrame(
+        {
+            "y": pd.Categorical(["no", "süß", None]),
+            "day": pd.to_datetime(["2024-01-05", None, "1950-03-01"]),
+        }
+    )
+    frame.to_stata(file := io.BytesIO(), write_index=False, version=version)
+    read = read_table(file.getvalue()).frame
+    pd.testing.assert_frame_equal(read, frame, check_dtype=False, check_categorical=False)
+    assert read["day"].dtype.kind == "M"
+
+
+def test_a_sas_format_without_its_catalogue_is_named(tmp_path):
+    content = written(tmp_path, "xport", variable_format={"SICK": "YESNO", "AGE": "BEST12"})
+    assert "value labels of 'SICK' in a .sas7bcat" in read_table(content).notes[0]
+
+
+@pytest.mark.parametrize("kind", ["dta", "sav"])
+def test_a_file_that_was_cut_short_is_refused(tmp_path, kind):
+    content = written(tmp_path, kind, pd.concat([CODED] * 200))
+    with pytest.raises(InputError, match="damaged"):
+        read_table(content[: len(content) // 2])
+
+
+@pytest.mark.parametrize("kind", ["dta", "xport"])
+def test_too_many_rows_are_refused_whether_declared_or_not(tmp_path, monkeypatch, kind):
+    for module in ("limits", "stata_spss_sas"):
+        monkeypatch.setattr(f"tfs_core.files.{module}.MAX_ROWS", 3)
+    with pytest.raises(InputError, match="limit of 3 rows"):
+        read_table(written(tmp_path, kind))
