@@ -15,7 +15,7 @@ import pandas as pd
 import tfs_core as tfs
 from benchmarks.timing import cpu_seconds, with_ratios
 from tfs_core.arrays import Floats, Ints
-from tfs_core.learners.c45.learner import C45, Tree
+from tfs_core.learners.c45 import C45, Tree
 from tfs_core.problem.problem import Schema
 
 WEKA = Path("/usr/share/java/weka.jar")

@@ -107,6 +107,6 @@ def _ask_effort() -> dict[str, Any]:
             default = getattr(SwarmOptions, key)
             options[key] = controls.number(label, key, low, high, default, help=about)
     with columns[-1]:
-        about = "The MMD's kernel width. The paper uses 1. With 0, it narrows on wide subsets."
+        about = "The MMD's kernel width. The paper gives none. With 0, it narrows on wide subsets."
         gamma = controls.number("γ (0: automatic)", "gamma", 0.0, 1000.0, 0.0, 0.5, help=about)
     return options | {"gamma": gamma or None}

@@ -5,7 +5,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from tests.learners.c45_reference import ReferenceTree
-from tfs_core.learners.c45.learner import C45
+from tfs_core.learners.c45 import C45
 from tfs_core.learners.refit import RefitSession
 from tfs_core.problem.problem import Schema
 

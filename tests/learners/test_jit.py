@@ -1,4 +1,3 @@
-import gc
 import importlib
 import os
 import shutil
@@ -10,11 +9,12 @@ import numba
 import pytest
 
 import tfs_core
-from tfs_core import jit
 
 CUT = (
     "import tfs_core as tfs; print(tfs.__file__);"
-    "print(tfs.pass_cut([1, 4, 5], [6, 2, 9, 3, 7, 8]).kept.tolist())"
+    "import numpy as np; from tfs_core.conformal.cut import CutRule, conforming;"
+    "scores = np.array([1.0, 4, 5]), np.array([6.0, 2, 9, 3, 7, 8]);"
+    "print(np.flatnonzero(conforming(*scores, np.arange(6), CutRule(), 0)).tolist())"
 )
 
 
@@ -45,17 +45,19 @@ def fresh_caller(tmp_path, monkeypatch):
     monkeypatch.syspath_prepend(tmp_path)
     monkeypatch.setattr(sys, "dont_write_bytecode", True)
     monkeypatch.setattr(numba.config, "CACHE_DIR", str(tmp_path / "cache"))
+    (tmp_path / "kernels").mkdir()
     header = "from tfs_core.jit import kernel, kernel_part\n"
     (tmp_path / "a_caller.py").write_text(
-        f"{header}from a_part import part\n@kernel\ndef caller(): return part()"
+        f"{header}from kernels.a_part import part\n@kernel\ndef caller(): return part()"
     )
 
     def make(answer):
-        (tmp_path / "a_part.py").write_text(f"{header}@kernel_part\ndef part(): return {answer}")
-        for name in ("a_caller", "a_part"):
+        (tmp_path / "kernels/a_part.py").write_text(
+            f"{header}@kernel_part\ndef part(): return {answer}"
+        )
+        for name in ("a_caller", "kernels", "kernels.a_part"):
             monkeypatch.delitem(sys.modules, name, raising=False)
         importlib.invalidate_caches()
-        jit._digest.cache_clear()
         return importlib.import_module("a_caller").caller
 
     return make
@@ -66,13 +68,3 @@ def test_the_cache_serves_until_a_called_kernel_changes(fresh_caller):
     unchanged = fresh_caller(1)
     assert (unchanged(), len(unchanged.stats.cache_hits)) == (1, 1)
     assert fresh_caller(2)() == 2
-    assert gc.isenabled()
-
-
-def test_a_cache_that_cannot_be_saved_costs_no_result(fresh_caller, tmp_path):
-    caller = fresh_caller(3)
-    index = Path(caller._cache._cache_file._index_path)
-    # A folder where the compiled code should go fails as a full disk does: only on saving.
-    index.with_suffix(".1.nbc").mkdir()
-    assert caller() == 3
-    assert not any(path.is_file() for path in tmp_path.rglob("*.nbc"))

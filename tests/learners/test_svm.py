@@ -7,11 +7,12 @@ from scipy.spatial.distance import cdist
 
 from tests.learners.references import REFERENCES, table
 from tfs_core.errors import InputError
-from tfs_core.learners import svm, svm_kernels
-from tfs_core.learners.distances import Points
+from tfs_core.learners import svm
+from tfs_core.learners.kernels import similarity
+from tfs_core.learners.kernels.distances import Points
+from tfs_core.learners.kernels.similarity import Similarity
+from tfs_core.learners.kernels.smo import bounds, in_whole_lanes, solve
 from tfs_core.learners.registry import get_learner
-from tfs_core.learners.smo import bounds, in_whole_lanes, solve
-from tfs_core.learners.svm_kernels import Similarity
 
 both_kernels = pytest.mark.parametrize("name", ["svm", "svm_linear"])
 
@@ -40,8 +41,8 @@ def test_spare_columns_change_no_bit(n):
 @both_kernels
 def test_blocks_give_the_reference_scores_without_the_full_matrix(name, monkeypatch):
     monkeypatch.setattr(svm, "_MATRIX_ROWS", 100)
-    monkeypatch.setattr(svm_kernels, "_WORKING_ROWS", 64)
-    monkeypatch.setattr(svm_kernels, "_BLOCK_CELLS", 2**12)
+    monkeypatch.setattr(similarity, "_WORKING_ROWS", 64)
+    monkeypatch.setattr(similarity, "_BLOCK_CELLS", 2**12)
     X, y, schema = table(1, 900)
     learner = get_learner(name)
     learner.fit(X[:101], y[:101], schema).predict_proba(X)

@@ -40,35 +40,43 @@ def best_first(
     """Yield each subset as it is scored, until `patience` expansions in a row find no better one.
 
     Backward search starts from all features and drops one at a time; forward starts from none.
+    The paper's Algorithm 2 is `patience=1`, and its output is the last visit that `is_best`.
     """
-    backward = direction == "backward"
-    visits: list[Visit] = []
+    backward, seen = direction == "backward", set[bytes]()
+    visited: list[Visit] = []  # The paper's V.
     unexpanded: list[tuple[float, int]] = []
-    seen: set[bytes] = set()
     best, stale = -np.inf, 0
 
-    def neighbours(features: Ints) -> Iterator[tuple[int, Ints]]:
-        chosen = np.zeros(n_features, dtype=bool)
-        chosen[features] = True
-        for change in np.flatnonzero(chosen == backward):
-            chosen[change] = not backward
-            if (key := np.packbits(chosen).tobytes()) not in seen and chosen.any():
-                seen.add(key)
-                yield int(change), np.flatnonzero(chosen)
-            chosen[change] = backward
-
+    # Line 1: the initial set. The empty one cannot be scored, so its neighbours stand for it.
     step, parent = (0, -1) if backward else (1, -1)
-    candidates = iter([(-1, np.arange(n_features))]) if backward else neighbours(np.arange(0))
+    reachable = iter([(-1, np.arange(n_features))])
+    if not backward:
+        reachable = _neighbours(np.arange(0), n_features, backward, seen)
     while True:
-        batch = list(islice(candidates, max_evaluations - len(visits)))
+        batch = list(islice(reachable, max_evaluations - len(visited)))
+        scores = score_all([features for _, features in batch])  # Line 5.
         stale += 1
-        for (change, features), score in zip(batch, score_all([f for _, f in batch]), strict=True):
-            if is_best := score > best + _LEAST_GAIN:
+        for (change, features), score in zip(batch, scores, strict=True):
+            if is_best := score > best + _LEAST_GAIN:  # Line 6.
                 best, stale = score, 0
-            visits.append(Visit(len(visits), step, parent, change, features, score, is_best))
-            heapq.heappush(unexpanded, (-round(score, 9), len(visits) - 1))
-            yield visits[-1]
-        if stale >= patience or not unexpanded or len(visits) >= max_evaluations:
+            visited.append(Visit(len(visited), step, parent, change, features, score, is_best))
+            heapq.heappush(unexpanded, (-round(score, 9), len(visited) - 1))  # Line 7.
+            yield visited[-1]
+        if stale >= patience or not unexpanded or len(visited) >= max_evaluations:  # Line 8.
             return
-        step, parent = step + 1, heapq.heappop(unexpanded)[1]
-        candidates = neighbours(visits[parent].features)
+        step, parent = step + 1, heapq.heappop(unexpanded)[1]  # Line 3: C, the best not expanded.
+        reachable = _neighbours(visited[parent].features, n_features, backward, seen)  # Line 4: R.
+
+
+def _neighbours(
+    features: Ints, n_features: int, backward: bool, seen: set[bytes]
+) -> Iterator[tuple[int, Ints]]:
+    """The subsets one step on that are not in `seen`, each with the feature that changes."""
+    chosen = np.zeros(n_features, dtype=bool)
+    chosen[features] = True
+    for change in np.flatnonzero(chosen == backward):
+        chosen[change] = not backward
+        if (key := np.packbits(chosen).tobytes()) not in seen and chosen.any():
+            seen.add(key)
+            yield int(change), np.flatnonzero(chosen)
+        chosen[change] = backward

@@ -1,11 +1,14 @@
 """PASS (Algorithm 1 of Zhou et al.): the largest set of source rows that conforms to the target."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from tfs_core.arrays import Bools, Floats, Ints
+from tfs_core.conformal.kernels.cut import reaching_mean_p
 from tfs_core.conformal.pvalues import (
     SET_METHODS,
     TIE_WEIGHTS,
@@ -14,14 +17,35 @@ from tfs_core.conformal.pvalues import (
     set_p_curve,
 )
 from tfs_core.errors import check_choice, check_share
-from tfs_core.jit import kernel
 
+THRESHOLD = 0.5
+"""The paper's: what the mean p of a set of target rows would be."""
 CUT_CURVES = ("mean_p", "set_p")
+_ROUNDING = 1e-12
+
+
+def algorithm_1(
+    target: Floats, source: Floats, tie_rank: Ints, rule: CutRule, seed: int
+) -> PassCut:
+    """From nonconformity scores, which are the paper's lines 1-3, to the rows kept.
+
+    The mean p only falls as the set grows, so the paper bisects for the place where it crosses the
+    threshold. One running mean gives it for every n, and also serves the pictures.
+    """
+    order = np.lexsort((tie_rank, source))  # Line 4: S_n is the first n of these.
+    n, of = np.arange(1, len(source) + 1), len(target) + 1
+    numerators = p_numerators(np.sort(target), source[order], rule.ties)
+    mean_p = np.cumsum(numerators) / (n * of)  # Lines 8-9.
+    set_p, methods = set_p_curve(target, source[order], seed)
+    curve = mean_p if rule.cut_by == "mean_p" else set_p
+    largest = n[curve >= rule.level(len(target)) - _ROUNDING].max(initial=0)  # Lines 5-17.
+    kept = np.sort(order[:largest])  # Line 18.
+    return PassCut(kept, order, numerators / of, mean_p, set_p, [SET_METHODS[m] for m in methods])
 
 
 @dataclass(frozen=True)
 class CutRule:
-    threshold: float = 0.5
+    threshold: float = THRESHOLD
     ties: str = "mid"
     correction: bool = False
     """Add 1 / (2 (target rows + 1)) to the threshold: a term that the paper derives and drops."""
@@ -51,57 +75,12 @@ class PassCut:
     set_p_method: list[str]
 
 
-def count_conforming(target: Floats, sorted_source: Floats, rule: CutRule, seed: int) -> int:
-    """The length of the longest prefix of the sorted source whose curve reaches the threshold."""
-    level = rule.level(len(target)) - 1e-12
-    if rule.cut_by == "mean_p":
-        return _longest_prefix(np.sort(target), sorted_source, TIE_WEIGHTS[rule.ties], level)
-    passing = np.flatnonzero(set_p_curve(target, sorted_source, seed)[0] >= level)
-    return int(passing[-1]) + 1 if len(passing) else 0
-
-
-@kernel
-def _longest_prefix(target: Floats, source: Floats, tie_weight: float, level: float) -> int:
-    """Walk up both sorted arrays for as long as the mean p, which only falls, reaches `level`."""
-    below, not_above, numerators = 0, 0, 0.0
-    for count in range(len(source)):
-        while not_above < len(target) and target[not_above] <= source[count]:
-            not_above += 1
-        while below < not_above and target[below] < source[count]:
-            below += 1
-        numerators += len(target) + 1 - not_above + tie_weight * (not_above - below)
-        if numerators < level * (count + 1) * (len(target) + 1):
-            return count
-    return len(source)
-
-
 def conforming(target: Floats, source: Floats, tie_rank: Ints, rule: CutRule, seed: int) -> Bools:
-    """Mark the rows that PASS keeps. Of those tied at the cut, a low `tie_rank` goes first."""
-    ordered = np.sort(source)
-    count = count_conforming(target, ordered, rule, seed)
-    if count == 0:
-        return np.zeros(len(source), dtype=bool)
-    kept = source <= ordered[count - 1]
-    if surplus := np.count_nonzero(kept) - count:
-        tied = np.flatnonzero(source == ordered[count - 1])
-        kept[tied[np.argsort(tie_rank[tied])[-surplus:]]] = False
-    return kept
-
-
-def cut_with_curves(
-    target: Floats, source: Floats, tie_rank: Ints, rule: CutRule, seed: int
-) -> PassCut:
-    order = np.lexsort((tie_rank, source))
-    numerators = p_numerators(np.sort(target), source[order], rule.ties)
-    set_p, methods = set_p_curve(target, source[order], seed)
-    return PassCut(
-        kept=np.sort(order[: count_conforming(target, source[order], rule, seed)]),
-        order=order,
-        p=numerators / (len(target) + 1),
-        mean_p=_running_mean(numerators, len(target)),
-        set_p=set_p,
-        set_p_method=[SET_METHODS[method] for method in methods],
-    )
+    """Mark the rows that `algorithm_1` keeps, sooner where no curve is needed."""
+    if rule.cut_by == "mean_p":
+        level = rule.level(len(target)) - _ROUNDING
+        return reaching_mean_p(target, source, tie_rank, TIE_WEIGHTS[rule.ties], level)
+    return np.isin(np.arange(len(source)), algorithm_1(target, source, tie_rank, rule, seed).kept)
 
 
 def pass_cut(
@@ -109,7 +88,7 @@ def pass_cut(
     source_scores: ArrayLike,
     ties: str = "mid",
     *,
-    threshold: float = 0.5,
+    threshold: float = THRESHOLD,
     correction: bool = False,
     cut_by: str = "mean_p",
     seed: int = 0,
@@ -123,8 +102,4 @@ def pass_cut(
     """
     target, source = checked_scores(target_scores, source_scores)
     rule = CutRule(threshold, ties, correction, cut_by=cut_by)
-    return cut_with_curves(target, source, np.arange(len(source)), rule, seed)
-
-
-def _running_mean(numerators: Floats, n_target: int) -> Floats:
-    return np.cumsum(numerators) / (np.arange(1, len(numerators) + 1) * (n_target + 1))
+    return algorithm_1(target, source, np.arange(len(source)), rule, seed)

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from tfs_core.arrays import Floats, Ints
-from tfs_core.conformal.cut import CutRule, cut_with_curves
+from tfs_core.conformal.cut import CutRule, algorithm_1
 from tfs_core.conformal.scoring import RowScorer, Scores, scoring_notes
 from tfs_core.domains.domains import Domains, check_domains
 from tfs_core.learners.protocol import Learner
@@ -188,7 +188,7 @@ def recut(selection: Selection, **rule_changes: Any) -> Selection:
 def _cut_table(scores: Scores, rule: CutRule, seed: int) -> pd.DataFrame:
     tables = []
     for target, rows in scores.parts(rule):
-        cut = cut_with_curves(target, scores.source[rows], scores.tie_rank[rows], rule, seed)
+        cut = algorithm_1(target, scores.source[rows], scores.tie_rank[rows], rule, seed)
         ordered, count = scores.source[rows][cut.order], len(cut.kept)
         reasons = (np.arange(len(rows)) < count).astype(np.int64)
         status = np.array([DROPPED, KEPT], dtype=object)[reasons]

@@ -40,8 +40,9 @@ class SubsetScorer:
         return np.flatnonzero(self._scorer.scores(features).kept(self._rule, self._seed))
 
     def score(self, features: Ints) -> tuple[float, int]:
-        """The cross-validated score on the target and the rows kept, and their count."""
-        scorer, kept = self._scorer, self.kept(features)
+        """Algorithm 3, and the count of the rows kept. Its line 1 is to pass `features` on."""
+        scorer, kept = self._scorer, self.kept(features)  # Line 2: PASS.
+        # Line 3: repeated cross-validation on the target and the rows kept.
         rows = np.concatenate([scorer.target_rows, scorer.source_rows[kept]])
         folds = self._dealer.deal(rows)
         out_of_fold = scorer.session.cross_validate(features, rows, folds)

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from tfs_core.arrays import Floats, Ints
-from tfs_core.jit import lean_kernel
-from tfs_core.learners.bayes_session import ADDED_VARIANCE, BayesSession, posteriors
+from tfs_core.learners.bayes_session import BayesSession, posteriors
+from tfs_core.learners.kernels.bayes import ADDED_VARIANCE, add_log_likelihoods, tally
 from tfs_core.learners.protocol import Model
 from tfs_core.learners.refit import ConstantModel
 from tfs_core.learners.weights import weighted_rows
@@ -30,7 +30,7 @@ class NaiveBayes:
         variances = np.zeros_like(means)
         counts = np.zeros((schema.n_classes, levels.sum()))
         X = np.ascontiguousarray(X, dtype=np.float64)
-        _tally(
+        tally(
             X, np.ascontiguousarray(y), weights, totals, levels, offsets, means, variances, counts
         )
 
@@ -58,7 +58,7 @@ class BayesModel:
     def predict_proba(self, X: Floats) -> Floats:
         log_joint = np.empty((1, len(self.constants), len(X)))
         log_joint[0] = self.constants[:, None]
-        _add_log_likelihoods(
+        add_log_likelihoods(
             np.ascontiguousarray(X, dtype=np.float64),
             self.levels,
             self.offsets,
@@ -68,54 +68,3 @@ class BayesModel:
             log_joint[0],
         )
         return posteriors(log_joint, np.arange(len(X))[None])[0]
-
-
-@lean_kernel
-def _tally(
-    X: Floats,
-    y: Ints,
-    weights: Floats,
-    totals: Floats,
-    levels: Ints,
-    offsets: Ints,
-    means: Floats,
-    variances: Floats,
-    counts: Floats,
-) -> None:
-    """Weighted means, variances and category counts of each class."""
-    for row in range(len(y)):
-        label = np.uint64(y[row])
-        share = weights[row] / totals[label]
-        for feature in range(len(levels)):
-            means[label, feature] += share * X[row, feature]
-    for row in range(len(y)):
-        label = np.uint64(y[row])
-        share = weights[row] / totals[label]
-        for feature in range(len(levels)):
-            if levels[feature]:
-                counts[label, offsets[feature] + int(X[row, feature])] += weights[row]
-            else:
-                deviation = X[row, feature] - means[label, feature]
-                variances[label, feature] += share * deviation * deviation
-
-
-@lean_kernel
-def _add_log_likelihoods(
-    X: Floats,
-    levels: Ints,
-    offsets: Ints,
-    means: Floats,
-    half_precisions: Floats,
-    log_shares: Floats,
-    log_joint: Floats,
-) -> None:
-    for row in range(X.shape[0]):
-        for label in range(means.shape[0]):
-            total = 0.0
-            for feature in range(len(levels)):
-                if levels[feature]:
-                    total += log_shares[label, offsets[feature] + int(X[row, feature])]
-                else:
-                    deviation = X[row, feature] - means[label, feature]
-                    total -= half_precisions[label, feature] * deviation * deviation
-            log_joint[label, row] += total

@@ -9,7 +9,7 @@ from sklearn.base import BaseEstimator, is_classifier, is_regressor
 
 from tfs_core.errors import InputError, check_choice
 from tfs_core.learners.bayes import NaiveBayes
-from tfs_core.learners.c45.learner import C45
+from tfs_core.learners.c45 import C45
 from tfs_core.learners.forest import Forest
 from tfs_core.learners.logistic import Logistic
 from tfs_core.learners.neighbours import NearestNeighbours

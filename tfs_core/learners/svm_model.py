@@ -10,10 +10,9 @@ import numpy as np
 from scipy.special import expit
 
 from tfs_core.arrays import Floats, Ints
-from tfs_core.jit import lean_kernel
-from tfs_core.learners.distances import Points
-from tfs_core.learners.smo import Gram, add_rows, in_whole_lanes
-from tfs_core.learners.svm_kernels import Similarity
+from tfs_core.learners.kernels.distances import Points
+from tfs_core.learners.kernels.similarity import Similarity
+from tfs_core.learners.kernels.smo import Gram, add_rows, copy_block, in_whole_lanes
 from tfs_core.problem.problem import Schema
 
 
@@ -48,7 +47,7 @@ class Pair:
             return gram
         columns = in_whole_lanes(self.rows)
         block = np.empty((len(self.rows), len(columns)), dtype=np.float32)
-        _copy_block(gram, columns, block)
+        copy_block(gram, columns, block)
         return block
 
     def machine(self, beta: Floats, intercept: float) -> Machine:
@@ -99,11 +98,3 @@ class SvmModel:
         for rows, gram in self.similarity.in_blocks(self.support, queries):
             scores[rows] = class_scores(self.machines, gram, self.schema.n_classes)
         return scores
-
-
-@lean_kernel
-def _copy_block(gram: Gram, rows: Ints, block: Gram) -> None:
-    for i in range(len(block)):
-        row = gram[rows[i]]
-        for t in range(len(rows)):
-            block[i, t] = row[np.uint64(rows[t])]

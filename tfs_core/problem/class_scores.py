@@ -3,7 +3,7 @@
 import numpy as np
 
 from tfs_core.arrays import Bools, Floats, Ints
-from tfs_core.jit import lean_kernel
+from tfs_core.jit import kernel
 
 _PADDING = np.iinfo(np.int64).max
 
@@ -50,7 +50,7 @@ def _area(scores: Floats, own: Bools) -> float:
     return float(twice_won / (2 * len(mine) * len(others)))
 
 
-@lean_kernel
+@kernel
 def _count_rows(folds: Ints, n_folds: int, sizes: Ints) -> int:
     """Count each repeat's folds, and return the largest count."""
     for repeat in range(folds.shape[0]):
@@ -62,7 +62,7 @@ def _count_rows(folds: Ints, n_folds: int, sizes: Ints) -> int:
     return longest
 
 
-@lean_kernel
+@kernel
 def _fill_keys(bits: Ints, y: Ints, folds: Ints, n_folds: int, room: Ints, keys: Ints) -> None:
     skipped = bits.shape[2] - keys.shape[1]
     for cell in range(len(room)):
@@ -79,7 +79,7 @@ def _fill_keys(bits: Ints, y: Ints, folds: Ints, n_folds: int, room: Ints, keys:
                 keys[own, column, at] = bits[repeat, row, np.uint64(label)] << 1 | (y[row] == label)
 
 
-@lean_kernel
+@kernel
 def _mean_area(keys: Ints, sizes: Ints) -> float:
     total, counted = 0.0, 0
     for cell in range(len(sizes)):
@@ -101,7 +101,7 @@ def _mean_area(keys: Ints, sizes: Ints) -> float:
     return total / counted if counted else 0.5
 
 
-@lean_kernel
+@kernel
 def _sum_others(class_scores: Floats, y: Ints, sums: Floats) -> None:
     for row in range(len(y)):
         total = 0.0

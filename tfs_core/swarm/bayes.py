@@ -2,17 +2,16 @@
 
 import numpy as np
 
-from tfs_core.arrays import Bools, Floats, Ints
-from tfs_core.jit import kernel
+from tfs_core.arrays import Bools, Floats
 from tfs_core.learners.bayes import BayesModel, NaiveBayes
-from tfs_core.swarm.lanes import LANES, aligned_zeros, as_tiles
+from tfs_core.swarm.kernels.bayes import IMPOSSIBLE, count_right
+from tfs_core.swarm.kernels.lanes import LANES, aligned_zeros, as_tiles
+from tfs_core.swarm.kernels.sums import as_lanes, plan_sums
 from tfs_core.swarm.space import Domain, Space
-from tfs_core.swarm.sums import BLOCK, Plan, Terms, add_block, as_lanes, plan_sums
 
 _UNITS = 2.0**28
 # Log likelihoods stop here, so that 30,000 of them add up within 64 bits.
 _LEAST_TERM = -(2.0**20)
-_IMPOSSIBLE = -(2**63)
 
 
 class BayesError:
@@ -37,7 +36,7 @@ class BayesError:
                 models.append((model, test))
                 counts = np.bincount(source.y[train], minlength=n_classes)[:, None]
                 priors = (_UNITS * np.log(np.maximum(counts, 1))).astype(np.int64)
-                self._priors[:, test] = np.where(counts > 0, priors, _IMPOSSIBLE)
+                self._priors[:, test] = np.where(counts > 0, priors, IMPOSSIBLE)
         for label in range(n_classes):
             terms = np.zeros(tested.X.shape, dtype=np.int64)
             for model, test in models:
@@ -49,7 +48,7 @@ class BayesError:
         right = np.zeros(len(subsets), dtype=np.int64)
         sums, best, chosen = aligned_zeros((3, len(subsets), LANES), np.int64)
         plan = plan_sums(subsets)
-        _count_right(self._terms, self._priors, self._labels, plan, sums, best, chosen, right)
+        count_right(self._terms, self._priors, self._labels, plan, sums, best, chosen, right)
         return (self._n_rows - right) / self._n_rows
 
 
@@ -61,35 +60,3 @@ def _log_likelihoods(model: BayesModel, X: Floats, label: int) -> Floats:
     codes = X[:, categories].astype(np.int64)
     logs[:, categories] = model.log_shares[label, model.offsets[categories] + codes]
     return logs
-
-
-@kernel
-def _count_right(
-    terms: Terms,
-    priors: Ints,
-    labels: Ints,
-    plan: Plan,
-    sums: Terms,
-    best: Terms,
-    chosen: Terms,
-    right: Ints,
-) -> None:
-    n_tiles, n_classes, n_features, _ = terms.shape
-    for tile in range(n_tiles):
-        best.fill(_IMPOSSIBLE)
-        for label in range(n_classes):
-            first = (tile * n_classes + label) * n_features
-            for block in range(plan.bounds.shape[0]):
-                add_block(terms, first + block * BLOCK, plan, block, sums)
-            lane_priors = priors[label, tile * LANES :]
-            for particle in range(len(right)):
-                for lane in range(sums.shape[1]):
-                    prior = lane_priors[lane]
-                    joint = prior if prior == _IMPOSSIBLE else prior + sums[particle, lane]
-                    if joint > best[particle, lane]:
-                        best[particle, lane], chosen[particle, lane] = joint, label
-        for particle in range(len(right)):
-            count = 0
-            for lane in range(sums.shape[1]):
-                count += chosen[particle, lane] == labels[tile, lane]
-            right[particle] = right[particle] + count

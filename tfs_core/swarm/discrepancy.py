@@ -5,31 +5,23 @@ from functools import cached_property
 import numpy as np
 
 from tfs_core.arrays import Bools, Floats, Ints
-from tfs_core.jit import kernel
-from tfs_core.swarm.lanes import (
+from tfs_core.swarm.kernels.discrepancy import meet_landmarks, weighted_kernel_sums
+from tfs_core.swarm.kernels.lanes import (
     FRACTION_BITS,
     LANES,
     VANISHED,
     aligned_zeros,
     as_tiles,
-    halved,
-    load,
-    plus,
-    store,
 )
-from tfs_core.swarm.space import Space
-from tfs_core.swarm.sums import (
+from tfs_core.swarm.kernels.sums import (
     Grid,
-    Plan,
     Singles,
-    Terms,
-    add_block,
     as_lanes,
     distance_buffers,
-    measure_block,
     plan_sums,
     sum_selected,
 )
+from tfs_core.swarm.space import Space
 
 LARGEST_MMD = float(np.sqrt(2))
 _LANDMARKS, _LANDMARK_POOL = 10, 300
@@ -54,7 +46,7 @@ class JointMMD:
     def __call__(self, subsets: Bools) -> Floats:
         rates = self._rates(subsets)
         squares = np.zeros(len(subsets))
-        _weighted_kernel_sums(
+        weighted_kernel_sums(
             (self._rows, self._tiles, self._weights),
             self._grid.caps,
             plan_sums(subsets),
@@ -75,7 +67,7 @@ class JointMMD:
         among = np.empty((*gaps.shape, len(landmarks)))
         pooled = self._rows, self._tiles, self._weights
         plan, buffers = plan_sums(subsets), distance_buffers(len(subsets))
-        _meet_landmarks(pooled, self._grid.caps, plan, buffers, rates, landmarks, gaps, among)
+        meet_landmarks(pooled, self._grid.caps, plan, buffers, rates, landmarks, gaps, among)
         ridged = among + 1e-3 * np.eye(len(landmarks))
         alpha = np.linalg.solve(ridged, gaps[:, :, None])[:, :, 0]
         # More than rounding can change a kernel value.
@@ -104,84 +96,3 @@ class JointMMD:
             picked.append(distances.sum(axis=1).argmin())
             distances = np.minimum(distances, distances[picked[-1]])
         return pool[np.unique(picked)]
-
-
-@kernel
-def _weighted_kernel_sums(
-    pooled: tuple[Singles, Singles, Floats],
-    caps: Singles,
-    plan: Plan,
-    buffers: tuple[Terms, Terms],
-    rates: Singles,
-    totals: Terms,
-    squares: Floats,
-) -> None:
-    """Visit each pair once: a tile meets its own rows, and at double weight the later ones.
-
-    Kernel values are integers, and `totals` adds those of up to a tile of rows without rounding.
-    """
-    rows, tiles, weights = pooled
-    terms, sums = buffers
-    row_weights = weights.reshape(-1)
-    n_rows, n_blocks = rows.shape[0], plan.bounds.shape[0]
-    for tile in range(tiles.shape[0]):
-        for row in range(tile * LANES, n_rows):
-            within = row // LANES == tile
-            for block in range(n_blocks):
-                measure_block(tiles, tile, rows, row, caps, plan, block, terms)
-                add_block(terms, 0, plan, block, sums)
-                # Distances only grow, so on a wide table most of the blocks may not matter.
-                if block + 1 < n_blocks and _out_of_reach(sums, rates, within):
-                    break
-            for subset in range(len(rates)):
-                values = halved(load(sums, subset), rates[subset])
-                store(totals, subset, plus(load(totals, subset), values))
-            after = row + 1
-            if after % LANES == 0 or after == n_rows or row_weights[after] != row_weights[row]:
-                weight = row_weights[row] * (1 if within else 2)
-                for lane in range(totals.shape[1]):
-                    for subset in range(len(rates)):
-                        squares[subset] += weight * weights[tile, lane] * totals[subset, lane]
-                        totals[subset, lane] = 0
-
-
-@kernel
-def _meet_landmarks(
-    pooled: tuple[Singles, Singles, Floats],
-    caps: Singles,
-    plan: Plan,
-    buffers: tuple[Terms, Terms],
-    rates: Singles,
-    landmarks: Ints,
-    gaps: Floats,
-    among: Floats,
-) -> None:
-    """Per subset and landmark: its weighted kernel sum, and its kernel with each landmark."""
-    rows, tiles, weights = pooled
-    terms, sums = buffers
-    for tile in range(tiles.shape[0]):
-        for at, row in enumerate(landmarks):
-            for block in range(plan.bounds.shape[0]):
-                measure_block(tiles, tile, rows, row, caps, plan, block, terms)
-                add_block(terms, 0, plan, block, sums)
-            for subset in range(len(rates)):
-                store(sums, subset, halved(load(sums, subset), rates[subset]))
-            for lane in range(sums.shape[1]):
-                weight = weights[tile, lane] * 2.0**-FRACTION_BITS
-                for subset in range(len(rates)):
-                    gaps[subset, at] += weight * sums[subset, lane]
-            for other, place in enumerate(landmarks):
-                for subset in range(len(rates) if place // LANES == tile else 0):
-                    among[subset, at, other] = sums[subset, place % LANES] * 2.0**-FRACTION_BITS
-
-
-@kernel
-def _out_of_reach(distances: Terms, rates: Singles, within: bool) -> bool:
-    """Whether every kernel value is 0, but for that of a row `within` the tile with itself."""
-    for subset in range(len(rates)):
-        near = 0
-        for lane in range(distances.shape[1]):
-            near += np.float32(distances[subset, lane]) * rates[subset] < np.float32(VANISHED)
-        if near > within:
-            return False
-    return True

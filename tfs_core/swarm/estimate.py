@@ -8,7 +8,7 @@ import math
 
 from tfs_core.problem.problem import Problem
 from tfs_core.swarm.fitness import mmd_sizes, row_limits
-from tfs_core.swarm.lanes import LANES
+from tfs_core.swarm.kernels.lanes import LANES
 from tfs_core.swarm.options import SwarmOptions
 from tfs_core.swarm.space import SOURCE_FOLDS
 

@@ -1,5 +1,12 @@
 """The complexity measures F1, F2 and F3, all lower-is-easier as in Lorena et al.
 
+With lo the larger of two classes' minima of a feature and hi the smaller of their maxima:
+
+    F1 = 1 / (1 + the largest, over features, of the scatter between classes / that within them)
+    F2 = the sum, over features, of max(0, hi - lo) / the pair's range
+    F3 = the least, over features, of the share of the pair's rows from lo to hi
+
+F2 and F3 are averaged over the pairs of classes.
 Each rests on a table with a column per feature, so scoring a subset never reads the rows again.
 """
 
@@ -10,15 +17,14 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from tfs_core.arrays import Bools, Floats, Ints
+from tfs_core.arrays import Floats, Ints
 from tfs_core.errors import InputError, check_choice
-from tfs_core.jit import kernel
 from tfs_core.problem.encoding import Encoding
+from tfs_core.swarm.kernels.measures import UNITS, first_selected, sum_selected
 from tfs_core.swarm.pso import Fitness
 from tfs_core.swarm.space import Domain, Space
 
 MEASURES = ("f1", "f2", "f3")
-_UNITS = 2.0**62
 
 
 def complexity(X: ArrayLike, y: ArrayLike, measure: str = "f1") -> float:
@@ -68,8 +74,8 @@ def f2_penalty(space: Space, domain: Domain, seed: int) -> Fitness:
     rows = space.rows(domain)
     lengths = overlap_lengths(rows.X, rows.y, space.schema.levels) / space.varies.sum()
     # Whole numbers add up in any order, so the sum vectorises. Only an empty subset's is 0.
-    terms = (lengths * _UNITS).astype(np.int64) + 1
-    return lambda subsets: _sum_selected(subsets, terms, np.empty(len(subsets)))
+    terms = (lengths * UNITS).astype(np.int64) + 1
+    return lambda subsets: sum_selected(subsets, terms, np.empty(len(subsets)))
 
 
 def f3_penalty(space: Space, domain: Domain, seed: int) -> Fitness:
@@ -110,32 +116,7 @@ def _overlaps(X: Floats, y: Ints, levels: Ints) -> Iterator[tuple[Floats, Floats
 def _best_selected(table: Floats) -> Fitness:
     """The mean over the table's rows of the least entry that a subset selects."""
     order, ascending = np.argsort(table, axis=1), np.sort(table, axis=1)
-    return lambda subsets: _first_selected(subsets, order, ascending, np.empty(len(subsets)))
-
-
-@kernel
-def _first_selected(subsets: Bools, order: Ints, ascending: Floats, out: Floats) -> Floats:
-    for particle in range(subsets.shape[0]):
-        total = 0.0
-        for row in range(order.shape[0]):
-            least = 1.0
-            for rank in range(order.shape[1]):
-                if subsets[particle, order[row, rank]]:
-                    least = ascending[row, rank]
-                    break
-            total += least
-        out[particle] = total / order.shape[0]
-    return out
-
-
-@kernel
-def _sum_selected(subsets: Bools, terms: Ints, out: Floats) -> Floats:
-    for particle in range(subsets.shape[0]):
-        total = 0
-        for feature in range(subsets.shape[1]):
-            total += terms[feature] & -np.int64(subsets[particle, feature])
-        out[particle] = total / _UNITS if total else 1.0
-    return out
+    return lambda subsets: first_selected(subsets, order, ascending, np.empty(len(subsets)))
 
 
 def _encode(X: ArrayLike, y: ArrayLike) -> tuple[Floats, Ints, Ints]:

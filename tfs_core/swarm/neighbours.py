@@ -4,23 +4,19 @@ from dataclasses import replace
 
 import numpy as np
 
-from tfs_core.arrays import Bools, Floats, Ints
-from tfs_core.jit import kernel
-from tfs_core.swarm.lanes import LANES, aligned_zeros, as_tiles
-from tfs_core.swarm.shortlist import Shortlist
-from tfs_core.swarm.space import Domain, Space
-from tfs_core.swarm.sums import (
+from tfs_core.arrays import Bools, Floats
+from tfs_core.swarm.kernels.lanes import LANES, aligned_zeros, as_tiles
+from tfs_core.swarm.kernels.neighbours import nearest_exactly, nearest_own_and_other
+from tfs_core.swarm.kernels.shortlist import Shortlist
+from tfs_core.swarm.kernels.sums import (
     FAR,
     Grid,
-    Plan,
-    Singles,
     Terms,
-    add_block,
     as_lanes,
     distance_buffers,
-    measure_block,
     plan_sums,
 )
+from tfs_core.swarm.space import Domain, Space
 
 # Single precision holds 24 bits; a term passes through four roundings.
 _RELATIVE_ERROR = 2.0**-22
@@ -90,7 +86,7 @@ class NeighbourError:
         close = (np.abs(own - other) <= 2 * error) & (own < FAR)
         particles, rows = np.divmod(np.flatnonzero(close), len(tested))
         nearest = np.empty(len(rows), dtype=np.int64)
-        _nearest_exactly(
+        nearest_exactly(
             (self._columns, source.groups),
             (tested.X[rows], tested.groups[rows]),
             self._caps,
@@ -107,7 +103,7 @@ class NeighbourError:
             return found
         self._shortlist = None
         own, other = np.full((2, len(subsets), self._lane_labels.size), FAR, dtype=np.int32)
-        _nearest_own_and_other(
+        nearest_own_and_other(
             self._by_class,
             (self._tiles, self._lane_labels, self._lane_groups),
             self._grid.caps,
@@ -118,72 +114,3 @@ class NeighbourError:
             other,
         )
         return own[:, : len(self._tested)], other[:, : len(self._tested)]
-
-
-@kernel
-def _nearest_own_and_other(
-    source: tuple[Singles, Ints, Ints],
-    tested: tuple[Singles, Ints, Ints],
-    caps: Singles,
-    plan: Plan,
-    buffers: tuple[Terms, Terms],
-    by_class: Terms,
-    own: Terms,
-    other: Terms,
-) -> None:
-    """Per subset and tested row, the distances to the nearest of its class and of any other."""
-    rows, labels, groups = source
-    tiles, lane_labels, lane_groups = tested
-    terms, sums = buffers
-    flat_sums = sums.reshape(-1)
-    for tile in range(tiles.shape[0]):
-        by_class.fill(FAR)
-        for row in range(rows.shape[0]):
-            for block in range(plan.bounds.shape[0]):
-                measure_block(tiles, tile, rows, row, caps, plan, block, terms)
-                add_block(terms, 0, plan, block, sums)
-            group, related = groups[row], False
-            for lane in range(lane_groups.shape[1]):
-                related |= lane_groups[tile, lane] == group
-            for lane in range(LANES if related else 0):
-                if lane_groups[tile, lane] == group:
-                    for particle in range(sums.shape[0]):
-                        sums[particle, lane] = FAR
-            nearest = by_class[labels[row]]
-            for at in range(len(nearest)):
-                nearest[at] = min(nearest[at], flat_sums[at])
-        for label in range(by_class.shape[0]):
-            for lane in range(LANES):
-                side = own if label == lane_labels[tile, lane] else other
-                at = tile * LANES + lane
-                for particle in range(sums.shape[0]):
-                    found = by_class[label, particle * LANES + lane]
-                    side[particle, at] = min(side[particle, at], found)
-
-
-@kernel
-def _nearest_exactly(
-    source: tuple[Floats, Ints],
-    tested: tuple[Floats, Ints],
-    caps: Floats,
-    subsets: Bools,
-    distances: Floats,
-    nearest: Ints,
-) -> None:
-    """The nearest source row to each tested row, on that row's own subset."""
-    columns, groups = source
-    X, tested_groups = tested
-    for case in range(len(nearest)):
-        for row in range(len(distances)):
-            distances[row] = np.inf if groups[row] == tested_groups[case] else 0.0
-        for feature in range(len(caps)):
-            if subsets[case, feature]:
-                value, cap = X[case, feature], caps[feature]
-                for row in range(len(distances)):
-                    gap = columns[feature, row] - value
-                    distances[row] += min(gap * gap, cap)
-        best = 0
-        for row in range(len(distances)):
-            if distances[row] < distances[best]:
-                best = row
-        nearest[case] = best

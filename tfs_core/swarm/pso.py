@@ -56,7 +56,11 @@ class Step:
 def sticky_swarm(
     fitness: Fitness, n_features: int, flight: Flight, rng: np.random.Generator, floor: int = 1
 ) -> Iterator[Step]:
-    """Minimise `fitness` over the subsets of at least `floor` features, yielding each iteration."""
+    """Minimise `fitness` over the subsets of at least `floor` features, yielding each iteration.
+
+    A bit flips with chance i_m (1 - stickiness) + i_p [bit ≠ own best] + i_g [bit ≠ swarm's best].
+    Its stickiness is 1 after a flip, and falls to 0 over `max_life` iterations.
+    """
     i_m, i_p, i_g = flight.pulls
     shape = (flight.particles, n_features)
     positions = _top_up(rng.random(shape) < 0.5, floor, rng)

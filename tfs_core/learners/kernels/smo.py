@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tfs_core.arrays import Floats, Ints
-from tfs_core.jit import kernel, kernel_part, lean_kernel
+from tfs_core.jit import kernel, kernel_part
 
 Gram = NDArray[np.float32]
 """Kernel values. Single precision halves the memory that each step has to read."""
@@ -120,7 +120,7 @@ def _take_steps(
             break
 
 
-@lean_kernel
+@kernel
 def intercept(lower: Floats, upper: Floats, beta: Floats, residual: Floats) -> float:
     """The mean residual of the rows on the margin; without any, the middle of what fits."""
     total, free, least, most = 0.0, 0, -math.inf, math.inf
@@ -138,7 +138,7 @@ def intercept(lower: Floats, upper: Floats, beta: Floats, residual: Floats) -> f
     return (least + most) / 2
 
 
-@lean_kernel
+@kernel
 def add_rows(gram: Gram, rows: Ints, factors: Floats, total: Floats) -> None:
     """Add `factors @ gram[rows]` to `total`, in an order that no library or thread count alters."""
     for at in range(len(rows)):
@@ -194,3 +194,11 @@ def _snapped(value: float, lower: float, upper: float) -> float:
     """Rounding must not leave a coefficient a hair off its bound, where it would count as free."""
     hair = (upper - lower) * _FLAT
     return upper if value >= upper - hair else lower if value <= lower + hair else value
+
+
+@kernel
+def copy_block(gram: Gram, rows: Ints, block: Gram) -> None:
+    for i in range(len(block)):
+        row = gram[rows[i]]
+        for t in range(len(rows)):
+            block[i, t] = row[np.uint64(rows[t])]

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from tfs_core.arrays import Bools, Floats, Ints
 from tfs_core.jit import kernel
-from tfs_core.swarm.lanes import (
+from tfs_core.swarm.kernels.lanes import (
     LANES,
     aligned_zeros,
     capped_square,

@@ -12,14 +12,14 @@ from numba import types
 from numba.extending import intrinsic
 
 from tfs_core.arrays import Floats, Ints
-from tfs_core.jit import kernel_line, kernel_part
-from tfs_core.learners.c45.layout import GAP, Columns, Indices, Records, Tallies
-from tfs_core.learners.c45.splits import LEAF_ROWS, TINY, least_side
+from tfs_core.learners.kernels.c45.layout import GAP, Columns, Indices, Records, Tallies
+from tfs_core.learners.kernels.c45.splits import LEAF_ROWS, TINY, least_side
+from tfs_core.learners.kernels.c45.steps import tree_line, tree_step
 
 _ONE, _SIX, _BIT = np.uint64(1), np.uint64(6), np.uint64(63)
 
 
-@kernel_part
+@tree_step
 def score_whole_rows(
     columns: Columns,
     tallies: Tallies,
@@ -83,7 +83,7 @@ def score_whole_rows(
         split["ratio"] = gained / spread if gains else 0.0
 
 
-@kernel_line
+@tree_line
 def _tally(slots: Indices, n_slots: int, rows: Indices, tallies: Tallies) -> np.int64:
     """List the slots met, in order and `GAP` always first, with their packed counts."""
     counts, spare, present = tallies.packed[0], tallies.packed[1], tallies.present
@@ -117,7 +117,7 @@ def _tally(slots: Indices, n_slots: int, rows: Indices, tallies: Tallies) -> np.
     return np.int64(n_present)
 
 
-@kernel_line
+@tree_line
 def _unpack(
     counts: np.uint64, n_classes: int, width: np.uint64, table: Floats
 ) -> tuple[np.uint64, float]:

@@ -8,8 +8,9 @@ from numba import types
 from numba.extending import intrinsic
 
 from tfs_core.arrays import Floats, Ints
-from tfs_core.jit import kernel_part, kernel_stage
-from tfs_core.learners.c45.layout import GAP, Columns, Indices, Memo, Records, Tallies
+from tfs_core.jit import kernel_stage
+from tfs_core.learners.kernels.c45.layout import GAP, Columns, Indices, Memo, Records, Tallies
+from tfs_core.learners.kernels.c45.steps import tree_step
 
 LEAF_ROWS = 2.0
 """At least two branches of a split must hold this much weight."""
@@ -18,7 +19,7 @@ TINY = 1e-6
 _GAIN_SLACK = 1e-3 * math.log(2)
 
 
-@kernel_part
+@tree_step
 def pick_feature(splits: Records, features: Ints, levels: Ints, n_training: int) -> int:
     """The best gain ratio among the splits of at least average gain, or -1.
 
@@ -42,7 +43,7 @@ def pick_feature(splits: Records, features: Ints, levels: Ints, n_training: int)
     return best
 
 
-@kernel_part
+@tree_step
 def recall(memo: Memo, rows: Indices, weights: Floats) -> int:
     """The memo's line for these weighted rows. A gain not yet known for them is NaN.
 
@@ -63,7 +64,7 @@ def recall(memo: Memo, rows: Indices, weights: Floats) -> int:
     return int(line)
 
 
-@kernel_part
+@tree_step
 def score_feature(
     columns: Columns,
     tallies: Tallies,
@@ -163,7 +164,7 @@ def _tally(columns: Columns, tallies: Tallies, feature: int, rows: Indices, weig
     return n_present
 
 
-@kernel_part
+@tree_step
 def _n_log_n(table: Floats, weight: float) -> float:
     whole = np.uint32(np.int64(weight))
     if whole == weight:

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 from scipy.special import xlogy
 
 from tfs_core.arrays import Bools, Floats, Ints
-from tfs_core.jit import lean_kernel
+from tfs_core.jit import kernel
 
 # Unsigned, which spares the kernels a test for negative indices.
 Indices = NDArray[np.uint32]
@@ -147,7 +147,7 @@ def make_memo(n_sets: int, n_features: int) -> Memo:
     return Memo(np.zeros(n_sets, dtype=np.uint64), np.empty((n_sets, n_features), dtype=SPLIT))
 
 
-@lean_kernel
+@kernel
 def _fill_slots(
     by_feature: Floats, order: Ints, levels: Ints, slots: Indices, values: Floats, n_slots: Ints
 ) -> None:

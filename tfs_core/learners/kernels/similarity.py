@@ -10,8 +10,8 @@ import numpy as np
 
 from tfs_core.arrays import Floats, Ints
 from tfs_core.jit import kernel, kernel_part
-from tfs_core.learners.distances import Points, fill_distances
-from tfs_core.learners.smo import TOLERANCE, Gram, add_rows, bounds, intercept, solve
+from tfs_core.learners.kernels.distances import Points, fill_distances
+from tfs_core.learners.kernels.smo import TOLERANCE, Gram, add_rows, bounds, intercept, solve
 
 _BLOCK_CELLS = 2**20
 _WORKING_ROWS = 1024

@@ -12,8 +12,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tfs_core.arrays import Floats, Ints
-from tfs_core.jit import kernel_part, lean_kernel
-from tfs_core.learners.distances import MISMATCH
+from tfs_core.jit import kernel, kernel_part
+from tfs_core.learners.kernels.distances import MISMATCH
 
 Singles = NDArray[np.float32]
 Keys = NDArray[np.int32]
@@ -138,7 +138,7 @@ def keep_nearest(
     return kept
 
 
-@lean_kernel
+@kernel
 def _embed(X: Floats, levels: Ints, shrink: float, out: Singles) -> None:
     for row in range(len(X)):
         column, norm = 0, 0.0
@@ -155,7 +155,7 @@ def _embed(X: Floats, levels: Ints, shrink: float, out: Singles) -> None:
         out[row, -2], out[row, -1] = shrink * norm, 1.0
 
 
-@lean_kernel
+@kernel
 def _stripe_minima(bits: Keys, minima: Keys, seconds: Keys) -> None:
     """Each stripe's two least keys for each query. The last row, far from all, fills up a turn."""
     last = len(bits) - 1

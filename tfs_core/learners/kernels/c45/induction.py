@@ -3,14 +3,14 @@
 import math
 
 from tfs_core.arrays import Floats, Ints
-from tfs_core.jit import kernel_part, lean_kernel
-from tfs_core.learners.c45.growing import FULL, grow, plant
-from tfs_core.learners.c45.layout import Columns, Indices, Memo, Records, Tallies, Workspace
-from tfs_core.learners.c45.pruning import prune
-from tfs_core.learners.c45.splits import score_feature
+from tfs_core.learners.kernels.c45.growing import FULL, grow, plant
+from tfs_core.learners.kernels.c45.layout import Columns, Indices, Memo, Records, Tallies, Workspace
+from tfs_core.learners.kernels.c45.pruning import prune
+from tfs_core.learners.kernels.c45.splits import score_feature
+from tfs_core.learners.kernels.c45.steps import tree_kernel, tree_step
 
 
-@lean_kernel
+@tree_kernel
 def fit_folds(
     columns: Columns,
     space: Workspace,
@@ -45,7 +45,7 @@ def fit_folds(
     return n_nodes
 
 
-@lean_kernel
+@tree_kernel
 def apply_tree(
     nodes: Records, counts: Floats, pending: Ints, shares: Floats, X: Floats, scores: Floats
 ) -> None:
@@ -53,7 +53,7 @@ def apply_tree(
         _descend(nodes, counts, pending, shares, X[row], scores[row])
 
 
-@kernel_part
+@tree_step
 def _descend(
     nodes: Records, counts: Floats, pending: Ints, shares: Floats, x: Floats, scores: Floats
 ) -> None:
@@ -86,7 +86,7 @@ def _descend(
             scores[label] += share * part
 
 
-@lean_kernel
+@tree_kernel
 def score_one_feature(
     columns: Columns,
     tallies: Tallies,

@@ -10,15 +10,22 @@ from typing import Any
 import numpy as np
 
 from tfs_core.arrays import Floats, Ints
-from tfs_core.jit import kernel_part, kernel_stage
-from tfs_core.learners.c45.layout import GAP, Columns, Memo, Tallies, Workspace
-from tfs_core.learners.c45.splits import LEAF_ROWS, TINY, pick_feature, recall, score_feature
-from tfs_core.learners.c45.whole_rows import score_whole_rows
+from tfs_core.jit import kernel_stage
+from tfs_core.learners.kernels.c45.layout import GAP, Columns, Memo, Tallies, Workspace
+from tfs_core.learners.kernels.c45.splits import (
+    LEAF_ROWS,
+    TINY,
+    pick_feature,
+    recall,
+    score_feature,
+)
+from tfs_core.learners.kernels.c45.steps import tree_step
+from tfs_core.learners.kernels.c45.whole_rows import score_whole_rows
 
 FULL = -1
 
 
-@kernel_part
+@tree_step
 def plant(
     columns: Columns, space: Workspace, rows: Ints, weights: Floats, folds: Ints, fold: int
 ) -> None:
@@ -65,7 +72,7 @@ def grow(columns: Columns, space: Workspace, tallies: Tallies, memo: Memo, featu
     return n_nodes
 
 
-@kernel_part
+@tree_step
 def _set_test(columns: Columns, space: Workspace, node: Any, feature: int, split: Any) -> None:
     """A number's threshold is the largest training value up to the middle of the cut."""
     node["feature"] = feature
@@ -90,7 +97,7 @@ def _set_test(columns: Columns, space: Workspace, node: Any, feature: int, split
     node["branches"], node["cut"], node["threshold"] = 2, cut, values[cut]
 
 
-@kernel_part
+@tree_step
 def branch_out(columns: Columns, space: Workspace, at: int, first: int, top: int) -> int:
     """Make a node's children from `first`, with their rows from `top`. Returns the new top.
 
@@ -166,13 +173,13 @@ def branch_out(columns: Columns, space: Workspace, at: int, first: int, top: int
     return top
 
 
-@kernel_part
+@tree_step
 def branch_of(slot: int, cut: int) -> int:
     """The branch that a known value takes."""
     return int(slot > cut) if cut else slot - 1
 
 
-@kernel_part
+@tree_step
 def wrong_weight(space: Workspace, at: int) -> float:
     """The weight outside a node's commonest class."""
     commonest = 0.0

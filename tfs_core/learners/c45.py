@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from tfs_core.arrays import Floats, Ints
-from tfs_core.learners.c45.growing import FULL
-from tfs_core.learners.c45.induction import apply_tree, fit_folds, score_one_feature
-from tfs_core.learners.c45.layout import (
+from tfs_core.learners.kernels.c45.growing import FULL
+from tfs_core.learners.kernels.c45.induction import apply_tree, fit_folds, score_one_feature
+from tfs_core.learners.kernels.c45.layout import (
     SPLIT,
     Records,
     make_memo,

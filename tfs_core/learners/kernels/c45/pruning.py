@@ -5,10 +5,11 @@ from typing import Any
 
 from scipy.special import ndtri
 
-from tfs_core.jit import kernel_part, kernel_stage
-from tfs_core.learners.c45.growing import FULL, branch_of, branch_out, wrong_weight
-from tfs_core.learners.c45.layout import Columns, Records, Workspace
-from tfs_core.learners.c45.splits import TINY
+from tfs_core.jit import kernel_stage
+from tfs_core.learners.kernels.c45.growing import FULL, branch_of, branch_out, wrong_weight
+from tfs_core.learners.kernels.c45.layout import Columns, Records, Workspace
+from tfs_core.learners.kernels.c45.splits import TINY
+from tfs_core.learners.kernels.c45.steps import tree_step
 
 CONFIDENCE = 0.25
 SIMPLER_WINS = 0.1
@@ -72,7 +73,7 @@ def prune(columns: Columns, space: Workspace, n_nodes: int) -> int:
     return n_nodes
 
 
-@kernel_part
+@tree_step
 def expected_errors(weight: float, wrong: float) -> float:
     """A leaf's errors at the upper confidence limit of its error rate.
 
@@ -93,7 +94,7 @@ def expected_errors(weight: float, wrong: float) -> float:
     return wrong + flawless + wrong * (limit - 1 - flawless)
 
 
-@kernel_part
+@tree_step
 def _errors_if_raised(columns: Columns, space: Workspace, at: int, largest: int) -> float:
     """The expected errors of a node's largest branch, once it has the other branches' rows too."""
     nodes, first = space.nodes, space.nodes[at]["first"]
@@ -150,7 +151,7 @@ def _copy_branch(
     return end if end < len(nodes) else FULL
 
 
-@kernel_part
+@tree_step
 def _errors_below(nodes: Records, node: Any) -> float:
     errors = 0.0
     for branch in range(node["branches"]):

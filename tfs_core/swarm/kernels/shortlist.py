@@ -12,7 +12,7 @@ import numpy as np
 from tfs_core.arrays import Bools, Floats, Ints
 from tfs_core.jit import kernel
 from tfs_core.problem.problem import Rows
-from tfs_core.swarm.lanes import (
+from tfs_core.swarm.kernels.lanes import (
     LANES,
     aligned_zeros,
     as_keys,
@@ -23,7 +23,7 @@ from tfs_core.swarm.lanes import (
     smallest,
     store,
 )
-from tfs_core.swarm.sums import FAR, Grid, Singles, Terms, as_lanes
+from tfs_core.swarm.kernels.sums import FAR, Grid, Singles, Terms, as_lanes
 
 _DIRECTIONS = 6
 _LEAST_SPREAD_HELD = 0.9

@@ -1,0 +1,1 @@
+"""The tuned loops behind PASS. Each is tested against a plain form."""

@@ -1,0 +1,1 @@
+"""The tuned loops behind the fitnesses. Each is tested against a plain form."""
