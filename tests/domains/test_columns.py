@@ -213,7 +213,7 @@ def test_the_digest_sees_one_cell_of_a_large_table_and_every_option():
         ({"target": TARGET[["a", "a", "y"]]}, "more than one column named 'a'"),
         ({"target": TARGET.add_prefix("t_").assign(y="no")}, "No column can serve"),
         ({"label": "yy"}, "did you mean 'y'"),
-        ({"label": None}, "No label"),
+        ({"label": None, "cuts": [1]}, "No label"),
         ({"drop": ["y"]}, "is the label"),
         ({"drop": ["a", "b"]}, "dropped on request"),
         ({"group": "patient"}, "no column 'patient' for the group"),

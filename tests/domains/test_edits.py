@@ -92,3 +92,9 @@ def test_a_code_for_missing_is_found_in_a_label_that_is_cut():
 def test_a_bad_edit_names_its_cause(edits, words):
     with pytest.raises(InputError, match=words):
         with_south(SOUTH, edits=edits)
+
+
+def test_a_label_is_rescaled_before_it_is_cut():
+    north, target = (f.assign(y=(200 + 20 * f.a).round() * 1000) for f in (NORTH, TARGET))
+    d = Domains(north.assign(y=north.y / 1000), target, cuts=[2e5], rescale={"source": {"y": 1000}})
+    assert_same_problem(d, Domains(north, target, cuts=[2e5]))

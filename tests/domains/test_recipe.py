@@ -6,7 +6,7 @@ import pytest
 
 from tests.domains.frames import assert_same_problem, said, table
 from tfs_core import InputError, Table
-from tfs_core.domains.guessing import guess_label, guess_threshold
+from tfs_core.domains.guessing import guess_label, guess_number, guess_threshold
 from tfs_core.domains.recipe import Recipe, build_domains
 
 ALL = table(
@@ -121,3 +121,27 @@ def test_the_guessed_label(names, in_target, label):
 def test_a_bad_split_names_its_cause(recipe, words):
     with pytest.raises(InputError, match=words):
         build(ALL, **recipe)
+
+
+@pytest.mark.parametrize(
+    ("typed", "high", "number"),
+    [
+        *(
+            (typed, 9e5, 180_000)
+            for typed in ("180,000", "180.000", "180 000", "1,80,000", "1.8e5")
+        ),
+        ("1,200,000.5", 9e6, 1_200_000.5),
+        ("1.200,5", 9e6, 1200.5),
+        ("6,5", 10, 6.5),
+        ("1,500", 10, 1.5),
+        ("0,125", 10, 0.125),
+    ],
+)
+def test_a_typed_number_is_read_by_the_labels_range(typed, high, number):
+    assert guess_number(typed, high / 1000, high) == number
+
+
+@pytest.mark.parametrize(("typed", "words"), [("1,500", "1.5 or 1500"), ("1,2,3", "no number")])
+def test_a_doubtful_number_is_refused(typed, words):
+    with pytest.raises(InputError, match=words):
+        guess_number(typed, 0, 2000)

@@ -49,6 +49,7 @@ _data_options = options.together(
     click.option("--split-at", metavar="VALUE", help="The date or number where the target begins."),
     click.option("--target-share", default=0.5, help="The target's share of a random split."),
     click.option("--label", metavar="COLUMN", help="What to predict; guessed if not given."),
+    click.option("--no-label", is_flag=True, help="There is none: enough for the shift."),
     click.option("--outcome", type=click.Choice(["class", "number"]), help="Else it is guessed."),
     click.option("--log", is_flag=True, help="Model the logarithm of a positive number."),
     click.option("--positive", metavar="CLASS", help="The class of interest."),
@@ -88,6 +89,7 @@ class Inputs:
     split_at: str | None
     target_share: float
     label: str | None
+    no_label: bool
     outcome: str | None
     log: bool
     positive: str | None
@@ -122,6 +124,8 @@ class Inputs:
             self.split_by or self.split_at or self.target_value or self.source_value
         ):
             raise InputError("Only one file can be split: give it as --data FILE.")
+        if self.no_label and self.label:
+            raise InputError("--label and --no-label contradict each other: give one.")
         d = self._from_task(self.task) if self.task else self._from_files()
         everywhere = [text.rsplit("=", 1) for text in self.rescale]
         lines = [(source, *line) for source in d.source_names for line in everywhere]
@@ -152,7 +156,10 @@ class Inputs:
         changes = self._domain_options([d.source, d.target])
         for name in changes.keys() & {"drop", "categorical"}:
             changes[name] = [*d.options[name], *changes[name]]
-        if self.outcome == "number" or self.log:
+        if self.no_label:
+            plain = {"cuts": (), "positive": None, "outcome": None, "log": False}
+            changes = plain | changes | {"drop": [*changes.get("drop", d.options["drop"]), d.label]}
+        elif self.outcome == "number" or self.log:
             changes = {"cuts": (), "positive": None} | changes
         elif self.cut:
             changes = {"outcome": None} | changes
@@ -199,7 +206,8 @@ class Inputs:
             "missing": missing,
             "edits": self._edits(),
         }
-        return {name: value for name, value in given.items() if value}
+        chosen = {name: value for name, value in given.items() if value}
+        return chosen | ({"label": None} if self.no_label else {})
 
     def _edits(self) -> dict[str, Any]:
         edits: dict[str, Any] = {}
@@ -245,6 +253,8 @@ def _texts(frames: list[DataFrame]) -> Iterator[str]:
 
 
 def _numbers(text: str) -> list[float]:
+    if ",000" in text:
+        raise InputError(f"In a factor, a comma begins the offset: write {text!r} without one.")
     try:
         return [float(part) for part in text.split(",")]
     except ValueError:

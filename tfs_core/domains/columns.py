@@ -95,7 +95,7 @@ def resolve_options(
 
     resolved = replace(
         options,
-        label=find(options.label, "the label"),
+        label=None if options.label is None else find(options.label, "the label"),
         group=None if options.group is None else find(options.group, "the group"),
         drop=[find(name, "drop") for name in options.drop],
         categorical=[find(name, "categorical") for name in options.categorical],
@@ -107,7 +107,7 @@ def resolve_options(
             for source, lines in options.rescale.items()
         },
     )
-    if resolved.label == resolved.group or resolved.label in resolved.drop:
+    if resolved.label is not None and resolved.label in (resolved.group, *resolved.drop):
         raise InputError(
             f"{resolved.label!r} is the label, so it cannot also be the group or be dropped: "
             "choose another column for one of the two."

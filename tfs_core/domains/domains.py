@@ -29,7 +29,7 @@ class Domains(Matched):
     """What to transfer from, and to. The frames that are given are never changed.
 
     `source` is a DataFrame, or `{name: DataFrame}` for several. The target may have gaps in its
-    label, or lack that column.
+    label, or lack that column. With `label=None` there is no outcome: enough for the shift.
 
     - `drop`: columns to leave out.
     - `categorical`, `numeric`: set a column's type, and keep one that looks like an identifier or
@@ -62,7 +62,7 @@ class Domains(Matched):
         self,
         source: pd.DataFrame | Mapping[str, pd.DataFrame],
         target: pd.DataFrame,
-        label: str = "y",
+        label: str | None = "y",
         drop: Sequence[str] = (),
         categorical: Sequence[str] = (),
         group: str | None = None,
@@ -148,7 +148,8 @@ class Domains(Matched):
         sources = {name: frame for name, frame in self.given_sources.items() if name in names}
         options = columns.applicable_options(self.options, sources, self.given_target)
         # Fewer rows must not change the guess.
-        return Domains(sources, self.given_target, **options | {"outcome": self.outcome.kind})
+        options["outcome"] = None if self.label is None else self.outcome.kind
+        return Domains(sources, self.given_target, **options)
 
     def match(self, frame: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
         """The features of later target rows, spelled as here, and notes on what that took."""
@@ -177,8 +178,13 @@ class Domains(Matched):
         )
 
 
-def check_domains(d: object) -> None:
+def check_domains(d: object, *, needs_label: bool = True) -> None:
     if not isinstance(d, Domains):
         raise InputError(
             f"A {type(d).__name__} is no Domains: give Domains(source, target, label=...)."
+        )
+    if needs_label and d.label is None:
+        raise InputError(
+            "This needs a label, and the data was loaded without one: name the column to predict. "
+            "Only the shift and the overview work without."
         )

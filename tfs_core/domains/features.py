@@ -155,13 +155,13 @@ def rescale_sources(
         for name, (factor, offset) in lines.items():
             if name in features.left_out:
                 continue
-            if name in features.categorical or name in (
-                options.group,
-                has_classes and options.label,
-            ):
+            is_cut = name == options.label and options.cuts
+            no_number = (*features.categorical, options.group, has_classes and options.label)
+            if name in no_number and not is_cut:
                 raise InputError(f"{name!r} is not a numeric feature: take it out of rescale.")
-            values = columns.get(name, source[name]).astype(np.float64)
-            columns[name] = values.mask(rows, values * factor + offset)
+            if not is_cut:  # Else it was rescaled before the cut.
+                values = columns.get(name, source[name]).astype(np.float64)
+                columns[name] = values.mask(rows, values * factor + offset)
             moved = f" and moved by {offset:g}" if offset else ""
             features.notes.append(f"In {source_name}, {name!r} is multiplied by {factor:g}{moved}.")
     return with_columns(source, columns)

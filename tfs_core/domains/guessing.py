@@ -15,6 +15,7 @@ from tfs_core.domains.column_types import (
 )
 from tfs_core.domains.spelling import column_key
 from tfs_core.domains.splitting import MOST_PARTS
+from tfs_core.errors import InputError
 from tfs_core.problem.encoding import category_name
 
 _LABEL_NAMES = (
@@ -28,6 +29,7 @@ _DOMAIN_NAMES = (
 _NUMBERED = re.compile(r"column_\d+")
 # Only so many columns from the end are looked at, which keeps a wide table quick.
 _MOST_LOOKED_AT = 50
+_MOST_ROWS_COMPARED = 200
 
 
 def guess_label(frames: Sequence[pd.DataFrame]) -> str | None:
@@ -102,3 +104,29 @@ def match_by_position(sources: Sequence[pd.DataFrame], target: pd.DataFrame) -> 
         if source.shape[1] == target.shape[1] and headless(source) != headless(target)
         for old, new in zip(source.columns, target.columns, strict=True)
     }
+
+
+def unchanged_columns(old: pd.DataFrame, new: pd.DataFrame) -> set[str] | None:
+    """The columns that a corrected file has kept; None if it holds other rows altogether."""
+    rows = min(len(old), len(new), _MOST_ROWS_COMPARED)
+    shared = old.columns.intersection(new.columns)
+    before, after = (f[shared].head(rows).astype(str).fillna("").to_numpy() for f in (old, new))
+    kept, varies = (before == after).mean(axis=0) >= 0.9, (before != before[0]).any(axis=0)
+    return set(shared[kept]) if 2 * (kept & varies).sum() >= max(1, varies.sum()) else None
+
+
+def guess_number(text: str, low: float, high: float) -> float:
+    """A typed number, where 180,000 or 1.500 means whichever lies between `low` and `high`."""
+    digits = re.sub(r"[\s_'’]", "", text).replace("−", "-")
+    readings = set()
+    for point, grouping in (".,", ",."):
+        whole = rf"\d*|[1-9]\d{{0,2}}(\{grouping}\d{{2,3}})*\{grouping}\d{{3}}"
+        if re.fullmatch(rf"[+-]?(?=.?\d)({whole})(\{point}\d*)?([eE][+-]?\d\d?)?", digits):
+            readings.add(float(digits.replace(grouping, "").replace(point, ".")))
+    if not readings:
+        raise InputError(f"{text!r} is no number: write it as 10, 6.5 or 180000.")
+    inside = {number for number in readings if low < number <= high}
+    if len(likely := sorted(inside or readings)) == 1:
+        return likely[0]
+    small, large = map(category_name, likely)
+    raise InputError(f"{text!r} could be {small} or {large}: write {large}, or {likely[0]:.4f}.")

@@ -35,8 +35,10 @@ def match_labels(
 ) -> MatchedLabels:
     """`declared` says that the column's type makes it a category."""
     if not is_readable(column):
-        raise InputError(f"The label {options.label!r} holds {UNREADABLE}: choose another column.")
-    may_guess = not (options.means_classes or declared or options.label in options.categorical)
+        raise InputError(
+            f"The label {options.label_name!r} holds {UNREADABLE}: choose another column."
+        )
+    may_guess = not (options.means_classes or declared or options.label_name in options.categorical)
     if options.outcome == "number" or options.log or (may_guess and is_amount(column, options)):
         number = Number(options.log)
         values, notes = read_amounts(column, n_target, options)
@@ -46,17 +48,17 @@ def match_labels(
 
 def _match_classes(column: pd.Series, n_target: int, options: Options) -> MatchedLabels:
     column, notes = _rename_source_classes(column, n_target, options)
-    missing = options.missing.get(options.label, [])
+    missing = options.missing.get(options.label_name, [])
     if options.cuts:
         labels = _cut(column, options)
-        notes.append(f"The label {options.label!r} is cut into {listing(labels.values)}.")
+        notes.append(f"The label {options.label_name!r} is cut into {listing(labels.values)}.")
         order = list(range(len(labels.values)))
     else:
-        labels = unify(column, n_target, missing, exact=options.label in options.exact)
-        notes += [labels.describe(options.label)] if labels.respelled else []
+        labels = unify(column, n_target, missing, exact=options.label_name in options.exact)
+        notes += [labels.describe(options.label_name)] if labels.respelled else []
         order = sorted(range(len(labels.values)), key=lambda i: natural_order(labels.values[i]))
 
-    used = _shared_classes(labels, order, n_target, options.label)
+    used = _shared_classes(labels, order, n_target, options.label_name)
     if len({isinstance(labels.values[code], str) for code in used}) > 1:
         labels = replace(labels, values=[category_name(value) for value in labels.values])
     if options.positive is not None:
@@ -88,10 +90,10 @@ def _rename_source_classes(
 
 
 def _cut(column: pd.Series, options: Options) -> Unified:
-    numbers = read_numbers(column, options.missing.get(options.label, []))
+    numbers = read_numbers(column, options.missing.get(options.label_name, []))
     if len(numbers.strays):
         raise InputError(
-            f"The label {options.label!r} holds {numbers.strays.iloc[0]!r}, so it cannot be cut at "
+            f"The label {options.label_name!r} holds {numbers.strays.iloc[0]!r}, so it cannot be cut at "
             "a number: remove the cuts, or count that value as missing."
         )
     values = numbers.values.to_numpy()

@@ -11,15 +11,16 @@ import pandas as pd
 
 from tfs_core.arrays import Bools
 from tfs_core.domains import columns
-from tfs_core.domains.column_types import UNREADABLE, is_readable
+from tfs_core.domains.column_types import UNREADABLE, is_readable, read_numbers
 from tfs_core.domains.edits import edit_tables
 from tfs_core.domains.features import choose_features, rescale_sources
-from tfs_core.domains.labels import match_labels
+from tfs_core.domains.labels import MatchedLabels, match_labels
 from tfs_core.domains.options import Options
 from tfs_core.domains.row_numbers import row_numbers
 from tfs_core.domains.spelling import unify
 from tfs_core.errors import InputError
 from tfs_core.problem.encoding import Encoding, build_problem
+from tfs_core.problem.outcome import NoOutcome
 from tfs_core.wording import counted, listing
 
 
@@ -55,29 +56,22 @@ class Matched:
         known = dict.fromkeys([*target.columns.tolist(), *source.columns.tolist()])
         self._options = options = columns.resolve_options(options, known, renamed)
         self.label, self.group, self.target_name = options.label, options.group, options.target_name
-        if self.label not in source:
-            raise InputError(
-                f"The source has no column {self.label!r} for the label: match one of its columns "
-                f"({listing(source.columns)}) to it by hand."
-            )
-
         tables = [target, *sources.values()]
         declared = _declared(tables)
-        self.given_labels = columns.joined_column(self.label, target, source)
-        """The target's and then the source's, before any cut or match of classes."""
-        labels = match_labels(self.given_labels, n_target, options, self.label in declared)
+        labels = self._labels(target, source, self.label in declared)
         features = choose_features(target, source, options, declared, row_numbers(tables))
-        self.outcome, self.classes = labels.outcome, list(labels.outcome.classes)
+        self.outcome = labels.outcome
+        self.classes = [] if self.label is None else list(labels.outcome.classes)
         self.features, self.left_out = features.names, features.left_out
         groups = self._group_names(target, source)
 
-        cleaned = features.cleaned | {self.label: labels.values}
+        cleaned = features.cleaned | ({} if self.label is None else {self.label: labels.values})
         self.target = columns.with_columns(target, {c: v[:n_target] for c, v in cleaned.items()})
         source = columns.with_columns(source, {c: v[n_target:] for c, v in cleaned.items()})
         self.source = rescale_sources(source, self.origin, features, options, bool(self.classes))
 
         target_codes, source_codes = np.split(labels.codes, [n_target])
-        if any(self.label in lines for lines in options.rescale.values()):
+        if not self.classes and any(self.label in lines for lines in options.rescale.values()):
             source_codes = self.outcome.encode(self.source[self.label])
         self.set_aside = self._unusable_rows(self.outcome.is_known(source_codes))
         source_codes[list(self.set_aside)] = self.outcome.no_label
@@ -92,6 +86,27 @@ class Matched:
             {name: len(frame) for name, frame in self.given_sources.items()},
         )
         self._matching_notes = [*edit_notes, *rename_notes(renamed), *labels.notes, *features.notes]
+
+    def _labels(self, target: pd.DataFrame, source: pd.DataFrame, declared: bool) -> MatchedLabels:
+        label, options, n_target = self.label, self._options, len(target)
+        self.given_labels = pd.Series(np.nan, index=range(n_target + len(source)))
+        """The target's and then the source's, before any cut, factor or match of classes."""
+        if label is None:
+            codes = np.repeat([-1, 0], [n_target, len(source)])
+            return MatchedLabels(NoOutcome(), codes, self.given_labels, [])
+        if label not in source:
+            raise InputError(
+                f"The source has no column {label!r} for the label: match one of its columns "
+                f"({listing(source.columns)}) to it by hand."
+            )
+        self.given_labels = values = columns.joined_column(label, target, source)
+        for name, lines in options.rescale.items() if options.cuts else ():
+            if label in lines:
+                factor, offset = lines[label]
+                numbers = read_numbers(values, options.missing.get(label, [])).values
+                rows = numbers.notna() & np.append(np.zeros(n_target, bool), self.origin == name)
+                values = values.astype(object).mask(rows, numbers * factor + offset)
+        return match_labels(values, n_target, options, declared)
 
     def _group_names(self, target: pd.DataFrame, source: pd.DataFrame) -> pd.Series | None:
         if self.group is None:
@@ -119,7 +134,7 @@ class Matched:
                 else "a class that the target lacks"
             )
 
-        labels = self.source[self.label].iloc[rows]
+        labels = self.source.get(self.label, pd.Series(0, self.source.index)).iloc[rows]
         return {row: reason(row, label) for row, label in zip(rows.tolist(), labels, strict=True)}
 
     @property

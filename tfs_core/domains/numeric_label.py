@@ -17,7 +17,7 @@ def is_amount(column: pd.Series, options: Options) -> bool:
     """The guess, where `outcome` is not given: whether the label has many numeric values."""
     if is_date(column):
         return False
-    numbers = read_numbers(column, options.missing.get(options.label, []))
+    numbers = read_numbers(column, options.missing.get(options.label_name, []))
     values, counts = np.unique(numbers.values.dropna(), return_counts=True)
     if len(values) <= 2 or not numbers.plausible:
         return False
@@ -33,7 +33,7 @@ def is_amount(column: pd.Series, options: Options) -> bool:
 
 def read_amounts(column: pd.Series, n_target: int, options: Options) -> tuple[Floats, list[str]]:
     """The target's labels and then the source's, in the user's units, and notes."""
-    label = options.label
+    label = options.label_name
     numbers = read_numbers(column, options.missing.get(label, []), n_target)
     values, notes = Number().encode(numbers.values), numbers.notes(label)
     known = values[~np.isnan(values)]
@@ -48,7 +48,7 @@ def read_amounts(column: pd.Series, n_target: int, options: Options) -> tuple[Fl
         )
     if np.ptp(known) == 0:
         raise InputError(f"The label {label!r} is {known[0]:g} in every row: choose another label.")
-    if options.log and (count := np.count_nonzero(known <= 0)):
+    if options.log and (count := int((known <= 0).sum())):
         raise InputError(
             f"The label {label!r} is 0 or less in {counted(count, 'row')}, where it has no "
             "logarithm: model the label itself, or count those values as missing."

@@ -20,7 +20,7 @@ Edits = dict[str, dict[str, dict[str, Any]]]
 class Options:
     """The fields are described at `Domains`."""
 
-    label: str
+    label: str | None
     drop: list[str]
     categorical: list[str]
     group: str | None
@@ -42,12 +42,22 @@ class Options:
     def __post_init__(self) -> None:
         if self.outcome is not None:
             check_choice("outcome", self.outcome, KINDS)
+        if self.label is None and (self.means_classes or self.outcome or self.log):
+            raise InputError(
+                "No label was named, so there is no outcome to set, cut or match: name the label, "
+                "or leave those options out."
+            )
         if self.means_classes and (self.outcome == "number" or self.log):
             wish = "log" if self.log else "a numeric outcome"
             raise InputError(
                 f"Classes are asked for (by cuts, a positive class, matched classes or the "
                 f"outcome) together with {wish}: leave out one of the two."
             )
+
+    @property
+    def label_name(self) -> str:
+        """For the code that reads a label, and so runs only where there is one."""
+        return str(self.label)
 
     @property
     def means_classes(self) -> bool:
@@ -62,10 +72,8 @@ class Options:
         def texts(option: str) -> list[str]:
             return list(dict.fromkeys(str(_value(option, name)) for name in _many(given[option])))
 
-        if given["label"] is None:
-            raise InputError("No label was named: say which column holds the outcome.")
         return cls(
-            label=str(_value("label", given["label"])),
+            label=None if given["label"] is None else str(_value("label", given["label"])),
             drop=texts("drop"),
             categorical=texts("categorical"),
             group=None if given["group"] is None else str(_value("group", given["group"])),

@@ -9,11 +9,17 @@ from tfs_core.wording import counted
 
 def describe(d: Domains) -> str:
     labelled = len(d.problem.target)
-    labels = "" if labelled == len(d.target) else f", {labelled or 'none'} labelled"
+    labels = (
+        "" if labelled == len(d.target) or d.label is None else f", {labelled or 'none'} labelled"
+    )
+    aim = (
+        "with no label and"
+        if d.label is None
+        else f"predicting {d.label} ({d.outcome.description}) from"
+    )
     return (
         f"From {d.source_name} ({counted(len(d.source), 'row')}) to {d.target_name} "
-        f"({counted(len(d.target), 'row')}{labels}), predicting {d.label} "
-        f"({d.outcome.description}) from {counted(len(d.features), 'feature')}."
+        f"({counted(len(d.target), 'row')}{labels}), {aim} {counted(len(d.features), 'feature')}."
     )
 
 
@@ -33,7 +39,8 @@ def column_table(d: Domains) -> pd.DataFrame:
 
     The label, the group and the columns with something to say come first.
     """
-    uses = {d.label: "label"} | ({} if d.group is None else {d.group: "group"})
+    roles = ((d.label, "label"), (d.group, "group"))
+    uses = {name: role for name, role in roles if name is not None}
     for name, count in zip(d.features, d.encoding.levels.tolist(), strict=True):
         uses[name] = f"category ({count})" if count else "number"
     uses |= dict.fromkeys(d.left_out, "left out")

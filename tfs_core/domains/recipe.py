@@ -42,7 +42,7 @@ class Recipe:
     target_share: float = 0.5
     seed: int = 0
     options: Mapping[str, Any] = field(default_factory=dict)
-    """Keyword arguments of `Domains`. Without a `label`, it is guessed."""
+    """Keyword arguments of `Domains`. Without `label`, it is guessed; None means no label."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,7 +69,7 @@ def build_domains(tables: Mapping[str, Table], recipe: Recipe) -> Domains:
     """The domains of `{name: table}`, with a note on everything that was guessed."""
     check_option_names(recipe.options)
     sides = arrange(tables, recipe)
-    options = {name: value for name, value in recipe.options.items() if value is not None}
+    options = {k: v for k, v in recipe.options.items() if v is not None or k == "label"}
     notes = [*sides.notes, *options.pop("notes", ())]
     if not options.get("match_columns"):
         options["match_columns"] = match_by_position(sides.frames[:-1], sides.target)
@@ -81,7 +81,7 @@ def build_domains(tables: Mapping[str, Table], recipe: Recipe) -> Domains:
         if options["label"] is None:
             raise InputError(
                 "No column is plainly the label: say which of "
-                f"{listing(frames[0].columns, 15)} is to be predicted."
+                f"{listing(frames[0].columns, 15)} is to be predicted, or that there is none."
             )
         notes.append(f"{options['label']!r} was guessed to be the label.")
     options.setdefault("target_name", sides.target_name)

@@ -42,7 +42,7 @@ def diagnose(
     d: Domains, classifier: Any = "nb", seed: int = 0, *, progress: ProgressCallback | None = None
 ) -> Diagnosis:
     """Sum up the shift tests and the PASS cut. Whether transfer helps is for `compare` to say."""
-    check_domains(d)
+    check_domains(d, needs_label=False)
     start = time.perf_counter()
     shift = feature_shift(d, seed, progress=progress)
     labelled = len(set(d.problem.target.y.tolist())) > 1

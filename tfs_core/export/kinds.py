@@ -65,7 +65,7 @@ def kind_of(result: object) -> Kind:
 
 def checked_results(domains: Domains, results: Any) -> dict[str, Result]:
     """`{name: result}`, also from a single result or None."""
-    check_domains(domains)
+    check_domains(domains, needs_label=False)
     if not isinstance(results, Mapping):
         results = {} if results is None else {kind_of(results).name: results}
     for name, result in results.items():

@@ -14,7 +14,11 @@ _MOST_SVG_POINTS = 1500
 
 def figures(d: Domains) -> dict[str, go.Figure]:
     """For a report, which shows no single rows."""
-    return {"Class balance": balance_figure(d)}
+    return {} if d.label is None else {balance_title(d): balance_figure(d)}
+
+
+def balance_title(d: Domains) -> str:
+    return "Class balance" if d.classes else "The label's values"
 
 
 def balance_figure(d: Domains) -> go.Figure:

@@ -170,6 +170,19 @@ class Classes(Outcome):
 
 
 @dataclass(frozen=True)
+class NoOutcome(Classes):
+    """No label at all. The source's rows are all of one kind, and the target's are unlabelled."""
+
+    classes: tuple[Any, ...] = ("no label",)
+
+    kind = "none"
+
+    @property
+    def description(self) -> str:
+        return "no label"
+
+
+@dataclass(frozen=True)
 class Number(Outcome):
     """A label's code is the number itself or, with `log`, its natural logarithm.
 

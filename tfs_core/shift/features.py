@@ -79,7 +79,7 @@ def feature_shift(d: Domains, seed: int = 0, *, progress: ProgressCallback | Non
 
     Stopping leaves p-values that are valid but coarse.
     """
-    check_domains(d)
+    check_domains(d, needs_label=False)
     start = time.perf_counter()
     problem = d.problem
     tests = _Tests(Pool.of(problem), len(problem.classes), seed, progress)

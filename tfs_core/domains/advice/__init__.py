@@ -9,17 +9,19 @@ from tfs_core.domains.matched import Matched
 
 __all__ = ["Advice", "advise"]
 
-_CHECKS = (
+_OF_THE_LABEL = (
     rows.unlabelled,
-    rows.set_aside,
     rows.classes,
     amounts.missing_code,
     amounts.other_units,
     amounts.skewed,
+    columns.giveaways,
+)
+_OF_ANY_DATA = (
+    rows.set_aside,
     columns.unmatched_columns,
     columns.renamed_in_one_source,
     columns.identifiers,
-    columns.giveaways,
     columns.missing_codes,
     columns.other_units,
     columns.unshared_categories,
@@ -30,6 +32,7 @@ _CHECKS = (
 
 
 def advise(d: Matched) -> list[Advice]:
-    found = (advice for check in _CHECKS for advice in check(d))
+    checks = _OF_ANY_DATA if d.label is None else (*_OF_THE_LABEL, *_OF_ANY_DATA)
+    found = (advice for check in checks for advice in check(d))
     kinds = groupby(found, lambda advice: advice.kind)
     return [advice for _, of_a_kind in kinds for advice in shortened(list(of_a_kind))]

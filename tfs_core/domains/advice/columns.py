@@ -27,7 +27,7 @@ _MOST_ROWS = 5000
 def unmatched_columns(d: Matched) -> Iterator[Advice]:
     ours = {column_key(name): name for name, why in d.left_out.items() if why == ONLY_IN_TARGET}
     theirs = [name for name, why in d.left_out.items() if why == ONLY_IN_SOURCE]
-    theirs += [] if d.label in d.given_target else [d.label]
+    theirs += [] if d.label is None or d.label in d.given_target else [d.label]
     for name in theirs if len(ours) * len(theirs) <= 2500 else []:
         for close in get_close_matches(column_key(name), ours, n=1, cutoff=0.7):
             yield Advice(
@@ -48,7 +48,9 @@ def renamed_in_one_source(d: Matched) -> Iterator[Advice]:
             if d.left_out.get(matched) == ONLY_IN_SOURCE
         }
         present = set(names.values())
-        lacking = [name for name in (d.label, *d.features) if name not in present]
+        lacking = [
+            name for name in (d.label, *d.features) if name is not None and name not in present
+        ]
         for name in lacking if len(lacking) * len(spare) <= 2500 else []:
             close = [spare[key] for key in get_close_matches(column_key(name), spare, 1, 0.7)]
             if name == d.label:
@@ -156,7 +158,7 @@ def unshared_categories(d: Matched) -> Iterator[Advice]:
 def letter_case(d: Matched) -> Iterator[Advice]:
     exact = d.options["exact"]
     for name in (d.label, *d.problem.feature_names(np.flatnonzero(d.encoding.levels))):
-        if name in exact or name not in d.given_target:
+        if name is None or name in exact or name not in d.given_target:
             continue
         texts = {each.strip() for each in d.given_target[name].unique() if isinstance(each, str)}
         counts = Counter(text.casefold() for text in texts)

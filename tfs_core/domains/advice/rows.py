@@ -55,7 +55,7 @@ def holds_classes(d: Matched, column: pd.Series) -> bool:
 def set_aside(d: Matched) -> Iterator[Advice]:
     for reason, count in Counter(d.set_aside.values()).items():
         rows = [row for row, why in d.set_aside.items() if why == reason]
-        labels = d.source[d.label].iloc[rows].dropna().unique()
+        labels = d.source[d.label].iloc[rows].dropna().unique() if d.classes else np.zeros(0)
         strangers = {*map(category_name, labels)} - {*map(category_name, d.classes)}
         listed = listing(sorted(strangers, key=natural_order))
         which = f" ({listed})" if strangers and d.classes else ""
