@@ -107,8 +107,8 @@ def test_bad_choices_are_named(mixed):
     d, _ = mixed
     with pytest.raises(tfs.InputError, match="'height' is not a feature"):
         tfs.select_source(d, features=["height"])
-    with pytest.raises(tfs.InputError, match="Unknown classifier 'forest'"):
-        tfs.select_source(d, "forest")
+    with pytest.raises(tfs.InputError, match="Unknown classifier 'oracle'"):
+        tfs.select_source(d, "oracle")
 
 
 def test_numbered_columns_are_chosen_by_their_numbers():

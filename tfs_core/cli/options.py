@@ -67,7 +67,8 @@ workers = together(
 cut_rule = together(
     click.option("--threshold", default=0.5, help="The least mean p of the rows kept."),
     click.option("--ties", default="mid", help="mid counts a tie half, paper in full."),
-    click.option("--per-class", is_flag=True, help="Cut each class on its own."),
+    click.option("--per-class", is_flag=True, help="Cut each class, or band, on its own."),
+    click.option("--remove-offset", is_flag=True, help="Move numbers to the target's level."),
     click.option("--correction", is_flag=True, help="Add 1/(2(target rows + 1)) to the threshold."),
     click.option("--cut-by", default="mean_p", help="mean_p or set_p."),
 )

@@ -67,12 +67,19 @@ def describe_dropped(d: Domains, selection: Selection) -> Rule | None:
     X, conditions = _tree_input(d, source.X, selection.features)
 
     leaves: list[tuple[str, Bools]] = []
-    for code in np.unique(source.y[dropped]):
-        own = source.y == code
+    if d.classes:
+        strata, names = source.y, [f"class {name}" for name in d.classes]
+    else:
+        # A number is strange for lying too far to one side of its prediction.
+        scored = selection.rows.iloc[source.positions]
+        strata = (scored["actual"] > scored["predicted"]).to_numpy().astype(np.int64)
+        names = [f"rows {side} their prediction" for side in ("below", "above")]
+    for code in np.unique(strata[dropped]):
+        own = strata == code
         for words, inside in _dropped_leaves(X[own], dropped[own], conditions):
             rows = own.copy()
             rows[own] = inside
-            name = f"class {d.problem.classes[code]}"
+            name = names[code]
             leaves.append((f"{name} with {' and '.join(words)}" if words else name, rows))
     leaves.sort(key=lambda leaf: -np.count_nonzero(leaf[1] & dropped))
     leaves = [leaf for leaf in leaves[:3] if dropped[leaf[1]].sum() >= 0.1 * dropped.sum()]

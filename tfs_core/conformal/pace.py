@@ -21,13 +21,14 @@ _TRIAL_SECONDS = 0.1
 def seconds_per_subset(d: Domains, classifier: str, n_features: int) -> float:
     """The time to score one subset of so many features, carried forward from a small trial."""
     d.problem.require_labels("Scoring source rows")
-    problem, learner = d.problem.with_features(np.arange(n_features)), get_learner(classifier)
+    problem = d.problem.with_features(np.arange(n_features))
+    learner = get_learner(classifier, outcome=d.outcome.kind)
     target = _thinned(problem.target, _TARGET_ROWS)
     source = _thinned(problem.source, int(np.clip(_SOURCE_CELLS // n_features, *_SOURCE_ROWS)))
     trial, _ = prepare(replace(problem, target=target, source=source), learner.takes_gaps)
     scale = (len(problem.target) + len(problem.source)) / (len(target) + len(source))
     seconds = _usual_seconds(SubsetScorer(trial, learner, CutRule(), "pooled", 0), n_features)
-    return seconds * scale ** learner_kind(classifier).growth
+    return seconds * scale ** learner_kind(classifier, d.outcome.kind).growth
 
 
 def _thinned(rows: Rows, most: int) -> Rows:

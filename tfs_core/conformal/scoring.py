@@ -1,4 +1,4 @@
-"""How strange each row is to a classifier trained on the target."""
+"""How strange each row is to a model trained on the target."""
 
 from dataclasses import dataclass
 
@@ -17,7 +17,7 @@ STAND_IN_FOLDS = 10
 
 @dataclass(frozen=True, eq=False)
 class Scores:
-    """Both domains' nonconformity scores and classes: all that a cut needs."""
+    """Both domains' nonconformity scores and strata (classes, or bands): all that a cut needs."""
 
     target: Floats
     target_y: Ints
@@ -63,22 +63,26 @@ class RowScorer:
             )
 
     def beliefs(self, features: Ints) -> Floats:
-        """The class scores that the model of the whole target gives each source row."""
+        """What the model of the whole target predicts for each source row."""
         return self.session.predict(features, self.target_rows, self.source_rows)
 
-    def scores(self, features: Ints, beliefs: Floats | None = None) -> Scores:
-        target, source = self.problem.target, self.problem.source
+    def left_out(self, features: Ints) -> Floats:
+        """What is predicted for each target row by a model that has not seen it."""
         if self._folds is None:
-            left_out = self.session.leave_one_out(features, self.target_rows, target.groups)
-        else:
-            left_out = self.session.cross_validate(features, self.target_rows, self._folds)[0]
-        beliefs = self.beliefs(features) if beliefs is None else beliefs
-        outcome = self.problem.outcome
+            groups = self.problem.target.groups
+            return self.session.leave_one_out(features, self.target_rows, groups)
+        return self.session.cross_validate(features, self.target_rows, self._folds)[0]
+
+    def scores(self, features: Ints) -> Scores:
+        return self.scores_of(self.left_out(features), self.beliefs(features))
+
+    def scores_of(self, left_out: Floats, beliefs: Floats) -> Scores:
+        outcome, target, source = self.problem.outcome, self.problem.target, self.problem.source
         return Scores(
             outcome.nonconformity(left_out, target.y),
-            target.y,
+            outcome.strata(target.y),
             outcome.nonconformity(beliefs, source.y),
-            source.y,
+            outcome.strata(source.y, like=target.y),
             self._tie_rank,
         )
 

@@ -2,19 +2,20 @@
 
 import time
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, fields, replace
+from dataclasses import asdict, dataclass, field, fields, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from tfs_core.arrays import Floats, Ints
+from tfs_core.arrays import Floats, Ints, Labels
 from tfs_core.conformal.cut import CutRule, algorithm_1
+from tfs_core.conformal.offset import check_removable, describe_offsets, find_offsets
 from tfs_core.conformal.scoring import RowScorer, Scores, scoring_notes
 from tfs_core.domains.domains import Domains, check_domains
 from tfs_core.learners.protocol import Learner
-from tfs_core.learners.registry import describe_classifier, get_learner
-from tfs_core.problem.class_scores import nonconformity
+from tfs_core.learners.registry import describe_classifier, get_learner, learner_notes
+from tfs_core.problem.outcome import Classes, Number, Outcome
 from tfs_core.problem.preparation import prepare
 from tfs_core.problem.problem import Prepared
 from tfs_core.progress import ProgressCallback, should_stop
@@ -25,6 +26,7 @@ KEPT, DROPPED, SET_ASIDE = "kept", "dropped", "set aside"
 _REASONS = ("does not conform to the target", "conforms to the target", "tied at the cut")
 _SHUFFLES = 5
 _UNEVEN_GAP = 0.25
+_OFFSET_GAP = 0.15
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -36,17 +38,39 @@ class Selection(Result):
     features: list[str]
     rows: pd.DataFrame
     """Every source row in its given order: source, label, score, p, mean_p, set_p, set_p_method,
-    rank (from 1, within its cut), status and reason."""
+    rank (from 1, within its cut), status and reason. For a number also actual, predicted (both in
+    its own units) and band: which fifth of the target's labels the row's would lie in."""
     target_rows: pd.DataFrame
-    """The labelled target rows: row (its position), label and leave-one-out score."""
+    """The labelled target rows: row (its position), label and leave-one-out score; for a
+    number also actual, predicted and band."""
     by_class: pd.DataFrame
-    """Per class: label, rows, kept and share."""
+    """Per class, or band: label, rows, kept and share."""
     shuffled_share: float
     """The share that the same cut keeps of this source when its labels are shuffled."""
     beliefs: Floats
     """The target model's class scores for each source row, in the order of `by_class`."""
     tie_order: Ints
     """The positions of the usable source rows, in the order that settles ties."""
+    log: bool = False
+    """Whether scores, beliefs and offsets are of a number's logarithm."""
+    offsets: dict[str, float] = field(default_factory=dict)
+    """For a number, how far each source's labels lie above what the target's model predicts."""
+    share_without_offset: float | None = None
+    """The share that the same cut keeps once those are removed."""
+
+    @property
+    def outcome(self) -> Outcome:
+        return Number(self.log) if "band" in self.rows else Classes(tuple(self.by_class["label"]))
+
+    @property
+    def stratum_column(self) -> str:
+        """The column of `rows` that holds the names in `by_class`."""
+        return "band" if "band" in self.rows else "label"
+
+    @property
+    def is_offset(self) -> bool:
+        """Whether many rows are dropped only because the domains' labels differ by a constant."""
+        return (self.share_without_offset or 0) - self.share >= _OFFSET_GAP
 
     @property
     def share(self) -> float:
@@ -67,11 +91,20 @@ class Selection(Result):
             f"({self.share:.0%}){unusable}. With their labels shuffled it would keep "
             f"{self.shuffled_share:.0%}."
         )
-        if self.is_uneven:
+        if self.settings.get("remove_offset"):
+            text += f" An offset of {describe_offsets(self.offsets, self.log)} was removed first."
+        if self.is_offset:
+            offset = describe_offsets(self.offsets, self.log)
+            text += (
+                f" Many are dropped for a mere offset of {offset} in their labels: "
+                f"remove it, and PASS keeps {self.share_without_offset:.0%}."
+            )
+        elif self.is_uneven:
+            noun = self.outcome.stratum_noun
             low, *_, high = self.by_class.dropna().sort_values("share").to_dict("records")
             text += (
-                f" It keeps {low['share']:.0%} of class {low['label']} but {high['share']:.0%} of "
-                f"class {high['label']}: consider the cut per class."
+                f" It keeps {low['share']:.0%} of {noun} {low['label']} but {high['share']:.0%} of "
+                f"{noun} {high['label']}: consider the cut per {noun}."
             )
         return text
 
@@ -98,32 +131,53 @@ def select_source(
     correction: bool = False,
     per_class: bool = False,
     cut_by: str = "mean_p",
+    remove_offset: bool = False,
     progress: ProgressCallback | None = None,
 ) -> Selection:
     """Score every source row by a model of the target, and keep those that conform.
 
     `threshold` is the least mean p of the rows kept, or with `cut_by="set_p"` their least set p.
-    `per_class` cuts each class against the target's rows of that class, which protects a rare one.
+    `per_class` cuts each class against the target's rows of that class, which protects a rare one;
+    of a number, each band. `remove_offset` first moves each source's numbers to the target's level.
     The work is one step: `progress` hears of it, and cannot shorten it.
     """
     check_domains(d)
     start = time.perf_counter()
     rule = CutRule(threshold, ties, correction, per_class, cut_by)
-    learner = get_learner(classifier, seed)
+    learner = get_learner(classifier, seed, d.outcome.kind)
+    check_removable(d.outcome, remove_offset)
     d.problem.require_labels("The PASS cut")
     should_stop(progress, "Scoring rows", 0)
     chosen = d.problem.with_features(d.problem.feature_indices(features))
     prepared, _ = prepare(chosen, keep_gaps=learner.takes_gaps)
     scorer = RowScorer(prepared, learner, seed)
     every_feature = np.arange(len(prepared.features))
-    usable_beliefs = scorer.beliefs(every_feature)
-    scores = scorer.scores(every_feature, usable_beliefs)
+    left_out, usable_beliefs = scorer.left_out(every_feature), scorer.beliefs(every_feature)
+    scores = scorer.scores_of(left_out, usable_beliefs)
 
-    positions, classes = prepared.source.positions, pd.Index(prepared.classes)
-    beliefs = np.full((len(d.source), len(classes)), np.nan)
+    outcome, positions = d.outcome, prepared.source.positions
+    names = pd.Index(outcome.stratum_names(prepared.target.y))
+    beliefs = np.full((len(d.source), outcome.width), np.nan)
     beliefs[positions] = usable_beliefs
     rows = pd.DataFrame({"source": d.origin, "label": d.source[d.label].to_numpy(dtype=object)})
-    rows.loc[positions, "label"] = classes[scores.source_y].to_numpy(dtype=object)
+    target_rows = pd.DataFrame(
+        {"row": prepared.target.positions, "label": names[scores.target_y], "score": scores.target}
+    )
+    if outcome.classes:
+        rows.loc[positions, "label"] = names[scores.source_y].to_numpy(dtype=object)
+    else:
+        actual = d.target[d.label].to_numpy()[prepared.target.positions]
+        target_rows = target_rows.assign(
+            label=actual,
+            actual=actual,
+            predicted=outcome.decode(left_out[:, 0]),
+            band=names[scores.target_y],
+        )
+        rows = rows.assign(
+            actual=d.source[d.label].to_numpy(),
+            predicted=outcome.decode(beliefs[:, 0]),
+            band=pd.Series(names[scores.source_y], index=positions),
+        )
     rows["label"] = rows["label"].infer_objects()
     rows["score"] = pd.Series(scores.source, index=positions)
     rows["reason"] = pd.Series(d.set_aside, dtype="str")
@@ -133,19 +187,16 @@ def select_source(
             "features": None if features is None else list(prepared.features),
             "seed": seed,
             **asdict(rule),
+            "remove_offset": bool(remove_offset),
         },
-        notes=scoring_notes(prepared),
+        notes=learner_notes(classifier, outcome.kind) + scoring_notes(prepared),
         kept=np.arange(0),
         features=list(prepared.features),
         rows=rows,
-        target_rows=pd.DataFrame(
-            {
-                "row": prepared.target.positions,
-                "label": classes[scores.target_y],
-                "score": scores.target,
-            }
-        ),
-        by_class=pd.DataFrame({"label": classes}),
+        target_rows=target_rows,
+        by_class=pd.DataFrame({"label": names}),
+        log=d.options["log"],
+        offsets={} if outcome.classes else find_offsets(prepared, left_out, usable_beliefs),
         shuffled_share=0.0,
         beliefs=beliefs,
         tie_order=positions[np.argsort(scores.tie_rank)],
@@ -158,16 +209,34 @@ def recut(selection: Selection, **rule_changes: Any) -> Selection:
     settings = {**selection.settings, **rule_changes}
     rule = CutRule(**{field.name: settings[field.name] for field in fields(CutRule)})
     usable, classes = selection.tie_order, pd.Index(selection.by_class["label"])
+    outcome, source = selection.outcome, selection.rows.iloc[usable]
+    check_removable(outcome, settings.get("remove_offset", False))
+    y, beliefs = outcome.encode(source["label"]), selection.beliefs[usable]
+    target_y = outcome.encode(selection.target_rows["label"])
     scores = Scores(
         target=selection.target_rows["score"].to_numpy(),
-        target_y=classes.get_indexer(selection.target_rows["label"]),
-        source=selection.rows["score"].to_numpy()[usable],
-        source_y=classes.get_indexer(selection.rows["label"].iloc[usable]),
+        target_y=outcome.strata(target_y),
+        source=outcome.nonconformity(beliefs, y),
+        source_y=outcome.strata(y, like=target_y),
         tie_rank=np.arange(len(usable)),
     )
+    share_without_offset = None
+    if selection.offsets:
+        moved = y - source["source"].map(selection.offsets).to_numpy()
+        level = replace(
+            scores,
+            source=outcome.nonconformity(beliefs, moved),
+            source_y=outcome.strata(moved, like=target_y),
+        )
+        share_without_offset = float(level.kept(rule, settings["seed"]).mean())
+        if settings["remove_offset"]:
+            y, scores = moved, level
     cut = _cut_table(scores, rule, settings["seed"])
     is_kept = (cut["status"] == KEPT).to_numpy()
-    rows = selection.rows[["source", "label", "score"]].join(cut.set_axis(usable))
+    described = selection.rows.drop(columns=cut.columns, errors="ignore")
+    rows = described.assign(score=pd.Series(scores.source, usable)).join(cut.set_axis(usable))
+    if "band" in rows:
+        rows["band"] = pd.Series(classes[scores.source_y], usable)
     rows["status"] = rows["status"].fillna(SET_ASIDE)
     rows["reason"] = rows["reason"].fillna(selection.rows["reason"])
 
@@ -181,7 +250,8 @@ def recut(selection: Selection, **rule_changes: Any) -> Selection:
         kept=np.sort(usable[is_kept]),
         rows=rows,
         by_class=by_class,
-        shuffled_share=_shuffled_share(scores, selection.beliefs[usable], rule, settings["seed"]),
+        shuffled_share=_shuffled_share(scores, outcome, y, beliefs, rule, settings["seed"]),
+        share_without_offset=share_without_offset,
     )
 
 
@@ -207,10 +277,13 @@ def _cut_table(scores: Scores, rule: CutRule, seed: int) -> pd.DataFrame:
     return pd.concat(tables).sort_index()
 
 
-def _shuffled_share(scores: Scores, beliefs: Floats, rule: CutRule, seed: int) -> float:
+def _shuffled_share(
+    scores: Scores, outcome: Outcome, y: Labels, beliefs: Floats, rule: CutRule, seed: int
+) -> float:
     rng, shares = stream(seed, "shuffled labels"), []
     for _ in range(_SHUFFLES):
-        y = rng.permutation(scores.source_y)
-        shuffled = replace(scores, source=nonconformity(beliefs, y), source_y=y)
+        order = rng.permutation(len(y))
+        strangeness = outcome.nonconformity(beliefs, y[order])
+        shuffled = replace(scores, source=strangeness, source_y=scores.source_y[order])
         shares.append(shuffled.kept(rule, seed).mean())
     return float(np.mean(shares))

@@ -12,13 +12,14 @@ import pandas as pd
 from tfs_core.arrays import Bools, Ints
 from tfs_core.conformal.best_first import Visit, best_first
 from tfs_core.conformal.cut import CutRule
+from tfs_core.conformal.offset import check_removable, without_offsets
 from tfs_core.conformal.scorer_pool import ScorerPool
 from tfs_core.conformal.scoring import scoring_notes
 from tfs_core.conformal.subset_score import SCORED_ROWS, SubsetScorer
 from tfs_core.domains.domains import Domains, check_domains
 from tfs_core.errors import InputError, check_choice, check_count
 from tfs_core.learners.protocol import Learner
-from tfs_core.learners.registry import describe_classifier, get_learner
+from tfs_core.learners.registry import describe_classifier, get_learner, is_named, learner_notes
 from tfs_core.problem.preparation import prepare
 from tfs_core.problem.problem import Prepared
 from tfs_core.progress import ProgressCallback, should_stop
@@ -36,6 +37,7 @@ class SearchOptions:
     use_source: bool = True
     score_on: str = "pooled"
     rule: CutRule = field(default_factory=CutRule)
+    remove_offset: bool = False
 
     def __post_init__(self) -> None:
         check_count("patience", self.patience)
@@ -78,6 +80,10 @@ class Search:
         n_jobs: int = 1,
     ) -> None:
         self.problem = prepared if options.use_source else prepared.without_source()
+        self.offsets: dict[str, float] = {}
+        check_removable(prepared.outcome, options.remove_offset)
+        if options.remove_offset and len(self.problem.source):
+            self.problem, self.offsets = without_offsets(self.problem, learner, seed)
         self.options = options
         self.scorers = ScorerPool(
             partial(SubsetScorer, self.problem, learner, options.rule, options.score_on, seed),
@@ -151,6 +157,8 @@ class WrapperResult(Result):
     """patience, max_evaluations or stop."""
     set_aside: int = 0
     """How many source rows could not be used, such as those without a label."""
+    offsets: dict[str, float] = field(default_factory=dict)
+    """What `remove_offset` took from each source's labels, as in `Selection`."""
 
     @property
     def usable_rows(self) -> int:
@@ -197,6 +205,7 @@ def run_wrapper(
     correction: bool = False,
     per_class: bool = False,
     cut_by: str = "mean_p",
+    remove_offset: bool = False,
     n_jobs: int = 1,
     progress: ProgressCallback | None = None,
 ) -> WrapperResult:
@@ -210,8 +219,10 @@ def run_wrapper(
     check_domains(d)
     start = time.perf_counter()
     rule = CutRule(threshold, ties, correction, per_class, cut_by)
-    options = SearchOptions(patience, max_evaluations, direction, use_source, score_on, rule)
-    learner = get_learner(classifier, seed)
+    options = SearchOptions(
+        patience, max_evaluations, direction, use_source, score_on, rule, bool(remove_offset)
+    )
+    learner = get_learner(classifier, seed, d.outcome.kind)
     d.problem.require_labels("The wrapper")
     prepared, _ = prepare(d.problem, keep_gaps=learner.takes_gaps)
     search = Search(prepared, learner, options, seed, n_jobs)
@@ -228,7 +239,7 @@ def search_score(
     d: Domains, features: list[str], classifier: Any = "nb", seed: int = 0, **settings: Any
 ) -> tuple[float, int]:
     """What a search with these settings scores one subset at, and how many source rows it keeps."""
-    learner = get_learner(classifier, seed)
+    learner = get_learner(classifier, seed, d.outcome.kind)
     prepared, _ = prepare(d.problem, keep_gaps=learner.takes_gaps)
     search = Search(prepared, learner, SearchOptions.from_settings(settings), seed)
     return next(search.scorers.scores([prepared.feature_indices(features)]))
@@ -257,7 +268,12 @@ def _describe(
     for marks, number in zip(kept_on_path, path, strict=True):
         marks[problem.source.positions[search.kept_at(visits[number])]] = True
 
-    notes = scoring_notes(problem)
+    notes = (
+        learner_notes(settings["classifier"], problem.outcome.kind)
+        if is_named(settings["classifier"])
+        else []
+    )
+    notes += scoring_notes(problem)
     if search.ended_by == "max_evaluations":
         notes.append(
             f"The search ended at its limit of {len(visits):,} subsets (max_evaluations), "
@@ -277,4 +293,5 @@ def _describe(
         all_features=list(problem.features),
         ended_by=search.ended_by,
         set_aside=n_source - len(problem.source),
+        offsets=search.offsets,
     )

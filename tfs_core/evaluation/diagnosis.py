@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
+from tfs_core.conformal.offset import describe_offsets
 from tfs_core.conformal.selection import Selection, select_source
 from tfs_core.domains.domains import Domains, check_domains
 from tfs_core.domains.overview import class_balance
@@ -45,14 +46,15 @@ def diagnose(
     check_domains(d, needs_label=False)
     start = time.perf_counter()
     shift = feature_shift(d, seed, progress=progress)
-    labelled = len(set(d.problem.target.y.tolist())) > 1
+    labelled = d.outcome.has_enough(d.problem.target.y)
     lines = [_balance(d, shift)] if labelled else []
     lines.append(_moved(shift))
+    link = "classes" if d.classes else "label"
     for topic, kind, what in (
         (
             "meaning",
             WITHIN_CLASS,
-            "The link to the classes differs, though the histogram does not, in",
+            f"The link to the {link} differs, though the histogram does not, in",
         ),
         ("gaps", GAPS, "The share of missing values differs in"),
     ):
@@ -71,11 +73,13 @@ def diagnose(
 def estimate_seconds(d: Domains, classifier: str) -> float:
     """Roughly how long `diagnose` takes."""
     n_target, cells = len(d.problem.target), (len(d.source) + len(d.target)) * len(d.features)
-    pairs = cells * n_target * learner_kind(classifier).compares_rows
+    pairs = cells * n_target * learner_kind(classifier, d.outcome.kind).compares_rows
     return 0.5 + cells / 3e6 + len(d.features) / 800 + pairs / 1e9
 
 
 def _balance(d: Domains, shift: Shift) -> _Line:
+    if shift.label_shift:
+        return _Line("balance", shift.balance_p < LEVEL, shift.label_summary)
     table = class_balance(d)
     # With two classes both gaps are equal, and the positive one, which is last, is named.
     gaps = (table["source_share"] - table["target_share"]).abs().round(9)
@@ -103,6 +107,11 @@ def _conflict(selection: Selection) -> _Line:
 
     rows, target = selection.rows.dropna(subset="score"), selection.target_rows["score"]
     keeps = f"PASS keeps {selection.share:.0%}."
+    if selection.is_offset:
+        keeps += (
+            f" A mere offset of {describe_offsets(selection.offsets, selection.log)} in the labels "
+            f"drops many: without it, {selection.share_without_offset:.0%} are kept."
+        )
     if (len(target) + 1) * _CONFLICT_P < 1:
         text = f"{len(target)} target labels are too few to tell which source rows conflict."
         return _Line("conflict", False, text)

@@ -45,7 +45,9 @@ def _tables(d: Domains, result: Result) -> Tables:
             "kept_rows": lambda: source_rows(d, result).iloc[result.kept],
             "dropped_rows": lambda: source_rows(d, result).drop(index=result.kept),
             "features": lambda: pd.DataFrame({"feature": result.features}),
-            "training_table": lambda: training_table(d, result.features, result.kept),
+            "training_table": lambda: training_table(
+                d, result.features, result.kept, _removed(result)
+            ),
         }
         if isinstance(result, WrapperResult):
             tables["history"] = lambda: result.history
@@ -136,21 +138,30 @@ def source_rows(d: Domains, result: Selection | WrapperResult) -> pd.DataFrame:
     positions = np.arange(len(d.source))
     added = pd.DataFrame({"source": d.origin, "row": positions})
     if (selection := _selection_behind(d, result)) is not None:
-        added = added.join(selection.rows[["score", "p", "status", "reason"]])
+        added = added.join(selection.rows.filter(["predicted", "score", "p", "status", "reason"]))
     else:
         added["status"] = np.where(np.isin(positions, result.kept), "kept", "dropped")
         added["reason"] = pd.Series(d.set_aside, dtype="str")
     return _beside(pd.concat(d.given_sources.values(), ignore_index=True), added)
 
 
-def training_table(d: Domains, features: list[str], kept: Ints) -> pd.DataFrame:
-    """The labelled target rows and the `kept` source rows, with names and classes matched."""
+def training_table(
+    d: Domains, features: list[str], kept: Ints, offsets: Mapping[str, float] | None = None
+) -> pd.DataFrame:
+    """The labelled target rows and the `kept` source rows, matched, and less any `offsets`."""
     columns = [*features, *([] if d.group in (None, *features) else [d.group]), d.label]
     target = d.target.reindex(columns=columns).iloc[d.problem.target.positions]
     source = d.source.reindex(columns=columns).iloc[kept]
+    if offsets:
+        moved = d.outcome.encode(source[d.label]) - [offsets[name] for name in d.origin[kept]]
+        source = source.assign(**{d.label: d.outcome.decode(moved)})
     rows = pd.concat([target, source], ignore_index=True)
     domain = np.repeat(["target", "source"], [len(target), len(source)])
     return _beside(rows, pd.DataFrame({"domain": domain}))
+
+
+def _removed(result: Selection | WrapperResult) -> dict[str, float]:
+    return result.offsets if result.settings.get("remove_offset") else {}
 
 
 def _predictions(d: Domains, result: Prediction) -> pd.DataFrame:
@@ -166,6 +177,7 @@ def _selection_behind(d: Domains, result: Selection | WrapperResult) -> Selectio
     if not is_named(settings["classifier"]) or not settings["use_source"]:
         return None
     rule = {field.name: settings[field.name] for field in fields(CutRule)}
+    rule["remove_offset"] = settings.get("remove_offset", False)
     selection = select_source(d, settings["classifier"], result.features, settings["seed"], **rule)
     return selection if np.array_equal(selection.kept, result.kept) else None
 

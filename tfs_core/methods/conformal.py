@@ -1,8 +1,10 @@
 """PASS and the conformal wrapper (Zhou et al.) as methods: select, then pool what was selected."""
 
+from dataclasses import replace
 from typing import Any, ClassVar
 
 from tfs_core.conformal.cut import CutRule
+from tfs_core.conformal.offset import without_offsets
 from tfs_core.conformal.scoring import scoring_notes
 from tfs_core.conformal.selection import select_rows
 from tfs_core.conformal.wrapper import SearchOptions, search_features
@@ -26,6 +28,7 @@ class Pass(TransferMethod):
         per_class: bool = False,
         cut_by: str = "mean_p",
         *,
+        remove_offset: bool = False,
         outcome: str = "class",
     ) -> None:
         super().__init__(classifier, seed, outcome=outcome)
@@ -35,6 +38,7 @@ class Pass(TransferMethod):
         self.correction = correction
         self.per_class = per_class
         self.cut_by = cut_by
+        self.remove_offset = remove_offset
 
     def check_options(self) -> None:
         super().check_options()
@@ -47,6 +51,9 @@ class Pass(TransferMethod):
         self, prepared: Prepared, learner: Learner, progress: ProgressCallback | None
     ) -> Fit:
         features = prepared.feature_indices(self.features)
+        if self.remove_offset:
+            level, _ = without_offsets(prepared.with_features(features), learner, self.seed)
+            prepared = replace(prepared, source=replace(prepared.source, y=level.source.y))
         kept = select_rows(prepared.with_features(features), learner, self._rule(), self.seed)
         model = fit_selection(prepared.with_source(kept), learner, features)
         return Fit(model, {"source_rows": len(kept)}, scoring_notes(prepared))
@@ -72,6 +79,7 @@ class CFSWIT(TransferMethod):
         per_class: bool = False,
         cut_by: str = "mean_p",
         *,
+        remove_offset: bool = False,
         outcome: str = "class",
     ) -> None:
         super().__init__(classifier, seed, outcome=outcome)
@@ -85,6 +93,7 @@ class CFSWIT(TransferMethod):
         self.correction = correction
         self.per_class = per_class
         self.cut_by = cut_by
+        self.remove_offset = remove_offset
 
     def check_options(self) -> None:
         super().check_options()
@@ -97,7 +106,7 @@ class CFSWIT(TransferMethod):
         self, prepared: Prepared, learner: Learner, progress: ProgressCallback | None
     ) -> Fit:
         search = search_features(prepared, learner, self._options(), self.seed, progress)
-        model = fit_selection(prepared.with_source(search.kept), learner, search.features)
+        model = fit_selection(search.problem.with_source(search.kept), learner, search.features)
         details = {
             "source_rows": len(search.kept),
             "features": prepared.feature_names(search.features),

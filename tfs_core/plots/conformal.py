@@ -28,7 +28,7 @@ def p_curves(
     shown = _thinned(ranked, _MOST_ON_CURVE if rows else min(60, max(2, len(ranked) // 5)))
     x_title = "Source rows, most conforming first"
     if selection.settings["per_class"]:
-        x_title += ", class by class"
+        x_title += f", {selection.outcome.stratum_noun} by {selection.outcome.stratum_noun}"
     if rows and len(shown) < len(ranked):
         x_title += f" ({len(shown):,} shown)"
     drawn = theme.figure(x_title, "p-value", 400, dragmode="lasso" if rows else "zoom")
@@ -69,7 +69,11 @@ def p_curves(
     for _, part in ranked.groupby("part"):
         cut = part["place"].iloc[0] - 0.5 + (part["status"] == KEPT).sum()
         shapes.append(guide | {"x0": cut, "x1": cut, "y0": 0, "y1": 1.02})
-        name = escape(part["label"].iloc[0], 12) if selection.settings["per_class"] else "cut"
+        name = (
+            escape(part[selection.stratum_column].iloc[0], 12)
+            if selection.settings["per_class"]
+            else "cut"
+        )
         words.append({"x": cut, "y": 1.01, "text": name})
     return drawn.update_layout(
         shapes=shapes,
@@ -124,21 +128,70 @@ def cut_in_projection(
                 marker=_marker(role, 7 if len(points) < _MOST_ON_CURVE else 5),
                 customdata=None if role == "target" else rows.index.tolist(),
                 text=rows["label"],
-                hovertemplate=f"{role}, class %{{text}}<extra></extra>",
+                hovertemplate=f"{role}, {selection.outcome.stratum_noun} %{{text}}<extra></extra>",
             )
         )
     _ring(drawn, source, "x", "y", picked, scatter)
     return drawn
 
 
+def predicted_against_actual(selection: Selection, picked: Sequence[int] = ()) -> go.Figure:
+    """For a number: each row's label against what the target's model predicts for it.
+
+    Source rows stand where they were cut, so less any offset that was removed.
+    """
+    outcome, source = selection.outcome, selection.rows.iloc[np.sort(selection.tie_order)]
+    y_title = "Actual"
+    if selection.settings["remove_offset"]:
+        moved = outcome.encode(source["actual"]) - source["source"].map(selection.offsets)
+        source = source.assign(actual=outcome.decode(moved.to_numpy()))
+        y_title += ", less the source's offset"
+    shown, target = (_thinned(rows, theme.MAX_POINTS) for rows in (source, selection.target_rows))
+    x_title = "Predicted by a model of the target"
+    if len(shown) + len(target) < len(source) + len(selection.target_rows):
+        x_title += f" ({len(shown) + len(target):,} rows shown)"
+    drawn = theme.figure(x_title, y_title, 400, dragmode="lasso")
+    crowded = len(shown) + len(target) > _MOST_ON_CURVE
+    scatter = go.Scattergl if crowded else go.Scatter
+    for role, rows in (
+        (KEPT, shown[shown["status"] == KEPT]),
+        (DROPPED, shown[shown["status"] == DROPPED]),
+        ("target", target),
+    ):
+        drawn.add_trace(
+            scatter(
+                x=rows["predicted"],
+                y=rows["actual"],
+                mode="markers",
+                name="target, left out" if role == "target" else role,
+                marker=_marker(role, 5 if crowded else 7),
+                customdata=None if role == "target" else rows.index.tolist(),
+                hovertemplate=f"{role}: %{{y:,.6~r}}, predicted %{{x:,.4~r}}<extra></extra>",
+            )
+        )
+    predicted = pd.concat([shown["predicted"], target["predicted"]])
+    ends = [predicted.min(), predicted.max()]
+    line = {"color": theme.NEUTRAL, "width": 1.5, "dash": "dash"}
+    drawn.add_trace(
+        scatter(x=ends, y=ends, mode="lines", name="exact", line=line, hoverinfo="skip")
+    )
+    _ring(drawn, source, "predicted", "actual", picked, scatter)
+    if selection.log:
+        drawn.update_xaxes(type="log", dtick="D2").update_yaxes(type="log", dtick="D2")
+    return drawn
+
+
 def kept_by(selection: Selection, column: str = "label") -> go.Figure:
-    """The share kept and dropped of each class, or with `column="source"` of each source."""
+    """The share kept of each class or band, or with `column="source"` of each source."""
     usable = selection.rows.iloc[np.sort(selection.tie_order)]
+    column = selection.stratum_column if column == "label" else column
     counts = (usable["status"] == KEPT).groupby(usable[column].astype(str)).agg(["sum", "size"])
+    if column == "band":
+        counts = counts.loc[[name for name in selection.by_class["label"] if name in counts.index]]
     places = np.arange(len(counts))
     drawn = theme.figure(
         "Share of source rows",
-        "Class" if column == "label" else "Source",
+        {"label": "Class", "band": "Band of the label"}.get(column, "Source"),
         max(260, 90 + 22 * len(counts)),
         barmode="stack",
         legend_traceorder="normal",
@@ -163,9 +216,13 @@ def kept_by(selection: Selection, column: str = "label") -> go.Figure:
 
 
 def score_histograms(selection: Selection) -> go.Figure:
-    edges = np.linspace(0, 1, 21)
+    top, title = 1.0, "Nonconformity (0 typical, 1 strange)"
+    if not selection.outcome.classes:
+        top = max(rows["score"].quantile(0.98) for rows in (selection.rows, selection.target_rows))
+        title = "Nonconformity (size of the error" + (", in logarithms)" if selection.log else ")")
+    edges = np.linspace(0, top or 1, 21)
     drawn = theme.figure(
-        "Nonconformity (0 typical, 1 strange)",
+        title,
         "Share of the domain's rows",
         260,
         barmode="stack",
@@ -174,7 +231,7 @@ def score_histograms(selection: Selection) -> go.Figure:
     )
 
     def shares(scores: pd.Series, total: int) -> Any:
-        return np.histogram(scores.clip(0, 1), edges)[0] / total
+        return np.histogram(scores.clip(0, edges[-1]), edges)[0] / total
 
     rows, middles = selection.rows, (edges[1:] + edges[:-1]) / 2
     for status in (KEPT, DROPPED):
@@ -202,7 +259,7 @@ def score_histograms(selection: Selection) -> go.Figure:
 def figures(selection: Selection) -> dict[str, go.Figure]:
     drawn = {
         "The PASS cut": p_curves(selection, rows=False),
-        "Kept in each class": kept_by(selection),
+        f"Kept in each {selection.outcome.stratum_noun}": kept_by(selection),
         "Nonconformity scores": score_histograms(selection),
     }
     if selection.rows["source"].nunique() > 1:
@@ -214,7 +271,11 @@ def _ranked(selection: Selection) -> pd.DataFrame:
     """The usable rows by `part`, their separate cut, and rank; `place` counts through them all."""
     rows = selection.rows.iloc[selection.tie_order]
     classes = pd.Index(selection.by_class["label"])
-    part = classes.get_indexer(rows["label"]) if selection.settings["per_class"] else 0
+    part = (
+        classes.get_indexer(rows[selection.stratum_column])
+        if selection.settings["per_class"]
+        else 0
+    )
     ranked = rows.assign(part=part).sort_values(["part", "rank"])
     return ranked.assign(place=np.arange(1, len(ranked) + 1))
 

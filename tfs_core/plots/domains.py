@@ -1,11 +1,14 @@
-"""Two domains side by side: their class balance, and their rows on one plane."""
+"""Two domains side by side: their labels, and their rows on one plane."""
 
+import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
 from tfs_core.domains.domains import Domains
 from tfs_core.domains.overview import class_balance
 from tfs_core.plots import theme
+from tfs_core.plots.shift import histogram_edges
+from tfs_core.problem.outcome import rounded
 from tfs_core.shift.projection import Projection
 
 _MOST_CLASSES = 12
@@ -21,7 +24,42 @@ def balance_title(d: Domains) -> str:
     return "Class balance" if d.classes else "The label's values"
 
 
+def label_histogram(d: Domains) -> go.Figure:
+    """A number in both domains. The outermost bars also take what lies beyond them."""
+    source, target = d.problem.source.y, d.problem.target.y
+    y = np.concatenate([source, target])
+    edges = histogram_edges(y, np.arange(len(y)) >= len(source))
+    ends = [rounded(edge) for edge in d.outcome.decode(edges)]
+    title = theme.escape(d.label, 40) + (" (logarithmic)" if d.options["log"] else "")
+    figure = theme.figure(
+        title, "Share of the labelled rows", barmode="overlay", bargap=0.04, showlegend=True
+    )
+    for domain, values, pattern in (("source", source, ""), ("target", target, "/")):
+        if len(values):
+            counts = np.bincount(np.digitize(values, edges[1:-1]), minlength=len(edges) - 1)
+            colour = theme.COLOURS[domain]
+            figure.add_bar(
+                name=domain.capitalize(),
+                x=(edges[1:] + edges[:-1]) / 2,
+                y=counts / len(values),
+                customdata=list(zip(ends, ends[1:], counts.tolist(), strict=False)),
+                marker={
+                    "color": theme.translucent(colour, 0.8 if pattern else 0.55),
+                    "pattern": {"shape": pattern, "fillmode": "replace"},
+                    "line": {"color": colour, "width": 1},
+                },
+                hovertemplate="%{customdata[0]} to %{customdata[1]}: %{customdata[2]:,} rows",
+            )
+    if d.options["log"]:
+        ticks = [float(f"{value:.2g}") for value in d.outcome.decode(edges[1::4])]
+        figure.update_xaxes(tickvals=np.log(ticks), ticktext=[rounded(tick) for tick in ticks])
+    return figure.update_yaxes(tickformat=".0%")
+
+
 def balance_figure(d: Domains) -> go.Figure:
+    """The label in both domains."""
+    if not d.classes:
+        return label_histogram(d)
     table = class_balance(d)
     title = theme.escape(d.label, 40)
     if len(table) > _MOST_CLASSES:
@@ -71,7 +109,7 @@ def projection_figure(projection: Projection, classes: list[str] | None = None) 
                     "size": 4 if len(rows) > 1000 else 6 if symbol.startswith("circle") else 7,
                     "opacity": 0.55 if faint else 0.85,
                 },
-                text=rows["domain"] + " row " + rows["position"].astype(str) + ", class " + labels,
+                text=rows["domain"] + " row " + rows["position"].astype(str) + ", label " + labels,
                 hovertemplate="%{text}<extra></extra>",
                 **options,
             )

@@ -54,15 +54,16 @@ def mmd_bars(shift: Shift, planted: Collection[str] = ()) -> go.Figure:
             unselected={"marker": {"opacity": 0.55}},
         )
     within = top[top["class_q"] < LEVEL]
+    where = _within(shift)
     drawn.add_scatter(
         x=within["class_mmd2"],
         y=within["place"],
         mode="markers",
-        name="differs within a class",
+        name=f"differs {where}",
         marker={"color": theme.DROPPED, "symbol": "diamond", "size": 10},
         customdata=within[["row", "name", "class_q"]].to_numpy().tolist(),
-        hovertemplate="%{customdata[1]}, within a class<br>MMD² %{x:.3f}, q %{customdata[2]:.3f}"
-        "<extra></extra>",
+        hovertemplate=f"%{{customdata[1]}}, {where}<br>"
+        "MMD² %{x:.3f}, q %{customdata[2]:.3f}<extra></extra>",
     )
     drawn.update_xaxes(rangemode="tozero", showgrid=True)
     return drawn.update_yaxes(
@@ -78,10 +79,11 @@ def distributions(d: Domains, feature: str) -> go.Figure:
     (index,) = d.problem.feature_indices([feature])
     pool = Pool.of(d.problem.with_features(np.array([index])))
     values, categories = pool.X[:, 0], d.encoding.categories[index]
-    sizes = np.bincount(d.problem.target.y)
+    sizes = np.bincount(pool.y[pool.in_target & (pool.y >= 0)])
+    noun = "Class" if d.classes else escape(d.label, 30)
     shown = np.sort(np.argsort(-sizes, kind="stable")[:MOST_CLASSES])
     panels = {"All rows": np.ones(len(values), dtype=bool)} | {
-        f"Class {escape(d.problem.classes[code], 30)}": pool.y == code for code in shown
+        f"{noun} {escape(pool.strata[code], 30)}": pool.y == code for code in shown
     }
     drawn = make_subplots(
         len(panels), 1, shared_xaxes=True, vertical_spacing=0.3 / len(panels),
@@ -89,7 +91,7 @@ def distributions(d: Domains, feature: str) -> go.Figure:
     )  # fmt: skip
     known = ~np.isnan(values)
     if categories is None:
-        edges = _edges(values, pool.in_target)
+        edges = histogram_edges(values, pool.in_target)
         places, bins = (edges[1:] + edges[:-1]) / 2, np.digitize(values, edges[1:-1])
     else:
         counts = np.bincount(values[known].astype(np.int64), minlength=len(categories))
@@ -142,7 +144,7 @@ def feature_map(shift: Shift, chosen: Mapping[str, Collection[str]] | None = Non
     prominence = table["size"].rank() + table["usefulness"].rank()
     table = table.loc[prominence.sort_values(ascending=False).index[: theme.MAX_POINTS]]
     drawn = theme.figure(
-        "Shift (MMD², overall or within a class)",
+        f"Shift (MMD², overall or {_within(shift)})",
         "Use for the target's label",
         420,
         showlegend=True,
@@ -194,7 +196,11 @@ def figures(shift: Shift) -> dict[str, go.Figure]:
     return drawn
 
 
-def _edges(values: Floats, in_target: np.ndarray) -> Floats:
+def _within(shift: Shift) -> str:
+    return "at like labels" if shift.label_shift else "within a class"
+
+
+def histogram_edges(values: Floats, in_target: np.ndarray) -> Floats:
     """Bins over the bulk of both domains. The outermost also take what lies beyond them."""
     sides = [side[~np.isnan(side)] for side in (values[in_target], values[~in_target])]
     ends = np.concatenate([np.quantile(side, [0.005, 0.995]) for side in sides if len(side)])

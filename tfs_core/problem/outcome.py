@@ -6,6 +6,7 @@ array (rows, width): a probability for each class, or one column with the coded 
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
+from itertools import pairwise
 from types import ModuleType
 from typing import Any, ClassVar
 
@@ -36,6 +37,7 @@ class Outcome(ABC):
     chance_score: ClassVar[float]
     """The score of a model that knows nothing."""
     learner_noun: ClassVar[str]
+    stratum_noun: ClassVar[str]
     no_label: ClassVar[float]
     """The code of a gap."""
     classes: tuple[Any, ...]
@@ -66,8 +68,11 @@ class Outcome(ABC):
         """Of each label itself, whatever the other rows hold."""
 
     @abstractmethod
-    def strata(self, y: Labels) -> Ints:
-        """Small whole numbers, of which every fold or sample should get its share."""
+    def strata(self, y: Labels, like: Labels | None = None) -> Ints:
+        """Small whole numbers, of which every fold or sample should get its share.
+
+        With `like`, a stratum means what it means for those labels.
+        """
 
     @abstractmethod
     def stratum_names(self, y: Labels) -> list[Any]:
@@ -122,6 +127,7 @@ class Classes(Outcome):
     score_name = "AUC"
     chance_score = 0.5
     learner_noun = "classifier"
+    stratum_noun = "class"
     no_label = -1
 
     @property
@@ -140,7 +146,7 @@ class Classes(Outcome):
     def hashes(self, y: Labels) -> Hashes:
         return hash_values(pd.Index(self.classes))[y]
 
-    def strata(self, y: Labels) -> Ints:
+    def strata(self, y: Labels, like: Labels | None = None) -> Ints:
         return y
 
     def stratum_names(self, y: Labels) -> list[Any]:
@@ -201,6 +207,7 @@ class Number(Outcome):
     score_name = "R²"
     chance_score = 0.0
     learner_noun = "regressor"
+    stratum_noun = "band"
     no_label = np.nan
     classes = ()
 
@@ -224,15 +231,17 @@ class Number(Outcome):
         # Adding 0 turns -0.0 into 0.0.
         return (np.where(np.isnan(y), np.inf, y) + 0.0).view(np.uint64)
 
-    def strata(self, y: Labels) -> Ints:
+    def strata(self, y: Labels, like: Labels | None = None) -> Ints:
         """Up to five bands of about as many rows each. Equal labels share a band."""
-        count = int(np.clip(len(y) // _LEAST_IN_STRATUM, 1, _MOST_STRATA))
-        below = np.searchsorted(np.sort(y), y)
-        return np.unique(below * count // max(1, len(y)), return_inverse=True)[1].astype(np.int64)
+        return np.searchsorted(_band_starts(y if like is None else like), y, side="right")
 
     def stratum_names(self, y: Labels) -> list[Any]:
-        bands = pd.Series(self.decode(y)).groupby(self.strata(y)).agg(["min", "max"])
-        return [" to ".join(dict.fromkeys(map(rounded, band))) for band in bands.to_numpy()]
+        starts = self.decode(_band_starts(y))
+        names = [rounded(start) for start in starts]
+        if len(set(names)) < len(names):
+            names = [repr(float(start)) for start in starts]
+        between = [f"{low} to < {high}" for low, high in pairwise(names)]
+        return [f"< {names[0]}", *between, f"≥ {names[-1]}"] if names else ["all"]
 
     def decide(self, predictions: Floats) -> Labels:
         return predictions[..., 0]
@@ -265,6 +274,12 @@ class Number(Outcome):
 def rounded(number: float) -> str:
     """A label for a sentence: four digits that count, or all those before the point."""
     return f"{number:,.0f}" if 1e3 <= abs(number) < 1e15 else f"{number:.4g}"
+
+
+def _band_starts(y: Floats) -> Floats:
+    """The lowest label of each band but the first."""
+    count, ordered = int(np.clip(len(y) // _LEAST_IN_STRATUM, 1, _MOST_STRATA)), np.sort(y)
+    return np.setdiff1d(ordered[np.arange(1, count) * len(y) // count], ordered[:1])
 
 
 def _explained(actual: Floats, predicted: Floats) -> float:

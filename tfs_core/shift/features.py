@@ -1,13 +1,15 @@
 """Where two domains differ, feature by feature."""
 
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
 
 from tfs_core.arrays import Ints
 from tfs_core.domains.domains import Domains, check_domains
+from tfs_core.problem.outcome import rounded
+from tfs_core.problem.problem import Problem
 from tfs_core.progress import ProgressCallback, should_stop
 from tfs_core.randomness import stream
 from tfs_core.result import Result, traced
@@ -15,7 +17,7 @@ from tfs_core.shift.binning import Binned, bin_features
 from tfs_core.shift.joint import JOINT_ROWS, joint_test
 from tfs_core.shift.permutation import permutation_tests, q_values
 from tfs_core.shift.pooling import Pool
-from tfs_core.shift.usefulness import usefulness
+from tfs_core.shift.usefulness import usefulness, usefulness_for_number
 from tfs_core.wording import listing
 
 LEVEL = 0.05
@@ -38,7 +40,23 @@ class Shift(Result):
     joint_mmd2: float
     joint_p: float
     balance_p: float
-    """The test of equal class shares; NaN for a target without labels."""
+    """The test that the label itself is distributed alike; NaN for a target without labels."""
+    label_shift: dict[str, float] = field(default_factory=dict)
+    """Of a number, for which bands of it stand in for classes: its own mmd2 and p, and in each
+    domain its median and spread (between the quartiles), as source_median and so on."""
+
+    @property
+    def label_summary(self) -> str:
+        """How a number differs between the domains; "" for classes, or without target labels."""
+        if not self.label_shift:
+            return ""
+        said = {name: rounded(value) for name, value in self.label_shift.items()}
+        state = "differs" if self.balance_p < LEVEL else "shows no clear difference"
+        return (
+            f"The label itself {state}: its median is {said['source_median']} in the source and "
+            f"{said['target_median']} in the target, and its middle half spans "
+            f"{said['source_spread']} and {said['target_spread']}."
+        )
 
     @property
     def shifted(self) -> list[str]:
@@ -52,10 +70,15 @@ class Shift(Result):
 
     @property
     def summary(self) -> str:
+        label = self.label_summary if self.balance_p < LEVEL else ""
+        return f"{self._feature_summary(bool(label))} {label}".strip()
+
+    def _feature_summary(self, label_differs: bool) -> str:
         sentences: list[str] = []
+        within = "among rows with like labels" if self.label_shift else "within a class"
         for kind, one, many in (
             (OVERALL, "differs between source and target", "differ between source and target"),
-            (WITHIN_CLASS, "differs only within a class", "differ only within a class"),
+            (WITHIN_CLASS, f"differs only {within}", f"differ only {within}"),
             (GAPS, "differs only in the share missing", "differ only in the share missing"),
         ):
             if names := self.of_kind(kind):
@@ -70,6 +93,8 @@ class Shift(Result):
             return " ".join(sentences)
         if self.joint_p < LEVEL:
             return f"No single feature differs, but together they do (p = {self.joint_p:.3f})."
+        if label_differs:
+            return "No difference was found in the features."
         return "No difference was found between source and target. A small one could go unseen."
 
 
@@ -82,7 +107,7 @@ def feature_shift(d: Domains, seed: int = 0, *, progress: ProgressCallback | Non
     check_domains(d, needs_label=False)
     start = time.perf_counter()
     problem = d.problem
-    tests = _Tests(Pool.of(problem), len(problem.classes), seed, progress)
+    tests = _Tests(Pool.of(problem), seed, progress)
     pool, names = tests.pool, np.array(problem.features, dtype=object)
     binned = bin_features(pool.X, problem.schema.levels)
     if pool.rounded:
@@ -101,7 +126,7 @@ def feature_shift(d: Domains, seed: int = 0, *, progress: ProgressCallback | Non
             tests.run(binned, tests.rows[pool.y[tests.rows] == code], f"class {code + 1}").assign(
                 label=label, feature=names
             )
-            for code, label in enumerate(problem.classes)
+            for code, label in enumerate(pool.strata)
         ],
         ignore_index=True,
     ).query("permutations > 0")
@@ -117,15 +142,19 @@ def feature_shift(d: Domains, seed: int = 0, *, progress: ProgressCallback | Non
     if (gappy := gaps.any(axis=0)).any():
         marks = bin_features(gaps[:, gappy].astype(np.float64), np.full(gappy.sum(), 2))
         table.loc[gappy, "missing_q"] = q_values(tests.run(marks, tests.rows, "gaps")["p"])
-    table["usefulness"] = usefulness(problem.target.X, problem.target.y, problem.schema.levels)
+    use = usefulness if problem.classes else usefulness_for_number
+    table["usefulness"] = use(problem.target.X, problem.target.y, problem.schema.levels)
     table["shift"] = np.select(
         [table["q"] < LEVEL, table["class_q"] < LEVEL, table["missing_q"] < LEVEL],
         [OVERALL, WITHIN_CLASS, GAPS],
         NO_SHIFT,
     )
 
-    codes = pool.y[:, None].astype(np.float64) + 1
-    labels = bin_features(codes, np.array([len(problem.classes) + 1]))
+    if problem.classes:
+        labels = bin_features(pool.y[:, None] + 1.0, np.array([len(problem.classes) + 1]))
+    else:
+        y = np.concatenate([problem.target.y, [np.nan] * len(problem.unlabelled), problem.source.y])
+        labels = bin_features(y[:, None], np.array([0]))
     balance = tests.run(labels, tests.rows[pool.y[tests.rows] >= 0], "class balance").iloc[0]
     joint_mmd2, joint_p, joint_rows = joint_test(problem, seed)
     if joint_rows < len(pool.y):
@@ -143,18 +172,28 @@ def feature_shift(d: Domains, seed: int = 0, *, progress: ProgressCallback | Non
         joint_mmd2=joint_mmd2,
         joint_p=joint_p,
         balance_p=float(balance["p"]) if balance["permutations"] else float("nan"),
+        label_shift={} if problem.classes else _label_shift(problem, balance),
     )
+
+
+def _label_shift(problem: Problem, test: pd.Series) -> dict[str, float]:
+    if not test["permutations"]:
+        return {}
+    found = {"mmd2": float(test["mmd2"]), "p": float(test["p"])}
+    for domain, rows in (("source", problem.source), ("target", problem.target)):
+        low, middle, high = np.quantile(problem.outcome.decode(rows.y), [0.25, 0.5, 0.75])
+        found |= {f"{domain}_median": float(middle), f"{domain}_spread": float(high - low)}
+    return found
 
 
 class _Tests:
     """Runs families of tests on one pool, and keeps count for the progress callback."""
 
-    def __init__(
-        self, pool: Pool, n_classes: int, seed: int, progress: ProgressCallback | None
-    ) -> None:
+    def __init__(self, pool: Pool, seed: int, progress: ProgressCallback | None) -> None:
         self.pool, self.stopped = pool, False
         self.notes: list[str] = []
-        self._seed, self._progress, self._n_classes, self._done = seed, progress, n_classes, 0
+        self._seed, self._progress, self._done = seed, progress, 0
+        self._n_classes = len(pool.strata)
         smaller, larger = sorted(map(np.flatnonzero, (pool.in_target, ~pool.in_target)), key=len)
         if len(smaller) > _MOST_IN_SMALLER_DOMAIN:
             self.notes.append(

@@ -1,6 +1,7 @@
 """Both domains in one table, as the shift tests take them."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -15,6 +16,9 @@ class Pool:
 
     X: Floats
     y: Ints
+    """The class or, of a number, the band among both domains' labels."""
+    strata: list[Any]
+    """Their names."""
     groups: Ints
     in_target: Bools
     rounded: dict[int, tuple[float, float]]
@@ -26,9 +30,11 @@ class Pool:
         own_groups = -1 - np.arange(len(unlabelled))
         X = np.vstack([target.X, unlabelled, source.X])
         in_target = np.arange(len(X)) < len(target) + len(unlabelled)
+        y = np.concatenate([target.y, source.y])
         return cls(
             X,
-            np.concatenate([target.y, np.full(len(unlabelled), -1), source.y]),
+            np.insert(problem.outcome.strata(y), len(target), np.full(len(unlabelled), -1)),
+            problem.outcome.stratum_names(y),
             np.concatenate([target.groups, own_groups, source.groups]),
             in_target,
             unify_roundings(X, in_target, problem.schema.levels),

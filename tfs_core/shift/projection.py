@@ -23,7 +23,7 @@ _FURTHEST = 8.0
 class Projection(Result):
     table: pd.DataFrame
     """A row per point: `domain` ("source" or "target"), `position` in that domain's table,
-    `label` (text; a gap if it has none), `x` and `y`."""
+    `label` (the class or band as text; a gap if it has none), `x` and `y`."""
     explained: list[float]
     """Each axis's share of the variance."""
     leading: list[list[str]]
@@ -51,8 +51,9 @@ def project(
 
     unlabelled = np.setdiff1d(np.arange(len(d.target)), problem.target.positions)
     rows = _sample(len(d.target), most, stream(seed, "projection", "target"))
+    strata, y = problem.outcome.strata, np.concatenate([problem.target.y, problem.source.y])
     X_target = np.vstack([prepared.target.X, prepared.unlabelled])[rows]
-    y_target = np.concatenate([prepared.target.y, np.full(len(unlabelled), -1)])[rows]
+    y_target = np.concatenate([strata(prepared.target.y, y), np.full(len(unlabelled), -1)])[rows]
     positions = np.concatenate([prepared.target.positions, unlabelled])[rows]
 
     sizes, levels = [len(shown), len(rows)], prepared.schema.levels
@@ -61,12 +62,12 @@ def project(
     X = X.clip(-_FURTHEST, _FURTHEST)
     points, axes, explained = _principal_plane(X, np.repeat(0.5 / np.array(sizes), sizes))
 
-    names = np.array([*map(str, problem.classes), None], dtype=object)
+    names = np.array([*map(str, problem.outcome.stratum_names(y)), None], dtype=object)
     table = pd.DataFrame(
         {
             "domain": np.repeat(["source", "target"], sizes),
             "position": np.concatenate([prepared.source.positions, positions]),
-            "label": names[np.concatenate([prepared.source.y, y_target])],
+            "label": names[np.concatenate([strata(prepared.source.y, y), y_target])],
             "x": points[:, 0],
             "y": points[:, 1],
         }

@@ -4,6 +4,7 @@ import numpy as np
 from scipy.stats import rankdata
 
 from tfs_core.arrays import Floats, Ints
+from tfs_core.problem.association import explained_ranks
 
 
 def usefulness(X: Floats, y: Ints, levels: Ints) -> Floats:
@@ -25,6 +26,16 @@ def usefulness(X: Floats, y: Ints, levels: Ints) -> Floats:
         rows = known[:, feature]
         found[feature] = _cramers_v2(X[rows, feature], members[:, rows])
     return found.clip(0, 1)
+
+
+def usefulness_for_number(X: Floats, y: Floats, levels: Ints) -> Floats:
+    """The share of the label's rank variance that each feature explains, less what chance gives."""
+    if len(np.unique(y)) < 2:
+        return np.full(X.shape[1], np.nan)
+    explained, freedom = explained_ranks(X, y, levels)
+    free = (~np.isnan(X)).sum(axis=0) - 1
+    found = 1 - (1 - explained) * free / np.maximum(free - freedom, 1)
+    return np.where(free > freedom, found.clip(0, 1), 0.0)
 
 
 def _cramers_v2(codes: Floats, members: Floats) -> float:

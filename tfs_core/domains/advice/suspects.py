@@ -5,6 +5,7 @@ import pandas as pd
 from scipy.special import chdtrc
 
 from tfs_core.arrays import Bools, Floats, Ints
+from tfs_core.problem.association import explained_ranks
 
 _MISSING_CODES = (0, -1, -9, -99, -999, -9999, -99999, 99, 999, 9999, 99999, 999999)
 
@@ -72,15 +73,10 @@ def settles_number(X: Floats, y: Floats, levels: Ints) -> tuple[Floats, Bools]:
     """The same for a number: the share of its ranks' variance that a column's ranks explain."""
     if len(y) < 10 or not np.ptp(y):
         return np.full(X.shape[1], np.nan), np.zeros(X.shape[1], dtype=bool)
-    ranks, own = _centred_ranks(X), _centred_ranks(y)[:, 0]
-    explained = (own @ ranks) ** 2 / np.maximum((ranks**2).sum(axis=0), 1e-12)
-    freedom = np.ones(X.shape[1])
-    for column in np.flatnonzero(levels):
-        codes = np.unique(X[:, column], return_inverse=True)[1]
-        explained[column] = (np.bincount(codes, own) ** 2 / np.bincount(codes)).sum()
-        freedom[column] = max(1, codes.max())
-    explained /= own @ own
-    return explained, chdtrc(freedom, (len(y) - 1) * explained) < 0.01 / X.shape[1]
+    explained, freedom = explained_ranks(X, y, levels)
+    return explained, chdtrc(
+        freedom, ((~np.isnan(X)).sum(axis=0) - 1) * explained
+    ) < 0.01 / X.shape[1]
 
 
 def _centred_ranks(X: Floats) -> Floats:
