@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from tfs_core.learners.registry import LEARNERS, REGRESSORS
-from tfs_core.swarm.registry import FITNESSES
+from tfs_core.swarm.registry import FITNESSES, NUMBER_FITNESSES
 
 Decorator = Callable[[Any], Any]
 
@@ -49,7 +49,11 @@ classifier = click.option(
     default="nb",
     help=f"One of {', '.join(LEARNERS)}; for a number {', '.join(REGRESSORS)}.",
 )
-fitness = click.option("--fitness", default="knn", help=f"The swarm's: {', '.join(FITNESSES)}.")
+fitness = click.option(
+    "--fitness",
+    default="knn",
+    help=f"The swarm's: {', '.join(FITNESSES)}; for a number {', '.join(NUMBER_FITNESSES)}.",
+)
 n_jobs = click.option("--n-jobs", default=1, help="Cores to use; -1 for all.")
 as_json = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 

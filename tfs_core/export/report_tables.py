@@ -27,6 +27,7 @@ _HEADINGS = {
     **{"auc": "AUC", "low": "95% from", "high": "to", "p": "p", "q": "q", "p_holm": "p (Holm)"},
     **{"balanced_accuracy": "Bal. accuracy", "average_precision": "Avg. precision"},
     **{"mmd2": "MMD²", "knn": "1-NN", "svm": "SVM", "nb": "NB", "target_only": "Target-only AUC"},
+    **{"knn_r2": "R² of 5-NN", "linear_r2": "R² of ridge"},
     "n_features": "Features",
 }
 
@@ -73,6 +74,8 @@ def _summary(result: Result) -> pd.DataFrame | None:
             threshold = result.settings.get("threshold")
             threshold = 0.5 if threshold is None else threshold
             return result.at_threshold(threshold).rename_axis(f"at a threshold of {threshold:g}")
+        case SwarmEvaluation(outcome="number"):
+            return result.table.rename(columns={"knn": "knn_r2", "linear": "linear_r2"})
         case LabelCurve() | SwarmEvaluation() | SwarmSurvey():
             return result.table.drop(columns="features", errors="ignore")
         case Reproduction():

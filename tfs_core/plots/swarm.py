@@ -8,7 +8,7 @@ import plotly.graph_objects as go
 
 from tfs_core.plots import theme
 from tfs_core.swarm.holdout import SUBSETS, SwarmEvaluation
-from tfs_core.swarm.registry import CLASSIFIERS, FITNESSES
+from tfs_core.swarm.registry import fitness_kind, fitnesses_for, judges
 from tfs_core.swarm.result import SwarmResult
 from tfs_core.swarm.survey import SwarmSurvey
 
@@ -24,7 +24,8 @@ _PARTS = {
 
 def figures(result: SwarmResult | SwarmEvaluation | SwarmSurvey) -> dict[str, go.Figure]:
     if isinstance(result, SwarmEvaluation):
-        return {"Held-out accuracy": held_out_accuracy(result)} if result.selections else {}
+        title = "Held-out R²" if result.outcome == "number" else "Held-out accuracy"
+        return {title: held_out_accuracy(result)} if result.selections else {}
     if isinstance(result, SwarmSurvey):
         both = {"Selection frequency": selection_frequency, "Time per search": search_times}
         return {title: draw(result) for title, draw in both.items() if len(result.table)}
@@ -169,20 +170,24 @@ def selection_against_shift(
 
 def held_out_accuracy(result: SwarmEvaluation) -> go.Figure:
     """The swarm's subset beside the two controls. Whiskers span the runs."""
+    names = list(judges(result.outcome))
+    model, score, digits = "Classifier", "accuracy", ".0%"
+    axis = {"range": [0, 1.1], "tickformat": digits, "dtick": 0.25}
+    if result.outcome == "number":
+        model, score, digits = "Regressor", "R²", ".2f"
+        low = min(0, result.runs[names].min(axis=None))
+        axis = {"range": [1.05 * low, 1.1 - 0.1 * low], "zeroline": True}
     figure = theme.figure(
-        "Classifier, trained on the source",
-        "Held-out target accuracy",
-        320,
-        yaxis={"range": [0, 1.1], "tickformat": ".0%", "dtick": 0.25},
+        f"{model}, trained on the source", f"Held-out target {score}", 320, yaxis=axis
     )
-    titles = [FITNESSES[name].title for name in CLASSIFIERS]
+    titles = [fitness_kind(name, result.outcome).title for name in names]
     styles = (
         (theme.translucent(theme.ACCENT, 0.8), ""),
         (theme.translucent(theme.NEUTRAL, 0.45), ""),
         (theme.translucent(theme.NEUTRAL, 0.4), "/"),
     )
     for subset, (colour, pattern) in zip(SUBSETS, styles, strict=True):
-        runs = result.runs.loc[result.runs["subset"] == subset, list(CLASSIFIERS)]
+        runs = result.runs.loc[result.runs["subset"] == subset, names]
         mean = runs.mean()
         spans = {"array": runs.max() - mean, "arrayminus": mean - runs.min()}
         figure.add_bar(
@@ -191,15 +196,15 @@ def held_out_accuracy(result: SwarmEvaluation) -> go.Figure:
             name=subset.capitalize(),
             marker={"color": colour, "pattern": {"shape": pattern, "solidity": 0.15}},
             error_y=spans | {"visible": len(runs) > 1, "thickness": 1.5, "color": theme.NEUTRAL},
-            hovertemplate="%{y:.1%}",
+            hovertemplate=f"%{{y:{digits}}}",
             offsetgroup=subset,
         )
         # Above the whisker, where neither it nor a pattern crosses the figure.
         figure.add_scatter(
             x=titles,
-            y=runs.max(),
+            y=runs.max().clip(lower=0),
             mode="text",
-            text=[f"{value:.0%}" for value in mean],
+            text=[format(value, digits) for value in mean],
             textposition="top center",
             offsetgroup=subset,
             showlegend=False,
@@ -221,7 +226,7 @@ def selection_frequency(result: SwarmSurvey) -> go.Figure:
     )
     return figure.add_heatmap(
         z=shown.to_numpy(),
-        x=[FITNESSES[name].title for name in shown.columns],
+        x=[fitness_kind(name, result.outcome).title for name in shown.columns],
         zmin=0,
         zmax=1,
         xgap=2,
@@ -236,11 +241,11 @@ def search_times(result: SwarmSurvey) -> go.Figure:
     """Each search's time against the size of its subset."""
     figure = theme.figure("Seconds", "Features selected", showlegend=True)
     for fitness, searches in result.table.groupby("fitness", sort=False):
-        index = list(FITNESSES).index(str(fitness))
+        index = list(fitnesses_for(result.outcome)).index(str(fitness))
         figure.add_scatter(
             x=searches["seconds"],
             y=searches["n_features"],
-            name=FITNESSES[str(fitness)].title,
+            name=fitness_kind(str(fitness), result.outcome).title,
             mode="markers",
             marker={
                 "color": theme.series_colour(index),

@@ -18,7 +18,7 @@ from tfs_core.randomness import stream
 from tfs_core.swarm.discrepancy import LARGEST_MMD, JointMMD
 from tfs_core.swarm.options import SwarmOptions
 from tfs_core.swarm.pso import Fitness
-from tfs_core.swarm.registry import FITNESSES
+from tfs_core.swarm.registry import fitness_kind, suited_fitness
 from tfs_core.swarm.remembered import Remembered
 from tfs_core.swarm.space import Space, scale_to_unit
 
@@ -71,6 +71,12 @@ class SwarmFitness:
             check_count("n_jobs", n_jobs)
         check_problem(problem, options)
         self.notes: list[str] = []
+        self.name = suited_fitness(options.fitness, problem.outcome.kind)
+        if self.name != options.fitness:
+            self.notes.append(
+                f"The fitness {options.fitness} is for another kind of outcome, so the nearest "
+                f"for this one was used: {self.name}."
+            )
         self.weights = options.part_weights
         space = scale_to_unit(problem)[0]
         self._n_features = len(problem.features)
@@ -150,7 +156,7 @@ class SwarmFitness:
     def _penalties(
         self, space: Space, options: SwarmOptions, seed: int, n_jobs: int
     ) -> dict[int, Fitness]:
-        kind = FITNESSES[options.fitness]
+        kind = fitness_kind(options.fitness, space.outcome.kind)
         if kind.is_classifier and any(self.weights[:2]):
             space, notes = sample_for_classifier(space, options.fitness, options.max_rows, seed)
             self.notes += notes
@@ -177,14 +183,16 @@ def check_problem(problem: Problem, options: SwarmOptions) -> None:
     source_weight, target_weight, mmd_weight = options.part_weights
     if not len(problem.source):
         raise InputError("The swarm needs source rows, and none is usable: give a source.")
-    if target_weight and len(np.unique(problem.target.y)) < 2:
+    enough = problem.outcome.has_enough
+    varied = "of two classes" if problem.classes else "whose numbers differ"
+    if target_weight and not enough(problem.target.y):
         raise InputError(
-            "The swarm's target penalty needs labelled target rows of two classes: label some, or "
+            f"The swarm's target penalty needs labelled target rows {varied}: label some, or "
             "give the target a weight of 0, as in weights (0.2, 0, 0.8)."
         )
-    if source_weight and len(np.unique(problem.source.y)) < 2:
+    if source_weight and not enough(problem.source.y):
         raise InputError(
-            "The swarm's source penalty needs source rows of two classes: add some, or give the "
+            f"The swarm's source penalty needs source rows {varied}: add some, or give the "
             "source a weight of 0."
         )
     if mmd_weight and sum(mmd_sizes(problem, options)) > _MOST_MMD_ROWS:
@@ -211,15 +219,21 @@ def sample_for_classifier(
     space: Space, fitness: str, max_rows: int, seed: int
 ) -> tuple[Space, list[str]]:
     """Cut large domains down to what a classifier can take, and say so."""
-    limits = row_limits(fitness, max_rows, len(space.variance), space.schema.n_classes)
-    samples, notes = [], []
+    limits = row_limits(
+        suited_fitness(fitness, space.outcome.kind),
+        max_rows,
+        len(space.variance),
+        space.schema.width,
+    )
+    samples, notes, title = [], [], fitness_kind(fitness, space.outcome.kind).title
+    kept = "the classes'" if space.classes else "the labels'"
     for domain, limit in zip(space.DOMAINS, limits, strict=True):
         rows = space.rows(domain)
         rng = stream(seed, "swarm rows", domain)
         samples.append(rows.take(sample_rows(space.outcome.strata(rows.y), limit, rng)))
         if len(rows) > limit:
             notes.append(
-                f"{FITNESSES[fitness].title} uses a seeded sample of {limit:,} of the "
-                f"{len(rows):,} {domain} rows, in the classes' proportions."
+                f"{title} uses a seeded sample of {limit:,} of the "
+                f"{len(rows):,} {domain} rows, in {kept} proportions."
             )
     return replace(space, source=samples[0], target=samples[1]), notes

@@ -19,7 +19,8 @@ from tfs_core.randomness import stream
 from tfs_core.result import Result, traced
 from tfs_core.swarm.fitness import sample_for_classifier
 from tfs_core.swarm.options import SwarmOptions
-from tfs_core.swarm.registry import CLASSIFIERS, FITNESSES
+from tfs_core.swarm.registry import fitness_kind, judges, suited_fitness
+from tfs_core.swarm.regression import RegressorError
 from tfs_core.swarm.result import SwarmResult
 from tfs_core.swarm.search import search_swarm
 from tfs_core.swarm.space import scale_to_unit
@@ -32,23 +33,30 @@ _RANDOM_SUBSETS = 10
 @dataclass(frozen=True, kw_only=True, eq=False)
 class SwarmEvaluation(Result):
     table: pd.DataFrame
-    """Indexed by `SUBSETS`: the mean accuracy of knn, svm and nb, and share_of_features."""
+    """Indexed by `SUBSETS`: the mean accuracy of knn, svm and nb, and share_of_features.
+    For a number, the R² of knn and linear."""
     runs: pd.DataFrame
     """The same for each run, with its test_rows, and its search's iterations and seconds."""
     selections: list[list[str]]
     """The features that each run selected."""
+    outcome: str = "class"
 
     @property
     def summary(self) -> str:
         if not self.selections:
             return "Stopped before the first run ended."
-        judge = self.settings["fitness"] if self.settings["fitness"] in CLASSIFIERS else "knn"
-        swarm, everything, random = self.table[judge]
+        judge = suited_fitness(self.settings["fitness"], self.outcome)
+        judge = judge if judge in judges(self.outcome) else "knn"
+        is_number = self.outcome == "number"
+        swarm, everything, random = (
+            format(v, ".2f" if is_number else ".0%") for v in self.table[judge]
+        )
+        does = f"has an R² of {swarm}" if is_number else f"is right {swarm} of the time"
         count = len(self.selections)
         return (
             f"On {self.runs['test_rows'].mean():,.0f} held-out target rows, "
-            f"{FITNESSES[judge].title} is right {swarm:.0%} of the time with the swarm's features, "
-            f"{everything:.0%} with all features and {random:.0%} with a random subset as large "
+            f"{fitness_kind(judge, self.outcome).title} {does} with the swarm's features, "
+            f"{everything} with all features and {random} with a random subset as large "
             f"({'one run' if count == 1 else f'mean of {count} runs'})."
         )
 
@@ -64,7 +72,7 @@ def evaluate_swarm(
     progress: ProgressCallback | None = None,
     **options: Any,
 ) -> SwarmEvaluation:
-    """Held-out accuracy of the swarm's features, beside all features and a random subset.
+    """Held-out accuracy, or R², of the swarm's features, beside all features and a random subset.
 
     Each run splits both domains 70/30, selects on the 70s, trains on the source's 30 and scores
     on the target's 30. `options` are those of `run_swarm`. A stop keeps the finished runs.
@@ -76,7 +84,7 @@ def evaluate_swarm(
     done: list[HeldOutRun] = []
 
     def result() -> SwarmEvaluation:
-        columns = [*CLASSIFIERS, "share_of_features"]
+        columns = [*judges(d.outcome.kind), "share_of_features"]
         tables = [run.table.assign(run=number) for number, run in enumerate(done)]
         by_run = pd.concat(tables or [pd.DataFrame(columns=["subset", *columns])])
         return SwarmEvaluation(
@@ -87,6 +95,7 @@ def evaluate_swarm(
             table=by_run.groupby("subset", sort=False)[columns].mean(),
             runs=by_run.reset_index(drop=True),
             selections=[run.features for run in done],
+            outcome=d.outcome.kind,
         )
 
     def report(step: Progress) -> bool:
@@ -133,9 +142,12 @@ def hold_out_once(
         target=replace(test, X=scaling.apply(test.X)),
     )
     notes, columns = list(search.notes), {}
-    for name in CLASSIFIERS:
+    for name in judges(problem.outcome.kind):
         sampled, said = sample_for_classifier(space, name, options.max_rows, seed)
-        columns[name] = 1 - FITNESSES[name].penalty(sampled, "target", seed)(subsets)
+        error = fitness_kind(name, problem.outcome.kind).penalty(sampled, "target", seed)
+        columns[name] = (
+            error.scores(subsets) if isinstance(error, RegressorError) else 1 - error(subsets)
+        )
         notes += said
     columns["share_of_features"] = subsets.sum(axis=1) / len(search.candidates)
     names = pd.Index(SUBSETS, name="subset").repeat([1, 1, _RANDOM_SUBSETS])
@@ -146,17 +158,20 @@ def hold_out_once(
 
 def split_domains(problem: Problem, seed: int) -> tuple[Problem, Rows, Rows]:
     """What the swarm may see, the source rows to train on, and the target rows to test on."""
-    problem.require_labels("Held-out accuracy")
+    problem.require_labels("Held-out accuracy" if problem.classes else "A held-out R²")
 
     def held_out(rows: Rows, domain: str) -> Bools:
-        return stratified_share(rows.y, rows.groups, _HELD_OUT, stream(seed, "swarm split", domain))
+        rng = stream(seed, "swarm split", domain)
+        return stratified_share(problem.outcome.strata(rows.y), rows.groups, _HELD_OUT, rng)
 
     rest, test = problem.hold_out(held_out(problem.target, "target"))
     trains = held_out(rest.source, "source")
-    if not len(test) or len(np.unique(rest.source.y[trains])) < 2:
+    testable = len(test) if problem.classes else problem.outcome.has_enough(test.y)
+    if not (testable and problem.outcome.has_enough(rest.source.y[trains])):
+        least = "two rows, or groups, of each of two classes"
         raise InputError(
-            "There are too few rows to hold out 30% of each domain: give at least two rows, or "
-            "groups, of each of two classes in both."
+            "There are too few rows to hold out 30% of each domain: give at least "
+            f"{least if problem.classes else 'ten rows, or groups, with different labels'} in both."
         )
     return rest.with_source(~trains), rest.source.take(trains), test
 

@@ -12,7 +12,7 @@ import numpy as np
 
 from tfs_core.errors import InputError, check_choice, check_count, check_share
 from tfs_core.swarm.pso import Flight
-from tfs_core.swarm.registry import FITNESSES, PRESETS, get_preset
+from tfs_core.swarm.registry import FITNESSES, NUMBER_FITNESSES, PRESETS, get_preset
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,7 @@ class SwarmOptions(Flight):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        check_choice("fitness", self.fitness, FITNESSES)
+        check_choice("fitness", self.fitness, FITNESSES | NUMBER_FITNESSES)
         check_choice("preset", self.preset, PRESETS)
         check_count("max_rows", self.max_rows, least=10)
         if self.min_features is not None:

@@ -1,4 +1,4 @@
-"""The six fitnesses, and the paper's presets for them."""
+"""The paper's six fitnesses and its presets for them, and their counterparts for a number."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -8,6 +8,7 @@ from tfs_core.swarm.margins import MarginError
 from tfs_core.swarm.measures import f1_penalty, f2_penalty, f3_penalty
 from tfs_core.swarm.neighbours import NeighbourError
 from tfs_core.swarm.pso import Fitness
+from tfs_core.swarm.regression import LinearError, NearestError, c1_penalty, c2_penalty
 from tfs_core.swarm.space import Domain, Space
 
 
@@ -17,18 +18,47 @@ class FitnessKind:
     penalty: Callable[[Space, Domain, int], Fitness]
     """Makes one domain's penalty, from 0 to 1, given a seed."""
     is_classifier: bool = False
-    """A classifier is dear: it works on a sample of large domains, and its values are kept."""
+    """A model is dear: it works on a sample of large domains, and its values are kept."""
+    counterpart: str = "knn"
+    """The nearest fitness for the other kind of outcome."""
 
 
 FITNESSES = {
-    "f1": FitnessKind("F1", f1_penalty),
-    "f2": FitnessKind("F2", f2_penalty),
-    "f3": FitnessKind("F3", f3_penalty),
+    "f1": FitnessKind("F1", f1_penalty, counterpart="c1"),
+    "f2": FitnessKind("F2", f2_penalty, counterpart="c2"),
+    "f3": FitnessKind("F3", f3_penalty, counterpart="c1"),
     "knn": FitnessKind("1-NN", NeighbourError, is_classifier=True),
-    "svm": FitnessKind("Linear SVM", MarginError, is_classifier=True),
-    "nb": FitnessKind("Naive Bayes", BayesError, is_classifier=True),
+    "svm": FitnessKind("Linear SVM", MarginError, is_classifier=True, counterpart="linear"),
+    "nb": FitnessKind("Naive Bayes", BayesError, is_classifier=True, counterpart="linear"),
 }
-CLASSIFIERS = tuple(name for name, kind in FITNESSES.items() if kind.is_classifier)
+NUMBER_FITNESSES = {
+    "c1": FitnessKind("C1", c1_penalty, counterpart="f1"),
+    "c2": FitnessKind("C2", c2_penalty, counterpart="f2"),
+    "knn": FitnessKind("5-NN", NearestError, is_classifier=True),
+    "linear": FitnessKind("Ridge", LinearError, is_classifier=True, counterpart="svm"),
+}
+
+
+def fitnesses_for(outcome: str) -> dict[str, FitnessKind]:
+    return NUMBER_FITNESSES if outcome == "number" else FITNESSES
+
+
+def suited_fitness(name: str, outcome: str) -> str:
+    """The fitness that `name` stands for, where the outcome is "class" or "number"."""
+    own = fitnesses_for(outcome)
+    return name if name in own else (FITNESSES | NUMBER_FITNESSES)[name].counterpart
+
+
+def fitness_kind(name: str, outcome: str) -> FitnessKind:
+    return fitnesses_for(outcome)[suited_fitness(name, outcome)]
+
+
+def judges(outcome: str) -> tuple[str, ...]:
+    """The fitnesses that are models, and so can judge a subset on held-out rows."""
+    return tuple(name for name, kind in fitnesses_for(outcome).items() if kind.is_classifier)
+
+
+CLASSIFIERS = judges("class")
 
 
 @dataclass(frozen=True)
@@ -55,5 +85,5 @@ PRESETS = {
 
 
 def get_preset(name: str, fitness: str) -> Preset:
-    """A fitness for which the paper has none takes kNN's."""
-    return PRESETS[name].get(fitness, PRESETS[name]["knn"])
+    """A fitness for which the paper has none takes its counterpart's, or else kNN's."""
+    return PRESETS[name].get(suited_fitness(fitness, "class"), PRESETS[name]["knn"])

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from tfs_core.arrays import Bools, Floats, Ints
 from tfs_core.result import Result
-from tfs_core.swarm.registry import FITNESSES
+from tfs_core.swarm.registry import fitness_kind
 from tfs_core.wording import counted
 
 _ENDINGS = {
@@ -37,10 +37,11 @@ class SwarmResult(Result):
     replay_bits: NDArray[np.uint8]
     """Per kept iteration, the packed subsets of each particle and then of the best so far."""
     replay_values: Floats
+    outcome: str = "class"
 
     @property
     def summary(self) -> str:
-        title = FITNESSES[self.settings["fitness"]].title
+        title = fitness_kind(self.settings["fitness"], self.outcome).title
         found = int(self.history["iteration"].iloc[self.history["best"].argmin()])
         ending = _ENDINGS[self.ended_by].format(
             counted(len(self.history), "iteration"), found=found

@@ -26,6 +26,11 @@ _ONE_FEATURE_NOTE = (
     "F1 and F3 see only the best single feature (F3: of each pair of classes), so the MMD term "
     "alone picks the others, and takes no account of the label."
 )
+_ONE_FEATURE_NOTES = {
+    "f1": _ONE_FEATURE_NOTE,
+    "f3": _ONE_FEATURE_NOTE,
+    "c1": "C1 sees only the best single feature, so the MMD term alone picks the others.",
+}
 
 
 @traced
@@ -50,7 +55,8 @@ def run_swarm(
 ) -> SwarmResult:
     """Select the features that serve both domains, looking at every row.
 
-    `fitness` is a complexity measure (f1, f2, f3) or a classifier's error (knn, svm, nb).
+    `fitness` is a complexity measure (f1, f2, f3) or a classifier's error (knn, svm, nb); for a
+    number c1, c2, or a regressor's (knn, linear).
     `weights` are those of the source penalty, the target penalty and the MMD. `min_features` is
     the least share of the features. Either, if None, comes from the paper's `preset` for that
     fitness (gas or tox171).
@@ -113,6 +119,7 @@ class _Record:
     ) -> None:
         self._fitness, self._settings, self._started = fitness, settings, started
         self._candidates = problem.feature_names(fitness.usable)
+        self._outcome = problem.outcome.kind
         self._rows: list[tuple[float, ...]] = []
         self._frames: list[tuple[int, NDArray[np.uint8], Floats]] = []
         # Most happens early, so the gaps between kept iterations grow.
@@ -135,16 +142,18 @@ class _Record:
         earlier = [frame for frame in self._frames if frame[0] < last.iteration]
         iterations, bits, values = zip(*earlier, _frame(last), strict=True)
         columns = ["iteration", "best", "mean", "diversity", *PARTS, "n_features"]
-        sees_one = self._settings["fitness"] in ("f1", "f3")
+        sees_one = self._fitness.name in _ONE_FEATURE_NOTES
         return SwarmResult(
             settings=self._settings,
-            notes=self._fitness.notes + [_ONE_FEATURE_NOTE] * sees_one,
+            notes=self._fitness.notes
+            + ([_ONE_FEATURE_NOTES[self._fitness.name]] if sees_one else []),
             finished=ended_by != "stopped",
             seconds=time.perf_counter() - self._started,
             features=[self._candidates[index] for index in np.flatnonzero(last.best)],
             fitness=last.best_value,
             history=pd.DataFrame(self._rows, columns=columns),
             ended_by=ended_by,
+            outcome=self._outcome,
             candidates=self._candidates,
             replay_iterations=np.array(iterations),
             replay_bits=np.array(bits),

@@ -18,6 +18,7 @@ from tfs_core.progress import Progress, ProgressCallback, should_stop
 from tfs_core.result import Result, traced
 from tfs_core.swarm.fitness import check_problem
 from tfs_core.swarm.options import SwarmOptions
+from tfs_core.swarm.registry import suited_fitness
 from tfs_core.swarm.search import search_swarm
 
 _COLUMNS = ["fitness", "seed", "value", "n_features", "iterations", "seconds"]
@@ -29,6 +30,7 @@ class SwarmSurvey(Result):
     """A row per search. Values of different fitnesses cannot be compared."""
     frequency: pd.DataFrame
     """Features by fitnesses, the most chosen first: the share of searches that selected each."""
+    outcome: str = "class"
 
     @property
     def summary(self) -> str:
@@ -56,7 +58,8 @@ def survey_swarms(
 ) -> SwarmSurvey:
     """`run_swarm` with each fitness and the seeds `seed`, `seed` + 1 and so on, `runs` in all.
 
-    `options` are those of `run_swarm`. A stop keeps the finished searches.
+    `options` are those of `run_swarm`. A fitness for the other kind of outcome stands for its
+    counterpart. A stop keeps the finished searches.
     """
     check_domains(d)
     check_count("runs", runs)
@@ -65,6 +68,8 @@ def survey_swarms(
     if not names:
         raise InputError("No fitness was chosen: choose at least one.")
     problem, started = d.problem, time.perf_counter()
+    asked = [SwarmOptions.of(**options | {"fitness": name}).fitness for name in names]
+    names = list(dict.fromkeys(suited_fitness(name, d.outcome.kind) for name in asked))
     variants = [SwarmOptions.of(**options | {"fitness": name}) for name in names]
     for variant in variants:
         check_problem(problem, variant)
@@ -84,6 +89,7 @@ def survey_swarms(
             finished=len(rows) == total,
             seconds=time.perf_counter() - started,
             table=table,
+            outcome=d.outcome.kind,
             frequency=frequency.iloc[np.argsort(-frequency.sum(axis=1).to_numpy(), kind="stable")],
         )
 
