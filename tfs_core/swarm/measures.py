@@ -22,24 +22,29 @@ from tfs_core.errors import InputError, check_choice
 from tfs_core.problem.encoding import Encoding
 from tfs_core.swarm.kernels.measures import UNITS, first_selected, sum_selected
 from tfs_core.swarm.pso import Fitness
+from tfs_core.swarm.regression import correlation_penalties
 from tfs_core.swarm.space import Domain, Space
 
 MEASURES = ("f1", "f2", "f3")
+_FOR_A_NUMBER = {"c1": np.min, "c2": np.mean}
 
 
 def complexity(X: ArrayLike, y: ArrayLike, measure: str = "f1") -> float:
     """How hard the classes `y` are to tell apart by the columns of `X`. Lower is easier.
 
+    The measures c1 and c2 say the same of a number `y`.
     Text columns are categories, gaps take the median or the commonest category, and rows without
     a label are left out. A constant column is ignored; with no other, every measure is 1.
 
     >>> round(complexity([[0], [1], [2], [3], [2], [3], [4], [5]], list("aaaabbbb"), "f1"), 4)
     0.5556
     """
-    check_choice("measure", measure, MEASURES)
-    X, y, levels = _encode(X, y)
-    if not np.ptp(X, axis=0).any():
+    check_choice("measure", measure, [*MEASURES, *_FOR_A_NUMBER])
+    X, y, levels = _encode(X, y, measure in _FOR_A_NUMBER)
+    if not (varies := np.ptp(X, axis=0) > 0).any():
         return 1.0
+    if measure in _FOR_A_NUMBER:
+        return float(_FOR_A_NUMBER[measure](correlation_penalties(X, y * 1.0, levels)[varies]))
     if measure == "f2":
         return float(overlap_lengths(X, y, levels).sum())
     table = fisher_penalties(X, y, levels) if measure == "f1" else overlap_shares(X, y, levels)
@@ -119,10 +124,12 @@ def _best_selected(table: Floats) -> Fitness:
     return lambda subsets: first_selected(subsets, order, ascending, np.empty(len(subsets)))
 
 
-def _encode(X: ArrayLike, y: ArrayLike) -> tuple[Floats, Ints, Ints]:
-    """The labelled rows without gaps, their class codes, and each column's number of categories."""
+def _encode(X: ArrayLike, y: ArrayLike, is_number: bool) -> tuple[Floats, Ints, Ints]:
+    """The labelled rows without gaps, their codes (a number's rise with it), and the levels."""
     try:
-        frame, labels = pd.DataFrame(X).infer_objects(), pd.factorize(pd.Series(y))[0]
+        frame, given = pd.DataFrame(X).infer_objects(), pd.Series(y)
+        given = pd.to_numeric(given, errors="coerce") if is_number else given
+        labels = pd.factorize(given, sort=is_number)[0]
     except (TypeError, ValueError) as error:
         raise InputError("X must be a table and y a single column of labels.") from error
     if len(frame) != len(labels) or frame.shape[1] == 0:
@@ -131,7 +138,8 @@ def _encode(X: ArrayLike, y: ArrayLike) -> tuple[Floats, Ints, Ints]:
             "give at least one feature, and one label for each row."
         )
     if labels.max(initial=0) < 1:
-        raise InputError("A complexity measure needs two classes: give rows of at least two.")
+        needed = "numbers that differ" if is_number else "two classes"
+        raise InputError(f"A complexity measure needs {needed}: give rows of at least two.")
     names = [str(column) for column in range(frame.shape[1])]
     frame = frame.set_axis(names, axis=1)[labels >= 0]
     text = {name for name, kind in frame.dtypes.items() if not pd.api.types.is_numeric_dtype(kind)}
