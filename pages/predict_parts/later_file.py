@@ -27,7 +27,7 @@ class LaterFile:
 
     def predict(self, domains: Domains, file: str, **settings: Any) -> Prediction:
         """`file` is the digest, which tells this file's run from another's."""
-        return predict(domains, self.table.frame, **settings)
+        return predict(domains, self.table, **settings)
 
 
 def draw(domains: Domains) -> LaterFile | None:

@@ -29,7 +29,14 @@ _READING: dict[str, tuple[str, dict[object, str]]] = {
         {",": "Comma", ";": "Semicolon", "tab": "Tab", "|": "Bar", " ": "Space"},
     ),
     "decimal": ("Decimal mark", {".": "Point", ",": "Comma"}),
-    "encoding": ("Encoding", {"utf-8": "UTF-8", "utf-16": "UTF-16", "cp1252": "Windows-1252"}),
+    "encoding": (
+        "Encoding",
+        {"utf-8": "UTF-8", "utf-16": "UTF-16", "cp1252": "Western (Windows-1252)"}
+        | {"cp1250": "Central European", "cp1257": "Baltic", "cp1254": "Turkish"}
+        | {"cp1251": "Cyrillic", "cp1253": "Greek", "cp1255": "Hebrew", "cp1256": "Arabic"}
+        | {"gb18030": "Chinese, simplified", "big5": "Chinese, traditional"}
+        | {"cp932": "Japanese", "cp949": "Korean", "mac-roman": "Western (Mac)"},
+    ),
 }
 
 
@@ -47,9 +54,9 @@ def draw(state: Bench) -> None:
         st.error(plain(refusal), icon=":material/error:")
     if not state.uploads:
         st.caption(
-            "CSV and other delimited text, xlsx, Parquet, ARFF, libsvm or MATLAB. With everything "
-            "in one file, upload it on either side and split it. The target may have few labels, "
-            "or none."
+            "CSV and other delimited text, Excel, ods, Parquet, Stata, SPSS, SAS, ARFF, libsvm or "
+            "MATLAB. With everything in one file, upload it on either side and split it. The "
+            "target may have few labels, or none."
         )
         return
     with st.container(gap="xsmall"):
@@ -112,6 +119,15 @@ def _reading(state: Bench, index: int, name: str, upload: Upload) -> None:
                 placeholder="Guessed",
                 width=150,
                 **bound(f"{option}_{index}", upload.reading.get(option), change),
+            )
+    switches = {"transpose": "Transpose: each column is a sample"} if upload.content else {}
+    if upload.table.doubtful:
+        switches["drop_doubtful"] = "Drop the doubtful rows"
+    with st.container(horizontal=True):
+        for option, label in switches.items():
+            change = partial(state.read_again, name, option)
+            st.toggle(
+                label, **bound(f"{option}_{index}", upload.reading.get(option, False), change)
             )
 
 

@@ -96,7 +96,7 @@ def predict(
     if later is None and not len(d.problem.unlabelled):
         raise InputError("Every target row has a label: name a file to predict with --rows FILE.")
     tell(() if later is None else later.notes)
-    result = run(predict, d, None if later is None else later.frame, **settings)
+    result = run(predict, d, later, **settings)
     deliver(d, result, result.table, as_json, to)
 
 

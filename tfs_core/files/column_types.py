@@ -95,6 +95,14 @@ def read_numbers(
     return Numbers(read, column[is_stray], column[is_word], remarks)
 
 
+def holds_numbers(column: pd.Series) -> bool:
+    """The type of a column that nobody has set: numbers, or else categories."""
+    if column.dtype.kind in "mM" or is_category_type(column.dtype) or not is_readable(column):
+        return False
+    truth_values = pd.api.types.infer_dtype(column) == "boolean"
+    return not (truth_values or is_date(column)) and read_numbers(column).plausible
+
+
 def later_numbers(name: str, column: pd.Series, missing: Collection[Any] = ()) -> Numbers:
     """More rows of a column that is known to hold numbers."""
     if not is_readable(column):

@@ -1,7 +1,7 @@
 """From the arguments of a scikit-learn `fit` to a `Problem`.
 
-Unlike `Domains`, this leaves no column out: an estimator uses what it is given. Types and classes
-are read from the target alone. Some messages hold the words that scikit-learn's checks look for.
+Unlike `Domains`, this leaves no column out: an estimator uses what it is given. Classes are read from
+the target alone. Some messages hold the words that scikit-learn's checks look for.
 """
 
 import warnings
@@ -11,13 +11,15 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from pandas.api.types import is_numeric_dtype
 from scipy.sparse import issparse
 from sklearn.exceptions import DataConversionWarning
 
 from tfs_core.arrays import Floats, Ints, Labels
-from tfs_core.domains.columns import with_columns
+from tfs_core.domains.columns import joined_column, with_columns
 from tfs_core.domains.spelling import column_key, value_key
 from tfs_core.errors import InputError
+from tfs_core.files.column_types import holds_numbers, is_category_type, later_numbers
 from tfs_core.problem.encoding import Encoding, build_problem, category_name
 from tfs_core.problem.outcome import Classes, Number, Outcome
 from tfs_core.problem.problem import Problem
@@ -61,7 +63,15 @@ def as_problem(X: Any, y: Any, source: Any, groups: Any, kind: str = "class") ->
     if groups is not None:
         group_names = _as_column(groups, len(target), "groups", "X")
         group_names = group_names.reindex(range(len(target) + len(source_frame)))
-    categorical = {f for f, dtype in target.dtypes.items() if not _is_number(dtype)}
+    categorical = {
+        name
+        for name, dtype in target.dtypes.items()
+        if not is_numeric_dtype(dtype)
+        and (
+            is_category_type(dtype) or not holds_numbers(joined_column(name, target, source_frame))
+        )
+    }
+    target, source_frame = (_with_numbers(frame, categorical) for frame in (target, source_frame))
     source_frame = _spelled_as(Encoding.of([target], features, categorical), source_frame)
     encoding = Encoding.of([target, source_frame], features, categorical)
     problem = build_problem(
@@ -120,7 +130,20 @@ def _sources(
 def encode_like(encoding: Encoding, X: Any, by_name: bool, method: str) -> Floats:
     """Encode later rows as the training rows of that `method` were."""
     frame = _align(X, list(encoding.features), by_name, "X", method)
-    return encoding.encode(_spelled_as(encoding, frame))
+    categorical = {name for name, level in zip(frame, encoding.levels, strict=True) if level}
+    return encoding.encode(_spelled_as(encoding, _with_numbers(frame, categorical)))
+
+
+def _with_numbers(frame: pd.DataFrame, categorical: set[str]) -> pd.DataFrame:
+    """The other columns as numbers, with a warning of whatever that took."""
+    columns = {}
+    for name, dtype in frame.dtypes.items():
+        if name not in categorical and not is_numeric_dtype(dtype):
+            numbers = later_numbers(name, frame[name])
+            columns[name] = numbers.values
+            for note in numbers.notes(name):
+                warnings.warn(note, UserWarning, stacklevel=4)
+    return with_columns(frame, columns)
 
 
 def _spelled_as(encoding: Encoding, frame: pd.DataFrame) -> pd.DataFrame:
@@ -185,10 +208,6 @@ def _far_apart(problem: Problem) -> list[str]:
 
 def _has_names(X: Any) -> bool:
     return isinstance(X, pd.DataFrame) and all(isinstance(name, str) for name in X.columns)
-
-
-def _is_number(dtype: Any) -> bool:
-    return pd.api.types.is_numeric_dtype(dtype)
 
 
 def _as_frame(X: Any, what: str) -> pd.DataFrame:

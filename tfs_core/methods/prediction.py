@@ -13,7 +13,9 @@ from sklearn.base import clone
 
 from tfs_core.arrays import Bools, Floats, Ints
 from tfs_core.domains.domains import Domains, check_domains
+from tfs_core.domains.passing import unused_as_written
 from tfs_core.errors import InputError, check_choice, check_count, check_share
+from tfs_core.files.table import Table
 from tfs_core.learners.registry import describe_classifier
 from tfs_core.methods.base import TransferMethod
 from tfs_core.methods.calibration import Calibration
@@ -151,7 +153,7 @@ class Prediction(Result):
 @traced
 def predict(
     d: Domains,
-    rows: pd.DataFrame | None = None,
+    rows: pd.DataFrame | Table | None = None,
     method: str = "blend",
     classifier: Any = "nb",
     seed: int = 0,
@@ -171,6 +173,7 @@ def predict(
     model = make_method(method, classifier, seed, **options)
     problem.require_labels("Prediction")
     _check_threshold(d, threshold)
+    rows = unused_as_written(rows, d) if isinstance(rows, Table) else rows
     X, positions, notes = _rows_to_predict(d, rows)
     target = problem.target
     folds = stratified_folds(target.y, target.groups, _FOLDS, 1, stream(seed, "prediction"))[0]
