@@ -97,7 +97,7 @@ def test_warns_that_an_outer_pipeline_skips_the_source():
         ({"source": (X_source[:, :2], y_source)}, "2 features, but the method is expecting 3"),
         ({"source": (X_source, y_source[:5])}, "one value a row"),
         ({"source": (X_source, y_source + 5)}, "'0', '1'.*'5', '6'.*none in common"),
-        ({"source": (np.full((40, 3), "high"), y_source)}, "no number"),
+        ({"source": (np.full((40, 3), "high"), y_source)}, "should hold numbers"),
         ({"X": X[:, 0]}, "shape"),
         ({"X": pd.DataFrame(X, columns=["a", "a", "b"])}, "repeats the column names 'a'"),
         ({"y": np.zeros(30)}, "only one class"),

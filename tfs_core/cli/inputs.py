@@ -72,6 +72,8 @@ _data_options = options.together(
     click.option("--decimal", help="Overrule the guess: . or ,"),
     click.option("--encoding", help="Overrule the guess, as in cp1252."),
     click.option("--header/--no-header", default=None, help="Overrule the guess."),
+    click.option("--transpose", is_flag=True, help="The files have a column for each sample."),
+    click.option("--drop-doubtful", is_flag=True, help="Drop rows that look like units or totals."),
     options.seed,
 )
 
@@ -112,6 +114,8 @@ class Inputs:
     decimal: str | None
     encoding: str | None
     header: bool | None
+    transpose: bool
+    drop_doubtful: bool
     seed: int
 
     def domains(self) -> Domains:
@@ -146,7 +150,8 @@ class Inputs:
     def read(self, path: str) -> Table:
         from tfs_core.files.reading import read_table
 
-        overrides = ("sheet", "delimiter", "decimal", "encoding", "header")
+        overrides = ["sheet", "delimiter", "decimal", "encoding", "header"]
+        overrides += ["transpose", "drop_doubtful"]
         return read_table(path, **{name: getattr(self, name) for name in overrides})
 
     def _from_task(self, task: str) -> Domains:

@@ -12,6 +12,7 @@ from tfs_core.domains.options import Options
 from tfs_core.domains.row_numbers import ROW_NUMBER
 from tfs_core.domains.spelling import unify, value_key
 from tfs_core.errors import InputError
+from tfs_core.files.column_types import later_numbers
 from tfs_core.problem.encoding import category_name
 from tfs_core.wording import listing
 
@@ -177,17 +178,12 @@ def clean_later_rows(
         missing = options.missing.get(name, [])
         if known is None and not missing and types.is_number_type(dtypes[name]):
             continue
-        if not types.is_readable(frame[name]):
-            raise InputError(f"{name!r} holds {types.UNREADABLE}: give one plain value a cell.")
         if known is None:
-            numbers = types.read_numbers(frame[name], missing)
-            if len(numbers.strays) > numbers.values.count():
-                raise InputError(
-                    f"{name!r} should hold numbers, and holds {numbers.strays.iloc[0]!r}: correct "
-                    "the column."
-                )
+            numbers = later_numbers(name, frame[name], missing)
             columns[name] = numbers.values
             notes += numbers.notes(name)
+        elif not types.is_readable(frame[name]):
+            raise InputError(f"{name!r} holds {types.UNREADABLE}: give one plain value a cell.")
         else:
             key = str if name in options.exact else value_key
             spelling = {key(category): category for category in known}

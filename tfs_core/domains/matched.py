@@ -19,6 +19,7 @@ from tfs_core.domains.options import Options
 from tfs_core.domains.row_numbers import row_numbers
 from tfs_core.domains.spelling import unify
 from tfs_core.errors import InputError
+from tfs_core.files.column_types import is_category_type
 from tfs_core.problem.encoding import Encoding, build_problem
 from tfs_core.problem.outcome import NoOutcome
 from tfs_core.wording import counted, listing
@@ -171,7 +172,7 @@ def _declared(frames: Iterable[pd.DataFrame]) -> set[str]:
         name
         for frame in frames
         for name, dtype in zip(frame.columns.tolist(), frame.dtypes, strict=True)
-        if isinstance(dtype, pd.CategoricalDtype) or dtype.kind == "b"
+        if is_category_type(dtype)
     }
 
 

@@ -15,5 +15,5 @@ def unused_as_written(table: Table, d: Domains, also_used: str | None = None) ->
     used += [name for columns in options["edits"].values() for name in columns]
     # As text, a row number would no longer be known for one.
     used += [name for name, reason in d.left_out.items() if reason == ROW_NUMBER]
-    keys = {column_key(name) for name in used if name is not None}
+    keys = {column_key(str(name)) for name in used if name is not None}
     return table.as_written(name for name in table.written if column_key(name) not in keys)

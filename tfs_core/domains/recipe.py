@@ -17,7 +17,9 @@ from tfs_core.domains.domains import Domains
 from tfs_core.domains.edits import edit_tables
 from tfs_core.domains.guessing import guess_label, match_by_position
 from tfs_core.domains.options import check_option_names
+from tfs_core.domains.passing import unused_as_written
 from tfs_core.errors import InputError, check_share
+from tfs_core.files.dates import order_doubt
 from tfs_core.wording import listing
 
 if TYPE_CHECKING:
@@ -85,7 +87,18 @@ def build_domains(tables: Mapping[str, Table], recipe: Recipe) -> Domains:
             )
         notes.append(f"{options['label']!r} was guessed to be the label.")
     options.setdefault("target_name", sides.target_name)
-    return Domains(sides.sources, sides.target, notes=notes, **options)
+    d = Domains(sides.sources, sides.target, notes=notes, **options)
+    return _with_unused_as_written(d, tables, recipe)
+
+
+def _with_unused_as_written(d: Domains, tables: Mapping[str, Table], recipe: Recipe) -> Domains:
+    frames = {name: unused_as_written(table, d, recipe.split_by) for name, table in tables.items()}
+    if all(frames[name] is table.frame for name, table in tables.items()):
+        return d
+    sides = arrange({name: replace(tables[name], frame=frames[name]) for name in tables}, recipe)
+    written = d.replace(source=sides.sources, target=sides.target)
+    # A column that is NA throughout one side must not come back as a feature.
+    return written if written.features == d.features else d
 
 
 def arrange(tables: Mapping[str, Table], recipe: Recipe) -> Sides:
@@ -122,6 +135,8 @@ def arrange(tables: Mapping[str, Table], recipe: Recipe) -> Sides:
     values, frame = frame[column], frame.drop(columns=column)
     if recipe.split_at is not None:
         rows = splitting.rows_from(values, recipe.split_at)
+        if doubt := order_doubt(values):
+            notes.append(f"In {column!r}, {doubt}.")
         if blanks := values.isna().sum():
             notes.append(f"Rows without a value for {column!r} ({blanks:,}) go to the source.")
         earlier, later = (f"{column} {side} {recipe.split_at}" for side in ("before", "from"))

@@ -1,7 +1,7 @@
 """From the arguments of a scikit-learn `fit` to a `Problem`.
 
-Unlike `Domains`, this leaves no column out: an estimator uses what it is given. Classes are read from
-the target alone. Some messages hold the words that scikit-learn's checks look for.
+Unlike `Domains`, this leaves no column out: an estimator uses what it is given. Classes are read
+from the target alone. Some messages hold the words that scikit-learn's checks look for.
 """
 
 import warnings
