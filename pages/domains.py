@@ -29,6 +29,7 @@ if view == "upload":
         choices.draw(state, state.menus)
     elif state.error:
         st.error(plain(state.error), icon=":material/error:")
+        choices.applied(state)
     if not state.uploads and now.task is None:
         st.info("The data loaded before stays in use until you give other files, or forget it.")
     if state.menus is None or state.error:

@@ -7,6 +7,7 @@ from typing import Any
 
 from pages.workbench.menus import Menus
 from tfs_core.domains import (
+    TARGET_TABLE,
     Domains,
     Recipe,
     applicable_options,
@@ -16,6 +17,7 @@ from tfs_core.domains import (
     guess_split_column,
     guess_threshold,
     rows_by_value,
+    unchanged_columns,
 )
 from tfs_core.errors import InputError
 from tfs_core.files import Table, list_sheets, read_table
@@ -35,9 +37,12 @@ class Upload:
     reading: dict[str, Any] = field(default_factory=dict)
 
 
-def _without_label(options: dict[str, Any]) -> dict[str, Any]:
-    of_the_label = ("label", "cuts", "positive", "match_classes")
-    return {name: value for name, value in options.items() if name not in of_the_label}
+_OF_CLASSES = ("cuts", "positive", "match_classes")
+_OF_THE_LABEL = ("label", "outcome", "log", *_OF_CLASSES)
+
+
+def without(entries: dict[str, Any], *names: str) -> dict[str, Any]:
+    return {name: value for name, value in entries.items() if name not in names}
 
 
 @dataclass(eq=False)
@@ -54,6 +59,8 @@ class Bench:
     error: str = ""
     refusals: list[str] = field(default_factory=list)
     """Why files of the last upload could not be read."""
+    notices: list[str] = field(default_factory=list)
+    """What the last upload did about files of the same name."""
     taken: dict[str, int] = field(default_factory=lambda: {SOURCE: 0, TARGET: 0})
     """Counts each uploader's uses, as only a new key empties one."""
 
@@ -69,8 +76,8 @@ class Bench:
         return [name for name, upload in self.uploads.items() if upload.role == role]
 
     def add(self, files: list[tuple[str, bytes]], role: str) -> None:
-        """A target takes the place of the last one, and a source that of its namesake."""
-        self.refusals = []
+        """A target takes the place of the last one; a source only that of a file it corrects."""
+        self.refusals, self.notices = [], []
         self.taken[role] += 1
         for name, content in files:
             try:
@@ -80,16 +87,57 @@ class Bench:
             except InputError as error:
                 self.refusals.append(str(error))
                 continue
-            for replaced in self.named(TARGET) if role == TARGET else []:
-                del self.uploads[replaced]
-            while name in self.uploads and self.uploads[name].role != role:
-                name = f"{name} ({role.lower()})"
-            self.uploads[name] = upload
+            if role == TARGET:
+                for replaced in self.named(TARGET):
+                    self._correct(replaced, upload)
+                    del self.uploads[replaced]
+            self.uploads[self._place(name, upload)] = upload
             self._files_changed()
+
+    def _place(self, name: str, upload: Upload) -> str:
+        """The name of the file that this one corrects, or else one that is free."""
+        names = [name, *(f"{name} ({number})" for number in range(2, MOST_FILES + 3))]
+        for taken in names if upload.role == SOURCE else []:
+            is_source = taken in self.uploads and self.uploads[taken].role != TARGET
+            if is_source and self._correct(taken, upload):
+                return taken
+        free = next(each for each in names if each not in self.uploads)
+        if free != name and self.uploads[name].role == upload.role:
+            self.notices.append(
+                f"There is another {name} already, so this one is {free}. Both are in use: remove "
+                "the first if this one replaces it."
+            )
+        return free
+
+    def _correct(self, name: str, upload: Upload) -> bool:
+        """If `upload` corrects the file `name`, take back what mended the columns that changed."""
+        old = self.uploads[name]
+        if (kept := unchanged_columns(old.table.frame, upload.table.frame)) is None:
+            return False
+        changed = [column for column in old.table.frame.columns if column not in kept]
+        table = TARGET_TABLE if old.role == TARGET else name
+        matched = changed
+        if self.menus is not None and table in self.menus.given.sources:
+            matched = [self.menus.matched_name(table, column) for column in changed]
+        before = {option: self.options.get(option, {}) for option in ("edits", "rescale")}
+        after = {
+            "edits": {
+                t: without(e, *changed) if t == table else e for t, e in before["edits"].items()
+            },
+            # A factor leads into the target's unit, so it falls with either side.
+            "rescale": {
+                source: without(lines, *matched) if table in (source, TARGET_TABLE) else lines
+                for source, lines in before["rescale"].items()
+            },
+        }
+        self.recipe = replace(self.recipe, options=self.options | after)
+        undone = " Factors and edits of the columns that changed were taken back."
+        self.notices.append(f"{name} was replaced by its new version.{undone * (after != before)}")
+        return True
 
     def remove(self, name: str) -> None:
         self.uploads.pop(name, None)
-        self.refusals = []
+        self.refusals, self.notices = [], []
         self._files_changed()
         if not self.uploads:
             self.recipe = Recipe()
@@ -117,6 +165,11 @@ class Bench:
             upload.reading, self.refusals = reading, []
         except InputError as error:
             self.refusals = [str(error)]
+            return
+        # The parts and the threshold that were chosen may not be in the table any more.
+        if self.split in (BY_VALUE, AT_THRESHOLD):
+            column = self.recipe.split_by
+            self.set_split(self.split, column if column in upload.table.frame else None)
 
     def set_split(self, split: str | None, column: str | None = None) -> None:
         """Start a way of splitting from its first guesses."""
@@ -139,19 +192,59 @@ class Bench:
     def set_options(self, changes: dict[str, Any]) -> None:
         """The latest choice wins over any earlier one that it contradicts."""
         # From now on a guessed label stays, as the other choices were made for it.
-        options = self.options | ({} if self.menus is None else {"label": self.menus.label})
+        guess = None if self.menus is None else self.menus.label
+        options = self.options | ({} if guess is None else {"label": guess})
         if "label" in changes:
-            options = _without_label(options)
+            options = without(options, *_OF_THE_LABEL)
             options["drop"] = [name for name in options.get("drop", []) if name != changes["label"]]
             if options.get("group") == changes["label"]:
-                del options["group"]
-        if "cuts" in changes:
-            options.pop("positive", None)
+                options.pop("group", None)
+        if changes.get("outcome") == "number" or changes.get("log"):
+            options = without(options, "outcome", *_OF_CLASSES)
+        elif "cuts" in changes:
+            options = without(options, "outcome", "log", "positive")
+        elif changes.keys() & {"outcome", *_OF_CLASSES} and options.get("outcome") != "class":
+            options = without(options, "outcome", "log")
         for new, old in (("numeric", "categorical"), ("categorical", "numeric")):
             options[old] = [
                 name for name in options.get(old, []) if name not in changes.get(new, [])
             ]
         self.recipe = replace(self.recipe, options=options | changes)
+
+    def set_edit(self, table: str, column: str, key: str, value: Any) -> None:
+        """Change one part of a column's edit. An empty value takes that part back."""
+        edits = self.options.get("edits", {})
+        own = edits.get(table, {})
+        edit = without(own.get(column, {}), key) | ({key: value} if value else {})
+        own = own | {column: edit} if edit else without(own, column)
+        self.set_options({"edits": edits | {table: own}})
+
+    def rename(self, source: str, column: str, name: str) -> None:
+        """Where another column of that source has the name, the two trade names and factors."""
+        if self.menus is None:
+            return
+        old = self.menus.matched_name(source, column)
+        moves = {old: name, name: old}
+        for own in self.menus.given.sources[source].columns.tolist():
+            if (new := moves.get(self.menus.matched_name(source, own))) is not None:
+                by_hand = self.options.get("match_columns", {})
+                self.set_edit(
+                    source, own, "name", None if new == own and own not in by_hand else new
+                )
+        rescale = self.options.get("rescale", {})
+        lines = {moves.get(each, each): line for each, line in rescale.get(source, {}).items()}
+        self.set_options({"rescale": rescale | {source: lines}})
+        if self.options.get("label") == old and old not in self.menus.given.target:
+            self.recipe = replace(self.recipe, options=self.options | {"label": name})
+
+    def set_line(self, source: str, name: str, place: int, number: float) -> None:
+        """Set a column's factor (at `place` 0) or its offset (at 1)."""
+        rescale = self.options.get("rescale", {})
+        lines = rescale.get(source, {})
+        line = list(lines.get(name, [1.0, 0.0]))
+        line[place] = number
+        lines = without(lines, name) if line == [1, 0] else lines | {name: line}
+        self.set_options({"rescale": rescale | {source: lines}})
 
     def build(self) -> Domains | None:
         """The domains as chosen now; None while a choice is lacking, or wrong as `error` says."""
@@ -163,9 +256,11 @@ class Bench:
             options, recipe = self.options, replace(self.recipe, options={})
             sides = arrange(self.in_use, recipe)
             options = applicable_options(options, sides.sources, sides.target)
-            if not any(options.get("label") in frame for frame in sides.frames):
-                options = _without_label(options)
             self.recipe = replace(recipe, options=options)
+            label, frames = options.get("label"), [*sides.frames, *sides.matched(options).frames]
+            if label is not None and not any(label in frame for frame in frames):
+                options = without(options, *_OF_THE_LABEL)
+                self.recipe = replace(recipe, options=options)
             self.menus = Menus.of(sides, options)
             self.domains = build_domains(self.in_use, self.recipe)
         except InputError as error:

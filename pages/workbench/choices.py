@@ -1,45 +1,44 @@
 """The label, the group, column types, matches by hand, and the warnings with their cures."""
 
 from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from pages.ui import widgets
 from pages.ui.text import plain
-from pages.workbench.bench import Bench
+from pages.workbench import mending
+from pages.workbench.bench import Bench, without
 from pages.workbench.editing import bound, bound_option, edit
 from pages.workbench.menus import Menus
-from tfs_core.domains import Domains, left_out_notes, value_key
+from tfs_core.domains import Domains, guess_number, left_out_notes, value_key
+from tfs_core.errors import InputError
 from tfs_core.problem import category_name
+
+NO_LABEL = "(no label)"
+_KINDS = {"class": "Classes", "number": "A number"}
 
 
 def draw(state: Bench, menus: Menus) -> None:
     options = state.options
     others = [name for name in menus.columns if name != menus.label]
-    label, cuts, positive, group = st.columns(4)
+    label, *about_it, group = st.columns(5 if menus.label_range else 3)
     label.selectbox(
-        "Label", menus.columns, help="The column to predict.", **bound_option("label", menus.label)
-    )
-    cuts.multiselect(
-        "Cut it into classes at",
-        sorted({*options.get("cuts", []), *_round_cuts(menus)}),
-        format_func=category_name,
-        accept_new_options=True,
-        placeholder="Not cut",
-        disabled=not (menus.label_is_graded or options.get("cuts")),
-        help="For a grade or an amount. Pick or type numbers: each is the lowest of its class.",
-        **bound("option_cuts", options.get("cuts", []), lambda new: _set_cuts(state, new)),
-    )
-    classes, chosen = _positive_choices(state, menus)
-    positive.selectbox(
-        "Positive class",
-        classes,
+        "Label",
+        [*menus.columns, NO_LABEL],
         index=None,
-        placeholder="None",
-        help="The class of interest. Among more than two, it is set against all the rest.",
-        **bound_option("positive", chosen),
+        placeholder="Choose the label",
+        help="The column to predict. Without one, you can still see where the domains differ.",
+        **bound(
+            "option_label",
+            NO_LABEL if options.get("label", "") is None else menus.label,
+            lambda new: new and state.set_options({"label": None if new == NO_LABEL else new}),
+        ),
     )
+    if menus.label is not None:
+        _outcome(state, menus, about_it)
     group.selectbox(
         "Group",
         others,
@@ -67,9 +66,57 @@ def draw(state: Bench, menus: Menus) -> None:
             column.multiselect(text, others, placeholder="None", **bound_option(option, names))
         if menus.only_in_source and menus.only_in_target:
             _match(state, "match_columns", "column", menus.only_in_source, menus.only_in_target)
-        if menus.source_classes and menus.target_classes:
+        has_classes = state.error or state.domains is None or state.domains.classes
+        if has_classes and menus.source_classes and menus.target_classes:
             _match(state, "match_classes", "class", menus.source_classes, menus.target_classes)
-    _applied(state)
+    with st.expander(
+        "Mend a column: name, unit, codes and values", icon=":material/edit:", type="compact"
+    ):
+        mending.draw(state, menus)
+    applied(state)
+
+
+def _outcome(state: Bench, menus: Menus, places: list[DeltaGenerator]) -> None:
+    options, built = state.options, None if state.error else state.domains
+    asked = options.get("outcome") or ("number" if options.get("log") else "class")
+    kind = asked if built is None else built.outcome.kind
+    if menus.label_range:
+        places[0].selectbox(
+            "Predict it as",
+            list(_KINDS),
+            format_func=_KINDS.__getitem__,
+            help="A number is scored by R², and classes by AUC.",
+            **bound_option("outcome", kind),
+        )
+        places[1].multiselect(
+            "Cut into classes at",
+            sorted({*options.get("cuts", []), *_round_cuts(menus)}),
+            format_func=category_name,
+            accept_new_options=True,
+            placeholder="Not cut",
+            help="For a grade or an amount. Pick or type numbers: each is the lowest of its class.",
+            **bound(
+                "option_cuts", options.get("cuts", []), partial(_set_cuts, state, menus.label_range)
+            ),
+        )
+    if kind == "number":
+        places[-1].selectbox(
+            "Models learn",
+            [False, True],
+            format_func=lambda log: "Its logarithm" if log else "The number",
+            help="The logarithm suits a positive amount with a long tail. Results keep your units.",
+            **bound_option("log", bool(options.get("log"))),
+        )
+        return
+    classes, chosen = _positive_choices(state, menus)
+    places[-1].selectbox(
+        "Positive class",
+        classes,
+        index=None,
+        placeholder="None",
+        help="The class of interest. Among more than two, it is set against all the rest.",
+        **bound_option("positive", chosen),
+    )
 
 
 def _half_matched(state: Bench, menus: Menus) -> bool:
@@ -94,13 +141,13 @@ def _round_cuts(menus: Menus) -> list[float]:
     return [float(value) for value in values[1:]] if len(values) <= 50 else []
 
 
-def _set_cuts(state: Bench, typed: list[float | str]) -> None:
+def _set_cuts(state: Bench, within: tuple[float, float], typed: list[float | str]) -> None:
     try:
-        cuts = sorted({float(str(cut).replace(",", ".")) for cut in typed})
-    except ValueError:
-        st.toast("A cut must be a number, such as 10 or 6.5.", icon=":material/error:")
+        cuts = {guess_number(cut, *within) if isinstance(cut, str) else cut for cut in typed}
+    except InputError as error:
+        st.toast(plain(str(error)), icon=":material/error:")
     else:
-        state.set_options({"cuts": cuts})
+        state.set_options({"cuts": sorted(cuts)})
 
 
 def _positive_choices(state: Bench, menus: Menus) -> tuple[list[Any], Any]:
@@ -128,11 +175,11 @@ def _match(state: Bench, option: str, noun: str, theirs: list[Any], ours: list[A
     )
 
 
-def _applied(state: Bench) -> None:
-    """What has no control of its own, each as a button that takes it back."""
+def applied(state: Bench) -> None:
+    """Every match and correction, each as a button that takes it back."""
     if undoable := list(_undoable(state.options)):
         with st.container(horizontal=True, gap="xsmall"):
-            for index, (text, without) in enumerate(undoable):
+            for index, (text, undone) in enumerate(undoable):
                 st.button(
                     plain(text),
                     key=f"undo_{index}",
@@ -140,24 +187,29 @@ def _applied(state: Bench) -> None:
                     icon_position="right",
                     size="small",
                     on_click=edit,
-                    args=(state.set_options, without),
+                    args=(state.set_options, undone),
                 )
 
 
 def _undoable(options: dict[str, Any]) -> Iterator[tuple[str, dict[str, Any]]]:
-    def less(entries: dict[str, Any], name: str) -> dict[str, Any]:
-        return {other: value for other, value in entries.items() if other != name}
-
     for option in ("match_columns", "match_classes"):
         for old, new in options.get(option, {}).items():
-            yield f"{old} is {new}", {option: less(options[option], old)}
+            yield f"{old} is {new}", {option: without(options[option], old)}
     for name, codes in options.get("missing", {}).items():
         text = f"{name}: {', '.join(map(category_name, codes))} is missing"
-        yield text, {"missing": less(options["missing"], name)}
+        yield text, {"missing": without(options["missing"], name)}
     for source, lines in options.get("rescale", {}).items():
-        for name in lines:
-            rescale = options["rescale"] | {source: less(lines, name)}
-            yield f"{name}: rescaled in {source}", {"rescale": rescale}
+        for name, (factor, offset) in lines.items():
+            rescale = options["rescale"] | {source: without(lines, name)}
+            line = f"× {factor:.4g}" + (f" {offset:+.5g}" if offset else "")
+            yield f"{name}: {line} in {source}", {"rescale": rescale}
+    for table, edits in options.get("edits", {}).items():
+        for name, made in edits.items():
+            parts = [f"named {made['name']}"] if "name" in made else []
+            parts += [f"{category_name(code)} is missing" for code in made.get("missing", [])]
+            parts += [f"{old} is {new}" for old, new in made.get("values", {}).items()]
+            text = f"{name}: {', '.join(parts[:3])}{', …' * (len(parts) > 3)} in {table}"
+            yield text, {"edits": options["edits"] | {table: without(edits, name)}}
     for name in options.get("exact", []):
         yield f"{name}: case matters", {"exact": [n for n in options["exact"] if n != name]}
 

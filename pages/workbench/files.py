@@ -52,6 +52,8 @@ def draw(state: Bench) -> None:
         )
     for refusal in state.refusals:
         st.error(plain(refusal), icon=":material/error:")
+    for notice in state.notices:
+        st.info(plain(notice), icon=":material/info:")
     if not state.uploads:
         st.caption(
             "CSV and other delimited text, Excel, ods, Parquet, Stata, SPSS, SAS, ARFF, libsvm or "

@@ -8,6 +8,7 @@ from streamlit.runtime.uploaded_file_manager import DeletedFile
 
 from pages.workbench import files, overview
 from pages.workbench.bench import AT_RANDOM, AT_THRESHOLD, BY_VALUE, SOURCE, TARGET, UNUSED
+from pages.workbench.choices import NO_LABEL
 from tests.domains.frames import table
 from tests.pages.harness import open_page, settle, words, workspace_of
 from tfs_core import Domains, InputError
@@ -130,6 +131,65 @@ def test_columns_and_classes_are_matched_by_hand(controls_only):
         (panel,) = [e for e in app.expander if e.label == "Column types and matching"]
         assert panel.proto.expanded == (new == "no")
     assert (own(app).features, own(app).set_aside) == (["a", "b"], {})
+
+
+def mend(app, table, column, **fields):
+    choose(choose(app, "mend_table", table), "mend_column", column)
+    for key, value in fields.items():
+        choose(app, f"mend_{key}", value)
+    return app
+
+
+def test_one_of_several_sources_is_mended_in_the_editor(controls_only):
+    north, south, target = (table(40, seed).round(2) for seed in range(3))
+    theirs = south.assign(a=[-999, *((south.a[1:] - 1) * 4)], y=(south.y == "yes") + 1)
+    app = upload(uploaded(north, target), SOURCE, u=theirs.rename(columns={"y": "ill", "a": "x"}))
+    mend(app, "u.csv", "x", factor=0.25, name="a", offset=1.0, missing=["-999"])
+    mend(app, "u.csv", "ill", name="y", value_0="no")
+    choose(app, "mend_value_1", "yes")
+    clean = pd.concat([north, south.assign(a=[None, *south.a[1:]])], ignore_index=True)
+    pd.testing.assert_frame_equal(own(app).source, clean, check_dtype=False)
+    press(app, "a: × 0.25 +1 in u.csv")
+    assert own(app).options["rescale"] == {"u.csv": {}}
+    assert "other than 0" in words(mend(app, "s.csv", "b", factor=0.0))
+    assert not choose(app, "mend_factor", 1.0).error
+
+
+def test_a_namesake_replaces_a_file_only_if_it_corrects_it(controls_only):
+    source = table(60, 0).round(2)
+    app = mend(uploaded(source.assign(a=source.a * 12), table(30, 1)), "s.csv", "a", factor=1 / 12)
+    mend(app, "s.csv", "b", offset=1.0)
+    assert "were taken back" in words(upload(app, SOURCE, s=source))
+    pd.testing.assert_frame_equal(own(app).source, source.assign(b=source.b + 1))
+    assert "this one is s.csv (2)" in words(upload(app, SOURCE, s=table(20, 2)))
+    assert own(app).source_names == ["s.csv", "s.csv (2)"]
+
+
+def test_the_label_is_asked_for_and_can_be_a_number_classes_or_none(controls_only):
+    rows = [table(60, s).assign(cost=lambda f: 2e5 * 1.2**f.a).drop(columns="y") for s in (0, 1)]
+    app = uploaded(*rows)
+    assert "No column is plainly the label" in words(app)
+    assert own(choose(app, "option_label", NO_LABEL)).features == ["a", "b", "cost"]
+    assert own(choose(app, "option_label", "cost")).outcome.kind == "number"
+    assert own(choose(app, "option_log", True)).outcome.log
+    assert own(choose(app, "option_cuts", ["180,000"])).classes == ["< 180000", "≥ 180000"]
+    assert own(choose(app, "option_outcome", "number")).outcome.kind == "number"
+    assert "no class in common" in words(choose(app, "option_outcome", "class"))
+    assert not choose(app, "option_outcome", "number").error
+
+
+@pytest.mark.parametrize("split", [BY_VALUE, AT_THRESHOLD])
+def test_a_split_follows_a_change_of_sheet(controls_only, split):
+    book = io.BytesIO()
+    later = ONE_FILE.assign(site=["p", "q"] * 75, day=ONE_FILE.day + pd.Timedelta(days=999))
+    with pd.ExcelWriter(book, engine="xlsxwriter") as writer:
+        ONE_FILE.to_excel(writer, sheet_name="one", index=False)
+        later[:100].to_excel(writer, sheet_name="two", index=False)
+    app = upload(open_page("domains", view="upload"), SOURCE, all=book.getvalue())
+    choose(app, "split", split)
+    app.session_state["preview_0"] = True
+    assert not choose(settle(app.run()), "sheet_0", "two").error
+    assert len(own(app).source) + len(own(app).target) == 100
 
 
 def test_a_bad_file_or_choice_gets_a_sentence_and_the_data_stays(controls_only):

@@ -6,7 +6,7 @@ from tfs_core.faces import lazy_face
 
 if TYPE_CHECKING:
     from tfs_core.domains.column_types import is_number_type, is_readable, read_numbers
-    from tfs_core.domains.columns import align_sources, applicable_options
+    from tfs_core.domains.columns import applicable_options
     from tfs_core.domains.domains import Domains
     from tfs_core.domains.features import left_out_notes
     from tfs_core.domains.guessing import (
@@ -17,6 +17,7 @@ if TYPE_CHECKING:
         guess_threshold,
         unchanged_columns,
     )
+    from tfs_core.domains.options import TARGET as TARGET_TABLE
     from tfs_core.domains.overview import column_table, describe
     from tfs_core.domains.recipe import Recipe, Sides, arrange, build_domains
     from tfs_core.domains.spelling import natural_order, unify, value_key

@@ -93,8 +93,8 @@ def _cut(column: pd.Series, options: Options) -> Unified:
     numbers = read_numbers(column, options.missing.get(options.label_name, []))
     if len(numbers.strays):
         raise InputError(
-            f"The label {options.label_name!r} holds {numbers.strays.iloc[0]!r}, so it cannot be cut at "
-            "a number: remove the cuts, or count that value as missing."
+            f"The label {options.label_name!r} holds {numbers.strays.iloc[0]!r}, so it cannot be "
+            "cut at a number: remove the cuts, or count that value as missing."
         )
     values = numbers.values.to_numpy()
     known = ~np.isnan(values)

@@ -1,0 +1,121 @@
+"""The editor of one column in one table: its name, its unit, its missing codes and its values."""
+
+from functools import partial
+from typing import Any
+
+import pandas as pd
+import streamlit as st
+
+from pages.ui.text import plain
+from pages.workbench.bench import Bench
+from pages.workbench.editing import bound
+from pages.workbench.menus import Menus, distinct_values
+from tfs_core.domains import TARGET_TABLE, is_readable, read_numbers, value_key
+from tfs_core.problem import category_name, rounded
+
+_MOST_VALUES = 24
+_MOST_CODED_NUMBERS = 10
+
+
+def draw(state: Bench, menus: Menus) -> None:
+    tables = {**menus.given.sources}
+    tables.setdefault(TARGET_TABLE, menus.given.target)
+    titles = {TARGET_TABLE: "The target"} | {name: name for name in menus.given.sources}
+    left, middle, right = st.columns(3)
+    table = left.selectbox("Table", list(tables), format_func=titles.__getitem__, key="mend_table")
+    columns = tables[table].columns.tolist()
+    column = middle.selectbox("Column", columns, index=None, key="mend_column")
+    if column is None:
+        return
+    is_source = table in menus.given.sources
+    name = menus.matched_name(table, column) if is_source else column
+    if is_source:
+        right.selectbox(
+            "Its name in the target",
+            list(
+                dict.fromkeys([*menus.matched.target.columns.tolist(), menus.label or name, name])
+            ),
+            **bound("mend_name", name, partial(state.rename, table, column)),
+        )
+    values = tables[table][column]
+    if not is_readable(values):
+        return
+    edit = state.options.get("edits", {}).get(table, {}).get(column, {})
+    distinct, is_number = distinct_values(values), read_numbers(values).plausible
+    change = partial(state.set_edit, table, column)
+
+    codes = [category_name(code) for code in edit.get("missing", [])]
+    left, middle, right = st.columns(3)
+    left.multiselect(
+        "Codes that mean missing",
+        list(dict.fromkeys([*codes, *map(category_name, _likely_codes(values, distinct))])),
+        accept_new_options=True,
+        placeholder="Pick or type, such as -999",
+        **bound("mend_missing", codes, partial(change, "missing")),
+    )
+    line = state.options.get("rescale", {}).get(table, {}).get(name, [1.0, 0.0])
+    if is_source and is_number:
+        for place, (where, label) in enumerate(((middle, "Factor"), (right, "Offset"))):
+            where.number_input(
+                label,
+                step=1.0,
+                format="%g",
+                help="The target's unit is this source's value × factor + offset.",
+                **bound(
+                    f"mend_{label.lower()}",
+                    float(line[place]),
+                    partial(state.set_line, table, name, place),
+                ),
+            )
+    target = menus.matched.target
+    if is_source and name in target and is_readable(target[name]):
+        theirs = target[name]
+        if is_number:
+            _compare(state, menus.matched.sources[table][name], theirs, line)
+    else:
+        theirs = values
+    if not is_number or len(distinct) <= _MOST_CODED_NUMBERS:
+        _same_values(distinct, distinct_values(theirs), edit.get("values", {}), change)
+
+
+def _likely_codes(values: pd.Series, distinct: list[Any]) -> list[Any]:
+    numbers = read_numbers(values)
+    if len(distinct) <= _MOST_VALUES or not numbers.plausible:
+        return distinct
+    return [numbers.values.min(), numbers.values.max(), *numbers.strays.unique()[:_MOST_VALUES]]
+
+
+def _compare(state: Bench, source: pd.Series, target: pd.Series, line: list[float]) -> None:
+    def spread(column: pd.Series, factor: float = 1, offset: float = 0) -> str:
+        codes = state.options.get("missing", {}).get(column.name, [])
+        numbers = read_numbers(column, codes).values * factor + offset
+        low, median, high = map(rounded, numbers.quantile([0, 0.5, 1]))
+        return f"median {median}, from {low} to {high}" if numbers.count() else "no numbers"
+
+    st.caption(f"As read now: {spread(source, *line)}. In the target: {spread(target)}.")
+
+
+def _same_values(own: list[Any], theirs: list[Any], chosen: dict[str, Any], change: Any) -> None:
+    """A menu for each value, with those that the target lacks first."""
+    known = {*map(value_key, theirs)}
+    shown = sorted(own, key=lambda value: value_key(value) in known)[:_MOST_VALUES]
+    meaning = {value_key(old): new for old, new in chosen.items()}
+
+    def read_as(old: Any, new: Any) -> None:
+        others = {name: to for name, to in chosen.items() if value_key(name) != value_key(old)}
+        change("values", others | ({} if new is None else {category_name(old): new}))
+
+    with st.container(horizontal=True, gap="small"):
+        for index, old in enumerate(shown):
+            new = meaning.get(value_key(old))
+            others = [value for value in theirs if value_key(value) != value_key(old)]
+            st.selectbox(
+                f"{plain(category_name(old))} is the same as",
+                others if new is None or new in others else [*others, new],
+                index=None,
+                placeholder="Itself" if value_key(old) in known else "Nothing in the target",
+                width=200,
+                **bound(f"mend_value_{index}", new, partial(read_as, old)),
+            )
+    if len(shown) < len(own):
+        st.caption(f"The first {len(shown)} values are shown, led by those that the target lacks.")
