@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from tfs_core.arrays import Floats, Ints
 
 _QUANTILES = 100
+_LATER, _EARLIER = np.tril_indices(_QUANTILES, -1)
 _MOST_CATEGORIES = 255
 # So many bandwidths apart, the RBF kernel is the equality kernel.
 _CATEGORY_SPACING = 100.0
@@ -53,19 +54,21 @@ def bandwidth(ordered: Floats) -> float:
     """
     count = min(len(ordered), _QUANTILES)
     points = ordered[((np.arange(count) + 0.5) * len(ordered) / count).astype(np.int64)]
-    differences = points[:, None] - points
-    apart = np.sort(differences[differences > 0])
+    pairs = count * (count - 1) // 2
+    differences = points.take(_LATER[:pairs]) - points.take(_EARLIER[:pairs])
+    apart = differences[differences > 0]
     if not len(apart):
         return float(ordered[-1] - ordered[0]) or 1.0
-    pairs = count * (count - 1) // 2
     middle = pairs // 2 - (pairs - len(apart))
-    return float(apart[middle if middle >= 0 else len(apart) // 2])
+    rank = middle if middle >= 0 else len(apart) // 2
+    return float(np.partition(apart, rank)[rank])
 
 
 def _bin_numbers(values: Floats) -> tuple[Ints, Floats]:
     ordered = np.sort(values)
     z = (values - ordered[len(ordered) // 2]) / bandwidth(ordered)
-    cells = np.rint(64 * np.arcsinh(z / 8)).clip(-400, 400).astype(np.int64) + 400
+    cells = np.rint(64 * np.arcsinh(z / 8)).clip(-400, 400).astype(np.int64)
+    cells -= cells.min()
     sizes = np.bincount(cells)
     used = sizes > 0
     return (np.cumsum(used) - 1)[cells], np.bincount(cells, z)[used] / sizes[used]

@@ -17,6 +17,7 @@ _LEAST_FOR_SMALL_P = 999
 _SETTLED = 20
 _SMALLEST_Q_IN_REACH = 0.01
 _ROWS_AT_ONCE = 2_000_000
+_DRAWS_AT_ONCE = 64
 
 
 def permutation_tests(
@@ -37,18 +38,13 @@ def permutation_tests(
     unit_rows = np.argsort(units, kind="stable")
     unit_starts = np.concatenate([[0], np.cumsum(np.bincount(units))])
     drawn = np.unique(units[side])
-    totals = np.array(
-        [np.bincount(bins, minlength=binned.places.shape[1]) for bins in binned.bins], dtype=float
-    )
+    totals = np.zeros(binned.places.shape)
+    _count_bins(binned.bins, totals)
 
     def statistics(features: Ints, draws: Ints) -> tuple[Floats, Floats]:
-        width = int(binned.n_bins[features].max())
         mmd2, weight = np.zeros((2, len(features), len(draws)))
-        _binned_mmd2(
-            binned.bins, binned.places, binned.n_bins, totals, features,
-            *_rows_of(draws, unit_starts, unit_rows), np.zeros((width + 2, width)),
-            np.zeros(width, np.int64), mmd2, weight,
-        )  # fmt: skip
+        tables = binned.bins, binned.places, totals
+        _binned_mmd2(*tables, features, *_rows_of(draws, unit_starts, unit_rows), mmd2, weight)
         return mmd2, weight
 
     active = np.arange(len(binned.bins))
@@ -83,6 +79,10 @@ def q_values(p: pd.Series) -> Floats:
 
 def _rows_of(draws: Ints, unit_starts: Ints, unit_rows: Ints) -> tuple[NDArray[np.uint32], Ints]:
     """The rows of all the draws, end to end, and where each draw starts among them."""
+    if len(unit_rows) == len(unit_starts) - 1:
+        return unit_rows.astype(np.uint32)[draws.ravel()], np.arange(len(draws) + 1) * draws.shape[
+            1
+        ]
     first = unit_starts[draws.ravel()]
     sizes = unit_starts[draws.ravel() + 1] - first
     ends = np.cumsum(sizes)
@@ -102,61 +102,66 @@ def _draw_units(deck: Ints, uniforms: Floats, draws: Ints) -> None:
 
 
 @kernel
+def _count_bins(bins: NDArray[np.int16], totals: Floats) -> None:
+    for feature in range(len(bins)):
+        for row in range(bins.shape[1]):
+            totals[feature, bins[feature, row]] += 1.0
+
+
+@kernel
 def _binned_mmd2(
     bins: NDArray[np.int16],
     places: Floats,
-    n_bins: Ints,
     totals: Floats,
     features: Ints,
     rows: NDArray[np.uint32],
     starts: Ints,
-    work: Floats,
-    occupied: Ints,
     mmd2: Floats,
     weight: Floats,
 ) -> None:
     """MMD² between m drawn rows with histogram c and the n others: cᵀKc / w², w = m·n / (m + n).
 
     K is exp(−(a − b)² / 2) over the bins' places, centred on all rows. Centring removes the
-    others from the formula, so that a draw costs only its own bins.
+    others from the formula, so that many draws are one matrix product.
     """
-    counts, row_means = work[-1], work[-2]
+    dense = np.zeros(totals.shape[1], dtype=np.uint64)
+    at, held = np.zeros(len(dense)), np.zeros(len(dense))
     for slot in range(len(features)):
-        feature = features[slot]
-        size, known, grand_mean = n_bins[feature], 0.0, 0.0
+        # Bins that none of these rows fall in are left out. The gaps keep number 0.
+        feature, size, known, grand_mean = features[slot], 1, 0.0, 0.0
+        for a in range(1, len(dense)):
+            if totals[feature, a]:
+                dense[a], at[size], held[size] = size, places[feature, a], totals[feature, a]
+                known += held[size]
+                size += 1
+        work, row_means, own = np.zeros((size, size)), np.zeros(size), bins[feature]
         for a in range(1, size):
-            known += totals[feature, a]
             for b in range(1, a + 1):
-                distance = places[feature, a] - places[feature, b]
-                work[a, b] = work[b, a] = np.exp(-0.5 * distance * distance)
+                work[a, b] = work[b, a] = np.exp(-0.5 * (at[a] - at[b]) ** 2)
         for a in range(1, size):
             total = 0.0
             for b in range(1, size):
-                total += work[a, b] * totals[feature, b]
+                total += work[a, b] * held[b]
             row_means[a] = total / known
-            grand_mean += row_means[a] * totals[feature, a] / known
+            grand_mean += row_means[a] * held[a] / known
         for a in range(1, size):
             for b in range(1, size):
                 work[a, b] += grand_mean - row_means[a] - row_means[b]
 
-        for draw in range(len(starts) - 1):
+        for first in range(0, len(starts) - 1, _DRAWS_AT_ONCE):
+            count = min(_DRAWS_AT_ONCE, len(starts) - 1 - first)
+            counts, forms = np.zeros((size, count)), np.zeros(count)
+            for draw in range(count):
+                start, end = np.uint64(starts[first + draw]), np.uint64(starts[first + draw + 1])
+                for entry in range(start, end):
+                    counts[dense[np.uint16(own[rows[entry]])], draw] += 1.0
+            smoothed = np.dot(work, counts)
             for a in range(size):
-                counts[a] = 0.0
-            for entry in range(np.uint64(starts[draw]), np.uint64(starts[draw + 1])):
-                counts[np.uint16(bins[feature, rows[entry]])] += 1.0
-            inside, n_occupied = 0.0, 0
-            for a in range(1, size):
-                inside += counts[a]
-                occupied[n_occupied], counts[n_occupied] = a, counts[a]
-                n_occupied += counts[a] > 0
-            if inside == 0 or inside == known:
-                continue
-            total = 0.0
-            for i in range(n_occupied):
-                own, partial = np.uint64(occupied[i]), 0.0
-                for j in range(i):
-                    partial += counts[j] * work[own, np.uint64(occupied[j])]
-                total += counts[i] * (2 * partial + counts[i] * work[own, own])
-            w = inside * (known - inside) / known
-            mmd2[slot, draw] = total / (w * w) if total > _ROUNDING * w * w else 0.0
-            weight[slot, draw] = w
+                for draw in range(count):
+                    forms[draw] += counts[a, draw] * smoothed[a, draw]
+            for draw in range(count):
+                inside = starts[first + draw + 1] - starts[first + draw] - counts[0, draw]
+                if 0 < inside < known:
+                    w = weight[slot, first + draw] = inside * (known - inside) / known
+                    if forms[draw] > _ROUNDING * w * w:
+                        mmd2[slot, first + draw] = forms[draw] / (w * w)
