@@ -16,3 +16,14 @@ def counted(number: int, noun: str) -> str:
     """`1 row`, `1,200 rows`."""
     plural = noun + ("es" if noun.endswith("s") else "s")
     return f"{number:,} {noun if number == 1 else plural}"
+
+
+def duration(seconds: float) -> str:
+    """A rounded time, as fits an estimate: "40 seconds", "3 minutes"."""
+    if seconds < 90:
+        count, unit = max(1, round(seconds) if seconds < 15 else 5 * round(seconds / 5)), "second"
+    elif seconds < 90 * 60:
+        count, unit = round(seconds / 60), "minute"
+    else:
+        count, unit = round(seconds / 3600), "hour"
+    return f"{count:,} {unit}{'' if count == 1 else 's'}"

@@ -2,6 +2,8 @@
 
 import re
 
+from tfs_core.wording import duration as duration
+
 _MARKUP = re.compile(r"[\\`*_\[\]<>$~|#&]")
 _LIST_MARK = re.compile(r"^(\d*)([-+=]|(?<=\d)[.)](?= |$))")
 # Streamlit finds links, emoji, icons and arrows after escapes are undone. An invisible word joiner
@@ -13,14 +15,3 @@ def plain(text: object) -> str:
     """Markdown that reads exactly as `text`. Labels, captions and messages are all Markdown."""
     line = _FOUND_LATER.sub("\\g<0>\u2060", " ".join(str(text).splitlines()).strip())
     return _LIST_MARK.sub(r"\1\\\2", _MARKUP.sub(r"\\\g<0>", line))
-
-
-def duration(seconds: float) -> str:
-    """A rounded time, as fits an estimate: "40 seconds", "3 minutes"."""
-    if seconds < 90:
-        count, unit = max(1, round(seconds) if seconds < 15 else 5 * round(seconds / 5)), "second"
-    elif seconds < 90 * 60:
-        count, unit = round(seconds / 60), "minute"
-    else:
-        count, unit = round(seconds / 3600), "hour"
-    return f"{count:,} {unit}{'' if count == 1 else 's'}"

@@ -51,6 +51,7 @@ def pass_cut(
 @click.option("--direction", default="backward", help="backward or forward.")
 @click.option("--use-source/--no-source", default=True, help="Without, it is a plain wrapper.")
 @click.option("--score-on", default="pooled", help="Which rows count: pooled or target.")
+@click.option("--max-rows", type=int, help="Score subsets on a seeded sample of so many rows.")
 @options.cut_rule
 @options.n_jobs
 @options.output

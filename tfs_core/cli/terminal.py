@@ -7,9 +7,11 @@ import math
 import os
 import signal
 import sys
+import threading
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import fields
+from functools import partial
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
@@ -20,6 +22,7 @@ from tfs_core.cli.session import session
 from tfs_core.errors import InputError
 from tfs_core.progress import Progress, ProgressCallback
 from tfs_core.result import Result
+from tfs_core.wording import duration
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -29,19 +32,47 @@ if TYPE_CHECKING:
 R = TypeVar("R", bound=Result)
 
 _MOST_ROWS = 60
+_LONG_SECONDS = 3600
 # What only the dashboard's pictures need.
 _BULKY = ("replay_", "kept_on_path", "beliefs", "tie_order", "later")
 
 
 def run(function: Callable[..., R], *arguments: Any, **settings: Any) -> R:
-    """Call it under a progress bar. Settings of None keep their defaults."""
+    """Give an estimate, and call it under a progress bar. Settings of None keep their defaults."""
     given = {name: value for name, value in settings.items() if value is not None}
+    if arguments:
+        _announce(function, arguments[0], given)
     with _progress_bar() as progress:
         result = function(*arguments, **given, progress=progress)
     if not result.finished:
         session().stopped = True
         tell(["Stopped early: the result is unfinished."])
     return result
+
+
+def _announce(function: Callable[..., Any], d: Domains, settings: dict[str, Any]) -> None:
+    from tfs_core.evaluation.estimates import estimate_seconds
+    from tfs_core.evaluation.shortcuts import quicker_settings
+
+    if isinstance(function, partial):
+        function, settings = function.func, function.keywords | settings
+    delayed = threading.Timer(1.0, tell, [["Timing a trial. The first ever also compiles code."]])
+    delayed.start()
+    try:
+        seconds = estimate_seconds(function, d, **settings)
+    except InputError:
+        return  # The work itself says what is wrong.
+    finally:
+        delayed.cancel()
+    tell([f"This should take about {duration(seconds)} on one core."])
+    if seconds > _LONG_SECONDS:
+        changes, seconds = quicker_settings(function, d, **settings)
+        flags = " ".join(
+            f"--{name.replace('_', '-')} {','.join(value) if isinstance(value, list) else value}"
+            for name, value in changes.items()
+        )
+        quicker = f"With {flags} it should take about {duration(seconds)}."
+        tell([quicker if changes else "Fewer rows, or fewer columns (--drop), would be quicker."])
 
 
 def say(text: str = "") -> None:

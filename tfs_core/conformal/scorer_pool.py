@@ -1,6 +1,5 @@
 """Scoring a search step's subsets on several cores."""
 
-import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from queue import Empty, SimpleQueue
@@ -10,6 +9,7 @@ from joblib import effective_n_jobs
 from tfs_core.arrays import Ints
 from tfs_core.conformal.subset_score import SubsetScorer
 from tfs_core.errors import check_count
+from tfs_core.running.pace import clock
 
 # A quicker subset is mostly Python, where threads only get in each other's way.
 _LEAST_SECONDS = 0.0015
@@ -47,9 +47,9 @@ class ScorerPool:
             threads.shutdown(cancel_futures=True)
 
     def _score(self, features: Ints) -> tuple[float, int]:
-        scorer, start = self._borrow(), time.thread_time()
+        scorer, start = self._borrow(), clock()
         answer = scorer.score(features)
-        self._latest_seconds = time.thread_time() - start
+        self._latest_seconds = clock() - start
         self._idle.put(scorer)
         return answer
 

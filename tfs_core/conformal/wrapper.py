@@ -21,7 +21,7 @@ from tfs_core.errors import InputError, check_choice, check_count
 from tfs_core.learners.protocol import Learner
 from tfs_core.learners.registry import describe_classifier, get_learner, is_named, learner_notes
 from tfs_core.problem.preparation import prepare
-from tfs_core.problem.problem import Prepared
+from tfs_core.problem.problem import BothDomains, Prepared
 from tfs_core.progress import ProgressCallback, should_stop
 from tfs_core.result import Result, traced
 
@@ -38,10 +38,13 @@ class SearchOptions:
     score_on: str = "pooled"
     rule: CutRule = field(default_factory=CutRule)
     remove_offset: bool = False
+    max_rows: int | None = None
 
     def __post_init__(self) -> None:
         check_count("patience", self.patience)
         check_count("max_evaluations", self.max_evaluations)
+        if self.max_rows is not None:
+            check_count("max_rows", self.max_rows, least=100)
         check_choice("direction", self.direction, DIRECTIONS)
         check_choice("score_on", self.score_on, SCORED_ROWS)
 
@@ -57,6 +60,8 @@ class SearchOptions:
     def as_settings(self) -> dict[str, Any]:
         settings = asdict(self)
         rule = settings.pop("rule")
+        if self.max_rows is None:
+            del settings["max_rows"]
         return settings | rule
 
     def check_width(self, n_features: int) -> None:
@@ -66,6 +71,14 @@ class SearchOptions:
                 f"{n_features:,} subsets: above {WIDEST_BACKWARD:,} features use forward search "
                 "or the swarm."
             )
+
+
+def sampled_sizes(problem: BothDomains, max_rows: int | None) -> tuple[int, int]:
+    """The target and source rows that a search scores on. The target may claim a fifth."""
+    target, source = len(problem.target), len(problem.source)
+    most = max_rows or target + source
+    target = min(target, max(most // 5, most - source))
+    return target, min(source, most - target)
 
 
 class Search:
@@ -85,10 +98,12 @@ class Search:
         if options.remove_offset and len(self.problem.source):
             self.problem, self.offsets = without_offsets(self.problem, learner, seed)
         self.options = options
-        self.scorers = ScorerPool(
-            partial(SubsetScorer, self.problem, learner, options.rule, options.score_on, seed),
-            n_jobs,
-        )
+        self.sample = self.problem.sampled(*sampled_sizes(self.problem, options.max_rows), seed)
+        how = learner, options.rule, options.score_on, seed
+        self.scorers = ScorerPool(partial(SubsetScorer, self.sample, *how), n_jobs)
+        self.on_all_rows = self.scorers
+        if self.is_sampled:
+            self.on_all_rows = ScorerPool(partial(SubsetScorer, self.problem, *how), 1)
         self.visits: list[Visit] = []
         self.kept_counts: list[int] = []
         self.ended_by = "stop"
@@ -113,6 +128,11 @@ class Search:
         self.ended_by = "max_evaluations" if exhausted else "patience"
 
     @property
+    def is_sampled(self) -> bool:
+        rows = len(self.problem.target) + len(self.problem.source)
+        return rows > (self.options.max_rows or rows)
+
+    @property
     def best(self) -> Visit:
         return next(visit for visit in reversed(self.visits) if visit.is_best)
 
@@ -127,7 +147,7 @@ class Search:
     def kept_at(self, visit: Visit) -> Ints:
         # Found again for the few subsets that are shown, rather than stored for thousands.
         if visit.number not in self._kept:
-            self._kept[visit.number] = self.scorers.kept(visit.features)
+            self._kept[visit.number] = self.on_all_rows.kept(visit.features)
         return self._kept[visit.number]
 
     def _score_all(self, subsets: list[Ints]) -> Iterator[float]:
@@ -206,6 +226,7 @@ def run_wrapper(
     per_class: bool = False,
     cut_by: str = "mean_p",
     remove_offset: bool = False,
+    max_rows: int | None = None,
     n_jobs: int = 1,
     progress: ProgressCallback | None = None,
 ) -> WrapperResult:
@@ -214,13 +235,21 @@ def run_wrapper(
     `patience=1` is the paper's Algorithm 2 as printed. `use_source=False` makes it a plain
     wrapper, and `score_on="target"` counts only target rows in the search score. The options
     from `threshold` on are those of `select_source`. `n_jobs` threads (-1 for one a core) score
-    the subsets of a step, with the same result.
+    the subsets of a step, with the same result. With `max_rows`, subsets are scored on a seeded
+    sample of so many rows in all, and `kept` is then found among every row.
     """
     check_domains(d)
     start = time.perf_counter()
     rule = CutRule(threshold, ties, correction, per_class, cut_by)
     options = SearchOptions(
-        patience, max_evaluations, direction, use_source, score_on, rule, bool(remove_offset)
+        patience,
+        max_evaluations,
+        direction,
+        use_source,
+        score_on,
+        rule,
+        bool(remove_offset),
+        max_rows,
     )
     learner = get_learner(classifier, seed, d.outcome.kind)
     d.problem.require_labels("The wrapper")
@@ -242,7 +271,9 @@ def search_score(
     learner = get_learner(classifier, seed, d.outcome.kind)
     prepared, _ = prepare(d.problem, keep_gaps=learner.takes_gaps)
     search = Search(prepared, learner, SearchOptions.from_settings(settings), seed)
-    return next(search.scorers.scores([prepared.feature_indices(features)]))
+    subset = prepared.feature_indices(features)
+    score, kept = next(search.scorers.scores([subset]))
+    return score, len(search.on_all_rows.kept(subset)) if search.is_sampled else kept
 
 
 def _describe(
@@ -274,6 +305,12 @@ def _describe(
         else []
     )
     notes += scoring_notes(problem)
+    if search.is_sampled:
+        notes.append(
+            f"Subsets were scored on a seeded sample of {len(search.sample.target):,} target and "
+            f"{len(search.sample.source):,} source rows (max_rows), and the history counts those. "
+            "The rows kept were then found among all."
+        )
     if search.ended_by == "max_evaluations":
         notes.append(
             f"The search ended at its limit of {len(visits):,} subsets (max_evaluations), "

@@ -3,9 +3,7 @@
 from typing import Any
 
 from tfs_core.learners.registry import learner_kind
-from tfs_core.problem.folds import sample_rows
 from tfs_core.problem.problem import Problem
-from tfs_core.randomness import stream
 
 
 def source_limit(classifier: Any, many_fits: bool, outcome: str = "class") -> int | None:
@@ -21,7 +19,4 @@ def limit_source(problem: Problem, limit: int | None, seed: int) -> tuple[Proble
         f"A seeded sample of {limit:,} of the {len(problem.source):,} source rows was used; "
         "pooled and pass with nb or linear take them all."
     )
-    rows = sample_rows(
-        problem.outcome.strata(problem.source.y), limit, stream(seed, "source sample")
-    )
-    return problem.with_source(rows), [note]
+    return problem.sampled(len(problem.target), limit, seed), [note]

@@ -1,7 +1,6 @@
 """The swarm paper's experiments: time per iteration (Table 1) and held-out accuracy (Table 3)."""
 
 import os
-import time
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
@@ -19,6 +18,7 @@ from tfs_core.papers.swarm_cells import PAPER_RUNS, TIMINGS, Job, batch_note, ta
 from tfs_core.problem.problem import Problem
 from tfs_core.progress import ProgressCallback, should_stop
 from tfs_core.randomness import stream
+from tfs_core.running.pace import clock
 from tfs_core.running.records import Record
 from tfs_core.running.runner import Runner
 from tfs_core.running.units import Unit
@@ -148,13 +148,13 @@ def _with_common_range(pairs: list[Domains]) -> list[Domains]:
 def _accuracies(
     problem: Problem, options: SwarmOptions, seed: int, _: None, progress: ProgressCallback | None
 ) -> Record:
-    started = time.thread_time()
+    started = clock()
     run = hold_out_once(problem, options, seed, progress)
     if run is None:
         return {}
     table = run.table.assign(percent_features=100 * run.table["share_of_features"])
     record = {name: table[name].to_numpy() for name in (*CLASSIFIERS, "percent_features")}
-    return record | {"seconds": time.thread_time() - started}
+    return record | {"seconds": clock() - started}
 
 
 def _times(
@@ -171,11 +171,11 @@ def _times(
         fitness = SwarmFitness(selecting, timed, seed)
         width = len(fitness.usable)
         fitness.score(np.ones((1, width), dtype=bool))  # Loads the kernels.
-        clock = [time.thread_time()]
+        ticks = [clock()]
         rng = stream(seed, "swarm")
         for step in sticky_swarm(fitness.score, width, timed, rng, timed.floor(width)):
-            clock.append(time.thread_time())
+            ticks.append(clock())
             if should_stop(progress, "Timing", step.iteration, length):
                 return {}
-        record[name] = np.diff(clock)
+        record[name] = np.diff(ticks)
     return record | {"seconds": float(np.sum(list(record.values())))}

@@ -12,7 +12,9 @@ from numpy.typing import NDArray
 from tfs_core.arrays import Bools, Floats, Ints, Labels
 from tfs_core.errors import InputError
 from tfs_core.problem.copies import Copies
+from tfs_core.problem.folds import sample_rows
 from tfs_core.problem.outcome import Outcome
+from tfs_core.randomness import stream
 
 
 @dataclass(frozen=True)
@@ -144,6 +146,17 @@ class BothDomains:
 
     def with_sources(self, numbers: Sequence[int]) -> Self:
         return self.with_source(np.isin(self.source_numbers, numbers))
+
+    def sampled(self, n_target: int, n_source: int, seed: int) -> Self:
+        """At most so many rows of each domain, in the strata's proportions."""
+
+        def some(rows: Rows, size: int, name: str) -> Rows:
+            if len(rows) <= size:
+                return rows
+            return rows.take(sample_rows(self.outcome.strata(rows.y), size, stream(seed, name)))
+
+        target = some(self.target, n_target, "target sample")
+        return replace(self, target=target, source=some(self.source, n_source, "source sample"))
 
     def without_source(self) -> Self:
         return self.with_source(np.arange(0))

@@ -19,6 +19,8 @@ class FitnessKind:
     """Makes one domain's penalty, from 0 to 1, given a seed."""
     is_classifier: bool = False
     """A model is dear: it works on a sample of large domains, and its values are kept."""
+    compares_rows: bool = False
+    """Whether its time grows with the pairs of rows."""
     counterpart: str = "knn"
     """The nearest fitness for the other kind of outcome."""
 
@@ -27,14 +29,16 @@ FITNESSES = {
     "f1": FitnessKind("F1", f1_penalty, counterpart="c1"),
     "f2": FitnessKind("F2", f2_penalty, counterpart="c2"),
     "f3": FitnessKind("F3", f3_penalty, counterpart="c1"),
-    "knn": FitnessKind("1-NN", NeighbourError, is_classifier=True),
-    "svm": FitnessKind("Linear SVM", MarginError, is_classifier=True, counterpart="linear"),
+    "knn": FitnessKind("1-NN", NeighbourError, is_classifier=True, compares_rows=True),
+    "svm": FitnessKind(
+        "Linear SVM", MarginError, is_classifier=True, compares_rows=True, counterpart="linear"
+    ),
     "nb": FitnessKind("Naive Bayes", BayesError, is_classifier=True, counterpart="linear"),
 }
 NUMBER_FITNESSES = {
     "c1": FitnessKind("C1", c1_penalty, counterpart="f1"),
     "c2": FitnessKind("C2", c2_penalty, counterpart="f2"),
-    "knn": FitnessKind("5-NN", NearestError, is_classifier=True),
+    "knn": FitnessKind("5-NN", NearestError, is_classifier=True, compares_rows=True),
     "linear": FitnessKind("Ridge", LinearError, is_classifier=True, counterpart="svm"),
 }
 
