@@ -106,9 +106,12 @@ REGRESSORS: dict[str, LearnerKind] = {
     "knn": replace(LEARNERS["knn"], help="The mean of the five nearest rows."),
     "forest": LEARNERS["forest"],
 }
-_BY_OUTCOME = {"class": LEARNERS, "number": REGRESSORS}
 QUICKEST = "nb"
 _USERS_OWN = LearnerKind("Your classifier", "Any scikit-learn classifier.", PlainLearner)
+
+
+def learners_for(outcome: str) -> dict[str, LearnerKind]:
+    return REGRESSORS if outcome == "number" else LEARNERS
 
 
 def is_named(classifier: Any) -> bool:
@@ -118,7 +121,7 @@ def is_named(classifier: Any) -> bool:
 
 def suited(classifier: Any, outcome: str) -> Any:
     """The learner that `classifier` stands for, where the outcome is "class" or "number"."""
-    own = _BY_OUTCOME[outcome]
+    own = learners_for(outcome)
     if not isinstance(classifier, str) or classifier in own:
         return classifier
     if not is_named(classifier):
@@ -137,11 +140,11 @@ def learner_notes(classifier: Any, outcome: str) -> list[str]:
 def learner_kind(classifier: Any, outcome: str = "class") -> LearnerKind:
     if not isinstance(classifier, str):
         return _USERS_OWN
-    return _BY_OUTCOME[outcome][suited(classifier, outcome)]
+    return learners_for(outcome)[suited(classifier, outcome)]
 
 
 def learner_titles(outcome: str = "class") -> dict[str, str]:
-    return {name: kind.title for name, kind in _BY_OUTCOME[outcome].items()}
+    return {name: kind.title for name, kind in learners_for(outcome).items()}
 
 
 def get_learner(classifier: Any, seed: int = 0, outcome: str = "class") -> Learner:
@@ -154,7 +157,7 @@ def get_learner(classifier: Any, seed: int = 0, outcome: str = "class") -> Learn
     if not (isinstance(classifier, BaseEstimator) and fits(classifier)):
         raise InputError(
             f"{classifier!r} is not a {noun}, which the outcome {outcome!r} needs: give one of "
-            f"{', '.join(_BY_OUTCOME[outcome])}, or an instance of a scikit-learn {noun}."
+            f"{', '.join(learners_for(outcome))}, or an instance of a scikit-learn {noun}."
         )
     return PlainLearner(classifier, seed)
 

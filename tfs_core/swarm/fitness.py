@@ -19,6 +19,7 @@ from tfs_core.swarm.discrepancy import LARGEST_MMD, JointMMD
 from tfs_core.swarm.options import SwarmOptions
 from tfs_core.swarm.pso import Fitness
 from tfs_core.swarm.registry import fitness_kind, suited_fitness
+from tfs_core.swarm.regression import MOST_TESTED
 from tfs_core.swarm.remembered import Remembered
 from tfs_core.swarm.space import Space, scale_to_unit
 
@@ -160,6 +161,8 @@ class SwarmFitness:
         if kind.is_classifier and any(self.weights[:2]):
             space, notes = sample_for_classifier(space, options.fitness, options.max_rows, seed)
             self.notes += notes
+            if not space.classes and self.weights[0] and len(space.source) > MOST_TESTED:
+                self.notes.append(f"The source penalty tests a seeded {MOST_TESTED} of its rows.")
         penalties = {}
         # The target first: it rules out most particles of a thrifty swarm.
         for index, domain in reversed(list(enumerate(space.DOMAINS))):

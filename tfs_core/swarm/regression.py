@@ -10,11 +10,15 @@ import numpy as np
 from tfs_core.arrays import Bools, Floats, Ints
 from tfs_core.learners.neighbours import NearestNeighbours
 from tfs_core.problem.association import explained_ranks
+from tfs_core.problem.folds import sample_rows
 from tfs_core.problem.preparation import one_hot
+from tfs_core.randomness import stream
 from tfs_core.swarm.pso import Fitness
 from tfs_core.swarm.space import Domain, Space
 
 RIDGE_PENALTY = 1.0
+MOST_TESTED = 300
+"""Of the source's own rows, so many are enough for its cross-validated error."""
 
 
 def correlation_penalties(X: Floats, y: Floats, levels: Ints) -> Floats:
@@ -38,11 +42,16 @@ class RegressorError:
     """How badly a model of the source predicts a domain's rows."""
 
     def __init__(self, space: Space, domain: Domain, seed: int) -> None:
-        self._space, self._splits = space, space.splits(domain, seed)
+        self._space, self._splits, rows = space, space.splits(domain, seed), space.rows(domain)
+        if domain == "source":
+            rng = stream(seed, "swarm tested rows")
+            tested = sample_rows(space.outcome.strata(rows.y), MOST_TESTED, rng)
+            rows = rows.take(tested)
+            self._splits = [(a, np.flatnonzero(np.isin(tested, b))) for a, b in self._splits]
         # As learners expect: a typical number, like a mismatch, adds 2 to a squared distance.
         scale = np.where(space.schema.levels > 0, 1, np.sqrt(2 / space.mismatch))
-        self._source, self._tested = space.source.X * scale, space.rows(domain).X * scale
-        self._y = space.rows(domain).y
+        self._source, self._tested = space.source.X * scale, rows.X * scale
+        self._y = rows.y
 
     def __call__(self, subsets: Bools) -> Floats:
         squares = np.array([np.mean((self._y - self.predict(s)) ** 2) for s in subsets])
