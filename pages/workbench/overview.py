@@ -11,13 +11,13 @@ from pages.ui.analysis import analysis
 from pages.ui.data import Current
 from pages.ui.text import plain
 from pages.workbench.preview import preview
-from tfs_core.domains import Domains, column_table
+from tfs_core.domains import Domains, class_balance, column_table
 from tfs_core.evaluation import diagnose, diagnosis_seconds
 from tfs_core.plots import domains as plots
 from tfs_core.shift import project
 
 _FOUND, _NOT_FOUND = ":orange[:material/flag:]", ":gray[:material/check_circle:]"
-_TO_BALANCE = ":small[[:primary[See the balance]](#class-balance)]"
+_TO_BALANCE = ":small[[:primary[See the labels]](#class-balance)]"
 
 
 def diagnosis(now: Current) -> None:
@@ -35,6 +35,12 @@ def diagnosis(now: Current) -> None:
                     _way_to("pass", "See the rows", line.topic)
                 else:
                     _way_to("shift", "See the shift", line.topic, feature=line.feature)
+        if now.domains.label is None:
+            _line(
+                ":gray[:material/help:]",
+                "Without a label, nothing can say whether the source helps.",
+            )
+            return
         with _line(":gray[:material/help:]", "None of this says yet whether the source helps."):
             _way_to("compare", "Test it", "verdict")
 
@@ -53,18 +59,21 @@ def _way_to(page: str, label: str, topic: str, **settings: str) -> None:
 
 def pictures(now: Current) -> None:
     domains = now.domains
-    left, right = st.columns([2, 3], gap="medium")
-    with left:
-        st.subheader("Class balance", anchor="class-balance")
-        widgets.chart(cached(plots.balance_figure, domains), "class_balance")
+    right = st.container()
+    if domains.label is not None:
+        left, right = right.columns([2, 3], gap="medium")
+        left.subheader(plots.balance_title(domains), anchor="class-balance")
+        with left:
+            widgets.chart(cached(plots.balance_figure, domains), "class_balance")
     with right:
         st.subheader("Both on one plane", anchor=False)
         above = st.container()
         with st.container(horizontal=True, vertical_alignment="center"):
-            by_class = controls.toggle("Colour by class", "by_class")
+            text = "Colour by class" if domains.classes else "Colour by label"
+            by_class = domains.label is not None and controls.toggle(text, "by_class")
             beside = st.container()
         projection = cached(project, domains, max_rows=2000, seed=now.seed)
-        classes = [str(name) for name in domains.classes] if by_class else None
+        classes = cached(class_balance, domains)["label"].tolist() if by_class else None
         with above:
             widgets.chart(cached(plots.projection_figure, projection, classes), "projection")
         hollow = ["Source rows are hollow."] if by_class else []

@@ -181,8 +181,6 @@ class NoOutcome(Classes):
 
     classes: tuple[Any, ...] = ("no label",)
 
-    kind = "none"
-
     @property
     def description(self) -> str:
         return "no label"
