@@ -98,6 +98,16 @@ def test_a_column_for_each_sample(content):
     assert "transpose it" in " ".join(read(content).notes)
 
 
+def test_genes_may_be_named_by_numbers():
+    text = "gene,s1,s2,s3\n7157,1.5,2.5,3.1\n672,1.1,2.2,3.3\n99,5.5,2.1,3.3\ny,a,b,a\n"
+    assert read(text, transpose=True).frame.columns.tolist() == ["gene", "7157", "672", "99", "y"]
+
+
+def test_a_row_of_words_does_not_replace_a_header_with_a_blank():
+    frame = read("id,glucose,,y\nP0,high,low,maybe\n" + BODY).frame
+    assert (frame.columns[1], len(frame)) == ("glucose", 9)
+
+
 def test_a_typed_format_can_be_transposed():
     content = SAMPLES.drop(columns="y").T.reset_index(names="gene").to_parquet()
     assert read_table(content, transpose=True).frame["g3"].tolist() == SAMPLES["g3"].tolist()

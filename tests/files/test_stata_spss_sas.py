@@ -1,6 +1,7 @@
 """Files of the statistics programs."""
 
 import io
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -56,6 +57,11 @@ def test_stata_as_pandas_writes_it(version):
     read = read_table(file.getvalue()).frame
     pd.testing.assert_frame_equal(read, frame, check_dtype=False, check_categorical=False)
     assert read["day"].dtype.kind == "M"
+
+
+def test_a_sas_table_in_a_zip_with_its_catalogue():
+    frame = read_table(Path(__file__).with_name("wards_sas.zip")).frame
+    assert frame.to_dict("list") == {"AGE": [61, 47, 55], "SICK": ["yes", "no", "yes"]}
 
 
 def test_a_sas_format_without_its_catalogue_is_named(tmp_path):

@@ -178,7 +178,7 @@ class _Column:
             return self._narrowed(numbers.take(codes))
         # Numbers in units that differ are strays too, and owed a note however many they are.
         words = [text for text in read.strays[: len(texts) // 2 + 1] if not VALUE.fullmatch(text)]
-        if 2 * len(words) >= len(texts):
+        if 2 * len(words) >= len(texts) or not (read.values.count() or read.remarks):
             return None
         odd = listing(map(str, read.strays.str[:40]), 2)
         self.remarks.append(f"numbers stand beside {odd}, so the cells were left as text")

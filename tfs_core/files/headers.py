@@ -60,7 +60,9 @@ class Head:
             if self._could_be_header(index):
                 data_rows = 0
                 names = len(set(compress(row, self.used)) - {""})
-                names += self.used[0] and not row[0] and all(row[1:])  # A blank above an index.
+                # One blank name, as above an index, must not hand the header to a row of words.
+                if names + 1 == sum(self.used) and row.count("") == 1 and row[-1]:
+                    names += names > 2 or not row[0]
                 score = names - 0.5 * (row[0].startswith("#") or row[0].endswith(":"))
                 # Without a typed column, data rows look like names too: the first full one wins.
                 if not any(self.typed) and names >= max(2, self.usual_fill - 1):

@@ -32,7 +32,7 @@ def orange_lines(head: Head, notes: list[str]) -> tuple[int, list[int]]:
     kinds = [_ORANGE_TYPE.fullmatch(cell) for cell in types]
     # A line without any role is empty, and so not among the rows.
     has_roles = all(map(_ORANGE_ROLE.fullmatch, roles)) and not head.recurs(roles)
-    declares = any(
+    declares = set(types) <= _ORANGE_WORDS or any(
         typed and cell in {"c", "d", *_ORANGE_WORDS}
         for cell, typed in zip(types, head.typed, strict=True)
     )

@@ -34,6 +34,7 @@ _DRESSED = (
     r"(?P<number>[-+]?[.,]?\d(?:[\d.,'’ ]*\d)?\.?(?:[eE][-+]?\d+)?)"
     rf" ?(?P<after>[%$€£¥]|(?i:{UNITS})(?:/\pL+)?[²³]?)?(?P<end>[-)]?)$"
 )
+_AROUND_DIGITS = re.compile(r"^[-−($€£¥ ]+|[^\d]+$")
 _PLAIN_DIGITS = str.maketrans(
     "０１２３４５６７８９．，－＋−–\u00a0\u2009\u202f", "0123456789.,-+--   "
 )
@@ -46,7 +47,7 @@ def guess_decimal(cells: Iterable[str], delimiter: str | None) -> tuple[str, str
     unsure = ""
     for cell in cells:
         if "." in cell or "," in cell:
-            number = re.sub(r"^[-−($€£¥ ]+|[^\d]+$", "", cell)
+            number = _AROUND_DIGITS.sub("", cell)
             as_point, as_comma = bool(point_form.match(number)), bool(comma_form.match(number))
             points += as_point > as_comma
             commas += as_comma > as_point

@@ -23,7 +23,7 @@ from tfs_core.files.matlab import is_matlab, matlab_matrices, read_matlab
 from tfs_core.files.parquet import read_parquet
 from tfs_core.files.stata_spss_sas import is_statistical, read_statistical
 from tfs_core.files.table import Table as Table
-from tfs_core.files.transposing import note_if_transposed, transposed
+from tfs_core.files.transposing import names_features, note_if_transposed, transposed
 from tfs_core.files.workbook import is_workbook, read_workbook, workbook_sheets
 from tfs_core.wording import listing
 
@@ -68,6 +68,8 @@ def read_table(
                 return Table(found, notes, name)
             found, decimal = Grid.of_frame(found), "."
         grid = transposed(found, notes) if transpose else found
+        if transpose and header is None and names_features(grid):
+            header = True
         layout = find_table(grid, header, drop_doubtful, notes)
         names, cells = layout.names, layout.body.columns
         check_shape(len(layout.body), len(names))

@@ -83,6 +83,7 @@ def _sas_labels(
         for name, form in formats.items()
         if form and not _BUILT_IN_FORMAT.fullmatch(form)
     }
+    label_sets = {form.rstrip("."): labels for form, labels in label_sets.items()}
     if lacking := [name for name, form in own.items() if form not in label_sets]:
         notes.append(
             f"SAS keeps the value labels of {listing(lacking)} in a .sas7bcat file. To use them, "

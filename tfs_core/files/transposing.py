@@ -44,6 +44,13 @@ def transposed(grid: Grid, notes: list[str]) -> Grid:
     return Grid(columns, 1 + np.arange(height), np.full(height, width), grid.delimiter)
 
 
+def names_features(grid: Grid) -> bool:
+    """Whether the first row of a transposed grid is names, though most are numbers of genes."""
+    [first] = grid.cells(np.arange(1))
+    codes = [cell for cell in first[1:] if cell.isdecimal()]
+    return len(set(codes)) == len(codes) > len(first) / 2 and not holds_values(first[:1])
+
+
 def note_if_transposed(names: list[str], body: Grid, notes: list[str]) -> None:
     """The first column must name the rows, and something must say that these are features."""
     if len(names) < 5 or len(body) < 2:
