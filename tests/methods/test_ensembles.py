@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.metrics import roc_auc_score
 
 from tests.methods.cases import held_out_auc, planted, prepared
 from tfs_core import make_method
@@ -123,3 +124,16 @@ def test_bootstraps_by_weights_equal_those_by_repeated_rows(classifier, monkeypa
     fast = third_draw()
     monkeypatch.setattr(voting, "_MOST_REUSED_ROWS", 0)
     assert_allclose(fast, third_draw(), atol=2e-3)
+
+
+@pytest.mark.parametrize("classifier", ["nb", "logistic"])
+def test_a_rare_third_class_does_not_spoil_boosting_on_the_other_two(classifier):
+    def auc(seed, rare):
+        rng, y = np.random.default_rng(seed), np.arange(960) % 2
+        X = rng.normal(size=(960, 5)) + y[:, None] * [1.2, 0.8, 0.5, 0, 0]
+        y[:rare] = 2
+        method = make_method("tradaboost", classifier)
+        method.fit(X[:60], y[:60], source=(X[60:460], y[60:460]))
+        return roc_auc_score(y[460:], method.predict_proba(X[460:])[:, 1])
+
+    assert np.mean([auc(seed, 2) - auc(seed, 0) for seed in range(4)]) > -0.05

@@ -8,6 +8,7 @@ from typing import ClassVar
 
 import numpy as np
 
+from tfs_core.arrays import Labels
 from tfs_core.learners.protocol import Learner
 from tfs_core.methods.base import Fit
 from tfs_core.methods.voting import Ensemble, MedianVote, Vote, reweighing
@@ -35,7 +36,7 @@ class TrAdaBoost(Ensemble):
         rows, m = prepared.target.joined(prepared.source), len(prepared.target)
         refit = reweighing(learner, rows, prepared.schema)
         outcome = prepared.outcome
-        K = max(2, len(np.unique(prepared.target.y))) if outcome.classes else 2
+        K = _classes_to_beat(prepared.target.y) if outcome.classes else 2
         beta = 1 / (1 + np.sqrt(2 * np.log(len(prepared.source)) / self.rounds))
         weights = np.full(len(rows), 1 / len(rows))
         models, votes = [], []
@@ -64,6 +65,15 @@ class TrAdaBoost(Ensemble):
             "source_weight": float(weights[m:].sum()),
         }
         return Fit(vote, details, finished=done == self.rounds)
+
+
+def _classes_to_beat(y: Labels) -> float:
+    """The K for which chance, an error of 1 - 1/K, is that of always naming the commonest class.
+
+    It is the number of classes where they are equally common. Counting a rare one in full would
+    give a vote to rounds that are worse than a coin on the common ones.
+    """
+    return max(2, len(y) / np.bincount(y).max())
 
 
 class DynamicTrAdaBoost(TrAdaBoost):
