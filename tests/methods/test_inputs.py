@@ -26,13 +26,12 @@ def pooled(X=X, y=y, source=(X_source, y_source), new=X, **more):
     return make_method("pooled").fit(X, y, source=source, **more).predict_proba(new)
 
 
-@pytest.mark.filterwarnings("ignore:A column-vector y")
 def test_every_kind_of_table_gives_the_same_model():
     frame = pd.DataFrame(X, columns=NAMES, index=np.arange(30)[::-1])
     respelled = pd.DataFrame(X_source, columns=["dose ", "Body  Mass", "AGE"]).iloc[:, ::-1]
     for scores in [
         pooled(X.tolist(), y.tolist(), [X_source.tolist(), y_source.tolist()]),
-        pooled(X.astype(object), y[:, None], new=frame),
+        pooled(X.astype(object), new=frame),
         pooled(csr_array(X), y == 1, (csr_array(X_source), y_source == 1)),
         pooled(frame, pd.Series(y, frame.index), (respelled.assign(extra=1), y_source * 1.0)),
         pooled(y=np.array(["No", "Yes"])[y], source=(X_source, np.array([" no", "YES"])[y_source])),

@@ -144,7 +144,7 @@ class Classes(Outcome):
         return y >= 0
 
     def hashes(self, y: Labels) -> Hashes:
-        return hash_values(pd.Index(self.classes))[y]
+        return hash_values(pd.Index(self.classes or [0]))[y]
 
     def strata(self, y: Labels, like: Labels | None = None) -> Ints:
         return y
@@ -265,7 +265,8 @@ class Number(Outcome):
         return len(y) >= _LEAST_NUMBERS and bool(np.ptp(y) > 0)
 
     def _shortage(self, y: Labels) -> tuple[str, str, str]:
-        found = f"only {len(y)}" if len(y) < _LEAST_NUMBERS else "the same label in every row"
+        few = f"only {counted(len(y), 'sample')}"
+        found = few if len(y) < _LEAST_NUMBERS else "the same label in every row"
         return "whose labels differ, three at least", found, "label a few more rows"
 
 
