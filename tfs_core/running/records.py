@@ -60,7 +60,7 @@ class RecordFolder:
         draft = self._folder / f"{uuid.uuid4().hex}.part"
         try:
             with draft.open("wb") as file:
-                np.savez(file, allow_pickle=False, **arrays)
+                np.savez(file, **arrays)
             draft.replace(self._path(identity))
         except OSError as error:
             raise self._refusal(error) from error
