@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 from tfs_core.version import __version__ as __version__
 
 if TYPE_CHECKING:
+    from tfs_core.borrowing.examination import relevance as relevance
     from tfs_core.catalogue.planted import make_planted as make_planted
     from tfs_core.catalogue.tasks import load_task as load_task
     from tfs_core.conformal.cut import pass_cut as pass_cut
@@ -38,6 +39,7 @@ if TYPE_CHECKING:
     from tfs_core.swarm.survey import survey_swarms as survey_swarms
 
 _HOMES = {
+    "relevance": "borrowing.examination",
     "pass_cut": "conformal.cut",
     "p_values": "conformal.pvalues",
     "set_p_value": "conformal.pvalues",

@@ -6,7 +6,12 @@ from typing import Any
 
 def listing(names: Iterable[Any], most: int = 8) -> str:
     """`'a', 'b' and 3 more`, for a sentence."""
-    quoted = [repr(name) for name in names]
+    return joined(map(repr, names), most)
+
+
+def joined(names: Iterable[Any], most: int = 8) -> str:
+    """The same without quotes."""
+    quoted = [str(name) for name in names]
     if len(quoted) > most:
         quoted[most - 1 :] = [f"{len(quoted) - most + 1:,} more"]
     return " and ".join(filter(None, [", ".join(quoted[:-1]), *quoted[-1:]]))

@@ -42,6 +42,7 @@ def analyse(d):
         published("conformal").head(2).assign(low=0.0, high=1.0, repeats=1, seconds=0.0, note="")
     )
     return {
+        "relevance": tfs.relevance(d),
         "compare": tfs.compare(d, ["pooled", "blend"], folds=3, repeats=1),
         "curve": gain_by_labels(d, "pooled", sizes=[10, 20], draws=2),
         "rank": tfs.rank_sources(d, folds=3, repeats=1),

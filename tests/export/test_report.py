@@ -46,7 +46,8 @@ def longest_series(value):
 def test_the_verdict_comes_first_and_the_settings_last():
     text, results = words(report()), every_result()
     order = [
-        f"Verdict {results['compare'].summary} Classifier: nb.",
+        f"Verdict {results['relevance'].summary}",
+        f"{results['compare'].summary} Classifier: nb.",
         "Gain over target-only",
         "Notes on the data",
         awkward_domains().notes[0],

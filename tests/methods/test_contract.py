@@ -45,10 +45,10 @@ def messy(n, seed):
     return frame.mask(rng.random(frame.shape) < 0.08), y
 
 
-def test_the_registry_holds_the_fifteen_methods():
+def test_the_registry_holds_the_documented_methods():
     assert set(METHODS) == {
         *("target_only", "source_only", "pooled", "pass", "cfswit", "cdtit", "swarm"),
-        *("mmde", "tca", "fmmd", *ENSEMBLES, "blend"),
+        *("mmde", "tca", "fmmd", *ENSEMBLES, "blend", "auto"),
     }
 
 
@@ -94,7 +94,7 @@ def test_cross_val_score_passes_on_a_source_as_long_as_the_target(name):
     assert score == pytest.approx(-np.mean((by_hand[:, 1] - y[test]) ** 2))
 
 
-@every_method
+@pytest.mark.parametrize("name", [name for name in METHODS if name != "auto"])
 @pytest.mark.parametrize("classifier", ["nb", "c45"])
 def test_without_a_source_it_is_target_only(name, classifier):
     X, y = messy(30, 0)

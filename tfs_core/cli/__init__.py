@@ -25,6 +25,7 @@ def tfs() -> None:
 
 for command in (
     dashboard.app,
+    verdicts.relevance,
     diagnosis.shift,
     diagnosis.pass_cut,
     diagnosis.wrapper,

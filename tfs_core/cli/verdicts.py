@@ -19,6 +19,7 @@ from tfs_core.writing import write_atomically
 _methods = options.names("--methods", "methods", "By default pooled,blend.")
 _folds = click.option("--folds", default=10)
 _ANALYSES = {
+    "relevance": "relevance",
     "compare": "comparison",
     "shift": "shift",
     "pass": "selection",
@@ -27,6 +28,24 @@ _ANALYSES = {
     "rank": "ranking",
 }
 """The kind of result behind each name that `--analyses` takes."""
+
+
+@click.command()
+@options.output
+@with_inputs
+def relevance(inputs: Inputs, as_json: bool, out: str | None, **settings: Any) -> None:
+    """Is the source related to the target, does it help, and what should be done?"""
+    from tfs_core.borrowing.examination import relevance
+
+    to = destination(out, inputs.files)
+    d = inputs.domains()
+    result = run(relevance, d, **settings)
+    shown = ["relation", "relatedness", "low", "high", "q", "verdict", "gain"]
+    table = result.table[[*shown, "worth_low", "worth_high"]].round(3)
+    deliver(d, result, table[: 0 if result.obstacle else None], as_json, to)
+    if not (as_json or result.obstacle):
+        effects = result.features[["contrast", "source", "target", "low", "high", "effect"]]
+        show("", effects.round(2), most_rows=15)
 
 
 @click.command()
@@ -102,7 +121,7 @@ def predict(
 
 @click.command()
 @click.option("--out", default="report.html", metavar="FILE")
-@options.names("--analyses", "analyses", f"Of {', '.join(_ANALYSES)}; by default the first three.")
+@options.names("--analyses", "analyses", f"Of {', '.join(_ANALYSES)}; by default the first four.")
 @_methods
 @options.classifier
 @_folds
@@ -139,7 +158,7 @@ def report(
     outputs = {"--out": out, "--script": script, "--project": project}
     check_files(outputs, inputs.files)
     d = inputs.domains()
-    usual = list(_ANALYSES)[:3] if len(d.problem.target) else ["shift"]
+    usual = list(_ANALYSES)[:4] if len(d.problem.target) else ["shift"]
     functions = {kind.name: kind.function for kind in KINDS if kind.function}
     results: dict[str, Result] = {}
     for name in analyses or usual:

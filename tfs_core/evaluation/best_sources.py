@@ -1,7 +1,6 @@
 """Picking the best k sources as a procedure, which sees only a fold's training rows."""
 
 from collections import Counter
-from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
@@ -9,7 +8,8 @@ import numpy as np
 from sklearn.base import clone
 
 from tfs_core.arrays import Bools
-from tfs_core.domains.domains import Domains
+from tfs_core.domains.picking import pick_sources as pick_sources
+from tfs_core.domains.picking import was_picked as was_picked
 from tfs_core.errors import InputError
 from tfs_core.evaluation.candidates import Candidate, make_candidate
 from tfs_core.evaluation.delong import OutOfFold
@@ -24,17 +24,6 @@ from tfs_core.running.units import Unit
 
 _FOLDS, _REPEATS = 5, 2
 FITS_PER_SOURCE = _FOLDS * _REPEATS
-_PICKED = "These sources were picked by looking at all target rows."
-
-
-def pick_sources(d: Domains, names: Sequence[str]) -> Domains:
-    """The domains with only sources chosen from a ranking, noted so that no verdict trusts them."""
-    fewer = d.with_sources(names)
-    return fewer if was_picked(d) else fewer.replace(notes=[*d.options["notes"], _PICKED])
-
-
-def was_picked(d: Domains) -> bool:
-    return _PICKED in d.options["notes"]
 
 
 def ordering_units(digest: str, splits: Splits, classifier: Any, seed: int) -> list[Unit]:

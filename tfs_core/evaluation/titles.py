@@ -16,6 +16,7 @@ _TITLES = {
     "trbagg": "TrBagg",
     "double_bootstrap": "Double bootstrap",
     "blend": "Blend",
+    "auto": "Auto",
 }
 
 

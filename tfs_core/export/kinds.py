@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from inspect import signature
 from typing import Any
 
+from tfs_core.borrowing.answer import Relevance
+from tfs_core.borrowing.examination import relevance
 from tfs_core.conformal.selection import Selection, select_source
 from tfs_core.conformal.wrapper import WrapperResult, run_wrapper
 from tfs_core.domains.domains import Domains, check_domains
@@ -37,6 +39,7 @@ class Kind:
 
 # In the order of a report.
 KINDS = (
+    Kind("relevance", Relevance, relevance, "Is this source relevant?"),
     Kind("comparison", Comparison, compare, "Does transfer help?"),
     Kind("label_curve", LabelCurve, gain_by_labels, "For how many labels does it help?"),
     Kind("ranking", Ranking, rank_sources, "Which source helps?"),

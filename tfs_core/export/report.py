@@ -12,6 +12,7 @@ import jinja2
 from plotly.graph_objects import Figure
 from plotly.offline import get_plotlyjs
 
+from tfs_core.borrowing.answer import Relevance
 from tfs_core.conformal.selection import Selection
 from tfs_core.domains.domains import Domains
 from tfs_core.evaluation.comparison import Comparison
@@ -23,6 +24,7 @@ from tfs_core.plots import (
     conformal,
     domains,
     prediction,
+    relevance,
     shift,
     sources,
     swarm,
@@ -33,6 +35,7 @@ from tfs_core.shift.projection import Projection
 
 # By the name of the kind. None of these figures has a mark for a single row.
 _FIGURES: dict[str, Callable[[Any], dict[str, Figure]]] = {
+    "relevance": relevance.figures,
     "comparison": comparison.figures,
     "label_curve": comparison.figures,
     "ranking": sources.figures,
@@ -69,6 +72,7 @@ def make_report(d: Domains, results: Result | Mapping[str, Result], *, rows: boo
     template = files("tfs_core.export").joinpath("report.html").read_text(encoding="utf-8")
     return environment.from_string(template).render(
         d=d,
+        answers=[result for result in chosen if isinstance(result, Relevance)],
         comparisons=[result for result in chosen if isinstance(result, Comparison)],
         sections=[_section(d, result, rows) for result in chosen],
         data_figures=_as_json(domains.figures(d)),
@@ -85,7 +89,7 @@ def _section(d: Domains, result: Result, rows: bool) -> _Section:
     figures = _FIGURES[kind.name](result) if kind.name in _FIGURES else {}
     if rows and isinstance(result, Projection):
         figures["The rows in two dimensions"] = domains.projection_figure(result)
-    features = [] if isinstance(result, Selection) else getattr(result, "features", [])
+    features = [] if isinstance(result, Selection | Relevance) else getattr(result, "features", [])
     tables = report_tables(d, result, rows)
     settings = stated(kind.function, result.settings)
     return _Section(kind.question, result, settings, features, _as_json(figures), tables)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from tfs_core.borrowing.answer import Relevance
 from tfs_core.conformal.selection import Selection
 from tfs_core.conformal.wrapper import WrapperResult
 from tfs_core.domains.domains import Domains
@@ -28,6 +29,7 @@ _HEADINGS = {
     **{"balanced_accuracy": "Bal. accuracy", "average_precision": "Avg. precision"},
     **{"mmd2": "MMD²", "knn": "1-NN", "svm": "SVM", "nb": "NB", "target_only": "Target-only AUC"},
     **{"knn_r2": "R² of 5-NN", "linear_r2": "R² of ridge"},
+    **{"worth_low": "Worth labels from", "worth_high": "up to", "r2": "R²", "rmse": "RMSE"},
     "n_features": "Features",
 }
 
@@ -62,6 +64,10 @@ def report_tables(d: Domains, result: Result, rows: bool) -> list[TextTable]:
 def _summary(result: Result) -> pd.DataFrame | None:
     """A table in which no line stands for a row of the data."""
     match result:
+        case Relevance() if not result.obstacle:
+            told = ["relation", "relatedness", "low", "high", "q", "verdict", "gain"]
+            worth = result.table[["worth_low", "worth_high"]].astype("Int64")
+            return result.table[told].join(worth)
         case Comparison():
             others = ["balanced_accuracy", "average_precision", "brier", "note"]
             return result.table.rename(index=method_title)[["verdict", *_GAIN, "p_holm", *others]]

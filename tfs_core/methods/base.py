@@ -58,6 +58,8 @@ class TransferMethod(ClassifierMixin, BaseEstimator):
     """True for a method that fits its learner dozens of times, and so samples a large source."""
     takes_gaps: ClassVar[bool] = True
     """False for a method that needs gaps filled even when its learner does not."""
+    is_calibrated: ClassVar[bool] = False
+    """True if its probabilities can be trusted as they stand."""
     needs_classes: ClassVar[str] = ""
     """For a method that cannot predict a number, why: "its trees split by class"."""
 
@@ -74,7 +76,7 @@ class TransferMethod(ClassifierMixin, BaseEstimator):
         """
         self.check_options()
         given = as_problem(X, y, source if self.uses_source else None, groups, self.outcome)
-        given.problem.require_labels(f"A {given.problem.outcome.learner_noun}")
+        self.require_labels(given.problem)
         for message in input_warnings(given):
             warnings.warn(message, stacklevel=2)
         self.fit_problem(given.problem)
@@ -95,7 +97,7 @@ class TransferMethod(ClassifierMixin, BaseEstimator):
         self.check_options()
         self.check_outcome(problem.outcome.kind)
         if not len(problem.target):
-            problem.require_labels(f"A {problem.outcome.learner_noun}")
+            self.require_labels(problem)
         self.outcome_ = problem.outcome
         learner = self._learner()
         notes: list[str] = []
@@ -135,6 +137,9 @@ class TransferMethod(ClassifierMixin, BaseEstimator):
         check_is_fitted(self, "encoding_")
         by_name = hasattr(self, "feature_names_in_")
         return self.predict_encoded(encode_like(self.encoding_, X, by_name, type(self).__name__))
+
+    def require_labels(self, problem: Problem) -> None:
+        problem.require_labels(f"A {problem.outcome.learner_noun}")
 
     def check_options(self) -> None:
         """Raise `InputError` for a bad constructor argument, before any work is done."""

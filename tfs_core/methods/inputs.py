@@ -90,11 +90,15 @@ def _coded_classes(
 ) -> tuple[np.ndarray, Labels, Labels]:
     classes = _classes(labels)
     source_codes = _class_codes(source_labels, classes)
-    if source_labels.notna().any() and (source_codes < 0).all():
+    if len(classes) and source_labels.notna().any() and (source_codes < 0).all():
         raise InputError(
             f"The target's classes ({_listed(classes)}) and the source's "
             f"({_listed(source_labels.dropna().unique())}) have none in common: name them alike."
         )
+    if len(classes) < 2 and (others := source_labels[source_codes < 0].dropna()).size:
+        # As in `Domains`, the source supplies the classes that so few labels have not shown.
+        classes = _classes(pd.concat([labels.dropna(), others]).infer_objects())
+        source_codes = _class_codes(source_labels, classes)
     return classes, _class_codes(labels, classes), source_codes
 
 

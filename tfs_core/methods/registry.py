@@ -3,6 +3,7 @@
 from typing import Any
 
 from tfs_core.errors import InputError, check_choice
+from tfs_core.methods.auto import Auto
 from tfs_core.methods.bagging import DoubleBootstrap, TrBagg
 from tfs_core.methods.base import TransferMethod
 from tfs_core.methods.baselines import Pooled, SourceOnly, TargetOnly
@@ -31,6 +32,7 @@ METHODS: dict[str, type[TransferMethod]] = {
     "trbagg": TrBagg,
     "double_bootstrap": DoubleBootstrap,
     "blend": Blend,
+    "auto": Auto,
 }
 
 

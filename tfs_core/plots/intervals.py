@@ -79,11 +79,16 @@ def gain_intervals(table: pd.DataFrame, names: Sequence[str], row_height: int = 
 
 
 def _verdict_column(figure: go.Figure, table: pd.DataFrame) -> None:
-    """The figure and its word at the right, as the labels of a second axis."""
+    """Each row's gain and its verdict."""
     words = [
         ("" if np.isnan(gain) else f"{gain:+.3f}  ") + ("so far" if said == "unfinished" else said)
         for gain, said in zip(table["gain"], table["verdict"], strict=True)
     ]
-    figure.add_scatter(x=[0], y=[0], yaxis="y2", mode="none", hoverinfo="skip")
-    beside = {"ticktext": words, "overlaying": "y", "side": "right", "tickmode": "array"}
+    words_at_right(figure, words)
+
+
+def words_at_right(figure: go.Figure, words: Sequence[str]) -> None:
+    """Markup for each row of a `row_figure`, as the labels of a second axis."""
+    figure.add_scatter(x=[0], y=[0], yaxis="y2", mode="none", hoverinfo="skip", showlegend=False)
+    beside = {"ticktext": list(words), "overlaying": "y", "side": "right", "tickmode": "array"}
     figure.update_layout(yaxis2=figure.layout.yaxis.to_plotly_json() | beside)

@@ -162,15 +162,15 @@ class BothDomains:
         return self.with_source(np.arange(0))
 
     def hold_out(self, test: Bools) -> tuple[Self, Rows]:
-        """What may be learned from, and the target rows to test on.
-
-        Source rows that share a group with a held-out row, or could be its copy, leave with it.
-        """
+        """What may be learned from, and the target rows to test on."""
         held_out = self.target.take(test)
-        apart = ~np.isin(self.source.groups, held_out.groups)
-        apart &= ~self.copies.could_copy(self.source.positions, held_out.positions)
-        training = replace(self, target=self.target.take(~test), source=self.source.take(apart))
-        return training, held_out
+        source = self.source.take(self.apart_from(held_out))
+        return replace(self, target=self.target.take(~test), source=source), held_out
+
+    def apart_from(self, tested: Rows) -> Bools:
+        """The source rows that share no group with these target rows, and are no copy of one."""
+        possible_copies = self.copies.could_copy(self.source.positions, tested.positions)
+        return ~(np.isin(self.source.groups, tested.groups) | possible_copies)
 
 
 class Problem(BothDomains):

@@ -1,0 +1,164 @@
+"""The answer to "is this source relevant?", and the same in words."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from tfs_core.arrays import Floats
+from tfs_core.result import Result
+from tfs_core.wording import counted, joined
+
+COLUMNS = ["relatedness", "low", "high", "p", "q", "relation", "gain", "labels_worth", "verdict"]
+COLUMNS += ["worth_low", "worth_high", "score", "p_gain", "agreement", "rows"]
+PLACEBO_QUANTILES = np.arange(1, 100) / 100
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Relevance(Result):
+    relation: str
+    """Of all sources together: related, opposite, unrelated or unclear."""
+    verdict: str
+    """helps, hurts or unclear: the same model with the sources and without."""
+    together: dict[str, Any]
+    """The columns of `table`, for all sources as one."""
+    table: pd.DataFrame
+    """By source, best first. `q`, `relation` and `verdict` allow for the number of sources.
+
+    - relatedness, low, high: from 1 (its rule holds in full) to -1 (the opposite does), with a 95%
+      interval.
+    - agreement, p, q: the correlation of its model with the target's labels, against the placebo's.
+    - score, gain, p_gain: the held-out AUC or R² of `auto` with it, and over `auto` without.
+    - labels_worth, worth_low, worth_high: how many more target labels would do as much.
+    """
+    features: pd.DataFrame
+    """By feature: its correlation with the label in the source and in the target (low, high), q and
+    differs, the effect (carries over, differs, reverses or unclear), and the contrast measured."""
+    labels: int
+    score_name: str
+    obstacle: str = ""
+    """Why nothing could be tested."""
+    placebo: Floats = field(default_factory=lambda: np.empty(0))
+    """The percentiles 1 to 99 of the agreement that chance gives all sources together."""
+    placebos: dict[str, Floats] = field(default_factory=dict)
+    """The same for each source."""
+    scored: pd.DataFrame = field(default_factory=pd.DataFrame)
+    """For each labelled target row: row, the score that the sources' model gives it, and label."""
+    scored_class: str = ""
+    """The class that those scores are for, if the outcome has classes."""
+
+    @property
+    def relatedness(self) -> float:
+        return float(self.together["relatedness"])
+
+    @property
+    def gain(self) -> float:
+        return float(self.together["gain"])
+
+    @property
+    def labels_worth(self) -> tuple[float, float]:
+        """The range of how many more target labels would do as much as the sources."""
+        return self.together["worth_low"], self.together["worth_high"]
+
+    @property
+    def summary(self) -> str:
+        return f"{self.finding} {self.advice}"
+
+    @property
+    def finding(self) -> str:
+        if self.obstacle:
+            return f"Whether {self._subject} relevant is unclear, as {self.obstacle}."
+        parts = [self._relation_in_words(), self._gain_in_words(), self._effects_in_words()]
+        return " ".join(filter(None, parts))
+
+    @property
+    def advice(self) -> str:
+        """What to do."""
+        if self.obstacle:
+            return "Label more target rows." if self.finished else "Run it again."
+        if len(self.table) > 1 and (by_source := self._advice_by_source()):
+            return f"{by_source} Predict with auto."
+        them = "it" if len(self.table) == 1 else "them"
+        return {
+            "related": f"Use {them}{'' if them == 'it' else ' together'}. Predict with auto.",
+            "opposite": f"Check how the label is coded, and do not pool {them} with the target. "
+            f"Predict with auto, which turns {them} round.",
+            "unrelated": "Look for another source, or label more target rows. Predict with auto, "
+            f"which all but ignores {them}.",
+            "unclear": "Label more target rows to tell. Meanwhile predict with auto, which borrows "
+            "only as far as the labels bear out.",
+        }[self.relation]
+
+    def named(self, relation: str) -> list[str]:
+        """The sources with that relation, best first."""
+        return self.table.index[self.table["relation"] == relation].tolist()
+
+    @property
+    def _subject(self) -> str:
+        several = len(self.table) > 1
+        return f"the {len(self.table):,} sources together are" if several else "the source is"
+
+    def _relation_in_words(self) -> str:
+        row, subject = self.together, self._subject
+        figures = f"relatedness {row['relatedness']:.2f}, 95% interval {row['low']:.2f} to "
+        figures += f"{row['high']:.2f}"
+        if self.relation == "unclear":
+            return f"{self.labels:,} labels cannot tell whether {subject} related ({figures})."
+        subject = subject.capitalize()
+        if self.relation == "unrelated":
+            return f"{subject} unrelated, with nothing to teach about the target's labels."
+        if row["low"] <= 0 <= row["high"]:
+            return f"The sources disagree, and at least one is {self.relation} to the target."
+        return f"{subject} {self.relation} to the target ({figures})."
+
+    def _gain_in_words(self) -> str:
+        row = self.together
+        if self.relation == "unrelated" and self.verdict != "hurts":
+            return ""
+        change = f"the held-out {self.score_name} from {row['score'] - row['gain']:.3f} to "
+        change += f"{row['score']:.3f}"
+        if self.verdict == "optimistic":
+            return (
+                f"Borrowing takes {change}, but all this is optimistic, as the sources were picked "
+                "by looking at these labels."
+            )
+        if self.verdict == "hurts":
+            return f"Borrowing hurts: it lowers {change}."
+        low, high = (_roughly(count) for count in self.labels_worth)
+        if self.verdict == "helps":
+            return f"Borrowing helps: it raises {change}, as {low} to {high} more labels would."
+        text = f"Borrowing takes {change}, which could be luck"
+        worth = f"; it is worth up to about {high} more labels" if row["worth_high"] >= 10 else ""
+        return f"{text}{worth if self.relation != 'unclear' else ''}."
+
+    def _effects_in_words(self) -> str:
+        if self.relation == "unrelated":
+            return ""
+        parts = []
+        for effect, several in (("reverses", "reverse"), ("differs", "differ")):
+            names = self.features.index[self.features["effect"] == effect].tolist()
+            noun, verb = ("effect", effect) if len(names) == 1 else ("effects", several)
+            parts += [f"The {noun} of {joined(names, 4)} {verb}."] if names else []
+        return " ".join(parts)
+
+    def _advice_by_source(self) -> str:
+        related, opposite, unrelated, unclear = map(
+            self.named, ("related", "opposite", "unrelated", "unclear")
+        )
+        if not (related or opposite):
+            return ""
+        parts = [f"Use {joined(related)}"] if related else []
+        for names, one, many in (
+            (opposite, "is opposite, so check its label", "are opposite, so check their labels"),
+            (unrelated, "has nothing to teach", "have nothing to teach"),
+            (unclear, "is unclear, but safe to keep", "are unclear, but safe to keep"),
+        ):
+            who = joined(names) if len(names) <= 4 else counted(len(names), "source")
+            parts += [f"{who} {one if len(names) == 1 else many}"] if names else []
+        return f"{'; '.join(parts)}."
+
+
+def _roughly(count: float) -> str:
+    """To one significant digit, or two from a hundred up."""
+    return f"{float(f'{count:.{2 if count >= 100 else 1}g}'):,.0f}"

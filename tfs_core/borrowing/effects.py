@@ -1,0 +1,107 @@
+"""Each feature's effect in the source and in the target, and whether the labels tell them apart.
+
+An effect is a correlation with the label, one feature at a time: few labels cannot say what a
+feature adds to all the others.
+"""
+
+import numpy as np
+import pandas as pd
+from scipy.stats import false_discovery_control, norm, t
+
+from tfs_core.arrays import Floats, Ints
+from tfs_core.borrowing.agreement import ERROR_RATE
+from tfs_core.borrowing.source_models import SourceFits
+from tfs_core.problem.problem import Problem
+
+COLUMNS = ["source", "target", "low", "high", "q", "differs", "effect", "contrast"]
+_NEARLY_ONE = 1 - 1e-6
+
+
+def feature_effects(
+    problem: Problem, fits: SourceFits, design: Floats, labels: Floats
+) -> pd.DataFrame:
+    """`design` and `labels` are the target's, centred. The strongest source effect comes first."""
+    source, scales, groups = fits.together, fits.basis.scales, problem.target.groups
+    owner = np.repeat(np.arange(len(scales)), [scale.width for scale in scales])
+    sides = [
+        (_standard(rows[:, : len(owner)]), _standard(y))
+        for rows, y in ((source.design, source.labels), (design, labels))
+    ]
+    # A category, or several classes, offer many contrasts. The one that stands for the feature is
+    # chosen on all rows together, which favours no difference between the domains.
+    strength = np.abs(sum(x.T @ y for x, y in sides)).round(6)
+    chosen = pd.Series(strength.max(axis=1))[::-1].groupby(owner[::-1]).idxmax().to_numpy()
+    features, versus = owner[chosen], strength.argmax(axis=1)[chosen]
+    contrasts = np.bincount(owner)[features] * labels.shape[1]
+
+    (theirs, their_error), (ours, our_error) = (
+        _fisher_z(x[:, chosen], y[:, versus], members)
+        for (x, y), members in zip(sides, (source.groups, groups), strict=True)
+    )
+    # Few rows can miss the rare ones that carry an effect, and so understate their own error.
+    count = len(np.unique(groups))
+    our_error = np.maximum(our_error, their_error * np.sqrt(len(source.labels) / len(labels)))
+    our_error[~(sides[1][0][:, chosen].any(axis=0) & sides[1][1][:, versus].any(axis=0))] = np.inf
+    errors = t(max(count - 3, 1))
+    q = false_discovery_control(
+        2 * errors.sf(np.abs(ours - theirs) / np.hypot(our_error, their_error))
+    )
+    taught = _found(2 * contrasts * norm.sf(np.abs(theirs) / their_error))
+    along = np.sign(theirs) * ours / our_error
+    carried = np.zeros(len(q), dtype=bool)
+    carried[taught] = _found(errors.sf(along[taught]))
+    differs = q < ERROR_RATE
+    reverses = differs & taught & (errors.cdf(along) < ERROR_RATE / 2)
+    margin = errors.isf(ERROR_RATE / 2) * our_error
+
+    first = np.searchsorted(owner, features)
+    table = pd.DataFrame(
+        {
+            "source": np.tanh(theirs),
+            "target": np.where(np.isinf(our_error), np.nan, np.tanh(ours)),
+            "low": np.tanh(ours - margin),
+            "high": np.tanh(ours + margin),
+            "q": q,
+            "effect": np.select(
+                [reverses, differs, carried], ["reverses", "differs", "carries over"], "unclear"
+            ),
+            "contrast": [
+                _contrast(problem, fits, *place)
+                for place in zip(features, chosen - first, versus, strict=True)
+            ],
+        },
+        problem.feature_names(features),
+    ).reindex(pd.Index(problem.features, name="feature"))
+    table = table.fillna({"effect": "unclear", "contrast": "constant in the source"})
+    table = table.assign(differs=table["q"] < ERROR_RATE)[COLUMNS]
+    return table.sort_values("source", key=np.abs, ascending=False, kind="stable")
+
+
+def _standard(centred: Floats) -> Floats:
+    spread = centred.std(axis=0)
+    return centred / np.where(spread > 1e-9, spread, np.inf)
+
+
+def _fisher_z(x: Floats, y: Floats, groups: Ints) -> tuple[Floats, Floats]:
+    """Of each column's correlation, with an error that allows for groups and for skewed values."""
+    r = np.clip(np.mean(x * y, axis=0), -_NEARLY_ONE, _NEARLY_ONE)
+    influence = (x * y - r * (x**2 + y**2) / 2) / (1 - r**2) / len(x)
+    by_group = pd.DataFrame(influence).groupby(groups).sum().to_numpy()
+    plain = 1 / np.sqrt(max(len(x) - 3, 1))
+    return np.arctanh(r), np.maximum(np.linalg.norm(by_group, axis=0), plain)
+
+
+def _found(p: Floats) -> np.ndarray:
+    return false_discovery_control(np.minimum(p, 1)) < ERROR_RATE
+
+
+def _contrast(problem: Problem, fits: SourceFits, feature: int, column: int, versus: int) -> str:
+    """What a positive effect means: `red → yes`."""
+    scale, classes = fits.basis.scales[feature], problem.classes
+    if scale.marks_gaps and column == scale.width - 1:
+        cause = "missing"
+    elif scale.ranks is None and problem.schema.columns is not None:
+        cause = problem.schema.columns[feature].categories[int(scale.values[column])]
+    else:
+        cause = "higher"
+    return f"{cause} → {classes[versus + (len(classes) == 2)] if classes else 'higher'}"

@@ -1,0 +1,63 @@
+"""Does a source help, and by how many labels? One model, with the source and without it."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.stats import t
+
+from tfs_core.arrays import Floats
+from tfs_core.borrowing.model import Borrowing
+from tfs_core.problem.outcome import Outcome
+
+# A model's loss over the best possible one falls as its labels to this power.
+_LEARNING_RATE = 0.6
+# `benchmarks/labels_worth.py` checks how often the truth lies within this factor.
+_WORTH_FACTOR = 3.0
+
+
+@dataclass(frozen=True, eq=False)
+class HeldOut:
+    """How a fitted model does on each labelled row when it has not seen that row's group."""
+
+    fitted: Borrowing
+    predictions: Floats
+    losses: Floats
+    score: float
+
+    @classmethod
+    def of(cls, fitted: Borrowing, outcome: Outcome) -> HeldOut:
+        honest, levelled = fitted.left_out()
+        y = fitted.rows.y
+        score = outcome.score(y, levelled if outcome.classes else honest)
+        return cls(fitted, honest, fitted.terms.likelihood.loss(honest, y), score)
+
+
+def p_of_gain(helped: HeldOut, alone: HeldOut) -> float:
+    """One-sided, from a paired t-test of the losses, summed by group. Near 1 means a loss."""
+    groups = np.unique(helped.fitted.rows.groups, return_inverse=True)[1]
+    saved = alone.losses - helped.losses
+    count = groups.max() + 1
+    error = np.sqrt(np.sum(np.bincount(groups, saved - saved.mean()) ** 2) * count / (count - 1))
+    return float(t.sf(saved.sum() / max(error, 1e-12), count - 1))
+
+
+def labels_worth(helped: HeldOut, alone: HeldOut, source_rows: int) -> tuple[float, float, float]:
+    """How many more labels would bring the model alone as far: an estimate, and its range.
+
+    The measured gain is too noisy to extend a learning curve by, so this uses the gain that the
+    helped model expects, beside the loss that it still owes to having few labels. That is half the
+    gap between its loss on held-out rows and on its own.
+    """
+    fitted = helped.fitted
+    likelihood, y = fitted.terms.likelihood, fitted.rows.y
+    expected = likelihood.divergence(helped.predictions, alone.predictions).mean()
+    owed = (helped.losses.mean() - likelihood.loss(fitted.in_sample, y).mean()) / 2
+    worth = len(y) * ((1 + expected / max(owed, 1e-9)) ** (1 / _LEARNING_RATE) - 1)
+    worth = min(float(worth), source_rows)
+    return (
+        round(worth),
+        round(worth / _WORTH_FACTOR),
+        round(min(worth * _WORTH_FACTOR, source_rows)),
+    )

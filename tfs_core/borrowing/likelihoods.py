@@ -1,0 +1,143 @@
+"""How labels follow from the model's latent functions: a logistic curve, or added noise."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+from scipy.special import expit, logit
+
+from tfs_core.arrays import Floats, Labels
+from tfs_core.problem.outcome import Outcome
+
+# A label whose spread differs by more than this between the domains is in other units.
+_OTHER_UNITS = 10.0
+# However well the source's classes part, its log odds stay finite.
+_LEAST_UNEXPLAINED = 0.1
+
+
+def label_columns(outcome: Outcome, y: Labels) -> Floats:
+    """What is regressed: the number, or 0 and 1 for each class. Two classes need one column."""
+    if not outcome.classes:
+        return y[:, None].astype(np.float64)
+    return np.eye(outcome.width)[y][:, int(outcome.width == 2) :]
+
+
+@dataclass(frozen=True, eq=False)
+class Likelihood(ABC):
+    """One latent function for each of `label_columns`, around the labels' `level`."""
+
+    level: Floats
+    unit: float
+
+    sizes: ClassVar[tuple[float, ...]]
+    """The variances to try for the target's own part."""
+    noises: ClassVar[tuple[float, ...]]
+    is_linear: ClassVar[bool]
+
+    @abstractmethod
+    def observed(self, columns: Floats) -> Floats:
+        """The label columns as `sites` and `log_density` take them."""
+
+    @abstractmethod
+    def carried(self, spread: Floats, unexplained: Floats) -> Floats:
+        """The factor from a source's standardised prediction to the latent function."""
+
+    @abstractmethod
+    def relative(self, spread: Floats) -> Floats:
+        """The factor from that prediction to the target's standardised label."""
+
+    @abstractmethod
+    def sites(self, f: Floats, y: Floats, noise: float) -> tuple[Floats, Floats]:
+        """Observations, and their variances, whose normal likelihood matches this one at `f`."""
+
+    @abstractmethod
+    def log_density(self, f: Floats, y: Floats, noise: float) -> Floats: ...
+
+    @abstractmethod
+    def predictions(self, f: Floats) -> Floats:
+        """From latent values (..., columns) to predictions (..., outcome.width)."""
+
+    @abstractmethod
+    def loss(self, predictions: Floats, y: Labels) -> Floats:
+        """Of each row: its log loss, or its squared error as a share of the label's variance."""
+
+    @abstractmethod
+    def divergence(self, truth: Floats, predictions: Floats) -> Floats:
+        """How much more loss each row's prediction has to expect than `truth` has."""
+
+
+class Logistic(Likelihood):
+    sizes = (0.1, 0.5, 2.5, 12.0)
+    noises = (0.0,)
+    is_linear = False
+
+    def observed(self, columns: Floats) -> Floats:
+        return columns
+
+    def carried(self, spread: Floats, unexplained: Floats) -> Floats:
+        """Least squares on 0 and 1 is linear discriminant analysis, up to this factor."""
+        return 1 / (spread * np.maximum(unexplained, _LEAST_UNEXPLAINED))
+
+    def relative(self, spread: Floats) -> Floats:
+        return np.ones_like(spread)
+
+    def sites(self, f: Floats, y: Floats, noise: float) -> tuple[Floats, Floats]:
+        p = expit(f)
+        variances = 1 / np.maximum(p * (1 - p), 1e-6)
+        return f + (y - p) * variances, variances
+
+    def log_density(self, f: Floats, y: Floats, noise: float) -> Floats:
+        return y * f - np.logaddexp(0, f)
+
+    def predictions(self, f: Floats) -> Floats:
+        f = np.clip(f, -30, 30)
+        p = expit(np.concatenate([-f, f], axis=-1) if f.shape[-1] == 1 else f)
+        return p / p.sum(axis=-1, keepdims=True)
+
+    def loss(self, predictions: Floats, y: Labels) -> Floats:
+        return -np.log(predictions[np.arange(len(y)), y])
+
+    def divergence(self, truth: Floats, predictions: Floats) -> Floats:
+        return np.sum(truth * np.log(truth / predictions), axis=1)
+
+
+class Normal(Likelihood):
+    sizes = (0.005, 0.03, 0.15, 0.6, 2.5)
+    noises = (0.001, 0.008, 0.025, 0.06, 0.12, 0.25, 0.45, 0.7, 1.0)
+    is_linear = True
+
+    def observed(self, columns: Floats) -> Floats:
+        return columns / self.unit
+
+    def carried(self, spread: Floats, unexplained: Floats) -> Floats:
+        return self.relative(spread)
+
+    def relative(self, spread: Floats) -> Floats:
+        ratio = spread / self.unit
+        return np.where(np.abs(np.log(ratio)) < np.log(_OTHER_UNITS), ratio, 1.0)
+
+    def sites(self, f: Floats, y: Floats, noise: float) -> tuple[Floats, Floats]:
+        return y, np.full(len(y), noise)
+
+    def log_density(self, f: Floats, y: Floats, noise: float) -> Floats:
+        return -((y - f) ** 2 / noise + np.log(noise)) / 2
+
+    def predictions(self, f: Floats) -> Floats:
+        return f * self.unit
+
+    def loss(self, predictions: Floats, y: Labels) -> Floats:
+        return ((y - predictions[:, 0]) / self.unit) ** 2
+
+    def divergence(self, truth: Floats, predictions: Floats) -> Floats:
+        return self.loss(predictions, truth[:, 0])
+
+
+def likelihood_for(outcome: Outcome, y: Labels) -> Likelihood:
+    columns = label_columns(outcome, y)
+    if outcome.classes:
+        return Logistic(logit((columns.sum(axis=0) + 1) / (len(y) + outcome.width)), 1.0)
+    unit = float(y.std()) if np.ptp(y) > 0 else 1.0
+    return Normal(columns.mean(axis=0) / unit, unit)

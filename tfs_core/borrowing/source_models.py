@@ -1,0 +1,154 @@
+"""What the sources teach: a kernel ridge regression of each, and one of all together.
+
+Nothing here sees a target row, so it is fitted once however the target is split.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from tfs_core.arrays import Floats, Ints
+from tfs_core.borrowing.basis import Basis
+from tfs_core.borrowing.likelihoods import label_columns
+from tfs_core.problem.problem import BothDomains
+from tfs_core.randomness import stream
+
+_REACH = 2.0
+_MOST_ROWS = 20_000
+_MOST_ROWS_WHEN_WIDE, _WIDE = 2_000, 1_000
+# The variance of the signal over that of the noise.
+_RATIOS = np.geomspace(1e-3, 1e3, 43)
+# A log likelihood this far under the best is outside a one-sided 95% interval.
+_REJECTED = 1.35
+_MODEST_RATIO = 0.1
+
+
+@dataclass(frozen=True, eq=False)
+class Ridge:
+    """Predicts standardised label columns. The evidence on its own rows sets its strength."""
+
+    weights: Floats
+    """(basis, label columns)."""
+    spread: Floats
+    """The standard deviation of each label column."""
+    unexplained: Floats
+    """The share of each column's variance that it misses, by generalised cross-validation."""
+    is_empty: bool
+    """Whether the rows show no signal, and are enough to rule out even a modest one."""
+
+
+@dataclass(frozen=True, eq=False)
+class SourceFit:
+    """A `Ridge` with the rows behind it, which the placebo needs."""
+
+    ridge: Ridge
+    design: Floats
+    labels: Floats
+    groups: Ints
+    directions: Floats
+    gains: Floats
+
+    def influence(self, wanted: Floats) -> Floats:
+        """How much each label adds to `sum(wanted * ridge.weights)`, which is linear in them."""
+        return self.design @ (
+            self.directions @ (self.gains[:, None] * (self.directions.T @ wanted))
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class SourceModels:
+    basis: Basis
+    together: Ridge
+    each: dict[int, Ridge]
+    """By the source's number."""
+
+    def design(self, X: Floats) -> Floats:
+        return _design(self.basis, X)
+
+    def only(self, number: int) -> SourceModels:
+        return SourceModels(self.basis, self.each[number], {number: self.each[number]})
+
+
+@dataclass(frozen=True, eq=False)
+class SourceFits:
+    basis: Basis
+    together: SourceFit
+    each: dict[int, SourceFit]
+    notes: list[str]
+
+    @property
+    def models(self) -> SourceModels:
+        ridges = {number: fit.ridge for number, fit in self.each.items()}
+        return SourceModels(self.basis, self.together.ridge, ridges)
+
+
+def fit_sources(problem: BothDomains, seed: int) -> SourceFits:
+    """The problem has at least one source row."""
+    problem, notes = _limited(problem, seed)
+    source, numbers = problem.source, problem.source_numbers
+    basis = Basis.of(source.X, problem.schema.levels, _REACH, stream(seed, "source landmarks"))
+    design, labels = _design(basis, source.X), label_columns(problem.outcome, source.y)
+    members = {int(number): numbers == number for number in np.unique(numbers)}
+    # Each source has its own level, which says nothing about the target's.
+    for rows in members.values():
+        design[rows] -= design[rows].mean(axis=0)
+        labels[rows] = np.where(
+            np.ptp(labels[rows], axis=0), labels[rows] - labels[rows].mean(0), 0
+        )
+    each = {n: _fit(design[rows], labels[rows], source.groups[rows]) for n, rows in members.items()}
+    together = _fit(design, labels, source.groups) if len(each) > 1 else each[int(numbers[0])]
+    return SourceFits(basis, together, each, notes)
+
+
+def _design(basis: Basis, X: Floats) -> Floats:
+    return np.hstack(basis.expand(X)) / np.sqrt(2)
+
+
+def _fit(design: Floats, labels: Floats, groups: Ints) -> SourceFit:
+    varies = labels.any(axis=0)
+    spread = np.where(varies, labels.std(axis=0), 1.0)
+    labels = labels / spread
+    sizes, directions = _spectrum(design)
+    along = directions.T @ (design.T @ labels)
+    freedom = max(len(labels) - 1, 1)
+
+    left = len(labels) - (1 / (sizes + 1 / _RATIOS[:, None])) @ along**2
+    evidence = -freedom * np.log(left[:, varies]).sum(axis=1) / 2
+    evidence -= varies.sum() * np.log1p(_RATIOS[:, None] * sizes).sum(axis=1) / 2
+    ratio = _RATIOS[evidence.argmax()]
+    allowed = _RATIOS[evidence > evidence.max() - _REJECTED]
+
+    gains = 1 / (sizes + 1 / ratio)
+    weights = directions @ (gains[:, None] * along)
+    missed = np.mean((labels - design @ weights) ** 2, axis=0)
+    unexplained = np.minimum(missed / max(1 - sizes @ gains / freedom, 1e-6) ** 2, 1)
+    is_empty = allowed[0] == _RATIOS[0] and (allowed[-1] < _MODEST_RATIO or not varies.any())
+    ridge = Ridge(weights, spread, np.where(varies, unexplained, 1.0), bool(is_empty))
+    return SourceFit(ridge, design, labels, groups, directions, gains)
+
+
+def _spectrum(design: Floats) -> tuple[Floats, Floats]:
+    """The squared singular values and right singular vectors, from the smaller Gram matrix."""
+    wide = design.shape[1] > len(design)
+    sizes, vectors = np.linalg.eigh(design @ design.T if wide else design.T @ design)
+    sizes, vectors = sizes[sizes > 1e-9], vectors[:, sizes > 1e-9]
+    return sizes, design.T @ vectors / np.sqrt(sizes) if wide else vectors
+
+
+def _limited(problem: BothDomains, seed: int) -> tuple[BothDomains, list[str]]:
+    """A sample that keeps small sources and rare classes whole."""
+    rows, wide = len(problem.source), np.maximum(problem.schema.levels, 1).sum() > _WIDE
+    limit = _MOST_ROWS_WHEN_WIDE if wide else _MOST_ROWS
+    if rows <= limit:
+        return problem, []
+    order = stream(seed, "borrowed rows").permutation(rows)
+    cells = [problem.source_numbers[order], problem.outcome.strata(problem.source.y)[order]]
+    turn = pd.Series(order).groupby(cells).cumcount().to_numpy()
+    note = (
+        f"A seeded sample of {limit:,} of the {rows:,} source rows was used, with small sources "
+        "and rare labels kept whole."
+    )
+    return problem.with_source(np.sort(order[np.argsort(turn, kind="stable")[:limit]])), [note]
