@@ -6,9 +6,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tfs_core.arrays import Floats, Ints
+from tfs_core.jit import kernel, kernel_part
 
 _QUANTILES = 100
-_LATER, _EARLIER = np.tril_indices(_QUANTILES, -1)
+_FARTHEST_CELL = 400
 _MOST_CATEGORIES = 255
 # So many bandwidths apart, the RBF kernel is the equality kernel.
 _CATEGORY_SPACING = 100.0
@@ -47,31 +48,67 @@ def bin_features(X: Floats, levels: Ints) -> Binned:
     return Binned(bins, padded, n_bins)
 
 
+@kernel
 def bandwidth(ordered: Floats) -> float:
     """The median distance between sorted values; past 100 of them, between their percentiles.
 
     Where most values are equal it is the median of the distances that are not 0.
     """
     count = min(len(ordered), _QUANTILES)
-    points = ordered[((np.arange(count) + 0.5) * len(ordered) / count).astype(np.int64)]
-    pairs = count * (count - 1) // 2
-    differences = points.take(_LATER[:pairs]) - points.take(_EARLIER[:pairs])
-    apart = differences[differences > 0]
-    if not len(apart):
-        return float(ordered[-1] - ordered[0]) or 1.0
-    middle = pairs // 2 - (pairs - len(apart))
-    rank = middle if middle >= 0 else len(apart) // 2
-    return float(np.partition(apart, rank)[rank])
+    points = np.empty(count)
+    for at in range(count):
+        points[at] = ordered[int((at + 0.5) * len(ordered) / count)]
+    pairs, equal = count * (count - 1) // 2, _pairs_within(points, 0.0)[0]
+    if equal == pairs:
+        return ordered[-1] - ordered[0] if ordered[-1] > ordered[0] else 1.0
+    rank = pairs // 2 if pairs // 2 >= equal else (pairs + equal) // 2
+    # Bisection, whose bounds jump to distances that occur.
+    low, high = 0.0, points[-1] - points[0]
+    while low < high:
+        middle = (low + high) / 2
+        within, farthest, next_out = _pairs_within(points, middle if middle < high else low)
+        low, high = (low, farthest) if within > rank else (next_out, high)
+    return high
+
+
+@kernel_part
+def _pairs_within(points: Floats, reach: float) -> tuple[int, float, float]:
+    """How many there are, the largest distance among them, and the least among the others."""
+    within, farthest, next_out, first = 0, 0.0, np.inf, 0
+    for last in range(len(points)):
+        while points[last] - points[first] > reach:
+            first += 1
+        within += last - first
+        farthest = max(farthest, points[last] - points[first])
+        if first:
+            next_out = min(next_out, points[last] - points[first - 1])
+    return within, farthest, next_out
 
 
 def _bin_numbers(values: Floats) -> tuple[Ints, Floats]:
     ordered = np.sort(values)
     z = (values - ordered[len(ordered) // 2]) / bandwidth(ordered)
-    cells = np.rint(64 * np.arcsinh(z / 8)).clip(-400, 400).astype(np.int64)
-    cells -= cells.min()
-    sizes = np.bincount(cells)
-    used = sizes > 0
-    return (np.cumsum(used) - 1)[cells], np.bincount(cells, z)[used] / sizes[used]
+    return _in_cells(z, np.arcsinh(z / 8))
+
+
+@kernel
+def _in_cells(z: Floats, squeezed: Floats) -> tuple[Ints, Floats]:
+    """Each value's number among the cells in use, and the mean of each of those."""
+    found, sums = np.empty(len(z), dtype=np.int64), np.zeros(2 * _FARTHEST_CELL + 1)
+    numbers = np.zeros(len(sums), dtype=np.int64)
+    for row in range(len(z)):
+        cell = int(min(max(np.rint(64 * squeezed[row]), -_FARTHEST_CELL), _FARTHEST_CELL))
+        found[row] = cell = cell + _FARTHEST_CELL
+        sums[cell] += z[row]
+        numbers[cell] += 1
+    used = 0
+    for cell in range(len(sums)):
+        if numbers[cell]:
+            sums[used], numbers[cell] = sums[cell] / numbers[cell], used
+            used += 1
+    for row in range(len(z)):
+        found[row] = numbers[found[row]]
+    return found, sums[:used].copy()
 
 
 def _bin_categories(codes: Floats) -> tuple[Ints, Floats]:

@@ -17,7 +17,7 @@ _LEAST_FOR_SMALL_P = 999
 _SETTLED = 20
 _SMALLEST_Q_IN_REACH = 0.01
 _ROWS_AT_ONCE = 2_000_000
-_DRAWS_AT_ONCE = 64
+_DRAWS_AT_ONCE = 120
 
 
 def permutation_tests(
@@ -48,9 +48,6 @@ def permutation_tests(
         return mmd2, weight
 
     active = np.arange(len(binned.bins))
-    mmd2, weight = (found[:, 0] for found in statistics(active, drawn[None, :]))
-    # Weighted by the rows behind it, as gaps and groups make their number vary.
-    observed = mmd2 * weight * (1 - 1e-9) - 1e-12
     as_large, permutations = np.zeros((2, len(active)), dtype=np.int64)
     first_round = 199 if len(active) < _MANY_FEATURES else 59
     deck, done, wanted = np.arange(len(unit_starts) - 1), 0, first_round
@@ -58,7 +55,14 @@ def permutation_tests(
         fits = max(1, _ROWS_AT_ONCE // max(int(side.sum()), len(active)))
         draws = np.empty((min(max(done, first_round), wanted - done, fits), len(drawn)), np.int64)
         _draw_units(deck, rng.random(draws.shape), draws)
-        null = np.multiply(*statistics(active, draws))
+        if done:
+            null = np.multiply(*statistics(active, draws))
+        else:
+            # The true split goes with the first round, which spares one kernel matrix a feature.
+            found, weights = statistics(active, np.vstack([drawn, draws]))
+            mmd2, weight, null = found[:, 0], weights[:, 0], (found * weights)[:, 1:]
+            # Weighted by the rows behind it, as gaps and groups make their number vary.
+            observed = mmd2 * weight * (1 - 1e-9) - 1e-12
         done += len(draws)
         as_large[active] += np.count_nonzero(null >= observed[active, None], axis=1)
         permutations[active] = done
@@ -125,6 +129,7 @@ def _binned_mmd2(
     others from the formula, so that many draws are one matrix product.
     """
     dense = np.zeros(totals.shape[1], dtype=np.uint64)
+    own = np.empty(bins.shape[1], dtype=np.uint16)
     at, held = np.zeros(len(dense)), np.zeros(len(dense))
     for slot in range(len(features)):
         # Bins that none of these rows fall in are left out. The gaps keep number 0.
@@ -134,9 +139,12 @@ def _binned_mmd2(
                 dense[a], at[size], held[size] = size, places[feature, a], totals[feature, a]
                 known += held[size]
                 size += 1
-        work, row_means, own = np.zeros((size, size)), np.zeros(size), bins[feature]
+        work, row_means = np.zeros((size, size)), np.zeros(size)
+        for row in range(len(own)):
+            own[row] = dense[np.uint16(bins[feature, row])]
         for a in range(1, size):
-            for b in range(1, a + 1):
+            work[a, a] = 1.0
+            for b in range(1, a):
                 work[a, b] = work[b, a] = np.exp(-0.5 * (at[a] - at[b]) ** 2)
         for a in range(1, size):
             total = 0.0
@@ -154,14 +162,14 @@ def _binned_mmd2(
             for draw in range(count):
                 start, end = np.uint64(starts[first + draw]), np.uint64(starts[first + draw + 1])
                 for entry in range(start, end):
-                    counts[dense[np.uint16(own[rows[entry]])], draw] += 1.0
+                    counts[own[rows[entry]], np.uint64(draw)] += 1.0
             smoothed = np.dot(work, counts)
             for a in range(size):
                 for draw in range(count):
                     forms[draw] += counts[a, draw] * smoothed[a, draw]
             for draw in range(count):
-                inside = starts[first + draw + 1] - starts[first + draw] - counts[0, draw]
-                if 0 < inside < known:
-                    w = weight[slot, first + draw] = inside * (known - inside) / known
-                    if forms[draw] > _ROUNDING * w * w:
-                        mmd2[slot, first + draw] = forms[draw] / (w * w)
+                place = np.uint64(first + draw)
+                inside = starts[place + np.uint64(1)] - starts[place] - counts[0, draw]
+                w = weight[slot, place] = inside * (known - inside) / max(known, 1.0)
+                shows = (w > 0) & (forms[draw] > _ROUNDING * w * w)
+                mmd2[slot, place] = forms[draw] / (w * w) if shows else 0.0
