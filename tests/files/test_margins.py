@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 from tfs_core import InputError, read_table
+from tfs_core.domains import Recipe, build_domains
 
 HEADER = "id,glucose,weight,y\n"
 BODY = "".join(f"P{n},{90 + n},{60 + n * n / 2},{('no', 'yes')[n % 2]}\n" for n in range(1, 9))
@@ -118,6 +119,11 @@ def test_only_a_sign_of_features_in_rows_brings_the_note():
     assert "transpose it" in " ".join(read(numbers.T.to_csv(index_label="Gene ID")).notes)
     for usual in (SAMPLES, numbers):
         assert read(usual.to_csv(index_label="id")).notes == []
+
+
+def test_a_refusal_of_the_domains_passes_the_note_on():
+    with pytest.raises(InputError, match=r"genes: .* transpose it"):
+        build_domains({"genes": read(SAMPLES.T.to_csv())}, Recipe(options={"label": "y"}))
 
 
 def test_a_short_row_cannot_be_transposed():

@@ -20,6 +20,7 @@ from tfs_core.domains.options import check_option_names
 from tfs_core.domains.passing import unused_as_written
 from tfs_core.errors import InputError, check_share
 from tfs_core.files.dates import order_doubt
+from tfs_core.files.transposing import LOOKS_TRANSPOSED
 from tfs_core.wording import listing
 
 if TYPE_CHECKING:
@@ -69,6 +70,16 @@ class Sides:
 
 def build_domains(tables: Mapping[str, Table], recipe: Recipe) -> Domains:
     """The domains of `{name: table}`, with a note on everything that was guessed."""
+    try:
+        return _with_unused_as_written(_build(tables, recipe), tables, recipe)
+    except InputError as error:
+        # Without domains the readers' notes are not shown, and this one is the likely cause.
+        if turned := [name for name, table in tables.items() if LOOKS_TRANSPOSED in table.notes]:
+            raise InputError(f"{error} {', '.join(turned)}: {LOOKS_TRANSPOSED}") from None
+        raise
+
+
+def _build(tables: Mapping[str, Table], recipe: Recipe) -> Domains:
     check_option_names(recipe.options)
     sides = arrange(tables, recipe)
     options = {k: v for k, v in recipe.options.items() if v is not None or k == "label"}
@@ -87,8 +98,7 @@ def build_domains(tables: Mapping[str, Table], recipe: Recipe) -> Domains:
             )
         notes.append(f"{options['label']!r} was guessed to be the label.")
     options.setdefault("target_name", sides.target_name)
-    d = Domains(sides.sources, sides.target, notes=notes, **options)
-    return _with_unused_as_written(d, tables, recipe)
+    return Domains(sides.sources, sides.target, notes=notes, **options)
 
 
 def _with_unused_as_written(d: Domains, tables: Mapping[str, Table], recipe: Recipe) -> Domains:

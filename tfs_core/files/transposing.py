@@ -17,6 +17,10 @@ _FEATURE = re.compile(
 )
 _SAMPLE = re.compile(r"(?i)(sample|patient|subject|gsm|tcga)[\W_]*\d.*")
 _LOOKED_AT = 50
+LOOKS_TRANSPOSED = (
+    "The file seems to have a column for each sample and a row for each feature. If so, "
+    "transpose it."
+)
 
 
 def transposed(grid: Grid, notes: list[str]) -> Grid:
@@ -69,7 +73,4 @@ def note_if_transposed(names: list[str], body: Grid, notes: list[str]) -> None:
     if (classes or samples or labelled or _FEATURE.fullmatch(names[0])) and (
         pc.count_distinct(body.columns[0]).as_py() > 0.8 * len(body)
     ):
-        notes.append(
-            "The file seems to have a column for each sample and a row for each feature. If so, "
-            "transpose it."
-        )
+        notes.append(LOOKS_TRANSPOSED)
