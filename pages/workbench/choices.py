@@ -24,7 +24,9 @@ _KINDS = {"class": "Classes", "number": "A number"}
 def draw(state: Bench, menus: Menus) -> None:
     options = state.options
     others = [name for name in menus.columns if name != menus.label]
-    label, *about_it, group = st.columns(5 if menus.label_range else 3)
+    label, *about_it, group = st.columns(
+        2 if menus.label is None else 5 if menus.label_range else 3
+    )
     label.selectbox(
         "Label",
         [*menus.columns, NO_LABEL],
@@ -70,7 +72,11 @@ def draw(state: Bench, menus: Menus) -> None:
         if has_classes and menus.source_classes and menus.target_classes:
             _match(state, "match_classes", "class", menus.source_classes, menus.target_classes)
     with st.expander(
-        "Mend a column: name, unit, codes and values", icon=":material/edit:", type="compact"
+        "Mend a column: name, unit, codes and values",
+        icon=":material/edit:",
+        type="compact",
+        key=mending.PANEL,
+        on_change="rerun",
     ):
         mending.draw(state, menus)
     applied(state)
@@ -216,21 +222,22 @@ def _undoable(options: dict[str, Any]) -> Iterator[tuple[str, dict[str, Any]]]:
 
 def warnings(state: Bench, domains: Domains) -> list[str]:
     """Draw the warnings and the columns left out, and return the notes that remain."""
-    curable = [advice for advice in domains.advice if advice.cure]
-    remarks = [advice.text for advice in domains.advice if not advice.cure]
+    curable = [advice for advice in domains.advice if advice.cure or advice.source]
+    remarks = [advice.text for advice in domains.advice if advice not in curable]
     remarks += left_out_notes(domains.left_out)
     with st.container(gap="xsmall", key="warnings"):
         for index, advice in enumerate(curable):
             with st.container(horizontal=True, vertical_alignment="center", wrap=False):
                 st.markdown(f":orange[:material/warning:] {plain(advice.text)}", width="stretch")
-                st.button(
-                    str(advice.cure),
-                    key=f"cure_{index}",
-                    size="small",
-                    disabled=state.menus is None or bool(state.error),
-                    on_click=edit,
-                    args=(state.set_options, advice.options),
+                button = partial(
+                    st.button, size="small", disabled=state.menus is None or bool(state.error)
                 )
+                if advice.source:
+                    place = (domains, advice.source, advice.column)
+                    button("Mend it", key=f"mend_{index}", on_click=mending.open_at, args=place)
+                if advice.cure:
+                    cure = (state.set_options, advice.options)
+                    button(plain(advice.cure), key=f"cure_{index}", on_click=edit, args=cure)
         widgets.notes(remarks, shown=6)
     drawn = {*remarks, *(advice.text for advice in curable)}
     return [note for note in domains.notes if note not in drawn]

@@ -6,15 +6,24 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
+from pages.ui import address
 from pages.ui.text import plain
 from pages.workbench.bench import Bench
 from pages.workbench.editing import bound
 from pages.workbench.menus import Menus, distinct_values
-from tfs_core.domains import TARGET_TABLE, is_readable, read_numbers, value_key
+from tfs_core.domains import TARGET_TABLE, Domains, is_readable, read_numbers, value_key
 from tfs_core.problem import category_name, rounded
 
 _MOST_VALUES = 24
 _MOST_CODED_NUMBERS = 10
+PANEL = "mend_panel"
+
+
+def open_at(domains: Domains, source: str, name: str) -> None:
+    """Show the editor for the column of `source` that goes by `name`."""
+    own = {matched: given for given, matched in domains.matched_names[source].items()}
+    st.session_state.update({PANEL: True, "mend_table": source, "mend_column": own.get(name)})
+    address.put("view", "upload")
 
 
 def draw(state: Bench, menus: Menus) -> None:

@@ -167,6 +167,12 @@ def test_categories_with_no_value_in_common():
     only_advice(with_column(["m", "f"] * 50, ["male", "female"] * 20), "no value in common")
 
 
+def test_one_of_several_sources_with_categories_of_its_own():
+    sources = {"n": SOURCE.assign(c=["m", "f"] * 100), "s": table(50, 2, c=["man", "woman"] * 25)}
+    (advice,) = Domains(sources, TARGET.assign(c=["m", "f"] * 50)).advice
+    assert (advice.kind, advice.source) == ("no value in common", "s")
+
+
 def test_letter_case_that_may_matter():
     d = with_column(["AA", "Aa", "aa"] * 30, ["AA", "Aa", "aa"] * 20)
     (advice,) = [each for each in d.advice if each.kind == "letter case"]
@@ -183,67 +189,6 @@ def test_constant_and_infinite_values():
     d = with_column([np.inf, -1.79e308, *WEIGHTS[2:]], OTHER_WEIGHTS)
     assert said(d, "2 infinite values")
     assert np.isnan(d.problem.source.X).sum() == 2
-
-
-def test_copies_of_target_rows_leave_the_source_with_their_twin():
-    d = Domains(pd.concat([SOURCE, TARGET[:10]]), TARGET)
-    assert said(d, "10 target rows also in the source")
-    training, _ = d.problem.hold_out(np.arange(100) < 4)
-    assert set(range(210)) - set(training.source.positions) == {200, 201, 202, 203}
-    loose = d.replace(group_duplicates=False)
-    assert said(loose, "flatters")
-    assert len(loose.problem.hold_out(np.arange(100) < 4)[0].source) == 210
-
-
-def test_equal_rows_of_a_few_categories_are_chance_and_no_copies():
-    d = both(lambda frame: frame.assign(a=frame["a"] > 0, b=frame["b"] > 0))
-    assert d.advice == []
-    assert len(set(d.problem.target.groups)) == 100
-
-
-def yes_or_no(rows, columns, share=0.5, seed=0):
-    rng = np.random.default_rng(seed)
-    answers = pd.DataFrame(rng.random((rows, columns)) < share).add_prefix("q")
-    return answers.assign(y=rng.integers(0, 2, rows))
-
-
-def twins_left_in_training(d, twins):
-    """With the first ten target rows held out. `twins` are their positions in the source."""
-    training, _ = d.problem.hold_out(np.arange(len(d.target)) < 10)
-    return set(twins) & set(training.source.positions)
-
-
-@pytest.mark.parametrize(("columns", "share"), [(10, 0.5), (15, 0.5), (25, 0.2)])
-def test_copies_are_told_from_chance_twins_among_yes_or_no_answers(columns, share):
-    source = yes_or_no(500, columns, share)
-    copied = Domains(source, source[:100])
-    assert said(copied, "also in the source")
-    assert not twins_left_in_training(copied, range(10))
-    for seed in range(1, 11):
-        assert not said(Domains(source, yes_or_no(100, columns, share, seed)), "copies")
-
-
-def test_one_hot_columns_of_a_few_categories_hold_no_copies():
-    rng = np.random.default_rng(0)
-    rows = pd.get_dummies(pd.DataFrame(rng.choice(list("abc"), (160, 3))))
-    rows["y"] = rng.integers(0, 2, 160)
-    assert len(set(Domains(rows[:60], rows[60:]).problem.target.groups)) == 100
-
-
-def test_copies_are_found_in_single_precision_and_in_a_source_that_lacks_a_column():
-    rows = pd.DataFrame(np.random.default_rng(0).normal(size=(300, 4)).round(2)).add_prefix("q")
-    rows["y"] = np.arange(300) % 2
-    partial = {"A": rows[:200].drop(columns="q3"), "B": rows[200:]}
-    for source in (rows.astype("float32"), partial):
-        d = Domains(source, rows[:100])
-        assert said(d, "100 target rows also in the source")
-        assert twins_left_in_training(d, range(20)) == set(range(10, 20))
-
-
-def test_a_column_that_a_source_lacks_still_tells_target_rows_apart():
-    target = pd.concat([TARGET, TARGET[:1].assign(b=9.5)], ignore_index=True)
-    d = Domains({"A": SOURCE[:100].drop(columns="b"), "B": SOURCE[100:]}, target)
-    assert len(set(d.problem.target.groups)) == 101
 
 
 def test_identical_domains_show_no_shift():

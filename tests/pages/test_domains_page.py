@@ -155,6 +155,14 @@ def test_one_of_several_sources_is_mended_in_the_editor(controls_only):
     assert not choose(app, "mend_factor", 1.0).error
 
 
+def test_a_warning_without_a_cure_opens_the_editor_at_its_column(controls_only):
+    source, target = (table(100, s).assign(c=lambda f: 50 + 10 * f.a) for s in (0, 1))
+    app = uploaded(source.assign(c=source.c * 12).rename(columns={"c": "C"}), target)
+    press(choose(app, "view", "overview"), "Mend it")
+    assert app.selectbox(key="mend_column").value == "C"
+    assert "other units" not in words(choose(app, "mend_factor", 1 / 12))
+
+
 def test_a_namesake_replaces_a_file_only_if_it_corrects_it(controls_only):
     source = table(60, 0).round(2)
     app = mend(uploaded(source.assign(a=source.a * 12), table(30, 1)), "s.csv", "a", factor=1 / 12)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
 from dataclasses import asdict
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -20,7 +21,9 @@ from tfs_core.domains.row_numbers import row_numbers
 from tfs_core.domains.spelling import unify
 from tfs_core.errors import InputError
 from tfs_core.files.column_types import is_category_type
+from tfs_core.problem.copies import pair_off_too_well
 from tfs_core.problem.encoding import Encoding, build_problem
+from tfs_core.problem.grouping import mix
 from tfs_core.problem.outcome import NoOutcome
 from tfs_core.wording import counted, listing
 
@@ -147,6 +150,19 @@ class Matched:
     def positive(self) -> Any:
         """The class of interest, or None where there are more than two."""
         return self.classes[-1] if len(self.classes) == 2 else None
+
+    @cached_property
+    def seems_copied(self) -> bool:
+        """Whether target rows seem to stand in the source, though too few rows are possible to say
+        which. An analysis that holds no rows out, and so sends no equal rows away, must then doubt.
+        """
+        copies, target, source = self.problem.copies, self.problem.target, self.problem.source
+        ours, theirs = (
+            mix(kinds[rows.positions].astype(np.uint64), self.outcome.hashes(rows.y))
+            for kinds, rows in ((copies.target_kinds, target), (copies.source_kinds, source))
+        )
+        apart = ~np.isin(target.groups, source.groups)
+        return pair_off_too_well(ours[apart], theirs)
 
     @property
     def options(self) -> dict[str, Any]:

@@ -8,8 +8,9 @@ import pandas as pd
 from scipy.special import bdtrc, betaincinv
 
 from tfs_core.arrays import Bools, Floats, Ints
-from tfs_core.problem.grouping import hash_rows, link_rows
+from tfs_core.problem.grouping import Hashes, hash_rows, link_rows
 from tfs_core.problem.near_copies import near_copies
+from tfs_core.randomness import stream
 
 # Below this chance that a row has an equal by coincidence, all equal rows are copies.
 _CHANCE_TWIN = 0.01
@@ -31,23 +32,36 @@ class Copies:
     """How many repeat an earlier target row."""
     target_kinds: Ints
     source_kinds: Ints
-    """By position in the given table: a number shared by a target row and the equal source rows
-    among which its copy could hide, or -1."""
-
-    @classmethod
-    def of(cls, proven: Sequence[Ints], possible: Sequence[Ints]) -> "Copies":
-        """Each is a pair, of the target's numbers and the source's."""
-        ours, theirs = proven
-        return cls(int(np.isin(ours, theirs).sum()), len(ours) - len(np.unique(ours)), *possible)
+    """By position in the given table, a number that equal rows share; -1 for a row not in use."""
+    hiding: Bools
+    """For each kind, whether its source rows leave with a held-out target row of that kind."""
 
     def could_copy(self, source_positions: Ints, target_positions: Ints) -> Bools:
         """Which of those source rows could be a copy of one of those target rows."""
         kinds = self.target_kinds[target_positions]
-        return np.isin(self.source_kinds[source_positions], kinds[kinds >= 0])
+        return np.isin(self.source_kinds[source_positions], kinds[self.hiding[kinds]])
+
+    @classmethod
+    def of(cls, proven: Sequence[Ints], kinds: Sequence[Ints], guard: bool) -> "Copies":
+        """`proven` and `kinds` are pairs, of the target's numbers and the source's.
+
+        A copy among k equal rows correlates their mean label with its own by 1/√k. Over n target
+        rows that is worth √(n/k) standard errors, which is under 1.8 where k exceeds a third of n.
+        To send larger crowds away too would cost honest data of a few kinds most of its source.
+        """
+        ours, theirs = proven
+        crowds = np.bincount(kinds[1] + 1, minlength=len(ours) + len(theirs) + 1)[1:]
+        return cls(
+            int(np.isin(ours, theirs).sum()),
+            len(ours) - len(np.unique(ours)),
+            kinds[0],
+            kinds[1],
+            guard & (crowds <= _CROWD * len(ours)),
+        )
 
 
 def find_copies(X: Floats, n_target: int, origin: Ints) -> tuple[Ints, Ints]:
-    """For each row, a number shared with its proven copies, and one with its possible copies or -1.
+    """For each row, a number shared with its proven copies, and one shared with all its equals.
 
     The target's rows come first in `X`, and `origin` numbers the source of each later row.
     """
@@ -62,7 +76,7 @@ def find_copies(X: Floats, n_target: int, origin: Ints) -> tuple[Ints, Ints]:
             keys.append(np.full(len(X), -1))
             # Among themselves, target rows are told apart by all columns.
             keys[-1][rows] = np.where(np.isin(key, key[n_target:]), key, -1)
-    return link_rows(len(X), proven), _hiding(link_rows(len(X), equal), n_target)
+    return link_rows(len(X), proven), link_rows(len(X), equal)
 
 
 def _views(X: Floats, n_target: int, origin: Ints) -> Iterator[tuple[Ints, Floats]]:
@@ -101,17 +115,6 @@ def _kinds(X: Floats) -> Ints:
     return pd.factorize(hash_rows(X, (None,) * X.shape[1]))[0]
 
 
-def _hiding(kinds: Ints, n_target: int) -> Ints:
-    """The kinds of which the source has too few rows to drown a copy, and -1 for the rest.
-
-    A copy among k equal rows correlates their mean label with its own by 1/√k. Over n target rows
-    that is worth √(n/k) standard errors, which is under 1.8 where k exceeds a third of n. To
-    send larger crowds away too would cost honest data of a few kinds of row most of its source.
-    """
-    ours, theirs = (np.bincount(side, minlength=len(kinds)) for side in np.split(kinds, [n_target]))
-    return np.where(((ours > 0) & (theirs > 0) & (theirs <= _CROWD * n_target))[kinds], kinds, -1)
-
-
 def _beyond_chance(X: Floats, kinds: Ints, n_target: int) -> Ints:
     """`kinds` for copies, and -1 for a row that has equals only by chance."""
     sizes = np.bincount(kinds)[kinds]
@@ -143,3 +146,20 @@ def _has_excess_twins(twinned: int, kinds: Ints, n_target: int) -> bool:
     least_alone = betaincinv(alone, n_source - alone + 1, _UNLIKELY)
     chance = 1 - least_alone ** (len(kinds) / n_source)
     return bool(bdtrc(twinned - 1, n_target, chance) < _UNLIKELY)
+
+
+def pair_off_too_well(target: Hashes, source: Hashes) -> bool:
+    """Whether more target rows find a source row of their own than a random split would let.
+
+    Rows pair when their hashes are equal. No row is singled out, so this is only a suspicion.
+    """
+    cells = pd.factorize(np.concatenate([target, source]))[0]
+    sizes = np.bincount(cells)
+
+    def pairs(rows: Ints) -> int:
+        found, ours = np.unique(cells[rows], return_counts=True)
+        return int(np.minimum(ours, sizes[found] - ours).sum())
+
+    observed, rng = pairs(np.arange(len(target))), stream(0, "pairs")
+    splits = (rng.choice(len(cells), len(target), replace=False) for _ in range(int(1 / _UNLIKELY)))
+    return all(pairs(rows) < observed for rows in splits)

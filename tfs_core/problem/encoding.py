@@ -101,11 +101,10 @@ def build_problem(
 
     keys = [] if group_names is None else [pd.factorize(group_names)[0][used]]
     split = len(target_rows)
-    proven, possible = find_copies(X[used], split, origin[source_rows - n_target])
     kinds = np.full(len(X), -1)
+    proven, kinds[used] = find_copies(X[used], split, origin[source_rows - n_target])
     if group_duplicates:
         keys.append(proven)
-        kinds[used] = possible
     groups = link_rows(len(used), keys)
 
     columns = np.array(list(map(Column, encoding.features, encoding.categories)), dtype=object)
@@ -118,7 +117,7 @@ def build_problem(
         schema=Schema(encoding.levels, len(outcome.classes), outcome.classes, columns),
         origin=origin,
         source_names=tuple(sizes),
-        copies=Copies.of(np.split(proven, [split]), np.split(kinds, [n_target])),
+        copies=Copies.of(np.split(proven, [split]), np.split(kinds, [n_target]), group_duplicates),
     )
 
 

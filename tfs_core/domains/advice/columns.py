@@ -1,7 +1,8 @@
 """Warnings about single columns."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from difflib import get_close_matches
 from typing import Any
 
@@ -17,7 +18,7 @@ from tfs_core.domains.features import ONLY_IN_SOURCE, ONLY_IN_TARGET
 from tfs_core.domains.matched import Matched
 from tfs_core.domains.row_numbers import ROW_NUMBER
 from tfs_core.domains.spelling import column_key
-from tfs_core.problem.encoding import category_name, is_infinite
+from tfs_core.problem.encoding import is_infinite
 from tfs_core.wording import counted, listing
 
 # The statistics behind a warning need no more rows than this.
@@ -141,18 +142,23 @@ def other_units(d: Matched) -> Iterator[Advice]:
 
 
 def unshared_categories(d: Matched) -> Iterator[Advice]:
+    target, sources = _target_rows(d), dict(_rows_by_source(d))
     for index in np.flatnonzero(d.encoding.levels):
-        name = d.features[index]
-        ours, theirs = (
-            {*map(category_name, f[name].dropna().unique())} for f in (d.target, d.source)
-        )
-        if not ours & theirs:
+        name, known = d.features[index], d.encoding.categories[index] or ()
+        ours = _held(known, target[:, index])
+        theirs = {source: _held(known, rows[:, index]) for source, rows in sources.items()}
+        apart = [s for s, values in theirs.items() if values and set(values).isdisjoint(ours)]
+        for source in apart[:1] if len(apart) == len(sources) else apart:
             text = (
-                f"{name!r} has no value in common: the target has {listing(sorted(ours), 4)}, the "
-                f"source {listing(sorted(theirs), 4)}."
+                f"{name!r} has no value in common: the target has {listing(ours, 4)}, {source} "
+                f"{listing(theirs[source], 4)}. If they mean the same, match them."
             )
-            text += " If they mean the same, match them; else leave the column out."
-            yield _leave_out(d, "no value in common", name, text)
+            advice = _leave_out(d, "no value in common", name, text)
+            yield replace(advice, source=source)
+
+
+def _held(categories: Sequence[str], codes: Floats) -> list[str]:
+    return [categories[int(code)] for code in np.unique(codes[~np.isnan(codes)])]
 
 
 def letter_case(d: Matched) -> Iterator[Advice]:

@@ -129,6 +129,13 @@ def _offer_cut(d: Matched, kind: str, text: str) -> Advice:
 
 
 def copies(d: Matched) -> Iterator[Advice]:
+    if d.seems_copied:
+        text = (
+            "Target rows seem to stand in the source too: more have an equal there, label and all, "
+            "than chance allows. With so few possible rows there is no telling which, and copies "
+            "flatter the source: take the target's rows out of it."
+        )
+        yield Advice("suspected copies", None, text)
     shared, repeated = d.problem.copies.in_source, d.problem.copies.repeated
     if not (shared or repeated):
         return

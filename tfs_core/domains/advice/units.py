@@ -63,7 +63,7 @@ def advise(
             yield Advice("wrong factor", name, text, "Take the factor back", undone)
         elif found.line is None:
             text += " The values do not single out a factor: if the units differ, give it."
-            yield Advice("other units", name, text)
+            yield Advice("other units", name, text, source=source)
         else:
             factor, offset = found.line
             line = f"× {factor:.4g}" + (f" {offset:+.5g}" if offset else "")

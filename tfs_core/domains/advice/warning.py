@@ -20,6 +20,8 @@ class Advice:
     cure: str | None = None
     """What the options do, in a few words."""
     options: dict[str, Any] = field(default_factory=dict)
+    source: str | None = None
+    """The source in which the user must mend the column, where no cure can be guessed."""
 
 
 def shortened(found: list[Advice]) -> list[Advice]:
