@@ -26,6 +26,7 @@ def main() -> None:
 app = st.App(
     main,
     lifespan=hooks.lifespan,
+    routes=[hooks.plotly_route()],
     middleware=[Middleware(hooks.VisitorCookie)],
     on_script_error=show_error,
 )

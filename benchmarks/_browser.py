@@ -26,6 +26,7 @@ _IDLE = """([jobs, quiet]) => {
   const busy = !app || app.dataset.testScriptState !== 'notRunning'
     || !document.querySelector('h1, [data-testid="stAlert"]')
     || document.querySelector('[data-testid="stSkeleton"], [data-stale="true"]')
+    || document.querySelector('.tfs-figure:not([data-value])')
     || (jobs && document.querySelector('[class*="st-key-running_"]'))
     || [...document.querySelectorAll('[data-testid="stPlotlyChart"]')]
          .some(chart => chart.offsetParent && !chart.querySelector('.main-svg'));

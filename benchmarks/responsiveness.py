@@ -2,21 +2,27 @@
 
 The clock runs in the page: from the key press or click until the script has ended, no analysis is
 running, and Plotly has drawn for the last time. A slider's values are new, so none is cached.
+Each move alternates with one of a bare Streamlit page's only slider, so both bear the same load.
 """
 
 import statistics
+import sys
+from collections.abc import Mapping
+from pathlib import Path
 
 import pandas as pd
-from playwright.sync_api import Locator, Page
+from playwright.sync_api import Browser, Locator, Page
 
 from benchmarks._browser import FAULTS, chromium, serve, wait_idle
 
+BARE = (sys.executable, "-m", "streamlit", "run", str(Path(__file__).with_name("_bare_page.py")))
+BARE += ("--server.address", "127.0.0.1", "--browser.gatherUsageStats", "false")
 CONTROLS = {
     "PASS threshold": ("pass", "threshold"),
     "PASS threshold, penguins": ("pass?task=penguins", "threshold"),
-    "Wrapper: a feature switched by hand": ("wrapper", "wrapper_features"),
+    "Wrapper: a feature switched by hand": ("wrapper", "features"),
     "Wrapper: patience (a whole new search)": ("wrapper", "patience"),
-    "Swarm: scrub the replay": ("swarm?view=replay", "swarm_iteration"),
+    "Swarm: scrub the replay": ("swarm?view=replay", "iteration"),
     "Predict: threshold": ("predict", "threshold"),
     "Lesson 1: turn the source": ("learn?lesson=more-data", "turn"),
     "Lesson 2: rows tested": ("learn?lesson=p-value", "tested"),
@@ -30,7 +36,7 @@ CONTROLS = {
 }
 
 _WATCH = """() => {
-  window.began = window.ended = 0;
+  window.began = window.followed = window.ended = 0;
   if (window.watching) return;
   window.watching = true;
   for (const kind of ['keydown', 'pointerdown'])
@@ -40,8 +46,11 @@ _WATCH = """() => {
     const shown = c => c.attributeName === 'data-test-script-state'
       || (c.type === 'childList' && c.target.closest?.('.js-plotly-plot, .st-key-answer'));
     if (changes.some(shown)) painted();
+    const redrawn = c => c.attributeName === 'data-value' && c.target.matches('.tfs-figure');
+    if (changes.some(redrawn))
+      requestAnimationFrame(() => { window.followed = window.ended = performance.now(); });
   }).observe(document.body, {
-    subtree: true, childList: true, attributeFilter: ['data-test-script-state'],
+    subtree: true, childList: true, attributeFilter: ['data-test-script-state', 'data-value'],
   });
 }"""
 
@@ -54,24 +63,37 @@ def _nudge(control: Locator, turn: int) -> None:
         options.nth((turn + 2) % options.count()).click()
 
 
-def _wait(page: Page, key: str, turn: int) -> float:
+def _wait(page: Page, key: str, turn: int) -> tuple[float, float]:
+    """Seconds until all has settled, and until the pictures that follow the hand had moved."""
     page.evaluate(_WATCH)
     _nudge(page.locator(f".st-key-{key}"), turn)
     page.wait_for_function("window.ended > window.began")
     wait_idle(page)
     if page.locator(FAULTS).count():
         raise RuntimeError(f"{page.url} shows a fault.")
-    return page.evaluate("(window.ended - window.began) / 1000")
+    began, followed, ended = page.evaluate("[window.began, window.followed, window.ended]")
+    return (ended - began) / 1000, (followed - began) / 1000 if followed else float("nan")
 
 
-def run(quick: bool = False) -> pd.DataFrame:
+def _open(browser: Browser, url: str) -> Page:
+    page = browser.new_page(viewport={"width": 1280, "height": 720})
+    page.goto(url)
+    wait_idle(page)
+    return page
+
+
+def run(quick: bool = False, controls: Mapping[str, tuple[str, str]] = CONTROLS) -> pd.DataFrame:
     rows = []
-    with serve(TFS_WARM_UP="0") as server, chromium() as browser:
-        for name, (address, key) in CONTROLS.items():
-            page = browser.new_page(viewport={"width": 1280, "height": 720})
-            page.goto(f"{server.url}/{address}")
-            wait_idle(page)
-            _warm, *waits = [_wait(page, key, turn) for turn in range(3 if quick else 6)]
-            rows.append((name, statistics.median(waits), max(waits)))
+    with serve(TFS_WARM_UP="0") as server, serve(launch=BARE) as bare, chromium() as browser:
+        for name, (address, key) in controls.items():
+            page, yardstick = _open(browser, f"{server.url}/{address}"), _open(browser, bare.url)
+            _warm, *waits = [
+                (*_wait(page, key, turn), _wait(yardstick, "bare", turn)[0])
+                for turn in range(3 if quick else 8)
+            ]
+            settled, followed, least = map(statistics.median, zip(*waits, strict=True))
+            rows.append((name, followed, settled, least, settled / least))
             page.close()
-    return pd.DataFrame(rows, columns=["control", "median, s", "slowest, s"])
+            yardstick.close()
+    columns = ["control", "pictures follow, s", "settled, s", "bare slider, s", "times the bare"]
+    return pd.DataFrame(rows, columns=columns)

@@ -4,11 +4,11 @@ import streamlit as st
 
 from pages.compare_parts import settings, views
 from pages.server.cache import cached
-from pages.ui import address, navigation, ranking, widgets
+from pages.ui import address, navigation, paper_cell, ranking, widgets
 from pages.ui.analysis import analysis, request
 from pages.ui.data import current
 from pages.ui.text import duration, plain
-from tfs_core.evaluation import Comparison, compare, method_title
+from tfs_core.evaluation import BASELINE, Comparison, compare, method_title
 from tfs_core.plots import comparison as plots
 
 NAME = "comparison"
@@ -31,8 +31,9 @@ if not len(now.domains.problem.target):
     navigation.link("shift", "Without labels you can still see where the domains differ")
     st.stop()
 
+cell = paper_cell.opened("conformal", now)
 chosen = settings.draw(now)
-if len(chosen["methods"]) == 1:
+if len(chosen["methods"]) == 1 and (cell is None or cell["method"] != BASELINE):
     answer("Choose at least one method to set against the target alone.")
     st.stop()
 ranking.offer_fair_test(now.domains)

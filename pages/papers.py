@@ -5,15 +5,13 @@ import streamlit as st
 from plotly.graph_objects import Figure
 
 from pages.server.cache import shared
-from pages.ui import controls, navigation, proposals, widgets
+from pages.ui import controls, paper_cell, widgets
 from pages.ui.picking import just_picked
 from pages.ui.text import plain
 from tfs_core.catalogue import TASKS
-from tfs_core.evaluation import BASELINE
 from tfs_core.papers import (
     CELL,
     CLOSE,
-    CONFORMAL_METHODS,
     FAILS,
     HOLDS,
     MEASURES,
@@ -89,31 +87,26 @@ def chart_of_all(paper: str) -> Figure:
     return plots.agreement(shared(findings_of, paper).cells, paper)
 
 
-def open_cell(found: Findings, cell: pd.Series) -> None:
-    task, method = cell["task"], cell["method"]
-    if not TASKS[task].at_hand():
-        how_to_get(task)
-        return
-    data = {"task": task, "target": None, "seed": found.reproduction.settings["seed"]}
-    if found.reproduction.paper == "swarm":
-        fitness = "knn" if method == "all_features" else method.partition("_")[2]
-        navigation.go("swarm", **data, fitness=fitness, preset=task, gamma=1.0)
-    options = dict(CONFORMAL_METHODS[method])
-    name = options.pop("method")
-    sent = {name: proposals.changed(name, options)} if options else {}
-    methods = [] if options else ["pooled" if name == BASELINE else name]
-    navigation.go("compare", **data, classifier=cell["classifier"], methods=methods, sent=sent)
+def open_cell(paper: str, cell: pd.Series) -> None:
+    if TASKS[cell["task"]].at_hand():
+        paper_cell.go(paper, cell)
+    how_to_get(paper, cell)
 
 
 @st.dialog("This task's data is not at hand")
-def how_to_get(task: str) -> None:
-    files = ", ".join(f"`{name}`" for name in TASKS[task].missing_files())
+def how_to_get(paper: str, cell: pd.Series) -> None:
+    task = TASKS[cell["task"]]
+    files = ", ".join(f"`{name}`" for name in task.missing_files())
     st.markdown(
-        f"{plain(TASKS[task].title)} needs {files}. Download it from the list of tasks on the "
-        "Domains page, or start the dashboard with `TFS_DATA_DIR` set to a folder that holds it."
+        f"{plain(task.title)} needs {files}. Download it, or start the dashboard with "
+        "`TFS_DATA_DIR` set to a folder that holds it."
     )
-    st.caption(plain(TASKS[task].credit))
-    navigation.link("domains", "Go to the list of tasks", view="samples")
+    st.caption(plain(task.credit))
+    if st.button("Download and open", "fetch_cell", type="primary", icon=":material/download:"):
+        with widgets.guard():
+            with st.spinner("Downloading"):
+                task.download(None)
+            paper_cell.go(paper, cell)
 
 
 answer = widgets.title("Do the published results hold?")
@@ -171,4 +164,4 @@ rows = cells.index[table.selection.rows].tolist()
 if rows != st.session_state.get("_papers_rows"):
     st.session_state["_papers_rows"], picked = rows, picked or rows
 if picked:
-    open_cell(found, found.cells.loc[picked[0]])
+    open_cell(paper, found.cells.loc[picked[0]])

@@ -13,11 +13,11 @@ from pages.ui.glossary import HELP
 from pages.ui.picking import just_picked
 from pages.ui.recovery import recovery
 from pages.ui.text import plain
+from pages.wrapper_parts.by_hand import score_by_hand
 from tfs_core.conformal import (
     WIDEST_BACKWARD,
     WrapperResult,
     run_wrapper,
-    search_score,
     seconds_per_subset,
     select_source,
     usual_evaluations,
@@ -27,6 +27,12 @@ from tfs_core.plots import wrapper as plots
 from tfs_core.wording import listing
 
 MOST_PILLS = 40
+VIEWS = {
+    "tree": "Search tree",
+    "features": "Features by step",
+    "rows": "Rows by step",
+    "table": "Every subset",
+}
 CUT_SETTINGS = ("classifier", "seed", "threshold", "ties", "correction", "per_class", "cut_by")
 
 
@@ -51,49 +57,48 @@ def search_controls() -> dict[str, Any]:
             }
 
 
-def features_by_hand(result: WrapperResult, clicked: list[int]) -> list[str]:
+def features_by_hand(run: Run[WrapperResult], linked: bool) -> list[str]:
     """Starts at the search's choice, and jumps to any subset that is clicked."""
-    key, state = "wrapper_features", st.session_state
-
-    def show(features: list[str]) -> None:
-        state[key] = list(features)
-
-    if state.get("_wrapper_shown") is not result:
-        state["_wrapper_shown"], state["_wrapper_subset"] = result, result.features
-        show(result.features)
-    elif clicked:
-        show(result.history["features"][clicked[0]])
-    elif key not in state:
-        show(state["_wrapper_subset"])
-    label, names = "Features: switch them by hand, or click a subset above", result.all_features
-    if len(names) <= MOST_PILLS:
-        st.pills(label, names, selection_mode="multi", format_func=plain, key=key)
-    else:
-        st.multiselect(label, names, key=key)
-    state["_wrapper_subset"] = features = [name for name in names if name in state[key]]
+    result, names = run.result, run.result.all_features
+    address.tie("features", (run.domains.digest, repr(result.settings)))
+    if clicked := just_picked("wrapper_steps", "wrapper_tree"):
+        address.put("features", list(result.history["features"][clicked[0]]))
+    chosen = controls.choices(
+        "Features: switch them by hand, or click a subset above",
+        "features",
+        names,
+        result.features,
+        style="buttons" if len(names) <= MOST_PILLS else "menu",
+        linked=linked,
+    )
+    features = [name for name in names if name in chosen]
     if features != result.features:
         with st.container(horizontal=True, vertical_alignment="center"):
+            back = "Back to the search's choice"
             st.button(
-                "Back to the search's choice", "wrapper_back", on_click=show, args=[result.features]
+                back, "wrapper_back", on_click=address.put, args=("features", result.features)
             )
-            st.caption("This subset is a preview: exports hold the search's choice.")
+            st.caption("This subset can be pinned, but exports hold the search's choice.")
     return features
 
 
-def subset_in_view(run: Run[WrapperResult], features: list[str]) -> None:
+def subset_in_view(run: Run[WrapperResult], features: list[str]) -> Run[Any]:
+    """Show these features' figures. Returns what there is to pin."""
     result, domains = run.result, run.domains
     cut = {name: result.settings[name] for name in CUT_SETTINGS}
-    score, kept = cached(search_score, domains, features, **result.settings)
+    subset = cached(score_by_hand, domains, result, features)
     with numbers:
-        versus = f"{score - result.score:+.3f}" if features != result.features else None
+        versus = f"{subset.score - result.score:+.3f}" if features != result.features else None
         st.metric("Features", f"{len(features):,} of {len(result.all_features):,}")
-        st.metric("Source rows kept", f"{kept:,} of {result.usable_rows:,}")
-        st.metric("Search score", f"{score:.3f}", versus, help=HELP["search_score"])
+        st.metric("Source rows kept", f"{subset.kept:,} of {result.usable_rows:,}")
+        st.metric("Search score", f"{subset.score:.3f}", versus, help=HELP["search_score"])
     if result.settings["use_source"]:
         before = cached(select_source, domains, **cut)
         after = cached(select_source, domains, features=features, **cut)
         with right:
             widgets.chart(cached(cut_plots.mean_p_before_and_after, before, after), "wrapper_p")
+    # With no request, it never stands in for a search.
+    return run if features == result.features else Run(subset, domains, {})
 
 
 answer = widgets.title("Which features and rows, together?")
@@ -126,14 +131,13 @@ if run is None:
 result = run.result
 answer(result.summary)
 
-clicked = just_picked("wrapper_steps", "wrapper_tree")
 left, right = st.columns(2, gap="medium")
 with left:
     widgets.chart(cached(plots.score_by_step, result), "wrapper_steps", select=["points"])
-features = features_by_hand(result, clicked)
+features = features_by_hand(run, linked=now.task is not None and not run.stale)
 numbers = st.container(horizontal=True, key="wrapper_subset")
 if features:
-    subset_in_view(run, features)
+    in_view = subset_in_view(run, features)
 else:
     numbers.caption("Switch on at least one feature.")
 st.caption(
@@ -150,19 +154,17 @@ if (truth := truth_of(run.domains)) is not None:
     )
 
 widgets.section("How the search went")
-views = ["Search tree", "Features by step", "Rows by step", "Every subset"]
-tree, by_feature, by_row, table = st.tabs(views, key="wrapper_view", on_change="rerun")
-if tree.open:
-    with tree:
-        widgets.chart(cached(plots.search_tree, result), "wrapper_tree", select=["points"])
-if by_feature.open:
-    with by_feature:
-        widgets.chart(cached(plots.features_by_step, result), "wrapper_features_by_step")
-if by_row.open:
-    with by_row:
-        widgets.chart(cached(plots.rows_by_step, result), "wrapper_rows_by_step")
-if table.open:
-    with table:
-        widgets.table(result.history, "wrapper_history", result)
+view = controls.choice("View", "view", VIEWS, style="tabs")
+if view == "tree":
+    widgets.chart(cached(plots.search_tree, result), "wrapper_tree", select=["points"])
+elif view == "features":
+    widgets.chart(cached(plots.features_by_step, result), "wrapper_features_by_step")
+elif view == "rows":
+    widgets.chart(cached(plots.rows_by_step, result), "wrapper_rows_by_step")
+else:
+    widgets.table(result.history, "wrapper_history", result)
 widgets.notes(result.notes)
-widgets.pin("wrapper", run, lambda side, _: st.caption(plain(listing(side.result.features, 40))))
+if features:
+    widgets.pin(
+        "wrapper", in_view, lambda side, _: st.caption(plain(listing(side.result.features, 40)))
+    )

@@ -11,10 +11,10 @@ from pages.ui.text import plain
 from tfs_core.domains import Domains
 from tfs_core.evaluation import (
     BASELINE,
-    QUICK_METHODS,
     estimate_seconds,
     method_title,
     picking_seconds,
+    quick_methods,
 )
 from tfs_core.methods import METHODS
 
@@ -30,7 +30,7 @@ def draw(now: Current) -> dict[str, Any]:
             "Methods to set against the target alone",
             "methods",
             _TITLES,
-            QUICK_METHODS,
+            quick_methods(now.domains),
             help="Each is redone in every fold, search included, without the rows that test it.",
         )
         best = None
@@ -50,6 +50,8 @@ def draw(now: Current) -> dict[str, Any]:
             repeats = controls.number(
                 "Repeats", "repeats", 1, 20, 1, help="How often the folds are dealt anew."
             )
+    if "cfswit" not in (*names, *quick_methods(now.domains)):
+        st.caption("CFSWIT is left out: its backward search cannot take this many features.")
     methods = {name: name for name in [BASELINE, *names]} | _proposed()
     return {
         "methods": list(methods) if list(methods) == list(methods.values()) else methods,

@@ -26,6 +26,8 @@ class Run(Generic[R]):
     """The data or the settings have changed since."""
     restored: bool = False
     """It came from a project file, so nothing replaces it unasked."""
+    unrevised: R | None = None
+    """The result as the work gave it, if the page has since made another of it."""
 
     def answers(self, domains: Domains, request: Mapping[str, Any]) -> bool:
         return self.domains.digest == domains.digest and includes(self.request, request)

@@ -21,11 +21,15 @@ def is_token(text: object) -> bool:
     return isinstance(text, str) and re.fullmatch("[0-9a-f]{64}", text) is not None
 
 
+def has_cookie() -> bool:
+    """False where the browser blocks it, or a host in between strips it."""
+    return is_token(st.context.cookies.get(COOKIE))
+
+
 def _token() -> str:
     if "_token" not in st.session_state:
-        cookie = st.context.cookies.get(COOKIE)
-        # Where cookies are blocked, the workspace lasts as long as the tab.
-        st.session_state["_token"] = cookie if is_token(cookie) else new_token()
+        # Without the cookie, the workspace lasts as long as the tab's connection.
+        st.session_state["_token"] = st.context.cookies[COOKIE] if has_cookie() else new_token()
     return st.session_state["_token"]
 
 

@@ -7,7 +7,7 @@ import streamlit as st
 from pages.server.cache import cached
 from pages.server.runs import Run
 from pages.swarm_parts.settings import TITLES, has_target_labels
-from pages.ui import controls, widgets
+from pages.ui import address, controls, follow, widgets
 from pages.ui.analysis import analysis
 from pages.ui.data import truth_of
 from pages.ui.recovery import recovery
@@ -36,9 +36,13 @@ def convergence(result: SwarmResult, key: str = "swarm", keep: bool = True) -> N
             widgets.chart(cached(draw, result) if keep else draw(result), f"{key}_{name}")
 
 
-def subset(features: list[str], domains: Domains, heading: str = "Selected") -> None:
+def subset(features: list[str], domains: Domains) -> None:
     """Name a subset, and on planted data hold it against the truth."""
-    st.markdown(f"**{heading}:** {plain(listing(features, _MOST_LISTED))}")
+    st.markdown(f"**Selected:** {plain(listing(features, _MOST_LISTED))}")
+    _against_truth(features, domains)
+
+
+def _against_truth(features: list[str], domains: Domains) -> None:
     sound = {name for name, role in _roles(domains).items() if role == "useful"}
     what = f"features are informative and unchanged ({listing(sorted(sound), _MOST_LISTED)})"
     recovery(features, sound, "selected", what)
@@ -48,19 +52,23 @@ def subset(features: list[str], domains: Domains, heading: str = "Selected") -> 
 def replay(run: Run[SwarmResult]) -> None:
     result = run.result
     iterations = result.replay_iterations.tolist()
-    iteration = iterations[0]
-    if len(iterations) > 1:
-        iteration = st.select_slider(
-            "Iteration",
-            iterations,
-            key="swarm_iteration",
-            help="Drag to watch the particles come to agree. A filled cell is a feature held.",
-        )
-    frame = iterations.index(iteration)
-    widgets.chart(cached(plots.particles, result, frame), "swarm_particles")
-    best = result.history["best"].iloc[iteration - 1]
-    heading = f"Best by iteration {iteration:,} (fitness {best:.4f})"
-    subset(result.features_at(frame), run.domains, heading)
+    address.tie("iteration", (run.domains.digest, repr(result.settings)))
+    about = "Drag to watch the particles come to agree. A filled cell is a feature held."
+    iteration = follow.slider("Iteration", "iteration", iterations, iterations[0], help=about)
+    film, lines = cached(_replay_in_full, run.domains, result)
+    follow.figure("iteration", "swarm_particles", film, "The features that each particle holds")
+    follow.text("iteration", iterations, lines, iteration)
+    _against_truth(result.features_at(iterations.index(iteration)), run.domains)
+
+
+def _replay_in_full(_: Domains, result: SwarmResult) -> tuple[str, list[str]]:
+    """With its domains among the arguments, that of a sample is made once for all visitors."""
+    lines = [
+        f"Best by iteration {iteration:,} (fitness {result.history['best'].iloc[iteration - 1]:.4f}"
+        f"): {listing(result.features_at(frame), _MOST_LISTED)}"
+        for frame, iteration in enumerate(result.replay_iterations.tolist())
+    ]
+    return plots.particles_film(result).to_json(), lines
 
 
 def against_shift(run: Run[SwarmResult]) -> None:
@@ -137,6 +145,17 @@ def held_out(domains: Domains, options: dict[str, Any], seed: int, seconds: floa
             widgets.chart(cached(plots.held_out_accuracy, test.result), "swarm_held_out_accuracy")
         with side, st.expander("Every run", type="compact"):
             widgets.table(test.result.runs, "swarm_held_out_runs", test.result)
+
+
+def all_features(domains: Domains, seed: int) -> None:
+    """The held-out test's first control alone. The search beside it is cut to nothing."""
+    st.caption("A classifier learns from 30% of the source, and is tested on 30% of the target.")
+    settings = {"fitness": "f1", "max_iterations": 1, "particles": 2, "runs": 5, "seed": seed}
+    table = cached(evaluate_swarm, domains, **settings).table
+    with st.container(horizontal=True):
+        for name in table.columns.intersection(list(TITLES)):
+            accuracy = table.loc["all features", name]
+            st.metric(f"{TITLES[name]} accuracy", f"{accuracy:.3f}", border=True)
 
 
 def feature_table(run: Run[SwarmResult]) -> None:

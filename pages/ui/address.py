@@ -6,7 +6,7 @@ history is arrived at, and from then on only written.
 """
 
 import uuid
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
@@ -28,6 +28,7 @@ class _Tab:
     texts: dict[tuple[str, str], str] = field(default_factory=dict)
     """What the address of each page should say."""
     spellings: dict[tuple[str, str], Callable[[Any], str | None]] = field(default_factory=dict)
+    subjects: dict[tuple[str, str], Hashable] = field(default_factory=dict)
     page: str = ""
     written: dict[str, str] = field(default_factory=dict)
     """The address as this side left it."""
@@ -40,9 +41,9 @@ class _Tab:
 
 
 def _tab() -> _Tab:
-    if "_tab" not in st.session_state:
-        st.session_state["_tab"] = _Tab(dict(workspace().settings))
-    return st.session_state["_tab"]
+    if (tab := st.session_state.get("_tab")) is None:
+        tab = st.session_state["_tab"] = _Tab(dict(workspace().settings))
+    return tab
 
 
 def _slot(key: str, page: str | None = None) -> tuple[str, str]:
@@ -87,7 +88,8 @@ def put(key: str, value: object, page: str | None = None) -> None:
     tab.texts.pop(slot, None)
     tab.touched = True
     # The sidebar's links are drawn before the control, and must not lag behind it.
-    if value is not None and slot in tab.spellings and (text := tab.spellings[slot](value)):
+    spell = tab.spellings.get(slot)
+    if value is not None and spell is not None and (text := spell(value)) is not None:
         tab.texts[slot] = text
 
 
@@ -98,6 +100,17 @@ def forget(key: str) -> None:
     workspace().settings.pop(slot, None)
     tab.read.add(slot)
     write(key, None)
+
+
+def tie(key: str, subject: Hashable) -> None:
+    """Let a setting lapse when what it points into changes, as a row's number does with the data.
+
+    Call it before the setting is read. An address that has just come from outside has its way.
+    """
+    tab, slot = _tab(), _slot(key)
+    if tab.subjects.get(slot) != subject and (slot in tab.read or not tab.exact):
+        forget(key)
+    tab.subjects[slot] = subject
 
 
 def reset() -> None:

@@ -128,8 +128,9 @@ def analysis(
 
 def revise(name: str, run: Run[R], result: R) -> Run[R]:
     """Put what the page made of a run without new work, such as another cut, in its place."""
-    workspace().record(name, replace(run, result=result, stale=False), address.tab_id())
-    return replace(run, result=result)
+    run = replace(run, result=result, unrevised=run.unrevised or run.result)
+    workspace().record(name, replace(run, stale=False), address.tab_id())
+    return run
 
 
 def results(domains: Domains) -> dict[str, Any]:

@@ -101,7 +101,7 @@ def slider(
     help: str | None = None,
     linked: bool = True,
 ) -> Number:
-    held, common = _bind(key, default, _within(low, high), _figure, help, linked)
+    held, common = _bind(key, default, within(low, high), figure, help, linked)
     return st.slider(label, low, high, held, step=step, format=format, **common)
 
 
@@ -117,7 +117,7 @@ def number(
     help: str | None = None,
     linked: bool = True,
 ) -> Number:
-    held, common = _bind(key, default, _within(low, high), _figure, help, linked)
+    held, common = _bind(key, default, within(low, high), figure, help, linked)
     st.number_input(
         label, low, high, "min" if held is None else held, step=step, format=format, **common
     )
@@ -176,11 +176,11 @@ def _quoted(values: Iterable[object]) -> str:
     return ",".join(str(value).replace("%", "%25").replace(",", "%2C") for value in values)
 
 
-def _figure(value: float) -> str:
+def figure(value: float) -> str:
     return f"{value:.12g}"
 
 
-def _within(low: Number, high: Number) -> Callable[[str], Number]:
+def within(low: Number, high: Number) -> Callable[[str], Number]:
     def parse(text: str) -> Number:
         try:
             value = type(low)(text)
@@ -189,6 +189,6 @@ def _within(low: Number, high: Number) -> Callable[[str], Number]:
         except ValueError:
             pass
         kind = "a whole number" if isinstance(low, int) else "a number"
-        raise ValueError(f"it must be {kind} from {_figure(low)} to {_figure(high)}")
+        raise ValueError(f"it must be {kind} from {figure(low)} to {figure(high)}")
 
     return parse

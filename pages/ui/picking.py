@@ -1,29 +1,23 @@
-"""Clicks and lassos on charts, as events."""
-
-from pathlib import Path
+"""Clicks on charts, as events."""
 
 import numpy as np
 import streamlit as st
 
-from pages.ui.widgets import selected
-
 
 def just_picked(*charts: str) -> list[int]:
-    """The numbers in the `customdata` of marks chosen in any of these charts since the last run.
-
-    A chart's selection lingers from run to run, and would overrule every later choice made by
-    other means.
-    """
-    fresh: list[int] = []
-    for chart in charts:
-        marks = [point["customdata"] for point in selected(chart) if "customdata" in point]
-        numbers = [int(np.ravel(list(m.values()) if isinstance(m, dict) else m)[0]) for m in marks]
-        if numbers != st.session_state.get(f"_picked_{chart}", []):
-            fresh += numbers
-        st.session_state[f"_picked_{chart}"] = numbers
-    return fresh
+    """The numbers in the `customdata` of the marks clicked in these charts since the last run."""
+    clicked = st.session_state.get("_clicked", {})
+    return [number for chart in charts for number in clicked.pop(chart, [])]
 
 
-def allow_click_in_lasso() -> None:
-    script = Path(__file__).with_name("click_in_lasso.js").read_text(encoding="utf-8")
-    st.html(f"<script>{script}</script>", unsafe_allow_javascript=True)
+def hear_click(chart: str) -> None:
+    """The callback of a chart that can be clicked."""
+    points = st.session_state[chart]["selection"]["points"]
+    marks = [point["customdata"] for point in points if "customdata" in point]
+    numbers = [int(np.ravel(list(m.values()) if isinstance(m, dict) else m)[0]) for m in marks]
+    st.session_state.setdefault("_clicked", {})[chart] = numbers
+    st.session_state[f"_clicks_{chart}"] = clicks(chart) + 1
+
+
+def clicks(chart: str) -> int:
+    return st.session_state.get(f"_clicks_{chart}", 0)

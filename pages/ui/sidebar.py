@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from pages.server.visitor import forget_visitor, workspace
+from pages.server.visitor import forget_visitor, has_cookie, workspace
 from pages.server.workspace import EXPIRY_MINUTES, POOL, Attempt
 from pages.ui import address, controls, navigation
 from pages.ui.analysis import show_progress
@@ -96,6 +96,11 @@ def _describe(domains: Domains) -> None:
 
 
 def _housekeeping() -> None:
+    if not has_cookie():
+        st.container(key="no_cookie").caption(
+            ":orange[:material/warning:] Our cookie does not reach the server, so a reload or a "
+            "new tab loses your uploads and results. To keep them, save a project on Export."
+        )
     with st.container(horizontal=True, gap="xsmall"):
         with st.popover("Forget my data", type="tertiary", size="small"):
             st.markdown(

@@ -11,7 +11,7 @@ from streamlit.delta_generator import DeltaGenerator
 
 from pages.server.runs import Run
 from pages.server.visitor import workspace
-from pages.ui import address, origin, proposals
+from pages.ui import address, origin, picking, proposals
 from pages.ui.navigation import go
 from pages.ui.text import plain
 from tfs_core.errors import InputError
@@ -19,16 +19,22 @@ from tfs_core.export import csv_bytes
 from tfs_core.result import Result
 
 R = TypeVar("R", bound=Result)
-Gesture = Literal["points", "box", "lasso"]
 
 
-def title(question: str) -> Callable[[str], None]:
-    """The page's question. Returns `answer`, which writes a sentence right under it, later."""
+def title(question: str) -> Callable[[str | Callable[[], object]], None]:
+    """The page's question. Returns `answer`, which writes a sentence right under it, later.
+
+    `answer` also takes a function that draws the sentence.
+    """
     st.title(question, anchor=False)
     slot = st.container(key="answer")
 
-    def answer(sentence: str) -> None:
-        slot.markdown(plain(sentence))
+    def answer(sentence: str | Callable[[], object]) -> None:
+        if isinstance(sentence, str):
+            slot.markdown(plain(sentence))
+        else:
+            with slot:
+                sentence()
 
     return answer
 
@@ -81,15 +87,30 @@ def guard() -> Iterator[None]:
 
 
 def chart(
-    figure: Figure, key: str, *, select: Sequence[Gesture] = (), alt: str | None = None
-) -> list[dict[str, Any]]:
+    figure: Figure, key: str, *, select: Sequence[Literal["points"]] = (), alt: str | None = None
+) -> None:
     """Draw a figure, whose camera button saves it as `key`.png or .svg.
 
-    With `select`, returns the chosen points, each with its `customdata`, `x` and `y`. The browser
-    drops a selection whenever the figure changes; `selected` reads it before the chart is drawn.
+    With `select`, `picking.just_picked(key)` tells of a click on a mark, before or after this.
     """
-    tools = [f"{gesture}2d".replace("box", "select") for gesture in select if gesture != "points"]
-    config = {
+    config = chart_config(key)
+    if not select:
+        st.plotly_chart(figure, key=key, config=config, alt=alt)
+        return
+    # A mark stays selected, and a second click on it would only let it go. A chart whose
+    # configuration has changed is a new one, with nothing selected.
+    st.plotly_chart(
+        figure,
+        key=key,
+        config=config | {"clicks": picking.clicks(key)},
+        alt=alt,
+        on_select=lambda: picking.hear_click(key),
+        selection_mode=select,
+    )
+
+
+def chart_config(key: str, tools: Sequence[str] = ()) -> dict[str, Any]:
+    return {
         "displaylogo": False,
         "modeBarButtons": [["toImage", *tools, "zoom2d", "resetScale2d"]],
         "toImageButtonOptions": {
@@ -98,18 +119,6 @@ def chart(
             "scale": 2,
         },
     }
-    if not select:
-        st.plotly_chart(figure, key=key, config=config, alt=alt)
-        return []
-    st.plotly_chart(
-        figure, key=key, config=config, alt=alt, on_select="rerun", selection_mode=select
-    )
-    return selected(key)
-
-
-def selected(key: str) -> list[dict[str, Any]]:
-    state = st.session_state.get(key)
-    return list(state["selection"]["points"]) if state else []
 
 
 def table(frame: pd.DataFrame, key: str, of: Result | None = None, **options: Any) -> Any:

@@ -75,8 +75,8 @@ def server(browser):
 
 @pytest.fixture
 def fresh_server(browser):
-    """`with fresh_server(**environment) as server`: one that has answered no page yet."""
-    return lambda **environment: driving.serve(**({"TFS_WARM_UP": "0"} | environment))
+    """`with fresh_server(launch=..., **environment) as server`: one that has answered no page."""
+    return lambda **options: driving.serve(**({"TFS_WARM_UP": "0"} | options))
 
 
 @pytest.fixture

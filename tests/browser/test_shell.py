@@ -14,6 +14,12 @@ from tfs_core.catalogue.planted import make_planted
 FEATURES = 40
 LONG_SWARM = "swarm?fitness=svm&max_iterations=20000&patience=20000&particles=200"
 
+_NOTE_ICONS = """window.icons = [];
+new MutationObserver(changes => {
+  for (const {target, oldValue} of changes.filter(c => c.target.matches('link[rel*=icon]')))
+    icons.push(new URL(oldValue, location).href, target.href);
+}).observe(document, {subtree: true, attributeFilter: ['href'], attributeOldValue: true});"""
+
 
 def upload(tab, **renamed):
     domains = make_planted(321, 64, n_features=FEATURES, mirrored_features=1, shifted_features=1)[0]
@@ -57,6 +63,18 @@ def test_two_files_through_both_searches_a_reload_and_forgetting(visit):
     tab.press("forget")
     tab.keyed("domains").get_by_text("500 rows").wait_for()
     assert "my_source" not in tab.open("?view=upload&task=own").text
+
+
+def test_without_the_cookie_the_page_says_what_a_reload_loses(visit):
+    tab = visit("learn?lesson=glossary")
+    assert not tab.keyed("no_cookie").count()
+    # As a host would that passes the page on, and not the cookie.
+    tab.context.clear_cookies()
+    page = tab.page.request.get(tab.page.url).body()
+    tab.context.clear_cookies()
+    tab.page.route("**/learn?*", lambda route: route.fulfill(body=page, content_type="text/html"))
+    tab.context.grant_permissions(["local-network-access"])
+    assert "a reload or a new tab loses" in tab.open("learn?lesson=glossary").text
 
 
 def test_a_link_opens_the_same_view_and_a_bad_value_falls_back(visit):
@@ -110,15 +128,19 @@ def listener():
 def test_names_stay_text_and_no_address_is_contacted(visit, listener):
     url, heard = listener
     names = {"x1": "<b>x</b> *a* :smile: $b$ -> c", "x2": f"![i]({url}/image) www.a.test"}
-    tab = visit(f"?view=upload&task={quote(url)}")
+    tab = visit("learn?lesson=glossary")
     requested = []
     tab.page.on("request", lambda request: requested.append(request.url))
+    # What our content policy blocks is never requested, so each icon is noted as it is set.
+    tab.page.add_init_script(_NOTE_ICONS)
+    tab.open(f"?view=upload&task={quote(url)}")
     upload(tab, **names).goto("Shift")
     assert names["x2"] in tab.answer
     assert names["x1"] in tab.answer
     assert not tab.keyed("answer").locator("a, img, b, em, .katex").count()
     assert not heard
-    assert all(asked.startswith((tab.server.url, "blob:", "data:")) for asked in requested)
+    assert (icons := tab.page.evaluate("window.icons"))
+    assert all(asked.startswith((tab.server.url, "blob:", "data:")) for asked in requested + icons)
 
 
 def test_no_address_serves_a_file_of_the_server(visit, server, tmp_path):

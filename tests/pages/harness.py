@@ -1,5 +1,7 @@
 """Running a page inside the shell without a browser."""
 
+import json
+
 from streamlit.testing.v1 import AppTest
 from streamlit.util import calc_hash
 
@@ -67,4 +69,17 @@ def words(app):
     """All the page's prose, as a visitor reads it."""
     kinds = ("title", "subheader", "markdown", "caption", "info", "warning", "error", "success")
     text = "\n".join(element.value for kind in kinds for element in getattr(app.main, kind))
-    return text.replace("\\", "").replace("\u2060", "")
+    lines = [part["texts"][part["stops"].index(part["value"])] for part in followers(app, "text")]
+    return "\n".join([text.replace("\\", "").replace("\u2060", ""), *lines])
+
+
+def followers(app, kind):
+    """What `pages.ui.follow` sent to the browser for each slider, text or figure."""
+    parts = [json.loads(element.proto.json) for element in app.main.get("bidi_component")]
+    return [part for part in parts if part["kind"] == kind]
+
+
+def slide(app, key, value):
+    """Move a slider of `pages.ui.follow`, by its address. The hand is for the browser tests."""
+    app.query_params[key] = str(value)
+    return settle(app.run())

@@ -88,6 +88,13 @@ def test_a_method_that_fails_is_explained_beside_the_others():
     assert shown(app).table.loc["pooled", "verdict"] != "failed"
 
 
+def test_on_a_wide_table_the_default_leaves_out_what_cannot_run():
+    app = open_page("compare", make_planted(30, 20, n_features=1001)[0], folds=2)
+    assert app.multiselect("methods").value == ["pooled", "pass", "blend"]
+    assert "CFSWIT is left out" in words(app)
+    assert not app.warning
+
+
 def test_a_long_run_waits_with_an_estimate_and_a_cheaper_choice(monkeypatch):
     monkeypatch.setattr("pages.compare_parts.settings.seconds", lambda *_: 600)
     app = open_page("compare", methods="pooled,pass", seed=41)

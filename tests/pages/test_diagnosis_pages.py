@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import tfs_core as tfs
-from tests.pages.harness import open_page, settle, words, workspace_of
+from tests.pages.harness import address_of, open_page, settle, slide, words, workspace_of
 from tfs_core.conformal.wrapper import search_score
 
 
@@ -27,7 +27,7 @@ def test_shift(tour):
 def test_the_cut_follows_its_controls_without_refitting(tour):
     app = open_page("pass")
     attempt = workspace_of(app).attempts.get("pass")
-    settle(app.slider("threshold").set_value(0.7).run())
+    slide(app, "threshold", 0.7)
     settle(app.toggle("per_class").set_value(True).run())
     assert tfs.select_source(tour, threshold=0.7, per_class=True).summary in words(app)
     assert workspace_of(app).attempts.get("pass") in (attempt, None)
@@ -43,12 +43,41 @@ def test_a_cut_that_keeps_all_or_nothing(threshold):
 def test_features_are_switched_by_hand(tour):
     app = open_page("wrapper", patience=1)
     assert tfs.run_wrapper(tour, patience=1).summary in words(app)
-    app.pills("wrapper_features").set_value(["x3", "x4"]).run()
+    app.pills("features").set_value(["x3", "x4"]).run()
     score, kept = search_score(tour, ["x3", "x4"])
     assert metrics(app)["Search score"] == f"{score:.3f}"
     assert metrics(app)["Source rows kept"] == f"{kept} of 500"
-    app.pills("wrapper_features").set_value([]).run()
+    app.pills("features").set_value([]).run()
     assert "at least one feature" in words(app)
+
+
+def test_a_subset_switched_by_hand_is_what_is_pinned_and_linked(tour):
+    app = open_page("wrapper", patience=1, view="table")
+    searched = workspace_of(app).runs["wrapper"].result
+    app.pills("features").set_value(["x3", "x4"]).run().button("pin_wrapper").click().run()
+    link = address_of(app)
+    assert link == {"task": "tour", "patience": "1", "view": "table", "features": "x3,x4"}
+    assert workspace_of(app).runs["wrapper"].result is searched
+
+    pinned = words(app.button("wrapper_back").click().run()).partition("**Pinned**")[2]
+    score, kept = search_score(tour, ["x3", "x4"])
+    assert f"{kept} source rows kept and a search score of {score:.3f}" in pinned
+    assert "'x3' and 'x4'" in pinned.partition("**Current**")[0]
+
+    other = open_page("wrapper", **link)
+    assert other.pills("features").value == ["x3", "x4"]
+    assert len(other.dataframe[0].value) == len(searched.history)
+    settle(other.slider("patience").set_value(2).run())
+    assert other.pills("features").value == workspace_of(other).runs["wrapper"].result.features
+
+
+def test_a_link_carries_the_picked_row_until_the_data_changes():
+    app = open_page("pass", row=17, threshold=0.555)
+    assert "Source row 17 is" in words(app)
+    assert workspace_of(app).runs["pass"].result.settings["threshold"] == 0.555
+    settle(app.selectbox("task").select("penguins").run())
+    assert "Source row 17" not in words(app)
+    assert "row" not in address_of(app)
 
 
 def test_without_target_labels_shift_works_and_the_others_say_what_they_need(tour):

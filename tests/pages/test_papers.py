@@ -3,7 +3,7 @@
 import pytest
 
 from pages.ui import navigation
-from tests.pages.harness import open_page, words
+from tests.pages.harness import address_of, open_page, settle, words, workspace_of
 from tfs_core.papers.findings import PAPERS, findings
 from tfs_core.papers.titles import MEASURES
 from tfs_core.plots import papers as plots
@@ -44,13 +44,41 @@ def test_it_shows_the_claims_and_every_stored_cell(paper):
 
 def test_a_row_opens_its_task_and_method_with_the_papers_settings(data_dir, opened):
     app = select(open_page("papers", table="svm"), "conformal_svm", "Student 2", "CFSWIT")
+    select(app.run(), "conformal_svm", "Student 2", "TrBagg")
+    select(app.run(), "conformal_svm", "Student 2", "Target only")
     data = {"task": "student2", "target": None, "seed": 0, "classifier": "svm"}
     assert opened == [
-        ("compare", data | {"methods": [], "sent": {"cfswit": {"patience": 1, "ties": "paper"}}})
+        ("compare", data | {"methods": methods, "sent": sent, "cell": f"student2.svm.{method}"})
+        for method, methods, sent in [
+            ("cfswit", [], {"cfswit": {"patience": 1, "ties": "paper"}}),
+            ("trbagg", ["trbagg"], {}),
+            ("target_only", [], {}),
+        ]
     ]
 
-    select(app.run(), "conformal_svm", "Student 2", "TrBagg")
-    assert opened[1:] == [("compare", data | {"methods": ["trbagg"], "sent": {}})]
+
+def test_a_cell_shows_its_figures_and_its_method_stays_with_its_task(data_dir):
+    link = {"methods": "", "sent": '{"cfswit":{"patience":1}}', "cell": "student1.nb.cfswit"}
+    app = open_page("compare", task="student1", folds=2, **link)
+    (cell,) = (
+        findings("conformal")
+        .cells.query("task == 'student1' and classifier == 'nb' and method == 'cfswit'")
+        .itertuples()
+    )
+    assert f"published {cell.published:g}, reproduced {cell.value:.3f}" in words(app)
+    assert "so its figure will differ" in words(app)
+    settle(app.selectbox("task").select("penguins").run())
+    assert address_of(app) == {"task": "penguins", "folds": "2"}
+    assert "Sent here" not in words(app)
+
+
+def test_a_baseline_cell_opens_the_baseline_alone(data_dir):
+    app = open_page("compare", task="student1", methods="", cell="student1.nb.target_only")
+    assert workspace_of(app).runs["comparison"].result.table.index.tolist() == ["target_only"]
+    assert "The target alone reaches" in words(app)
+    app = open_page("swarm", task="tox171", cell="tox171.knn.all_features")
+    assert "swarm" not in workspace_of(app).runs
+    assert app.metric[0].label == "1-NN accuracy"
 
 
 def test_a_swarm_row_opens_its_fitness_with_the_papers_preset(data_dir, opened):

@@ -2,7 +2,16 @@ import json
 
 import pytest
 
-from tests.pages.harness import open_page, sent, settle, words, workspace_of
+from tests.pages.harness import (
+    address_of,
+    followers,
+    open_page,
+    sent,
+    settle,
+    slide,
+    words,
+    workspace_of,
+)
 from tfs_core import Domains, evaluate_swarm, load_task, run_swarm
 from tfs_core.catalogue.planted import make_planted
 
@@ -32,15 +41,16 @@ def test_it_opens_on_a_finished_search_with_the_truth_and_both_controls():
 
 def test_scrubbing_the_replay_shows_that_moments_subset():
     app = open_page("swarm", view="replay", **SHORT)
-    result, drawn = result_of(app), []
+    result = result_of(app)
     for frame in (0, -1):
         iteration = int(result.replay_iterations[frame])
-        app.select_slider("swarm_iteration").set_value(iteration).run()
+        slide(app, "iteration", iteration)
         line = next(line for line in words(app).splitlines() if "Best by iteration" in line)
         assert f"iteration {iteration} " in line
         assert all(feature in line for feature in result.features_at(frame))
-        drawn.append(charts(app)[0])
-    assert drawn[0] != drawn[1]
+    assert address_of(app)["iteration"] == str(iteration)
+    settle(app.segmented_control("fitness").set_value("f1").run())
+    assert "Best by iteration 1 " in words(app)
 
 
 def test_features_are_drawn_against_their_shift_with_what_was_planted():
@@ -85,7 +95,7 @@ def test_without_target_labels_it_searches_and_says_what_the_test_needs():
     assert result_of(app).settings["weights"][1] == 0
     assert set(result_of(app).features) == set(blind.features) - {"x1", "x2"}
     assert "needs labelled target rows" in words(app)
-    assert "<b>" not in json.dumps(charts(app))
+    assert "<b>" not in json.dumps([charts(app), json.loads(followers(app, "figure")[0]["film"])])
     assert "help_swarm" not in [button.key for button in app.button]
 
 

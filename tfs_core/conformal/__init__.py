@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 from tfs_core.faces import lazy_face
 
 if TYPE_CHECKING:
-    from tfs_core.conformal.cut import CutRule
+    from tfs_core.conformal.cut import THRESHOLD, CutRule
     from tfs_core.conformal.explanation import describe_dropped, nearest_target_rows
     from tfs_core.conformal.pace import seconds_per_subset, usual_evaluations
     from tfs_core.conformal.pvalues import p_values, set_p_value
@@ -17,6 +17,7 @@ if TYPE_CHECKING:
         select_rows,
         select_source,
     )
+    from tfs_core.conformal.sweep import Sweep, sweep_cut
     from tfs_core.conformal.wrapper import WIDEST_BACKWARD, WrapperResult, run_wrapper, search_score
 else:
     __getattr__ = lazy_face(__name__)

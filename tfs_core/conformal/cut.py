@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -81,6 +82,21 @@ def conforming(target: Floats, source: Floats, tie_rank: Ints, rule: CutRule, se
         level = rule.level(len(target)) - _ROUNDING
         return reaching_mean_p(target, source, tie_rank, TIE_WEIGHTS[rule.ties], level)
     return np.isin(np.arange(len(source)), algorithm_1(target, source, tie_rank, rule, seed).kept)
+
+
+def last_kept(
+    target: Floats, sorted_source: Floats, rule: CutRule, thresholds: Sequence[float], seed: int
+) -> Ints:
+    """For each row, the place of the last of the rising `thresholds` that keeps it, or -1."""
+    if rule.cut_by == "mean_p":
+        sums = np.cumsum(p_numerators(np.sort(target), sorted_source, rule.ties))
+        curve = sums / (np.arange(1, len(sums) + 1) * (len(target) + 1))
+    else:
+        curve = set_p_curve(target, sorted_source, seed)[0]
+    # A row stays for as long as any set that holds it passes.
+    best = np.maximum.accumulate(curve[::-1])[::-1]
+    levels = [replace(rule, threshold=each).level(len(target)) - _ROUNDING for each in thresholds]
+    return np.searchsorted(levels, best, side="right") - 1
 
 
 def pass_cut(

@@ -116,7 +116,9 @@ def _tree_input(d: Domains, X: Floats, features: list[str]) -> tuple[Floats, lis
         column, name = X[:, index], d.features[index]
         categories = d.encoding.categories[index]
         if categories is None:
-            columns.append(pd.Series(column).fillna(pd.Series(column).median()).fillna(0))
+            if (gaps := np.isnan(column)).any():
+                column = np.where(gaps, 0 if gaps.all() else np.median(column[~gaps]), column)
+            columns.append(column)
             conditions.append(_Condition(name, None))
         for code, category in enumerate(categories or ()):
             columns.append(column == code)

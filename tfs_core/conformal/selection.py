@@ -207,31 +207,10 @@ def select_source(
 def recut(selection: Selection, **rule_changes: Any) -> Selection:
     """The same scores cut by another rule, such as `threshold=0.6`. Nothing is refitted."""
     settings = {**selection.settings, **rule_changes}
-    rule = CutRule(**{field.name: settings[field.name] for field in fields(CutRule)})
+    rule, seed = rule_of(settings), settings["seed"]
     usable, classes = selection.tie_order, pd.Index(selection.by_class["label"])
-    outcome, source = selection.outcome, selection.rows.iloc[usable]
-    check_removable(outcome, settings.get("remove_offset", False))
-    y, beliefs = outcome.encode(source["label"]), selection.beliefs[usable]
-    target_y = outcome.encode(selection.target_rows["label"])
-    scores = Scores(
-        target=selection.target_rows["score"].to_numpy(),
-        target_y=outcome.strata(target_y),
-        source=outcome.nonconformity(beliefs, y),
-        source_y=outcome.strata(y, like=target_y),
-        tie_rank=np.arange(len(usable)),
-    )
-    share_without_offset = None
-    if selection.offsets:
-        moved = y - source["source"].map(selection.offsets).to_numpy()
-        level = replace(
-            scores,
-            source=outcome.nonconformity(beliefs, moved),
-            source_y=outcome.strata(moved, like=target_y),
-        )
-        share_without_offset = float(level.kept(rule, settings["seed"]).mean())
-        if settings["remove_offset"]:
-            y, scores = moved, level
-    cut = _cut_table(scores, rule, settings["seed"])
+    scores, shuffled, level = scorings(selection, settings)
+    cut = _cut_table(scores, rule, seed)
     is_kept = (cut["status"] == KEPT).to_numpy()
     described = selection.rows.drop(columns=cut.columns, errors="ignore")
     rows = described.assign(score=pd.Series(scores.source, usable)).join(cut.set_axis(usable))
@@ -250,20 +229,56 @@ def recut(selection: Selection, **rule_changes: Any) -> Selection:
         kept=np.sort(usable[is_kept]),
         rows=rows,
         by_class=by_class,
-        shuffled_share=_shuffled_share(scores, outcome, y, beliefs, rule, settings["seed"]),
-        share_without_offset=share_without_offset,
+        shuffled_share=float(np.mean([each.kept(rule, seed).mean() for each in shuffled])),
+        share_without_offset=None if level is None else float(level.kept(rule, seed).mean()),
     )
+
+
+def rule_of(settings: dict[str, Any]) -> CutRule:
+    return CutRule(**{field.name: settings[field.name] for field in fields(CutRule)})
+
+
+def scorings(
+    selection: Selection, settings: dict[str, Any]
+) -> tuple[Scores, list[Scores], Scores | None]:
+    """The usable rows' scores; those with shuffled labels; and those without any offset."""
+    usable = selection.tie_order
+    outcome, source = selection.outcome, selection.rows.iloc[usable]
+    check_removable(outcome, settings.get("remove_offset", False))
+    y, beliefs = outcome.encode(source["label"]), selection.beliefs[usable]
+    target_y = outcome.encode(selection.target_rows["label"])
+
+    def scored(labels: Labels) -> Scores:
+        return Scores(
+            target=selection.target_rows["score"].to_numpy(),
+            target_y=outcome.strata(target_y),
+            source=outcome.nonconformity(beliefs, labels),
+            source_y=outcome.strata(labels, like=target_y),
+            tie_rank=np.arange(len(usable)),
+        )
+
+    level = None
+    if selection.offsets:
+        moved = y - source["source"].map(selection.offsets).to_numpy()
+        level, y = scored(moved), moved if settings["remove_offset"] else y
+    rng = stream(settings["seed"], "shuffled labels")
+    return scored(y), [scored(y[rng.permutation(len(y))]) for _ in range(_SHUFFLES)], level
+
+
+def fates(ordered: Floats, count: int) -> tuple[np.ndarray, np.ndarray]:
+    """The status and the reason of each of these rising scores, when the first `count` are kept."""
+    reasons = (np.arange(len(ordered)) < count).astype(np.int64)
+    status = np.array([DROPPED, KEPT], dtype=object)[reasons]
+    if 0 < count < len(ordered) and ordered[count - 1] == ordered[count]:
+        reasons[ordered == ordered[count]] = 2
+    return status, np.array(_REASONS, dtype=object)[reasons]
 
 
 def _cut_table(scores: Scores, rule: CutRule, seed: int) -> pd.DataFrame:
     tables = []
     for target, rows in scores.parts(rule):
         cut = algorithm_1(target, scores.source[rows], scores.tie_rank[rows], rule, seed)
-        ordered, count = scores.source[rows][cut.order], len(cut.kept)
-        reasons = (np.arange(len(rows)) < count).astype(np.int64)
-        status = np.array([DROPPED, KEPT], dtype=object)[reasons]
-        if 0 < count < len(rows) and ordered[count - 1] == ordered[count]:
-            reasons[ordered == ordered[count]] = 2
+        status, reason = fates(scores.source[rows][cut.order], len(cut.kept))
         columns = {
             "p": cut.p,
             "mean_p": cut.mean_p,
@@ -271,19 +286,7 @@ def _cut_table(scores: Scores, rule: CutRule, seed: int) -> pd.DataFrame:
             "set_p_method": cut.set_p_method,
             "rank": pd.array(np.arange(1, len(rows) + 1), dtype="Int64"),
             "status": status,
-            "reason": np.array(_REASONS, dtype=object)[reasons],
+            "reason": reason,
         }
         tables.append(pd.DataFrame(columns, index=rows[cut.order]))
     return pd.concat(tables).sort_index()
-
-
-def _shuffled_share(
-    scores: Scores, outcome: Outcome, y: Labels, beliefs: Floats, rule: CutRule, seed: int
-) -> float:
-    rng, shares = stream(seed, "shuffled labels"), []
-    for _ in range(_SHUFFLES):
-        order = rng.permutation(len(y))
-        strangeness = outcome.nonconformity(beliefs, y[order])
-        shuffled = replace(scores, source=strangeness, source_y=scores.source_y[order])
-        shares.append(shuffled.kept(rule, seed).mean())
-    return float(np.mean(shares))

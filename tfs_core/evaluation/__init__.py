@@ -7,7 +7,7 @@ from tfs_core.faces import lazy_face
 if TYPE_CHECKING:
     from tfs_core.evaluation.best_sources import pick_sources, was_picked
     from tfs_core.evaluation.candidates import BASELINE
-    from tfs_core.evaluation.comparison import QUICK_METHODS, Comparison, compare
+    from tfs_core.evaluation.comparison import Comparison, compare, quick_methods
     from tfs_core.evaluation.diagnosis import diagnose
     from tfs_core.evaluation.diagnosis import estimate_seconds as diagnosis_seconds
     from tfs_core.evaluation.label_curve import LabelCurve, gain_by_labels

@@ -8,6 +8,7 @@ from typing import Any
 
 import pandas as pd
 
+from tfs_core.conformal.wrapper import WIDEST_BACKWARD
 from tfs_core.domains.domains import Domains, check_domains
 from tfs_core.errors import InputError, check_count
 from tfs_core.evaluation.best_sources import (
@@ -179,6 +180,12 @@ def compare(
         return result([None] * (len(entrants) * len(splits.places)))
     units = trial_units(material.digest, entrants, splits)
     return result(runner.run(units, material, "Comparing", progress, result))
+
+
+def quick_methods(d: Domains) -> list[str]:
+    """What a first comparison takes: those of `QUICK_METHODS` that can run on this data."""
+    too_wide = len(d.features) > WIDEST_BACKWARD
+    return [name for name in QUICK_METHODS if not (too_wide and name == "cfswit")]
 
 
 def _source_numbers(domains: Domains, sources: Sequence[str]) -> list[int]:

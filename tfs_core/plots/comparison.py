@@ -97,7 +97,7 @@ def roc(result: Comparison) -> go.Figure:
 def weights(result: Comparison) -> go.Figure:
     table = result.weights
     means = table.mean().sort_values(ascending=False, kind="stable")
-    names = [theme.escape(name[:1].upper() + name[1:], 32) for name in means.index]
+    names = theme.labels((name[:1].upper() + name[1:] for name in means.index), 32)
     figure = row_figure(names, "Weight in the blend", showlegend=True)
     figure.add_bar(
         name="Mean",
@@ -123,7 +123,7 @@ def sources_picked(result: Comparison) -> go.Figure:
     title = "Share of the folds that picked it"
     if len(shares) < len(result.source_shares):
         title += f" (the first {len(shares)} of {len(result.source_shares)})"
-    figure = row_figure([theme.escape(name, 28) for name in shares.index], title, row_height=26)
+    figure = row_figure(theme.labels(shares.index, 28), title, row_height=26)
     figure.add_bar(
         x=shares,
         y=list(range(len(shares))),
@@ -190,7 +190,7 @@ def _methods(result: Comparison) -> list[str]:
 
 
 def _names(labels: Sequence[str] | pd.Index) -> list[str]:
-    return [theme.escape(method_title(label), 28) for label in labels]
+    return theme.labels(map(method_title, labels), 28)
 
 
 def _spread(values: pd.Series) -> pd.Series:

@@ -1,30 +1,33 @@
 """Pictures of the PASS cut. The mark of a source row has its position as `customdata`."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
+from tfs_core.arrays import Bools, Floats, Ints
 from tfs_core.conformal.selection import DROPPED, KEPT, Selection
 from tfs_core.plots import theme
 from tfs_core.plots.theme import escape
 from tfs_core.shift.projection import Projection
 
 _MOST_ON_CURVE = 1500
+Positions = Sequence[int] | Ints
+_Parts = dict[str, Any]
 _RING = {"color": theme.ACCENT, "symbol": "circle-open", "size": 13, "line": {"width": 2}}
 
 
 def p_curves(
-    selection: Selection, picked: Sequence[int] = (), rows: bool = True, wrong: Sequence[int] = ()
+    selection: Selection, picked: Positions = (), rows: bool = True, wrong: Positions = ()
 ) -> go.Figure:
     """Individual, mean and set p against rank, with the threshold and the cut.
 
     Cuts per class stand side by side. Without `rows`, lines through a few ranks stand in for the
     rows' marks. `wrong` holds the rows that are known to have a wrong label.
     """
-    ranked = _ranked(selection)
+    ranked = by_rank(selection)
     shown = _thinned(ranked, _MOST_ON_CURVE if rows else min(60, max(2, len(ranked) // 5)))
     x_title = "Source rows, most conforming first"
     if selection.settings["per_class"]:
@@ -51,7 +54,8 @@ def p_curves(
     ):
         x, y = _broken(shown, column)
         drawn.add_scatter(x=x, y=y, mode="lines", name=name, line=line, hoverinfo="skip")
-    _ring(drawn, ranked, "place", "p", picked)
+    # Of many picked rows, those that are drawn stand for the rest.
+    _ring(drawn, shown if len(picked) > _MOST_ON_CURVE else ranked, "place", "p", picked)
     if len(planted := shown["place"][shown.index.isin(wrong)]):
         drawn.add_scatter(
             x=planted,
@@ -62,31 +66,39 @@ def p_curves(
             hoverinfo="skip",
         )
 
-    threshold = selection.settings["threshold"]
-    guide = {"type": "line", "line": {"color": theme.NEUTRAL, "width": 1, "dash": "dash"}}
-    shapes = [guide | {"xref": "paper", "x0": 0, "x1": 1, "y0": threshold, "y1": threshold}]
-    words = [{"xref": "paper", "x": 0.01, "y": threshold, "text": "threshold", "xanchor": "left"}]
-    for _, part in ranked.groupby("part"):
-        cut = part["place"].iloc[0] - 0.5 + (part["status"] == KEPT).sum()
-        shapes.append(guide | {"x0": cut, "x1": cut, "y0": 0, "y1": 1.02})
-        name = (
-            escape(part[selection.stratum_column].iloc[0], 12)
-            if selection.settings["per_class"]
-            else "cut"
-        )
-        words.append({"x": cut, "y": 1.01, "text": name})
+    is_kept = (ranked["status"] == KEPT).to_numpy()
     return drawn.update_layout(
-        shapes=shapes,
-        annotations=[word | {"showarrow": False, "yanchor": "bottom"} for word in words],
+        cut_guides(selection, ranked)(selection.settings["threshold"], is_kept),
         yaxis_range=[-0.09 if len(planted) else -0.03, 1.1],
     )
+
+
+def cut_guides(selection: Selection, ranked: pd.DataFrame) -> Callable[[float, Bools], _Parts]:
+    """The lines and words of `p_curves`, from a threshold and which of the `ranked` it keeps."""
+    parts = np.unique(ranked["part"], return_index=True, return_counts=True)[1:]
+    names = ["cut"]
+    if selection.settings["per_class"]:
+        names = theme.labels(ranked[selection.stratum_column].iloc[parts[0]], 12)
+    guide = {"type": "line", "line": {"color": theme.NEUTRAL, "width": 1, "dash": "dash"}}
+
+    def guides(level: float, is_kept: Bools) -> _Parts:
+        shapes = [guide | {"xref": "paper", "x0": 0, "x1": 1, "y0": level, "y1": level}]
+        words = [{"xref": "paper", "x": 0.01, "y": level, "text": "threshold", "xanchor": "left"}]
+        for start, size, name in zip(*parts, names, strict=True):
+            cut = float(start + 0.5 + is_kept[start : start + size].sum())
+            shapes.append(guide | {"x0": cut, "x1": cut, "y0": 0, "y1": 1.02})
+            words.append({"x": cut, "y": 1.01, "text": name})
+        above = {"showarrow": False, "yanchor": "bottom"}
+        return {"shapes": shapes, "annotations": [word | above for word in words]}
+
+    return guides
 
 
 def mean_p_before_and_after(before: Selection, after: Selection) -> go.Figure:
     """The running mean p, and where it is cut, on two sets of features."""
     drawn = theme.figure("Source rows, most conforming first", "Mean p-value", 360)
     for selection, colour, dash in ((before, theme.NEUTRAL, "dot"), (after, theme.ACCENT, "solid")):
-        ranked = _ranked(selection)
+        ranked = by_rank(selection)
         x, y = _broken(_thinned(ranked), "mean_p")
         which = "all" if selection is before else "these"
         name = f"{which} {len(selection.features):,} features: {len(selection.kept):,} kept"
@@ -103,7 +115,7 @@ def mean_p_before_and_after(before: Selection, after: Selection) -> go.Figure:
 
 
 def cut_in_projection(
-    selection: Selection, projection: Projection, picked: Sequence[int] = ()
+    selection: Selection, projection: Projection, picked: Positions = ()
 ) -> go.Figure:
     points = projection.table.assign(label=projection.table["label"].fillna("none").map(escape))
     source = points[points["domain"] == "source"].set_index("position")
@@ -135,7 +147,7 @@ def cut_in_projection(
     return drawn
 
 
-def predicted_against_actual(selection: Selection, picked: Sequence[int] = ()) -> go.Figure:
+def predicted_against_actual(selection: Selection, picked: Positions = ()) -> go.Figure:
     """For a number: each row's label against what the target's model predicts for it.
 
     Source rows stand where they were cut, so less any offset that was removed.
@@ -183,44 +195,74 @@ def predicted_against_actual(selection: Selection, picked: Sequence[int] = ()) -
 
 def kept_by(selection: Selection, column: str = "label") -> go.Figure:
     """The share kept of each class or band, or with `column="source"` of each source."""
-    usable = selection.rows.iloc[np.sort(selection.tie_order)]
+    groups = groups_of(selection, column)
     column = selection.stratum_column if column == "label" else column
-    counts = (usable["status"] == KEPT).groupby(usable[column].astype(str)).agg(["sum", "size"])
-    if column == "band":
-        counts = counts.loc[[name for name in selection.by_class["label"] if name in counts.index]]
-    places = np.arange(len(counts))
+    places = np.arange(len(groups.categories))
     drawn = theme.figure(
         "Share of source rows",
         {"label": "Class", "band": "Band of the label"}.get(column, "Source"),
-        max(260, 90 + 22 * len(counts)),
+        max(260, 90 + 22 * len(places)),
         barmode="stack",
         legend_traceorder="normal",
         uniformtext={"mode": "hide", "minsize": 11},
     )
-    for status, rows in ((KEPT, counts["sum"]), (DROPPED, counts["size"] - counts["sum"])):
+    for status, bars in zip((KEPT, DROPPED), kept_bars(groups, _is_kept(selection)), strict=True):
         drawn.add_bar(
-            x=rows / counts["size"],
+            **bars,
             y=places,
             orientation="h",
             name=status,
             marker_color=theme.COLOURS[status],
-            text=[f"{count:,} {status}" if count else "" for count in rows],
             textposition="inside",
             textangle=0,
             insidetextfont={"color": "white"},
             hovertemplate="%{text} (%{x:.0%})<extra></extra>",
         )
     drawn.update_xaxes(tickformat=".0%", range=[0, 1])
-    names = [escape(name, 20) for name in counts.index]
+    names = theme.labels(groups.categories, 20)
     return drawn.update_yaxes(tickvals=places, ticktext=names, autorange="reversed", showgrid=False)
 
 
-def score_histograms(selection: Selection) -> go.Figure:
-    top, title = 1.0, "Nonconformity (0 typical, 1 strange)"
+def groups_of(selection: Selection, column: str) -> pd.Categorical:
+    """Each usable row's bar in `kept_by`."""
+    column = selection.stratum_column if column == "label" else column
+    names = selection.rows[column].iloc[selection.tie_order].astype(str)
+    order = selection.by_class["label"] if column == "band" else None
+    return pd.Categorical(names, order).remove_unused_categories()
+
+
+def kept_bars(groups: pd.Categorical, is_kept: Bools) -> list[_Parts]:
+    sizes = np.bincount(groups.codes)
+    kept = np.bincount(groups.codes[is_kept], minlength=len(sizes))
+    return [
+        {"x": (rows / sizes).tolist(), "text": [f"{n:,} {status}" if n else "" for n in rows]}
+        for status, rows in ((KEPT, kept), (DROPPED, sizes - kept))
+    ]
+
+
+def score_edges(selection: Selection) -> Floats:
+    top = 1.0
     if not selection.outcome.classes:
         top = max(rows["score"].quantile(0.98) for rows in (selection.rows, selection.target_rows))
+    return np.linspace(0, top or 1, 21)
+
+
+def score_bars(scores: Floats, edges: Floats, is_kept: Bools) -> list[_Parts]:
+    return [{"y": _shares(scores[rows], edges, len(scores))} for rows in (is_kept, ~is_kept)]
+
+
+def _shares(scores: Floats, edges: Floats, total: int) -> list[float]:
+    return (np.histogram(scores.clip(0, edges[-1]), edges)[0] / total).tolist()
+
+
+def _is_kept(selection: Selection) -> Bools:
+    return np.isin(selection.tie_order, selection.kept)
+
+
+def score_histograms(selection: Selection) -> go.Figure:
+    title, edges = "Nonconformity (0 typical, 1 strange)", score_edges(selection)
+    if not selection.outcome.classes:
         title = "Nonconformity (size of the error" + (", in logarithms)" if selection.log else ")")
-    edges = np.linspace(0, top or 1, 21)
     drawn = theme.figure(
         title,
         "Share of the domain's rows",
@@ -229,25 +271,22 @@ def score_histograms(selection: Selection) -> go.Figure:
         bargap=0.05,
         legend_traceorder="normal",
     )
-
-    def shares(scores: pd.Series, total: int) -> Any:
-        return np.histogram(scores.clip(0, edges[-1]), edges)[0] / total
-
-    rows, middles = selection.rows, (edges[1:] + edges[:-1]) / 2
-    for status in (KEPT, DROPPED):
+    scores = selection.rows["score"].to_numpy()[selection.tie_order]
+    middles, heights = (edges[1:] + edges[:-1]) / 2, score_bars(scores, edges, _is_kept(selection))
+    for status, bars in zip((KEPT, DROPPED), heights, strict=True):
         drawn.add_bar(
+            **bars,
             x=middles,
-            y=shares(rows["score"][rows["status"] == status], len(selection.tie_order)),
             name=status,
             marker={
                 "color": theme.COLOURS[status],
                 "pattern": {"shape": "x" if status == DROPPED else ""},
             },
         )
-    target = selection.target_rows["score"]
+    target = selection.target_rows["score"].to_numpy()
     drawn.add_scatter(
         x=middles,
-        y=shares(target, len(target)),
+        y=_shares(target, edges, len(target)),
         name="target",
         mode="lines+markers",
         line={"color": theme.TARGET, "shape": "hvh"},
@@ -267,7 +306,7 @@ def figures(selection: Selection) -> dict[str, go.Figure]:
     return drawn
 
 
-def _ranked(selection: Selection) -> pd.DataFrame:
+def by_rank(selection: Selection) -> pd.DataFrame:
     """The usable rows by `part`, their separate cut, and rank; `place` counts through them all."""
     rows = selection.rows.iloc[selection.tie_order]
     classes = pd.Index(selection.by_class["label"])
@@ -302,7 +341,7 @@ def _ring(
     rows: pd.DataFrame,
     x: str,
     y: str,
-    picked: Sequence[int],
+    picked: Positions,
     scatter: Any = go.Scatter,
 ) -> None:
     if len(ringed := rows[rows.index.isin(picked)]):

@@ -83,7 +83,7 @@ def balance_figure(d: Domains) -> go.Figure:
                 },
                 hovertemplate="%{customdata:,} rows, %{y:.1%}",
             )
-    names = [theme.escape(name, 18) for name in table["label"]]
+    names = theme.labels(table["label"], 18)
     return figure.update_xaxes(tickvals=places, ticktext=names).update_yaxes(tickformat=".0%")
 
 
@@ -139,6 +139,6 @@ def projection_figure(projection: Projection, classes: list[str] | None = None) 
 def axis_title(projection: Projection, axis: int) -> str:
     names = projection.leading[axis]
     shown = names if sum(map(len, names)) <= 16 else names[:1]
-    leading = ", ".join(theme.escape(name, 20) for name in shown)
+    leading = ", ".join(theme.labels(shown, 20))
     share = f"{projection.explained[axis]:.0%}" + (f", led by {leading}" if leading else "")
     return f"Component {axis + 1} ({share})"

@@ -68,7 +68,10 @@ def mmd_bars(shift: Shift, planted: Collection[str] = ()) -> go.Figure:
     drawn.update_xaxes(rangemode="tozero", showgrid=True)
     return drawn.update_yaxes(
         tickvals=top["place"],
-        ticktext=["★ " * (name in planted) + escape(name, 22) for name in top["feature"]],
+        ticktext=[
+            "★ " * (name in planted) + label
+            for name, label in zip(top["feature"], theme.labels(top["feature"], 22), strict=True)
+        ],
         range=[len(top) - 0.4, -0.6],
         showgrid=False,
     )
@@ -97,7 +100,7 @@ def distributions(d: Domains, feature: str) -> go.Figure:
         counts = np.bincount(values[known].astype(np.int64), minlength=len(categories))
         common = np.sort(np.argsort(-counts, kind="stable")[:_MOST_CATEGORIES])
         bins = pd.Index(common).get_indexer(values) % (len(common) + 1)
-        names = [escape(categories[code], 14) for code in common]
+        names = theme.labels((categories[code] for code in common), 14)
         names += ["(others)"] * (len(categories) > len(common))
         places = np.arange(len(names), dtype=np.float64)
         drawn.update_xaxes(tickvals=places, ticktext=names)
@@ -183,8 +186,8 @@ def feature_map(shift: Shift, chosen: Mapping[str, Collection[str]] | None = Non
                 name=f"chosen by the {search}", hoverinfo="skip",
             )
         )  # fmt: skip
-    for row in table.loc[named].itertuples():
-        text = escape(row.feature, 20)
+    marked = table.loc[named]
+    for row, text in zip(marked.itertuples(), theme.labels(marked["feature"], 20), strict=True):
         drawn.add_annotation(x=row.size, y=row.usefulness, text=text, showarrow=False, yshift=19)
     return drawn
 

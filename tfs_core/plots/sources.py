@@ -65,4 +65,4 @@ def _names(table: pd.DataFrame) -> list[str]:
             while min(map(len, words)) > 1 and len({parts[end] for parts in words}) == 1:
                 words = [parts[1:] if end == 0 else parts[:-1] for parts in words]
         names = ["".join(parts) or name for parts, name in zip(words, names, strict=True)]
-    return [theme.escape(name, _LONGEST_NAME) for name in names]
+    return theme.labels(names, _LONGEST_NAME)

@@ -6,7 +6,9 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
+from tfs_core.arrays import Bools, Ints
 from tfs_core.plots import theme
+from tfs_core.plots.film import Film, grid
 from tfs_core.swarm.holdout import SUBSETS, SwarmEvaluation
 from tfs_core.swarm.registry import fitness_kind, fitnesses_for, judges
 from tfs_core.swarm.result import SwarmResult
@@ -96,13 +98,11 @@ def particles(result: SwarmResult, frame: int) -> go.Figure:
 
     The features that were selected in the end stand first.
     """
-    order = np.argsort(~result.best_at(-1), kind="stable")
-    title = "Feature, the finally selected first"
-    if len(order) > MOST_COLUMNS:
-        title = f"{MOST_COLUMNS} of {len(order):,} features, the finally selected first"
-        order = order[np.linspace(0, len(order) - 1, MOST_COLUMNS).astype(int)]
+    order, total = _columns(result), len(result.candidates)
+    which = "Feature" if len(order) == total else f"{len(order)} of {total:,} features"
+    title = f"{which}, the finally selected first"
     names = [result.candidates[index] for index in order]
-    held = result.particles_at(frame)[np.argsort(result.replay_values[frame], kind="stable")]
+    held, best = _cells(result, frame, order)
     figure = theme.figure(
         height=400,
         margin_t=8,
@@ -112,13 +112,13 @@ def particles(result: SwarmResult, frame: int) -> go.Figure:
     )
     for bits, axis, colour in (
         (held, "y", theme.series_colour(2)),
-        (result.best_at(frame)[None], "y2", theme.ACCENT),
+        (best, "y2", theme.ACCENT),
     ):
         figure.add_heatmap(
-            z=bits[:, order].astype(np.uint8),
+            z=bits.astype(np.uint8),
             y=np.arange(1, len(bits) + 1),
             yaxis=axis,
-            text=[[theme.escape(name, 40) for name in names]] * len(bits),
+            text=[theme.labels(names, 40)] * len(bits),
             zmin=0,
             zmax=1,
             xgap=1 if len(names) <= MOST_NAMED else 0,
@@ -128,6 +128,29 @@ def particles(result: SwarmResult, frame: int) -> go.Figure:
             hovertemplate="%{text}<extra></extra>",
         )
     return figure.update_yaxes(showgrid=False)
+
+
+def particles_film(result: SwarmResult) -> Film:
+    """`particles` at every kept iteration."""
+    stops, order = result.replay_iterations.tolist(), _columns(result)
+    frames = [
+        {"data": [{"z": grid(bits)} for bits in _cells(result, frame, order)]}
+        for frame in range(len(stops))
+    ]
+    return Film(particles(result, 0), stops, frames)
+
+
+def _columns(result: SwarmResult) -> Ints:
+    order = np.argsort(~result.best_at(-1), kind="stable")
+    if len(order) <= MOST_COLUMNS:
+        return order
+    return order[np.linspace(0, len(order) - 1, MOST_COLUMNS).astype(int)]
+
+
+def _cells(result: SwarmResult, frame: int, columns: Ints) -> tuple[Bools, Bools]:
+    """The particles, fittest first, and the best subset so far."""
+    fittest = np.argsort(result.replay_values[frame], kind="stable")
+    return result.particles_at(frame)[fittest][:, columns], result.best_at(frame)[None, columns]
 
 
 def selection_against_shift(
@@ -161,7 +184,7 @@ def selection_against_shift(
                 name=f"{name}: median {np.median(sizes[mask]):.3f}" if mask.any() else name,
                 mode="markers",
                 marker={"color": colour, "symbol": symbol, "size": 12 if few else 7},
-                text=[theme.escape(text, 60) for text in names[mask]],
+                text=theme.labels(names[mask], 60),
                 hovertemplate=f"%{{text}}<br>MMD² %{{{'x' if few else 'y'}:.4f}}<extra></extra>",
             )
         )
@@ -269,4 +292,4 @@ def _iteration_axis(result: SwarmResult) -> dict[str, object]:
 def _feature_ticks(names: list[str]) -> dict[str, object]:
     if len(names) > MOST_NAMED:
         return {"showticklabels": False}
-    return {"tickvals": list(range(len(names))), "ticktext": [theme.escape(n, 28) for n in names]}
+    return {"tickvals": list(range(len(names))), "ticktext": theme.labels(names, 28)}

@@ -5,7 +5,11 @@ and on a dark page. A colour is never the only cue: pair it with its symbol, a d
 Figures set no background, text or grid colour, which the page around them supplies.
 """
 
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable
 from html import escape as escape_html
+from itertools import takewhile
 from typing import Any
 
 import plotly.graph_objects as go
@@ -72,14 +76,53 @@ def ramp(colour: str) -> list[tuple[float, str]]:
 def escape(text: object, longest: int | None = None) -> str:
     """Users' text, for any Plotly label: no tags, formulas or template fields come alive.
 
-    `longest` cuts the middle out of a longer text. Two names may then read alike, so place marks
-    by number and give the cut names as tick text.
+    `longest` cuts the middle out of a longer text. For names that stand together, use `labels`.
     """
-    plain = str(text)
-    if longest is not None and len(plain) > longest:
-        tail = longest // 3
-        plain = f"{plain[: longest - tail - 1]}…{plain[len(plain) - tail :]}"
+    plain = str(text) if longest is None else _cut(str(text), longest)
     return escape_html(plain, quote=False).replace("$", "&#36;").replace("%{", "&#37;{")
+
+
+def labels(names: Iterable[object], longest: int) -> list[str]:
+    """Names escaped and cut, so that no two that differ read alike."""
+    texts = [str(name) for name in names]
+    short, seen = _apart(list(dict.fromkeys(texts)), longest), Counter[str]()
+    for text, cut in short.items():
+        seen[cut] += 1
+        short[text] = cut if seen[cut] == 1 else f"{cut} ({seen[cut]})"
+    return [escape(short[text]) for text in texts]
+
+
+def _cut(text: str, longest: int) -> str:
+    tail = longest // 3
+    return text if len(text) <= longest else f"{text[: longest - tail - 1]}…{text[-tail:]}"
+
+
+def _apart(texts: list[str], longest: int) -> dict[str, str]:
+    """Where texts that begin alike would be cut alike, they show the part in which they differ."""
+    short, families = {text: _cut(text, longest) for text in texts}, defaultdict(list)
+    for text in texts:
+        if len(text) > longest:
+            families[text[: longest // 4]].append(text)
+    for head, family in families.items():
+        if len({short[text] for text in family}) == len(family):
+            continue
+        start = _shared_words(family)
+        end = _shared_words([text[start:][::-1] for text in family])
+        parts = [text[start : len(text) - end] for text in family]
+        if start or end:
+            apart = _apart(parts, max(8, longest - len(head) - 2))
+            before = f"{head}…" if start > len(head) else head[:start]
+            for text, part in zip(family, parts, strict=True):
+                short[text] = before + apart[part] + "…" * bool(end)
+        else:
+            short |= {text: text[: 2 * longest] for text in family}
+    return short
+
+
+def _shared_words(texts: list[str]) -> int:
+    """The length of the start that they share, less that of a short word which it would split."""
+    alike = takewhile(lambda letters: len(set(letters)) == 1, zip(*texts, strict=False))
+    return len(re.sub(r"[^\W_]{0,5}$", "", texts[0][: len(list(alike))], count=1))
 
 
 def figure(x_title: str = "", y_title: str = "", height: int = 360, **layout: Any) -> go.Figure:

@@ -59,7 +59,7 @@ def features_by_step(result: WrapperResult) -> go.Figure:
     shown = shown[np.argsort(-held[shown].sum(axis=1), kind="stable")]
     y_title = "Feature" if len(shown) == len(names) else f"{len(shown)} of {len(names):,} features"
     drawn = _path_heatmap(result, held[shown], y_title, max(300, 110 + 17 * len(shown)), 2)
-    labels = [escape(name, 22) for name in names[shown]]
+    labels = theme.labels(names[shown], 22)
     drawn.update_traces(
         text=[[label] * held.shape[1] for label in labels],
         hovertemplate="%{text}, subset %{x}<extra></extra>",

@@ -1,6 +1,6 @@
 """Both domains on one plane, for the eye only: nothing is learned from it."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -43,11 +43,29 @@ def project(
     A feature is scaled by its spread in the domain where that is wider, so a shift stays in view.
     Each domain weighs the same, however many rows it has.
     """
+    return _project(d, features, max_rows, seed)[0]
+
+
+def source_places(
+    d: Domains, features: Sequence[str] | None = None, max_rows: int = 3000, seed: int = 0
+) -> pd.DataFrame:
+    """The `x` and `y` of every usable source row on the plane of `project`, by position."""
+    place = _project(d, features, max_rows, seed)[1]
+    source = d.problem.with_features(d.problem.feature_indices(features)).source
+    # In pieces, as categories spread over many columns.
+    pieces = [place(source.X[start : start + 2000]) for start in range(0, len(source), 2000)]
+    return pd.DataFrame(np.vstack(pieces), source.positions, ["x", "y"])
+
+
+def _project(
+    d: Domains, features: Sequence[str] | None, max_rows: int, seed: int
+) -> tuple[Projection, Callable[[Floats], Floats]]:
+    """Also the means to place further encoded rows."""
     check_count("max_rows", max_rows)
     problem = d.problem.with_features(d.problem.feature_indices(features))
     most = min(max_rows, max(100, _MOST_CELLS // int(np.maximum(problem.schema.levels, 1).sum())))
     shown = _sample(len(problem.source), most, stream(seed, "projection", "source"))
-    prepared, _ = prepare(problem.with_source(shown))
+    prepared, preparation = prepare(problem.with_source(shown))
 
     unlabelled = np.setdiff1d(np.arange(len(d.target)), problem.target.positions)
     rows = _sample(len(d.target), most, stream(seed, "projection", "target"))
@@ -58,9 +76,14 @@ def project(
 
     sizes, levels = [len(shown), len(rows)], prepared.schema.levels
     spread = np.where(levels == 0, np.maximum(1, prepared.source.X.std(axis=0)), 1)
-    X = one_hot(np.vstack([prepared.source.X, X_target]) / spread, levels)
-    X = X.clip(-_FURTHEST, _FURTHEST)
-    points, axes, explained = _principal_plane(X, np.repeat(0.5 / np.array(sizes), sizes))
+
+    def spread_out(ready: Floats) -> Floats:
+        return one_hot(ready / spread, levels).clip(-_FURTHEST, _FURTHEST)
+
+    X = spread_out(np.vstack([prepared.source.X, X_target]))
+    weights = np.repeat(0.5 / np.array(sizes), sizes)
+    centre = weights @ X
+    points, axes, explained = _principal_plane(X - centre, weights)
 
     names = np.array([*map(str, problem.outcome.stratum_names(y)), None], dtype=object)
     table = pd.DataFrame(
@@ -74,7 +97,7 @@ def project(
     )
     owners = np.repeat(np.arange(len(levels)), np.maximum(levels, 1))
     totals = {"source": len(problem.source), "target": len(d.target)}
-    return Projection(
+    projection = Projection(
         settings={
             "features": None if features is None else list(problem.features),
             "max_rows": max_rows,
@@ -92,21 +115,21 @@ def project(
             for axis in axes
         ],
     )
+    return projection, lambda encoded: (spread_out(preparation.apply(encoded)) - centre) @ axes.T
 
 
 def _sample(n_rows: int, most: int, rng: np.random.Generator) -> Ints:
     return np.sort(rng.choice(n_rows, min(most, n_rows), replace=False))
 
 
-def _principal_plane(X: Floats, weights: Floats) -> tuple[Floats, Floats, Floats]:
+def _principal_plane(centred: Floats, weights: Floats) -> tuple[Floats, Floats, Floats]:
     """Points, axes and shares of variance. An axis that the data lacks is all 0."""
-    centred = X - weights @ X
     scaled = centred * np.sqrt(weights)[:, None]
-    wide = X.shape[1] > len(X)
+    wide = centred.shape[1] > len(centred)
     gram = scaled @ scaled.T if wide else scaled.T @ scaled
     values, vectors = eigh(gram, subset_by_index=(max(0, len(gram) - 2), len(gram) - 1))
 
-    axes, explained = np.zeros((2, X.shape[1])), np.zeros(2)
+    axes, explained = np.zeros((2, centred.shape[1])), np.zeros(2)
     for index, (value, vector) in enumerate(zip(values[::-1], vectors.T[::-1], strict=True)):
         if value > 1e-12:
             axis = vector @ scaled / np.sqrt(value) if wide else vector

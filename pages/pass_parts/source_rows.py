@@ -4,20 +4,23 @@ import numpy as np
 import pandas as pd
 import streamlit as st
 
-from pages.ui import widgets
+from pages.pass_parts.pictures import ROW
+from pages.ui import address, widgets
 from pages.ui.text import plain
+from tfs_core.arrays import Ints
 from tfs_core.conformal import SET_ASIDE, Selection, nearest_target_rows
 from tfs_core.domains import Domains
-from tfs_core.export import csv_bytes
+from tfs_core.export import csv_bytes, result_tables
+from tfs_core.wording import counted
 
 _MOST_ROWS = 2000
 _MOST_FEATURES = 30
 _OWN_COLUMNS = ["status", "label", "score", "p", "reason"]
 
 
-def row_table(domains: Domains, selection: Selection, picked: list[int]) -> None:
+def row_table(domains: Domains, selection: Selection, picked: Ints) -> None:
     """The strangest rows first. Ticking one explains it."""
-    rows = selection.rows.iloc[picked] if picked else selection.rows
+    rows = selection.rows.iloc[picked] if len(picked) else selection.rows
     rows = rows.sort_values("score", ascending=False, kind="stable")
     columns = ["source"] * (len(domains.source_names) > 1) + _OWN_COLUMNS
 
@@ -28,12 +31,19 @@ def row_table(domains: Domains, selection: Selection, picked: list[int]) -> None
 
     shown = with_values(rows.head(_MOST_ROWS), domains.features[:_MOST_FEATURES])
     figures = st.column_config.NumberColumn(format="%.3f")
-    event = st.dataframe(
+    key = f"pass_rows_{hash(shown.index.to_numpy().tobytes())}"
+
+    def tick() -> None:
+        ticked = shown.index[st.session_state[key]["selection"]["rows"]].tolist()
+        st.session_state["_pass_ticked"] = True
+        address.put(ROW, ticked[0] if ticked else None)
+
+    st.dataframe(
         shown,
-        key=f"pass_rows_{hash(shown.index.to_numpy().tobytes())}",
+        key=key,
         height="auto" if len(shown) < 8 else 320,
         column_config={"score": figures, "p": figures},
-        on_select="rerun",
+        on_select=tick,
         selection_mode="single-row",
     )
     cut_short = len(shown) < len(rows) or len(domains.features) > _MOST_FEATURES
@@ -46,8 +56,16 @@ def row_table(domains: Domains, selection: Selection, picked: list[int]) -> None
         )
         more = " Only the first rows and columns show; the download has all." * cut_short
         st.caption(f"Strangest first. Tick a row to see why.{more}")
-    if event.selection.rows and len(picked) != 1:
-        explain_row(domains, selection, int(shown.index[event.selection.rows[0]]))
+
+
+def download_kept(domains: Domains, selection: Selection) -> None:
+    widgets.download(
+        f"Download the {counted(len(selection.kept), 'row')} kept",
+        lambda: csv_bytes(result_tables(domains, selection)["kept_rows"]()),
+        "kept_rows.csv",
+        type="tertiary",
+        help="Unmended, as they stand in your files. Export also has the mended training table.",
+    )
 
 
 def explain_row(domains: Domains, selection: Selection, position: int) -> None:

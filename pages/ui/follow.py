@@ -1,0 +1,93 @@
+"""A slider that texts and figures follow in the browser, while the hand still drags it.
+
+The server sends what each shows at every stop, once, and hears of the slider when it rests.
+Texts and figures name their slider by its `key`. The browser's half is `follow.js`.
+"""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any, TypeVar
+
+import streamlit as st
+
+from pages.server.hooks import PLOTLY_FILE
+from pages.ui import address, controls
+from pages.ui.glossary import HELP
+from pages.ui.widgets import chart_config
+
+Number = TypeVar("Number", int, float)
+
+_SCRIPT = Path(__file__).with_suffix(".js").read_text(encoding="utf-8")
+_mount = st.components.v2.component("follow", js=_SCRIPT, isolate_styles=False)
+
+
+def slider(
+    label: str,
+    key: str,
+    stops: Sequence[Number],
+    default: Number,
+    *,
+    between: bool = False,
+    format: str = "{:,}",
+    help: str | None = None,
+) -> Number:
+    """One of the rising `stops`, kept in the address as `controls.slider` is.
+
+    A link that asks for a value `between` two stops gets it, or else the nearest stop.
+    """
+    within = controls.within(stops[0], stops[-1])
+
+    def parse(text: str) -> Number:
+        asked = within(text)
+        return asked if between else min(stops, key=lambda stop: abs(stop - asked))
+
+    def move() -> dict[str, Any]:
+        return st.session_state.get(f"follow_{key}", {}).get("moved") or {}
+
+    value = address.setting(key, default, parse, controls.figure)
+    offered = sorted({*stops, value})
+    with st.container(key=key):
+        _mount(
+            key=f"follow_{key}",
+            data={
+                "kind": "slider",
+                "key": key,
+                "label": label,
+                "help": help or HELP.get(key, ""),
+                "stops": offered,
+                "readings": [format.format(s) if s in stops else f"{s:g}" for s in offered],
+                "value": value,
+                "turn": move().get("turn"),
+            },
+            on_moved_change=lambda: address.put(key, move().get("value", default)),
+        )
+    return value
+
+
+def text(slider: str, stops: Sequence[Number], texts: Sequence[str], value: Number) -> None:
+    """A plain text for each stop. `value` is the slider's."""
+    data = {"kind": "text", "key": slider, "stops": stops, "texts": texts, "value": value}
+    _mount(key=f"follow_{slider}_text", data=data)
+
+
+def figure(
+    slider: str,
+    key: str,
+    film: str,
+    alt: str,
+    on_gesture: Callable[[dict[str, Any]], None] | None = None,
+) -> None:
+    """Show a `plots.film.Film`, given as its JSON.
+
+    `on_gesture` hears of a click as the `customdata` that was `clicked`, and of a lasso as its
+    corners `x` and `y`, with the names of the traces that were `hidden`.
+    """
+
+    def heard() -> None:
+        if on_gesture is not None and (gesture := st.session_state[f"follow_{key}"]["gesture"]):
+            on_gesture(gesture)
+
+    config = chart_config(key, ["lasso2d"] if on_gesture else [])
+    data = {"kind": "figure", "key": slider, "film": film, "alt": alt, "config": config}
+    with st.container(key=key):
+        _mount(key=f"follow_{key}", data=data | {"plotly": PLOTLY_FILE}, on_gesture_change=heard)

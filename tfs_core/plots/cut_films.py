@@ -1,0 +1,59 @@
+"""The pictures of the PASS cut at every threshold of a sweep."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from tfs_core.arrays import Ints
+from tfs_core.conformal.selection import DROPPED, KEPT, Selection
+from tfs_core.conformal.sweep import Sweep
+from tfs_core.plots import conformal as still
+from tfs_core.plots.film import Film
+from tfs_core.shift.projection import Projection
+
+
+def p_curves(sweep: Sweep, picked: still.Positions = (), wrong: still.Positions = ()) -> Film:
+    figure = still.p_curves(_all_kept(sweep), picked, wrong=wrong)
+    rows = still.by_rank(sweep.selection)
+    last, guides = sweep.last[rows.index], still.cut_guides(sweep.selection, rows)
+    frames = [{"layout": guides(t, last >= stop)} for stop, t in enumerate(sweep.thresholds)]
+    return Film(figure, sweep.thresholds, frames, _last_of_marks(sweep, figure.data[0].customdata))
+
+
+def cut_in_projection(sweep: Sweep, projection: Projection, picked: still.Positions = ()) -> Film:
+    figure = still.cut_in_projection(_all_kept(sweep), projection, picked)
+    last = _last_of_marks(sweep, figure.data[0].customdata)
+    return Film(figure, sweep.thresholds, [{}] * len(sweep.thresholds), last)
+
+
+def kept_by(sweep: Sweep, column: str = "label") -> Film:
+    groups, last = still.groups_of(sweep.selection, column), sweep.last[sweep.selection.tie_order]
+    frames = [{"data": still.kept_bars(groups, last >= s)} for s in range(len(sweep.thresholds))]
+    return Film(still.kept_by(sweep.selection, column), sweep.thresholds, frames)
+
+
+def score_histograms(sweep: Sweep) -> Film:
+    selection, last = sweep.selection, sweep.last[sweep.selection.tie_order]
+    scores, edges = selection.rows["score"].to_numpy(), still.score_edges(selection)
+    frames = [
+        {"data": still.score_bars(scores[selection.tie_order], edges, last >= stop)}
+        for stop in range(len(sweep.thresholds))
+    ]
+    return Film(still.score_histograms(selection), sweep.thresholds, frames)
+
+
+def places_on_curves(selection: Selection) -> pd.DataFrame:
+    """The `x` and `y` of every usable row in `p_curves`, by position, be it drawn or not."""
+    return still.by_rank(selection)[["place", "p"]].set_axis(["x", "y"], axis=1)
+
+
+def _all_kept(sweep: Sweep) -> Selection:
+    """So that every mark starts in the first trace."""
+    rows = sweep.selection.rows
+    return replace(sweep.selection, rows=rows.assign(status=rows["status"].replace(DROPPED, KEPT)))
+
+
+def _last_of_marks(sweep: Sweep, positions: Sequence[int]) -> Ints:
+    return sweep.last[np.array(positions, dtype=np.int64)]
