@@ -6,6 +6,7 @@ from collections.abc import Callable
 from functools import cache
 from importlib import import_module
 from pathlib import Path
+from pkgutil import resolve_name
 from typing import Any
 
 
@@ -23,6 +24,14 @@ def lazy_face(package: str) -> Callable[[str], Any]:
         return getattr(import_module(home), own_name)
 
     return load
+
+
+def later(name: str, **fixed: Any) -> Callable[..., Any]:
+    """The callable `module:name` of the core, imported when first called.
+
+    A registry names its entries so, and can then be listed without loading them.
+    """
+    return lambda *arguments: resolve_name(f"tfs_core.{name}")(*arguments, **fixed)
 
 
 @cache

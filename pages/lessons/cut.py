@@ -64,7 +64,7 @@ def _figures(made: Cut, classifier: str) -> list[tuple[Figure, float]]:
 
 def _draw(panel: DeltaGenerator) -> str:
     with panel:
-        threshold = controls.slider("Threshold", "threshold", 0.0, 1.0, 0.5, 0.05)
+        threshold = controls.slider("Threshold", "threshold", 0.0, 1.0, CutRule.threshold, 0.05)
         percent = controls.slider("Misfits in the source", "misfits", 0, 100, 60, 10, format="%d%%")
     now = current()
     made = shared(cut, percent, threshold, now.classifier, now.seed)

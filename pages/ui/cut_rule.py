@@ -6,10 +6,11 @@ import streamlit as st
 
 from pages.ui import controls
 from pages.ui.glossary import HELP
+from tfs_core.conformal import CutRule
 
 
 def threshold() -> float:
-    return controls.slider("Threshold", "threshold", 0.0, 1.0, 0.5, 0.01)
+    return controls.slider("Threshold", "threshold", 0.0, 1.0, CutRule.threshold, 0.01)
 
 
 def per_class() -> bool:

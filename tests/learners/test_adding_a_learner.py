@@ -1,14 +1,18 @@
 """One file and one line are enough."""
 
+import importlib
 import json
 import runpy
+import sys
 
 import click
 import pytest
 
 from pages.server import warmup
 from tests.pages.harness import open_page, words
+from tfs_core import learners
 from tfs_core.cli import main, options
+from tfs_core.faces import later
 from tfs_core.learners.registry import LEARNERS, LearnerKind
 from tfs_core.methods.sizes import source_limit
 
@@ -32,9 +36,11 @@ class Prior:
 @pytest.fixture
 def prior(tmp_path, monkeypatch):
     (tmp_path / "prior.py").write_text(THE_FILE)
-    learner = runpy.run_path(str(tmp_path / "prior.py"))["Prior"]
-    monkeypatch.setitem(LEARNERS, "prior", LearnerKind("Class shares", "Sees no feature.", learner))
-    return learner
+    monkeypatch.setattr(learners, "__path__", [*learners.__path__, str(tmp_path)])
+    line = LearnerKind("Class shares", "Sees no feature.", later("learners.prior:Prior"))
+    monkeypatch.setitem(LEARNERS, "prior", line)
+    yield importlib.import_module("tfs_core.learners.prior").Prior
+    del sys.modules["tfs_core.learners.prior"]
 
 
 def test_the_command_line_lists_and_runs_it(prior, capsys):

@@ -5,6 +5,7 @@ from typing import Any
 
 import click
 
+from tfs_core.conformal.defaults import THRESHOLD
 from tfs_core.learners.registry import LEARNERS, REGRESSORS
 from tfs_core.swarm.registry import FITNESSES, NUMBER_FITNESSES
 
@@ -69,7 +70,7 @@ workers = together(
     click.option("--resume", metavar="FOLDER", help="Keep finished work here, and go on from it."),
 )
 cut_rule = together(
-    click.option("--threshold", default=0.5, help="The least mean p of the rows kept."),
+    click.option("--threshold", default=THRESHOLD, help="The least mean p of the rows kept."),
     click.option("--ties", default="mid", help="mid counts a tie half, paper in full."),
     click.option("--per-class", is_flag=True, help="Cut each class, or band, on its own."),
     click.option("--remove-offset", is_flag=True, help="Move numbers to the target's level."),

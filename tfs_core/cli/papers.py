@@ -9,7 +9,8 @@ import click
 
 from tfs_core.cli import options
 from tfs_core.cli.outputs import check_files, final_paths
-from tfs_core.cli.terminal import deliver, run, wrote
+from tfs_core.cli.terminal import deliver, run, tell, wrote
+from tfs_core.wording import duration
 
 if TYPE_CHECKING:
     from tfs_core.papers.stored import Reproduction
@@ -77,7 +78,11 @@ def _download(
 def _reproduce(
     experiments: Callable[..., Reproduction], as_json: bool, out: str | None, **settings: Any
 ) -> None:
+    from tfs_core.papers.stored import stored
+
     check_files({"--out": out})
+    whole = duration(stored(click.get_current_context().command.name or "").seconds)
+    tell([f"The whole takes about {whole} on one core; --quick, about two minutes."])
     result = run(experiments, **settings)
     table = result.beside_published.filter(_SHOWN)
     try:

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from tfs_core.arrays import Bools, Floats, Ints
+from tfs_core.conformal.defaults import THRESHOLD
 from tfs_core.conformal.kernels.cut import reaching_mean_p
 from tfs_core.conformal.pvalues import (
     SET_METHODS,
@@ -19,8 +20,6 @@ from tfs_core.conformal.pvalues import (
 )
 from tfs_core.errors import check_choice, check_share
 
-THRESHOLD = 0.5
-"""The paper's: what the mean p of a set of target rows would be."""
 CUT_CURVES = ("mean_p", "set_p")
 _ROUNDING = 1e-12
 

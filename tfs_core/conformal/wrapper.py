@@ -12,6 +12,7 @@ import pandas as pd
 from tfs_core.arrays import Bools, Ints
 from tfs_core.conformal.best_first import Visit, best_first
 from tfs_core.conformal.cut import CutRule
+from tfs_core.conformal.defaults import THRESHOLD
 from tfs_core.conformal.offset import check_removable, without_offsets
 from tfs_core.conformal.scorer_pool import ScorerPool
 from tfs_core.conformal.scoring import scoring_notes
@@ -220,7 +221,7 @@ def run_wrapper(
     direction: str = "backward",
     use_source: bool = True,
     score_on: str = "pooled",
-    threshold: float = 0.5,
+    threshold: float = THRESHOLD,
     ties: str = "mid",
     correction: bool = False,
     per_class: bool = False,

@@ -1,22 +1,16 @@
 """The named learners with all that is known of each, and the way from `classifier=` to one."""
 
+from __future__ import annotations
+
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import partial
-from typing import Any
-
-from sklearn.base import BaseEstimator, is_classifier, is_regressor
+from typing import TYPE_CHECKING, Any
 
 from tfs_core.errors import InputError, check_choice
-from tfs_core.learners.bayes import NaiveBayes
-from tfs_core.learners.c45 import C45
-from tfs_core.learners.forest import Forest
-from tfs_core.learners.logistic import Logistic
-from tfs_core.learners.neighbours import NearestNeighbours
-from tfs_core.learners.plain import PlainLearner
-from tfs_core.learners.protocol import Learner
-from tfs_core.learners.ridge import Ridge
-from tfs_core.learners.svm import SupportVectorMachine
+from tfs_core.faces import later
+
+if TYPE_CHECKING:
+    from tfs_core.learners.protocol import Learner
 
 
 @dataclass(frozen=True)
@@ -43,7 +37,7 @@ LEARNERS: dict[str, LearnerKind] = {
     "nb": LearnerKind(
         "Naive Bayes",
         "Weighs each feature on its own. The quickest.",
-        NaiveBayes,
+        later("learners.bayes:NaiveBayes"),
         growth=0.9,
         compares_rows=False,
         source_for_many_fits=20_000,
@@ -51,18 +45,22 @@ LEARNERS: dict[str, LearnerKind] = {
     "logistic": LearnerKind(
         "Logistic",
         "Logistic regression: a weighted sum of the features. A good first choice.",
-        Logistic,
+        later("learners.logistic:Logistic"),
         growth=1.1,
         compares_rows=False,
         source_for_many_fits=20_000,
     ),
     "knn": LearnerKind(
-        "5-NN", "The five nearest rows vote.", NearestNeighbours, growth=1.5, counterpart="knn"
+        "5-NN",
+        "The five nearest rows vote.",
+        later("learners.neighbours:NearestNeighbours"),
+        growth=1.5,
+        counterpart="knn",
     ),
     "svm": LearnerKind(
         "SVM",
         "A support vector machine with a curved boundary. Slow on many rows.",
-        SupportVectorMachine,
+        later("learners.svm:SupportVectorMachine"),
         counterpart="knn",
         growth=1.9,
         source_for_one_fit=10_000,
@@ -70,14 +68,14 @@ LEARNERS: dict[str, LearnerKind] = {
     "svm_linear": LearnerKind(
         "Linear SVM",
         "A support vector machine with a flat boundary. Slow on many rows.",
-        partial(SupportVectorMachine, linear=True),
+        later("learners.svm:SupportVectorMachine", linear=True),
         growth=1.9,
         source_for_one_fit=10_000,
     ),
     "c45": LearnerKind(
         "C4.5",
         "One pruned decision tree. It takes gaps as they are.",
-        C45,
+        later("learners.c45:C45"),
         counterpart="forest",
         growth=1.5,
         compares_rows=False,
@@ -86,7 +84,7 @@ LEARNERS: dict[str, LearnerKind] = {
     "forest": LearnerKind(
         "Forest",
         "A random forest of 100 trees. It finds interactions, and is slow in a search.",
-        Forest,
+        later("learners.forest:Forest"),
         counterpart="forest",
         seeded=True,
         growth=1.1,
@@ -97,7 +95,7 @@ REGRESSORS: dict[str, LearnerKind] = {
     "linear": LearnerKind(
         "Linear",
         "Ridge regression: a weighted sum of the features. The quickest.",
-        Ridge,
+        later("learners.ridge:Ridge"),
         growth=1.0,
         compares_rows=False,
         source_for_many_fits=20_000,
@@ -107,7 +105,9 @@ REGRESSORS: dict[str, LearnerKind] = {
     "forest": LEARNERS["forest"],
 }
 QUICKEST = "nb"
-_USERS_OWN = LearnerKind("Your classifier", "Any scikit-learn classifier.", PlainLearner)
+_USERS_OWN = LearnerKind(
+    "Your classifier", "Any scikit-learn classifier.", later("learners.plain:PlainLearner")
+)
 
 
 def learners_for(outcome: str) -> dict[str, LearnerKind]:
@@ -151,6 +151,8 @@ def get_learner(classifier: Any, seed: int = 0, outcome: str = "class") -> Learn
     if isinstance(classifier, str):
         kind = learner_kind(classifier, outcome)
         return kind.make(seed) if kind.seeded else kind.make()
+    from sklearn.base import BaseEstimator, is_classifier, is_regressor
+
     noun, fits = (
         ("regressor", is_regressor) if outcome == "number" else ("classifier", is_classifier)
     )
@@ -159,7 +161,7 @@ def get_learner(classifier: Any, seed: int = 0, outcome: str = "class") -> Learn
             f"{classifier!r} is not a {noun}, which the outcome {outcome!r} needs: give one of "
             f"{', '.join(learners_for(outcome))}, or an instance of a scikit-learn {noun}."
         )
-    return PlainLearner(classifier, seed)
+    return _USERS_OWN.make(classifier, seed)
 
 
 def describe_classifier(classifier: Any) -> str:

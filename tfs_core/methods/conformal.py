@@ -4,6 +4,7 @@ from dataclasses import replace
 from typing import Any, ClassVar
 
 from tfs_core.conformal.cut import CutRule
+from tfs_core.conformal.defaults import THRESHOLD
 from tfs_core.conformal.offset import without_offsets
 from tfs_core.conformal.scoring import scoring_notes
 from tfs_core.conformal.selection import select_rows
@@ -22,7 +23,7 @@ class Pass(TransferMethod):
         classifier: Any = "nb",
         seed: int = 0,
         features: list[str] | None = None,
-        threshold: float = 0.5,
+        threshold: float = THRESHOLD,
         ties: str = "mid",
         correction: bool = False,
         per_class: bool = False,
@@ -73,7 +74,7 @@ class CFSWIT(TransferMethod):
         direction: str = "backward",
         use_source: bool = True,
         score_on: str = "pooled",
-        threshold: float = 0.5,
+        threshold: float = THRESHOLD,
         ties: str = "mid",
         correction: bool = False,
         per_class: bool = False,

@@ -1,15 +1,16 @@
 """The paper's six fitnesses and its presets for them, and their counterparts for a number."""
 
+from __future__ import annotations
+
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
-from tfs_core.swarm.bayes import BayesError
-from tfs_core.swarm.margins import MarginError
-from tfs_core.swarm.measures import f1_penalty, f2_penalty, f3_penalty
-from tfs_core.swarm.neighbours import NeighbourError
-from tfs_core.swarm.pso import Fitness
-from tfs_core.swarm.regression import LinearError, NearestError, c1_penalty, c2_penalty
-from tfs_core.swarm.space import Domain, Space
+from tfs_core.faces import later
+
+if TYPE_CHECKING:
+    from tfs_core.swarm.pso import Fitness
+    from tfs_core.swarm.space import Domain, Space
 
 
 @dataclass(frozen=True)
@@ -26,20 +27,32 @@ class FitnessKind:
 
 
 FITNESSES = {
-    "f1": FitnessKind("F1", f1_penalty, counterpart="c1"),
-    "f2": FitnessKind("F2", f2_penalty, counterpart="c2"),
-    "f3": FitnessKind("F3", f3_penalty, counterpart="c1"),
-    "knn": FitnessKind("1-NN", NeighbourError, is_classifier=True, compares_rows=True),
-    "svm": FitnessKind(
-        "Linear SVM", MarginError, is_classifier=True, compares_rows=True, counterpart="linear"
+    "f1": FitnessKind("F1", later("swarm.measures:f1_penalty"), counterpart="c1"),
+    "f2": FitnessKind("F2", later("swarm.measures:f2_penalty"), counterpart="c2"),
+    "f3": FitnessKind("F3", later("swarm.measures:f3_penalty"), counterpart="c1"),
+    "knn": FitnessKind(
+        "1-NN", later("swarm.neighbours:NeighbourError"), is_classifier=True, compares_rows=True
     ),
-    "nb": FitnessKind("Naive Bayes", BayesError, is_classifier=True, counterpart="linear"),
+    "svm": FitnessKind(
+        "Linear SVM",
+        later("swarm.margins:MarginError"),
+        is_classifier=True,
+        compares_rows=True,
+        counterpart="linear",
+    ),
+    "nb": FitnessKind(
+        "Naive Bayes", later("swarm.bayes:BayesError"), is_classifier=True, counterpart="linear"
+    ),
 }
 NUMBER_FITNESSES = {
-    "c1": FitnessKind("C1", c1_penalty, counterpart="f1"),
-    "c2": FitnessKind("C2", c2_penalty, counterpart="f2"),
-    "knn": FitnessKind("5-NN", NearestError, is_classifier=True, compares_rows=True),
-    "linear": FitnessKind("Ridge", LinearError, is_classifier=True, counterpart="svm"),
+    "c1": FitnessKind("C1", later("swarm.regression:c1_penalty"), counterpart="f1"),
+    "c2": FitnessKind("C2", later("swarm.regression:c2_penalty"), counterpart="f2"),
+    "knn": FitnessKind(
+        "5-NN", later("swarm.regression:NearestError"), is_classifier=True, compares_rows=True
+    ),
+    "linear": FitnessKind(
+        "Ridge", later("swarm.regression:LinearError"), is_classifier=True, counterpart="svm"
+    ),
 }
 
 
