@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING
 from tfs_core.faces import lazy_face
 
 if TYPE_CHECKING:
-    from tfs_core.domains.column_types import is_number_type, is_readable, read_numbers
     from tfs_core.domains.columns import applicable_options
     from tfs_core.domains.domains import Domains
     from tfs_core.domains.features import left_out_notes
@@ -22,5 +21,6 @@ if TYPE_CHECKING:
     from tfs_core.domains.recipe import Recipe, Sides, arrange, build_domains
     from tfs_core.domains.spelling import natural_order, unify, value_key
     from tfs_core.domains.splitting import rows_by_value
+    from tfs_core.files.column_types import is_number_type, is_readable, read_numbers
 else:
     __getattr__ = lazy_face(__name__)

@@ -14,13 +14,13 @@ import pandas as pd
 from tfs_core.arrays import Floats
 from tfs_core.domains import columns
 from tfs_core.domains.advice import Advice, advise
-from tfs_core.domains.column_types import is_number_type
 from tfs_core.domains.edits import edit_table
 from tfs_core.domains.features import clean_later_rows
 from tfs_core.domains.matched import Matched, rename_notes
 from tfs_core.domains.options import TARGET, Options, check_option_names
 from tfs_core.domains.spelling import column_key
 from tfs_core.errors import InputError
+from tfs_core.files.column_types import is_number_type
 from tfs_core.problem.grouping import hash_values
 from tfs_core.wording import counted, listing
 

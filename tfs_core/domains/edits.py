@@ -5,11 +5,11 @@ from typing import Any
 
 import pandas as pd
 
-from tfs_core.domains.column_types import UNREADABLE, is_number_type, is_readable
 from tfs_core.domains.columns import find_column, pair_columns, with_columns
 from tfs_core.domains.options import TARGET, Edits
 from tfs_core.domains.spelling import value_key
 from tfs_core.errors import InputError
+from tfs_core.files.column_types import UNREADABLE, is_number_type, is_readable
 from tfs_core.problem.encoding import category_name
 from tfs_core.wording import counted, listing
 

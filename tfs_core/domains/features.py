@@ -6,13 +6,20 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
-from tfs_core.domains import column_types as types
 from tfs_core.domains.columns import joined_column, with_columns
+from tfs_core.domains.identifiers import DATE, IDENTIFIER, is_identifier
 from tfs_core.domains.options import Options
 from tfs_core.domains.row_numbers import ROW_NUMBER
 from tfs_core.domains.spelling import unify, value_key
 from tfs_core.errors import InputError
-from tfs_core.files.column_types import later_numbers
+from tfs_core.files.column_types import (
+    UNREADABLE,
+    is_number_type,
+    is_readable,
+    later_numbers,
+    read_numbers,
+)
+from tfs_core.files.dates import is_date
 from tfs_core.problem.encoding import category_name
 from tfs_core.wording import listing
 
@@ -62,7 +69,7 @@ def choose_features(
         elif name in counters and name not in (*options.numeric, *options.categorical):
             reason = ROW_NUMBER
         elif name in special or not all(
-            types.is_number_type(side[name]) for side in (in_target, in_source)
+            is_number_type(side[name]) for side in (in_target, in_source)
         ):
             column = joined_column(name, target, source)
             reason = _clean(features, name, column, len(target), options, name in declared)
@@ -96,21 +103,21 @@ def _clean(
     declared: bool,
 ) -> str | None:
     """Enter a column's type and values in `features`, or say why it cannot be used."""
-    if not types.is_readable(column):
-        return types.UNREADABLE
+    if not is_readable(column):
+        return UNREADABLE
     as_number, as_category = name in options.numeric, name in options.categorical
-    if not (as_number or as_category) and types.is_date(column):
-        return types.DATE
+    if not (as_number or as_category) and is_date(column):
+        return DATE
     missing = options.missing.get(name, [])
 
     numbers = None
     if as_number or not (as_category or declared):
-        numbers = types.read_numbers(column, missing, n_target)
+        numbers = read_numbers(column, missing, n_target)
     if numbers is not None and (as_number or numbers.plausible):
         values = numbers.values
         notes = numbers.notes(name)
-    elif not as_category and types.is_identifier(name, column, n_target):
-        return types.IDENTIFIER
+    elif not as_category and is_identifier(name, column, n_target):
+        return IDENTIFIER
     else:
         unified = unify(column, n_target, missing, exact=name in options.exact)
         values = unified.to_series()
@@ -176,14 +183,14 @@ def clean_later_rows(
     dtypes = frame.dtypes.to_dict()
     for name, known in categories.items():
         missing = options.missing.get(name, [])
-        if known is None and not missing and types.is_number_type(dtypes[name]):
+        if known is None and not missing and is_number_type(dtypes[name]):
             continue
         if known is None:
             numbers = later_numbers(name, frame[name], missing)
             columns[name] = numbers.values
             notes += numbers.notes(name)
-        elif not types.is_readable(frame[name]):
-            raise InputError(f"{name!r} holds {types.UNREADABLE}: give one plain value a cell.")
+        elif not is_readable(frame[name]):
+            raise InputError(f"{name!r} holds {UNREADABLE}: give one plain value a cell.")
         else:
             key = str if name in options.exact else value_key
             spelling = {key(category): category for category in known}

@@ -5,17 +5,12 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from tfs_core.domains.column_types import (
-    is_date,
-    is_number_type,
-    is_readable,
-    named_like_identifier,
-    read_dates,
-    read_numbers,
-)
+from tfs_core.domains.identifiers import named_like_identifier
 from tfs_core.domains.spelling import column_key
 from tfs_core.domains.splitting import MOST_PARTS
 from tfs_core.errors import InputError
+from tfs_core.files.column_types import is_number_type, is_readable, read_numbers
+from tfs_core.files.dates import is_date, read_dates
 from tfs_core.problem.encoding import category_name
 
 _LABEL_NAMES = (

@@ -9,11 +9,11 @@ import numpy as np
 import pandas as pd
 
 from tfs_core.arrays import Labels
-from tfs_core.domains.column_types import UNREADABLE, is_readable, read_numbers
 from tfs_core.domains.numeric_label import is_amount, read_amounts
 from tfs_core.domains.options import Options
 from tfs_core.domains.spelling import Unified, natural_order, unify, value_key
 from tfs_core.errors import InputError
+from tfs_core.files.column_types import UNREADABLE, is_readable, read_numbers
 from tfs_core.problem.encoding import category_name
 from tfs_core.problem.outcome import Classes, Number, Outcome
 from tfs_core.wording import listing

@@ -4,9 +4,10 @@ import numpy as np
 import pandas as pd
 
 from tfs_core.arrays import Floats
-from tfs_core.domains.column_types import is_date, read_numbers
 from tfs_core.domains.options import Options
 from tfs_core.errors import InputError
+from tfs_core.files.column_types import read_numbers
+from tfs_core.files.dates import is_date
 from tfs_core.problem.outcome import Number
 from tfs_core.wording import counted
 

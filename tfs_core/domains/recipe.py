@@ -11,7 +11,6 @@ import pandas as pd
 
 from tfs_core.arrays import Bools
 from tfs_core.domains import splitting
-from tfs_core.domains.column_types import is_readable
 from tfs_core.domains.columns import align_sources, checked_frame, find_column
 from tfs_core.domains.domains import Domains
 from tfs_core.domains.edits import edit_tables
@@ -19,6 +18,7 @@ from tfs_core.domains.guessing import guess_label, match_by_position
 from tfs_core.domains.options import check_option_names
 from tfs_core.domains.passing import unused_as_written
 from tfs_core.errors import InputError, check_share
+from tfs_core.files.column_types import is_readable
 from tfs_core.files.dates import order_doubt
 from tfs_core.files.transposing import LOOKS_TRANSPOSED
 from tfs_core.wording import listing

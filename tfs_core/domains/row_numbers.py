@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from tfs_core.arrays import Bools, Floats
-from tfs_core.domains.column_types import is_number_type
+from tfs_core.files.column_types import is_number_type
 
 ROW_NUMBER = "a running row number"
 

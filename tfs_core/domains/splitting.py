@@ -7,16 +7,10 @@ import numpy as np
 import pandas as pd
 
 from tfs_core.arrays import Bools
-from tfs_core.domains.column_types import (
-    UNREADABLE,
-    day_comes_first,
-    is_date,
-    is_readable,
-    read_dates,
-    read_numbers,
-)
 from tfs_core.domains.spelling import natural_order, unify, value_key
 from tfs_core.errors import InputError
+from tfs_core.files.column_types import UNREADABLE, is_readable, read_numbers
+from tfs_core.files.dates import day_comes_first, is_date, read_dates
 from tfs_core.problem.encoding import category_name
 from tfs_core.randomness import stream
 from tfs_core.wording import listing

@@ -59,7 +59,7 @@ def read_statistical(content: bytes, notes: list[str], encoding: str | None) -> 
     most = min(MAX_ROWS, MAX_CELLS // about.number_columns, MAX_BYTES // max(1, text_width))
     _check_size(about.number_rows or 0, about.number_columns, text_width)
     frame = read(row_limit=most + 1, dates_as_pandas_datetime=True)[0]
-    _check_size(*frame.shape, text_width)
+    _check_size(len(frame), about.number_columns, text_width)
 
     if about.missing_ranges:
         notes.append(f"The values declared missing in {listing(about.missing_ranges)} are gaps.")

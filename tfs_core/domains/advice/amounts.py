@@ -8,8 +8,8 @@ import pandas as pd
 from tfs_core.arrays import Floats
 from tfs_core.domains.advice import suspects, units
 from tfs_core.domains.advice.warning import Advice
-from tfs_core.domains.column_types import read_numbers
 from tfs_core.domains.matched import Matched
+from tfs_core.files.column_types import read_numbers
 from tfs_core.problem.outcome import rounded
 from tfs_core.wording import counted, listing
 

@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 
 from tfs_core.domains.advice.warning import Advice
-from tfs_core.domains.column_types import is_readable
 from tfs_core.domains.features import ONLY_IN_TARGET
 from tfs_core.domains.matched import Matched
 from tfs_core.domains.spelling import natural_order, value_key
+from tfs_core.files.column_types import is_readable
 from tfs_core.problem.encoding import category_name
 from tfs_core.wording import counted, listing
 

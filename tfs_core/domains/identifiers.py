@@ -4,14 +4,6 @@ import re
 
 import pandas as pd
 
-from tfs_core.files.column_types import UNREADABLE as UNREADABLE
-from tfs_core.files.column_types import is_number_type as is_number_type
-from tfs_core.files.column_types import is_readable as is_readable
-from tfs_core.files.column_types import read_numbers as read_numbers
-from tfs_core.files.dates import day_comes_first as day_comes_first
-from tfs_core.files.dates import is_date as is_date
-from tfs_core.files.dates import read_dates as read_dates
-
 DATE = "a date"
 IDENTIFIER = "an identifier or free text"
 
