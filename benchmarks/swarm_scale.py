@@ -8,8 +8,7 @@ import pandas as pd
 import tfs_core as tfs
 from benchmarks.cold_start import IMPORTS
 from benchmarks.timing import cpu_seconds, process_seconds
-from tfs_core.swarm.estimate import estimate_seconds
-from tfs_core.swarm.options import SwarmOptions
+from tfs_core.evaluation.estimates import estimate_seconds
 from tfs_core.swarm.registry import FITNESSES
 
 SEARCH = "import tfs_core as tfs; tfs.run_swarm(tfs.make_planted().domains, {!r})"
@@ -28,7 +27,7 @@ def run(quick: bool = False) -> pd.DataFrame:
             d = tfs.make_planted(n_source, n_target, n_features=width).domains
             search = partial(tfs.run_swarm, d, fitness, max_iterations=ITERATIONS)
             forecast = estimate_seconds(
-                d.problem, SwarmOptions(fitness=fitness, max_iterations=ITERATIONS)
+                tfs.run_swarm, d, fitness=fitness, max_iterations=ITERATIONS
             )
             times[name] = cpu_seconds(search, 2 if forecast < 0.3 else 1)
             forecasts.append(f"{forecast / times[name]:.1f}")

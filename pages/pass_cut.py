@@ -18,7 +18,6 @@ from tfs_core.conformal import (
     Selection,
     Sweep,
     describe_dropped,
-    seconds_per_subset,
     select_source,
     sweep_cut,
 )
@@ -56,8 +55,7 @@ def page() -> None:
 
     # Only the scoring is long work. The cut follows the controls without refitting.
     scoring = {"classifier": now.classifier, "features": None, "seed": now.seed}
-    seconds = cached(seconds_per_subset, now.domains, now.classifier, len(now.domains.features)) / 2
-    run = analysis("pass", select_source, now.domains, scoring, label="scoring", seconds=seconds)
+    run = analysis("pass", select_source, now.domains, scoring, label="scoring")
     if run is None:
         return
     domains, stops = run.domains, sorted({*STOPS, threshold})

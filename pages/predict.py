@@ -6,13 +6,12 @@ from typing import Any
 import streamlit as st
 
 from pages.predict_parts import later_file, views
-from pages.server.cache import cached
 from pages.server.runs import Run
 from pages.ui import controls, navigation, widgets
 from pages.ui.analysis import analysis, revise
 from pages.ui.data import current
 from pages.ui.text import plain
-from tfs_core.evaluation import method_title, prediction_seconds
+from tfs_core.evaluation import estimate_seconds, method_title
 from tfs_core.methods import METHODS, Prediction, predict
 
 
@@ -48,7 +47,7 @@ run = analysis(
     now.domains,
     settings if later is None else settings | {"file": later.digest},
     label="prediction",
-    seconds=cached(prediction_seconds, now.domains, **settings),
+    seconds=estimate_seconds(predict, now.domains, **settings),
     cheaper={} if now.classifier == "nb" else {"Use naive Bayes": {"classifier": "nb"}},
     private=later is not None,
 )

@@ -32,7 +32,7 @@ COLUMNS: dict[str, Any] = {
 
 answer = widgets.title("Where do they differ?")
 now = current()
-run = analysis("shift", feature_shift, now.domains, {"seed": now.seed}, label="test", seconds=5)
+run = analysis("shift", feature_shift, now.domains, {"seed": now.seed}, label="test")
 if run is None:
     st.stop()
 shift, domains = run.result, run.domains

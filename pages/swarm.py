@@ -10,7 +10,7 @@ from pages.ui import controls, paper_cell, widgets
 from pages.ui.analysis import analysis
 from pages.ui.data import current
 from tfs_core.plots import swarm as plots
-from tfs_core.swarm import SwarmOptions, SwarmResult, estimate_seconds, run_swarm
+from tfs_core.swarm import SwarmResult, run_swarm
 
 VIEWS = {
     "search": "Convergence",
@@ -39,16 +39,14 @@ if cell is not None and cell["method"] == paper_cell.ALL_FEATURES:
     st.stop()
 problem = now.domains.problem
 options = ask_options(now)
-seconds = estimate_seconds(problem, SwarmOptions(**options))
 run = analysis(
     "swarm",
     run_swarm,
     now.domains,
     options | {"seed": now.seed},
     label="swarm search",
-    seconds=seconds,
     live=draw_live,
-    cheaper=cheaper_choices(problem, SwarmOptions(**options)),
+    cheaper=lambda: cheaper_choices(now.domains, options),
 )
 if run is None:
     st.stop()
@@ -68,7 +66,7 @@ if view != "replay":
 widgets.notes(run.result.notes)
 widgets.pin("swarm", run, draw_pinned)
 
-views.held_out(now.domains, options, now.seed, seconds)
+views.held_out(now.domains, options, now.seed)
 if has_target_labels(problem):
     widgets.does_it_help("swarm", options)
 views.feature_table(run)

@@ -8,7 +8,7 @@ from pages.server.cache import cached
 from pages.server.runs import Run
 from pages.ui import address, controls, cut_rule, navigation, widgets
 from pages.ui.analysis import analysis
-from pages.ui.data import current, truth_of
+from pages.ui.data import Current, current, truth_of
 from pages.ui.glossary import HELP
 from pages.ui.picking import just_picked
 from pages.ui.recovery import recovery
@@ -18,10 +18,9 @@ from tfs_core.conformal import (
     WIDEST_BACKWARD,
     WrapperResult,
     run_wrapper,
-    seconds_per_subset,
     select_source,
-    usual_evaluations,
 )
+from tfs_core.evaluation import estimate_seconds, wrapper_start
 from tfs_core.plots import conformal as cut_plots
 from tfs_core.plots import wrapper as plots
 from tfs_core.wording import listing
@@ -36,25 +35,49 @@ VIEWS = {
 CUT_SETTINGS = ("classifier", "seed", "threshold", "ties", "correction", "per_class", "cut_by")
 
 
-def search_controls() -> dict[str, Any]:
+def search_controls(now: Current) -> dict[str, Any]:
+    start = wrapper_start(now.domains, now.classifier)
     directions = {"backward": "Backward", "forward": "Forward"}
     with st.container(horizontal=True, vertical_alignment="bottom", gap="large"):
         options: dict[str, Any] = {
-            "direction": controls.choice("Search", "direction", directions, style="buttons"),
+            "direction": controls.choice(
+                "Search", "direction", directions, start.get("direction"), style="buttons"
+            ),
             "patience": controls.slider("Patience", "patience", 1, 20, 5),
         }
         with st.popover("Advanced", icon=":material/tune:", type="tertiary"):
             counted = {"pooled": "Target and kept source", "target": "Target only"}
             return options | {
                 "max_evaluations": controls.number(
-                    "Most subsets to score", "max_evaluations", 1, 20_000, 5000, 100
+                    "Most subsets to score",
+                    "max_evaluations",
+                    1,
+                    20_000,
+                    start.get("max_evaluations", 5000),
+                    100,
                 ),
+                **_ask_sample(start.get("max_rows")),
                 "use_source": controls.toggle("Use the source", "use_source", True),
                 "score_on": controls.choice("Score on", "score_on", counted, style="buttons"),
                 "threshold": cut_rule.threshold(),
                 "per_class": cut_rule.per_class(),
                 **cut_rule.fine_points(),
             }
+
+
+def _ask_sample(start: int | None) -> dict[str, int]:
+    about = "Subsets are scored on a seeded sample of so many rows. The cut takes every row."
+    rows = controls.number("Most rows (0: all)", "max_rows", 0, 10**7, start or 0, 500, help=about)
+    return {"max_rows": rows} if rows else {}
+
+
+def cheaper_choices(now: Current, options: dict[str, Any]) -> dict[str, dict[str, object]]:
+    one = options | {"classifier": now.classifier, "max_evaluations": 1}
+    subsets = max(10, min(5000, int(30 / estimate_seconds(run_wrapper, now.domains, **one))))
+    ways: dict[str, dict[str, object]] = {
+        "Search less": {"patience": 1, "max_evaluations": subsets}
+    }
+    return ways | ({} if now.classifier == "nb" else {"Use naive Bayes": {"classifier": "nb"}})
 
 
 def features_by_hand(run: Run[WrapperResult], linked: bool) -> list[str]:
@@ -103,7 +126,7 @@ def subset_in_view(run: Run[WrapperResult], features: list[str]) -> Run[Any]:
 
 answer = widgets.title("Which features and rows, together?")
 now = current()
-options = search_controls()
+options = search_controls(now)
 n_features = len(now.domains.features)
 forward = options["direction"] == "forward"
 if not forward and n_features > WIDEST_BACKWARD:
@@ -112,19 +135,14 @@ if not forward and n_features > WIDEST_BACKWARD:
     navigation.link("swarm", "Or use the swarm, which is made for wide tables")
     st.stop()
 
-pace = cached(
-    seconds_per_subset, now.domains, now.classifier, min(n_features, 5) if forward else n_features
-)
 run = analysis(
     "wrapper",
     run_wrapper,
     now.domains,
     {"classifier": now.classifier, "seed": now.seed, **options},
     label="wrapper search",
-    seconds=pace * usual_evaluations(n_features, options["patience"], options["max_evaluations"]),
     live=lambda so_far: widgets.chart(plots.score_by_step(so_far), "wrapper_live"),
-    cheaper={"Search less": {"patience": 1, "max_evaluations": max(10, min(5000, int(30 / pace)))}}
-    | ({} if now.classifier == "nb" else {"Use naive Bayes": {"classifier": "nb"}}),
+    cheaper=lambda: cheaper_choices(now, options),
 )
 if run is None:
     st.stop()

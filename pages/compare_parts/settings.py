@@ -4,16 +4,15 @@ from typing import Any
 
 import streamlit as st
 
-from pages.server.cache import cached
 from pages.ui import controls, origin, proposals
 from pages.ui.data import Current
 from pages.ui.text import plain
-from tfs_core.domains import Domains
 from tfs_core.evaluation import (
     BASELINE,
+    compare,
     estimate_seconds,
+    fit_seconds,
     method_title,
-    picking_seconds,
     quick_methods,
 )
 from tfs_core.methods import METHODS
@@ -71,25 +70,17 @@ def proposed_labels() -> list[str]:
     return [_label(*proposal) for proposal in proposals.current().items()]
 
 
-def seconds_by_method(now: Current, settings: dict[str, Any]) -> dict[str, float]:
-    """Timed one by one, so that another method or more repeats need no new trial of the rest."""
-    return {
-        label: settings["repeats"] * cached(_one_repeat, now.domains, method, *_shared(settings))
-        for label, method in labelled(settings["methods"]).items()
-    }
-
-
 def seconds(now: Current, settings: dict[str, Any]) -> float:
-    total = sum(seconds_by_method(now, settings).values())
-    if settings["best_sources"]:
-        total += settings["repeats"] * cached(picking_seconds, now.domains, *_shared(settings))
-    return total
+    return estimate_seconds(compare, now.domains, **settings)
 
 
 def cheaper(now: Current, settings: dict[str, Any]) -> dict[str, dict[str, object]]:
     """Ways to a shorter run."""
     ways: dict[str, dict[str, object]] = {}
-    times = seconds_by_method(now, settings)
+    times = {
+        label: fit_seconds(now.domains, method, settings["classifier"])
+        for label, method in labelled(settings["methods"]).items()
+    }
     slowest = max(times, key=times.__getitem__)
     chosen = st.session_state["methods"]
     if settings["repeats"] > 1:
@@ -99,15 +90,6 @@ def cheaper(now: Current, settings: dict[str, Any]) -> dict[str, dict[str, objec
     if now.classifier != "nb":
         ways["Use naive Bayes"] = {"classifier": "nb"}
     return ways
-
-
-def _shared(settings: dict[str, Any]) -> tuple[str, int, int]:
-    return settings["classifier"], settings["folds"], settings["seed"]
-
-
-def _one_repeat(domains: Domains, method: Any, classifier: str, folds: int, seed: int) -> float:
-    times = estimate_seconds(domains, {"method": method}, classifier, folds, 1, seed)
-    return float(times["seconds"].iloc[-1])
 
 
 def _proposed() -> dict[str, Any]:

@@ -1,6 +1,5 @@
 """The Swarm page's controls, and the cheaper settings that it offers before a long search."""
 
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -9,8 +8,10 @@ import streamlit as st
 from pages.ui import controls, widgets
 from pages.ui.data import Current
 from pages.ui.text import duration
+from tfs_core.domains import Domains
+from tfs_core.evaluation import estimate_seconds, swarm_start
 from tfs_core.problem import Problem
-from tfs_core.swarm import FITNESSES, SwarmOptions, estimate_seconds
+from tfs_core.swarm import FITNESSES, SwarmOptions, run_swarm
 
 TITLES = {name: kind.title for name, kind in FITNESSES.items()}
 _OWN = "own"
@@ -31,7 +32,11 @@ def ask_options(now: Current) -> dict[str, Any]:
     labelled = has_target_labels(now.domains.problem)
     fitness = controls.choice("Fitness", "fitness", TITLES, "knn", style="buttons")
     with widgets.advanced():
-        options = {"fitness": fitness, **_ask_weights(now.task, labelled), **_ask_effort()}
+        options = {
+            "fitness": fitness,
+            **_ask_weights(now.task, labelled),
+            **_ask_effort(swarm_start(now.domains)),
+        }
     if not labelled:
         widgets.notes(
             [
@@ -42,13 +47,13 @@ def ask_options(now: Current) -> dict[str, Any]:
     return options
 
 
-def cheaper_choices(problem: Problem, options: SwarmOptions) -> dict[str, dict[str, Any]]:
+def cheaper_choices(domains: Domains, options: dict[str, Any]) -> dict[str, dict[str, Any]]:
     """The two changes that save most, if they at least halve the time."""
     times = {
-        text: estimate_seconds(problem, replace(options, **changes))
+        text: estimate_seconds(run_swarm, domains, **options | changes)
         for text, changes in _CHEAPER.items()
     }
-    half = estimate_seconds(problem, options) / 2
+    half = estimate_seconds(run_swarm, domains, **options) / 2
     quickest = sorted((text for text in times if times[text] <= half), key=times.__getitem__)
     return {f"{text} ({duration(times[text])})": _CHEAPER[text] for text in quickest[:2]}
 
@@ -89,7 +94,7 @@ def _ask_weights(task: str | None, labelled: bool) -> dict[str, Any]:
     return {"weights": weights, "min_features": floor}
 
 
-def _ask_effort() -> dict[str, Any]:
+def _ask_effort(start: dict[str, Any]) -> dict[str, Any]:
     options: dict[str, Any] = {}
     columns = [*st.columns(3), *st.columns(3)]
     for column, (key, label, low, high, about) in zip(
@@ -104,7 +109,7 @@ def _ask_effort() -> dict[str, Any]:
         strict=False,
     ):
         with column:
-            default = getattr(SwarmOptions, key)
+            default = start.get(key, getattr(SwarmOptions, key))
             options[key] = controls.number(label, key, low, high, default, help=about)
     with columns[-1]:
         about = "The MMD's kernel width. The paper gives none. With 0, it narrows on wide subsets."

@@ -16,10 +16,8 @@ from tfs_core.domains import Domains
 from tfs_core.plots import swarm as plots
 from tfs_core.shift import feature_shift
 from tfs_core.swarm import (
-    SwarmOptions,
     SwarmResult,
     SwarmSurvey,
-    estimate_seconds,
     evaluate_swarm,
     survey_swarms,
 )
@@ -72,12 +70,8 @@ def _replay_in_full(_: Domains, result: SwarmResult) -> tuple[str, list[str]]:
 
 
 def against_shift(run: Run[SwarmResult]) -> None:
-    domains, problem = run.domains, run.domains.problem
-    cells = len(problem.features) * (len(problem.source) + len(problem.target))
-    settings = {"seed": run.result.settings["seed"]}
-    shift = analysis(
-        "swarm_shift", feature_shift, domains, settings, label="shift test", seconds=1e-6 * cells
-    )
+    domains, settings = run.domains, {"seed": run.result.settings["seed"]}
+    shift = analysis("swarm_shift", feature_shift, domains, settings, label="shift test")
     if shift is not None and not shift.stale:
         picture = cached(
             plots.selection_against_shift, run.result, shift.result.table, _roles(domains)
@@ -100,14 +94,12 @@ def side_by_side(domains: Domains, options: dict[str, Any], seed: int) -> None:
         st.caption("Choose at least one fitness.")
         return
     shared = {name: value for name, value in options.items() if name != "fitness"}
-    each = [estimate_seconds(domains.problem, SwarmOptions(fitness=n, **shared)) for n in names]
     survey = analysis(
         "swarm_survey",
         survey_swarms,
         domains,
         shared | {"fitnesses": names, "runs": seeds, "seed": seed},
         label="series of searches",
-        seconds=seeds * sum(each),
         live=lambda snapshot: _draw_survey(snapshot, "live_survey"),
         cheaper={"200 iterations": {"max_iterations": 200}},
     )
@@ -117,7 +109,7 @@ def side_by_side(domains: Domains, options: dict[str, Any], seed: int) -> None:
             widgets.table(survey.result.table, "swarm_searches", survey.result)
 
 
-def held_out(domains: Domains, options: dict[str, Any], seed: int, seconds: float) -> None:
+def held_out(domains: Domains, options: dict[str, Any], seed: int) -> None:
     widgets.section(
         "Do they carry over to rows that the swarm never saw?",
         "The search is redone on 70% of each domain. A classifier then learns from the rest of the "
@@ -129,14 +121,14 @@ def held_out(domains: Domains, options: dict[str, Any], seed: int, seconds: floa
     picture, side = st.columns([3, 2])
     with side:
         about = "Each run splits the rows anew. Whiskers span the runs."
-        runs = controls.number("Runs", "runs", 1, 25, 5 if seconds < 1 else 1, help=about)
+        small = (len(domains.source) + len(domains.target)) * len(domains.features) <= 10_000
+        runs = controls.number("Runs", "runs", 1, 25, 5 if small else 1, help=about)
         test = analysis(
             "swarm_held_out",
             evaluate_swarm,
             domains,
             options | {"runs": runs, "seed": seed},
             label="held-out test",
-            seconds=0.6 * runs * seconds,
         )
         if test is not None:
             st.markdown(plain(test.result.summary))

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable, Mapping
 from dataclasses import replace
+from functools import cache
 from typing import Any, TypeVar
 
 import streamlit as st
@@ -15,9 +16,12 @@ from pages.server.workspace import POOL, Attempt
 from pages.ui import address, origin
 from pages.ui.text import duration, plain
 from tfs_core.domains import Domains
+from tfs_core.errors import InputError
+from tfs_core.evaluation import estimate_seconds
 from tfs_core.result import Result
 
 R = TypeVar("R", bound=Result)
+Ways = Mapping[str, Mapping[str, object]]
 
 AUTO_SECONDS = 10
 """Work estimated to take no longer than this starts by itself."""
@@ -33,17 +37,18 @@ def analysis(
     settings: dict[str, Any],
     *,
     label: str,
-    seconds: float,
+    seconds: float | None = None,
     live: Callable[[R], object] | None = None,
-    cheaper: Mapping[str, Mapping[str, object]] | None = None,
+    cheaper: Ways | Callable[[], Ways] | None = None,
     auto: bool = True,
     private: bool = False,
 ) -> Run[R] | None:
     """Run `function(domains, **settings, progress=...)` in the background, and show how it goes.
 
     Returns the run to draw, which may be stale, or None while there is none or one is under way.
-    `name` is the result's name in exports, `label` a noun ("wrapper search"), and `seconds` a rough
-    estimate. `live` draws a snapshot, without controls. `cheaper` maps a button's text to values of
+    `name` is the result's name in exports, `label` a noun ("wrapper search"), and `seconds` stands
+    in for `estimate_seconds`, which is otherwise asked once there is work to do.
+    `live` draws a snapshot, without controls. `cheaper` maps a button's text to values of
     this page's controls, and is offered before a long run. `private` says that the settings hold
     the visitor's own data, so that the result is not shared even on a sample.
     """
@@ -58,9 +63,19 @@ def analysis(
             SHARED.put(key, result, weigh(result))
         return result
 
+    @cache
+    def how_long() -> float:
+        if seconds is not None:
+            return seconds
+        try:
+            with st.spinner("Timing a trial"):
+                return estimate_seconds(function, domains, **settings)
+        except InputError:
+            return 0.0  # The work itself says what is wrong.
+
     def start(requested: bool) -> None:
         space.cancel(name)
-        job = POOL.submit(space, work, brief=seconds <= AUTO_SECONDS)
+        job = POOL.submit(space, work, brief=how_long() <= AUTO_SECONDS)
         space.attempts[name] = Attempt(job, label, domains, settings, tab, requested)
         # Quick work is drawn in this run, with no progress bar flashing by.
         job.ended.wait(_BRIEF_SECONDS)
@@ -89,7 +104,7 @@ def analysis(
             space.cancel(name)
         if not asked(run) and (earlier := known()) is not None:
             space.record(name, earlier, tab)
-        elif not (asked(run) or asked(attempt) or busy) and auto and seconds <= AUTO_SECONDS:
+        elif not (asked(run) or asked(attempt) or busy) and auto and how_long() <= AUTO_SECONDS:
             start(requested=False)
 
     run, attempt = in_view(), space.attempts.get(name)
@@ -111,8 +126,9 @@ def analysis(
             return None
         if run is None or not asked(run):
             state = "" if run is None else _staleness(run, domains, settings)
-            estimate = f"The {label} should take about {duration(seconds)}."
-            _offer(name, state + estimate, cheaper if seconds > WARN_SECONDS else None, run is None)
+            estimate = f"The {label} should take about {duration(how_long())}."
+            ways = cheaper if how_long() > WARN_SECONDS else None
+            _offer(name, state + estimate, ways() if callable(ways) else ways, run is None)
         elif not run.result.finished:
             left = attempt is not None and attempt.job.abandoned
             cause = " Nobody was watching." if left else ""
@@ -164,7 +180,7 @@ def request(name: str, changes: Mapping[str, object] | None = None) -> None:
 def _offer(
     name: str,
     message: str,
-    cheaper: Mapping[str, Mapping[str, object]] | None = None,
+    cheaper: Ways | None = None,
     first: bool = False,
 ) -> None:
     with st.container(horizontal=True, vertical_alignment="center", border=True):

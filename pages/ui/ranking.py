@@ -13,7 +13,7 @@ from pages.ui.picking import just_picked
 from pages.ui.text import plain
 from tfs_core.domains import Domains
 from tfs_core.errors import InputError
-from tfs_core.evaluation import Ranking, pick_sources, rank_sources, ranking_seconds, was_picked
+from tfs_core.evaluation import Ranking, estimate_seconds, pick_sources, rank_sources, was_picked
 from tfs_core.plots import sources as plots
 from tfs_core.wording import counted
 
@@ -29,7 +29,7 @@ def draw(now: Current) -> None:
     elif len(domains.source_names) > 1:
         widgets.section("Which source helps?")
         try:
-            seconds = cached(ranking_seconds, domains, now.classifier, now.seed)
+            seconds = estimate_seconds(rank_sources, domains, classifier=now.classifier)
         except InputError as lack:
             st.caption(plain(f"The sources cannot be ranked. {lack}"))
             return

@@ -12,7 +12,7 @@ from pages.ui.data import Current
 from pages.ui.text import plain
 from pages.workbench.preview import preview
 from tfs_core.domains import Domains, class_balance, column_table
-from tfs_core.evaluation import diagnose, diagnosis_seconds
+from tfs_core.evaluation import diagnose
 from tfs_core.plots import domains as plots
 from tfs_core.shift import project
 
@@ -22,8 +22,7 @@ _TO_BALANCE = ":small[[:primary[See the labels]](#class-balance)]"
 
 def diagnosis(now: Current) -> None:
     settings = {"classifier": now.classifier, "seed": now.seed}
-    seconds = diagnosis_seconds(now.domains, now.classifier)
-    run = analysis("diagnosis", diagnose, now.domains, settings, label="diagnosis", seconds=seconds)
+    run = analysis("diagnosis", diagnose, now.domains, settings, label="diagnosis")
     if run is None or run.stale:
         return
     with st.container(border=True, gap="xxsmall", key="diagnosis"):

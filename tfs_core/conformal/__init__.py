@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING
 from tfs_core.faces import lazy_face
 
 if TYPE_CHECKING:
-    from tfs_core.conformal.cut import THRESHOLD, CutRule
+    from tfs_core.conformal.cut import CutRule
+    from tfs_core.conformal.defaults import THRESHOLD
     from tfs_core.conformal.explanation import describe_dropped, nearest_target_rows
-    from tfs_core.conformal.pace import seconds_per_subset, usual_evaluations
     from tfs_core.conformal.pvalues import p_values, set_p_value
     from tfs_core.conformal.selection import (
         DROPPED,

@@ -10,6 +10,7 @@ import pandas as pd
 
 from tfs_core.arrays import Floats, Ints, Labels
 from tfs_core.conformal.cut import CutRule, algorithm_1
+from tfs_core.conformal.defaults import THRESHOLD
 from tfs_core.conformal.offset import check_removable, describe_offsets, find_offsets
 from tfs_core.conformal.scoring import RowScorer, Scores, scoring_notes
 from tfs_core.domains.domains import Domains, check_domains
@@ -126,7 +127,7 @@ def select_source(
     features: Sequence[str] | None = None,
     seed: int = 0,
     *,
-    threshold: float = 0.5,
+    threshold: float = THRESHOLD,
     ties: str = "mid",
     correction: bool = False,
     per_class: bool = False,

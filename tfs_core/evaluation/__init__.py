@@ -9,14 +9,9 @@ if TYPE_CHECKING:
     from tfs_core.evaluation.candidates import BASELINE
     from tfs_core.evaluation.comparison import Comparison, compare, quick_methods
     from tfs_core.evaluation.diagnosis import diagnose
-    from tfs_core.evaluation.diagnosis import estimate_seconds as diagnosis_seconds
+    from tfs_core.evaluation.estimates import estimate_seconds, fit_seconds
     from tfs_core.evaluation.label_curve import LabelCurve, gain_by_labels
-    from tfs_core.evaluation.planning import (
-        estimate_seconds,
-        picking_seconds,
-        prediction_seconds,
-        ranking_seconds,
-    )
+    from tfs_core.evaluation.shortcuts import swarm_start, wrapper_start
     from tfs_core.evaluation.sources import Ranking, rank_sources
     from tfs_core.evaluation.titles import method_title
 else:

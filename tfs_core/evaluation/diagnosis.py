@@ -10,7 +10,7 @@ from tfs_core.conformal.offset import describe_offsets
 from tfs_core.conformal.selection import Selection, select_source
 from tfs_core.domains.domains import Domains, check_domains
 from tfs_core.domains.overview import class_balance
-from tfs_core.learners.registry import describe_classifier, learner_kind
+from tfs_core.learners.registry import describe_classifier
 from tfs_core.progress import ProgressCallback
 from tfs_core.result import Result, traced
 from tfs_core.shift.features import GAPS, LEVEL, WITHIN_CLASS, Shift, feature_shift
@@ -68,13 +68,6 @@ def diagnose(
         seconds=time.perf_counter() - start,
         table=pd.DataFrame(lines),
     )
-
-
-def estimate_seconds(d: Domains, classifier: str) -> float:
-    """Roughly how long `diagnose` takes."""
-    n_target, cells = len(d.problem.target), (len(d.source) + len(d.target)) * len(d.features)
-    pairs = cells * n_target * learner_kind(classifier, d.outcome.kind).compares_rows
-    return 0.5 + cells / 3e6 + len(d.features) / 800 + pairs / 1e9
 
 
 def _balance(d: Domains, shift: Shift) -> _Line:

@@ -34,7 +34,7 @@ Settings = Mapping[str, Any]
 Work = Callable[[ProgressCallback], object]
 
 _TRIAL_TARGET, _TRIAL_SOURCE, _TRIAL_CELLS = 500, (400, 1500), 30_000
-_SWARM_TRIAL = {"max_iterations": 4, "max_rows": 400, "mmd_rows": 150}
+_TRIAL_PAIR_CELLS = 20_000_000
 _PACES: WeakKeyDictionary[Domains, dict[str, Pace]] = WeakKeyDictionary()
 
 
@@ -105,7 +105,8 @@ def _swarm(d: Domains, settings: Settings) -> float:
     check_problem(problem, options)
     *penalties, mmd = options.part_weights
     kind = fitness_kind(options.fitness, d.outcome.kind)
-    trial = replace(SwarmOptions(fitness=options.fitness), **_SWARM_TRIAL)
+    rows = int(np.clip(np.sqrt(_TRIAL_PAIR_CELLS / width), 200, 1000))
+    trial = SwarmOptions(fitness=options.fitness, max_iterations=4, max_rows=rows)
 
     def size(of: SwarmOptions) -> float:
         limits = row_limits(of.fitness, of.max_rows, width, problem.schema.width)
@@ -113,7 +114,7 @@ def _swarm(d: Domains, settings: Settings) -> float:
         return float((source + target) * source**kind.compares_rows) if kind.is_classifier else 1.0
 
     # An error rate soon stops improving. A smooth fitness gains from nearly every feature.
-    improving = 12 * width if mmd or options.fitness == "f2" else min(3 * width, 400)
+    improving = 12 * width if mmd or options.fitness in ("f2", "c2") else min(3 * width, 400)
     iterations = min(options.max_iterations, options.patience + improving)
     # Particles that have begun to agree cost half, and with few features they repeat each other.
     steps = min(iterations, 1 + 2 ** min(width, 40) / 25) * options.particles / trial.particles / 2

@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING
 from tfs_core.faces import lazy_face
 
 if TYPE_CHECKING:
-    from tfs_core.swarm.estimate import estimate_seconds
     from tfs_core.swarm.fitness import swarm_fitness
     from tfs_core.swarm.holdout import evaluate_swarm
     from tfs_core.swarm.measures import complexity
