@@ -307,3 +307,17 @@ def test_what_is_no_result_of_these_domains_is_refused():
     ):
         with pytest.raises(tfs.InputError, match=cause):
             tfs.save_project(io.BytesIO(), domains, results)
+
+
+def test_a_numeric_label_that_was_saved_as_classes_stays_so():
+    def as_version_1(manifest, _):
+        options = manifest["domains"]["options"]
+        manifest["version"] = 1
+        manifest["domains"]["options"] = {n: options[n] for n in schema.saved_names(1)["options"]}
+
+    grades = pd.DataFrame({"x": np.arange(120) % 7, "y": np.arange(120) % 30 * 100})
+    assert not tfs.Domains(grades, grades).classes
+    saved = tfs.Domains(grades, grades, outcome="class")
+    for change in (as_version_1, lambda m, _: m["domains"]["options"].update(outcome=None)):
+        project = tfs.open_project(edited(project_bytes(saved), change))
+        assert (project.domains.classes, project.notes) == (list(range(0, 3000, 100)), [])

@@ -108,7 +108,7 @@ def open_project(path: File, *, name: str | None = None) -> Project:
         given = reader.decode(manifest["domains"])
         then = reader.decode(manifest["understood"])
         d = Domains(given["sources"], given["target"], **reader.options(given["options"]))
-        d = _with_features(d, then["features"])
+        d = _as_understood(d, then["features"], then["classes"])
         results, now = checked_results(d, reader.decode(manifest["results"])), _understanding(d)
         notes = [
             f"This release finds other {what} in the data than the one that saved it: run the "
@@ -125,17 +125,19 @@ def _understanding(d: Domains) -> dict[str, Any]:
     return {"features": d.features, "classes": d.classes, "usable rows": rows}
 
 
-def _with_features(d: Domains, features: list[str]) -> Domains:
-    """Saved results speak of the saved features, whichever this release would choose unasked."""
+def _as_understood(d: Domains, features: list[str], classes: list[Any]) -> Domains:
+    """Saved results speak of the saved features and outcome, whatever this release would guess."""
     options = d.options
     lost = [n for n in features if n in d.target and n not in (*d.features, *options["drop"])]
     gained = [name for name in d.features if name not in features]
     for name in lost:
         options["numeric" if is_numeric_dtype(d.target[name]) else "categorical"].append(name)
     options["drop"] += gained
+    if other_outcome := bool(classes) != bool(d.classes):
+        options["outcome"] = "class" if classes else "number"
     try:
-        return d.replace(**options) if lost or gained else d
-    except InputError:  # The project's notes then say that the features differ.
+        return d.replace(**options) if lost or gained or other_outcome else d
+    except InputError:  # The project's notes then say what differs.
         return d
 
 
