@@ -13,7 +13,7 @@ test: .venv/.tools
 	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -n auto --dist loadfile $(ARGS)
 
 test-install: .venv/.tools
-	$(BIN)/pytest -n 2 -m install tests/browser/test_install.py
+	$(BIN)/pytest -n 3 -m install tests/browser/test_install.py
 
 lint: .venv/.tools
 	$(BIN)/ruff check .

@@ -4,11 +4,15 @@ import json
 import shutil
 import subprocess
 import sys
+import tomllib
 import zipfile
 from pathlib import Path
 
 import psutil
 import pytest
+from packaging.requirements import Requirement
+
+from tests.browser import main_job
 
 pytestmark = pytest.mark.install
 ROOT = Path(__file__).parents[2]
@@ -76,3 +80,17 @@ def test_a_git_url(visit, fresh_server, clone, tools):
     check_dashboard(visit, fresh_server, tools / "tfs", "app")
     shift = json.loads(call(tools / "tfs", "shift", "--task", "penguins", "--json", cwd=tools))
     assert len(shift["table"]) == 4
+
+
+def lowest_versions():
+    declared = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["dependencies"]
+    for each in map(Requirement, declared):
+        (lowest,) = (bound.version for bound in each.specifier if bound.operator == ">=")
+        yield f"{each.name}=={lowest}"
+
+
+def test_the_lowest_versions_that_we_declare(visit, fresh_server, clone, tools):
+    call(tools / "pip", "install", "--no-compile", clone, *lowest_versions(), cwd=tools)
+    found = json.loads(call(tools / "python", Path(main_job.__file__), cwd=tools))
+    assert found == pytest.approx(main_job.figures(clone.parent), abs=1e-9)
+    check_dashboard(visit, fresh_server, tools / "tfs", "app")
