@@ -78,7 +78,10 @@ def cut_guides(selection: Selection, ranked: pd.DataFrame) -> Callable[[float, B
     parts = np.unique(ranked["part"], return_index=True, return_counts=True)[1:]
     names = ["cut"]
     if selection.settings["per_class"]:
-        names = theme.labels(ranked[selection.stratum_column].iloc[parts[0]], 12)
+        names = theme.labels(ranked[selection.stratum_column].iloc[parts[0]], 16)
+    if selection.stratum_column == "band":
+        # The long names of narrow bands would overlap.
+        names = np.where(6 * parts[1] >= len(ranked), names, "").tolist()
     guide = {"type": "line", "line": {"color": theme.NEUTRAL, "width": 1, "dash": "dash"}}
 
     def guides(level: float, is_kept: Bools) -> _Parts:
@@ -165,11 +168,10 @@ def predicted_against_actual(selection: Selection, picked: Positions = ()) -> go
     drawn = theme.figure(x_title, y_title, 400, dragmode="lasso")
     crowded = len(shown) + len(target) > _MOST_ON_CURVE
     scatter = go.Scattergl if crowded else go.Scatter
-    for role, rows in (
-        (KEPT, shown[shown["status"] == KEPT]),
-        (DROPPED, shown[shown["status"] == DROPPED]),
-        ("target", target),
-    ):
+    roles = [(status, shown[shown["status"] == status]) for status in (KEPT, DROPPED)]
+    # The fewer rows lie on top.
+    roles.insert(0 if len(target) > len(shown) else 2, ("target", target))
+    for role, rows in roles:
         drawn.add_trace(
             scatter(
                 x=rows["predicted"],
@@ -189,7 +191,8 @@ def predicted_against_actual(selection: Selection, picked: Positions = ()) -> go
     )
     _ring(drawn, source, "predicted", "actual", picked, scatter)
     if selection.log:
-        drawn.update_xaxes(type="log", dtick="D2").update_yaxes(type="log", dtick="D2")
+        axis = {"type": "log", "dtick": "D2", "tickformat": ",~r"}
+        drawn.update_layout(xaxis=axis, yaxis=axis)
     return drawn
 
 
