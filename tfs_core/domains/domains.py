@@ -184,7 +184,4 @@ def check_domains(d: object, *, needs_label: bool = True) -> None:
             f"A {type(d).__name__} is no Domains: give Domains(source, target, label=...)."
         )
     if needs_label and d.label is None:
-        raise InputError(
-            "This needs a label, and the data was loaded without one: name the column to predict. "
-            "Only the shift and the overview work without."
-        )
+        d.problem.require_labels("This")

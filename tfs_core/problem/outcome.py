@@ -185,6 +185,12 @@ class NoOutcome(Classes):
     def description(self) -> str:
         return "no label"
 
+    def require(self, y: Labels, work: str, domain: str = "target") -> None:
+        raise InputError(
+            f"{work} needs a label, and the data was loaded without one: name the column to "
+            "predict. Only the shift and the overview work without."
+        )
+
 
 @dataclass(frozen=True)
 class Number(Outcome):
