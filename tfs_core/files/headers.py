@@ -62,7 +62,7 @@ class Head:
                 names = len(set(compress(row, self.used)) - {""})
                 # One blank name, as above an index, must not hand the header to a row of words.
                 if names + 1 == sum(self.used) and row.count("") == 1 and row[-1]:
-                    names += names > 2 or not row[0]
+                    names += not row[0] or (index == 0 and names > 2)
                 score = names - 0.5 * (row[0].startswith("#") or row[0].endswith(":"))
                 # Without a typed column, data rows look like names too: the first full one wins.
                 if not any(self.typed) and names >= max(2, self.usual_fill - 1):
