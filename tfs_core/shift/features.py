@@ -151,7 +151,8 @@ def feature_shift(d: Domains, seed: int = 0, *, progress: ProgressCallback | Non
     )
 
     if problem.classes:
-        labels = bin_features(pool.y[:, None] + 1.0, np.array([len(problem.classes) + 1]))
+        codes = pool.y[:, None].astype(np.float64) + 1
+        labels = bin_features(codes, np.array([len(problem.classes) + 1]))
     else:
         y = np.concatenate([problem.target.y, [np.nan] * len(problem.unlabelled), problem.source.y])
         labels = bin_features(y[:, None], np.array([0]))

@@ -26,7 +26,7 @@ from tfs_core.swarm.regression import correlation_penalties
 from tfs_core.swarm.space import Domain, Space
 
 MEASURES = ("f1", "f2", "f3")
-_FOR_A_NUMBER = {"c1": np.min, "c2": np.mean}
+_FOR_A_NUMBER = ("c1", "c2")
 
 
 def complexity(X: ArrayLike, y: ArrayLike, measure: str = "f1") -> float:
@@ -44,7 +44,8 @@ def complexity(X: ArrayLike, y: ArrayLike, measure: str = "f1") -> float:
     if not (varies := np.ptp(X, axis=0) > 0).any():
         return 1.0
     if measure in _FOR_A_NUMBER:
-        return float(_FOR_A_NUMBER[measure](correlation_penalties(X, y * 1.0, levels)[varies]))
+        each = correlation_penalties(X, y.astype(np.float64), levels)[varies]
+        return float(each.min() if measure == "c1" else each.mean())
     if measure == "f2":
         return float(overlap_lengths(X, y, levels).sum())
     table = fisher_penalties(X, y, levels) if measure == "f1" else overlap_shares(X, y, levels)

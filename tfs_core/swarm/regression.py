@@ -111,4 +111,4 @@ class LinearError(RegressorError):
 
 
 def _solve(gram: Floats, right: Floats) -> Floats:
-    return np.linalg.solve(gram + RIDGE_PENALTY * np.eye(len(gram)), right)
+    return np.linalg.solve(gram + RIDGE_PENALTY * np.eye(len(gram)), right).astype(np.float64)
