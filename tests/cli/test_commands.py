@@ -161,7 +161,7 @@ def test_a_report_with_its_project_and_script(as_json, files, tmp_path):
         ("shift --task tour --seed one", "--seed"),
         ("shift --task tour --rescale x1=much", "much"),
         ("shift --task tour --match-class a", "SOURCE=TARGET"),
-        ("pass --task tour --classifier forest", "forest"),
+        ("pass --task tour --classifier jungle", "jungle"),
         ("pass --task tour --features x1,x99", "x99"),
         ("pass --task tour --threshold 2", "threshold"),
         ("wrapper --task tour --patience 0", "patience"),

@@ -1,10 +1,13 @@
 """Estimates, with every trial's pace fixed so that nothing is timed."""
 
+import threading
+
 import pytest
 
 import tfs_core as tfs
 from tests.evaluation.spies import Broken
-from tfs_core.cli import main
+from tfs_core.cli import main, terminal
+from tfs_core.cli.terminal import tell
 from tfs_core.evaluation import estimates
 from tfs_core.evaluation.estimates import estimate_seconds
 from tfs_core.evaluation.shortcuts import swarm_start, wrapper_start
@@ -39,7 +42,11 @@ class TestCarryingForward:
         d.source.to_csv(source := tmp_path / "old.csv", index=False)
         d.target.to_csv(target := tmp_path / "new.csv", index=False)
 
+        said = threading.Event()
+        monkeypatch.setattr(terminal, "tell", lambda notes: (tell(notes), said.set()))
+
         def refuse(*_):
+            assert said.wait(60)
             raise tfs.InputError("It began.")
 
         monkeypatch.setattr("tfs_core.conformal.wrapper.check_domains", refuse)

@@ -40,9 +40,9 @@ _BULKY = ("replay_", "kept_on_path", "beliefs", "tie_order", "later")
 def run(function: Callable[..., R], *arguments: Any, **settings: Any) -> R:
     """Give an estimate, and call it under a progress bar. Settings of None keep their defaults."""
     given = {name: value for name, value in settings.items() if value is not None}
-    if arguments:
-        _announce(function, arguments[0], given)
-    with _progress_bar() as progress:
+    estimate = _estimate(function, arguments[0], given) if arguments else []
+    # Held back for a moment, so that a refused option is answered by its one sentence alone.
+    with _told_after(0.5, estimate), _progress_bar() as progress:
         result = function(*arguments, **given, progress=progress)
     if not result.finished:
         session().stopped = True
@@ -50,29 +50,40 @@ def run(function: Callable[..., R], *arguments: Any, **settings: Any) -> R:
     return result
 
 
-def _announce(function: Callable[..., Any], d: Domains, settings: dict[str, Any]) -> None:
+@contextmanager
+def _told_after(seconds: float, notes: list[str]) -> Iterator[None]:
+    timer = threading.Timer(seconds, tell, [notes])
+    timer.start()
+    try:
+        yield
+    finally:
+        timer.cancel()
+        timer.join()
+
+
+def _estimate(function: Callable[..., Any], d: Domains, settings: dict[str, Any]) -> list[str]:
     from tfs_core.evaluation.estimates import estimate_seconds
     from tfs_core.evaluation.shortcuts import quicker_settings
 
     if isinstance(function, partial):
         function, settings = function.func, function.keywords | settings
-    delayed = threading.Timer(1.0, tell, [["Timing a trial. The first ever also compiles code."]])
-    delayed.start()
+    waiting = ["Timing a trial. The first ever also compiles code."] * sys.stderr.isatty()
     try:
-        seconds = estimate_seconds(function, d, **settings)
+        with _told_after(1.0, waiting):
+            seconds = estimate_seconds(function, d, **settings)
     except InputError:
-        return  # The work itself says what is wrong.
-    finally:
-        delayed.cancel()
-    tell([f"This should take about {duration(seconds)} on one core."])
-    if seconds > _LONG_SECONDS:
-        changes, seconds = quicker_settings(function, d, **settings)
-        flags = " ".join(
-            f"--{name.replace('_', '-')} {','.join(value) if isinstance(value, list) else value}"
-            for name, value in changes.items()
-        )
-        quicker = f"With {flags} it should take about {duration(seconds)}."
-        tell([quicker if changes else "Fewer rows, or fewer columns (--drop), would be quicker."])
+        return []  # The work itself says what is wrong.
+    said = f"This should take about {duration(seconds)} on one core."
+    if seconds <= _LONG_SECONDS:
+        return [said]
+    changes, seconds = quicker_settings(function, d, **settings)
+    if not changes:
+        return [said, "Fewer rows, or fewer columns (--drop), would be quicker."]
+    flags = " ".join(
+        f"--{name.replace('_', '-')} {','.join(value) if isinstance(value, list) else value}"
+        for name, value in changes.items()
+    )
+    return [said, f"With {flags} it should take about {duration(seconds)}."]
 
 
 def say(text: str = "") -> None:
