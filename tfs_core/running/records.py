@@ -52,7 +52,7 @@ class RecordFolder:
 
     def save(self, key: Any, record: Record, seconds: float) -> None:
         identity = self._identity(key)
-        arrays = {name: value for name, value in record.items() if isinstance(value, np.ndarray)}
+        arrays: dict[str, Any] = {k: v for k, v in record.items() if isinstance(v, np.ndarray)}
         values = {name: value for name, value in record.items() if name not in arrays}
         header = {"identity": identity, "seconds": seconds, "values": values}
         text = json.dumps(header, default=lambda number: number.tolist())
