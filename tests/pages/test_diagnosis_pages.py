@@ -62,7 +62,7 @@ def test_a_subset_switched_by_hand_is_what_is_pinned_and_linked(tour):
     pinned = words(app.button("wrapper_back").click().run()).partition("**Pinned**")[2]
     score, kept = search_score(tour, ["x3", "x4"])
     assert f"{kept} source rows kept and a search score of {score:.3f}" in pinned
-    assert app.caption[-3].value == "'x3' and 'x4'"
+    assert app.main.caption[-3].value == "'x3' and 'x4'"
 
     other = open_page("wrapper", **link)
     assert other.pills("features").value == ["x3", "x4"]
