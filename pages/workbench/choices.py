@@ -36,7 +36,7 @@ def draw(state: Bench, menus: Menus) -> None:
         **bound(
             "option_label",
             NO_LABEL if options.get("label", "") is None else menus.label,
-            lambda new: new and state.set_options({"label": None if new == NO_LABEL else new}),
+            partial(_set_label, state),
         ),
     )
     if menus.label is not None:
@@ -80,6 +80,11 @@ def draw(state: Bench, menus: Menus) -> None:
     ):
         mending.draw(state, menus)
     applied(state)
+
+
+def _set_label(state: Bench, chosen: str | None) -> None:
+    if chosen is not None:
+        state.set_options({"label": None if chosen == NO_LABEL else chosen})
 
 
 def _outcome(state: Bench, menus: Menus, places: list[DeltaGenerator]) -> None:
@@ -216,6 +221,8 @@ def _undoable(options: dict[str, Any]) -> Iterator[tuple[str, dict[str, Any]]]:
             parts += [f"{old} is {new}" for old, new in made.get("values", {}).items()]
             text = f"{name}: {', '.join(parts[:3])}{', …' * (len(parts) > 3)} in {table}"
             yield text, {"edits": options["edits"] | {table: without(edits, name)}}
+    if not options.get("group_duplicates", True):
+        yield "Equal rows may train each other's folds", {"group_duplicates": True}
     for name in options.get("exact", []):
         yield f"{name}: case matters", {"exact": [n for n in options["exact"] if n != name]}
 

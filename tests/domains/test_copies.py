@@ -121,3 +121,10 @@ def test_copies_that_cannot_be_singled_out_are_suspected():
     source = yes_or_no(200, 6)
     assert said(Domains(source, source.sample(60, random_state=0)), "seem to stand in the source")
     assert not any(Domains(source, yes_or_no(60, 6, seed=n)).seems_copied for n in range(1, 11))
+
+
+def test_honest_data_is_told_what_the_guard_may_cost_and_can_lift_it():
+    d = Domains(yes_or_no(200, 5), yes_or_no(60, 5, seed=1))
+    (advice,) = d.advice
+    assert advice.kind == "few kinds of row"
+    assert len(d.replace(**advice.options).problem.hold_out(np.ones(60, bool))[0].source) == 200

@@ -136,6 +136,21 @@ def copies(d: Matched) -> Iterator[Advice]:
             "flatter the source: take the target's rows out of it."
         )
         yield Advice("suspected copies", None, text)
+    elif (
+        not d.problem.copies.in_source
+        and d.problem.copies.could_copy(
+            d.problem.source.positions, d.problem.target.positions
+        ).mean()
+        > 0.5
+    ):
+        text = (
+            "Few different rows are possible here, so most source rows equal a target row. In case "
+            "one is the same record, they do not train the model that is tested on it, which can "
+            "hide a true gain."
+        )
+        yield Advice(
+            "few kinds of row", None, text, "None is the same", {"group_duplicates": False}
+        )
     shared, repeated = d.problem.copies.in_source, d.problem.copies.repeated
     if not (shared or repeated):
         return
