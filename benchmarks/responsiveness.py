@@ -15,8 +15,8 @@ from playwright.sync_api import Browser, Locator, Page
 
 from benchmarks._browser import FAULTS, chromium, serve, wait_idle
 
-BARE = (sys.executable, "-m", "streamlit", "run", str(Path(__file__).with_name("_bare_page.py")))
-BARE += ("--server.address", "127.0.0.1", "--browser.gatherUsageStats", "false")
+BARE = [sys.executable, "-m", "streamlit", "run", str(Path(__file__).with_name("_bare_page.py"))]
+BARE += ["--server.address", "127.0.0.1", "--browser.gatherUsageStats", "false"]
 CONTROLS = {
     "PASS threshold": ("pass", "threshold"),
     "PASS threshold, penguins": ("pass?task=penguins", "threshold"),

@@ -142,8 +142,7 @@ def held_out(domains: Domains, options: dict[str, Any], seed: int) -> None:
 def all_features(domains: Domains, seed: int) -> None:
     """The held-out test's first control alone. The search beside it is cut to nothing."""
     st.caption("A classifier learns from 30% of the source, and is tested on 30% of the target.")
-    settings = {"fitness": "f1", "max_iterations": 1, "particles": 2, "runs": 5, "seed": seed}
-    table = cached(evaluate_swarm, domains, **settings).table
+    table = cached(evaluate_swarm, domains, "f1", 5, seed, max_iterations=1, particles=2).table
     with st.container(horizontal=True):
         for name in table.columns.intersection(list(TITLES)):
             accuracy = table.loc["all features", name]

@@ -30,7 +30,8 @@ def adding(method: str, options: Mapping[str, Any]) -> Sent:
 
 
 def withdraw(method: str) -> None:
-    address.put(KEY, {m: options for m, options in address.recall(KEY, {}).items() if m != method})
+    sent: Sent = address.recall(KEY, {})
+    address.put(KEY, {name: options for name, options in sent.items() if name != method})
 
 
 def changed(method: str, options: Mapping[str, Any]) -> dict[str, Any]:

@@ -34,7 +34,7 @@ class Film:
 
 def grid(bits: Bools) -> dict[str, str]:
     """A heatmap's cells in Plotly's binary form, at half the size of a list."""
-    cells = base64.b64encode(np.ascontiguousarray(bits, dtype=np.uint8)).decode()
+    cells = base64.b64encode(bits.astype(np.uint8).tobytes()).decode()
     return {"dtype": "u1", "bdata": cells, "shape": ", ".join(map(str, bits.shape))}
 
 
