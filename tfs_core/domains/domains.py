@@ -151,8 +151,11 @@ class Domains(Matched):
         options["outcome"] = None if self.label is None else self.outcome.kind
         return Domains(sources, self.given_target, **options)
 
-    def match(self, frame: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
-        """The features of later target rows, spelled as here, and notes on what that took."""
+    def match(self, frame: pd.DataFrame, keep_new: bool = False) -> tuple[pd.DataFrame, list[str]]:
+        """The features of later target rows, spelled as here, and notes on what that took.
+
+        A category that the domains lack becomes a gap, unless `keep_new`.
+        """
         frame = columns.checked_frame(frame, "The new table")
         by_hand = {old: new for old, new in self._options.match_columns.items() if new not in frame}
         renames = columns.pair_columns(frame.columns.tolist(), self.features, by_hand)
@@ -163,7 +166,7 @@ class Domains(Matched):
         keys = {*map(column_key, self.features)}
         frame, _ = edit_table(frame, {c: edit for c, edit in own.items() if column_key(c) in keys})
         categories = dict(zip(self.features, self.encoding.categories, strict=True))
-        matched, notes = clean_later_rows(frame, categories, self._options)
+        matched, notes = clean_later_rows(frame, categories, self._options, keep_new)
         return matched, [*rename_notes(renames), *notes]
 
     def encode(self, frame: pd.DataFrame) -> Floats:

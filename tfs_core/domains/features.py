@@ -176,7 +176,10 @@ def rescale_sources(
 
 
 def clean_later_rows(
-    frame: pd.DataFrame, categories: Mapping[str, tuple[str, ...] | None], options: Options
+    frame: pd.DataFrame,
+    categories: Mapping[str, tuple[str, ...] | None],
+    options: Options,
+    keep_new: bool = False,
 ) -> tuple[pd.DataFrame, list[str]]:
     """The feature columns of a later table, spelled as the domains' are, and notes on any gaps."""
     columns, notes = {}, []
@@ -195,8 +198,8 @@ def clean_later_rows(
             key = str if name in options.exact else value_key
             spelling = {key(category): category for category in known}
             given = unify(frame[name], 0, missing, exact=name in options.exact)
-            matched = pd.Series([spelling.get(key(value)) for value in given.values], dtype="str")
-            columns[name] = matched.reindex(given.codes)
+            matched = [spelling.get(key(v), str(v) if keep_new else None) for v in given.values]
+            columns[name] = pd.Series(matched, dtype="str").reindex(given.codes)
             if new := [value for value in given.values if key(value) not in spelling]:
                 notes.append(
                     f"In {name!r}, categories never seen count as missing: {listing(new)}."

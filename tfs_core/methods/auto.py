@@ -1,5 +1,6 @@
 """The recommended method: the borrowing model as an estimator."""
 
+from copy import copy
 from dataclasses import replace
 from typing import Self
 
@@ -20,6 +21,7 @@ class Auto(TransferMethod):
     """
 
     is_calibrated = True
+    needs_target_labels = False
 
     def fit_problem(self, problem: Problem, progress: ProgressCallback | None = None) -> Self:
         self.check_options()
@@ -38,10 +40,16 @@ class Auto(TransferMethod):
         self.finished_ = True
         return self
 
-    def require_labels(self, problem: Problem) -> None:
-        """The source may supply the classes, or all the labels, that the target lacks."""
-        if not problem.outcome.has_enough(problem.target.joined(problem.source).y):
-            super().require_labels(problem)
+    def refitted(self, part: Problem, progress: ProgressCallback | None = None) -> Self:
+        """The sources' models see no target row, so they hold as long as their own rows stay."""
+        if not len(part.target) or len(part.source) != self.details_["source_rows"]:
+            return super().refitted(part, progress)
+        twin = copy(self)
+        with one_thread():
+            fitted = borrow(part, self.model_.terms.sources, self.seed)
+            twin.model_ = fitted.model
+        twin.details_ = self.details_ | {"stances": fitted.stances}
+        return twin
 
     def predict_encoded(self, X: Floats) -> Floats:
         return self.model_.predict_proba(X)

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any, ClassVar, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.metrics import accuracy_score, r2_score
 from sklearn.utils import RegressorTags, Tags
 from sklearn.utils.metaestimators import available_if
@@ -60,6 +60,8 @@ class TransferMethod(ClassifierMixin, BaseEstimator):
     """False for a method that needs gaps filled even when its learner does not."""
     is_calibrated: ClassVar[bool] = False
     """True if its probabilities can be trusted as they stand."""
+    needs_target_labels: ClassVar[bool] = True
+    """False for a method that can learn from the source's labels alone."""
     needs_classes: ClassVar[str] = ""
     """For a method that cannot predict a number, why: "its trees split by class"."""
 
@@ -114,6 +116,10 @@ class TransferMethod(ClassifierMixin, BaseEstimator):
         self.n_features_in_ = len(problem.features)
         return self
 
+    def refitted(self, part: Problem, progress: ProgressCallback | None = None) -> Self:
+        """A copy that has learned from only a part of the rows that this one was fitted to."""
+        return clone(self).fit_problem(part, progress)
+
     def predict_encoded(self, X: Floats) -> Floats:
         """Predictions (rows, `outcome.width`), for rows encoded as the problem's are."""
         check_is_fitted(self, "model_")
@@ -139,7 +145,10 @@ class TransferMethod(ClassifierMixin, BaseEstimator):
         return self.predict_encoded(encode_like(self.encoding_, X, by_name, type(self).__name__))
 
     def require_labels(self, problem: Problem) -> None:
-        problem.require_labels(f"A {problem.outcome.learner_noun}")
+        labels = np.concatenate([problem.target.y, problem.source.y])
+        has_target = len(problem.target) or len(problem.unlabelled)
+        if self.needs_target_labels or not (has_target and problem.outcome.has_enough(labels)):
+            problem.require_labels(f"A {problem.outcome.learner_noun}")
 
     def check_options(self) -> None:
         """Raise `InputError` for a bad constructor argument, before any work is done."""

@@ -15,6 +15,8 @@ class TargetOnly(TransferMethod):
 class SourceOnly(TransferMethod):
     """The classifier on the source's rows. The target sets only the scales and the classes."""
 
+    needs_target_labels = False
+
     def _transfer(
         self, prepared: Prepared, learner: Learner, progress: ProgressCallback | None
     ) -> Fit:
