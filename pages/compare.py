@@ -4,7 +4,7 @@ import streamlit as st
 
 from pages.compare_parts import settings, views
 from pages.server.cache import cached
-from pages.ui import address, navigation, paper_cell, ranking, widgets
+from pages.ui import address, navigation, paper_cell, source_choice, widgets
 from pages.ui.analysis import analysis, request
 from pages.ui.data import current
 from pages.ui.text import duration, plain
@@ -36,7 +36,7 @@ chosen = settings.draw(now)
 if len(chosen["methods"]) == 1 and (cell is None or cell["method"] != BASELINE):
     answer("Choose at least one method to set against the target alone.")
     st.stop()
-ranking.offer_fair_test(now.domains)
+source_choice.offer_fair_test(now.domains)
 with st.spinner("Timing the methods"):
     seconds = settings.seconds(now, chosen)
 run = analysis(
@@ -57,6 +57,8 @@ answer(result.summary)
 for label in settings.proposed_labels():
     if result.finished and label in result.table.index and label != result.headline:
         answer(result.in_words(label))
+if result.has_verdict:
+    answer(lambda: views.way_to_predict(result))
 
 widgets.chart(cached(plots.gains, result), "compare_gains")
 with st.container(horizontal=True, vertical_alignment="center"):
@@ -64,7 +66,7 @@ with st.container(horizontal=True, vertical_alignment="center"):
     plan = f"{used['repeats']}×{used['folds']} cross-validation"
     st.caption(
         f"Lines are 95% intervals, from {plan}. A method helps only if its whole line lies right "
-        "of the target's."
+        "of the target's, and it also beats itself on a placebo."
         if result.finished
         else plain(f"{result.shortfall} These gains are from that part of the {plan} alone."),
         width="stretch",

@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from pages.ui import controls, ranking, widgets
+from pages.ui import controls, source_choice, widgets
 from pages.ui.data import current, use_own
 from pages.ui.text import plain
 from pages.workbench import catalogue, choices, files, overview
@@ -44,7 +44,7 @@ else:
     task, notes = TASKS[now.task], domains.notes
     st.caption(plain(f"{task.description} {task.credit}"))
 
+source_choice.offer_fair_test(domains)
 overview.diagnosis(now)
 overview.pictures(now)
-ranking.draw(now)
 overview.details(domains, notes)

@@ -32,7 +32,7 @@ PREVIEW_ROWS, PREVIEW_COLUMNS = 100, 60
 WORKBOOK_CELLS = 1_000_000
 """More would take longer to write than a browser waits for a download."""
 AS_GIVEN = ("kept_rows", "dropped_rows")
-MAIN_KINDS = ("shift", "selection", "wrapper", "swarm", "comparison")
+MAIN_KINDS = ("relevance", "shift", "selection", "wrapper", "swarm", "comparison")
 
 
 def mark_stale(now: Current, made: dict[str, Result]) -> None:

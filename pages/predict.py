@@ -34,7 +34,7 @@ if not len(now.domains.problem.target):
 with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
     with st.container(width=220):
         titles = {name: method_title(name) for name in METHODS}
-        method = controls.choice("Method", "method", titles, "blend")
+        method = controls.choice("Method", "method", titles, "auto")
     later = later_file.draw(now.domains)
 if refusal := later_file.refusal():
     st.error(plain(refusal), icon=":material/error:")

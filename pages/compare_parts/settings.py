@@ -28,7 +28,11 @@ def draw(now: Current) -> dict[str, Any]:
         names = controls.choices(
             "Methods to set against the target alone",
             "methods",
-            _TITLES,
+            {
+                n: t
+                for n, t in _TITLES.items()
+                if now.domains.classes or not METHODS[n].needs_classes
+            },
             quick_methods(now.domains),
             help="Each is redone in every fold, search included, without the rows that test it.",
         )

@@ -5,21 +5,32 @@ import streamlit as st
 from pages.compare_parts import settings
 from pages.server.cache import cached
 from pages.server.runs import Run
-from pages.ui import controls, widgets
+from pages.ui import controls, navigation, widgets
 from pages.ui.analysis import analysis
 from pages.ui.data import Current
 from pages.ui.glossary import HELP
 from pages.ui.text import plain
 from tfs_core.evaluation import Comparison, LabelCurve, gain_by_labels, method_title
+from tfs_core.methods import METHODS
 from tfs_core.plots import comparison as plots
 
 _VIEWS = {"folds": "Folds", "roc": "ROC", "weights": "Blend's weights", "labels": "More labels?"}
+_NUMBER_VIEWS = {name: _VIEWS[name] for name in ("folds", "labels")}
 _CURVE_FITS = 50
+
+
+def way_to_predict(result: Comparison) -> None:
+    """With the headline method, if Predict offers it and it does no harm."""
+    harmless = result.table.loc[result.headline, "verdict"] != "hurts"
+    method = result.headline if harmless and result.headline in METHODS else "auto"
+    navigation.link("predict", f"Predict with {method_title(method)}", method=method)
 
 
 def behind(now: Current, run: Run[Comparison]) -> None:
     result = run.result
-    view = controls.choice("View", "view", _VIEWS, style="tabs")
+    view = controls.choice(
+        "View", "view", _VIEWS if run.domains.classes else _NUMBER_VIEWS, style="tabs"
+    )
     if view == "folds":
         widgets.chart(cached(plots.folds, result), "compare_folds")
         st.caption(
@@ -39,8 +50,8 @@ def behind(now: Current, run: Run[Comparison]) -> None:
         widgets.chart(cached(plots.weights, result), "compare_weights")
         st.caption(
             "The blend tries several ways to use the source, and trusts each as far as it works "
-            "on the target's own rows. It also gains by averaging models: Pooled and PASS show "
-            "whether the source's labels themselves help."
+            "on the target's own rows. It also gains by averaging models, which is why its "
+            "verdict needs a placebo."
         )
 
 
@@ -52,15 +63,22 @@ def table(result: Comparison) -> None:
         "method": st.column_config.TextColumn("Method"),
         "verdict": st.column_config.TextColumn("Verdict", help=HELP["verdict"]),
         "auc": number("AUC", help=HELP["auc"]),
+        "r2": number("R²", help="The share of the label's variance that is predicted."),
         "gain": number("Gain", "%+.3f", HELP["gain"]),
         "low": number("Low", "%+.3f", "The lower end of the gain's 95% interval."),
         "high": number("High", "%+.3f", "The upper end of the gain's 95% interval."),
+        "placebo_gain": number("With a placebo", "%+.3f", HELP["placebo"]),
+        "source_gain": number("Source's part", "%+.3f", "The gain, less what a placebo gives."),
         "p": number("p"),
         "p_holm": number("p (Holm)", help="Allows for all the methods: use it to name a winner."),
         "balanced_accuracy": number("Bal. accuracy", help="The mean share right of each class."),
         "average_precision": number("Avg. precision", help="Area under precision against recall."),
         "brier": number("Brier", help="The squared error of the probabilities. Lower is better."),
+        "rmse": number("RMSE", "%.4g", "The root mean squared error, in the label's units."),
+        "mae": number("MAE", "%.4g", "The mean absolute error, in the label's units."),
     }
+    filled = {"method", *result.table.dropna(axis=1, how="all")}
+    columns = {name: column for name, column in columns.items() if name in filled}
     if result.table["note"].any():
         columns["note"] = st.column_config.TextColumn("Note")
     frame = result.table.rename(index=method_title).reset_index()
@@ -109,4 +127,4 @@ def _draw_curve(curve: LabelCurve, key: str) -> None:
         with left:
             widgets.chart(plots.gain_by_size(curve), f"gain_by_{key}")
         with right:
-            widgets.chart(plots.auc_by_size(curve), f"auc_by_{key}")
+            widgets.chart(plots.score_by_size(curve), f"auc_by_{key}")

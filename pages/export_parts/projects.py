@@ -18,6 +18,7 @@ from tfs_core.result import Result
 from tfs_core.wording import counted
 
 HOMES = {
+    "relevance": (None, "relevance"),
     "comparison": ("compare", "comparison"),
     "label_curve": (None, "label_curve"),
     "ranking": (None, "ranking"),

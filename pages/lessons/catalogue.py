@@ -1,6 +1,16 @@
 """The lessons in order, by their names in the address."""
 
-from pages.lessons import cut, flattery, measures, mmd, more_data, p_value, sticky, together
+from pages.lessons import (
+    cut,
+    flattery,
+    measures,
+    mmd,
+    more_data,
+    p_value,
+    placebo,
+    sticky,
+    together,
+)
 
 LESSONS = {
     "more-data": more_data.LESSON,
@@ -11,4 +21,5 @@ LESSONS = {
     "complexity": measures.LESSON,
     "swarm": sticky.LESSON,
     "search-score": flattery.LESSON,
+    "placebo": placebo.LESSON,
 }

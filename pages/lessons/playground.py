@@ -12,26 +12,35 @@ from pages.server.visitor import workspace
 from pages.ui import controls, navigation, widgets
 from pages.ui.data import current, use_own
 from pages.ui.text import plain
+from tfs_core.borrowing import relevance
 from tfs_core.catalogue import Planted, make_planted
 from tfs_core.conformal import select_source
 from tfs_core.methods import make_method
 from tfs_core.plots import theme
+from tfs_core.randomness import stream
 from tfs_core.shift import feature_shift
 
 N_FEATURES, N_INFORMATIVE, SEPARATION = 8, 4, 1.0
-METHODS = {"target_only": "Target only", "pooled": "Pooled", "pass": "PASS", "blend": "Blend"}
+METHODS = {"target_only": "Target only", "pooled": "Pooled", "pass": "PASS", "auto": "Auto"}
 _SHOWN = 400
 _UNITS = "In standard deviations of a class."
 
 
 @dataclass(frozen=True, eq=False)
-class Outcome:
+class Trial:
     planted: Planted
     findings: list[str]
     aucs: dict[str, float]
+    placebo_aucs: dict[str, float]
+
+    def parts(self, method: str) -> tuple[float, float]:
+        """Of its gain over the target alone: what a placebo gives too, and the source's own."""
+        alone = self.aucs["target_only"]
+        common = max(self.placebo_aucs[method] - alone, 0)
+        return common, self.aucs[method] - alone - common
 
 
-def outcome(dials: dict[str, Any], classifier: str, seed: int) -> Outcome:
+def trial(dials: dict[str, Any], classifier: str, seed: int) -> Trial:
     planted = make_planted(
         **dials,
         n_features=N_FEATURES,
@@ -41,32 +50,39 @@ def outcome(dials: dict[str, Any], classifier: str, seed: int) -> Outcome:
     )
     domains, fresh = planted.domains, plane.fresh_rows(N_FEATURES, N_INFORMATIVE, SEPARATION)
     findings = [
+        relevance(domains, seed).finding,
         feature_shift(domains, seed).summary,
         select_source(domains, classifier, seed=seed).summary,
     ]
     models = {name: make_method(name, classifier, seed) for name in METHODS}
-    aucs = {n: plane.fresh_auc(m.fit_problem(domains.problem), fresh) for n, m in models.items()}
-    return Outcome(planted, findings, aucs)
+    aucs, placebo_aucs = (
+        {name: plane.fresh_auc(model.fit_problem(problem), fresh) for name, model in models.items()}
+        for problem in (domains.problem, domains.problem.with_placebo(stream(seed, "placebo")))
+    )
+    return Trial(planted, findings, aucs, placebo_aucs)
 
 
-def _figures(found: Outcome) -> tuple[Figure, Figure]:
+def _figures(found: Trial) -> tuple[Figure, Figure]:
     problem, rows = found.planted.domains.problem, plane.plane(340, reach=5.5)
     source = problem.source.take(problem.source.positions < _SHOWN)
     plane.add_rows(rows, source.X, source.y, "source")
     plane.add_rows(rows, problem.target.X, problem.target.y, "target")
 
-    gains = [found.aucs[name] - found.aucs["target_only"] for name in list(METHODS)[1:]]
-    reach = 1.35 * max(0.05, *map(abs, gains))
+    parts = list(zip(*map(found.parts, list(METHODS)[1:]), strict=True))
+    reach = 1.35 * max(0.05, *(abs(gain) for part in parts for gain in part))
     bars = theme.figure("Method", "Gain in AUC over the target alone", 340)
     bars.update_yaxes(range=[-reach, reach], zeroline=True, zerolinecolor=theme.TARGET)
-    bars.add_bar(
-        x=list(METHODS.values())[1:],
-        y=gains,
-        text=[f"{gain:+.3f}" for gain in gains],
-        textposition="outside",
-        marker_color=[theme.KEPT if gain >= 0 else theme.DROPPED for gain in gains],
-        hoverinfo="skip",
-    )
+    names, colours = ("Also with a placebo", "The source's part"), (theme.NEUTRAL, theme.SOURCE)
+    for name, colour, gains in zip(names, colours, parts, strict=True):
+        bars.add_bar(
+            name=name,
+            x=list(METHODS.values())[1:],
+            y=gains,
+            text=[f"{gain:+.3f}" if gain else "" for gain in gains],
+            textposition="outside",
+            marker_color=colour,
+            hoverinfo="skip",
+        )
     return rows, bars
 
 
@@ -98,7 +114,7 @@ def show() -> None:
     side, stage = st.columns([1, 2.15], gap="medium")
     now = current()
     with side:
-        found = shared(outcome, _dials(), now.classifier, now.seed)
+        found = shared(trial, _dials(), now.classifier, now.seed)
         if st.button("Use as the current data", key="use_playground", type="primary"):
             use_own(*found.planted)
             navigation.go("domains")
@@ -110,7 +126,8 @@ def show() -> None:
         + (
             "No use of this source beats it."
             if best == "target_only"
-            else f"{METHODS[best]} does best here, with {found.aucs[best]:.3f}."
+            else f"{METHODS[best]} does best here, with {found.aucs[best]:.3f}; the source's own "
+            f"part of that is {found.parts(best)[1]:+.3f}."
         )
     )
     rows, bars = shared(_figures, found)

@@ -29,7 +29,7 @@ def _steps(example: Domains) -> Iterator[Callable[[], object]]:
     """Numba compiles one kernel at a time, so those that the pages open on go first."""
     search = partial(run_wrapper, example, max_evaluations=3)
     fly = partial(run_swarm, example, max_iterations=2, particles=2)
-    contest = partial(compare, example, ["pass", "blend"], folds=2, repeats=1)
+    contest = partial(compare, example, ["pass", "auto"], folds=2, repeats=1)
     yield from (partial(feature_shift, example), partial(select_source, example), search)
     yield from (partial(fly, "knn"), contest)
     for classifier in LEARNERS:

@@ -145,11 +145,32 @@ TERMS = {
         "Hold target rows out, redo the whole method without them, search included, and only then "
         "test on them.",
     ),
-    "gain": Term("Gain", "A method's held-out AUC minus that of the target's rows alone."),
+    "placebo": Term(
+        "Placebo",
+        "The same source with its labels shuffled. It has the same rows and knows nothing, so "
+        "whatever it gives too is not the source's doing.",
+    ),
+    "relatedness": Term(
+        "Relatedness",
+        "How much of the source's rule holds in the target: 1 is all of it, 0 none, and −1 its "
+        "opposite. A source is *related* if it agrees with the target's labels better than a "
+        "placebo does.",
+    ),
+    "borrowing": Term(
+        "Borrowing",
+        "One model, auto, on held-out target rows: with the source, against itself without. Few "
+        "labels can often show that a source is related, but not that it helps.",
+    ),
+    "labels_worth": Term(
+        "Labels' worth",
+        "How many more target labels auto would need to do as well without the source.",
+    ),
+    "gain": Term("Gain", "A method's held-out score minus that of the target's rows alone."),
     "verdict": Term(
         "Verdict",
         "*Helps* or *hurts* when the 95% interval of the gain lies on one side of zero, and "
-        "otherwise *unclear*, which is common with few target labels.",
+        "otherwise *unclear*, which is common with few target labels. To help, a method must also "
+        "beat itself on a placebo.",
     ),
     "blend": Term(
         "Blend",

@@ -18,6 +18,7 @@ class _Entry:
 
 PAGES = {
     "domains": _Entry("domains.py", "Domains", "dataset"),
+    "relevance": _Entry("relevance.py", "Relevance", "fact_check"),
     "shift": _Entry("shift.py", "Shift", "compare_arrows"),
     "pass": _Entry("pass_cut.py", "PASS cut", "content_cut"),
     "wrapper": _Entry("wrapper.py", "Wrapper", "account_tree"),

@@ -16,8 +16,10 @@ from tfs_core.domains import (
     guess_date_column,
     guess_split_column,
     guess_threshold,
+    pick_sources,
     rows_by_value,
     unchanged_columns,
+    was_picked,
 )
 from tfs_core.errors import InputError
 from tfs_core.files import Table, list_sheets, read_table
@@ -56,6 +58,8 @@ class Bench:
     menus: Menus | None = None
     domains: Domains | None = None
     """The last that could be built, which stay when a later choice fails."""
+    picked_from: set[str] = field(default_factory=set)
+    """Sources of which some were picked by rank. Any choice short of all is then a pick."""
     error: str = ""
     refusals: list[str] = field(default_factory=list)
     """Why files of the last upload could not be read."""
@@ -262,7 +266,10 @@ class Bench:
                 options = without(options, *_OF_THE_LABEL)
                 self.recipe = replace(recipe, options=options)
             self.menus = Menus.of(sides, options)
-            self.domains = build_domains(self.in_use, self.recipe)
+            built = build_domains(self.in_use, self.recipe)
+            names = built.source_names
+            some = 0 < len(self.picked_from.intersection(names)) < len(self.picked_from)
+            self.domains = pick_sources(built, names) if some else built
         except InputError as error:
             self.error = str(error)
             return None
@@ -311,9 +318,8 @@ class Bench:
         else:
             for name in set(self.named(SOURCE)) - set(new.source_names):
                 self.uploads[name].role = UNUSED
-        # The note that they were picked must outlast later choices, as it rules out a verdict.
-        added = [note for note in new.options["notes"] if note not in old.options["notes"]]
-        self.set_options({"notes": [*self.options.get("notes", []), *added]})
+        if was_picked(new):
+            self.picked_from = set(old.source_names)
 
     def _adopt(self, domains: Domains) -> None:
         self.uploads = {
@@ -323,4 +329,4 @@ class Bench:
         name = domains.target_name + (" (target)" if domains.target_name in self.uploads else "")
         self.uploads[name] = Upload(TARGET, Table(domains.given_target, [], name))
         options = {name: value for name, value in domains.options.items() if name != "target_name"}
-        self.split, self.recipe = None, Recipe(options=options)
+        self.split, self.recipe, self.picked_from = None, Recipe(options=options), set()

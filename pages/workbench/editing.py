@@ -8,7 +8,7 @@ import streamlit as st
 from pages.server.visitor import workspace
 from pages.ui.data import use_own
 from pages.workbench.bench import Bench
-from tfs_core.evaluation import was_picked
+from tfs_core.domains import was_picked
 
 _BENCH, _BEFORE_PICK = "domains.bench", "domains.bench before the pick"
 

@@ -17,6 +17,7 @@ from tfs_core.plots import domains as plots
 from tfs_core.shift import project
 
 _FOUND, _NOT_FOUND = ":orange[:material/flag:]", ":gray[:material/check_circle:]"
+_ANSWER = ":primary[:material/fact_check:]"
 _TO_BALANCE = ":small[[:primary[See the labels]](#class-balance)]"
 
 
@@ -27,8 +28,11 @@ def diagnosis(now: Current) -> None:
         return
     with st.container(border=True, gap="xxsmall", key="diagnosis"):
         for line in run.result.table.itertuples():
-            with _line(_FOUND if line.found else _NOT_FOUND, line.text):
-                if line.topic == "balance":
+            mark = _FOUND if line.found else _NOT_FOUND
+            with _line(_ANSWER if line.topic == "relevance" else mark, line.text):
+                if line.topic == "relevance":
+                    _way_to("relevance", "See why", line.topic)
+                elif line.topic == "balance":
                     st.markdown(_TO_BALANCE, width="content")
                 elif line.topic == "conflict":
                     _way_to("pass", "See the rows", line.topic)
@@ -39,9 +43,6 @@ def diagnosis(now: Current) -> None:
                 ":gray[:material/help:]",
                 "Without a label, nothing can say whether the source helps.",
             )
-            return
-        with _line(":gray[:material/help:]", "None of this says yet whether the source helps."):
-            _way_to("compare", "Test it", "verdict")
 
 
 def _line(mark: str, text: str) -> DeltaGenerator:

@@ -6,11 +6,11 @@ from tfs_core import load_task
 
 
 def test_a_source_clicked_in_the_ranking_is_used_and_then_tested_fairly(visit):
-    tab = visit("?task=penguins")
-    names = tab.keyed("ranking_gains").locator(".ytick").all_text_contents()
+    tab = visit("relevance?task=penguins")
+    names = tab.keyed("relevance_sources").locator(".ytick").all_text_contents()
     tab.keyed("ranking_choice").get_by_role("button", name="Clear all").click()
     tab.idle()
-    mark = tab.keyed("ranking_gains").locator(".scatterlayer .point").last
+    mark = tab.keyed("relevance_sources").locator(".scatterlayer .point").last
     mark.scroll_into_view_if_needed()
     box = mark.bounding_box()
     tab.page.mouse.click(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2, delay=100)

@@ -5,12 +5,23 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy import stats
-from sklearn.dummy import DummyClassifier
+from sklearn.dummy import DummyClassifier, DummyRegressor
 from sklearn.ensemble import ExtraTreesClassifier
 from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import r2_score, root_mean_squared_error
+from sklearn.model_selection import PredefinedSplit, cross_val_predict
 
 from tests.evaluation.spies import Broken, Spy
-from tfs_core import Domains, InputError, compare, make_method, make_planted
+from tfs_core import (
+    Domains,
+    InputError,
+    compare,
+    gain_by_labels,
+    load_task,
+    make_method,
+    make_planted,
+    rank_sources,
+)
 from tfs_core.evaluation.candidates import make_candidates
 from tfs_core.evaluation.splits import plan_splits
 from tfs_core.evaluation.trials import Entrant, Material, trial_units
@@ -34,19 +45,72 @@ def test_a_flipped_source_hurts_and_a_rich_one_helps():
     assert row["verdict"] == "helps"
 
 
-def test_the_headline_is_the_blends_and_credits_the_source_only_with_support(domains):
+def test_the_headline_is_named_beforehand_and_mentions_what_else_is_proven(domains):
     result = compare(domains, ["pooled", "blend"], folds=2, repeats=1)
+    assert result.headline == "blend"
+    assert compare(domains, ["blend", "auto"], folds=2, repeats=1).headline == "auto"
 
-    def summary(blend, pooled, p_holm=1.0):
-        verdicts = ["baseline", pooled, blend]
-        p = [np.nan, p_holm, 1]
-        table = result.table.assign(verdict=verdicts, gain=0.1, p_holm=p, more_labels=10)
-        return replace(result, table=table).summary
+    def summary(pooled, p_holm=1.0, gain=0.1):
+        columns = {"verdict": ["baseline", pooled, "unclear"], "p_holm": [np.nan, p_holm, 1]}
+        return replace(result, table=result.table.assign(**columns, gain=gain)).summary
 
-    assert "averaging" in summary("helps", "unclear")
-    assert "averaging" not in summary("helps", "helps")
-    assert "pooled" not in summary("unclear", "helps", p_holm=0.06)
-    assert "But pooled helps" in summary("unclear", "helps", p_holm=0.04)
+    assert "pooled" not in summary("helps", p_holm=0.06)
+    assert "But pooled helps" in summary("helps", p_holm=0.04)
+    assert "Beware: pooled hurts (-0.200)" in summary("hurts", gain=-0.2)
+
+
+def test_what_a_placebo_gives_too_is_not_credited_to_the_source():
+    d = load_task("useless_source")
+    result = compare(d, ["blend"], "c45", repeats=1)
+    row = result.table.loc["blend"]
+    assert row["low"] > 0
+    assert (row["verdict"], row["p"] > 0.05) == ("unclear", True)
+    assert row["placebo_gain"] + row["source_gain"] == pytest.approx(row["gain"])
+    assert abs(row["source_gain"]) < row["gain"] / 2
+    assert result.summary.startswith("Not shown to be the source's doing")
+
+
+def test_the_placebo_runs_only_where_it_is_needed_and_changes_no_figure():
+    def stages(d, **options):
+        steps = []
+        result = compare(d, "pooled", progress=steps.append, **QUICK, **options)
+        return {step.stage for step in steps}, result.table.loc["pooled"]
+
+    rich = make_planted(2000, 100, n_features=150, n_informative=4)[0]
+    (tried, row), (spared, untested) = stages(rich), stages(rich, placebo=False)
+    assert tried - spared == {"Trying a placebo"}
+    assert (row["verdict"], untested["verdict"]) == ("helps", "unclear")
+    assert row[["auc", "gain", "low"]].equals(untested[["auc", "gain", "low"]])
+    assert stages(make_planted(100, 40, flipped_labels=1.0)[0])[0] == spared
+    stopped = compare(rich, "pooled", progress=lambda s: s.stage not in spared, **QUICK)
+    assert stopped.table.loc["pooled", "verdict"] == "unfinished"
+
+
+def test_a_placebo_shuffles_within_each_source():
+    ones, mixed = (make_planted(40, seed=seed)[0].source for seed in (1, 2))
+    problem = Domains({"ones": ones.assign(y=1), "mixed": mixed}, make_planted()[0].target).problem
+    y = problem.with_placebo(np.random.default_rng(0)).source.y
+    assert (y[problem.source_numbers == 0] == 1).all()
+    assert y.sum() == problem.source.y.sum()
+    assert (y != problem.source.y).any()
+
+
+def test_a_number_gets_r2_and_rmse_as_scikit_learn_gives_them():
+    rng = np.random.default_rng(0)
+    rows = pd.DataFrame(rng.normal(size=(340, 12))).add_prefix("x")
+    rows["y"] = 500 + 10 * (rows.sum(axis=1) + rng.normal(size=340))
+    d = Domains(rows[:310], rows[310:])
+    result = compare(d, {"mean": DummyRegressor(), "pooled": "pooled"}, folds=5, repeats=1)
+    folds = PredefinedSplit(plan_splits(d.problem, 5, 1, 0).folds[0])
+    guessed = cross_val_predict(DummyRegressor(), d.target[d.features], d.target["y"], cv=folds)
+    expected = [measure(d.target["y"], guessed) for measure in (r2_score, root_mean_squared_error)]
+    assert result.table.loc["mean", ["r2", "rmse"]].tolist() == pytest.approx(expected)
+    assert "auc" not in result.table
+    assert compare(d, folds=5, repeats=1).table.index.tolist() == ["target_only", "pooled", "auto"]
+    assert result.table.loc["pooled", "verdict"] == "helps"
+    assert "raises the R²" in result.in_words("pooled")
+    assert "r2" in rank_sources(d, repeats=1).table
+    assert gain_by_labels(d, "pooled", draws=2).table["gain"].iloc[0] > 0.2
 
 
 @pytest.mark.parametrize("name", sorted(METHODS))
@@ -197,6 +261,7 @@ def test_a_small_class_means_fewer_folds_and_a_single_row_is_refused(domains):
     result = compare(with_rare(3), ["pooled"], repeats=1)
     assert result.folds["fold"].nunique() == 3
     assert "3 folds in place of 10" in result.notes[0]
+    assert "The cause is the class 0, which has only 3" in result.summary
     with pytest.raises(InputError, match="label more rows"):
         compare(with_rare(1), ["pooled"])
 
@@ -230,10 +295,10 @@ def test_a_better_classifier_is_not_credited_to_a_useless_source():
     rows = X.assign(y=X["a"] * X["b"] > 0)
     d = Domains(rows[:100].assign(y=rng.random(100) < 0.5), rows[100:])
     svm, trees = make_method("pooled", "svm"), ExtraTreesClassifier(20)
-    for method, why in [(svm, "svm and the baseline with nb"), (trees, "the target alone")]:
+    for method, why in [(svm, "shuffled it still gains"), (trees, "the target alone")]:
         found = compare(d, {"m": method}, **QUICK)
         assert found.table.loc["m", "low"] > 0
-        assert found.summary.startswith("No test of transfer")
+        assert found.table.loc["m", "verdict"] == "unclear"
         assert why in found.summary
     assert "helps" not in compare(d, {"pooled": "pooled", "m": svm}, **QUICK).summary
     assert list(compare(d, {"m": svm, "tree": "cdtit"}, "svm", **QUICK).doubts) == ["tree"]

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from tests.evaluation.spies import Spy
-from tfs_core import Domains, InputError, make_planted
+from tfs_core import Domains, InputError, load_task, make_planted
 from tfs_core.evaluation.label_curve import gain_by_labels
 
 
@@ -45,3 +45,18 @@ def test_the_settings_replay():
 def test_impossible_sizes_are_named(labels, arguments, cause):
     with pytest.raises(InputError, match=cause):
         gain_by_labels(make_planted(20, labels)[0], "pooled", **arguments)
+
+
+def test_the_curve_of_a_shuffled_source_credits_it_with_nothing():
+    curve = gain_by_labels(load_task("useless_source"), "blend", "c45", sizes=[20, 60], draws=4)
+    assert (curve.table["gain"] > 0.05).all()
+    assert (curve.table["source_low"] < 0).all()
+    assert "still pays" not in curve.summary
+    assert "with a placebo too" in curve.summary
+
+
+def test_auto_is_set_against_itself_without_the_source():
+    d = make_planted(200, 40)[0]
+    tables = [gain_by_labels(d, "auto", c, sizes=[12], draws=2).table for c in ("nb", "c45")]
+    pd.testing.assert_frame_equal(*tables)
+    assert tables[0].loc[0, "source_gain"] == tables[0].loc[0, "gain"] > 0

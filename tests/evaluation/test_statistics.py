@@ -4,9 +4,11 @@ import pytest
 from scipy import stats
 from sklearn import metrics
 
-from tfs_core.evaluation.delong import Estimate, OutOfFold
+from tfs_core.evaluation.delong import OutOfFold
 from tfs_core.evaluation.metrics import side_metrics
-from tfs_core.evaluation.verdicts import Gain, holm, in_words
+from tfs_core.evaluation.scoring import Estimate
+from tfs_core.evaluation.sentences import in_words
+from tfs_core.evaluation.verdicts import Gain, holm
 
 
 def scored(n_classes, seed, per_class=12, repeats=3):
@@ -34,20 +36,20 @@ def textbook_delong(y, first, second):
 def test_equal_folds_give_the_textbook_delong_test(seed):
     y, folds, first, second = scored(2, seed)
     judge = OutOfFold(y, np.arange(len(y)), folds, 2)
-    a, b = judge.area(first), judge.area(second)
+    a, b = judge.score(first), judge.score(second)
     aucs, error = textbook_delong(y, first.mean(axis=0)[:, 1], second.mean(axis=0)[:, 1])
-    assert [a.auc, b.auc] == pytest.approx(aucs)
+    assert [a.value, b.value] == pytest.approx(aucs)
     assert judge.error_of(a.components - b.components)[0] == pytest.approx(error)
 
 
 def test_one_auc_has_the_error_and_freedom_of_brunner_and_munzel():
     y, folds, scores, _ = scored(2, 0)
     judge = OutOfFold(y, np.arange(len(y)), folds, 2)
-    area = judge.area(scores)
+    area = judge.score(scores)
     error, freedom = judge.error_of(area.components)
     mean = scores.mean(axis=0)[:, 1]
     t, p = stats.brunnermunzel(mean[y == 0], mean[y == 1])
-    assert (area.auc - 0.5) / error == pytest.approx(t)
+    assert (area.value - 0.5) / error == pytest.approx(t)
     assert 2 * stats.t.sf(abs(t), freedom) == pytest.approx(p)
 
 
@@ -55,8 +57,8 @@ def test_several_classes_match_scikit_learn_and_the_jackknife():
     y, folds, scores, _ = scored(3, 0, per_class=24)
     mean = scores.mean(axis=0)
     judge = OutOfFold(y, np.arange(len(y)), folds, 3)
-    area = judge.area(scores)
-    assert area.auc == pytest.approx(metrics.roc_auc_score(y, mean, multi_class="ovr"))
+    area = judge.score(scores)
+    assert area.value == pytest.approx(metrics.roc_auc_score(y, mean, multi_class="ovr"))
     left_out = [
         metrics.roc_auc_score(np.delete(y, row), np.delete(mean, row, 0), multi_class="ovr")
         for row in range(len(y))
@@ -70,7 +72,7 @@ def test_copies_in_a_group_add_no_certainty():
 
     def error(rows):
         judge = OutOfFold(y[rows], rows, folds[:, rows], 2)
-        return judge.error_of(judge.area(scores[:, rows]).components)
+        return judge.error_of(judge.score(scores[:, rows]).components)
 
     assert error(np.tile(np.arange(len(y)), 5)) == pytest.approx(error(np.arange(len(y))))
 
@@ -82,7 +84,7 @@ def test_uneven_folds_are_ranked_apart_worked_by_hand():
     judge = OutOfFold(y, np.arange(5), folds, 2)
     scores = np.stack([1 - positive, positive], axis=-1)
     expected = np.average([1, 1 / 2], weights=[1 * 1 / 2, 1 * 2 / 3])
-    assert judge.area(scores).auc == pytest.approx(expected)
+    assert judge.score(scores).value == pytest.approx(expected)
     rates = np.linspace(0, 1, 1001)
     assert np.trapezoid(judge.roc(scores, rates), rates) == pytest.approx(expected, abs=1e-3)
 
@@ -128,7 +130,7 @@ def test_beating_an_unlucky_baseline_is_no_help_unless_it_beats_guessing():
 def test_a_perfect_ranking_of_six_rows_proves_nothing():
     y = np.repeat([0, 1], 3)
     judge = OutOfFold(y, np.arange(6), np.array([[0, 1, 2, 0, 1, 2]]), 2)
-    perfect, blind = judge.area(np.eye(2)[y][None]), judge.area(np.full((1, 6, 2), 0.5))
+    perfect, blind = judge.score(np.eye(2)[y][None]), judge.score(np.full((1, 6, 2), 0.5))
     gain = Gain(*map(judge.estimate, (perfect - blind, perfect, blind)), judge.rarest)
     assert (gain.value, gain.verdict()) == (pytest.approx(0.5), "unclear")
 
@@ -140,15 +142,15 @@ def test_the_variance_is_unbiased_where_delong_counts_pairs_twice():
     gains, ours, textbook = [], [], []
     for _ in range(1500):
         first = rng.normal(size=(1, 30, 2))
-        difference = judge.area(first + rng.normal(0, 0.15, first.shape)) - judge.area(first)
-        gains.append(difference.auc)
+        difference = judge.score(first + rng.normal(0, 0.15, first.shape)) - judge.score(first)
+        gains.append(difference.value)
         ours.append(judge.estimate(difference).error ** 2)
         textbook.append(judge.error_of(difference.components)[0] ** 2)
     assert np.mean(ours) == pytest.approx(np.var(gains), rel=0.12)
     assert np.mean(textbook) > 1.3 * np.var(gains)
 
 
-def test_the_labels_that_it_asks_for_would_settle_it():
+def test_more_labels_is_what_a_gain_that_stayed_would_need():
     gain = gain_of(0.85, 0.02)
     more = gain.more_labels(60)
     errors = [0.02 * (60 / (60 + share * more)) ** 0.5 for share in (0.7, 1.3)]
@@ -157,7 +159,7 @@ def test_the_labels_that_it_asks_for_would_settle_it():
     row = {"auc": 0.87, "gain": gain.value, "low": low, "high": high, "more_labels": more}
     words = in_words("blend", pd.Series(row | {"verdict": "unclear"}), 60)
     assert f"from {low:+.3f} to {high:+.3f}" in words
-    assert "roughly 200 more" in words
+    assert "settle" not in words
 
 
 def test_a_gain_just_short_of_a_verdict_still_needs_labels():

@@ -20,15 +20,25 @@ def charts(app):
 def test_it_opens_on_the_quick_comparison_with_every_picture():
     app = open_page("compare")
     result = shown(app)
-    assert result.table.index.tolist() == ["target_only", "pooled", "pass", "cfswit", "blend"]
+    assert result.table.index.tolist() == ["target_only", "auto", "pooled", "pass", "cfswit"]
     assert result.finished
     assert result.summary in words(app)
     assert charts(app) == ["compare_gains", "compare_folds"]
     every = [method_title(name) for name in METHODS if name != "target_only"]
     assert app.multiselect("methods").options == every
-    for view in ("roc", "weights"):
-        assert f"compare_{view}" in charts(settle(app.button_group("view").set_value(view).run()))
+    assert "compare_roc" in charts(settle(app.button_group("view").set_value("roc").run()))
     assert shown(app) is result
+    assert "Predict with Auto" in [link.proto.label for link in app.main.get("page_link")]
+    assert "compare_weights" in charts(
+        open_page("compare", methods="blend", folds=2, view="weights")
+    )
+
+
+def test_a_number_is_compared_by_r2_with_the_methods_that_take_one():
+    app = open_page("compare", task="progression", methods="auto,pooled", folds=3, view="labels")
+    assert "the R² on held-out target rows" in words(app)
+    assert "Blend" not in app.multiselect("methods").options
+    assert {"r2", "rmse"} <= set(app.dataframe[-1].proto.column_order)
 
 
 def test_the_full_run_is_one_click_after_its_estimate_and_is_the_librarys():
@@ -90,7 +100,7 @@ def test_a_method_that_fails_is_explained_beside_the_others():
 
 def test_on_a_wide_table_the_default_leaves_out_what_cannot_run():
     app = open_page("compare", make_planted(30, 20, n_features=1001)[0], folds=2)
-    assert app.multiselect("methods").value == ["pooled", "pass", "blend"]
+    assert app.multiselect("methods").value == ["auto", "pooled", "pass"]
     assert "CFSWIT is left out" in words(app)
     assert not app.warning
 

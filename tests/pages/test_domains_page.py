@@ -13,7 +13,7 @@ from tests.domains.frames import table
 from tests.pages.harness import open_page, settle, words, workspace_of
 from tfs_core import Domains, InputError
 from tfs_core.catalogue import tasks
-from tfs_core.evaluation.best_sources import was_picked
+from tfs_core.domains.picking import pick_sources, was_picked
 
 ONE_FILE = table(150, 0, site=["east", "north", "west"] * 50).assign(
     day=pd.date_range("2024-01-01", periods=150)
@@ -257,14 +257,20 @@ def test_a_sheet_can_be_chosen(controls_only):
 def test_picked_sources_stay_marked_through_later_choices_and_can_be_given_back(controls_only):
     app = upload(open_page("domains", view="upload"), SOURCE, all=ONE_FILE)
     everything = own(choose(app, "split", BY_VALUE))
-    press(app, "Use only these")
-    assert len(app.multiselect(key="split_sources").value) == 1
+
+    def pick():
+        workspace_of(app).own = pick_sources(everything, everything.source_names[:1])
+        workspace_of(app).stash["ranking_before"] = own(app).digest, None, None, everything
+        return settle(app.run())
+
+    (picked,) = pick().multiselect(key="split_sources").value
     press(app, "Use all again")
     assert own(app) is everything
     assert (app.get_by_key("split").value, app.get_by_key("split_sources").value) == (BY_VALUE, [])
-    choose(press(app, "Use only these"), "option_drop", ["b"])
+    choose(pick(), "option_drop", ["b"])
     assert was_picked(own(app))
     assert not was_picked(own(choose(app, "split_sources", [])))
+    assert was_picked(own(choose(app, "split_sources", [picked])))
 
 
 def test_domains_from_elsewhere_can_be_worked_on_and_found_again_after_a_sample(controls_only):

@@ -3,7 +3,17 @@
 import numpy as np
 import pytest
 
-from pages.lessons import cut, flattery, measures, mmd, more_data, p_value, sticky, together
+from pages.lessons import (
+    cut,
+    flattery,
+    measures,
+    mmd,
+    more_data,
+    p_value,
+    placebo,
+    sticky,
+    together,
+)
 from pages.lessons.catalogue import LESSONS
 from tests.pages.harness import open_page, words, workspace_of
 from tfs_core import complexity, set_p_value
@@ -100,3 +110,9 @@ def test_the_glossary_can_be_searched():
     app = open_page("learn", lesson="glossary").text_input(key="term").set_value("hochberg").run()
     assert "**q-value**" in words(app)
     assert "**Seed**" not in words(app)
+
+
+def test_a_blend_of_trees_gains_from_a_shuffled_source_and_no_more_than_from_a_placebo():
+    alone, with_placebo, shuffled = placebo.scores(100, 0)
+    assert shuffled - alone > 0.05
+    assert abs(shuffled - with_placebo) < 0.03

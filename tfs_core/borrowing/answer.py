@@ -62,6 +62,11 @@ class Relevance(Result):
         return self.together["worth_low"], self.together["worth_high"]
 
     @property
+    def worth_in_words(self) -> str:
+        low, high = map(_roughly, self.labels_worth)
+        return "none" if high == "0" or self.relation == "unrelated" else f"{low} to {high}"
+
+    @property
     def summary(self) -> str:
         return f"{self.finding} {self.advice}"
 
@@ -125,9 +130,11 @@ class Relevance(Result):
             )
         if self.verdict == "hurts":
             return f"Borrowing hurts: it lowers {change}."
-        low, high = (_roughly(count) for count in self.labels_worth)
         if self.verdict == "helps":
-            return f"Borrowing helps: it raises {change}, as {low} to {high} more labels would."
+            return (
+                f"Borrowing helps: it raises {change}, as {self.worth_in_words} more labels would."
+            )
+        high = _roughly(row["worth_high"])
         text = f"Borrowing takes {change}, which could be luck"
         worth = f"; it is worth up to about {high} more labels" if row["worth_high"] >= 10 else ""
         return f"{text}{worth if self.relation != 'unclear' else ''}."

@@ -11,7 +11,7 @@ from tfs_core.arrays import Floats
 from tfs_core.borrowing import effects
 from tfs_core.borrowing.agreement import ERROR_RATE, agreement
 from tfs_core.borrowing.answer import COLUMNS, PLACEBO_QUANTILES, Relevance
-from tfs_core.borrowing.gain import HeldOut, labels_worth, p_of_gain
+from tfs_core.borrowing.gain import HeldOut, labels_worth, p_of_gain, p_of_loss
 from tfs_core.borrowing.likelihoods import label_columns
 from tfs_core.borrowing.model import borrow, label_notes
 from tfs_core.borrowing.source_models import Ridge, SourceFit, SourceModels, fit_sources
@@ -29,7 +29,7 @@ _FEWEST_LABELS = 8
 _FEWEST_DRAWS, _DRAWS_PER_SOURCE, _MOST_DRAWS = 999, 200, 19_999
 # A source is shown to be unrelated if its whole interval lies this close to 0.
 _SLIGHT = 0.3
-_NEGLIGIBLE_LOSS = -0.01
+_LEAST_GAIN, _LEAST_LOSS = 0.005, 0.01
 # Sources can cancel, so this share of the error rate of all together goes to the best single one.
 _SINGLE_SHARE = 0.15
 _LINKED = ("related", "opposite")
@@ -46,14 +46,16 @@ def relevance(d: Domains, seed: int = 0, *, progress: ProgressCallback | None = 
     check_count("seed", seed, least=0)
     start = time.perf_counter()
     # Source rows that belong with a labelled row would give that row's label away.
-    problem = d.problem.with_source(d.problem.apart_from(d.problem.target))
+    problem, target = d.problem, d.problem.target
+    apart = ~np.isin(problem.source.groups, target.groups)
+    problem = problem.with_source(problem.apart_from(target) if d.seems_copied else apart)
     shared = len(d.problem.source) - len(problem.source)
     note = (
         f"The test leaves out {counted(shared, 'source row')} that may be a labelled target row's "
         "copy, or of its group."
     )
     with one_thread():
-        found = _obstacle(problem) or _examine(problem, was_picked(d), seed, progress)
+        found = _obstacle(d, problem) or _examine(problem, was_picked(d), seed, progress)
     if isinstance(found, str):
         found = _unanswered(problem, found)
     return Relevance(
@@ -67,7 +69,7 @@ def relevance(d: Domains, seed: int = 0, *, progress: ProgressCallback | None = 
     )
 
 
-def _obstacle(problem: Problem) -> str:
+def _obstacle(d: Domains, problem: Problem) -> str:
     """Why nothing can be told, if so."""
     target, outcome = problem.target, problem.outcome
     separate = len(np.unique(target.groups))
@@ -79,6 +81,8 @@ def _obstacle(problem: Problem) -> str:
         return "all the target's labelled rows have the same label"
     if not len(problem.source):
         return "every source row may be a labelled target row's copy, or is of its group"
+    if d.seems_copied and not d.problem.copies.hiding.all():
+        return "target rows seem to stand in the source too, and cannot be singled out"
     varies = [pd.DataFrame(rows.X).pipe(_varies) for rows in (target, problem.source)]
     if not np.logical_and(*varies).any():
         return "no feature varies in both the source and the target's labelled rows"
@@ -131,6 +135,7 @@ def _examine(
             "score": helped.score,
             "gain": helped.score - alone.score,
             "p_gain": p_of_gain(helped, alone),
+            "p_loss": p_of_loss(helped, alone),
             "rows": rows,
             "empty": fit.ridge.is_empty,
         } | dict(zip(("labels_worth", "worth_low", "worth_high"), worth, strict=True))
@@ -171,8 +176,8 @@ def _judged(table: pd.DataFrame, picked: bool) -> pd.DataFrame:
 
 def _with_verdicts(table: pd.DataFrame, picked: bool) -> pd.DataFrame:
     linked, gain = table["relation"].isin(_LINKED), table["gain"]
-    helps = linked & (gain > 0) & (false_discovery_control(table["p_gain"]) < ERROR_RATE)
-    hurts = (gain < _NEGLIGIBLE_LOSS) & (false_discovery_control(1 - table["p_gain"]) < ERROR_RATE)
+    helps = linked & (gain > _LEAST_GAIN) & (false_discovery_control(table["p_gain"]) < ERROR_RATE)
+    hurts = (gain < -_LEAST_LOSS) & (false_discovery_control(table["p_loss"]) < ERROR_RATE)
     verdict = np.select([helps, hurts], ["helps", "hurts"], "unclear")
     nothing = table["relation"] == "unrelated"
     return table.assign(

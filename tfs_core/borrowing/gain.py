@@ -14,7 +14,7 @@ from tfs_core.problem.outcome import Outcome
 # A model's loss over the best possible one falls as its labels to this power.
 _LEARNING_RATE = 0.6
 # `benchmarks/labels_worth.py` checks how often the truth lies within this factor.
-_WORTH_FACTOR = 3.0
+_WORTH_FACTOR = 4.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,12 +35,29 @@ class HeldOut:
 
 
 def p_of_gain(helped: HeldOut, alone: HeldOut) -> float:
-    """One-sided, from a paired t-test of the losses, summed by group. Near 1 means a loss."""
-    groups = np.unique(helped.fitted.rows.groups, return_inverse=True)[1]
-    saved = alone.losses - helped.losses
-    count = groups.max() + 1
-    error = np.sqrt(np.sum(np.bincount(groups, saved - saved.mean()) ** 2) * count / (count - 1))
-    return float(t.sf(saved.sum() / max(error, 1e-12), count - 1))
+    """Clark and West's test for nested models, and 1 unless the held-out loss is in fact lower.
+
+    If the source added nothing, any departure from the model alone would cost its divergence. A
+    plain paired test ignores that, and so expects a tie where it should expect a loss.
+    """
+    saved, likelihood = alone.losses - helped.losses, helped.fitted.terms.likelihood
+    if saved.sum() <= 0:
+        return 1.0
+    return _p_above_zero(
+        saved + likelihood.divergence(alone.predictions, helped.predictions), alone
+    )
+
+
+def p_of_loss(helped: HeldOut, alone: HeldOut) -> float:
+    return _p_above_zero(helped.losses - alone.losses, alone)
+
+
+def _p_above_zero(values: Floats, of: HeldOut) -> float:
+    """A one-sided t-test of the rows' values, summed by group."""
+    groups = np.unique(of.fitted.rows.groups, return_inverse=True)[1]
+    count = max(groups.max() + 1, 2)
+    error = np.sqrt(np.sum(np.bincount(groups, values - values.mean()) ** 2) * count / (count - 1))
+    return float(t.sf(values.sum() / max(error, 1e-12), count - 1))
 
 
 def labels_worth(helped: HeldOut, alone: HeldOut, source_rows: int) -> tuple[float, float, float]:

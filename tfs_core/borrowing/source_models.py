@@ -24,6 +24,8 @@ _RATIOS = np.geomspace(1e-3, 1e3, 43)
 # A log likelihood this far under the best is outside a one-sided 95% interval.
 _REJECTED = 1.35
 _MODEST_RATIO = 0.1
+# Shuffled labels show more evidence of a signal than this about one time in eight.
+_HINT = 0.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -116,7 +118,8 @@ def _fit(design: Floats, labels: Floats, groups: Ints) -> SourceFit:
     freedom = max(len(labels) - 1, 1)
 
     left = len(labels) - (1 / (sizes + 1 / _RATIOS[:, None])) @ along**2
-    evidence = -freedom * np.log(left[:, varies]).sum(axis=1) / 2
+    # The log likelihood of each ratio, over that of no signal at all.
+    evidence = -freedom * np.log(left[:, varies] / len(labels)).sum(axis=1) / 2
     evidence -= varies.sum() * np.log1p(_RATIOS[:, None] * sizes).sum(axis=1) / 2
     ratio = _RATIOS[evidence.argmax()]
     allowed = _RATIOS[evidence > evidence.max() - _REJECTED]
@@ -125,7 +128,7 @@ def _fit(design: Floats, labels: Floats, groups: Ints) -> SourceFit:
     weights = directions @ (gains[:, None] * along)
     missed = np.mean((labels - design @ weights) ** 2, axis=0)
     unexplained = np.minimum(missed / max(1 - sizes @ gains / freedom, 1e-6) ** 2, 1)
-    is_empty = allowed[0] == _RATIOS[0] and (allowed[-1] < _MODEST_RATIO or not varies.any())
+    is_empty = evidence.max() < _HINT and (allowed[-1] < _MODEST_RATIO or not varies.any())
     ridge = Ridge(weights, spread, np.where(varies, unexplained, 1.0), bool(is_empty))
     return SourceFit(ridge, design, labels, groups, directions, gains)
 

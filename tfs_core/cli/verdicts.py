@@ -16,7 +16,9 @@ from tfs_core.errors import InputError, check_choice
 from tfs_core.result import Result
 from tfs_core.writing import write_atomically
 
-_methods = options.names("--methods", "methods", "By default pooled,blend.")
+_methods = options.names(
+    "--methods", "methods", "By default pooled,blend; for a number pooled,auto."
+)
 _folds = click.option("--folds", default=10)
 _ANALYSES = {
     "relevance": "relevance",
@@ -74,7 +76,7 @@ def compare(
         same = {name: settings[name] for name in shared}
         curve = run(gain_by_labels, d, result.headline, **same)
     tell(f"{method}: {note}" for method, note in result.table["note"].items() if note)
-    table = result.table.drop(columns=["note", "more_labels"])
+    table = result.table.drop(columns=["note", "more_labels"]).dropna(axis=1, how="all")
     deliver(d, result, table, as_json, to, label_curve=curve)
 
 
@@ -122,7 +124,7 @@ def predict(
 @click.command()
 @click.option("--out", default="report.html", metavar="FILE")
 @options.names("--analyses", "analyses", f"Of {', '.join(_ANALYSES)}; by default the first four.")
-@_methods
+@options.names("--methods", "methods", "By default auto,pooled.")
 @options.classifier
 @_folds
 @click.option("--repeats", default=10)
@@ -158,6 +160,7 @@ def report(
     outputs = {"--out": out, "--script": script, "--project": project}
     check_files(outputs, inputs.files)
     d = inputs.domains()
+    settings["methods"] = settings["methods"] or ["auto", "pooled"]
     usual = list(_ANALYSES)[:4] if len(d.problem.target) else ["shift"]
     functions = {kind.name: kind.function for kind in KINDS if kind.function}
     results: dict[str, Result] = {}

@@ -8,11 +8,9 @@ import numpy as np
 from sklearn.base import clone
 
 from tfs_core.arrays import Bools
-from tfs_core.domains.picking import pick_sources as pick_sources
-from tfs_core.domains.picking import was_picked as was_picked
 from tfs_core.errors import InputError
 from tfs_core.evaluation.candidates import Candidate, make_candidate
-from tfs_core.evaluation.delong import OutOfFold
+from tfs_core.evaluation.judges import judge_for
 from tfs_core.evaluation.splits import Splits
 from tfs_core.evaluation.trials import Material, Place, rows_digest
 from tfs_core.problem.folds import stratified_folds
@@ -64,18 +62,18 @@ def _order_sources(
     material: Material,
     progress: ProgressCallback | None,
 ) -> Record:
-    """By the AUC of an inner cross-validation of the target pooled with each source alone."""
+    """By the score of an inner cross-validation of the target pooled with each source alone."""
     problem, _ = material.problem.hold_out(held_out)
-    target, n_classes = problem.target, len(problem.classes)
+    target, outcome = problem.target, problem.outcome
     folds = stratified_folds(
-        target.y, target.groups, _FOLDS, _REPEATS, stream(seed, "source order")
+        outcome.strata(target.y), target.groups, _FOLDS, _REPEATS, stream(seed, "source order")
     )
-    judge = OutOfFold(target.y, target.groups, folds, n_classes)
+    judge = judge_for(outcome, target, folds)
     numbers = np.unique(problem.origin)
-    aucs = np.zeros(len(numbers))
-    for index, number in enumerate(numbers if judge.can_rank else []):
+    found = np.zeros(len(numbers))
+    for index, number in enumerate(numbers if judge.can_score else []):
         alone = problem.with_sources([number])
-        scores = np.empty((*folds.shape, n_classes))
+        scores = np.empty((*folds.shape, outcome.width))
         for repeat, dealt in enumerate(folds):
             for fold in np.unique(dealt):
                 training, test = alone.hold_out(dealt == fold)
@@ -83,5 +81,5 @@ def _order_sources(
                 scores[repeat, dealt == fold] = model.predict_encoded(test.X)
                 if should_stop(progress, "Picking sources", index, len(numbers)):
                     return {}
-        aucs[index] = judge.area(scores).auc
-    return {"order": numbers[np.argsort(-aucs, kind="stable")]}
+        found[index] = judge.score(scores).value
+    return {"order": numbers[np.argsort(-found, kind="stable")]}

@@ -13,7 +13,7 @@ import pandas as pd
 from sklearn.base import BaseEstimator, clone
 from sklearn.utils.validation import has_fit_parameter
 
-from tfs_core.arrays import Floats, Ints
+from tfs_core.arrays import Floats, Labels
 from tfs_core.errors import InputError
 from tfs_core.learners.registry import describe_classifier
 from tfs_core.methods.base import TransferMethod
@@ -43,24 +43,24 @@ class Candidate:
         ours = isinstance(self.estimator, TransferMethod)
         return self.estimator.learner_name if ours else None
 
+    @property
+    def uses_source(self) -> bool:
+        return bool(getattr(self.estimator, "uses_source", True))
+
     def doubt_beside(self, baseline: "Candidate") -> str:
-        """Why a gain over `baseline` would not show that the source helps, if it would not."""
+        """Why, without a placebo, a difference from `baseline` need not be the source's."""
         if self is baseline:
             return ""
-        if not getattr(self.estimator, "uses_source", True):
+        if not self.uses_source:
             return "It learned from the target alone."
         if self.learner is None:
             return "It brings its own model, which alone may make the difference."
         if self.learner != baseline.learner:
             return (
                 f"It learns with {self.learner} and the baseline with {baseline.learner}, which "
-                "alone may make the difference: give both the same classifier."
+                "alone may make the difference."
             )
         return ""
-
-    def notes_beside(self, baseline: "Candidate") -> list[str]:
-        doubt = self.doubt_beside(baseline)
-        return [f"This method's gain is no test of transfer. {doubt}"] if doubt else []
 
     def predict(
         self, training: Problem, X: Floats, encoding: Encoding, progress: ProgressCallback | None
@@ -77,7 +77,9 @@ class Candidate:
         return {"scores": scores, "details": {}, "notes": []} | learned
 
 
-def make_candidates(methods: Methods, classifier: Any, seed: int) -> dict[str, Candidate]:
+def make_candidates(
+    methods: Methods, classifier: Any, seed: int, outcome: str = "class"
+) -> dict[str, Candidate]:
     """The baseline first, then the methods in the order given."""
     if not isinstance(methods, Mapping):
         several = isinstance(methods, Iterable) and not isinstance(methods, str | BaseEstimator)
@@ -88,17 +90,17 @@ def make_candidates(methods: Methods, classifier: Any, seed: int) -> dict[str, C
     if not all(isinstance(label, str) and label for label in methods):
         raise InputError("Each key of methods must be a text to show as the method's label.")
     candidates = {
-        label: make_candidate(method, classifier, seed)
+        label: make_candidate(method, classifier, seed, outcome)
         for label, method in {BASELINE: BASELINE, **methods}.items()
     }
-    if getattr(candidates[BASELINE].estimator, "uses_source", True):
+    if candidates[BASELINE].uses_source:
         raise InputError(f"The label {BASELINE} names the baseline: give this method another.")
     return candidates
 
 
-def make_candidate(method: Any, classifier: Any, seed: int) -> Candidate:
+def make_candidate(method: Any, classifier: Any, seed: int, outcome: str = "class") -> Candidate:
     if isinstance(method, str | Mapping):
-        options: dict[str, Any] = {"classifier": classifier, "seed": seed}
+        options: dict[str, Any] = {"classifier": classifier, "seed": seed, "outcome": outcome}
         options |= {"method": method} if isinstance(method, str) else method
         estimator = make_method(options.pop("method", None), **options)
         return Candidate(estimator, _plain(method), _identity(estimator))
@@ -110,7 +112,7 @@ def make_candidate(method: Any, classifier: Any, seed: int) -> Candidate:
     if isinstance(method, BaseEstimator) and has_fit_parameter(method, "source"):
         estimator = _seeded(method, seed)
         return Candidate(estimator, _plain(method), _identity(estimator))
-    estimator = make_method(BASELINE, method, seed)
+    estimator = make_method(BASELINE, method, seed, outcome=outcome)
     return Candidate(estimator, _plain(method), _identity(estimator))
 
 
@@ -141,19 +143,21 @@ def _identity(estimator: Any) -> str:
 
 def _outside_scores(model: Any, training: Problem, X: Floats, encoding: Encoding) -> Floats:
     """Scores from an outside transfer method, which gets rows and classes as they were given."""
-    classes = pd.Index(training.classes)
+    outcome = training.outcome
 
-    def labelled(X: Floats, y: Ints) -> tuple[pd.DataFrame, Any]:
-        return _decode(X, training.features, encoding), classes[y].to_numpy()
+    def labelled(X: Floats, y: Labels) -> tuple[pd.DataFrame, Any]:
+        return _decode(X, training.features, encoding), outcome.decode(y)
 
     model.fit(
         *labelled(training.target.X, training.target.y),
         source=labelled(training.source.X, training.source.y),
     )
-    scores = np.zeros((len(X), len(classes)))
-    seen = getattr(model, "classes_", classes)
-    scores[:, classes.get_indexer(seen)] = model.predict_proba(
-        _decode(X, training.features, encoding)
+    rows = _decode(X, training.features, encoding)
+    if not outcome.classes:
+        return outcome.encode(np.ravel(model.predict(rows)))[:, None].astype(np.float64)
+    scores = np.zeros((len(X), outcome.width))
+    scores[:, outcome.encode(getattr(model, "classes_", outcome.classes))] = model.predict_proba(
+        rows
     )
     return scores
 

@@ -10,31 +10,34 @@ import pandas as pd
 
 from tfs_core.conformal.wrapper import WIDEST_BACKWARD
 from tfs_core.domains.domains import Domains, check_domains
+from tfs_core.domains.picking import was_picked
 from tfs_core.errors import InputError, check_count
 from tfs_core.evaluation.best_sources import (
     best_by_place,
     ordering_units,
     shares_picked,
-    was_picked,
 )
 from tfs_core.evaluation.candidates import BASELINE, Candidate, Methods, make_candidates
-from tfs_core.evaluation.splits import plan_splits
-from tfs_core.evaluation.tables import fold_table, paper_table, roc_table, verdict_table
-from tfs_core.evaluation.trials import Entrant, Material, Trials, collect_trials, trial_units
-from tfs_core.evaluation.verdicts import ERROR_RATE, in_words
+from tfs_core.evaluation.sentences import in_words, score_of
+from tfs_core.evaluation.splits import plan_splits, rare_class
+from tfs_core.evaluation.tables import fold_table, paper_table, roc_table, verdict_table, would_help
+from tfs_core.evaluation.trials import Entrant, Material, Trials, collect_trials, run_trials
+from tfs_core.evaluation.verdicts import ERROR_RATE
 from tfs_core.learners.registry import describe_classifier
-from tfs_core.methods.registry import METHODS
+from tfs_core.methods.registry import METHODS, default_method
 from tfs_core.progress import ProgressCallback
 from tfs_core.result import Result, traced
-from tfs_core.running.runner import Attempts, Runner
+from tfs_core.running.runner import Runner
+from tfs_core.wording import joined
 
-QUICK_METHODS = ("pooled", "pass", "cfswit", "blend")
+QUICK_METHODS = ("auto", "pooled", "pass", "cfswit")
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Comparison(Result):
     table: pd.DataFrame
-    """By method: auc, gain, low, high, p, p_holm, verdict, the other metrics, more_labels, note.
+    """By method: auc or r2, gain, low, high, p, p_holm, verdict, the other measures, more_labels
+    and note. For a method that was also run on a placebo, placebo_gain and source_gain.
 
     Besides helps, hurts, unclear and baseline, `verdict` may say why there is none: failed,
     optimistic or unfinished.
@@ -44,7 +47,7 @@ class Comparison(Result):
     labels: int
     """How many labelled target rows there are."""
     folds: pd.DataFrame
-    """A row for each method and fold: method, repeat, fold, auc, gain, seconds."""
+    """A row for each method and fold: method, repeat, fold, auc or r2, gain, seconds."""
     roc: pd.DataFrame
     details: dict[str, list[dict[str, Any]]] = field(default_factory=dict)
     """By method, what it learned in each fold, in the order of `folds`."""
@@ -52,6 +55,8 @@ class Comparison(Result):
     """With `best_sources`: the share of the folds in which each source was picked."""
     doubts: dict[str, str] = field(default_factory=dict)
     """By method, why its gain need not be the source's doing, such as another classifier."""
+    cause: str = ""
+    """What keeps the intervals wide, where that is a rare class."""
 
     @property
     def summary(self) -> str:
@@ -59,18 +64,20 @@ class Comparison(Result):
             return f"No verdict on {self.headline} yet. {self.shortfall}"
         row = self.table.loc[self.headline]
         if row["verdict"] == "baseline":
-            return f"The target alone reaches an AUC of {row['auc']:.3f} on its held-out rows."
+            key, score = score_of(row)
+            return f"The target alone reaches an {score} of {row[key]:.3f} on its held-out rows."
         text = self.in_words(self.headline)
         # Looking for the best of several needs the corrected p.
         others = self.table.drop(list({self.headline, *self.doubts}))
-        proven = others[(others["p_holm"] < ERROR_RATE) & (others["gain"] > 0)]
+        proven = others[(others["p_holm"] < ERROR_RATE) & (others["verdict"] == "helps")]
         if row["verdict"] != "helps" and len(proven):
             best = proven["gain"].idxmax()
             gain = proven.loc[best, "gain"]
             text += f" But {best} helps ({gain:+.3f}), even allowing for the number of methods."
-        alone = row["verdict"] == "helps" and not (others["verdict"] == "helps").any()
-        if alone and not self.weights.empty:
-            text += " That may not be the source's doing: the blend also gains by averaging models."
+        if harmful := others.index[others["verdict"] == "hurts"].tolist():
+            worst = others.loc[harmful, "gain"].min()
+            verb, figure = ("hurts", "") if len(harmful) == 1 else ("hurt", "down to ")
+            text += f" Beware: {joined(harmful, 4)} {verb} ({figure}{worst:+.3f})."
         return text
 
     @property
@@ -81,7 +88,9 @@ class Comparison(Result):
         return judged and self.headline not in self.doubts
 
     def in_words(self, label: str) -> str:
-        return in_words(label, self.table.loc[label], self.labels, self.doubts.get(label, ""))
+        return in_words(
+            label, self.table.loc[label], self.labels, self.doubts.get(label, ""), self.cause
+        )
 
     @property
     def paper_table(self) -> pd.DataFrame:
@@ -100,7 +109,7 @@ class Comparison(Result):
 @traced
 def compare(
     d: Domains,
-    methods: Methods = ("pooled", "blend"),
+    methods: Methods | None = None,
     classifier: Any = "nb",
     folds: int = 10,
     repeats: int = 10,
@@ -110,6 +119,7 @@ def compare(
     best_sources: int | None = None,
     features: Sequence[str] | None = None,
     sources: Sequence[str] | None = None,
+    placebo: bool = True,
     scheduler: str | None = None,
     resume: str | os.PathLike[str] | None = None,
     progress: ProgressCallback | None = None,
@@ -117,7 +127,11 @@ def compare(
     """Test each method against `target_only` by repeated cross-validation on the target.
 
     `methods` are names, or {label: method}: a name, {"method": name, **options} or an estimator.
-    The blend gives the headline, or without it the first method.
+    By default they are pooled and the blend, or for a number `auto`. The headline is that of
+    `auto`, or else of the blend, or else of the first method.
+
+    A method helps only if it also beats itself on a placebo, the source with its labels shuffled.
+    `placebo=False` saves that second run, and then none is said to help.
 
     `best_sources=k` ranks the sources anew on each fold's training rows, and gives the methods the
     best k. `features` and `sources` are for choices made by looking at all target rows: the methods
@@ -129,7 +143,8 @@ def compare(
     start = time.perf_counter()
     runner = Runner(n_jobs, scheduler, resume)
     problem = d.problem
-    candidates = make_candidates(methods, classifier, seed)
+    methods = ["pooled", default_method(problem)] if methods is None else methods
+    candidates = make_candidates(methods, classifier, seed, problem.outcome.kind)
     splits = plan_splits(problem, folds, repeats, seed)
     columns = None if features is None else problem.feature_indices(features)
     numbers = None if sources is None else _source_numbers(d, sources)
@@ -152,24 +167,37 @@ def compare(
         "best_sources": None if best_sources is None else int(best_sources),
         "features": None if columns is None else problem.feature_names(columns),
         "sources": None if numbers is None else [d.source_names[n] for n in numbers],
-    }
+    } | ({} if placebo else {"placebo": False})
 
-    def result(attempts: Attempts) -> Comparison:
-        trials = collect_trials(list(entrants), splits, len(problem.classes), attempts)
-        remarks = {label: c.doubt_beside(candidates[BASELINE]) for label, c in candidates.items()}
-        picked = features is not None or sources is not None or was_picked(d)
+    headline = _headline(candidates)
+    picked = features is not None or sources is not None or was_picked(d)
+    doubts = {label: c.doubt_beside(candidates[BASELINE]) for label, c in candidates.items()}
+
+    def suspects(trials: Trials) -> list[str]:
+        """The headline's gain is split also where its own model may account for it."""
+        labels = would_help(trials, problem) + [headline] * bool(doubts[headline])
+        sound = (label for label in trials.attempts if candidates[label].uses_source)
+        return [label for label in sound if label in labels and placebo and not picked]
+
+    def result(trials: Trials) -> Comparison:
+        table = verdict_table(trials, problem, doubts, optimistic=picked)
+        # A placebo settles whose the gain is, though not whose a loss is.
+        settled = table["placebo_gain"].notna() & (table["verdict"] != "hurts")
         return Comparison(
-            table=verdict_table(trials, problem.target, remarks, optimistic=picked),
-            headline=_headline(candidates),
+            table=table.assign(note=table["note"].mask(settled, "")),
+            headline=headline,
             labels=len(problem.target),
-            folds=fold_table(trials, problem.target),
-            roc=roc_table(trials, problem.target),
+            cause=rare_class(problem),
+            folds=fold_table(trials, problem),
+            roc=roc_table(trials, problem),
             details={
                 label: [attempt.record["details"] for attempt in found.values()]
                 for label, found in trials.attempts.items()
             },
             source_shares=shares_picked(picks or {}, d.source_names),
-            doubts={label: doubt for label, doubt in remarks.items() if doubt},
+            doubts={
+                label: doubt for label, doubt in doubts.items() if doubt and not settled[label]
+            },
             settings=settings,
             notes=splits.notes + _method_notes(trials),
             finished=trials.finished,
@@ -177,9 +205,11 @@ def compare(
         )
 
     if picks is not None and len(picks) < len(splits.places):  # Stopped while picking.
-        return result([None] * (len(entrants) * len(splits.places)))
-    units = trial_units(material.digest, entrants, splits)
-    return result(runner.run(units, material, "Comparing", progress, result))
+        nothing = [None] * (len(entrants) * len(splits.places))
+        return result(collect_trials(list(entrants), splits, problem.outcome.width, nothing))
+    return run_trials(
+        runner, material, entrants, splits, seed, "Comparing", progress, suspects, result
+    )
 
 
 def quick_methods(d: Domains) -> list[str]:
@@ -201,8 +231,13 @@ def _method_settings(candidates: dict[str, Candidate]) -> list[str] | dict[str, 
 
 
 def _headline(candidates: dict[str, Candidate]) -> str:
-    blends = [label for label, c in candidates.items() if type(c.estimator) is METHODS.get("blend")]
-    return [*blends, *list(candidates)[1:], BASELINE][0]
+    named = [
+        label
+        for name in ("auto", "blend")
+        for label, candidate in candidates.items()
+        if type(candidate.estimator) is METHODS[name]
+    ]
+    return [*named, *list(candidates)[1:], BASELINE][0]
 
 
 def _method_notes(trials: Trials) -> list[str]:

@@ -4,37 +4,17 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
 
 from tfs_core.arrays import Bools, Floats, Ints
+from tfs_core.evaluation.metrics import METRICS, side_metrics
+from tfs_core.evaluation.scoring import Estimate, Score
 from tfs_core.evaluation.splits import groups_per_class
+from tfs_core.problem.class_scores import auc as plain_auc
 
 # Beyond this, the pairs' own noise is about a hundredth of the error: not worth a table of pairs.
 _MOST_ROWS_FOR_PAIRS = 400
-
-
-class Estimate(NamedTuple):
-    value: float
-    error: float
-    freedom: float
-
-
-@dataclass(frozen=True, eq=False)
-class Area:
-    """An AUC, or a difference between two."""
-
-    auc: float
-    components: Floats
-    """How far each row moves it: DeLong's structural components, centred and scaled."""
-    pairs: Floats
-    """How far each pair of groups moves it. Empty for a large target."""
-
-    def __sub__(self, other: Area) -> Area:
-        return Area(
-            self.auc - other.auc, self.components - other.components, self.pairs - other.pairs
-        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,8 +57,12 @@ class OutOfFold:
     from folds with the same class counts. With equal folds this is the plain pooled AUC.
     """
 
+    chance = 0.5
+    widest_gain = 1.0
+    measures: tuple[str, ...] = METRICS
+
     def __init__(self, y: Ints, groups: Ints, folds: Ints, n_classes: int) -> None:
-        self._y, self._groups = y, np.unique(groups, return_inverse=True)[1]
+        self._y, self._folds, self._groups = y, folds, np.unique(groups, return_inverse=True)[1]
         seen = (folds >= 0).any(axis=0)
         self._sizes = groups_per_class(y[seen], groups[seen], n_classes)
         blocks = _blocks_of_equal_counts(y, folds, n_classes)
@@ -87,7 +71,7 @@ class OutOfFold:
         self._by_class = [found for found in contests if found]
 
     @property
-    def can_rank(self) -> bool:
+    def can_score(self) -> bool:
         return bool(self._by_class)
 
     @property
@@ -95,7 +79,7 @@ class OutOfFold:
         """How many separate rows the smallest class has, of those that count."""
         return int(min(self._sizes[self._sizes >= 2], default=1))
 
-    def area(self, scores: Floats) -> Area:
+    def score(self, scores: Floats) -> Score:
         """The one-vs-rest mean over the classes; NaN while nothing can be ranked."""
         n_groups = self._groups.max() + 1 if len(self._y) <= _MOST_ROWS_FOR_PAIRS else 0
         aucs, components, pairs = [], np.zeros(len(self._y)), np.zeros((n_groups, n_groups))
@@ -113,15 +97,15 @@ class OutOfFold:
                     moves = part * np.outer(shares[own], shares[~own]) * (wins - auc)
                     np.add.at(pairs, (groups[own, None], groups[~own]), moves)
         count = len(aucs) or np.nan
-        return Area(float(sum(aucs) / count), components / count, (pairs + pairs.T) / count)
+        return Score(float(sum(aucs) / count), components / count, (pairs + pairs.T) / count)
 
-    def estimate(self, area: Area) -> Estimate:
+    def estimate(self, score: Score) -> Estimate:
         """With DeLong's error, less the noise of single pairs, which it counts from both ends."""
-        error, freedom = self.error_of(area.components)
-        twice = np.square(np.triu(area.pairs, 1)).sum()
+        error, freedom = self.error_of(score.components)
+        twice = np.square(np.triu(score.pairs, 1)).sum()
         one_pair = 1 / (self.rarest * max(1, self._sizes.sum() - self.rarest))
         variance = max(error**2 - twice, error**2 / 2, one_pair**2)
-        return Estimate(area.auc, float(np.sqrt(variance)), freedom)
+        return Estimate(score.value, float(np.sqrt(variance)), freedom)
 
     def error_of(self, components: Floats) -> tuple[float, float]:
         """DeLong's standard error, with components summed by group, and its degrees of freedom."""
@@ -133,6 +117,13 @@ class OutOfFold:
             return 0.0, 1.0
         satterthwaite = by_class.sum() ** 2 / (by_class**2 / (sizes - 1)).sum()
         return variance**0.5, float(min(satterthwaite, self._groups.max()))
+
+    def other_measures(self, scores: Floats) -> dict[str, float]:
+        return side_metrics(self._y, scores, self._folds)
+
+    def of_fold(self, rows: Bools, scores: Floats) -> float:
+        """NaN for a fold of one class."""
+        return plain_auc(self._y[rows], scores)
 
     def roc(self, scores: Floats, false_rates: Floats) -> Floats:
         """True positive rates, averaged over contests and classes as the AUC is."""

@@ -1,4 +1,4 @@
-"""A first look at two domains: what differs, in a few sentences."""
+"""A first look at two domains: whether the source is relevant and what differs."""
 
 import time
 from dataclasses import dataclass
@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
+from tfs_core.borrowing.examination import relevance
 from tfs_core.conformal.offset import describe_offsets
 from tfs_core.conformal.selection import Selection, select_source
 from tfs_core.domains.domains import Domains, check_domains
@@ -23,8 +24,8 @@ _CONFLICT_P = 0.1
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Diagnosis(Result):
     table: pd.DataFrame
-    """A row per line: `topic` (balance, moved, meaning, gaps or conflict), whether a difference was
-    `found`, the `text`, and the `feature` that shows it best, or "" where there is none."""
+    """A row per line: `topic` (relevance, balance, moved, meaning, gaps or conflict), whether
+    something was `found`, the `text`, and the `feature` that shows it best, or else ""."""
 
     @property
     def summary(self) -> str:
@@ -42,12 +43,17 @@ class _Line(NamedTuple):
 def diagnose(
     d: Domains, classifier: Any = "nb", seed: int = 0, *, progress: ProgressCallback | None = None
 ) -> Diagnosis:
-    """Sum up the shift tests and the PASS cut. Whether transfer helps is for `compare` to say."""
+    """Sum up the source's relevance, the shift tests and the PASS cut."""
     check_domains(d, needs_label=False)
     start = time.perf_counter()
     shift = feature_shift(d, seed, progress=progress)
     labelled = d.outcome.has_enough(d.problem.target.y)
-    lines = [_balance(d, shift)] if labelled else []
+    lines, finished = [], shift.finished
+    if d.label is not None and finished:
+        answer = relevance(d, seed, progress=progress)
+        lines.append(_Line("relevance", answer.relation != "unclear", answer.summary))
+        finished = answer.finished
+    lines += [_balance(d, shift)] if labelled else []
     lines.append(_moved(shift))
     link = "classes" if d.classes else "label"
     for topic, kind, what in (
@@ -60,11 +66,11 @@ def diagnose(
     ):
         if names := shift.of_kind(kind):
             lines.append(_Line(topic, True, f"{what} {listing(names, 4)}.", names[0]))
-    if labelled and shift.finished:
+    if labelled and finished:
         lines.append(_conflict(select_source(d, classifier, seed=seed)))
     return Diagnosis(
         settings={"classifier": describe_classifier(classifier), "seed": seed},
-        finished=shift.finished,
+        finished=finished,
         seconds=time.perf_counter() - start,
         table=pd.DataFrame(lines),
     )

@@ -20,6 +20,7 @@ from tfs_core.evaluation.best_sources import FITS_PER_SOURCE
 from tfs_core.evaluation.candidates import make_candidate, make_candidates
 from tfs_core.evaluation.splits import plan_splits
 from tfs_core.learners.registry import LearnerKind, get_learner, learner_kind
+from tfs_core.methods.registry import default_method
 from tfs_core.methods.sizes import source_limit
 from tfs_core.problem.preparation import prepare
 from tfs_core.problem.problem import Problem
@@ -35,6 +36,8 @@ Work = Callable[[ProgressCallback], object]
 
 _TRIAL_TARGET, _TRIAL_SOURCE, _TRIAL_CELLS = 500, (400, 1500), 30_000
 _TRIAL_PAIR_CELLS = 20_000_000
+_WITH_PLACEBOS = 1.5
+"""Some methods, and not others, are run a second time."""
 _PACES: WeakKeyDictionary[Domains, dict[str, Pace]] = WeakKeyDictionary()
 
 
@@ -70,8 +73,17 @@ def _cut(d: Domains, settings: Settings) -> float:
     return growth * _pace(d, work, "cut", classifier).seconds(1)
 
 
+def _relevance(d: Domains, settings: Settings) -> float:
+    """The sources are fitted once, and the target's labels once for each source and for all."""
+    fits = len(d.source_names) + 1.5 if len(d.source_names) > 1 else 1.5
+    each = 0.05 + (min(len(d.problem.target), 2000) / 600) ** 2 / 2
+    rows = min(len(d.source), 20_000)
+    return _one_pass(d, settings) + rows / 1e4 + fits * each * max(2, d.outcome.width) / 2
+
+
 def _diagnosis(d: Domains, settings: Settings) -> float:
-    return 2 * _one_pass(d, settings) + (_cut(d, settings) if len(d.problem.target) else 0)
+    linear = 2 * _one_pass(d, settings) + _relevance(d, settings)
+    return linear + (_cut(d, settings) if len(d.problem.target) else 0)
 
 
 def _wrapper(d: Domains, settings: Settings) -> float:
@@ -144,7 +156,8 @@ def _survey(d: Domains, settings: Settings) -> float:
 
 def fit_seconds(d: Domains, method: Any, classifier: Any, one_source: bool = False) -> float:
     """One fit of a method, with all the sources or an average one. 0 if the method fails."""
-    candidate, whole = make_candidate(method, classifier, 0), d.problem
+    method = default_method(d.problem) if method is None else method
+    candidate, whole = make_candidate(method, classifier, 0, d.outcome.kind), d.problem
     estimator, n_source = candidate.estimator, len(whole.source)
     n_source //= len(d.source_names) if one_source else 1
     limit = source_limit(classifier, getattr(estimator, "many_fits", False), d.outcome.kind)
@@ -166,9 +179,11 @@ def fit_seconds(d: Domains, method: Any, classifier: Any, one_source: bool = Fal
 
 def _comparison(d: Domains, settings: Settings) -> float:
     classifier = settings["classifier"]
-    methods = make_candidates(settings["methods"], classifier, 0).values()
+    named = settings["methods"] or ["pooled", default_method(d.problem)]
+    methods = make_candidates(named, classifier, 0, d.outcome.kind).values()
     folds = _count_folds(d, settings)
     each = sum(fit_seconds(d, method.estimator, classifier) for method in methods)
+    each *= _WITH_PLACEBOS
     if settings.get("best_sources"):
         each += FITS_PER_SOURCE * len(d.source_names) * fit_seconds(d, "pooled", classifier, True)
     return folds * each
@@ -195,6 +210,7 @@ def _label_curve(d: Domains, settings: Settings) -> float:
 
 
 _ESTIMATORS: dict[str, Callable[[Domains, Settings], float]] = {
+    "relevance": _relevance,
     "select_source": _cut,
     "diagnose": _diagnosis,
     "run_wrapper": _wrapper,

@@ -12,16 +12,17 @@ from tfs_core.conformal.selection import select_rows
 from tfs_core.domains.domains import Domains, check_domains
 from tfs_core.errors import check_choice
 from tfs_core.evaluation.candidates import BASELINE, make_candidate
+from tfs_core.evaluation.sentences import score_of
 from tfs_core.evaluation.splits import plan_splits
-from tfs_core.evaluation.tables import verdict_table
-from tfs_core.evaluation.trials import Entrant, Material, collect_trials, trial_units
+from tfs_core.evaluation.tables import PLACEBO_COLUMNS, verdict_table, would_help
+from tfs_core.evaluation.trials import Entrant, Material, Trials, collect_trials, run_trials
 from tfs_core.learners.registry import describe_classifier, get_learner
 from tfs_core.methods.registry import METHODS
 from tfs_core.problem.preparation import prepare
 from tfs_core.progress import ProgressCallback
 from tfs_core.result import Result, traced
 from tfs_core.running.records import Record
-from tfs_core.running.runner import Attempts, Runner
+from tfs_core.running.runner import Runner
 from tfs_core.running.units import Unit
 from tfs_core.shift.joint import joint_test
 
@@ -31,8 +32,8 @@ _TRAITS = ["rows", "mmd2", "shift_p", "share_kept"]
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Ranking(Result):
     table: pd.DataFrame
-    """A row for each source, best first: source, gain, low, high, verdict, auc, p, p_holm, rows,
-    mmd2 and shift_p (the joint test), share_kept (by PASS) and note.
+    """A row for each source, best first: source, gain, low, high, verdict, auc or r2, p, p_holm,
+    rows, mmd2 and shift_p (the joint test), share_kept (by PASS), note, placebo_gain, source_gain.
 
     The intervals hold for all sources at once, so a verdict allows for having looked at many.
     """
@@ -48,9 +49,12 @@ class Ranking(Result):
             return f"No source could be tested: {best['note']}"
         if best["verdict"] == "unfinished":
             return "No ranking yet: the test has not run to its end."
-        gain = f"{best['gain']:+.3f} AUC; 95% interval {best['low']:+.3f} to {best['high']:+.3f}"
+        gain = f"{best['gain']:+.3f} {score_of(best)[1]}; 95% interval {best['low']:+.3f} to "
+        gain += f"{best['high']:+.3f}"
+        if best.get("placebo_gain", 0) > 0:
+            gain += f", of which a placebo also gives {best['placebo_gain']:+.3f}"
         if len(self.table) == 1:
-            says = "may help or hurt" if best["verdict"] == "unclear" else best["verdict"]
+            says = "is not shown to help" if best["verdict"] == "unclear" else best["verdict"]
             return f"The one source, {best['source']}, {says} ({gain})."
         helps, hurts = (
             f"{count or 'none'} clearly {verb if count <= 1 else verb[:-1]}"
@@ -77,7 +81,7 @@ def rank_sources(
     resume: str | os.PathLike[str] | None = None,
     progress: ProgressCallback | None = None,
 ) -> Ranking:
-    """The gain of `method` with each source alone, on shared folds as in `compare`.
+    """The gain of `method` with each source alone, with shared folds and placebos as in `compare`.
 
     The ranking has seen every target row. To test using the best few, give `compare` the
     procedure, `best_sources=k`, and not their names.
@@ -86,9 +90,13 @@ def rank_sources(
     start = time.perf_counter()
     runner = Runner(n_jobs, scheduler, resume)
     check_choice("method", method, [name for name in METHODS if name != BASELINE])
-    baseline, candidate = (make_candidate(name, classifier, seed) for name in (BASELINE, method))
+    problem, outcome = d.problem, d.problem.outcome
+    baseline, candidate = (
+        make_candidate(name, classifier, seed, outcome.kind) for name in (BASELINE, method)
+    )
     splits = plan_splits(d.problem, folds, repeats, seed)
-    notes = splits.notes + candidate.notes_beside(baseline)
+    doubt = candidate.doubt_beside(baseline)
+    notes = splits.notes + [f"Only source_gain is a source's own doing. {doubt}"] * bool(doubt)
     material, numbers = Material.of(d), range(len(d.source_names))
     # By number, as a source may have any name, even the baseline's.
     entrants = {BASELINE: Entrant(baseline)}
@@ -108,24 +116,32 @@ def rank_sources(
         "repeats": int(repeats),
     }
 
-    def result(attempts: Attempts) -> Ranking:
-        described, tried = attempts[: len(numbers)], attempts[len(numbers) :]
-        trials = collect_trials(list(entrants), splits, len(d.classes), tried)
-        tests = verdict_table(trials, d.problem.target, dict.fromkeys(entrants, ""), len(numbers))
+    described = runner.run(descriptions, material, "Describing sources", progress)
+
+    def suspects(trials: Trials) -> list[str]:
+        everyone = [label for label in trials.attempts if label != BASELINE]
+        return everyone if doubt else would_help(trials, problem, len(numbers))
+
+    def result(trials: Trials) -> Ranking:
+        tests = verdict_table(trials, problem, dict.fromkeys(entrants, ""), len(numbers))
         tests = tests.drop(BASELINE).reset_index(drop=True).assign(source=d.source_names)
         traits = pd.DataFrame([o.record if o else {} for o in described], columns=_TRAITS)
-        leading = ["source", "gain", "low", "high", "verdict", "auc", "p", "p_holm"]
-        table = tests.join(traits)[[*leading, *_TRAITS, "note"]]
+        leading = ["source", "gain", "low", "high", "verdict", outcome.score_key, "p", "p_holm"]
+        table = tests.join(traits)[[*leading, *_TRAITS, "note", *PLACEBO_COLUMNS]]
         return Ranking(
             table=table.sort_values("gain", ascending=False, kind="stable", ignore_index=True),
             settings=settings,
             notes=notes + [o.error for o in described if o and o.error],
-            finished=all(attempts),
+            finished=trials.finished,
             seconds=time.perf_counter() - start,
         )
 
-    units = descriptions + trial_units(material.digest, entrants, splits)
-    return result(runner.run(units, material, "Ranking sources", progress, result))
+    if not all(described):
+        nothing = [None] * (len(entrants) * len(splits.places))
+        return result(collect_trials(list(entrants), splits, outcome.width, nothing))
+    return run_trials(
+        runner, material, entrants, splits, seed, "Ranking sources", progress, suspects, result
+    )
 
 
 def _describe(
@@ -135,7 +151,7 @@ def _describe(
     rows = len(problem.source)
     if not rows:
         return {"rows": 0}
-    learner = get_learner(classifier, seed)
+    learner = get_learner(classifier, seed, problem.outcome.kind)
     kept = select_rows(prepare(problem, learner.takes_gaps)[0], learner, seed=seed)
     mmd2, p, _ = joint_test(problem, seed)
     return {"rows": rows, "mmd2": mmd2, "shift_p": p, "share_kept": len(kept) / rows}

@@ -7,12 +7,13 @@ import numpy as np
 from tfs_core.arrays import Bools, Ints
 from tfs_core.errors import InputError, check_count
 from tfs_core.problem.folds import stratified_folds
-from tfs_core.problem.problem import Problem, Rows
+from tfs_core.problem.problem import Problem
 from tfs_core.randomness import stream
 
 # A rare class among several does not push the folds below this: the others would lose too many
 # training rows.
 _FEWEST_FOLDS_FOR_A_RARE_CLASS = 5
+_RARE, _FEWEST_NUMBERS = 10, 6
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,7 +44,44 @@ def plan_splits(problem: Problem, folds: int, repeats: int, seed: int) -> Splits
     check_count("repeats", repeats)
     problem.require_labels("A comparison")
     target = problem.target
-    sizes = groups_per_class(target.y, target.groups, len(problem.classes))
+    strata = problem.outcome.strata(target.y)
+    n_folds, notes = (_class_folds if problem.classes else _number_folds)(problem, folds)
+    dealt = [
+        stratified_folds(strata, target.groups, n_folds, 1, stream(seed, "outer folds", repeat))[0]
+        for repeat in range(repeats)
+    ]
+    return Splits(np.stack(dealt), notes)
+
+
+def rare_class(problem: Problem) -> str:
+    """A sentence, if one class has so few rows that they, not the labels in all, limit a test."""
+    target = problem.target
+    sizes = (
+        groups_per_class(target.y, target.groups, len(problem.classes)) if problem.classes else []
+    )
+    counted = [(int(size), label) for label, size in enumerate(sizes) if size >= 2]
+    if not counted or min(counted)[0] >= min(_RARE, len(target) / len(counted) / 2):
+        return ""
+    size, label = min(counted)
+    return (
+        f"The cause is the class {problem.classes[label]}, which has only {size} separate labelled "
+        "rows: label more of those."
+    )
+
+
+def _number_folds(problem: Problem, folds: int) -> tuple[int, list[str]]:
+    separate = len(np.unique(problem.target.groups))
+    if separate < _FEWEST_NUMBERS:
+        raise InputError(
+            f"A comparison needs at least {_FEWEST_NUMBERS} separate target rows (copies, and rows "
+            "of one group, count as one): label more."
+        )
+    note = f"{separate} folds in place of {folds}, as there are only so many separate target rows."
+    return min(folds, separate), [note] * (separate < folds)
+
+
+def _class_folds(problem: Problem, folds: int) -> tuple[int, list[str]]:
+    sizes = groups_per_class(problem.target.y, problem.target.groups, len(problem.classes))
     second_largest = int(np.sort(sizes)[-2])
     if second_largest < 2:
         raise InputError(
@@ -62,10 +100,4 @@ def plan_splits(problem: Problem, folds: int, repeats: int, seed: int) -> Splits
             f"{n_folds} folds in place of {folds}, as a class has only {smallest} separate "
             "target rows."
         )
-    dealt = [_deal(target, n_folds, seed, repeat) for repeat in range(repeats)]
-    return Splits(np.stack(dealt), notes)
-
-
-def _deal(target: Rows, n_folds: int, seed: int, repeat: int) -> Ints:
-    rng = stream(seed, "outer folds", repeat)
-    return stratified_folds(target.y, target.groups, n_folds, 1, rng)[0]
+    return n_folds, notes

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import hashlib
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
 from functools import partial
+from typing import TypeVar
 
 import joblib
 import numpy as np
@@ -17,10 +18,12 @@ from tfs_core.evaluation.splits import Splits
 from tfs_core.problem.encoding import Encoding
 from tfs_core.problem.problem import Problem
 from tfs_core.progress import ProgressCallback
+from tfs_core.randomness import stream
 from tfs_core.running.records import Record
-from tfs_core.running.runner import Attempts
+from tfs_core.running.runner import Attempts, Runner
 from tfs_core.running.units import Attempt, Unit
 
+Answer = TypeVar("Answer")
 Place = tuple[int, int]
 """A repeat and a fold."""
 
@@ -49,6 +52,8 @@ class Entrant:
     sources: list[int] | None = None
     sources_by_place: dict[Place, list[int]] | None = None
     """Takes the place of `sources` where they are picked anew in every fold."""
+    placebo_seed: int | None = None
+    """If set, each source's labels are shuffled, anew in every repeat."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,15 +64,21 @@ class Trials:
     errors: dict[str, str]
     folds: Ints
     """As `Splits.folds`, with -1 where a fold does not count."""
-    n_classes: int
+    width: int
     finished: bool
+    placebos: Trials | None = None
+    """The same folds with the source's labels shuffled, for the methods that needed it."""
 
     def scores(self, label: str) -> Floats:
-        """(repeats, rows, classes), NaN where not tested."""
-        scores = np.full((*self.folds.shape, self.n_classes), np.nan)
+        """(repeats, rows, width), NaN where not tested."""
+        scores = np.full((*self.folds.shape, self.width), np.nan)
         for (repeat, fold), attempt in self.attempts[label].items():
             scores[repeat, self.folds[repeat] == fold] = attempt.record["scores"]
         return scores
+
+    def placebo_scores(self, label: str) -> Floats | None:
+        ran = self.finished and self.placebos is not None and label in self.placebos.attempts
+        return self.placebos.scores(label) if ran and self.placebos else None
 
 
 def trial_units(digest: str, entrants: Mapping[str, Entrant], splits: Splits) -> list[Unit]:
@@ -84,16 +95,56 @@ def trial_units(digest: str, entrants: Mapping[str, Entrant], splits: Splits) ->
                 entrant.sources_by_place[place] if entrant.sources_by_place else entrant.sources
             )
             key = ["fold", digest, entrant.candidate.identity, entrant.features, sources, rows]
-            work = partial(_try_fold, entrant.candidate, entrant.features, sources, held_out)
+            shuffle = None if entrant.placebo_seed is None else (entrant.placebo_seed, place[0])
+            key += [] if shuffle is None else ["placebo", *shuffle]
+            work = partial(
+                _try_fold, entrant.candidate, entrant.features, sources, shuffle, held_out
+            )
             units.append(Unit(key, work))
     return units
+
+
+def run_trials(
+    runner: Runner,
+    material: Material,
+    entrants: Mapping[str, Entrant],
+    splits: Splits,
+    seed: int,
+    stage: str,
+    progress: ProgressCallback | None,
+    suspects: Callable[[Trials], list[str]],
+    result: Callable[[Trials], Answer],
+) -> Answer:
+    """Try every entrant on every fold, and then those that `suspects` names on a placebo."""
+    width = material.problem.outcome.width
+
+    def run(tried: Mapping[str, Entrant], stage: str, merge: Callable[[Trials], Trials]) -> Trials:
+        def collect(attempts: Attempts) -> Trials:
+            return merge(collect_trials(list(tried), splits, width, attempts))
+
+        def snapshot(attempts: Attempts) -> Answer:
+            return result(replace(collect(attempts), finished=False))
+
+        units = trial_units(material.digest, tried, splits)
+        return collect(runner.run(units, material, stage, progress, snapshot))
+
+    trials = run(entrants, stage, lambda found: found)
+    if not (labels := suspects(trials) if trials.finished else []):
+        return result(trials)
+    return result(
+        run(
+            {label: replace(entrants[label], placebo_seed=int(seed)) for label in labels},
+            "Trying a placebo",
+            lambda found: replace(trials, placebos=found, finished=found.finished),
+        )
+    )
 
 
 def rows_digest(rows: Bools) -> str:
     return hashlib.sha256(rows.tobytes()).hexdigest()
 
 
-def collect_trials(labels: list[str], splits: Splits, n_classes: int, attempts: Attempts) -> Trials:
+def collect_trials(labels: list[str], splits: Splits, width: int, attempts: Attempts) -> Trials:
     """`attempts` are those of `trial_units`."""
     places = splits.places
     done = {
@@ -110,18 +161,21 @@ def collect_trials(labels: list[str], splits: Splits, n_classes: int, attempts: 
     for repeat, fold in common:
         folds[repeat, splits.held_out(repeat, fold)] = fold
     counted = {label: {place: found[place] for place in common} for label, found in done.items()}
-    return Trials(counted, errors, folds, n_classes, finished=all(attempts))
+    return Trials(counted, errors, folds, width, finished=all(attempts))
 
 
 def _try_fold(
     candidate: Candidate,
     features: list[int] | None,
     sources: list[int] | None,
+    shuffle: tuple[int, int] | None,
     held_out: Bools,
     material: Material,
     progress: ProgressCallback | None,
 ) -> Record:
     problem = material.problem
+    if shuffle is not None:
+        problem = problem.with_placebo(stream(shuffle[0], "placebo", shuffle[1]))
     if sources is not None:
         problem = problem.with_sources(sources)
     if features is not None:

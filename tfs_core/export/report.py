@@ -16,6 +16,7 @@ from tfs_core.borrowing.answer import Relevance
 from tfs_core.conformal.selection import Selection
 from tfs_core.domains.domains import Domains
 from tfs_core.evaluation.comparison import Comparison
+from tfs_core.evaluation.diagnosis import Diagnosis
 from tfs_core.export.kinds import checked_results, distinct_results, kind_of, stated
 from tfs_core.export.report_tables import TextTable, report_tables
 from tfs_core.papers.stored import current_versions
@@ -73,6 +74,7 @@ def make_report(d: Domains, results: Result | Mapping[str, Result], *, rows: boo
     return environment.from_string(template).render(
         d=d,
         answers=[result for result in chosen if isinstance(result, Relevance)],
+        first_looks=[line for result in chosen for line in _relevance_lines(result)],
         comparisons=[result for result in chosen if isinstance(result, Comparison)],
         sections=[_section(d, result, rows) for result in chosen],
         data_figures=_as_json(domains.figures(d)),
@@ -82,6 +84,11 @@ def make_report(d: Domains, results: Result | Mapping[str, Result], *, rows: boo
         today=datetime.date.today().isoformat(),
         plotly=get_plotlyjs(),
     )
+
+
+def _relevance_lines(result: Result) -> list[str]:
+    table = result.table if isinstance(result, Diagnosis) else None
+    return [] if table is None else table.loc[table["topic"] == "relevance", "text"].tolist()
 
 
 def _section(d: Domains, result: Result, rows: bool) -> _Section:

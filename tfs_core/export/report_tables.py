@@ -11,6 +11,7 @@ from tfs_core.conformal.wrapper import WrapperResult
 from tfs_core.domains.domains import Domains
 from tfs_core.evaluation.comparison import Comparison
 from tfs_core.evaluation.label_curve import LabelCurve
+from tfs_core.evaluation.metrics import METRICS
 from tfs_core.evaluation.sources import Ranking
 from tfs_core.evaluation.titles import method_title
 from tfs_core.export.tables import result_tables
@@ -23,14 +24,16 @@ from tfs_core.swarm.survey import SwarmSurvey
 
 MOST_LINES, MOST_SINGLE_ROWS, MOST_COLUMNS = 30, 500, 40
 
-_GAIN = ["auc", "gain", "low", "high"]
+_GAIN = ["auc", "r2", "gain", "low", "high"]
 _HEADINGS = {
     **{"auc": "AUC", "low": "95% from", "high": "to", "p": "p", "q": "q", "p_holm": "p (Holm)"},
     **{"balanced_accuracy": "Bal. accuracy", "average_precision": "Avg. precision"},
-    **{"mmd2": "MMD²", "knn": "1-NN", "svm": "SVM", "nb": "NB", "target_only": "Target-only AUC"},
+    **{"mmd2": "MMD²", "knn": "1-NN", "svm": "SVM", "nb": "NB", "target_only": "Target only"},
     **{"knn_r2": "R² of 5-NN", "linear_r2": "R² of ridge"},
     **{"worth_low": "Worth labels from", "worth_high": "up to", "r2": "R²", "rmse": "RMSE"},
     "n_features": "Features",
+    "source_gain": "Source's part",
+    "mae": "MAE",
 }
 
 
@@ -69,10 +72,14 @@ def _summary(result: Result) -> pd.DataFrame | None:
             worth = result.table[["worth_low", "worth_high"]].astype("Int64")
             return result.table[told].join(worth)
         case Comparison():
-            others = ["balanced_accuracy", "average_precision", "brier", "note"]
-            return result.table.rename(index=method_title)[["verdict", *_GAIN, "p_holm", *others]]
+            table = result.table.rename(index=method_title)
+            shown = ["verdict", *_GAIN, "source_gain", "p_holm", *METRICS, "rmse", "mae", "note"]
+            return table.filter(shown).dropna(axis=1, how="all")
         case Ranking():
-            return result.table[["source", "verdict", *_GAIN, "rows", "share_kept", "note"]]
+            shown = ["source", "verdict", *_GAIN, "source_gain", "rows", "share_kept", "note"]
+            return result.table.filter(shown).dropna(axis=1, how="all")
+        case LabelCurve():
+            return result.table.drop(columns=["source_low", "source_high"], errors="ignore")
         case Shift():
             ranked = result.table.sort_values(["q", "mmd2"], ascending=[True, False])
             return ranked[["feature", "mmd2", "p", "q", "shift"]]
@@ -82,7 +89,7 @@ def _summary(result: Result) -> pd.DataFrame | None:
             return result.at_threshold(threshold).rename_axis(f"at a threshold of {threshold:g}")
         case SwarmEvaluation(outcome="number"):
             return result.table.rename(columns={"knn": "knn_r2", "linear": "linear_r2"})
-        case LabelCurve() | SwarmEvaluation() | SwarmSurvey():
+        case SwarmEvaluation() | SwarmSurvey():
             return result.table.drop(columns="features", errors="ignore")
         case Reproduction():
             return result.beside_published

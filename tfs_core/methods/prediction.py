@@ -165,7 +165,8 @@ def predict(
     """Predict the target's unlabelled rows, or those of the later table `rows`.
 
     The method, with its `options`, is fitted to all labelled rows and again in each of ten folds.
-    The folds' scores calibrate its probabilities to the target, whatever the source's balance.
+    The folds' scores calibrate its probabilities to the target, whatever the source's balance;
+    those of `auto` need none, and so are the fitted model's own.
     The likeliest class is predicted; with a `threshold`, `d.positive` from that probability up.
     """
     check_domains(d)
@@ -187,7 +188,9 @@ def predict(
     probabilities = model.predict_encoded(X)
     scores = _out_of_fold(model, problem, folds, progress) if model.finished_ else None
     out_of_fold = np.empty((0 if scores is None else len(target), len(problem.classes)))
-    if scores is not None:
+    if scores is not None and model.is_calibrated:
+        out_of_fold = scores
+    elif scores is not None:
         probabilities = Calibration.of(scores, target.y).apply(probabilities)
         for held_out in (folds == fold for fold in np.unique(folds)):
             calibration = Calibration.of(scores[~held_out], target.y[~held_out])

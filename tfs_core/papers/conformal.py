@@ -96,6 +96,7 @@ def reproduce_conformal(
         comparison = compare(
             *(setup.domains, setup.methods, setup.classifier, folds, repeats, seed, n_jobs),
             features=setup.features,
+            placebo=False,
             scheduler=scheduler,
             resume=resume,
             progress=_renamed(progress, f"{task}, {classifier} ({done + 1} of {len(blocks)})"),

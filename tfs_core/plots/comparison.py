@@ -9,9 +9,10 @@ import plotly.graph_objects as go
 from tfs_core.evaluation.candidates import BASELINE
 from tfs_core.evaluation.comparison import Comparison
 from tfs_core.evaluation.label_curve import LabelCurve
+from tfs_core.evaluation.sentences import score_of
 from tfs_core.evaluation.titles import method_title
 from tfs_core.plots import theme
-from tfs_core.plots.intervals import GAIN_TITLE, gain_intervals, row_figure
+from tfs_core.plots.intervals import gain_intervals, row_figure
 
 _DASHES = ("solid", "6px,2px", "8px,2px,2px,2px", "3px,2px")
 _MOST_CURVES = 6
@@ -21,8 +22,8 @@ _MOST_SHARES = 15
 def figures(result: Comparison | LabelCurve) -> dict[str, go.Figure]:
     """For a report."""
     if isinstance(result, LabelCurve):
-        return {"Gain by labels": gain_by_size(result), "AUC by labels": auc_by_size(result)}
-    drawn = {"ROC": roc(result)}
+        return {"Gain by labels": gain_by_size(result), "Score by labels": score_by_size(result)}
+    drawn = {} if result.roc.empty else {"ROC": roc(result)}
     if len(result.table) > 1:
         drawn = {"Gain over target-only": gains(result), "Fold by fold": folds(result)} | drawn
     if not result.weights.empty:
@@ -42,7 +43,9 @@ def gains(result: Comparison) -> go.Figure:
 def folds(result: Comparison) -> go.Figure:
     """Each fold's own gain. Equal ones are spread out so that all can be seen."""
     methods = [label for label in _methods(result) if label in set(result.folds["method"])]
-    figure = row_figure(_names(methods), "Gain in AUC in one fold", row_height=52)
+    figure = row_figure(
+        _names(methods), f"Gain in {score_of(result.table)[1]} in one fold", row_height=52
+    )
     figure.add_vline(0, line={"color": theme.TARGET, "width": 1.5})
     for place, label in enumerate(methods):
         own = result.folds[result.folds["method"] == label].dropna(subset="gain")
@@ -136,8 +139,9 @@ def sources_picked(result: Comparison) -> go.Figure:
 
 
 def gain_by_size(curve: LabelCurve) -> go.Figure:
-    table = curve.table
-    figure = _size_figure(table, GAIN_TITLE)
+    """The source's own part."""
+    table = curve.credited
+    figure = _size_figure(table, f"Gain in {score_of(curve.table)[1]} from the source")
     figure.add_hline(0, line={"color": theme.TARGET, "width": 1.5})
     figure.add_scatter(
         name="95% interval",
@@ -161,12 +165,16 @@ def gain_by_size(curve: LabelCurve) -> go.Figure:
     return figure
 
 
-def auc_by_size(curve: LabelCurve) -> go.Figure:
-    figure = _size_figure(curve.table, "AUC on the other target rows")
+def score_by_size(curve: LabelCurve) -> go.Figure:
+    key, score = score_of(curve.table)
+    figure = _size_figure(curve.table, f"{score} on the other target rows")
     for column, name, colour, symbol, dash in (
-        ("auc", "With the source", theme.ACCENT, "circle", "solid"),
+        (key, "With the source", theme.ACCENT, "circle", "solid"),
         ("target_only", "Target only", theme.TARGET, theme.SYMBOLS["target"], "dot"),
+        ("placebo", "With a placebo", theme.NEUTRAL, "x", "dash"),
     ):
+        if column not in curve.table or curve.table[column].isna().all():
+            continue
         figure.add_scatter(
             name=name,
             x=curve.table["labels"],

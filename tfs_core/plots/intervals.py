@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
+from tfs_core.evaluation.sentences import score_of
 from tfs_core.plots import theme
 
-GAIN_TITLE = "Gain in AUC over target-only"
 _NARROWEST = 0.02
 
 
@@ -31,10 +31,14 @@ def row_figure(
     )
 
 
+def gain_title(table: pd.DataFrame) -> str:
+    return f"Gain in {score_of(table)[1]} over target-only"
+
+
 def gain_intervals(table: pd.DataFrame, names: Sequence[str], row_height: int = 38) -> go.Figure:
     """Each row's gain, low, high and verdict. A mark's `customdata` is the number of its row."""
     table = table.reset_index(drop=True)
-    figure = row_figure(names, GAIN_TITLE, row_height, margin_t=24)
+    figure = row_figure(names, gain_title(table), row_height, margin_t=24)
     figure.add_vline(0, line={"color": theme.TARGET, "width": 1.5})
     figure.add_annotation(
         x=0,
@@ -72,10 +76,44 @@ def gain_intervals(table: pd.DataFrame, names: Sequence[str], row_height: int = 
             text=spans,
             hovertemplate="%{x:+.3f}%{text}",
         )
+    own = _placebo_marks(figure, table)
     _verdict_column(figure, table)
-    ends = np.append(table[["gain", "low", "high"]].to_numpy(float), [-_NARROWEST, _NARROWEST])
+    ends = np.r_[
+        table[["gain", "low", "high"]].to_numpy(float).ravel(), own, -_NARROWEST, _NARROWEST
+    ]
     low, high = np.nanmin(ends), np.nanmax(ends)
     return figure.update_xaxes(range=[low - (high - low) / 20, high + (high - low) / 20])
+
+
+def _placebo_marks(figure: go.Figure, table: pd.DataFrame) -> pd.Series:
+    """Where a method gains without the source's labels too, a bar parts the two gains."""
+    own = table.reindex(columns=["placebo_gain"])["placebo_gain"].astype(float)
+    own = own[own > 0]
+    left = table.loc[own.index, "gain"] - own
+    for name, start, length, colour in (
+        ("Also with a placebo", 0 * own, own, theme.NEUTRAL),
+        ("The source's part", own, left.clip(lower=0), theme.SOURCE),
+    ):
+        figure.add_bar(
+            name=name,
+            base=start,
+            x=length,
+            y=own.index,
+            orientation="h",
+            width=0.5,
+            marker_color=theme.translucent(colour, 0.4),
+            customdata=own.index.tolist(),
+            text=[f"{part:+.3f}" for part in length],
+            textposition="none",
+            hovertemplate="%{text}",
+        )
+    figure.update_layout(barmode="overlay")
+    if len(own):
+        legend = {"x": 1, "xanchor": "right", "y": 1, "yref": "container", "yanchor": "top"}
+        figure.update_traces(showlegend=False, selector={"type": "scatter"})
+        figure.update_layout(showlegend=True, legend=legend, margin_t=52)
+        figure.update_layout(height=figure.layout.height + 28)
+    return own
 
 
 def _verdict_column(figure: go.Figure, table: pd.DataFrame) -> None:

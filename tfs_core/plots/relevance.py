@@ -63,7 +63,7 @@ def sources(result: Relevance) -> go.Figure:
     """Best first. A mark's `customdata` is its row of the table."""
     table = result.table.head(MOST_SOURCES)
     cut = f" (the best {len(table)} of {len(result.table):,})" * (len(table) < len(result.table))
-    names = [theme.escape(name, 20) for name in table.index]
+    names = theme.labels(table.index, 20)
     figure = row_figure(names, _AGREEMENT + cut, 38 if len(table) <= 8 else 22, showlegend=True)
     nothing = np.full(len(result.placebo), np.nan)
     chance = np.array([result.placebos.get(name, nothing)[_CHANCE] for name in table.index])
@@ -111,7 +111,7 @@ def scores(result: Relevance) -> go.Figure:
     heights, figure = rows["label"], theme.figure(title, "The target's label", 300)
     if result.scored_class:
         codes, classes = pd.factorize(rows["label"], sort=True)
-        figure = row_figure([theme.escape(name, 20) for name in classes], title)
+        figure = row_figure(theme.labels(classes, 20), title)
         figure.update_layout(
             height=max(300, figure.layout.height), yaxis_title="The target's label"
         )
@@ -133,7 +133,7 @@ def effects(result: Relevance) -> go.Figure:
     table = table.sort_values("differs", ascending=False, kind="stable").head(MOST_FEATURES)
     title = "Correlation with the label"
     title += f" ({len(table)} of {len(result.features):,})" * (len(table) < len(result.features))
-    names, places = [theme.escape(name, 20) for name in table.index], list(range(len(table)))
+    names, places = theme.labels(table.index, 20), list(range(len(table)))
     figure = row_figure(names, title, 26, showlegend=True)
     figure.add_vline(0, line={"color": theme.NEUTRAL, "width": 1})
     interval = {

@@ -7,7 +7,7 @@ import plotly.graph_objects as go
 
 from tfs_core.evaluation.sources import Ranking
 from tfs_core.plots import theme
-from tfs_core.plots.intervals import gain_intervals, row_figure
+from tfs_core.plots.intervals import gain_intervals, gain_title, row_figure
 
 MOST_SOURCES = 40
 _LONGEST_NAME = 20
@@ -23,7 +23,7 @@ def gains(ranking: Ranking) -> go.Figure:
     table = ranking.table.head(MOST_SOURCES)
     figure = gain_intervals(table, _names(table), _row_height(table))
     if len(table) < len(ranking.table):
-        title = f"Gain in AUC (the best {len(table)} of {len(ranking.table):,} sources)"
+        title = f"{gain_title(table)} (the best {len(table)} of {len(ranking.table):,} sources)"
         figure.update_xaxes(title_text=title)
     return figure
 

@@ -158,6 +158,12 @@ class BothDomains:
         target = some(self.target, n_target, "target sample")
         return replace(self, target=target, source=some(self.source, n_source, "source sample"))
 
+    def with_placebo(self, rng: np.random.Generator) -> Self:
+        """Each source's labels shuffled: it keeps its rows and balance, and teaches nothing."""
+        numbers, y = self.source_numbers, self.source.y.copy()
+        y[np.argsort(numbers, kind="stable")] = y[np.lexsort([rng.random(len(y)), numbers])]
+        return replace(self, source=replace(self.source, y=y))
+
     def without_source(self) -> Self:
         return self.with_source(np.arange(0))
 

@@ -1,0 +1,120 @@
+"""The figures, pictures and tables behind the answer."""
+
+import streamlit as st
+from streamlit.column_config import NumberColumn
+
+from pages.server.cache import cached
+from pages.server.runs import Run
+from pages.ui import controls, source_choice, widgets
+from pages.ui.analysis import analysis
+from pages.ui.data import Current
+from pages.ui.glossary import HELP
+from pages.ui.text import plain
+from tfs_core.borrowing import Relevance
+from tfs_core.evaluation import LabelCurve, gain_by_labels
+from tfs_core.plots import comparison
+from tfs_core.plots import relevance as plots
+
+_CURVE_DRAWS = 5
+_INTERVAL = {
+    "low": NumberColumn("95% from", format="%.2f"),
+    "high": NumberColumn("to", format="%.2f"),
+}
+
+
+def figures(result: Relevance) -> None:
+    row = result.together
+    gain = f"{row['gain']:+.3f} {result.score_name}"
+    with st.container(horizontal=True):
+        for label, value, detail, term in (
+            ("Relation", result.relation, f"relatedness {row['relatedness']:.2f}", "relatedness"),
+            ("Borrowing", result.verdict, gain, "borrowing"),
+            ("Worth in target labels", result.worth_in_words, "a rough range", "labels_worth"),
+        ):
+            st.metric(
+                label, value.capitalize(), delta_description=detail, help=HELP[term], border=True
+            )
+
+
+def sources(result: Relevance) -> None:
+    widgets.section(
+        "Which sources?",
+        "A related source lies well to the right of its own placebos. The words allow for having "
+        "tested many.",
+    )
+    widgets.chart(cached(plots.sources, result), source_choice.CHART, select=["points"])
+
+
+def placebo(result: Relevance) -> None:
+    left, right = st.columns(2, gap="medium")
+    with left:
+        widgets.section("Would a placebo do as well?", help=HELP["placebo"])
+        widgets.chart(cached(plots.placebo, result), "relevance_placebo")
+        st.caption(
+            "Each dot stands for a hundredth of the tries with shuffled labels. A source inside "
+            "the heap has shown nothing."
+        )
+    with right:
+        widgets.section("What the source makes of your rows")
+        widgets.chart(cached(plots.scores, result), "relevance_scores")
+        st.caption("A model of the source alone scores each labelled target row.")
+
+
+def effects_and_curve(now: Current, run: Run[Relevance]) -> None:
+    left, right = st.columns(2, gap="medium")
+    with left:
+        widgets.section("Which effects carry over?")
+        widgets.chart(cached(plots.effects, run.result), "relevance_effects")
+        st.caption("An effect differs only if the labels can tell it from the source's.")
+    with right:
+        widgets.section("With the source, and without")
+        if not run.stale:
+            with widgets.guard():
+                _curve(now)
+
+
+def _curve(now: Current) -> None:
+    def draw(curve: LabelCurve, key: str = "relevance_curve_live") -> None:
+        if not curve.table.empty:
+            widgets.chart(comparison.score_by_size(curve), key)
+
+    settings = {"method": "auto", "seed": now.seed, "draws": _CURVE_DRAWS}
+    run = analysis("auto_curve", gain_by_labels, now.domains, settings, label="curve", live=draw)
+    if run is not None:
+        draw(run.result, "relevance_curve")
+        st.caption(plain(run.result.summary))
+
+
+def tables(result: Relevance) -> None:
+    widgets.section("All figures")
+    if (
+        controls.choice(
+            "Table", "table", {"sources": "Sources", "features": "Features"}, style="tabs"
+        )
+        == "sources"
+    ):
+        frame, key = result.table.reset_index(), "relevance"
+        columns = {
+            "source": "Source",
+            "relation": "Relation",
+            "relatedness": NumberColumn("Relatedness", format="%.2f", help=HELP["relatedness"]),
+            **_INTERVAL,
+            "q": NumberColumn("q", format="%.3f", help=HELP["q"]),
+            "verdict": "Borrowing",
+            "gain": NumberColumn(f"Gain in {result.score_name}", format="%+.3f"),
+            "worth_low": NumberColumn("Labels from", format="%d", help=HELP["labels_worth"]),
+            "worth_high": NumberColumn("to", format="%d"),
+            "rows": "Rows",
+        }
+    else:
+        frame, key = result.features.reset_index(), "effects"
+        columns = {
+            "feature": "Feature",
+            "effect": "Effect",
+            "contrast": "Positive means",
+            "source": NumberColumn("In the source", format="%+.2f"),
+            "target": NumberColumn("In the target", format="%+.2f"),
+            **_INTERVAL,
+            "q": NumberColumn("q of the difference", format="%.3f", help=HELP["q"]),
+        }
+    widgets.table(frame, key, result, column_config=columns, column_order=list(columns))

@@ -1,0 +1,74 @@
+import pytest
+
+from tests.pages.harness import open_page, settle, turn_to, words, workspace_of
+from tfs_core import Domains, make_planted
+
+
+@pytest.fixture(autouse=True)
+def short_curve(monkeypatch):
+    monkeypatch.setattr("pages.relevance_parts.views._CURVE_DRAWS", 2)
+
+
+@pytest.fixture(scope="module")
+def domains():
+    sources = {
+        "*flipped*": make_planted(200, seed=1, flipped_labels=1.0)[0].source,
+        "<b>same</b>": make_planted(200, seed=2)[0].source,
+        "shuffled": make_planted(100, seed=3, shuffled_labels=1.0)[0].source,
+    }
+    return Domains(sources, make_planted(n_target=60)[0].target, "y")
+
+
+def on_compare(app, **query):
+    """The same visitor's Compare page."""
+    other = open_page("compare", workspace_of(app).own, methods="pooled", folds=3, **query)
+    workspace_of(other).stash.update(workspace_of(app).stash)
+    return settle(other.run())
+
+
+def test_picked_sources_get_no_verdict_until_the_picking_is_tested_too(domains):
+    app = open_page("relevance", domains)
+    assert "Use <b>same</b>; *flipped* is opposite" in words(app)
+    settle(app.button("ranking_use").click().run())
+    assert workspace_of(app).own.source_names == ["<b>same</b>"]
+
+    compared = on_compare(app)
+    runs = workspace_of(compared).runs
+    assert runs["comparison"].result.table.loc["pooled", "verdict"] == "optimistic"
+    settle(compared.button("ranking_test").click().run())
+    assert workspace_of(compared).own is domains
+    assert runs["comparison"].result.settings["best_sources"] == 1
+    assert runs["comparison"].result.table.loc["pooled", "verdict"] != "optimistic"
+    assert "Which sources were picked" in words(compared)
+
+
+def test_picking_among_a_samples_sources_loses_no_own_data(domains):
+    app = open_page("relevance", domains, task="penguins")
+    settle(app.multiselect("ranking_choice").set_value(["Gentoo"]).run())
+    settle(app.button("ranking_use").click().run())
+    assert workspace_of(app).own.source_names == ["Gentoo"]
+    settle(app.button("ranking_all").click().run())
+    assert workspace_of(app).own is domains
+    assert app.selectbox("task").value == "penguins"
+
+
+def test_without_labels_it_says_why_it_cannot_tell(domains):
+    app = open_page("relevance", domains.replace(target=domains.target.drop(columns="y")))
+    assert "unclear, as the target has no labelled rows" in words(app)
+
+
+def test_one_source_gets_every_picture_and_its_answer_leads_the_overview():
+    app = open_page("relevance", task="useless_source")
+    charts = [chart.proto.id.split("-", 2)[-1] for chart in app.get("plotly_chart")]
+    assert charts == [f"relevance_{name}" for name in ("placebo", "scores", "effects", "curve")]
+    assert [metric.value for metric in app.metric] == ["Unrelated", "Unclear", "None"]
+    summary = workspace_of(app).runs["relevance"].result.summary
+    overview = words(turn_to(app, "domains"))
+    assert overview.index(summary) < overview.index("The class balance")
+
+
+def test_a_choice_of_sources_lapses_with_its_ranking(domains):
+    app = open_page("relevance", domains)
+    settle(app.multiselect("ranking_choice").set_value(["shuffled"]).run())
+    workspace_of(app).own = domains.replace(target=domains.target.assign(y=1 - domains.target["y"]))
+    assert settle(app.run()).multiselect("ranking_choice").value == ["*flipped*"]
