@@ -24,6 +24,12 @@ every_method = pytest.mark.parametrize("name", METHODS)
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning", "ignore::UserWarning")
 
 
+@pytest.fixture(autouse=True)
+def few_trees(monkeypatch):
+    """A search fits hundreds of forests, and the contract does not depend on their size."""
+    monkeypatch.setattr("tfs_core.learners.forest.TREES", 10)
+
+
 def assert_probabilities(scores, shape):
     assert scores.shape == shape
     assert (scores >= 0).all()
