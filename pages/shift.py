@@ -12,13 +12,34 @@ from pages.ui.data import current, truth_of
 from pages.ui.glossary import HELP
 from pages.ui.picking import just_picked
 from pages.ui.recovery import recovery
+from pages.ui.text import plain
+from tfs_core.export import csv_bytes
 from tfs_core.plots import shift as plots
-from tfs_core.shift import NO_SHIFT, feature_shift
-from tfs_core.wording import listing
+from tfs_core.shift import NO_SHIFT, feature_shift, project
+from tfs_core.wording import counted, listing
 
+SIZE = (
+    "How far the source's values must move to become the target's, in standard deviations (the "
+    "Wasserstein distance). It sees place, spread and shape. Below 0.1 it is negligible, however "
+    "small its p."
+)
+RELIANCE = (
+    "How much the predictions of a model of the source move with a feature, from 0 to 1. It needs "
+    "no target label. A shift in a feature that the model ignores cannot mislead it."
+)
+RELATIVES = (
+    "A target row has no relatives if it lies far from every source row, or where hardly any do. "
+    "A model of the source can only guess there."
+)
 COLUMNS: dict[str, Any] = {
     "feature": "Feature",
+    "size": NumberColumn("Size", format="%.2f", help=SIZE),
+    "magnitude": "In a word",
+    "direction": "The target is",
+    "change": "What changed",
+    "reliance": NumberColumn("Reliance", format="%.2f", help=RELIANCE),
     "shift": "Shift",
+    "class_size": NumberColumn("Size in a class", format="%.2f"),
     "mmd2": NumberColumn("MMD²", format="%.3f", help=HELP["mmd"]),
     "p": NumberColumn("p", format="%.3g"),
     "q": NumberColumn("q", format="%.3g", help=HELP["q"]),
@@ -32,7 +53,8 @@ COLUMNS: dict[str, Any] = {
 
 answer = widgets.title("Where do they differ?")
 now = current()
-run = analysis("shift", feature_shift, now.domains, {"seed": now.seed}, label="test")
+settings = {"seed": now.seed, "classifier": now.classifier}
+run = analysis("shift", feature_shift, now.domains, settings, label="test")
 if run is None:
     st.stop()
 shift, domains = run.result, run.domains
@@ -40,20 +62,24 @@ answer(shift.summary)
 
 truth = truth_of(domains)
 planted = sorted({*truth.shifted, *truth.mirrored}) if truth else []
-ranked = cached(plots.by_size, shift)
+ranked = shift.ranked
 if clicked := just_picked("shift_bars"):
     address.put("feature", shift.table["feature"][clicked[0]])
 left, right = st.columns(2, gap="medium")
 with left:
-    widgets.chart(cached(plots.mmd_bars, shift, planted), "shift_bars", select=["points"])
+    widgets.chart(cached(plots.size_bars, shift, planted), "shift_bars", select=["points"])
     top = f"The top {plots.MOST_BARS} of {len(ranked):,}. " if len(ranked) > plots.MOST_BARS else ""
     star = " ★ marks a planted change." * bool(planted)
-    st.caption(f"{top}Click a bar to see that feature.{star}", help=f"{HELP['mmd']}\n\n{HELP['q']}")
+    hint = f"{top}Click a bar to see that feature. The grey strip is negligible.{star}"
+    st.caption(hint, help=f"{SIZE}\n\n{HELP['q']}")
 with right:
     feature = controls.choice(
         "Feature (type to search)", "feature", ranked["feature"].tolist(), linked=bool(now.task)
     )
     widgets.chart(cached(plots.distributions, domains, feature), "shift_distributions")
+    if shift.has_sizes and (own := ranked[ranked["feature"] == feature].iloc[0])["change"]:
+        weight = "no clear difference" if own["shift"] == NO_SHIFT else own["magnitude"]
+        st.markdown(f"**{weight.capitalize()}:** {plain(own['change'])}.")
 
 with st.container(horizontal=True):
     for name, p, explanation in (
@@ -66,26 +92,52 @@ with st.container(horizontal=True):
 flagged = shift.table["feature"][shift.table["shift"] != NO_SHIFT]
 recovery(flagged, planted, "flagged", f"features were changed ({listing(planted)})")
 
-if shift.table["usefulness"].notna().any():
-    widgets.section(
-        "Does the shift matter?",
-        "Features at the top left are useful and alike in both domains: they carry over. Those at "
-        "the top right are useful but shifted: they can mislead."
+if axes := plots.map_axes(shift):
+    widgets.section("Does the shift matter?", help=RELIANCE)
+    if shift.reliance_summary:
+        st.markdown(plain(shift.reliance_summary))
+    up = controls.choice("Against", "against", axes, style="buttons")
+    high = "the model leans on them" if up == "reliance" else "they tell of the target's label"
+    st.caption(
+        f"Features at the top matter: {high}. At the left they are alike in both domains and carry "
+        "over. At the right they have shifted and can mislead."
         if len(flagged)
-        else "No feature was found to differ, so how far right one lies may be chance. The higher "
-        "it lies, the more it tells of the target's label.",
+        else "No feature was found to differ, so how far right one lies may be chance. Those at "
+        f"the top matter: {high}."
     )
     done = results(domains)
     chosen: dict[str, list[str]] = {
         name: done[name].features for name in ("wrapper", "swarm") if name in done
     }
-    widgets.chart(cached(plots.feature_map, shift, chosen), "shift_map")
+    widgets.chart(cached(plots.feature_map, shift, chosen, up), "shift_map")
     with st.container(horizontal=True):
-        for name in sorted({"wrapper", "swarm"} - set(chosen)):
+        for name in sorted({"wrapper", "swarm"} - set(chosen)) if "usefulness" in axes else ():
             navigation.link(name, f"Run the {name} to mark its choice here")
 
+if shift.overlap_summary:
+    widgets.section("Does the source cover the target?", help=RELATIVES)
+    st.markdown(plain(shift.overlap_summary))
+    plane = cached(project, domains, max_rows=2000, seed=shift.settings["seed"])
+    widgets.chart(cached(plots.overlap_figure, shift, plane), "shift_overlap")
+    with st.container(horizontal=True, vertical_alignment="center"):
+        if len(shift.uncovered):
+            widgets.download(
+                f"Download the {counted(len(shift.uncovered), 'row')} without relatives",
+                lambda: csv_bytes(domains.given_target.iloc[shift.uncovered]),
+                "uncovered_rows.csv",
+                type="tertiary",
+            )
+        hidden = "A row may lie apart in a direction that they hide."
+        st.caption(" ".join([plane.summary, hidden, *plane.notes]))
+
 widgets.section("Every feature")
-filled = ranked.drop(columns=["size", "flag"]).dropna(axis=1, how="all")
+filled = ranked.dropna(axis=1, how="all")
 order = [name for name in COLUMNS if name in filled]
 widgets.table(filled, "shift", shift, column_order=order, column_config=COLUMNS)
+if len(shift.by_class):
+    with st.expander(f"Within each {domains.outcome.stratum_noun}", type="compact"):
+        within = shift.by_class.sort_values("size" if shift.has_sizes else "mmd2", ascending=False)
+        order = [name for name in ("label", *COLUMNS) if name in within]
+        config = COLUMNS | {"label": domains.outcome.stratum_noun.capitalize()}
+        widgets.table(within, "shift_by_class", shift, column_order=order, column_config=config)
 widgets.notes(shift.notes)

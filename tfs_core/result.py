@@ -43,6 +43,11 @@ class Result:
         raise NotImplementedError
 
     @property
+    def findings(self) -> list[str]:
+        """Further sentences, for below the summary."""
+        return []
+
+    @property
     def share_done(self) -> float | None:
         """Of its last stage. None if it was stopped where the end was not known."""
         if self.finished:

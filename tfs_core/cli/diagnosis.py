@@ -12,17 +12,19 @@ from tfs_core.errors import InputError
 
 
 @click.command()
+@options.classifier
 @options.output
 @with_inputs
-def shift(inputs: Inputs, as_json: bool, out: str | None, seed: int) -> None:
+def shift(inputs: Inputs, as_json: bool, out: str | None, **settings: Any) -> None:
     """Where do source and target differ?"""
     from tfs_core.shift.features import feature_shift
 
     to = destination(out, inputs.files)
     d = inputs.domains()
-    result = run(feature_shift, d, seed=seed)
-    table = result.table.sort_values(["q", "mmd2"], ascending=[True, False])
-    deliver(d, result, table[["feature", "mmd2", "p", "q", "class_q", "shift"]], as_json, to)
+    result = run(feature_shift, d, **settings)
+    columns = ["feature", "size", "magnitude", "mmd2", "p", "q", "class_q", "shift", "reliance"]
+    table = result.ranked[[*columns, "change"]].round({"size": 2, "reliance": 2})
+    deliver(d, result, table.dropna(axis=1, how="all"), as_json, to)
 
 
 @click.command("pass")

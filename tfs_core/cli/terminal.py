@@ -34,7 +34,7 @@ R = TypeVar("R", bound=Result)
 _MOST_ROWS = 60
 _LONG_SECONDS = 3600
 # What only the dashboard's pictures need.
-_BULKY = ("replay_", "kept_on_path", "beliefs", "tie_order", "later")
+_BULKY = ("replay_", "kept_on_path", "beliefs", "tie_order", "later", "resampled_")
 
 
 def run(function: Callable[..., R], *arguments: Any, **settings: Any) -> R:
@@ -135,6 +135,8 @@ def deliver(
             say(json.dumps(as_plain(result) | as_plain(others), allow_nan=False))
         else:
             show(result.summary, table, most_rows)
+            for finding in result.findings:
+                say("\n" + _printable(finding))
             for other in others.values():
                 say()
                 show(other.summary, vars(other)["table"])
@@ -165,7 +167,7 @@ def as_plain(value: Any) -> Any:
 
     if isinstance(value, Result):
         names = [field.name for field in fields(value) if not field.name.startswith(_BULKY)]
-        names += [name for name in ("summary", "table") if hasattr(value, name)]
+        names += [name for name in ("summary", "findings", "table") if hasattr(value, name)]
         return {name: as_plain(getattr(value, name)) for name in names}
     if isinstance(value, pd.DataFrame):
         return as_plain(value.reset_index(drop=not any(value.index.names)).to_dict("records"))

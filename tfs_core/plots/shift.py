@@ -1,6 +1,7 @@
 """Pictures of where two domains differ."""
 
 from collections.abc import Collection, Mapping
+from textwrap import wrap
 
 import numpy as np
 import pandas as pd
@@ -11,8 +12,10 @@ from tfs_core.arrays import Floats
 from tfs_core.domains.domains import Domains
 from tfs_core.plots import theme
 from tfs_core.plots.theme import escape
-from tfs_core.shift.features import LEVEL, NO_SHIFT, Shift
+from tfs_core.shift.answer import LEANS, LEVEL, NO_SHIFT, Shift, leading_size
 from tfs_core.shift.pooling import Pool
+from tfs_core.shift.projection import Projection
+from tfs_core.shift.sizes import MAGNITUDES
 
 MOST_BARS = 14
 MOST_CLASSES = 6
@@ -20,51 +23,59 @@ _MOST_CATEGORIES = 12
 _NAMED_POINTS = 16
 
 
-def by_size(shift: Shift) -> pd.DataFrame:
-    """The table with flagged features first, by their largest significant MMD², as `size`."""
-    table = shift.table
-    within = table["class_mmd2"].where(table["class_q"] < LEVEL, 0)
-    sized = table.assign(size=np.maximum(table["mmd2"], within), flag=table["shift"] != NO_SHIFT)
-    return sized.sort_values(["flag", "size"], ascending=False, kind="stable")
+def _on_one_scale(shift: Shift) -> tuple[pd.DataFrame, str]:
+    """The ranked table with `lead`, the size that it is ranked by, and the name of their unit."""
+    table, unit = shift.ranked, "standard deviations"
+    if not shift.has_sizes:
+        within = table["class_mmd2"].where(table["class_q"] < LEVEL)
+        table, unit = table.assign(size=table["mmd2"], class_size=within, change=""), "MMD²"
+    return table.assign(lead=leading_size(table), flag=table["shift"] != NO_SHIFT), unit
 
 
-def mmd_bars(shift: Shift, planted: Collection[str] = ()) -> go.Figure:
+def size_bars(shift: Shift, planted: Collection[str] = ()) -> go.Figure:
     """The most shifted features, with a star on those known to be `planted`.
 
     Each mark's `customdata` starts with its row of `shift.table`.
     """
-    top = by_size(shift).head(MOST_BARS)
+    table, unit = _on_one_scale(shift)
+    top = table.head(MOST_BARS)
     top = top.assign(place=np.arange(len(top)), name=top["feature"].map(escape), row=top.index)
-    drawn = theme.figure("MMD² between source and target", "Feature", 420, barmode="overlay")
+    top["words"] = ["<br>".join(map(escape, wrap(text, 45))) for text in top["change"]]
+    drawn = theme.figure(f"Size of the shift ({unit})", "Feature", 420, barmode="overlay")
     significant = top["q"] < LEVEL
+    slight = significant & (top["size"] < MAGNITUDES["small"]) & shift.has_sizes
     for name, rows, colour, shape in (
-        ("differs (q < 0.05)", top[significant], theme.ACCENT, ""),
+        ("differs (q < 0.05)", top[significant & ~slight], theme.ACCENT, ""),
+        ("negligible", top[slight], theme.translucent(theme.ACCENT, 0.6), "."),
         ("not significant", top[~significant], theme.translucent(theme.NEUTRAL, 0.7), "/"),
     ):
         drawn.add_bar(
-            x=rows["mmd2"],
+            x=rows["size"],
             y=rows["place"],
             orientation="h",
             width=0.7,
             name=name,
             marker={"color": colour, "pattern": {"shape": shape, "fillmode": "replace"}},
-            customdata=rows[["row", "name", "q"]].to_numpy().tolist(),
-            hovertemplate="%{customdata[1]}<br>MMD² %{x:.3f}, q %{customdata[2]:.3f}"
-            "<extra></extra>",
+            customdata=rows[["row", "name", "q", "words"]].to_numpy().tolist(),
+            hovertemplate="%{customdata[1]}: size %{x:.2f}, q %{customdata[2]:.3f}"
+            "<br>%{customdata[3]}<extra></extra>",
             unselected={"marker": {"opacity": 0.55}},
         )
     within = top[top["class_q"] < LEVEL]
     where = _within(shift)
     drawn.add_scatter(
-        x=within["class_mmd2"],
+        x=within["class_size"],
         y=within["place"],
         mode="markers",
         name=f"differs {where}",
         marker={"color": theme.DROPPED, "symbol": "diamond", "size": 10},
         customdata=within[["row", "name", "class_q"]].to_numpy().tolist(),
         hovertemplate=f"%{{customdata[1]}}, {where}<br>"
-        "MMD² %{x:.3f}, q %{customdata[2]:.3f}<extra></extra>",
+        "size %{x:.2f}, q %{customdata[2]:.3f}<extra></extra>",
     )
+    if shift.has_sizes:
+        shade = {"fillcolor": theme.translucent(theme.NEUTRAL, 0.15), "line": {"width": 0}}
+        drawn.add_shape(shade, x0=0, x1=MAGNITUDES["small"], y0=0, y1=1, yref="paper")
     drawn.update_xaxes(rangemode="tozero", showgrid=True)
     return drawn.update_yaxes(
         tickvals=top["place"],
@@ -138,17 +149,27 @@ def distributions(d: Domains, feature: str) -> go.Figure:
     )
 
 
-def feature_map(shift: Shift, chosen: Mapping[str, Collection[str]] | None = None) -> go.Figure:
-    """Each feature's shift against its use for the target's label.
+def map_axes(shift: Shift) -> dict[str, str]:
+    """The columns that `feature_map` can set against the shift, with their titles."""
+    titles = {"reliance": "The model's reliance", "usefulness": "Use for the target's label"}
+    known = shift.table.notna().any()
+    return {column: title for column, title in titles.items() if known.get(column, False)}
+
+
+def feature_map(
+    shift: Shift, chosen: Mapping[str, Collection[str]] | None = None, up: str = "usefulness"
+) -> go.Figure:
+    """Each feature's shift against `up`, one of `map_axes`.
 
     `chosen` maps a search's name to the features that it kept, which get its ring.
     """
-    table = by_size(shift)
-    prominence = table["size"].rank() + table["usefulness"].rank()
+    table, unit = _on_one_scale(shift)
+    table = table.assign(size=table["lead"]).dropna(subset=["size", up])
+    prominence = table["size"].rank() + table[up].rank()
     table = table.loc[prominence.sort_values(ascending=False).index[: theme.MAX_POINTS]]
     drawn = theme.figure(
-        f"Shift (MMD², overall or {_within(shift)})",
-        "Use for the target's label",
+        f"Shift ({unit})",
+        map_axes(shift).get(up, ""),
         420,
         showlegend=True,
         xaxis_rangemode="tozero",
@@ -157,7 +178,7 @@ def feature_map(shift: Shift, chosen: Mapping[str, Collection[str]] | None = Non
         # Stretched over the whole width, chance differences would look like shift.
         drawn.update_xaxes(range=[-0.2 * widest, 4 * widest])
     scatter = go.Scattergl if len(table) > 1000 else go.Scatter
-    named = _apart(table[["size", "usefulness"]])
+    named = _apart(table[["size", up]])
     for flag, name, colour, symbol in (
         (False, "no shift found", theme.NEUTRAL, "circle"),
         (True, "shifted", theme.ACCENT, "diamond"),
@@ -166,12 +187,12 @@ def feature_map(shift: Shift, chosen: Mapping[str, Collection[str]] | None = Non
         drawn.add_trace(
             scatter(
                 x=rows["size"],
-                y=rows["usefulness"],
+                y=rows[up],
                 mode="markers",
                 name=name,
                 marker={"color": colour, "symbol": symbol, "size": 9 if len(table) < 200 else 5},
                 text=rows["feature"].map(escape),
-                hovertemplate="%{text}<br>shift %{x:.3f}, use %{y:.2f}<extra></extra>",
+                hovertemplate="%{text}<br>shift %{x:.2f}, " + up + " %{y:.2f}<extra></extra>",
             )
         )
     rings = (("circle-open", theme.KEPT, 17), ("square-open", theme.SOURCE, 21))
@@ -182,21 +203,52 @@ def feature_map(shift: Shift, chosen: Mapping[str, Collection[str]] | None = Non
         marker = {"color": colour, "symbol": symbol, "size": size if len(table) < 200 else 9}
         drawn.add_trace(
             scatter(
-                x=rows["size"], y=rows["usefulness"], mode="markers", marker=marker,
+                x=rows["size"], y=rows[up], mode="markers", marker=marker,
                 name=f"chosen by the {search}", hoverinfo="skip",
             )
         )  # fmt: skip
     marked = table.loc[named]
-    for row, text in zip(marked.itertuples(), theme.labels(marked["feature"], 20), strict=True):
-        drawn.add_annotation(x=row.size, y=row.usefulness, text=text, showarrow=False, yshift=19)
+    names = theme.labels(marked["feature"], 20)
+    for x, y, text in zip(marked["size"], marked[up], names, strict=True):
+        drawn.add_annotation(x=x, y=y, text=text, showarrow=False, yshift=19)
+    if up == "reliance":
+        line = {"color": theme.NEUTRAL, "width": 1, "dash": "dash"}
+        drawn.add_shape(type="line", line=line, xref="paper", x0=0, x1=1, y0=LEANS, y1=LEANS)
+        drawn.update_yaxes(tickformat=".0%")
+    return drawn
+
+
+def overlap_figure(shift: Shift, projection: Projection) -> go.Figure:
+    """Both domains on the projection's plane, with the target rows that have no relatives."""
+    points = projection.table
+    in_target = points["domain"] == "target"
+    alone = in_target & points["position"].isin(shift.uncovered)
+    titles = [
+        f"Component {axis + 1}" + (f" (mostly {escape(names[0], 20)})" if names else "")
+        for axis, names in enumerate(projection.leading)
+    ]
+    drawn = theme.figure(titles[0], titles[1], 420, showlegend=True)
+    scatter = go.Scattergl if len(points) > 1500 else go.Scatter
+    for name, rows, colour, symbol, size in (
+        ("source", ~in_target, theme.translucent(theme.SOURCE, 0.45), "circle", 5),
+        ("target", in_target & ~alone, theme.translucent(theme.TARGET, 0.7), "diamond", 6),
+        ("target, no relatives", alone, theme.ACCENT, "star", 11),
+    ):
+        part = points[rows]
+        drawn.add_trace(
+            scatter(
+                x=part["x"], y=part["y"], mode="markers", name=name, text=part["position"],
+                marker={"color": colour, "symbol": symbol, "size": size},
+                hovertemplate=f"{name}: row %{{text}}<extra></extra>",
+            )
+        )  # fmt: skip
     return drawn
 
 
 def figures(shift: Shift) -> dict[str, go.Figure]:
-    drawn = {"Shift by feature": mmd_bars(shift)}
-    if shift.table["usefulness"].notna().any():
-        drawn["Shift against use"] = feature_map(shift)
-    return drawn
+    titles = {"reliance": "Shift against reliance", "usefulness": "Shift against use"}
+    maps = {titles[up]: feature_map(shift, up=up) for up in map_axes(shift)}
+    return {"Shift by feature": size_bars(shift), **maps}
 
 
 def _within(shift: Shift) -> str:

@@ -1,110 +1,69 @@
 """Where two domains differ, feature by feature."""
 
 import time
-from dataclasses import dataclass, field
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from tfs_core.arrays import Ints
+from tfs_core.arrays import Bools, Ints
 from tfs_core.domains.domains import Domains, check_domains
-from tfs_core.problem.outcome import rounded
+from tfs_core.learners.protocol import Learner
+from tfs_core.learners.registry import describe_classifier, get_learner
 from tfs_core.problem.problem import Problem
 from tfs_core.progress import ProgressCallback, should_stop
 from tfs_core.randomness import stream
-from tfs_core.result import Result, traced
+from tfs_core.result import traced
+from tfs_core.shift.answer import (
+    GAPS,
+    LEVEL,
+    NO_SHIFT,
+    OVERALL,
+    WITHIN_CLASS,
+    Shift,
+    is_class_led,
+    leading_size,
+)
 from tfs_core.shift.binning import Binned, bin_features
 from tfs_core.shift.joint import JOINT_ROWS, joint_test
 from tfs_core.shift.permutation import permutation_tests, q_values
 from tfs_core.shift.pooling import Pool
+from tfs_core.shift.reliance import reliance
+from tfs_core.shift.rules import MOST_ROWS, find_rule
+from tfs_core.shift.sizes import changes, magnitudes
 from tfs_core.shift.usefulness import usefulness, usefulness_for_number
 from tfs_core.wording import listing
 
-LEVEL = 0.05
-OVERALL, WITHIN_CLASS, GAPS, NO_SHIFT = "overall", "within a class", "share missing", "none found"
-
 _MOST_IN_SMALLER_DOMAIN = 20_000
 _LEAST_IN_CLASS = 2
-
-
-@dataclass(frozen=True, kw_only=True, eq=False)
-class Shift(Result):
-    """MMD tests of each feature, of each feature within each class, and of all together."""
-
-    table: pd.DataFrame
-    """A row per feature: feature, mmd2, p, q, permutations; class_mmd2 and class_q, of the class
-    in which it differs most surely; missing_source, missing_target and missing_q; usefulness for
-    the target's label; and shift, the first kind of difference found."""
-    by_class: pd.DataFrame
-    """A row per class and feature: label, feature, mmd2, p, q, permutations."""
-    joint_mmd2: float
-    joint_p: float
-    balance_p: float
-    """The test that the label itself is distributed alike; NaN for a target without labels."""
-    label_shift: dict[str, float] = field(default_factory=dict)
-    """Of a number, for which bands of it stand in for classes: its own mmd2 and p, and in each
-    domain its median and spread (between the quartiles), as source_median and so on."""
-
-    @property
-    def label_summary(self) -> str:
-        """How a number differs between the domains; "" for classes, or without target labels."""
-        if not self.label_shift:
-            return ""
-        said = {name: rounded(value) for name, value in self.label_shift.items()}
-        state = "differs" if self.balance_p < LEVEL else "shows no clear difference"
-        return (
-            f"The label itself {state}: its median is {said['source_median']} in the source and "
-            f"{said['target_median']} in the target, and its middle half spans "
-            f"{said['source_spread']} and {said['target_spread']}."
-        )
-
-    @property
-    def shifted(self) -> list[str]:
-        """The features that differ overall (q < 0.05), most shifted first."""
-        return self.of_kind(OVERALL)
-
-    def of_kind(self, kind: str) -> list[str]:
-        found = self.table[self.table["shift"] == kind]
-        size = "class_mmd2" if kind == WITHIN_CLASS else "mmd2"
-        return found.sort_values(size, ascending=False, kind="stable")["feature"].tolist()
-
-    @property
-    def summary(self) -> str:
-        label = self.label_summary if self.balance_p < LEVEL else ""
-        return f"{self._feature_summary(bool(label))} {label}".strip()
-
-    def _feature_summary(self, label_differs: bool) -> str:
-        sentences: list[str] = []
-        within = "among rows with like labels" if self.label_shift else "within a class"
-        for kind, one, many in (
-            (OVERALL, "differs between source and target", "differ between source and target"),
-            (WITHIN_CLASS, f"differs only {within}", f"differ only {within}"),
-            (GAPS, "differs only in the share missing", "differ only in the share missing"),
-        ):
-            if names := self.of_kind(kind):
-                count = (
-                    ("other" if len(names) == 1 else "others")
-                    if sentences
-                    else f"of {len(self.table):,} features"
-                )
-                verb = one if len(names) == 1 else many
-                sentences.append(f"{len(names):,} {count} {verb}: {listing(names, 4)}.")
-        if sentences:
-            return " ".join(sentences)
-        if self.joint_p < LEVEL:
-            return f"No single feature differs, but together they do (p = {self.joint_p:.3f})."
-        if label_differs:
-            return "No difference was found in the features."
-        return "No difference was found between source and target. A small one could go unseen."
+_MOST_WEIGHED = 40
+# Twice what chance leaves uncovered. A rule for fewer rows would describe chance.
+_LEAST_DESCRIBED = 0.02
 
 
 @traced
-def feature_shift(d: Domains, seed: int = 0, *, progress: ProgressCallback | None = None) -> Shift:
-    """Test every feature for a difference between the domains. Unlabelled target rows count too.
+def feature_shift(
+    d: Domains, seed: int = 0, *, classifier: Any = "nb", progress: ProgressCallback | None = None
+) -> Shift:
+    """Test and measure every feature's difference between the domains, and find their overlap.
 
-    Stopping leaves p-values that are valid but coarse.
+    Unlabelled target rows count too. `classifier` is fitted to the source, to tell which shifted
+    features it leans on. Stopping leaves p-values that are valid but coarse.
     """
+    start = time.perf_counter()
+    shift = measure_features(d, seed, classifier, progress)
+    if shift.finished:
+        shift = _with_overlap(d, shift, seed)
+    return replace(shift, seconds=time.perf_counter() - start)
+
+
+def measure_features(
+    d: Domains, seed: int = 0, classifier: Any = "nb", progress: ProgressCallback | None = None
+) -> Shift:
+    """`feature_shift` without the overlap."""
     check_domains(d, needs_label=False)
+    learner = get_learner(classifier, seed, d.outcome.kind)
     start = time.perf_counter()
     problem = d.problem
     tests = _Tests(Pool.of(problem), seed, progress)
@@ -163,17 +122,78 @@ def feature_shift(d: Domains, seed: int = 0, *, progress: ProgressCallback | Non
             f"The joint test used {joint_rows:,} of {len(pool.y):,} rows: a seeded sample of up "
             f"to {JOINT_ROWS} a domain, with one row of each group or set of copies."
         )
-    return Shift(
-        settings={"seed": seed},
+    table, by_class = _with_sizes(d, pool, table, by_class.reset_index(drop=True))
+    shift = Shift(
+        settings={"seed": seed, "classifier": describe_classifier(classifier)},
         notes=tests.notes,
         finished=not tests.stopped,
         seconds=time.perf_counter() - start,
         table=table,
-        by_class=by_class.reset_index(drop=True),
+        by_class=by_class,
         joint_mmd2=joint_mmd2,
         joint_p=joint_p,
         balance_p=float(balance["p"]) if balance["permutations"] else float("nan"),
         label_shift={} if problem.classes else _label_shift(problem, balance),
+    )
+    return shift if d.label is None else _with_reliance(problem, shift, learner, seed)
+
+
+def _with_sizes(
+    d: Domains, pool: Pool, table: pd.DataFrame, by_class: pd.DataFrame
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    def among(rows: Bools) -> pd.DataFrame:
+        source, target = (np.flatnonzero(rows & side) for side in (~pool.in_target, pool.in_target))
+        return changes(pool.X, source, target, d.features, d.encoding.categories)
+
+    overall = among(np.ones(len(pool.y), dtype=bool))
+    tested = [among(pool.y == pool.strata.index(label)) for label in by_class["label"].unique()]
+    by_class = by_class.join(pd.concat([overall[:0], *tested], ignore_index=True))
+    differing = by_class[by_class["q"] < LEVEL].sort_values("size", ascending=False, kind="stable")
+    largest = differing.drop_duplicates("feature").set_index("feature").reindex(table["feature"])
+    table = table.assign(size=overall["size"], class_size=largest["size"].to_numpy())
+    table["magnitude"] = magnitudes(leading_size(table))
+    table[["direction", "change"]] = overall[["direction", "change"]]
+    for row in np.flatnonzero(is_class_led(table)):
+        label = differing["label"][differing["feature"] == table["feature"][row]].iloc[0]
+        where = f"in class {label}" if d.classes else f"where {d.label} is {label}"
+        table.loc[row, "direction"] = largest["direction"].iloc[row]
+        table.loc[row, "change"] = f"{where}, {largest['change'].iloc[row]}"
+    return table.assign(reliance=np.nan), by_class
+
+
+def _with_reliance(problem: Problem, shift: Shift, learner: Learner, seed: int) -> Shift:
+    weighed, notable = shift.ranked.index[:_MOST_WEIGHED], shift.notable.index.to_numpy()
+    sets = [*weighed.to_numpy()[:, None], notable]
+    *each, together = reliance(problem, learner, sets, seed)
+    note = f"Reliance was measured for the {_MOST_WEIGHED} most shifted features only."
+    return replace(
+        shift,
+        table=shift.table.assign(reliance=pd.Series(each, weighed)),
+        joint_reliance=float(together) if len(notable) and together >= 0 else None,
+        notes=shift.notes + [note] * (len(weighed) < len(shift.table)),
+    )
+
+
+def _with_overlap(d: Domains, shift: Shift, seed: int) -> Shift:
+    from tfs_core.shift.overlap import overlap  # scikit-learn is slow to load.
+
+    problem = d.problem
+    covered = overlap(problem, seed).covered
+    rule = None
+    if (~covered).mean() > _LEAST_DESCRIBED:
+        unlabelled = np.setdiff1d(np.arange(len(covered)), problem.target.positions)
+        marked = ~covered[np.concatenate([problem.target.positions, unlabelled])]
+        rows = stream(seed, "rule rows").permutation(len(covered))[:MOST_ROWS]
+        X, marked = np.vstack([problem.target.X, problem.unlabelled])[rows], marked[rows]
+        if marked.mean() > 0.9:  # Too few are covered to set them against: the source stands in.
+            X = np.vstack([X, problem.source.X[: len(X)]])
+            marked = np.pad(marked, (0, len(X) - len(marked)))
+        rule = find_rule(d, X, marked, shift.ranked["feature"].tolist())
+    return replace(
+        shift,
+        share_covered=float(covered.mean()),
+        uncovered=np.flatnonzero(~covered),
+        uncovered_rule=rule.sentence("rows without relatives", "have none") if rule else "",
     )
 
 

@@ -1,0 +1,194 @@
+"""What was found to differ between two domains, and the sentences that say so."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+import pandas as pd
+
+from tfs_core.arrays import Ints
+from tfs_core.problem.outcome import rounded
+from tfs_core.result import Result
+from tfs_core.shift.sizes import MAGNITUDES, NEGLIGIBLE
+from tfs_core.wording import listing
+
+LEVEL = 0.05
+OVERALL, WITHIN_CLASS, GAPS, NO_SHIFT = "overall", "within a class", "share missing", "none found"
+LEANS = 0.05
+"""The reliance from which the model is said to lean on a feature."""
+_SIZED = ["size", "class_size", "magnitude", "direction", "change", "reliance"]
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Shift(Result):
+    """MMD tests of each feature, of each feature within each class, and of all together."""
+
+    table: pd.DataFrame
+    """A row per feature: feature, mmd2, p, q, permutations; class_mmd2 and class_q, of the class
+    in which it differs most surely; missing_source, missing_target and missing_q; usefulness for
+    the target's label; and shift, the first kind of difference found.
+
+    Then size, in standard deviations, and class_size, the largest in a class that differs;
+    magnitude, direction and change, in words, which are of that class where it tells the story;
+    and reliance, from 0 to 1: how much a model of the source leans on it."""
+    by_class: pd.DataFrame
+    """A row per class and feature: label, feature, mmd2, p, q, permutations, size, direction and
+    change."""
+    joint_mmd2: float
+    joint_p: float
+    balance_p: float
+    """The test that the label itself is distributed alike; NaN for a target without labels."""
+    label_shift: dict[str, float] = field(default_factory=dict)
+    """Of a number, for which bands of it stand in for classes: its own mmd2 and p, and in each
+    domain its median and spread (between the quartiles), as source_median and so on."""
+    joint_reliance: float | None = None
+    """The reliance on all of `notable` together. None if there is no such feature, or no model."""
+    share_covered: float | None = None
+    """The share of target rows that have relatives in the source. None if it was not reached."""
+    uncovered: Ints = field(default_factory=lambda: np.arange(0))
+    """The others, as ascending positions in `domains.target`."""
+    uncovered_rule: str = ""
+    """A sentence that describes them, if a simple rule does."""
+
+    @property
+    def label_summary(self) -> str:
+        """How a number differs between the domains; "" for classes, or without target labels."""
+        if not self.label_shift:
+            return ""
+        said = {name: rounded(value) for name, value in self.label_shift.items()}
+        state = "differs" if self.balance_p < LEVEL else "shows no clear difference"
+        return (
+            f"The label itself {state}: its median is {said['source_median']} in the source and "
+            f"{said['target_median']} in the target, and its middle half spans "
+            f"{said['source_spread']} and {said['target_spread']}."
+        )
+
+    @property
+    def shifted(self) -> list[str]:
+        """The features that differ overall (q < 0.05), by falling MMD²."""
+        return self.of_kind(OVERALL)
+
+    def of_kind(self, kind: str) -> list[str]:
+        found = self.table[self.table["shift"] == kind]
+        size = "class_mmd2" if kind == WITHIN_CLASS else "mmd2"
+        return found.sort_values(size, ascending=False, kind="stable")["feature"].tolist()
+
+    @property
+    def has_sizes(self) -> bool:
+        """A project of version 1 has none."""
+        return "size" in self.table
+
+    @property
+    def ranked(self) -> pd.DataFrame:
+        """`table` by falling size, those that differ first."""
+        table = self.table if self.has_sizes else self.table.assign(**dict.fromkeys(_SIZED, np.nan))
+        size = leading_size(table) if self.has_sizes else table["mmd2"]
+        return table.iloc[np.lexsort([-size, table["shift"] == NO_SHIFT])]
+
+    @property
+    def notable(self) -> pd.DataFrame:
+        """The part of `ranked` whose values differ, and by more than is negligible."""
+        table = self.ranked
+        return table[
+            table["shift"].isin([OVERALL, WITHIN_CLASS]) & (table["magnitude"] != NEGLIGIBLE)
+        ]
+
+    @property
+    def leaned_on(self) -> list[str]:
+        """The notable features on which the model leans, most first."""
+        table = self.notable.sort_values("reliance", ascending=False, kind="stable")
+        return table["feature"][table["reliance"] >= LEANS].tolist()
+
+    @property
+    def summary(self) -> str:
+        label = self.label_summary if self.balance_p < LEVEL else ""
+        return " ".join(filter(None, [self._feature_summary(bool(label)), self.largest, label]))
+
+    @property
+    def findings(self) -> list[str]:
+        return [text for text in (self.reliance_summary, self.overlap_summary) if text]
+
+    @property
+    def largest(self) -> str:
+        """The largest notable shift, in the user's units; "" if there is none."""
+        if not self.has_sizes or not len(table := self.notable):
+            return ""
+        size, change = leading_size(table).iloc[0], table["change"].iloc[0]
+        return f"The largest shift is {size:.2f} standard deviations: {change}."
+
+    @property
+    def negligible_summary(self) -> str:
+        table = self.ranked
+        count = table["shift"].isin([OVERALL, WITHIN_CLASS]).sum() - len(self.notable)
+        if not count:
+            return ""
+        others = count < (table["shift"] != NO_SHIFT).sum()
+        which = f"{count:,} more" if others else f"{count:,} of {len(table):,} features"
+        return (
+            f"{which} {'differs' if count == 1 else 'differ'} only negligibly, by less than "
+            f"{MAGNITUDES['small']} standard deviations."
+        )
+
+    @property
+    def reliance_summary(self) -> str:
+        if self.joint_reliance is None:
+            return ""
+        share = f"{self.joint_reliance:.0%} of the variation in its predictions"
+        if names := self.leaned_on:
+            text = f"Of the shifted features, a model of the source leans on {listing(names, 4)}."
+            return f"{text} What has shifted drives {share}."
+        if self.joint_reliance < LEANS:
+            return f"A model of the source hardly uses what has shifted: that drives {share}."
+        return (
+            f"A model of the source leans on no one shifted feature. Together they drive {share}."
+        )
+
+    @property
+    def overlap_summary(self) -> str:
+        if self.share_covered is None:
+            return ""
+        if not (count := len(self.uncovered)):
+            return "Every target row has relatives in the source."
+        text = (
+            f"{count:,} of the target's rows ({1 - self.share_covered:.0%}) "
+            f"{'has' if count == 1 else 'have'} no relatives in the source, where chance gives "
+            "about 1%."
+        )
+        return f"{text} {self.uncovered_rule}".strip()
+
+    def _feature_summary(self, label_differs: bool) -> str:
+        sentences: list[str] = []
+        within = "among rows with like labels" if self.label_shift else "within a class"
+        table = self.notable
+        for kind, one, many in (
+            (OVERALL, "differs between source and target", "differ between source and target"),
+            (WITHIN_CLASS, f"differs only {within}", f"differ only {within}"),
+            (GAPS, "differs only in the share missing", "differ only in the share missing"),
+        ):
+            names = table["feature"][table["shift"] == kind].tolist()
+            if names := self.of_kind(GAPS) if kind == GAPS else names:
+                count = (
+                    ("other" if len(names) == 1 else "others")
+                    if sentences
+                    else f"of {len(self.table):,} features"
+                )
+                verb = one if len(names) == 1 else many
+                sentences.append(f"{len(names):,} {count} {verb}: {listing(names, 4)}.")
+        if text := " ".join([*sentences, self.negligible_summary]).strip():
+            return text
+        if self.joint_p < LEVEL:
+            return f"No single feature differs, but together they do (p = {self.joint_p:.3f})."
+        if label_differs:
+            return "No difference was found in the features."
+        return "No difference was found between source and target. A small one could go unseen."
+
+
+def is_class_led(table: pd.DataFrame) -> pd.Series:
+    """Where a class tells the story: the shift over all rows is chance, negligible or far less."""
+    size, within, least = table["size"], table["class_size"], MAGNITUDES["small"]
+    slight = (within >= least) & ((size < least) | (size < within / 2))
+    return (table["shift"] == WITHIN_CLASS) | slight
+
+
+def leading_size(table: pd.DataFrame) -> pd.Series:
+    """The size by which a feature is ranked: over all rows, unless a class tells the story."""
+    return table["class_size"].where(is_class_led(table), table["size"])
