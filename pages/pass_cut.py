@@ -48,7 +48,7 @@ def page() -> None:
         threshold = follow.slider(
             "Threshold", "threshold", STOPS, THRESHOLD, between=True, format="{:.2f}"
         )
-        rule = {"per_class": cut_rule.per_class()}
+        rule = {"per_class": cut_rule.per_class(), **cut_rule.offset()}
         with st.popover("Advanced", icon=":material/tune:", type="tertiary"):
             rule |= cut_rule.fine_points()
         widgets.does_it_help("pass", rule | {"threshold": threshold})

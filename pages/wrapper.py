@@ -61,6 +61,7 @@ def search_controls(now: Current) -> dict[str, Any]:
                 "score_on": controls.choice("Score on", "score_on", counted, style="buttons"),
                 "threshold": cut_rule.threshold(),
                 "per_class": cut_rule.per_class(),
+                **cut_rule.offset(),
                 **cut_rule.fine_points(),
             }
 
@@ -77,7 +78,7 @@ def cheaper_choices(now: Current, options: dict[str, Any]) -> dict[str, dict[str
     ways: dict[str, dict[str, object]] = {
         "Search less": {"patience": 1, "max_evaluations": subsets}
     }
-    return ways | ({} if now.classifier == "nb" else {"Use naive Bayes": {"classifier": "nb"}})
+    return ways | now.quicker_learner
 
 
 def features_by_hand(run: Run[WrapperResult], linked: bool) -> list[str]:
@@ -109,6 +110,7 @@ def subset_in_view(run: Run[WrapperResult], features: list[str]) -> Run[Any]:
     """Show these features' figures. Returns what there is to pin."""
     result, domains = run.result, run.domains
     cut = {name: result.settings[name] for name in CUT_SETTINGS}
+    cut["remove_offset"] = result.settings.get("remove_offset", False)
     subset = cached(score_by_hand, domains, result, features)
     with numbers:
         versus = f"{subset.score - result.score:+.3f}" if features != result.features else None

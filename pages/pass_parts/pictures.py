@@ -33,7 +33,10 @@ def clear() -> None:
 
 
 def linked(domains: Domains, sweep: Sweep, shown: Selection, ringed: Ints, wrong: Ints) -> None:
-    """The curves beside the projection. `shown` is the cut that the threshold rests on."""
+    """The curves beside the projection or, for a number, beside predicted against actual.
+
+    `shown` is the cut that the threshold rests on.
+    """
     seed = shown.settings["seed"]
 
     def on_curves() -> pd.DataFrame:
@@ -48,6 +51,12 @@ def linked(domains: Domains, sweep: Sweep, shown: Selection, ringed: Ints, wrong
         about = "The p-values of the source rows, most conforming first"
         follow.figure("threshold", "pass_curves", curves, about, _picker(domains, shown, on_curves))
     with right:
+        if not domains.outcome.classes:
+            scatter = cached(_film, domains, cut_films.predicted_against_actual, sweep, ringed)
+            pick = _picker(domains, shown, lambda: cut_films.places_by_prediction(shown))
+            about = "Each row's label against its prediction, kept or dropped"
+            follow.figure("threshold", "pass_predicted", scatter, about, pick)
+            return
         projection = cached(project, domains, seed=seed)
         plane = cached(_film, domains, cut_films.cut_in_projection, sweep, projection, ringed)
         about, pick = "Kept, dropped and target rows", _picker(domains, shown, in_projection)

@@ -11,18 +11,21 @@ from tfs_core.arrays import Ints
 from tfs_core.conformal import SET_ASIDE, Selection, nearest_target_rows
 from tfs_core.domains import Domains
 from tfs_core.export import csv_bytes, result_tables
+from tfs_core.plots.conformal import as_cut
+from tfs_core.problem.outcome import rounded
 from tfs_core.wording import counted
 
 _MOST_ROWS = 2000
 _MOST_FEATURES = 30
-_OWN_COLUMNS = ["status", "label", "score", "p", "reason"]
+_OWN_COLUMNS = ["status", "label", "predicted", "score", "p", "reason"]
 
 
 def row_table(domains: Domains, selection: Selection, picked: Ints) -> None:
     """The strangest rows first. Ticking one explains it."""
     rows = selection.rows.iloc[picked] if len(picked) else selection.rows
     rows = rows.sort_values("score", ascending=False, kind="stable")
-    columns = ["source"] * (len(domains.source_names) > 1) + _OWN_COLUMNS
+    columns = ["source"] * (len(domains.source_names) > 1)
+    columns += [name for name in _OWN_COLUMNS if name in rows]
 
     def with_values(part: pd.DataFrame, features: list[str]) -> pd.DataFrame:
         values = domains.source[features].iloc[part.index]
@@ -68,19 +71,29 @@ def download_kept(domains: Domains, selection: Selection) -> None:
     )
 
 
+def _against_the_model(selection: Selection, position: int) -> str:
+    row = selection.rows.iloc[position]
+    if not selection.outcome.classes:
+        actual, predicted = rounded(row["actual"]), rounded(row["predicted"])
+        if selection.settings["remove_offset"]:
+            actual += f", or {rounded(as_cut(selection)['actual'][position])} without the offset"
+        return f"Its label is {actual}. The target's model predicts {predicted}."
+    classes, beliefs = selection.by_class["label"], selection.beliefs[position]
+    likeliest = np.argsort(-beliefs, kind="stable")[:3]
+    believed = ", ".join(f"{beliefs[code]:.0%} {classes[code]}" for code in likeliest)
+    return f"Its label is {row['label']}. The target's model believes {believed}."
+
+
 def explain_row(domains: Domains, selection: Selection, position: int) -> None:
     row = selection.rows.iloc[position]
     with st.container(border=True, key="pass_why"):
         st.markdown(f"**Source row {position} is {row['status']}:** {plain(row['reason'])}")
         if row["status"] == SET_ASIDE:
             return
-        classes, beliefs = selection.by_class["label"], selection.beliefs[position]
-        likeliest = np.argsort(-beliefs, kind="stable")[:3]
-        believed = ", ".join(f"{beliefs[code]:.0%} {classes[code]}" for code in likeliest)
         stranger = (selection.target_rows["score"] > row["score"]).sum()
         st.markdown(
             plain(
-                f"Its label is {row['label']}. The target's model believes {believed}. "
+                f"{_against_the_model(selection, position)} "
                 f"Of {len(selection.target_rows):,} target rows, {stranger:,} look stranger "
                 f"(p = {row['p']:.3f})."
             )

@@ -2,7 +2,6 @@
 
 from typing import Any
 
-import numpy as np
 import streamlit as st
 
 from pages.ui import controls, widgets
@@ -12,25 +11,32 @@ from tfs_core.domains import Domains
 from tfs_core.evaluation import estimate_seconds, swarm_start
 from tfs_core.problem import Problem
 from tfs_core.swarm import FITNESSES, SwarmOptions, run_swarm
+from tfs_core.swarm.registry import NUMBER_FITNESSES, fitnesses_for, suited_fitness
 
-TITLES = {name: kind.title for name, kind in FITNESSES.items()}
 _OWN = "own"
 _PRESETS = {"gas": "The paper's, for Gas", "tox171": "The paper's, for TOX-171", _OWN: "My own"}
 _CHEAPER: dict[str, dict[str, Any]] = {
     "Fewer rows": {"max_rows": 500, "mmd_rows": 150},
     "200 iterations": {"max_iterations": 200},
-    "Naive Bayes": {"fitness": "nb"},
 }
 
 
 def has_target_labels(problem: Problem) -> bool:
-    return len(np.unique(problem.target.y)) > 1
+    return problem.outcome.has_enough(problem.target.y)
+
+
+def fitness_titles(domains: Domains) -> dict[str, str]:
+    return {name: kind.title for name, kind in fitnesses_for(domains.outcome.kind).items()}
 
 
 def ask_options(now: Current) -> dict[str, Any]:
     """Keyword arguments of `run_swarm`, without the seed."""
     labelled = has_target_labels(now.domains.problem)
-    fitness = controls.choice("Fitness", "fitness", TITLES, "knn", style="buttons")
+    titles, kind = fitness_titles(now.domains), now.domains.outcome.kind
+    stand_ins = {name: suited_fitness(name, kind) for name in FITNESSES | NUMBER_FITNESSES}
+    fitness = controls.choice(
+        "Fitness", "fitness", titles, "knn", style="buttons", stand_ins=stand_ins
+    )
     with widgets.advanced():
         options = {
             "fitness": fitness,
@@ -40,7 +46,7 @@ def ask_options(now: Current) -> dict[str, Any]:
     if not labelled:
         widgets.notes(
             [
-                "The target has no labels of two classes, so its penalty has a weight of 0: the "
+                "The target has no labels that differ, so its penalty has a weight of 0: the "
                 "swarm looks for features that suit the source and differ little in the target."
             ]
         )
@@ -49,13 +55,15 @@ def ask_options(now: Current) -> dict[str, Any]:
 
 def cheaper_choices(domains: Domains, options: dict[str, Any]) -> dict[str, dict[str, Any]]:
     """The two changes that save most, if they at least halve the time."""
+    quick = suited_fitness("nb", domains.outcome.kind)
+    ways = _CHEAPER | {fitness_titles(domains)[quick]: {"fitness": quick}}
     times = {
         text: estimate_seconds(run_swarm, domains, **options | changes)
-        for text, changes in _CHEAPER.items()
+        for text, changes in ways.items()
     }
     half = estimate_seconds(run_swarm, domains, **options) / 2
     quickest = sorted((text for text in times if times[text] <= half), key=times.__getitem__)
-    return {f"{text} ({duration(times[text])})": _CHEAPER[text] for text in quickest[:2]}
+    return {f"{text} ({duration(times[text])})": ways[text] for text in quickest[:2]}
 
 
 def _ask_weights(task: str | None, labelled: bool) -> dict[str, Any]:
@@ -103,7 +111,7 @@ def _ask_effort(start: dict[str, Any]) -> dict[str, Any]:
             ("max_iterations", "Most iterations", 1, 20_000, "The search ends here at the latest."),
             ("patience", "Patience", 1, 20_000, "It ends after this many without a better subset."),
             ("particles", "Particles", 2, 200, "How many subsets each iteration scores."),
-            ("max_rows", "Rows for a classifier", 50, 20_000, "Larger domains are sampled."),
+            ("max_rows", "Rows for a model", 50, 20_000, "Larger domains are sampled."),
             ("mmd_rows", "Rows for the MMD", 10, 5000, "Per domain. Time grows with the square."),
         ],
         strict=False,

@@ -6,7 +6,7 @@ import streamlit as st
 
 from pages.server.cache import cached
 from pages.server.runs import Run
-from pages.swarm_parts.settings import TITLES, has_target_labels
+from pages.swarm_parts.settings import fitness_titles, has_target_labels
 from pages.ui import address, controls, follow, widgets
 from pages.ui.analysis import analysis
 from pages.ui.data import truth_of
@@ -86,8 +86,10 @@ def against_shift(run: Run[SwarmResult]) -> None:
 def side_by_side(domains: Domains, options: dict[str, Any], seed: int) -> None:
     left, right = st.columns([3, 1])
     with left:
-        default = ["f1", "f2", "f3", "knn"]
-        names = controls.choices("Fitnesses", "fitnesses", TITLES, default, style="buttons")
+        titles = fitness_titles(domains)
+        names = controls.choices(
+            "Fitnesses", "fitnesses", titles, list(titles)[:4], style="buttons"
+        )
     with right:
         seeds = controls.number("Seeds", "seeds", 1, 25, 3, help="Searches for each fitness.")
     if not names:
@@ -112,11 +114,11 @@ def side_by_side(domains: Domains, options: dict[str, Any], seed: int) -> None:
 def held_out(domains: Domains, options: dict[str, Any], seed: int) -> None:
     widgets.section(
         "Do they carry over to rows that the swarm never saw?",
-        "The search is redone on 70% of each domain. A classifier then learns from the rest of the "
-        "source, and is tested on the rest of the target.",
+        f"The search is redone on 70% of each domain. A {domains.outcome.learner_noun} then learns "
+        "from the rest of the source, and is tested on the rest of the target.",
     )
     if not has_target_labels(domains.problem):
-        widgets.notes(["This test needs labelled target rows of at least two classes."])
+        widgets.notes(["This test needs labelled target rows whose labels differ."])
         return
     picture, side = st.columns([3, 2])
     with side:
@@ -144,9 +146,10 @@ def all_features(domains: Domains, seed: int) -> None:
     st.caption("A classifier learns from 30% of the source, and is tested on 30% of the target.")
     table = cached(evaluate_swarm, domains, "f1", 5, seed, max_iterations=1, particles=2).table
     with st.container(horizontal=True):
-        for name in table.columns.intersection(list(TITLES)):
+        titles = fitness_titles(domains)
+        for name in table.columns.intersection(list(titles)):
             accuracy = table.loc["all features", name]
-            st.metric(f"{TITLES[name]} accuracy", f"{accuracy:.3f}", border=True)
+            st.metric(f"{titles[name]} accuracy", f"{accuracy:.3f}", border=True)
 
 
 def feature_table(run: Run[SwarmResult]) -> None:

@@ -28,13 +28,19 @@ def choice(
     help: str | None = None,
     linked: bool = True,
     always_in_address: bool = False,
+    stand_ins: Mapping[str, str] | None = None,
 ) -> T:
-    """One of `options`, which may map values to their labels. The default is the first."""
+    """One of `options`, which may map values to their labels. The default is the first.
+
+    `stand_ins` gives the option to take for a name that only other data offers.
+    """
     labels = _labels(options)
     first = next(iter(labels)) if default is None else default
-    held, common = _bind(
-        key, first, lambda text: _named(text, labels), str, help, linked, always_in_address
-    )
+
+    def parse(text: str) -> T:
+        return _named((stand_ins or {}).get(text, text), labels)
+
+    held, common = _bind(key, first, parse, str, help, linked, always_in_address)
     if style == "menu":
         index = 0 if held is None else list(labels).index(held)
         st.selectbox(label, list(labels), index, format_func=labels.__getitem__, **common)

@@ -5,6 +5,7 @@ from typing import Any
 import streamlit as st
 
 from pages.ui import controls
+from pages.ui.data import current
 from pages.ui.glossary import HELP
 from tfs_core.conformal import CutRule
 
@@ -14,7 +15,18 @@ def threshold() -> float:
 
 
 def per_class() -> bool:
-    return controls.toggle("Cut per class", "per_class")
+    return controls.toggle(f"Cut per {current().domains.outcome.stratum_noun}", "per_class")
+
+
+def offset() -> dict[str, bool]:
+    """Only a number has one."""
+    if current().domains.outcome.classes:
+        return {}
+    about = (
+        "A source whose labels are all too high by one amount still teaches the right slopes. "
+        "This moves them to the target's level before the cut."
+    )
+    return {"remove_offset": controls.toggle("Remove the offset", "remove_offset", help=about)}
 
 
 def fine_points() -> dict[str, Any]:

@@ -12,7 +12,8 @@ from pages.ui.text import duration, plain
 from tfs_core.catalogue import DEFAULT_SAMPLE, TASKS
 from tfs_core.domains import Domains
 from tfs_core.errors import InputError
-from tfs_core.learners import LEARNERS, learner_titles
+from tfs_core.learners.registry import LEARNERS, REGRESSORS, learner_titles, learners_for, suited
+from tfs_core.problem.outcome import Outcome
 
 MAX_SEED = 999_999
 
@@ -23,14 +24,13 @@ def draw() -> None:
         menu, jobs = st.container(key="menu", gap=12), st.container()
         data = st.container(gap="xsmall")
         with st.container(horizontal=True, wrap=False, gap="xsmall"):
-            with st.container(width=128):
-                classifier = controls.choice(
-                    "Classifier", "classifier", learner_titles(), help=_classifier_help()
-                )
+            learner = st.container(width=128)
             seed = controls.number("Seed", "seed", 0, MAX_SEED, 0)
         with data:
             task, domains = _choose_data(seed)
             _describe(domains)
+        with learner:
+            classifier = _choose_learner(domains.outcome)
         set_current(Current(domains, classifier, seed, None if task == OWN else task))
         _housekeeping()
         with menu:
@@ -41,9 +41,15 @@ def draw() -> None:
                 _follow_jobs()
 
 
-def _classifier_help() -> str:
-    lines = [f"- **{kind.title}:** {kind.help}" for kind in LEARNERS.values()]
-    return "\n".join([HELP["classifier"], "", *lines])
+def _choose_learner(outcome: Outcome) -> str:
+    lines = [f"- **{kind.title}:** {kind.help}" for kind in learners_for(outcome.kind).values()]
+    return controls.choice(
+        outcome.learner_noun.capitalize(),
+        "classifier",
+        learner_titles(outcome.kind),
+        help="\n".join([HELP["classifier"], "", *lines]),
+        stand_ins={name: suited(name, outcome.kind) for name in LEARNERS | REGRESSORS},
+    )
 
 
 def _choose_data(seed: int) -> tuple[str, Domains]:

@@ -150,17 +150,19 @@ def cut_in_projection(
     return drawn
 
 
-def predicted_against_actual(selection: Selection, picked: Positions = ()) -> go.Figure:
-    """For a number: each row's label against what the target's model predicts for it.
-
-    Source rows stand where they were cut, so less any offset that was removed.
-    """
+def as_cut(selection: Selection) -> pd.DataFrame:
+    """A number's usable source rows, with `actual` less any offset that was removed."""
     outcome, source = selection.outcome, selection.rows.iloc[np.sort(selection.tie_order)]
-    y_title = "Actual"
-    if selection.settings["remove_offset"]:
-        moved = outcome.encode(source["actual"]) - source["source"].map(selection.offsets)
-        source = source.assign(actual=outcome.decode(moved.to_numpy()))
-        y_title += ", less the source's offset"
+    if not selection.settings["remove_offset"]:
+        return source
+    moved = outcome.encode(source["actual"]) - source["source"].map(selection.offsets)
+    return source.assign(actual=outcome.decode(moved.to_numpy()))
+
+
+def predicted_against_actual(selection: Selection, picked: Positions = ()) -> go.Figure:
+    """For a number: each row's label against what the target's model predicts for it."""
+    source = as_cut(selection)
+    y_title = "Actual" + ", less the source's offset" * selection.settings["remove_offset"]
     shown, target = (_thinned(rows, theme.MAX_POINTS) for rows in (source, selection.target_rows))
     x_title = "Predicted by a model of the target"
     if len(shown) + len(target) < len(source) + len(selection.target_rows):
@@ -169,15 +171,15 @@ def predicted_against_actual(selection: Selection, picked: Positions = ()) -> go
     crowded = len(shown) + len(target) > _MOST_ON_CURVE
     scatter = go.Scattergl if crowded else go.Scatter
     roles = [(status, shown[shown["status"] == status]) for status in (KEPT, DROPPED)]
-    # The fewer rows lie on top.
-    roles.insert(0 if len(target) > len(shown) else 2, ("target", target))
-    for role, rows in roles:
+    for role, rows in [*roles, ("target", target)]:
         drawn.add_trace(
             scatter(
                 x=rows["predicted"],
                 y=rows["actual"],
                 mode="markers",
                 name="target, left out" if role == "target" else role,
+                # Many target rows must not hide the source's.
+                opacity=0.4 if role == "target" and 2 * len(target) > len(shown) else 1,
                 marker=_marker(role, 5 if crowded else 7),
                 customdata=None if role == "target" else rows.index.tolist(),
                 hovertemplate=f"{role}: %{{y:,.6~r}}, predicted %{{x:,.4~r}}<extra></extra>",

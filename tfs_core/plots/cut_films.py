@@ -28,6 +28,12 @@ def cut_in_projection(sweep: Sweep, projection: Projection, picked: still.Positi
     return Film(figure, sweep.thresholds, [{}] * len(sweep.thresholds), last)
 
 
+def predicted_against_actual(sweep: Sweep, picked: still.Positions = ()) -> Film:
+    figure = still.predicted_against_actual(_all_kept(sweep), picked)
+    last = _last_of_marks(sweep, figure.data[0].customdata)
+    return Film(figure, sweep.thresholds, [{}] * len(sweep.thresholds), last)
+
+
 def kept_by(sweep: Sweep, column: str = "label") -> Film:
     groups, last = still.groups_of(sweep.selection, column), sweep.last[sweep.selection.tie_order]
     frames = [{"data": still.kept_bars(groups, last >= s)} for s in range(len(sweep.thresholds))]
@@ -47,6 +53,11 @@ def score_histograms(sweep: Sweep) -> Film:
 def places_on_curves(selection: Selection) -> pd.DataFrame:
     """The `x` and `y` of every usable row in `p_curves`, by position, be it drawn or not."""
     return still.by_rank(selection)[["place", "p"]].set_axis(["x", "y"], axis=1)
+
+
+def places_by_prediction(selection: Selection) -> pd.DataFrame:
+    """The same for `predicted_against_actual`."""
+    return still.as_cut(selection)[["predicted", "actual"]].set_axis(["x", "y"], axis=1)
 
 
 def _all_kept(sweep: Sweep) -> Selection:
