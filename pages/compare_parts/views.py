@@ -16,7 +16,6 @@ from tfs_core.plots import comparison as plots
 
 _VIEWS = {"folds": "Folds", "roc": "ROC", "weights": "Blend's weights", "labels": "More labels?"}
 _NUMBER_VIEWS = {name: _VIEWS[name] for name in ("folds", "labels")}
-_CURVE_FITS = 50
 
 
 def way_to_predict(result: Comparison) -> None:
@@ -97,7 +96,6 @@ def _label_curve(now: Current, run: Run[Comparison]) -> None:
         st.caption("Run the comparison again first.")
         return
     used, headline = run.result.settings, run.result.headline
-    per_fit = settings.seconds_by_method(now, used)[headline] / (used["folds"] * used["repeats"])
     method = settings.labelled(used["methods"])[headline]
     st.caption(
         plain(
@@ -112,7 +110,6 @@ def _label_curve(now: Current, run: Run[Comparison]) -> None:
         now.domains,
         {"method": method, "classifier": now.classifier, "seed": now.seed},
         label="curve",
-        seconds=_CURVE_FITS * per_fit,
         live=lambda so_far: _draw_curve(so_far, "live"),
     )
     if curve is not None:
