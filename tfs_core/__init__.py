@@ -11,6 +11,7 @@ from tfs_core.version import __version__ as __version__
 
 if TYPE_CHECKING:
     from tfs_core.borrowing.examination import relevance as relevance
+    from tfs_core.borrowing.labelling import next_labels as next_labels
     from tfs_core.catalogue.planted import make_planted as make_planted
     from tfs_core.catalogue.tasks import load_task as load_task
     from tfs_core.conformal.cut import pass_cut as pass_cut
@@ -19,6 +20,8 @@ if TYPE_CHECKING:
     from tfs_core.conformal.selection import select_source as select_source
     from tfs_core.conformal.wrapper import run_wrapper as run_wrapper
     from tfs_core.domains.domains import Domains as Domains
+    from tfs_core.domains.label_sheet import add_labels as add_labels
+    from tfs_core.domains.label_sheet import label_sheet as label_sheet
     from tfs_core.errors import InputError as InputError
     from tfs_core.evaluation.comparison import compare as compare
     from tfs_core.evaluation.diagnosis import diagnose as diagnose
@@ -40,6 +43,9 @@ if TYPE_CHECKING:
 
 _HOMES = {
     "relevance": "borrowing.examination",
+    "next_labels": "borrowing.labelling",
+    "add_labels": "domains.label_sheet",
+    "label_sheet": "domains.label_sheet",
     "pass_cut": "conformal.cut",
     "p_values": "conformal.pvalues",
     "set_p_value": "conformal.pvalues",

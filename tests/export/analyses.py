@@ -55,5 +55,6 @@ def analyse(d):
         "held out": tfs.evaluate_swarm(d, "f1", **brief),
         "survey": survey_swarms(d, ["f1"], runs=2, **brief),
         "predict": tfs.predict(d, method="pooled"),
+        "next labels": tfs.next_labels(d, 1),
         "papers": Reproduction(paper="conformal", table=cells, settings={"seed": 0}),
     }

@@ -54,7 +54,7 @@ def messy(n, seed):
 def test_the_registry_holds_the_documented_methods():
     assert set(METHODS) == {
         *("target_only", "source_only", "pooled", "pass", "cfswit", "cdtit", "swarm"),
-        *("mmde", "tca", "fmmd", *ENSEMBLES, "blend", "auto"),
+        *("mmde", "tca", "fmmd", *ENSEMBLES, "reweight", "coral", "blend", "auto"),
     }
 
 

@@ -13,6 +13,9 @@ from tfs_core.wording import counted, joined
 COLUMNS = ["relatedness", "low", "high", "p", "q", "relation", "gain", "labels_worth", "verdict"]
 COLUMNS += ["worth_low", "worth_high", "score", "p_gain", "agreement", "rows"]
 PLACEBO_QUANTILES = np.arange(1, 100) / 100
+# The median and the largest error of the expected score, from `benchmarks/before_labels.py`.
+_MISSES = {"AUC": (0.02, 0.10), "R²": (0.15, 1.15)}
+_THIN_COVER = 0.8
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -47,6 +50,15 @@ class Relevance(Result):
     """For each labelled target row: row, the score that the sources' model gives it, and label."""
     scored_class: str = ""
     """The class that those scores are for, if the outcome has classes."""
+    outlook: dict[str, float] = field(default_factory=dict)
+    """Where labels are too few for a test, what is known without them, of all sources together.
+
+    - covered: the share of target rows with relatives in the source.
+    - domain_auc: how well a classifier tells the domains apart; 0.5 is not at all.
+    - effective_rows, source_rows: the source's size, weighted to resemble the target and whole.
+    - source_score, expected_score: of the source's model on held-out source rows, and on the target
+      *if* its labels follow the same rule. Absent where the source has no labels to learn from.
+    """
 
     @property
     def relatedness(self) -> float:
@@ -73,13 +85,44 @@ class Relevance(Result):
     @property
     def finding(self) -> str:
         if self.obstacle:
-            return f"Whether {self._subject} relevant is unclear, as {self.obstacle}."
+            unclear = f"Whether {self._subject} relevant is unclear, as {self.obstacle}."
+            return " ".join(filter(None, [unclear, self.overlap_in_words, self.hope_in_words]))
         parts = [self._relation_in_words(), self._gain_in_words(), self._effects_in_words()]
         return " ".join(filter(None, parts))
 
     @property
+    def overlap_in_words(self) -> str:
+        if not (known := self.outlook):
+            return ""
+        return (
+            f"{known['covered']:.0%} of the target's rows have relatives in the source, and a "
+            f"classifier tells the domains apart with an AUC of {known['domain_auc']:.2f}. "
+            f"Weighted to resemble the target, the source's {known['source_rows']:,.0f} rows "
+            f"count as {known['effective_rows']:,.0f}."
+        )
+
+    @property
+    def hope_in_words(self) -> str:
+        """The score to expect, with its condition and its error."""
+        if "expected_score" not in self.outlook:
+            return ""
+        usual, worst = _MISSES[self.score_name]
+        thin = self.outlook["covered"] < _THIN_COVER
+        return (
+            "If the target's labels follow the same rule"
+            f"{', also where the source has no rows' if thin else ''}, expect an "
+            f"{self.score_name} of about {self.outlook['expected_score']:.2f} from the source "
+            "alone. Only labels can test that “if”: on public tasks this figure was typically off "
+            f"by {usual:.2f}, and once by {worst:.2f}."
+        )
+
+    @property
     def advice(self) -> str:
         """What to do."""
+        if "expected_score" in self.outlook:
+            return "Label 30 to 60 target rows, and ask again."
+        if self.outlook and not self.labels:
+            return "To learn more, name a label that the source has, and label some target rows."
         if self.obstacle:
             return "Label more target rows." if self.finished else "Run it again."
         if len(self.table) > 1 and (by_source := self._advice_by_source()):

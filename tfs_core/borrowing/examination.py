@@ -14,8 +14,10 @@ from tfs_core.borrowing.answer import COLUMNS, PLACEBO_QUANTILES, Relevance
 from tfs_core.borrowing.gain import HeldOut, labels_worth, p_of_gain, p_of_loss
 from tfs_core.borrowing.likelihoods import label_columns
 from tfs_core.borrowing.model import borrow, label_notes
+from tfs_core.borrowing.outlook import outlook
 from tfs_core.borrowing.source_models import Ridge, SourceFit, SourceModels, fit_sources
 from tfs_core.domains.domains import Domains, check_domains
+from tfs_core.domains.label_sheet import picked_labels
 from tfs_core.domains.picking import was_picked
 from tfs_core.errors import check_count
 from tfs_core.problem.problem import Problem
@@ -41,8 +43,9 @@ def relevance(d: Domains, seed: int = 0, *, progress: ProgressCallback | None = 
 
     A source is `related` if its model agrees with the target's labels better than a placebo does.
     It `helps` if, besides, `auto` predicts held-out target rows better with it than without.
+    With too few labels for that, `outlook` holds what the features alone can tell.
     """
-    check_domains(d)
+    check_domains(d, needs_label=False)
     check_count("seed", seed, least=0)
     start = time.perf_counter()
     # Source rows that belong with a labelled row would give that row's label away.
@@ -56,8 +59,15 @@ def relevance(d: Domains, seed: int = 0, *, progress: ProgressCallback | None = 
     )
     with one_thread():
         found = _obstacle(d, problem) or _examine(problem, was_picked(d), seed, progress)
-    if isinstance(found, str):
-        found = _unanswered(problem, found)
+        if isinstance(found, str):
+            found = _unanswered(problem, found)
+        if _lack_of_labels(d):
+            found["outlook"] = outlook(d.problem, seed)
+        elif picked := int(picked_labels(d).sum()):
+            found["notes"].append(
+                f"{picked:,} of the labelled rows were picked, not drawn at random. The tests hold "
+                f"all the same, but the {problem.outcome.score_name} is that of such rows."
+            )
     return Relevance(
         **found | {"notes": [note] * bool(shared) + found["notes"]},
         relation=found["together"]["relation"],
@@ -69,16 +79,25 @@ def relevance(d: Domains, seed: int = 0, *, progress: ProgressCallback | None = 
     )
 
 
-def _obstacle(d: Domains, problem: Problem) -> str:
-    """Why nothing can be told, if so."""
-    target, outcome = problem.target, problem.outcome
+def _lack_of_labels(d: Domains) -> str:
+    target, outcome = d.problem.target, d.outcome
     separate = len(np.unique(target.groups))
+    if d.label is None:
+        return "the data was loaded without a label"
     if not len(target):
         return "the target has no labelled rows"
     if separate < _FEWEST_LABELS:
         return f"the target has {counted(separate, 'separate labelled row')}, and a test needs 8"
     if not outcome.has_enough(target.y):
         return "all the target's labelled rows have the same label"
+    return ""
+
+
+def _obstacle(d: Domains, problem: Problem) -> str:
+    """Why nothing can be told, if so."""
+    target = problem.target
+    if lack := _lack_of_labels(d):
+        return lack
     if not len(problem.source):
         return "every source row may be a labelled target row's copy, or is of its group"
     if d.seems_copied and not d.problem.copies.hiding.all():

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 import click
 
-from tfs_core.cli import dashboard, diagnosis, papers, verdicts
+from tfs_core.cli import dashboard, diagnosis, labelling, papers, verdicts
 from tfs_core.cli.session import session
 from tfs_core.cli.terminal import give_up_output
 from tfs_core.errors import InputError
@@ -26,6 +26,7 @@ def tfs() -> None:
 for command in (
     dashboard.app,
     verdicts.relevance,
+    labelling.next_labels,
     diagnosis.shift,
     diagnosis.pass_cut,
     diagnosis.wrapper,

@@ -50,6 +50,9 @@ _data_options = options.together(
     click.option("--target-share", default=0.5, help="The target's share of a random split."),
     click.option("--label", metavar="COLUMN", help="What to predict; guessed if not given."),
     click.option("--no-label", is_flag=True, help="There is none: enough for the shift."),
+    click.option(
+        "--add-labels", multiple=True, metavar="FILE", help="A filled-in sheet of labels."
+    ),
     click.option("--outcome", type=click.Choice(["class", "number"]), help="Else it is guessed."),
     click.option("--log", is_flag=True, help="Model the logarithm of a positive number."),
     click.option("--positive", metavar="CLASS", help="The class of interest."),
@@ -92,6 +95,7 @@ class Inputs:
     target_share: float
     label: str | None
     no_label: bool
+    add_labels: tuple[str, ...]
     outcome: str | None
     log: bool
     positive: str | None
@@ -136,16 +140,19 @@ class Inputs:
         rescale: dict[str, dict[str, list[float]]] = {}
         for source, column, line in (*lines, *self.rescale_in):
             rescale.setdefault(source, {})[column] = _numbers(line)
-        return d.replace(rescale=rescale) if rescale else d
+        d = d.replace(rescale=rescale) if rescale else d
+        return functools.reduce(_with_sheet, self.add_labels, d)
 
     @property
     def files(self) -> list[str]:
-        return [] if self.task else [*self.source, *filter(None, (self.target, self.data))]
+        tables = [] if self.task else [*self.source, *filter(None, (self.target, self.data))]
+        return [*tables, *self.add_labels]
 
     @property
     def is_plain_task(self) -> bool:
         """Whether `load_task` alone gives the domains."""
-        return bool(self.task) and not (self.rescale or self.rescale_in or self._domain_options([]))
+        changed = self.rescale or self.rescale_in or self.add_labels
+        return bool(self.task) and not (changed or self._domain_options([]))
 
     def read(self, path: str) -> Table:
         from tfs_core.files.reading import read_table
@@ -238,6 +245,13 @@ def with_inputs(command: Callable[..., None]) -> Any:
         command(inputs, seed=inputs.seed, **given)
 
     return _data_options(gather)
+
+
+def _with_sheet(d: Domains, path: str) -> Domains:
+    from tfs_core.domains.label_sheet import add_labels
+    from tfs_core.files.reading import read_table
+
+    return add_labels(d, read_table(path))
 
 
 def _split(text: str, known: Iterable[str]) -> tuple[str, str]:

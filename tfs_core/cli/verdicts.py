@@ -161,7 +161,7 @@ def report(
     check_files(outputs, inputs.files)
     d = inputs.domains()
     settings["methods"] = settings["methods"] or ["auto", "pooled"]
-    usual = list(_ANALYSES)[:4] if len(d.problem.target) else ["shift"]
+    usual = list(_ANALYSES)[:4] if len(d.problem.target) else ["relevance", "shift"]
     functions = {kind.name: kind.function for kind in KINDS if kind.function}
     results: dict[str, Result] = {}
     for name in analyses or usual:

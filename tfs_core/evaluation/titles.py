@@ -15,6 +15,8 @@ _TITLES = {
     "dynamic_tradaboost": "Dynamic TrAdaBoost",
     "trbagg": "TrBagg",
     "double_bootstrap": "Double bootstrap",
+    "reweight": "Reweight",
+    "coral": "CORAL",
     "blend": "Blend",
     "auto": "Auto",
 }

@@ -7,6 +7,7 @@ from typing import Any
 
 from tfs_core.borrowing.answer import Relevance
 from tfs_core.borrowing.examination import relevance
+from tfs_core.borrowing.labelling import NextLabels, next_labels
 from tfs_core.conformal.selection import Selection, select_source
 from tfs_core.conformal.wrapper import WrapperResult, run_wrapper
 from tfs_core.domains.domains import Domains, check_domains
@@ -52,6 +53,7 @@ KINDS = (
     Kind("swarm_evaluation", SwarmEvaluation, evaluate_swarm, "Do the swarm's features hold up?"),
     Kind("swarm_survey", SwarmSurvey, survey_swarms, "Do different swarms agree?"),
     Kind("prediction", Prediction, predict, "What is predicted?"),
+    Kind("next_labels", NextLabels, next_labels, "Which rows to label next?"),
     Kind("reproduction", Reproduction, None, "Do the published results hold?"),
 )
 

@@ -10,10 +10,12 @@ import numpy as np
 import pandas as pd
 
 from tfs_core.arrays import Ints
+from tfs_core.borrowing.labelling import NextLabels
 from tfs_core.conformal.cut import CutRule
 from tfs_core.conformal.selection import Selection, select_source
 from tfs_core.conformal.wrapper import WrapperResult
 from tfs_core.domains.domains import Domains
+from tfs_core.domains.label_sheet import label_sheet
 from tfs_core.errors import InputError
 from tfs_core.evaluation.comparison import Comparison
 from tfs_core.export.kinds import checked_results, kind_of
@@ -61,6 +63,8 @@ def _tables(d: Domains, result: Result) -> Tables:
         }
     if isinstance(result, Prediction):
         return {"predictions": lambda: _predictions(d, result)}
+    if isinstance(result, NextLabels):
+        return {"rows_to_label": lambda: label_sheet(d, result.rows)}
     if isinstance(result, Comparison):
         return {"comparison": lambda: result.table, "folds": lambda: result.folds}
     frames = {field.name: getattr(result, field.name) for field in fields(result)}

@@ -11,8 +11,10 @@ from tfs_core.methods.blend import Blend
 from tfs_core.methods.boosting import DynamicTrAdaBoost, TrAdaBoost
 from tfs_core.methods.cdtit import CDTIT
 from tfs_core.methods.conformal import CFSWIT, Pass
+from tfs_core.methods.coral import Coral
 from tfs_core.methods.fmmd import FMMD
 from tfs_core.methods.mmde import MMDE
+from tfs_core.methods.reweight import Reweight
 from tfs_core.methods.swarm import Swarm
 from tfs_core.methods.tca import TCA
 from tfs_core.problem.problem import Problem
@@ -32,6 +34,8 @@ METHODS: dict[str, type[TransferMethod]] = {
     "dynamic_tradaboost": DynamicTrAdaBoost,
     "trbagg": TrBagg,
     "double_bootstrap": DoubleBootstrap,
+    "reweight": Reweight,
+    "coral": Coral,
     "blend": Blend,
     "auto": Auto,
 }

@@ -1,0 +1,116 @@
+"""Which target rows to label next: those that leave the least doubt about all the others.
+
+The doubt is the variance of the target's own part in the borrowing model, which depends on where
+the labelled rows lie and not on their labels. So no label of either domain steers the choice, and
+a test that shuffles labels stays a fair one.
+"""
+
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from scipy.linalg import cholesky, solve_triangular
+
+from tfs_core.arrays import Floats, Ints
+from tfs_core.borrowing.basis import Basis
+from tfs_core.domains.domains import Domains, check_domains
+from tfs_core.errors import InputError, check_count
+from tfs_core.progress import ProgressCallback, should_stop
+from tfs_core.randomness import stream
+from tfs_core.result import Result, traced
+from tfs_core.running.threads import one_thread
+from tfs_core.wording import counted
+
+MOST_PICKS = 1_000
+_CANDIDATES, _JUDGES, _MOST_LABELS = 5_000, 500, 2_000
+_REACH = 1.0
+# One class label says about as much of the log odds as a measurement with this variance.
+_NOISE = 5.0
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class NextLabels(Result):
+    rows: Ints
+    """Positions (`iloc`) in `domains.target`, the most useful first."""
+    labels: int
+    unlabelled: int
+
+    @property
+    def table(self) -> pd.DataFrame:
+        return pd.DataFrame({"row": self.rows})
+
+    @property
+    def summary(self) -> str:
+        beside = f", beside the {self.labels:,} that have one" if self.labels else ""
+        return (
+            f"Of {counted(self.unlabelled, 'target row')} without a label, label these "
+            f"{len(self.rows):,} next, from the top: they say the most about the others{beside}."
+        )
+
+
+@traced
+def next_labels(
+    d: Domains, count: int = 50, seed: int = 0, *, progress: ProgressCallback | None = None
+) -> NextLabels:
+    """The `count` unlabelled target rows whose labels would teach the most.
+
+    A shorter list is the start of a longer one. `label_sheet` makes a sheet of them to fill in.
+    """
+    check_domains(d, needs_label=False)
+    check_count("count", count)
+    if count > MOST_PICKS:
+        raise InputError(f"At most {MOST_PICKS:,} rows are picked at once: ask for fewer.")
+    start, problem, rng = time.perf_counter(), d.problem, stream(seed, "next labels")
+    positions = np.setdiff1d(np.arange(len(d.target)), problem.target.positions)
+    usable = np.flatnonzero(~np.isnan(problem.unlabelled).all(axis=1))
+    if not len(usable):
+        raise InputError("Every target row has a label, or is blank: add rows without a label.")
+    candidates = rng.permutation(usable)[:_CANDIDATES]
+    labelled = problem.target.X[rng.permutation(len(problem.target))[:_MOST_LABELS]]
+    X, wanted = np.vstack([problem.unlabelled[candidates], labelled]), min(count, len(usable))
+    picks: list[int] = []
+    with one_thread():
+        terms = np.hstack(Basis.of(X, problem.schema.levels, _REACH, rng).expand(X)) / np.sqrt(2)
+        terms = np.c_[terms, np.ones(len(X))]
+        for pick in most_telling(terms[: len(candidates)], terms[len(candidates) :], wanted):
+            picks.append(pick)
+            if should_stop(progress, "Picking rows", len(picks), wanted):
+                break
+    notes = [f"Only {counted(wanted, 'row')} can still be labelled."] * (wanted < count)
+    if len(candidates) < len(usable):
+        notes += [f"They are picked from a seeded sample of {len(candidates):,} rows."]
+    return NextLabels(
+        rows=positions[candidates[picks]],
+        labels=len(problem.target),
+        unlabelled=len(positions),
+        settings={"count": int(count), "seed": int(seed)},
+        notes=notes,
+        finished=len(picks) == wanted,
+        seconds=time.perf_counter() - start,
+    )
+
+
+def most_telling(candidates: Floats, labelled: Floats, count: int) -> Iterator[int]:
+    """In turn, the candidate whose label most lowers the summed variance of the first 500.
+
+    Rows are terms with independent standard normal weights. The covariance that the labels so far
+    explain is `known.T @ known`, and each pick adds a line to `known`.
+    """
+    known = np.zeros((len(labelled) + count, len(candidates)))
+    if len(labelled):
+        factor = cholesky(labelled @ labelled.T + _NOISE * np.eye(len(labelled)), lower=True)
+        known[: len(labelled)] = solve_triangular(factor, labelled @ candidates.T, lower=True)
+    variance = np.sum(candidates**2, axis=1) - np.sum(known**2, axis=0) + _NOISE
+    shared = candidates[:_JUDGES] @ candidates.T - known[:, :_JUDGES].T @ known
+    taken = np.zeros(len(candidates), dtype=bool)
+    for line in range(len(labelled), len(known)):
+        lowers = np.einsum("ij,ij->j", shared, shared) / variance
+        pick = int(np.where(taken, -1, lowers).argmax())
+        yield pick
+        taken[pick] = True
+        told = candidates @ candidates[pick] - known[:line, pick] @ known[:line]
+        known[line] = told = told / np.sqrt(variance[pick])
+        variance -= told**2
+        shared -= np.outer(told[:_JUDGES], told)

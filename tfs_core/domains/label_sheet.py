@@ -1,0 +1,173 @@
+"""A sheet of target rows to label, and the way back from the filled-in sheet into the target."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from tfs_core.arrays import Bools, Ints
+from tfs_core.domains.columns import checked_frame, pair_columns
+from tfs_core.domains.domains import Domains, check_domains
+from tfs_core.domains.identifiers import named_like_identifier
+from tfs_core.domains.spelling import value_key
+from tfs_core.errors import InputError
+from tfs_core.files.column_types import is_number_type, is_readable, read_numbers
+from tfs_core.files.table import Table
+from tfs_core.wording import counted, listing
+
+ROW, CHOSEN = "tfs_row", "tfs_chosen"
+PICKED = "picked"
+# A spreadsheet may respell a column, such as a date, so not every cell must come back as it left.
+_LEAST_AGREEMENT, _CHECKED_COLUMNS = 0.75, 40
+
+
+def label_sheet(d: Domains, rows: Ints) -> pd.DataFrame:
+    """The target's `rows` as they were given: ids first, then an empty label, then the rest."""
+    check_domains(d, needs_label=False)
+    label = d.label or "label"
+    own = d.given_target.drop(columns=[d.label, ROW, CHOSEN], errors="ignore")
+    label = f"tfs_{label}" if label in own else label
+    ids = _id_columns(d)
+    sheet = own.iloc[rows].reset_index(drop=True)
+    empty = pd.DataFrame({label: pd.Series(None, sheet.index, dtype="str")})
+    ours = pd.DataFrame({ROW: rows, CHOSEN: PICKED})
+    return pd.concat([sheet[ids], empty, sheet.drop(columns=ids), ours], axis=1)
+
+
+def add_labels(d: Domains, sheet: pd.DataFrame | Table) -> Domains:
+    """These domains with the labels of a filled-in sheet. Rows left empty stay as they are.
+
+    A row is found by the target's id column, or else by `tfs_row`, so the sheet may be sorted, cut
+    down, or one of the user's own with only an id and the label.
+    """
+    check_domains(d)
+    label, target = str(d.label), d.given_target
+    sheet = checked_frame(sheet.frame if isinstance(sheet, Table) else sheet, "The sheet")
+    sheet = sheet.rename(columns=pair_columns(list(sheet), [*target, label, ROW, CHOSEN], {}))
+    if label not in sheet:
+        raise InputError(f"The sheet has no column {label!r} with labels: fill one in.")
+    labels = _labels(d, sheet[label]).dropna()
+    if labels.empty:
+        raise InputError(f"The sheet's column {label!r} is empty: fill it in, and save the file.")
+    sheet = sheet.loc[labels.index]
+    labels.index = pd.Index(_find_rows(d, sheet))
+    if (labels.map(value_key).groupby(level=0).nunique() > 1).any():
+        raise InputError("The sheet gives one row two different labels: keep one of them.")
+
+    def entered(name: str, values: pd.Series) -> pd.Series:
+        old = target.get(name, pd.Series(None, target.index)).astype(object)
+        old.iloc[values.index] = values.to_numpy()
+        return old.infer_objects()
+
+    changes = {label: entered(label, labels)}
+    if CHOSEN in sheet:
+        changes[CHOSEN] = entered(CHOSEN, sheet[CHOSEN].set_axis(labels.index))
+    known = np.intersect1d(labels.index, d.problem.target.positions)
+    before, after = (
+        each.iloc[known].map(value_key) for each in (d.given_labels, changes[label].astype(object))
+    )
+    replaced = int((before.to_numpy() != after.to_numpy()).sum())
+    note = f"A sheet replaced {counted(replaced, 'earlier label')}."
+    return d.replace(
+        target=target.assign(**changes),
+        # More labels must not change the guess.
+        outcome=d.outcome.kind,
+        notes=[*d.options["notes"], *[note] * bool(replaced)],
+    )
+
+
+def picked_labels(d: Domains) -> Bools:
+    """For each labelled target row, whether it was picked, and so is of no random sample."""
+    positions = d.problem.target.positions
+    if CHOSEN not in d.given_target:
+        return np.zeros(len(positions), dtype=bool)
+    return d.given_target[CHOSEN].isin([PICKED]).to_numpy()[positions]
+
+
+def _id_columns(d: Domains) -> list[str]:
+    """Those that are no features or are named like an id, and tell all target rows apart."""
+    names = [n for n in d.given_target if n not in d.features or named_like_identifier(n)]
+    names = [n for n in names if n not in (d.label, ROW, CHOSEN) and _is_key(d.given_target[n])]
+    return sorted(names, key=lambda name: not named_like_identifier(name))
+
+
+def _is_key(column: pd.Series) -> bool:
+    return is_readable(column) and not column.hasnans and column.is_unique
+
+
+def _labels(d: Domains, cells: pd.Series) -> pd.Series:
+    """As the domains spell them, with a gap for a blank."""
+    options, label = d.options, str(d.label)
+    missing = options["missing"].get(label, [])
+    if not d.classes or options["cuts"]:
+        numbers = read_numbers(cells, missing)
+        if len(numbers.strays):
+            raise InputError(
+                f"The sheet's {label!r} holds {listing(numbers.strays.unique(), 4)}, where numbers "
+                "are wanted: correct that, or leave it empty."
+            )
+        return numbers.values
+    spell = (lambda value: str(value).strip()) if label in options["exact"] else value_key
+    seen = [*d.given_labels.dropna().unique(), *d.given_target.get(label, cells[:0]).dropna()]
+    seen += options["match_classes"].values()
+    spelled: dict[str, Any] = {spell(value): value for value in reversed(seen)}
+    spelled |= dict.fromkeys(["", *map(spell, missing)])
+    cells = cells.dropna().astype(object)
+    if strays := [cell for cell in cells.unique() if spell(cell) not in spelled]:
+        known = listing(value for value in spelled.values() if value is not None)
+        raise InputError(
+            f"The sheet's {label!r} holds {listing(strays, 4)}, and the classes are {known}: "
+            "correct that, or enter a new class in the target's own file."
+        )
+    return pd.Series([spelled[spell(cell)] for cell in cells], cells.index, dtype=object)
+
+
+def _find_rows(d: Domains, sheet: pd.DataFrame) -> Ints:
+    """By the first key that finds every row, with the other cells as the target has them."""
+    target = d.given_target.assign(**{ROW: np.arange(len(d.target))})
+    keys = [name for name in (*_id_columns(d), ROW) if name in sheet]
+    keys = keys or [n for n in d.features if n in sheet and n in target and _is_key(target[n])]
+    if not keys:
+        raise InputError(
+            f"The sheet has no column that says which row is which: keep {ROW!r}, or an id column "
+            "of the target."
+        )
+    faults = []
+    for key in keys:
+        rows = _positions(target[key], sheet[key])
+        if (rows < 0).any():
+            lost = listing(sheet[key][rows < 0].tolist(), 4)
+            faults.append(f"the target has no {key!r} of {lost}")
+        elif _agreement(d, sheet.drop(columns=key), rows) < _LEAST_AGREEMENT:
+            faults.append(f"its rows are not those that the target has under the same {key!r}")
+        else:
+            return rows
+    raise InputError(
+        f"The sheet does not fit, as {faults[0]}: give it with the target that it was made from."
+    )
+
+
+def _positions(ours: pd.Series, theirs: pd.Series) -> Ints:
+    """-1 where there is none. Ids match as written or else loosely, as `007` and `7` do."""
+    found = np.full(len(theirs), -1)
+    for spell in (str, value_key):
+        if (found < 0).any():
+            names = ours.map(spell).drop_duplicates(keep=False)
+            loose = pd.Series(names.index, names).reindex(theirs.map(spell), fill_value=-1)
+            found = np.where(found < 0, loose, found)
+    return found
+
+
+def _agreement(d: Domains, sheet: pd.DataFrame, rows: Ints) -> float:
+    """The share of the sheet's ids and features that equal the target's; 1 if it has none."""
+    names = [n for n in (*_id_columns(d), *d.features) if n in sheet and n in d.given_target]
+    shares = []
+    for name in names[:_CHECKED_COLUMNS]:
+        ours, theirs = d.given_target[name].iloc[rows], sheet[name]
+        same = ours.map(value_key).to_numpy() == theirs.map(value_key).to_numpy()
+        same |= ours.isna().to_numpy() & theirs.isna().to_numpy()
+        if is_number_type(ours.dtype):
+            numbers = (read_numbers(each).values for each in (ours, theirs))
+            same |= np.isclose(*numbers, rtol=1e-3, atol=0)
+        shares.append(same.mean())
+    return float(np.mean(shares or [1.0]))

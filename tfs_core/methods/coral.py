@@ -1,0 +1,58 @@
+"""Correlation alignment: the source's numbers get the target's means and covariance."""
+
+import numpy as np
+
+from tfs_core.arrays import Floats
+from tfs_core.learners.protocol import Learner
+from tfs_core.methods.base import Fit
+from tfs_core.methods.baselines import SourceOnly
+from tfs_core.problem.problem import Prepared
+from tfs_core.progress import ProgressCallback
+
+_LEAST_RIDGE = 0.01
+
+
+class Coral(SourceOnly):
+    """The classifier on the source's rows, once they are aligned with the target's.
+
+    It reads the features of all target rows and no target label. Categories stay as they are.
+    """
+
+    takes_gaps = False
+
+    def _transfer(
+        self, prepared: Prepared, learner: Learner, progress: ProgressCallback | None
+    ) -> Fit:
+        source, numeric = prepared.source, prepared.schema.levels == 0
+        X, target = source.X.copy(), np.vstack([prepared.target.X, prepared.unlabelled])
+        notes = ["No feature is a number, so coral has nothing to align: it is source_only."]
+        if numeric.any():
+            X[:, numeric], notes = aligned(X[:, numeric], target[:, numeric]), []
+        details = {"source_rows": len(source), "aligned_features": int(numeric.sum())}
+        return Fit(learner.fit(X, source.y, prepared.schema), details, notes)
+
+
+def aligned(source: Floats, target: Floats) -> Floats:
+    """The source, whitened by its own correlations and coloured by the target's.
+
+    Both get a ridge of features / rows, so that a few rows are not trusted with a large matrix.
+    A feature that does not vary in the target keeps the source's spread.
+    """
+    ridge = max(source.shape[1] / min(len(source), len(target)), _LEAST_RIDGE)
+    their_spread = _spread(source, np.ones(source.shape[1]))
+    our_spread = _spread(target, their_spread)
+    theirs = (source - source.mean(axis=0)) / their_spread
+    ours = (target - target.mean(axis=0)) / our_spread
+    white = _times_power(theirs, theirs, ridge, -0.5)
+    return _times_power(white, ours, ridge, 0.5) * our_spread + target.mean(axis=0)
+
+
+def _spread(X: Floats, otherwise: Floats) -> Floats:
+    return np.where(np.ptp(X, axis=0) > 0, X.std(axis=0), otherwise)
+
+
+def _times_power(X: Floats, rows: Floats, ridge: float, power: float) -> Floats:
+    """`X @ (cov(rows) + ridge · I) ** power`, with no matrix of features × features when wide."""
+    _, sizes, directions = np.linalg.svd(rows / np.sqrt(len(rows)), full_matrices=False)
+    gains = (sizes**2 + ridge) ** power - ridge**power
+    return ridge**power * X + (X @ directions.T * gains) @ directions
