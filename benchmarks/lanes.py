@@ -41,9 +41,11 @@ def run(quick: bool = False) -> pd.DataFrame:
                 buffers = distance_buffers(PARTICLES)
                 times.append(1000 * cpu_seconds(partial(side, *table, plan, *buffers), 6))
                 sums.append(buffers[1])
-            np.testing.assert_array_equal(*sums)
+            np.testing.assert_array_equal(sums[0], sums[1])
             measured = {"loops (ms)": times[0], "lanes (ms)": times[1]}
-            rows.append({"features": width, "swarm": swarm, **measured, "ratio": np.divide(*times)})
+            rows.append(
+                {"features": width, "swarm": swarm, **measured, "ratio": times[0] / times[1]}
+            )
     return pd.DataFrame(rows)
 
 

@@ -78,7 +78,7 @@ class LogisticSession(RefitSession):
         for batch in np.array_split(places, batches):
             out = folds[batch[:, 0]] == batch[:, 1:]
             whole = (~out @ (y[:, None] == classes).astype(np.float64)).all(axis=1)
-            fits, ended = loss.descend(start, ~out[whole], metric)
+            fits, ended = loss.descend(start, 1.0 - out[whole], metric)
             found, row = np.nonzero(out[whole])
             margins = np.einsum("rcd,rd->rc", fits[found], loss.X[row])
             scores[batch[whole][found, :1], row[:, None], classes] = _class_scores(margins)
@@ -136,11 +136,11 @@ class _Loss:
         return np.linalg.inv(curvature + np.diag(diagonal))
 
     def descend(
-        self, start: Floats, weights: Floats | Bools, metric: Floats, steps: int = _MOST_STEPS
+        self, start: Floats, weights: Floats, metric: Floats, steps: int = _MOST_STEPS
     ) -> tuple[Floats, Bools]:
         """Conjugate gradients from `start`, per row of `weights`: the fits, and which ended."""
         found = np.tile(start, (len(weights), 1, 1))
-        going, fits, weights = np.arange(len(found)), found.copy(), weights[:, None] * 1.0
+        going, fits, weights = np.arange(len(found)), found.copy(), weights[:, None]
         margins = np.tile(start @ self.X.T, (len(fits), 1, 1))
         direction, before, steepness = np.zeros_like(fits), np.zeros_like(fits), np.ones(len(fits))
         for _ in range(steps if len(going) else 0):

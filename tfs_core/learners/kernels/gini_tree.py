@@ -59,7 +59,7 @@ def grow(
                 place = values[np.uint64(row)]
                 tally[place, np.uint64(y[np.uint64(row)])] += votes[np.uint64(row)]
                 sizes[place] += weights[np.uint64(row)]
-                low, high = min(low, np.int64(place)), max(high, np.int64(place))
+                low, high = min(low, int(place)), max(high, int(place))
             n_used = 0
             for place in range(low, high + 1):
                 used[np.uint64(n_used)] = place
