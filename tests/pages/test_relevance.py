@@ -71,4 +71,6 @@ def test_a_choice_of_sources_lapses_with_its_ranking(domains):
     app = open_page("relevance", domains)
     settle(app.multiselect("ranking_choice").set_value(["shuffled"]).run())
     workspace_of(app).own = domains.replace(target=domains.target.assign(y=1 - domains.target["y"]))
-    assert settle(app.run()).multiselect("ranking_choice").value == ["*flipped*"]
+    chosen = settle(app.run()).multiselect("ranking_choice").value
+    assert chosen == workspace_of(app).runs["relevance"].result.named("related")
+    assert chosen[0] == "*flipped*"

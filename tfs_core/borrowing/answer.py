@@ -147,6 +147,12 @@ class Relevance(Result):
         several = len(self.table) > 1
         return f"the {len(self.table):,} sources together are" if several else "the source is"
 
+    @property
+    def _only_singly(self) -> bool:
+        """Whether the relation is that of single sources, which cancel or drown when pooled."""
+        found = self.relation in ("related", "opposite")
+        return found and self.together["low"] <= 0 <= self.together["high"]
+
     def _relation_in_words(self) -> str:
         row, subject = self.together, self._subject
         figures = f"relatedness {row['relatedness']:.2f}, 95% interval {row['low']:.2f} to "
@@ -156,8 +162,8 @@ class Relevance(Result):
         subject = subject.capitalize()
         if self.relation == "unrelated":
             return f"{subject} unrelated, with nothing to teach about the target's labels."
-        if row["low"] <= 0 <= row["high"]:
-            return f"The sources disagree, and at least one is {self.relation} to the target."
+        if self._only_singly:
+            return f"At least one source is {self.relation} to the target, though not all as one."
         return f"{subject} {self.relation} to the target ({figures})."
 
     def _gain_in_words(self) -> str:
@@ -183,7 +189,7 @@ class Relevance(Result):
         return f"{text}{worth if self.relation != 'unclear' else ''}."
 
     def _effects_in_words(self) -> str:
-        if self.relation == "unrelated":
+        if self.relation == "unrelated" or self._only_singly:
             return ""
         parts = []
         for effect, several in (("reverses", "reverse"), ("differs", "differ")):

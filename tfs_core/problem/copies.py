@@ -118,7 +118,7 @@ def _kinds(X: Floats) -> Ints:
 def _beyond_chance(X: Floats, kinds: Ints, n_target: int) -> Ints:
     """`kinds` for copies, and -1 for a row that has equals only by chance."""
     sizes = np.bincount(kinds)[kinds]
-    if sizes.max() == 1 or _chance_twins_are_rare(X):
+    if sizes.max(initial=1) == 1 or _chance_twins_are_rare(X):
         return kinds
     excess = _has_excess_twins(int(np.count_nonzero(sizes[:n_target] > 1)), kinds, n_target)
     return np.where(excess & (sizes <= _MOST_COPIES), kinds, -1)

@@ -1,0 +1,150 @@
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from tfs_core import Domains, diagnose, load_task, make_planted, relevance
+from tfs_core.cli import main
+from tfs_core.domains.picking import pick_sources
+
+pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
+TARGET = make_planted(n_target=80)[0].target
+
+
+def source(seed, rows=300, **dials):
+    return make_planted(rows, seed=seed, **dials)[0].source
+
+
+@pytest.fixture(scope="module")
+def several():
+    sources = {
+        "south": source(1, shuffled_labels=1.0),
+        "west": source(2, flipped_labels=1.0),
+        "north": source(3),
+        "blank": source(4).assign(y=np.nan),
+    }
+    return Domains(sources, TARGET)
+
+
+def test_each_source_gets_what_was_planted_though_together_they_cancel(several):
+    result = relevance(several)
+    assert list(result.table["relation"].items()) == [
+        ("north", "related"),
+        ("south", "unrelated"),
+        ("west", "opposite"),
+        ("blank", "unclear"),
+    ]
+    table = result.table.dropna()
+    assert table["relatedness"].between(table["low"], table["high"]).all()
+    assert table["relatedness"].tolist() == pytest.approx([1, 0, -1], abs=0.3)
+    assert ((table["low"] > 0) | (table["high"] < 0)).tolist() == (table["p"] < 0.05).tolist()
+    assert result.relation == "related"
+    assert result.advice.startswith("Use north; west is opposite, so check its label; south has no")
+    assert result.summary.endswith("Predict with auto.")
+    assert "effect" not in result.finding
+
+
+def test_it_repeats_by_its_seed_can_be_stopped_and_doubts_picked_sources(several):
+    two = several.with_sources(["north", "west"])
+    pd.testing.assert_frame_equal(relevance(two, 3).table, relevance(two, 3).table)
+    stopped = relevance(two, progress=lambda step: step.done > 0)
+    assert (stopped.finished, stopped.relation) == (False, "unclear")
+    assert relevance(pick_sources(two, ["north"])).verdict == "optimistic"
+
+
+def test_a_rich_source_helps_and_is_worth_labels():
+    result = relevance(make_planted(1500, 60, n_features=40)[0])
+    assert (result.relation, result.verdict) == ("related", "helps")
+    assert result.gain > 0.03
+    low, high = result.labels_worth
+    assert 0 < low < result.table["labels_worth"].iloc[0] <= high <= 1500
+    assert "more labels would" in result.summary
+
+
+def test_a_source_with_signal_about_something_else_is_not_related():
+    said = []
+    for seed in range(8):
+        d = make_planted(300, 60, seed=seed)[0]
+        other = d.source.rename(columns={f"x{n + 1}": f"x{(n + 4) % 8 + 1}" for n in range(8)})
+        result = relevance(Domains(other, d.target), seed)
+        said.append(result.relation in ("related", "opposite") or result.verdict == "helps")
+    assert sum(said) <= 1
+
+
+def test_only_the_reversed_effect_is_called_different():
+    planted = make_planted(600, 150, mirrored_features=1)
+    features = relevance(planted.domains).features
+    assert features.index[features["differs"]].tolist() == list(planted.truth.mirrored)
+    assert features["effect"].value_counts().to_dict() == {
+        "unclear": 4,
+        "carries over": 3,
+        "reverses": 1,
+    }
+    plain = planted.domains.target.corr()["y"].drop("y")
+    assert features["target"].to_dict() == pytest.approx(plain.to_dict(), abs=0.03)
+
+
+def test_a_category_is_named_with_its_class():
+    rng = np.random.default_rng(0)
+    colour = rng.choice(["red", "green", "blue"], 400)
+    y = np.where(colour == "red", "b", rng.choice(["a", "b", "c"], 400, p=[0.45, 0.1, 0.45]))
+    rows = pd.DataFrame({"colour": colour, "x": rng.normal(size=400), "y": y})
+    assert relevance(Domains(rows[60:], rows[:60])).features.loc["colour", "contrast"] == "red → b"
+
+
+def test_repeating_each_row_in_a_group_adds_no_certainty():
+    d = make_planted(300, 30, separation=0.5)[0]
+    rows = d.target.assign(person=np.arange(30)).loc[np.repeat(np.arange(30), 4)]
+    grouped = Domains(d.source.assign(person=np.arange(100, 400)), rows, group="person")
+    once, repeated = (relevance(each) for each in (d, grouped))
+    assert repeated.placebo.std() == pytest.approx(once.placebo.std(), rel=0.15)
+    assert repeated.together["score"] < once.together["score"] + 0.05
+
+
+def test_copies_of_the_target_in_a_noise_source_are_left_out():
+    noise = make_planted(120, separation=0, n_features=30)[0].source
+    result = relevance(Domains(noise, noise[:60]))
+    assert result.relation not in ("related", "opposite")
+    assert "leaves out 60 source rows" in result.notes[0]
+
+
+@pytest.mark.parametrize(
+    ("target", "why"),
+    [
+        (TARGET[:5], "5 separate labelled rows"),
+        (TARGET.assign(y=1), "the same label"),
+        (TARGET.drop(columns="y"), "no labelled rows"),
+        (TARGET.assign(**{f"x{n}": 1.0 for n in range(1, 9)}), "no feature varies"),
+    ],
+)
+def test_what_cannot_be_told_is_unclear_with_its_reason(target, why):
+    result = relevance(Domains(source(1), target, group_duplicates=False))
+    assert (result.relation, result.verdict) == ("unclear", "unclear")
+    assert why in result.summary
+    assert result.table["relation"].tolist() == ["unclear"]
+
+
+@pytest.mark.parametrize(
+    ("factor", "relation"), [(1, "related"), (100, "related"), (-1, "opposite")]
+)
+def test_a_number_in_any_units(factor, relation):
+    d = load_task("progression")
+    result = relevance(d.replace(source=d.source.assign(**{d.label: factor * d.source[d.label]})))
+    assert (result.relation, result.score_name) == (relation, "R²")
+    assert abs(result.relatedness) > 0.7
+
+
+def test_it_leads_the_diagnosis_and_the_command_gives_the_same(tmp_path, capsys):
+    d = Domains(source(1), TARGET)
+    assert diagnose(d).summary.startswith(relevance(d).summary)
+    files = [str(tmp_path / f"{name}.csv") for name in ("source", "target")]
+    for frame, file in zip((d.source, d.target), files, strict=True):
+        frame.to_csv(file, index=False)
+    arguments = ["relevance", "--source", files[0], "--target", files[1], "--label", "y"]
+    main([*arguments, "--json"])
+    found = json.loads(capsys.readouterr().out)
+    assert (found["relation"], found["verdict"]) == ("related", relevance(d).verdict)
+    assert found["table"][0]["gain"] == pytest.approx(relevance(d).gain)
+    main(arguments)
+    assert "carries over" in capsys.readouterr().out
