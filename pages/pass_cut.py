@@ -7,25 +7,31 @@ import streamlit as st
 
 from pages.pass_parts import pictures, source_rows
 from pages.server.cache import cached
-from pages.ui import cut_rule, follow, widgets
+from pages.ui import controls, cut_rule, follow, widgets
 from pages.ui.analysis import analysis, revise
 from pages.ui.data import current, truth_of
 from pages.ui.recovery import recovery
 from pages.ui.text import plain
 from tfs_core.conformal import (
     DROPPED,
+    RESAMPLES,
     THRESHOLD,
     Selection,
     Sweep,
-    describe_dropped,
     select_source,
     sweep_cut,
+    with_rule,
 )
 from tfs_core.domains import Domains
 from tfs_core.plots import conformal as plots
 from tfs_core.shift import project
 
 STOPS = [hundredths / 100 for hundredths in range(101)]
+STEADINESS = (
+    "The cut was made again with random halves of the target's labelled rows. The green band on "
+    "the curve is the share of those that keep a row: the more slowly it falls, the more the cut "
+    "is luck. More target labels steady it."
+)
 
 
 def swept(
@@ -35,8 +41,8 @@ def swept(
     return sweep, sweep.summaries()
 
 
-def cut_at(_: Domains, sweep: Sweep, threshold: float) -> Selection:
-    return sweep.at(threshold)
+def cut_at(domains: Domains, sweep: Sweep, threshold: float) -> Selection:
+    return with_rule(domains, sweep.at(threshold))
 
 
 @st.fragment
@@ -51,10 +57,14 @@ def page() -> None:
         rule = {"per_class": cut_rule.per_class(), **cut_rule.offset()}
         with st.popover("Advanced", icon=":material/tune:", type="tertiary"):
             rule |= cut_rule.fine_points()
+            about = "Measure how steady the cut is even on large data, where that takes longer."
+            resample = controls.toggle("Always resample the target", "resample", help=about)
         widgets.does_it_help("pass", rule | {"threshold": threshold})
 
     # Only the scoring is long work. The cut follows the controls without refitting.
     scoring = {"classifier": now.classifier, "features": None, "seed": now.seed}
+    if resample:
+        scoring["resamples"] = RESAMPLES
     run = analysis("pass", select_source, now.domains, scoring, label="scoring")
     if run is None:
         return
@@ -86,10 +96,13 @@ def page() -> None:
 
     widgets.section("What sets the dropped rows apart?")
     if is_dropped.any():
-        found = cached(describe_dropped, domains, selection)
-        st.markdown(plain(found.sentence) if found else "No simple rule does.")
+        st.markdown(
+            plain(f"{selection.dropped_rule or 'No simple rule does.'} {selection.reasons}")
+        )
     else:
         st.markdown("No row was dropped.")
+    if selection.steadiness:
+        st.markdown(selection.steadiness, help=STEADINESS)
     recovery(np.flatnonzero(is_dropped), wrong, "dropped", "rows got a wrong label")
     pictures.shares(domains, sweep)
 

@@ -118,8 +118,8 @@ def subset_in_view(run: Run[WrapperResult], features: list[str]) -> Run[Any]:
         st.metric("Source rows kept", f"{subset.kept:,} of {result.usable_rows:,}")
         st.metric("Search score", f"{subset.score:.3f}", versus, help=HELP["search_score"])
     if result.settings["use_source"]:
-        before = cached(select_source, domains, **cut)
-        after = cached(select_source, domains, features=features, **cut)
+        before = cached(select_source, domains, resamples=0, **cut)
+        after = cached(select_source, domains, features=features, resamples=0, **cut)
         with right:
             widgets.chart(cached(cut_plots.mean_p_before_and_after, before, after), "wrapper_p")
     # With no request, it never stands in for a search.

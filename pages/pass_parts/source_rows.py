@@ -17,7 +17,7 @@ from tfs_core.wording import counted
 
 _MOST_ROWS = 2000
 _MOST_FEATURES = 30
-_OWN_COLUMNS = ["status", "label", "predicted", "score", "p", "reason"]
+_OWN_COLUMNS = ["status", "label", "predicted", "score", "p", "kept_share", "reason"]
 
 
 def row_table(domains: Domains, selection: Selection, picked: Ints) -> None:
@@ -25,7 +25,7 @@ def row_table(domains: Domains, selection: Selection, picked: Ints) -> None:
     rows = selection.rows.iloc[picked] if len(picked) else selection.rows
     rows = rows.sort_values("score", ascending=False, kind="stable")
     columns = ["source"] * (len(domains.source_names) > 1)
-    columns += [name for name in _OWN_COLUMNS if name in rows]
+    columns += [name for name in _OWN_COLUMNS if name in rows and rows[name].notna().any()]
 
     def with_values(part: pd.DataFrame, features: list[str]) -> pd.DataFrame:
         values = domains.source[features].iloc[part.index]
@@ -34,6 +34,8 @@ def row_table(domains: Domains, selection: Selection, picked: Ints) -> None:
 
     shown = with_values(rows.head(_MOST_ROWS), domains.features[:_MOST_FEATURES])
     figures = st.column_config.NumberColumn(format="%.3f")
+    about = "The share of the resampled targets that keep this row."
+    share = st.column_config.ProgressColumn("kept in", help=about, format="percent", max_value=1)
     key = f"pass_rows_{hash(shown.index.to_numpy().tobytes())}"
 
     def tick() -> None:
@@ -45,7 +47,7 @@ def row_table(domains: Domains, selection: Selection, picked: Ints) -> None:
         shown,
         key=key,
         height="auto" if len(shown) < 8 else 320,
-        column_config={"score": figures, "p": figures},
+        column_config={"score": figures, "p": figures, "kept_share": share},
         on_select=tick,
         selection_mode="single-row",
     )
@@ -98,6 +100,8 @@ def explain_row(domains: Domains, selection: Selection, position: int) -> None:
                 f"(p = {row['p']:.3f})."
             )
         )
+        if len(selection.kept_counts):
+            st.markdown(f"It is kept in {row['kept_share']:.0%} of the resampled targets.")
         near = nearest_target_rows(domains, selection, position).iloc[:, : _MOST_FEATURES + 2]
         own = domains.source.iloc[[position]][near.columns[1:]].set_axis(["this row"])
         together = pd.concat([own, near.rename(index="target row {}".format)])

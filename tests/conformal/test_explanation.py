@@ -4,8 +4,9 @@ import pytest
 from sklearn.neighbors import NearestNeighbors
 
 import tfs_core as tfs
-from tfs_core.conformal.explanation import describe_dropped, nearest_target_rows
-from tfs_core.conformal.selection import recut
+from tfs_core.conformal.dropped import CONFLICTS, UNLIKE, WEAK, rule_for_dropped
+from tfs_core.conformal.explanation import nearest_target_rows
+from tfs_core.conformal.selection import recut, with_rule
 
 
 @pytest.fixture(scope="module")
@@ -23,7 +24,9 @@ def wines():
 
 def test_the_rule_names_the_planted_conflict_and_its_fit_is_counted_right(wines):
     selection = tfs.select_source(wines)
-    rule = describe_dropped(wines, selection)
+    rule = rule_for_dropped(wines, selection.rows, selection.kept, selection.features, 0)
+    assert rule.clauses[0] in selection.dropped_rule
+    assert selection.dropped_rule in selection.findings
     (clause,) = rule.clauses
     assert clause.startswith("class bad with alcohol above")
     described = wines.source.eval(f"y == 'bad' and alcohol > {clause.split()[5]}").to_numpy()
@@ -34,7 +37,28 @@ def test_the_rule_names_the_planted_conflict_and_its_fit_is_counted_right(wines)
 
 
 def test_there_is_no_rule_when_nothing_is_dropped(wines):
-    assert describe_dropped(wines, recut(tfs.select_source(wines), threshold=0)) is None
+    everything = recut(tfs.select_source(wines), threshold=0)
+    assert everything.dropped_rule == with_rule(wines, everything).dropped_rule == ""
+
+
+@pytest.mark.parametrize("outcome", ["class", "number"])
+def test_a_wrong_label_is_told_from_a_row_far_away(outcome):
+    rng = np.random.default_rng(0)
+    source, target = (
+        pd.DataFrame(rng.uniform(-1, 1, (n, 2)), columns=["a", "b"]) for n in (200, 80)
+    )
+    source.loc[:19, ["a", "b"]] = rng.uniform([0.5, -0.5], [0.8, 0.5], (20, 2))
+    source.loc[10:19, "b"] += 4
+    for rows in (source, target):
+        rows["y"] = rows["a"] + 0.1 * rng.normal(size=len(rows))
+    source.loc[:19, "y"] *= -1
+    if outcome == "class":
+        source, target = (rows.assign(y=rows["y"] > 0) for rows in (source, target))
+    selection = tfs.select_source(tfs.Domains(source, target, outcome=outcome), threshold=0.8)
+    reasons = selection.rows["reason"]
+    assert reasons[:20].tolist() == [CONFLICTS] * 10 + [UNLIKE] * 10
+    assert reasons[20:][selection.rows["status"] == "dropped"].mode()[0] == WEAK
+    assert f"{(reasons == CONFLICTS).sum()} for a label that conflicts" in selection.reasons
 
 
 def test_nearest_target_rows_equal_scikit_learns(wines):

@@ -69,13 +69,22 @@ def test_each_frame_of_the_cut_is_the_plain_figure(d, per_class):
         for stop in (1, 4):
             plain = getattr(conformal, name)(recut(selection, threshold=THRESHOLDS[stop]), *more)
             frame, marks = film["frames"][stop], film.get("marks")
-            parts = frame.get("data") or [
-                {
-                    column: np.compress((np.array(marks["last"]) >= stop) == kept, values).tolist()
-                    for column, values in marks["columns"].items()
-                }
-                for kept in (True, False)
-            ]
+            if name == "p_curves":
+                band = conformal.BAND_TRACE
+                assert frame["data"][band]["y"] == list(plain.data[band].y)
+            parts = (
+                frame["data"]
+                if not marks
+                else [
+                    {
+                        column: np.compress(
+                            (np.array(marks["last"]) >= stop) == kept, values
+                        ).tolist()
+                        for column, values in marks["columns"].items()
+                    }
+                    for kept in (True, False)
+                ]
+            )
             for trace, part in zip(plain.data[:2], parts, strict=True):
                 assert part
                 assert part == {column: list(trace[column]) for column in part}

@@ -31,6 +31,7 @@ def shift(inputs: Inputs, as_json: bool, out: str | None, **settings: Any) -> No
 @options.classifier
 @options.names("--features", "features", "Score rows on these features only.")
 @options.cut_rule
+@click.option("--resamples", type=int, help="Resampled targets, to tell how steady the cut is.")
 @options.output
 @with_inputs
 def pass_cut(

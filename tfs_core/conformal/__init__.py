@@ -7,8 +7,9 @@ from tfs_core.faces import lazy_face
 if TYPE_CHECKING:
     from tfs_core.conformal.cut import CutRule
     from tfs_core.conformal.defaults import THRESHOLD
-    from tfs_core.conformal.explanation import describe_dropped, nearest_target_rows
+    from tfs_core.conformal.explanation import nearest_target_rows
     from tfs_core.conformal.pvalues import p_values, set_p_value
+    from tfs_core.conformal.resampling import RESAMPLES
     from tfs_core.conformal.selection import (
         DROPPED,
         SET_ASIDE,
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
         recut,
         select_rows,
         select_source,
+        with_rule,
     )
     from tfs_core.conformal.sweep import Sweep, sweep_cut
     from tfs_core.conformal.wrapper import WIDEST_BACKWARD, WrapperResult, run_wrapper, search_score

@@ -15,6 +15,7 @@ from tfs_core.conformal.pvalues import (
     SET_METHODS,
     TIE_WEIGHTS,
     checked_scores,
+    normal_set_p,
     p_numerators,
     set_p_curve,
 )
@@ -88,14 +89,30 @@ def last_kept(
 ) -> Ints:
     """For each row, the place of the last of the rising `thresholds` that keeps it, or -1."""
     if rule.cut_by == "mean_p":
-        sums = np.cumsum(p_numerators(np.sort(target), sorted_source, rule.ties))
-        curve = sums / (np.arange(1, len(sums) + 1) * (len(target) + 1))
+        best = _best_ahead(_mean_p(target, sorted_source, rule))
     else:
-        curve = set_p_curve(target, sorted_source, seed)[0]
-    # A row stays for as long as any set that holds it passes.
-    best = np.maximum.accumulate(curve[::-1])[::-1]
+        best = _best_ahead(set_p_curve(target, sorted_source, seed)[0])
     levels = [replace(rule, threshold=each).level(len(target)) - _ROUNDING for each in thresholds]
     return np.searchsorted(levels, best, side="right") - 1
+
+
+def highest_thresholds(target: Floats, sorted_source: Floats, rule: CutRule) -> Floats:
+    """For each row, the highest threshold that keeps it. A set p is the normal approximation."""
+    if rule.cut_by == "set_p" and len(target):
+        curve = normal_set_p(target, sorted_source)
+    else:
+        curve = _mean_p(target, sorted_source, rule)
+    return _best_ahead(curve) - (rule.level(len(target)) - rule.threshold) + _ROUNDING
+
+
+def _mean_p(target: Floats, sorted_source: Floats, rule: CutRule) -> Floats:
+    sums = np.cumsum(p_numerators(np.sort(target), sorted_source, rule.ties))
+    return sums / (np.arange(1, len(sums) + 1) * (len(target) + 1))
+
+
+def _best_ahead(curve: Floats) -> Floats:
+    """A row stays for as long as any set that holds it passes."""
+    return np.maximum.accumulate(curve[::-1])[::-1]
 
 
 def pass_cut(

@@ -60,7 +60,7 @@ def set_p_value(target_scores: ArrayLike, source_scores: ArrayLike, seed: int = 
     elif len(source) <= _longest_permuted(len(target)):
         found, method = _permuted(target, np.sort(source), seed)[-1], "permutation"
     else:
-        found, method = _normal(target, source)[-1], "normal"
+        found, method = normal_set_p(target, source)[-1], "normal"
     p = SetP(found)
     p.method = method
     return p
@@ -70,7 +70,7 @@ def set_p_curve(target: Floats, source: Floats, seed: int = 0) -> tuple[Floats, 
     """The set p of every prefix of `source`, and each one's index in `SET_METHODS`."""
     if not len(target):
         return np.ones(len(source)), np.zeros(len(source), dtype=np.int64)
-    curve, methods = _normal(target, source), np.full(len(source), 2)
+    curve, methods = normal_set_p(target, source), np.full(len(source), 2)
     permuted = _longest_permuted(len(target))
     curve[:permuted], methods[:permuted] = _permuted(target, source[:permuted], seed), 1
     for size in range(1, min(len(source), 100) + 1):
@@ -136,7 +136,7 @@ def _permuted(target: Floats, source: Floats, seed: int) -> Floats:
     return curve
 
 
-def _normal(target: Floats, source: Floats) -> Floats:
+def normal_set_p(target: Floats, source: Floats) -> Floats:
     """The finite-population normal approximation, for every prefix."""
     centre = np.median(target)
     target, source = target - centre, source - centre

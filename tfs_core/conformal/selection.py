@@ -9,22 +9,33 @@ import numpy as np
 import pandas as pd
 
 from tfs_core.arrays import Floats, Ints, Labels
+from tfs_core.conformal import resampling
 from tfs_core.conformal.cut import CutRule, algorithm_1
 from tfs_core.conformal.defaults import THRESHOLD
+from tfs_core.conformal.dropped import (
+    CONFLICTS,
+    UNLIKE,
+    WEAK,
+    reasons_to_drop,
+    rule_for_dropped,
+    unlike_target,
+)
 from tfs_core.conformal.offset import check_removable, describe_offsets, find_offsets
 from tfs_core.conformal.scoring import RowScorer, Scores, scoring_notes
 from tfs_core.domains.domains import Domains, check_domains
+from tfs_core.errors import check_count
 from tfs_core.learners.protocol import Learner
-from tfs_core.learners.registry import describe_classifier, get_learner, learner_notes
+from tfs_core.learners.registry import describe_classifier, get_learner, learner_kind, learner_notes
 from tfs_core.problem.outcome import Classes, Number, Outcome
 from tfs_core.problem.preparation import prepare
 from tfs_core.problem.problem import Prepared
 from tfs_core.progress import ProgressCallback, should_stop
 from tfs_core.randomness import stream
 from tfs_core.result import Result, traced
+from tfs_core.wording import joined
 
 KEPT, DROPPED, SET_ASIDE = "kept", "dropped", "set aside"
-_REASONS = ("does not conform to the target", "conforms to the target", "tied at the cut")
+_CONFORMS, _TIED = "conforms to the target", "tied at the cut"
 _SHUFFLES = 5
 _UNEVEN_GAP = 0.25
 _OFFSET_GAP = 0.15
@@ -39,8 +50,10 @@ class Selection(Result):
     features: list[str]
     rows: pd.DataFrame
     """Every source row in its given order: source, label, score, p, mean_p, set_p, set_p_method,
-    rank (from 1, within its cut), status and reason. For a number also actual, predicted (both in
-    its own units) and band: which fifth of the target's labels the row's would lie in."""
+    rank (from 1, within its cut), status, reason, unlike_target (whether it lies far from every
+    target row) and kept_share (of the resampled targets, those that keep it). For a number also
+    actual, predicted (both in its own units) and band: which fifth of the target's labels the
+    row's would lie in."""
     target_rows: pd.DataFrame
     """The labelled target rows: row (its position), label and leave-one-out score; for a
     number also actual, predicted and band."""
@@ -58,6 +71,13 @@ class Selection(Result):
     """For a number, how far each source's labels lie above what the target's model predicts."""
     share_without_offset: float | None = None
     """The share that the same cut keeps once those are removed."""
+    dropped_rule: str = ""
+    """A sentence that describes the dropped rows, if a simple rule does."""
+    kept_counts: Ints = field(default_factory=lambda: np.arange(0))
+    """How many rows each resampled target keeps."""
+    resampled_target: Floats | None = None
+    resampled_source: Floats | None = None
+    """The scores behind those, as `resampling.resample` gives them; the source in `tie_order`."""
 
     @property
     def outcome(self) -> Outcome:
@@ -84,6 +104,41 @@ class Selection(Result):
         return not self.settings["per_class"] and bool(shares.max() - shares.min() > _UNEVEN_GAP)
 
     @property
+    def is_unsteady(self) -> bool:
+        """Whether other labelled target rows could well have given quite another cut."""
+        counts = self.kept_counts
+        return len(counts) > 0 and resampling.is_unsteady(counts, len(self.tie_order))
+
+    @property
+    def steadiness(self) -> str:
+        """How many rows resampled targets drop; "" if there were none."""
+        if not len(self.kept_counts):
+            return ""
+        low, high = resampling.usual_range(len(self.tie_order) - self.kept_counts)
+        amount = f"{low:,} to {high:,}" if low < high else f"{low:,}"
+        if self.is_unsteady:
+            return f"The cut is too unsteady to act on: resampled targets drop {amount} rows."
+        return f"Four in five of {len(self.kept_counts):,} resampled targets drop {amount} rows."
+
+    @property
+    def reasons(self) -> str:
+        """How many rows are dropped for which reason."""
+        counts = self.rows["reason"][self.rows["status"] == DROPPED].value_counts()
+        told = {
+            CONFLICTS: "a label that conflicts with the target",
+            UNLIKE: "being unlike any target row",
+            WEAK: "fitting less well than the rows kept",
+            _TIED: "a tie at the cut",
+        }
+        parts = [f"{counts[why]:,} for {words}" for why, words in told.items() if why in counts]
+        return f"It drops {joined(parts)}." if parts and "unlike_target" in self.rows else ""
+
+    @property
+    def findings(self) -> list[str]:
+        steady = "" if self.is_unsteady else self.steadiness
+        return [text for text in (self.reasons, self.dropped_rule, steady) if text]
+
+    @property
     def summary(self) -> str:
         aside = len(self.rows) - len(self.tie_order)
         unusable = f"; {aside:,} more had to be set aside" if aside else ""
@@ -107,7 +162,7 @@ class Selection(Result):
                 f" It keeps {low['share']:.0%} of {noun} {low['label']} but {high['share']:.0%} of "
                 f"{noun} {high['label']}: consider the cut per {noun}."
             )
-        return text
+        return f"{text} {self.steadiness}" if self.is_unsteady else text
 
 
 def select_rows(
@@ -133,6 +188,7 @@ def select_source(
     per_class: bool = False,
     cut_by: str = "mean_p",
     remove_offset: bool = False,
+    resamples: int | None = None,
     progress: ProgressCallback | None = None,
 ) -> Selection:
     """Score every source row by a model of the target, and keep those that conform.
@@ -140,11 +196,38 @@ def select_source(
     `threshold` is the least mean p of the rows kept, or with `cut_by="set_p"` their least set p.
     `per_class` cuts each class against the target's rows of that class, which protects a rare one;
     of a number, each band. `remove_offset` first moves each source's numbers to the target's level.
-    The work is one step: `progress` hears of it, and cannot shorten it.
+
+    The cut is made again for `resamples` resampled targets, to tell how steady it is. None takes
+    up to 30, as the size of the data allows. Only that part can be stopped.
     """
-    check_domains(d)
     start = time.perf_counter()
     rule = CutRule(threshold, ties, correction, per_class, cut_by)
+    cut = cut_source(d, classifier, features, seed, rule, remove_offset, resamples, progress)
+    return replace(with_rule(d, cut), seconds=time.perf_counter() - start)
+
+
+def with_rule(d: Domains, selection: Selection) -> Selection:
+    """The selection with the rule for the rows that it drops."""
+    seed = selection.settings["seed"]
+    rule = rule_for_dropped(d, selection.rows, selection.kept, selection.features, seed)
+    sentence = rule.sentence("dropped rows", "were dropped") if rule else ""
+    return replace(selection, dropped_rule=sentence)
+
+
+def cut_source(
+    d: Domains,
+    classifier: Any = "nb",
+    features: Sequence[str] | None = None,
+    seed: int = 0,
+    rule: CutRule | None = None,
+    remove_offset: bool = False,
+    resamples: int | None = 0,
+    progress: ProgressCallback | None = None,
+) -> Selection:
+    """`select_source` without the rule, and by default without resampling."""
+    check_domains(d)
+    if resamples is not None:
+        check_count("resamples", resamples, least=0)
     learner = get_learner(classifier, seed, d.outcome.kind)
     check_removable(d.outcome, remove_offset)
     d.problem.require_labels("The PASS cut")
@@ -182,15 +265,23 @@ def select_source(
     rows["label"] = rows["label"].infer_objects()
     rows["score"] = pd.Series(scores.source, index=positions)
     rows["reason"] = pd.Series(d.set_aside, dtype="str")
+    rows["unlike_target"] = False
+    rows.loc[positions, "unlike_target"] = unlike_target(prepared, seed)
+
+    count, notes = _resamples(prepared, classifier, resamples)
+    resampled = resampling.resample(scorer, count, seed, progress) if count else None
+    order = np.argsort(scores.tie_rank)
     uncut = Selection(
         settings={
             "classifier": describe_classifier(classifier),
             "features": None if features is None else list(prepared.features),
             "seed": seed,
-            **asdict(rule),
+            **asdict(rule or CutRule()),
             "remove_offset": bool(remove_offset),
+            "resamples": None if resamples is None else int(resamples),
         },
-        notes=learner_notes(classifier, outcome.kind) + scoring_notes(prepared),
+        notes=learner_notes(classifier, outcome.kind) + scoring_notes(prepared) + notes,
+        finished=resampled is not None or not count,
         kept=np.arange(0),
         features=list(prepared.features),
         rows=rows,
@@ -200,18 +291,36 @@ def select_source(
         offsets={} if outcome.classes else find_offsets(prepared, left_out, usable_beliefs),
         shuffled_share=0.0,
         beliefs=beliefs,
-        tie_order=positions[np.argsort(scores.tie_rank)],
+        tie_order=positions[order],
+        resampled_target=None if resampled is None else resampled[0],
+        resampled_source=None if resampled is None else resampled[1][..., order],
     )
-    return replace(recut(uncut), seconds=time.perf_counter() - start)
+    return recut(uncut)
+
+
+def _resamples(prepared: Prepared, classifier: Any, asked: int | None) -> tuple[int, list[str]]:
+    unknown = "How steady the cut is was not measured"
+    if asked != 0 and len(prepared.target) < resampling.LEAST_LABELS:
+        return 0, [f"{unknown}: so few target labels cannot be resampled. Expect it to be shaky."]
+    if asked is not None:
+        return asked, []
+    kind = learner_kind(classifier, prepared.outcome.kind)
+    count = resampling.affordable_resamples(prepared, kind)
+    return count, [f"{unknown}, as that is slow on so much data: ask for resamples."] * (not count)
 
 
 def recut(selection: Selection, **rule_changes: Any) -> Selection:
-    """The same scores cut by another rule, such as `threshold=0.6`. Nothing is refitted."""
+    """The same scores cut by another rule, such as `threshold=0.6`. Nothing is refitted.
+
+    It has no rule for the dropped rows: `with_rule` adds that.
+    """
     settings = {**selection.settings, **rule_changes}
     rule, seed = rule_of(settings), settings["seed"]
     usable, classes = selection.tie_order, pd.Index(selection.by_class["label"])
     scores, shuffled, level = scorings(selection, settings)
-    cut = _cut_table(scores, rule, seed)
+    cut = _cut_table(scores, rule, seed, drop_reasons(selection, scores))
+    kept_again = resampled_limits(selection, scores, settings) >= rule.threshold
+    cut["kept_share"] = kept_again.mean(axis=0) if len(kept_again) else np.nan
     is_kept = (cut["status"] == KEPT).to_numpy()
     described = selection.rows.drop(columns=cut.columns, errors="ignore")
     rows = described.assign(score=pd.Series(scores.source, usable)).join(cut.set_axis(usable))
@@ -230,6 +339,8 @@ def recut(selection: Selection, **rule_changes: Any) -> Selection:
         kept=np.sort(usable[is_kept]),
         rows=rows,
         by_class=by_class,
+        dropped_rule="",
+        kept_counts=kept_again.sum(axis=1),
         shuffled_share=float(np.mean([each.kept(rule, seed).mean() for each in shuffled])),
         share_without_offset=None if level is None else float(level.kept(rule, seed).mean()),
     )
@@ -266,20 +377,37 @@ def scorings(
     return scored(y), [scored(y[rng.permutation(len(y))]) for _ in range(_SHUFFLES)], level
 
 
-def fates(ordered: Floats, count: int) -> tuple[np.ndarray, np.ndarray]:
+def resampled_limits(selection: Selection, scores: Scores, settings: dict[str, Any]) -> Floats:
+    """For each resampled target and each of `tie_order`, the highest threshold that keeps it."""
+    if selection.resampled_target is None or selection.resampled_source is None:
+        return np.empty((0, len(selection.tie_order)))
+    source = selection.resampled_source[int(settings.get("remove_offset", False))]
+    return resampling.resampled_thresholds(
+        scores, selection.resampled_target, source, rule_of(settings)
+    )
+
+
+def drop_reasons(selection: Selection, scores: Scores) -> np.ndarray:
+    """The reason that each of `tie_order` is given if it is dropped."""
+    rows, beliefs = selection.rows.iloc[selection.tie_order], selection.beliefs[selection.tie_order]
+    return reasons_to_drop(rows, scores.source, scores.target, beliefs, scores.source_y)
+
+
+def fates(ordered: Floats, count: int, if_dropped: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The status and the reason of each of these rising scores, when the first `count` are kept."""
-    reasons = (np.arange(len(ordered)) < count).astype(np.int64)
-    status = np.array([DROPPED, KEPT], dtype=object)[reasons]
+    status, reasons = np.full(len(ordered), DROPPED, dtype=object), if_dropped.copy()
+    status[:count], reasons[:count] = KEPT, _CONFORMS
     if 0 < count < len(ordered) and ordered[count - 1] == ordered[count]:
-        reasons[ordered == ordered[count]] = 2
-    return status, np.array(_REASONS, dtype=object)[reasons]
+        reasons[ordered == ordered[count]] = _TIED
+    return status, reasons
 
 
-def _cut_table(scores: Scores, rule: CutRule, seed: int) -> pd.DataFrame:
+def _cut_table(scores: Scores, rule: CutRule, seed: int, if_dropped: np.ndarray) -> pd.DataFrame:
     tables = []
     for target, rows in scores.parts(rule):
         cut = algorithm_1(target, scores.source[rows], scores.tie_rank[rows], rule, seed)
-        status, reason = fates(scores.source[rows][cut.order], len(cut.kept))
+        ranked = rows[cut.order]
+        status, reason = fates(scores.source[ranked], len(cut.kept), if_dropped[ranked])
         columns = {
             "p": cut.p,
             "mean_p": cut.mean_p,
@@ -289,5 +417,5 @@ def _cut_table(scores: Scores, rule: CutRule, seed: int) -> pd.DataFrame:
             "status": status,
             "reason": reason,
         }
-        tables.append(pd.DataFrame(columns, index=rows[cut.order]))
+        tables.append(pd.DataFrame(columns, index=ranked))
     return pd.concat(tables).sort_index()

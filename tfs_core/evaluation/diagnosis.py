@@ -8,13 +8,14 @@ import pandas as pd
 
 from tfs_core.borrowing.examination import relevance
 from tfs_core.conformal.offset import describe_offsets
-from tfs_core.conformal.selection import Selection, select_source
+from tfs_core.conformal.selection import Selection, cut_source
 from tfs_core.domains.domains import Domains, check_domains
 from tfs_core.domains.overview import class_balance
 from tfs_core.learners.registry import describe_classifier
 from tfs_core.progress import ProgressCallback
 from tfs_core.result import Result, traced
-from tfs_core.shift.features import GAPS, LEVEL, WITHIN_CLASS, Shift, feature_shift
+from tfs_core.shift.answer import GAPS, LEANS, LEVEL, OVERALL, WITHIN_CLASS, Shift
+from tfs_core.shift.features import measure_features
 from tfs_core.wording import listing
 
 # A source row conflicts when its conformal p-value is at most this.
@@ -24,8 +25,8 @@ _CONFLICT_P = 0.1
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Diagnosis(Result):
     table: pd.DataFrame
-    """A row per line: `topic` (relevance, balance, moved, meaning, gaps or conflict), whether
-    something was `found`, the `text`, and the `feature` that shows it best, or else ""."""
+    """A row per line: `topic` (relevance, balance, moved, meaning, gaps, reliance or conflict),
+    whether something was `found`, the `text`, and the `feature` that shows it best, or else ""."""
 
     @property
     def summary(self) -> str:
@@ -46,7 +47,7 @@ def diagnose(
     """Sum up the source's relevance, the shift tests and the PASS cut."""
     check_domains(d, needs_label=False)
     start = time.perf_counter()
-    shift = feature_shift(d, seed, progress=progress)
+    shift = measure_features(d, seed, classifier, progress)
     labelled = d.outcome.has_enough(d.problem.target.y)
     lines, finished = [], shift.finished
     if d.label is not None and finished:
@@ -64,10 +65,15 @@ def diagnose(
         ),
         ("gaps", GAPS, "The share of missing values differs in"),
     ):
-        if names := shift.of_kind(kind):
+        if names := shift.notable_of_kind(kind):
             lines.append(_Line(topic, True, f"{what} {listing(names, 4)}.", names[0]))
+    if shift.joint_reliance is not None:
+        first = [*shift.leaned_on, *shift.notable["feature"]][0]
+        lines.append(
+            _Line("reliance", shift.joint_reliance >= LEANS, shift.reliance_summary, first)
+        )
     if labelled and finished:
-        lines.append(_conflict(select_source(d, classifier, seed=seed)))
+        lines.append(_conflict(cut_source(d, classifier, seed=seed)))
     return Diagnosis(
         settings={"classifier": describe_classifier(classifier), "seed": seed},
         finished=finished,
@@ -93,9 +99,12 @@ def _balance(d: Domains, shift: Shift) -> _Line:
 
 
 def _moved(shift: Shift) -> _Line:
-    if names := shift.shifted:
+    if names := shift.notable_of_kind(OVERALL):
         text = f"{len(names):,} of {len(shift.table):,} features moved: {listing(names, 4)}."
-        return _Line("moved", True, text, names[0])
+        text = f"{text} {shift.negligible_summary}".strip()
+        return _Line("moved", True, f"{text} {shift.largest}", shift.notable["feature"].iloc[0])
+    if shift.shifted:
+        return _Line("moved", False, shift.negligible_summary, shift.shifted[0])
     if shift.joint_p < LEVEL:
         return _Line("moved", True, "No single feature moved, but together they differ.")
     return _Line("moved", False, "No feature was found to have moved.")

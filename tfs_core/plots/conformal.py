@@ -14,6 +14,8 @@ from tfs_core.plots.theme import escape
 from tfs_core.shift.projection import Projection
 
 _MOST_ON_CURVE = 1500
+_BAND_STEPS = 60
+BAND_TRACE = 4
 Positions = Sequence[int] | Ints
 _Parts = dict[str, Any]
 _RING = {"color": theme.ACCENT, "symbol": "circle-open", "size": 13, "line": {"width": 2}}
@@ -54,6 +56,19 @@ def p_curves(
     ):
         x, y = _broken(shown, column)
         drawn.add_scatter(x=x, y=y, mode="lines", name=name, line=line, hoverinfo="skip")
+    if len(selection.kept_counts):
+        points = band_points(ranked)
+        x, y = band(points, points["kept_share"].to_numpy())
+        drawn.add_scatter(
+            x=x,
+            y=y,
+            mode="lines",
+            name="share of resamples that keep it",
+            fill="tozeroy",
+            fillcolor=theme.translucent(theme.KEPT, 0.14),
+            line={"color": theme.translucent(theme.KEPT, 0.45), "width": 1},
+            hoverinfo="skip",
+        )
     # Of many picked rows, those that are drawn stand for the rest.
     _ring(drawn, shown if len(picked) > _MOST_ON_CURVE else ranked, "place", "p", picked)
     if len(planted := shown["place"][shown.index.isin(wrong)]):
@@ -71,6 +86,22 @@ def p_curves(
         cut_guides(selection, ranked)(selection.settings["threshold"], is_kept),
         yaxis_range=[-0.09 if len(planted) else -0.03, 1.1],
     )
+
+
+def band_points(ranked: pd.DataFrame) -> pd.DataFrame:
+    """The rows behind the band of `p_curves`, each with the `step` that it is averaged in."""
+    points = _thinned(ranked)
+    coarse = np.arange(len(points)) * _BAND_STEPS // len(points)
+    return points.assign(step=np.unique(coarse + points["part"], return_inverse=True)[1])
+
+
+def band(points: pd.DataFrame, shares: Floats) -> tuple[list[float], list[float]]:
+    """The band's outline, level over each step, from the `kept_share` of `band_points`."""
+    steps, places = points["step"].to_numpy(), points["place"].to_numpy()
+    sizes = np.bincount(steps)
+    edges = np.append(places[np.cumsum(sizes) - sizes] - 0.5, places[-1] + 0.5)
+    heights = (np.bincount(steps, shares) / sizes).round(2)
+    return np.repeat(edges, 2)[1:-1].tolist(), np.repeat(heights, 2).tolist()
 
 
 def cut_guides(selection: Selection, ranked: pd.DataFrame) -> Callable[[float, Bools], _Parts]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -18,7 +19,12 @@ def p_curves(sweep: Sweep, picked: still.Positions = (), wrong: still.Positions 
     figure = still.p_curves(_all_kept(sweep), picked, wrong=wrong)
     rows = still.by_rank(sweep.selection)
     last, guides = sweep.last[rows.index], still.cut_guides(sweep.selection, rows)
+    frames: list[dict[str, Any]]
     frames = [{"layout": guides(t, last >= stop)} for stop, t in enumerate(sweep.thresholds)]
+    if len(sweep.selection.kept_counts):
+        points, unchanged = still.band_points(rows), [dict[str, Any]()] * still.BAND_TRACE
+        for frame, shares in zip(frames, sweep.kept_shares(points.index.to_numpy()), strict=True):
+            frame["data"] = [*unchanged, {"y": still.band(points, shares)[1]}]
     return Film(figure, sweep.thresholds, frames, _last_of_marks(sweep, figure.data[0].customdata))
 
 

@@ -92,6 +92,11 @@ class Shift(Result):
             table["shift"].isin([OVERALL, WITHIN_CLASS]) & (table["magnitude"] != NEGLIGIBLE)
         ]
 
+    def notable_of_kind(self, kind: str) -> list[str]:
+        """`of_kind` by falling size, without the negligible ones."""
+        table = self.ranked if kind == GAPS else self.notable
+        return table["feature"][table["shift"] == kind].tolist()
+
     @property
     def leaned_on(self) -> list[str]:
         """The notable features on which the model leans, most first."""
@@ -158,14 +163,12 @@ class Shift(Result):
     def _feature_summary(self, label_differs: bool) -> str:
         sentences: list[str] = []
         within = "among rows with like labels" if self.label_shift else "within a class"
-        table = self.notable
         for kind, one, many in (
             (OVERALL, "differs between source and target", "differ between source and target"),
             (WITHIN_CLASS, f"differs only {within}", f"differ only {within}"),
             (GAPS, "differs only in the share missing", "differ only in the share missing"),
         ):
-            names = table["feature"][table["shift"] == kind].tolist()
-            if names := self.of_kind(GAPS) if kind == GAPS else names:
+            if names := self.notable_of_kind(kind):
                 count = (
                     ("other" if len(names) == 1 else "others")
                     if sentences

@@ -1,0 +1,80 @@
+"""Why rows are dropped: a reason for each, and a rule for them all."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from tfs_core.arrays import Bools, Floats, Ints
+from tfs_core.domains.domains import Domains
+from tfs_core.problem.preparation import one_hot
+from tfs_core.problem.problem import Prepared
+from tfs_core.randomness import stream
+from tfs_core.shift.rules import MOST_ROWS, Rule, find_rule
+
+CONFLICTS, UNLIKE = "its label conflicts with the target", "unlike any target row"
+WEAK = "fits the target less well than the rows kept"
+UNEXPLAINED = "does not conform to the target"
+
+_MOST_REFERENCES = 500
+_MOST_CELLS = 2_000_000
+_NEAR = 0.95
+_LARGE_ERROR = 0.9
+
+
+def unlike_target(prepared: Prepared, seed: int) -> Bools:
+    """The source rows that lie further from the target than 19 in 20 of its own rows do.
+
+    Unlabelled target rows count too.
+    """
+    target, levels = np.vstack([prepared.target.X, prepared.unlabelled]), prepared.schema.levels
+    width = int(np.maximum(levels, 1).sum())
+    sample = target[stream(seed, "like rows").permutation(len(target))[:_MOST_REFERENCES]]
+    points = np.nan_to_num(one_hot(sample, levels))
+    lengths = np.einsum("ij,ij->i", points, points)
+    apart = lengths[:, None] + lengths - 2 * points @ points.T
+    np.fill_diagonal(apart, np.inf)
+    reach = np.quantile(apart.min(axis=1), _NEAR, method="higher") + 1e-6
+
+    def is_far(X: Floats) -> Bools:
+        own = np.nan_to_num(one_hot(X, levels))
+        squared = own @ (-2 * points.T)
+        squared += lengths
+        return squared.min(axis=1) + np.einsum("ij,ij->i", own, own) > reach
+
+    source, step = prepared.source.X, 1 + _MOST_CELLS // max(width, len(points))
+    return np.concatenate([is_far(source[at : at + step]) for at in range(0, len(source), step)])
+
+
+def reasons_to_drop(
+    rows: pd.DataFrame, scores: Floats, target: Floats, beliefs: Floats, y: Ints
+) -> np.ndarray:
+    """What each of these usable `rows` is told if it is dropped. `y` is read for classes only.
+
+    Far from the target its model only guesses, so there nothing is said of the label.
+    """
+    if "unlike_target" not in rows:  # A project of version 1.
+        return np.full(len(rows), UNEXPLAINED, dtype=object)
+    if "band" in rows:
+        conflicts = scores > np.quantile(target, _LARGE_ERROR)
+    else:
+        conflicts = beliefs[np.arange(len(y)), y] < beliefs.max(axis=1)
+    codes = np.where(rows["unlike_target"], 2, conflicts)
+    return np.array([WEAK, CONFLICTS, UNLIKE], dtype=object)[codes]
+
+
+def rule_for_dropped(
+    d: Domains, rows: pd.DataFrame, kept: Ints, features: Sequence[str], seed: int
+) -> Rule | None:
+    """By class, as a row is dropped for its label: what is strange in one is usual in another."""
+    source = d.problem.source
+    if len(source) > MOST_ROWS:
+        source = source.take(stream(seed, "rule rows").choice(len(source), MOST_ROWS, False))
+    if d.classes:
+        strata, names = source.y, [f"class {name}" for name in d.classes]
+    else:
+        # A number is strange for lying too far to one side of its prediction.
+        scored = rows.iloc[source.positions]
+        strata = (scored["actual"] > scored["predicted"]).to_numpy().astype(np.int64)
+        names = [f"rows {side} their prediction" for side in ("below", "above")]
+    return find_rule(d, source.X, ~np.isin(source.positions, kept), features, strata, names)
