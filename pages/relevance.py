@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from pages.relevance_parts import views
+from pages.relevance_parts import labels, views
 from pages.ui import navigation, source_choice, widgets
 from pages.ui.analysis import analysis
 from pages.ui.data import current
@@ -15,9 +15,13 @@ run = analysis("relevance", relevance, now.domains, {"seed": now.seed}, label="t
 if run is None:
     st.stop()
 result = run.result
-answer(lambda: st.markdown(f"{plain(result.finding)} **{plain(result.advice)}**"))
+finding = result.obstacle_in_words or result.finding
+answer(lambda: st.markdown(f"{plain(finding)} **{plain(result.advice)}**"))
 source_choice.offer_fair_test(now.domains)
 if result.obstacle:
+    if result.outlook:
+        labels.outlook(result)
+    labels.to_label(now)
     navigation.link("shift", "You can still see where the domains differ")
     widgets.notes(result.notes)
     st.stop()
@@ -29,6 +33,7 @@ if len(result.table) > 1:
         source_choice.draw(now, result)
 views.placebo(result)
 views.effects_and_curve(now, run)
+labels.to_label(now)
 views.tables(result)
 widgets.notes(result.notes)
 with st.container(horizontal=True):

@@ -20,8 +20,8 @@ if TYPE_CHECKING:
     from tfs_core.conformal.selection import select_source as select_source
     from tfs_core.conformal.wrapper import run_wrapper as run_wrapper
     from tfs_core.domains.domains import Domains as Domains
-    from tfs_core.domains.label_sheet import add_labels as add_labels
-    from tfs_core.domains.label_sheet import label_sheet as label_sheet
+    from tfs_core.domains.sheet import add_labels as add_labels
+    from tfs_core.domains.sheet import label_sheet as label_sheet
     from tfs_core.errors import InputError as InputError
     from tfs_core.evaluation.comparison import compare as compare
     from tfs_core.evaluation.diagnosis import diagnose as diagnose
@@ -44,8 +44,8 @@ if TYPE_CHECKING:
 _HOMES = {
     "relevance": "borrowing.examination",
     "next_labels": "borrowing.labelling",
-    "add_labels": "domains.label_sheet",
-    "label_sheet": "domains.label_sheet",
+    "add_labels": "domains.sheet",
+    "label_sheet": "domains.sheet",
     "pass_cut": "conformal.cut",
     "p_values": "conformal.pvalues",
     "set_p_value": "conformal.pvalues",

@@ -9,7 +9,7 @@ import pytest
 import tfs_core as tfs
 from tfs_core.borrowing.labelling import most_telling
 from tfs_core.cli import main
-from tfs_core.domains.label_sheet import picked_labels
+from tfs_core.domains.sheet import picked_labels
 from tfs_core.export.spreadsheets import csv_bytes, xlsx_bytes
 
 

@@ -85,10 +85,15 @@ class Relevance(Result):
     @property
     def finding(self) -> str:
         if self.obstacle:
-            unclear = f"Whether {self._subject} relevant is unclear, as {self.obstacle}."
-            return " ".join(filter(None, [unclear, self.overlap_in_words, self.hope_in_words]))
-        parts = [self._relation_in_words(), self._gain_in_words(), self._effects_in_words()]
+            parts = [self.obstacle_in_words, self.overlap_in_words, self.hope_in_words]
+        else:
+            parts = [self._relation_in_words(), self._gain_in_words(), self._effects_in_words()]
         return " ".join(filter(None, parts))
+
+    @property
+    def obstacle_in_words(self) -> str:
+        unclear = f"Whether {self._subject} relevant is unclear, as {self.obstacle}."
+        return unclear if self.obstacle else ""
 
     @property
     def overlap_in_words(self) -> str:

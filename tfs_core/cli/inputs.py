@@ -248,7 +248,7 @@ def with_inputs(command: Callable[..., None]) -> Any:
 
 
 def _with_sheet(d: Domains, path: str) -> Domains:
-    from tfs_core.domains.label_sheet import add_labels
+    from tfs_core.domains.sheet import add_labels
     from tfs_core.files.reading import read_table
 
     return add_labels(d, read_table(path))

@@ -19,7 +19,7 @@ _SHOWN_COLUMNS = 6
 def next_labels(inputs: Inputs, as_json: bool, out: str | None, **settings: Any) -> None:
     """Which target rows should be labelled next?"""
     from tfs_core.borrowing.labelling import next_labels
-    from tfs_core.domains.label_sheet import ROW, label_sheet
+    from tfs_core.domains.sheet import ROW, label_sheet
 
     to = destination(out, inputs.files)
     d = inputs.domains()

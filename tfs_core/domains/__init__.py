@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from tfs_core.domains.overview import class_balance, column_table, describe
     from tfs_core.domains.picking import pick_sources, was_picked
     from tfs_core.domains.recipe import Recipe, Sides, arrange, build_domains
+    from tfs_core.domains.sheet import add_labels, label_sheet
     from tfs_core.domains.spelling import natural_order, unify, value_key
     from tfs_core.domains.splitting import rows_by_value
     from tfs_core.files.column_types import is_number_type, is_readable, read_numbers

@@ -15,7 +15,7 @@ from tfs_core.conformal.cut import CutRule
 from tfs_core.conformal.selection import Selection, select_source
 from tfs_core.conformal.wrapper import WrapperResult
 from tfs_core.domains.domains import Domains
-from tfs_core.domains.label_sheet import label_sheet
+from tfs_core.domains.sheet import label_sheet
 from tfs_core.errors import InputError
 from tfs_core.evaluation.comparison import Comparison
 from tfs_core.export.kinds import checked_results, kind_of
