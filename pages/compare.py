@@ -4,7 +4,7 @@ import streamlit as st
 
 from pages.compare_parts import settings, views
 from pages.server.cache import cached
-from pages.ui import address, navigation, paper_cell, source_choice, widgets
+from pages.ui import address, needs, paper_cell, source_choice, widgets
 from pages.ui.analysis import analysis, request
 from pages.ui.data import current
 from pages.ui.text import duration, plain
@@ -26,11 +26,7 @@ def so_far(result: Comparison) -> None:
 
 answer = widgets.title("Does it help?")
 now = current()
-if not len(now.domains.problem.target):
-    answer("That takes labelled target rows to test on, and this target has none: label some.")
-    navigation.link("shift", "Without labels you can still see where the domains differ")
-    st.stop()
-
+needs.labels(answer, now.domains, "A comparison")
 cell = paper_cell.opened("conformal", now)
 chosen = settings.draw(now)
 if len(chosen["methods"]) == 1 and (cell is None or cell["method"] != BASELINE):

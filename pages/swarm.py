@@ -6,7 +6,7 @@ from pages.server.cache import cached
 from pages.server.runs import Run
 from pages.swarm_parts import views
 from pages.swarm_parts.settings import ask_options, cheaper_choices, has_target_labels
-from pages.ui import controls, paper_cell, widgets
+from pages.ui import controls, needs, paper_cell, widgets
 from pages.ui.analysis import analysis
 from pages.ui.data import current
 from tfs_core.plots import swarm as plots
@@ -32,6 +32,8 @@ def draw_pinned(run: Run[SwarmResult], side: str) -> None:
 
 answer = widgets.title("Which features carry over?")
 now = current()
+if now.domains.label is None:
+    needs.labels(answer, now.domains, "The swarm")
 cell = paper_cell.opened("swarm", now)
 if cell is not None and cell["method"] == paper_cell.ALL_FEATURES:
     answer("This is the baseline, with no search: every feature is kept.")

@@ -6,7 +6,7 @@ import streamlit as st
 
 from pages.server.cache import cached
 from pages.server.runs import Run
-from pages.ui import address, controls, cut_rule, navigation, widgets
+from pages.ui import address, controls, cut_rule, navigation, needs, widgets
 from pages.ui.analysis import analysis
 from pages.ui.data import Current, current, truth_of
 from pages.ui.glossary import HELP
@@ -128,6 +128,7 @@ def subset_in_view(run: Run[WrapperResult], features: list[str]) -> Run[Any]:
 
 answer = widgets.title("Which features and rows, together?")
 now = current()
+needs.labels(answer, now.domains, "The wrapper")
 options = search_controls(now)
 n_features = len(now.domains.features)
 forward = options["direction"] == "forward"

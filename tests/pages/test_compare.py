@@ -117,7 +117,7 @@ def test_a_long_run_waits_with_an_estimate_and_a_cheaper_choice(monkeypatch):
 def test_it_says_what_it_lacks():
     d = make_planted(40, 20)[0]
     unlabelled = Domains(d.source, d.target.drop(columns="y"), "y")
-    assert "label some" in words(open_page("compare", unlabelled))
+    assert "has no labelled rows" in words(open_page("compare", unlabelled))
     one_class = Domains(d.source, d.target.assign(y=d.target["y"].where(d.target["y"] == 1)), "y")
     assert "label a few rows of each class" in words(open_page("compare", one_class))
     assert "at least one method" in words(open_page("compare", methods=""))

@@ -188,7 +188,7 @@ class NoOutcome(Classes):
     def require(self, y: Labels, work: str, domain: str = "target") -> None:
         raise InputError(
             f"{work} needs a label, and the data was loaded without one: name the column to "
-            "predict. Only the shift and the overview work without."
+            "predict. The shift, the overlap and the rows to label work without."
         )
 
 
