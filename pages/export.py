@@ -6,7 +6,7 @@ import streamlit as st
 from pages.export_parts import projects
 from pages.server.cache import cached
 from pages.ui import address, controls, navigation, origin, widgets
-from pages.ui.analysis import results
+from pages.ui.analysis import as_the_controls_say, results
 from pages.ui.data import Current, current
 from pages.ui.text import plain
 from tfs_core.catalogue import TASKS
@@ -40,7 +40,8 @@ def mark_stale(now: Current, made: dict[str, Result]) -> None:
     chosen = {"classifier": now.classifier, "seed": now.seed}
     lines = []
     for result in made.values():
-        used = {name: result.settings.get(name, value) for name, value in chosen.items()}
+        settings = as_the_controls_say(result.settings, now.domains)
+        used = {name: settings.get(name, value) for name, value in chosen.items()}
         if other := origin.in_words(used, origin.differing(used, chosen)):
             lines.append(f"- {kind_of(result).question} :gray[{plain(other)}]")
     if lines:
@@ -76,7 +77,7 @@ def script_card(now: Current, made: dict[str, Result]) -> str:
 
 
 def project_card(d: Domains, made: dict[str, Result]) -> None:
-    widgets.section("Project", "Data, settings and results, to open here later.")
+    widgets.section("Project", "Data, settings and results, to open here later or to predict from.")
     st.markdown(":small[:orange[:material/warning:] **The file holds all rows of your data.**]")
     settings = projects.dashboard_settings()
     st.space("stretch")

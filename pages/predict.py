@@ -6,61 +6,82 @@ from typing import Any
 import streamlit as st
 
 from pages.predict_parts import later_file, views
-from pages.server.runs import Run
 from pages.ui import controls, navigation, widgets
-from pages.ui.analysis import analysis, revise
+from pages.ui.analysis import analysis, request, revise
 from pages.ui.data import current
 from pages.ui.text import plain
+from tfs_core.domains.domains import Domains, check_domains
 from tfs_core.evaluation import estimate_seconds, method_title
-from tfs_core.methods import METHODS, Prediction, predict
+from tfs_core.methods import Prediction, predict
+from tfs_core.methods.predicting.result import Predicted
+from tfs_core.methods.prediction import PAGE_COVERAGE, PAGE_METHOD, methods_for
 
 
-def with_threshold(name: str, run: Run[Prediction], threshold: float) -> Prediction:
-    """The threshold needs no new fit. It goes into the kept result, so that exports follow it."""
-    result = run.result
-    if result.settings.get("threshold") != threshold:
-        result = replace(result, settings=result.settings | {"threshold": threshold})
-        revise(name, run, result)
-    return result
+def ask_coverage(result: Predicted, name: str) -> Predicted:
+    if not result.is_checked:
+        return result.at_coverage(None) if result.coverage else result
+    if result.units is None:
+        st.button(f"Add {result.region}s", "predict_cover", on_click=request, args=(name,))
+        return result
+    about = f"The share of rows whose {result.region} should hold their label. More is wider."
+    with st.container(width=220):
+        coverage = controls.slider(
+            "Coverage", "coverage", 0.5, 0.99, PAGE_COVERAGE, 0.01, format="percent", help=about
+        )
+    return result if coverage == result.coverage else result.at_coverage(coverage)
 
 
 answer = widgets.title("What is predicted for new rows?")
 now = current()
-if not len(now.domains.problem.target):
-    answer("That takes labelled target rows to learn from, and this target has none: label some.")
-    navigation.link("shift", "Without labels you can still see where the domains differ")
-    st.stop()
-
-with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
+check_domains(now.domains)
+bar = st.container(horizontal=True, vertical_alignment="bottom", gap="medium")
+with bar:
     with st.container(width=220):
-        titles = {name: method_title(name) for name in METHODS}
-        method = controls.choice("Method", "method", titles, "auto")
+        titles = {name: method_title(name) for name in methods_for(now.domains.problem)}
+        method = controls.choice("Method", "method", titles, PAGE_METHOD)
     later = later_file.draw(now.domains)
 if refusal := later_file.refusal():
     st.error(plain(refusal), icon=":material/error:")
+
+
+def work(domains: Domains, file: str = "", **settings: Any) -> Predicted:
+    """`file` is the digest, which tells one later file's run from another's."""
+    return predict(domains, later and later.table, coverage=PAGE_COVERAGE, **settings)
+
 
 settings: dict[str, Any] = {"method": method, "classifier": now.classifier, "seed": now.seed}
 name = "prediction" if later is None else later_file.RUN
 run = analysis(
     name,
-    predict if later is None else later.predict,
+    work,
     now.domains,
     settings if later is None else settings | {"file": later.digest},
     label="prediction",
-    seconds=estimate_seconds(predict, now.domains, **settings),
-    cheaper={} if now.classifier == "nb" else {"Use naive Bayes": {"classifier": "nb"}},
+    seconds=estimate_seconds(predict, now.domains, coverage=PAGE_COVERAGE, **settings),
+    cheaper={} if method == "auto" else now.quicker_learner,
     private=later is not None,
 )
 if run is None:
-    answer("The method learns from the labelled rows, and its probabilities are then checked.")
+    answer("The method learns from the labelled rows, and its predictions are then checked.")
     st.stop()
 
+# The coverage and the threshold need no new fit. They go into the kept result, and so its exports.
 result = run.result
 if result.finished:
-    threshold = views.trust(result)
-    if len(result.classes) == 2:
-        result = with_threshold(name, run, threshold)
+    with bar:
+        result = ask_coverage(result, name)
+    if isinstance(result, Prediction) and len(result.classes) == 2:
+        threshold = views.ask_threshold(result)
+        if result.settings.get("threshold") != threshold:
+            result = replace(result, settings=result.settings | {"threshold": threshold})
+    if result is not run.result:
+        revise(name, run, result)
+    if result.is_checked:
+        views.trust(result)
+    else:
+        navigation.link("shift", "Without labels you can still see where the domains differ")
 answer(result.summary)
 if len(result.rows):
     views.predictions(run.domains, result)
-widgets.notes([*(later.table.notes if later else ()), *result.notes])
+widgets.notes([*result.notes, *(later.table.notes if later else ())])
+views.hand_over()

@@ -91,8 +91,7 @@ def cheaper(now: Current, settings: dict[str, Any]) -> dict[str, dict[str, objec
         ways["Only one repeat"] = {"repeats": 1}
     elif slowest in chosen and len(chosen) > 1:
         ways[f"Without {_TITLES[slowest]}"] = {"methods": [m for m in chosen if m != slowest]}
-    if now.classifier != "nb":
-        ways["Use naive Bayes"] = {"classifier": "nb"}
+    ways |= now.quicker_learner
     return ways
 
 

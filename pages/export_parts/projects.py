@@ -18,7 +18,7 @@ from tfs_core.result import Result
 from tfs_core.wording import counted
 
 HOMES = {
-    "relevance": (None, "relevance"),
+    "relevance": ("relevance", "relevance"),
     "comparison": ("compare", "comparison"),
     "label_curve": (None, "label_curve"),
     "ranking": (None, "ranking"),
@@ -30,6 +30,7 @@ HOMES = {
     "swarm_evaluation": (None, "swarm_held_out"),
     "swarm_survey": (None, "swarm_survey"),
     "prediction": ("predict", "prediction"),
+    "number_prediction": ("predict", "prediction"),
 }
 """By kind of result: the page whose controls are its settings, and the name of its run."""
 

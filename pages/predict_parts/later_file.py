@@ -3,7 +3,6 @@
 import hashlib
 import uuid
 from dataclasses import dataclass, replace
-from typing import Any
 
 import streamlit as st
 
@@ -13,7 +12,6 @@ from pages.ui.text import plain
 from tfs_core.domains import Domains
 from tfs_core.errors import InputError
 from tfs_core.files import Table, read_table
-from tfs_core.methods import Prediction, predict
 from tfs_core.wording import counted
 
 RUN = "later_prediction"
@@ -24,10 +22,6 @@ _KEPT = "predict_file"
 class LaterFile:
     table: Table
     digest: str
-
-    def predict(self, domains: Domains, file: str, **settings: Any) -> Prediction:
-        """`file` is the digest, which tells this file's run from another's."""
-        return predict(domains, self.table, **settings)
 
 
 def draw(domains: Domains) -> LaterFile | None:

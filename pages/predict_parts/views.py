@@ -1,13 +1,18 @@
 """The predictions, and how far they can be trusted."""
 
+from typing import Any
+
+import pandas as pd
 import streamlit as st
+from streamlit.column_config import CheckboxColumn, ListColumn, NumberColumn, ProgressColumn
 
 from pages.server.cache import cached
-from pages.ui import controls, widgets
+from pages.ui import controls, navigation, widgets
 from pages.ui.text import plain
 from tfs_core.domains import Domains
-from tfs_core.export import csv_bytes, result_tables
-from tfs_core.methods import Prediction
+from tfs_core.export import PROJECT_FILE, csv_bytes, result_tables
+from tfs_core.methods import NumberPrediction, Prediction
+from tfs_core.methods.predicting.result import Predicted
 from tfs_core.plots import prediction as plots
 from tfs_core.problem import category_name
 
@@ -19,17 +24,12 @@ _MEANINGS = {
 }
 
 
-def trust(result: Prediction) -> float:
-    """The reliability curve and the threshold, on held-out rows. Returns the threshold."""
-    names = [category_name(name) for name in result.classes]
-    label = names[-1]
+def ask_threshold(result: Prediction) -> float:
+    """With what it does to the held-out rows."""
     with st.container(horizontal=True, vertical_alignment="center", gap="medium"):
-        if len(names) > 2:
-            with st.container(width=140):
-                label = controls.choice("Class", "positive", names, label, linked=False)
-        with st.container(width=280 if len(names) == 2 else 220):
+        with st.container(width=280):
             threshold = controls.slider(
-                f"Threshold for “{plain(label)}”",
+                f"Threshold for “{plain(category_name(result.classes[-1]))}”",
                 "threshold",
                 0.0,
                 1.0,
@@ -38,7 +38,7 @@ def trust(result: Prediction) -> float:
                 help="Call a row this class from this probability on. Lower finds more of them, "
                 "with more false alarms.",
             )
-        for measure, row in result.at_threshold(threshold, label).iterrows():
+        for measure, row in result.at_threshold(threshold).iterrows() if result.is_checked else ():
             st.metric(
                 str(measure).capitalize(),
                 f"{row['value']:.0%}" if row["rows"] else "–",
@@ -48,29 +48,92 @@ def trust(result: Prediction) -> float:
                 help=f"{_MEANINGS[str(measure)]} Below it is the 95% interval.",
                 width="content",
             )
-    left, right = st.columns(2, gap="medium")
-    with left:
-        widgets.chart(cached(plots.reliability, result, label), "reliability")
-    with right:
-        widgets.chart(plots.trade_off(result, threshold, label), "trade_off")
-    st.caption(
-        "Both come from labelled target rows that the model did not see. Probabilities follow the "
-        "target's class balance, not the source's. A threshold tuned on these rows will do a "
-        "little worse on new ones."
-        + (" With several classes, the likeliest is predicted." if len(names) > 2 else "")
-    )
     return threshold
 
 
-def predictions(domains: Domains, result: Prediction) -> None:
-    widgets.section("Predictions", "The download has your own columns beside these.")
-    table = result.table
-    shares = {
-        name: st.column_config.ProgressColumn(min_value=0, max_value=1, format="%.2f")
-        for name in table.columns[2:]
-    }
-    st.dataframe(table.head(_SHOWN_ROWS), hide_index=True, column_config=shares, height=280)
+def trust(result: Predicted) -> None:
+    """How the method did on labelled rows that it did not see."""
+    left, right = st.columns(2, gap="medium")
+    unseen = "Labelled target rows, each predicted by a model that did not see it."
+    if isinstance(result, NumberPrediction):
+        with left:
+            widgets.chart(plots.against_actual(result), "against_actual")
+            st.caption(unseen)
+    elif isinstance(result, Prediction) and len(result.classes) > 2:
+        names = [category_name(name) for name in result.classes]
+        with left:
+            picture = st.container()
+            label = controls.choice("Class", "positive", names, names[-1], linked=False)
+            with picture:
+                widgets.chart(cached(plots.reliability, result, label), "reliability")
+            st.caption(
+                f"{unseen} The likeliest class is predicted. For a threshold, name a positive "
+                "class on Domains."
+            )
+    elif isinstance(result, Prediction):
+        with left:
+            widgets.chart(cached(plots.reliability, result), "reliability")
+        with right:
+            widgets.chart(plots.trade_off(result, result.settings["threshold"]), "trade_off")
+        st.caption(
+            f"{unseen} Probabilities follow the target's class balance, not the source's. A "
+            "threshold tuned on these rows will do a little worse on new ones."
+        )
+        right = st.container()
+    if result.coverage is not None:
+        with right:
+            _held(result)
+
+
+def _held(result: Predicted) -> None:
+    if result.held().empty:
+        if not result.shortage:
+            widgets.notes([f"The labels are too few to test how often the {result.region}s hold."])
+        return
+    widgets.chart(plots.held(result), "held")
+    st.caption(
+        f"Each fifth of the labelled rows got its {result.region}s from the other four. The "
+        "coverage is for all rows together, and may be lower for one kind of row."
+    )
+
+
+def predictions(domains: Domains, result: Predicted) -> None:
+    table, odd = result.table_with_ids, len(result.unfamiliar)
+    order = " Unfamiliar rows come first here." * bool(odd)
+    widgets.section("Predictions", f"The download has your own columns beside these.{order}")
+    shown = table.sort_values("unfamiliar", ascending=False, kind="stable").head(_SHOWN_ROWS)
+    if not odd:
+        shown = shown.drop(columns=["unfamiliar_column", "unfamiliar_why"])
+    if "set" in shown:
+        shown["set"] = [list(map(category_name, names)) for names in shown["set"]]
+    height = "auto" if len(shown) < 8 else 280
+    st.dataframe(shown, hide_index=True, column_config=_columns(result, shown), height=height)
     if len(table) > _SHOWN_ROWS:
         st.caption(f"Showing the first {_SHOWN_ROWS:,} of {len(table):,} rows.")
     make = result_tables(domains, result)["predictions"]
     widgets.download("Download predictions", lambda: csv_bytes(make()), "predictions.csv")
+
+
+def _columns(result: Predicted, table: pd.DataFrame) -> dict[str, Any]:
+    columns: dict[str, Any] = {
+        "unfamiliar": CheckboxColumn(help="The model has learned from nothing like this row."),
+        "unfamiliar_column": "in column",
+        "unfamiliar_why": "why",
+        "set": ListColumn(help="The classes that cannot be ruled out at this coverage."),
+    }
+    if isinstance(result, Prediction):
+        share = ProgressColumn(min_value=0, max_value=1, format="%.2f")
+        return columns | {f"p({category_name(name)})": share for name in result.classes}
+    figure = NumberColumn(format="%,.0f" if table["predicted"].abs().median() >= 1e3 else "%.4g")
+    return columns | dict.fromkeys(["predicted", "low", "high"], figure)
+
+
+def hand_over() -> None:
+    with st.expander("Hand this model over", icon=":material/share:", type="compact"):
+        st.markdown(
+            "Save the project on Export. This command then gives a colleague the same predictions "
+            "as this page. **The file holds the training rows**, of both source and target: give "
+            "it only to someone who may see them."
+        )
+        st.code(f"tfs predict --project {PROJECT_FILE} --rows new.csv --out predictions.csv", "sh")
+        navigation.link("export")

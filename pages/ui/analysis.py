@@ -18,7 +18,9 @@ from pages.ui.text import duration, plain
 from tfs_core.domains import Domains
 from tfs_core.errors import InputError
 from tfs_core.evaluation import estimate_seconds
+from tfs_core.learners.registry import is_named, suited
 from tfs_core.result import Result
+from tfs_core.swarm.registry import suited_fitness
 
 R = TypeVar("R", bound=Result)
 Ways = Mapping[str, Mapping[str, object]]
@@ -161,7 +163,18 @@ def restore(domains: Domains, saved: Mapping[str, Result]) -> None:
     space = workspace()
     space.discard()
     for name, result in saved.items():
-        space.record(name, Run(result, domains, result.settings, restored=True), address.tab_id())
+        asked = as_the_controls_say(result.settings, domains)
+        space.record(name, Run(result, domains, asked, restored=True), address.tab_id())
+
+
+def as_the_controls_say(settings: Mapping[str, Any], domains: Domains) -> dict[str, Any]:
+    """A program may name a learner for the other kind of outcome. Controls show its stand-in."""
+    named = dict(settings)
+    if is_named(named.get("classifier")):
+        named["classifier"] = suited(named["classifier"], domains.outcome.kind)
+    if "fitness" in named:
+        named["fitness"] = suited_fitness(named["fitness"], domains.outcome.kind)
+    return named
 
 
 def _staleness(run: Run[R], domains: Domains, settings: Mapping[str, Any]) -> str:

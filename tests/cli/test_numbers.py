@@ -30,6 +30,7 @@ def results(d):
         "wrapper": tfs.run_wrapper(d, "linear", max_evaluations=12),
         "swarm": tfs.run_swarm(d, **quick),
         "held out": tfs.evaluate_swarm(d, **quick),
+        "predict": tfs.predict(d, d.source[:3], "pooled", "linear", coverage=0.9),
         "diagnosis": tfs.diagnose(d),
         "projection": project(d),
     }

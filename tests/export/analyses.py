@@ -36,6 +36,14 @@ def every_result():
     return analyse(awkward_domains())
 
 
+@cache
+def number_prediction():
+    """With its own domains, as no others can have this kind."""
+    d = awkward_domains()
+    d = d.replace(label="p", source=d.given_sources["b"])
+    return d, tfs.predict(d, d.given_target[:3], "pooled", "linear", coverage=0.8)
+
+
 def analyse(d):
     brief = {"max_iterations": 3, "particles": 4}
     cells = (
@@ -54,7 +62,7 @@ def analyse(d):
         "swarm": tfs.run_swarm(d, "f1", seed=3, **brief),
         "held out": tfs.evaluate_swarm(d, "f1", **brief),
         "survey": survey_swarms(d, ["f1"], runs=2, **brief),
-        "predict": tfs.predict(d, method="pooled"),
+        "predict": tfs.predict(d, method="pooled", coverage=0.8),
         "next labels": tfs.next_labels(d, 1),
         "papers": Reproduction(paper="conformal", table=cells, settings={"seed": 0}),
     }

@@ -9,7 +9,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from tests.export.analyses import awkward_domains, every_result
+from tests.export.analyses import awkward_domains, every_result, number_prediction
 from tfs_core.export.kinds import KINDS, kind_of
 from tfs_core.export.schema import EVERY_RESULT, OPTIONS, current_version, saved_names
 from tfs_core.result import Result
@@ -22,7 +22,7 @@ def names_in_the_code():
     found = defaultdict(list, {OPTIONS: list(awkward_domains().options), EVERY_RESULT: common})
     for kind in KINDS:
         found[kind.name] = [field.name for field in fields(kind.result) if field.name not in common]
-    for result in every_result().values():
+    for result in (*every_result().values(), number_prediction()[1]):
         kind = kind_of(result).name
         found[f"{kind}.settings"] += result.settings
         for name in found[kind]:

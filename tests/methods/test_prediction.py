@@ -39,7 +39,7 @@ def test_a_later_table_is_matched_by_name(rare, result):
     later = rare[1].iloc[1::2, ::-1].drop(columns="y").rename(columns=str.upper)
     again = predict(rare[0], later, **result.settings)
     assert_array_equal(again.probabilities, result.probabilities)
-    assert list(again.table.columns) == ["row", "predicted", "p(0)", "p(1)"]
+    assert list(again.table.columns[:5]) == ["row", "predicted", "p(0)", "p(1)", "unfamiliar"]
     assert_array_equal(again.table["row"], np.arange(200))
     assert again.summary.startswith("Predicted 200 rows")
     assert result.later is None
@@ -102,7 +102,10 @@ def test_bad_requests_are_refused(rare, result):
     for request, message in [
         (lambda: predict(d, d.target.iloc[:0]), "nothing to predict"),
         (lambda: predict(d, method="best"), "Unknown method"),
-        (lambda: predict(Domains(d.source, d.target.assign(y=np.nan))), "no labelled rows"),
+        (
+            lambda: predict(Domains(d.source, d.target.assign(y=np.nan)), None, "pass"),
+            "auto.* can do",
+        ),
         (lambda: predict(one_group), "one group"),
         (lambda: predict(d, threshold=2), "from 0 to 1"),
         (lambda: predict(make_planted(n_classes=3).domains, threshold=0.3), "positive class"),

@@ -1,9 +1,14 @@
+import json
+
 import numpy as np
+import pandas as pd
 import pytest
+from click.testing import CliRunner
 
 from pages.server.cache import SHARED
 from tests.pages.harness import open_page, settle, words, workspace_of
-from tfs_core import Domains, load_task, make_planted, predict
+from tfs_core import Domains, load_task, make_planted, predict, save_project
+from tfs_core.cli import tfs as commands
 
 
 @pytest.fixture(scope="module")
@@ -54,13 +59,45 @@ def test_a_later_file_is_predicted_and_stays_out_of_the_shared_cache():
     assert "give a later table" in words(app)
 
 
-def test_any_of_several_classes_can_be_looked_at():
+def test_any_of_several_classes_can_be_looked_at_and_none_has_a_threshold():
     app = open_page("predict", make_planted(90, 60, n_classes=3)[0], method="pooled")
     settle(app.selectbox("positive").set_value("0").run())
-    expected = shown(app).at_threshold(0.5, 0).loc["sensitivity", "value"]
-    assert app.metric[0].value == f"{expected:.0%}"
+    assert "probability of “0”" in json.dumps(
+        json.loads(app.get("plotly_chart")[0].proto.spec), ensure_ascii=False
+    )
+    assert [slider.key for slider in app.slider] == ["coverage"]
 
 
-def test_without_labels_it_says_what_it_needs(domains):
+def test_without_labels_it_predicts_and_says_that_nothing_was_checked(domains):
     app = open_page("predict", domains.replace(target=domains.target.drop(columns="y")))
-    assert "label some" in words(app)
+    assert "Predicted 90 rows" in words(app)
+    assert "Nothing could be checked" in words(app)
+    assert "Source only" in app.selectbox("method").options
+    assert "Blend" not in app.selectbox("method").options
+
+
+def test_a_colleague_gets_the_pages_intervals_from_the_project(tmp_path):
+    d = load_task("progression").replace(log=True)
+    app = open_page("predict", d, method="pooled", classifier="knn", seed=3)
+    later = d.source[d.features][:6].assign(patient=[f"00{n}" for n in range(6)])
+    later.loc[4, "age"] = 550
+    before = shown(upload(app, later), "later_prediction")
+    settle(app.slider("coverage").set_value(0.8).run())
+    result = shown(app, "later_prediction")
+    assert result.values is before.values
+    assert (result.table["high"] < before.table["high"]).all()
+    assert f"held for {result.held()['value'].iloc[0]:.0%}" in words(app)
+    assert "holds the training rows" in words(app)
+    first = app.dataframe[0].value.iloc[0]
+    assert first[["patient", "unfamiliar_column"]].tolist() == ["004", "age"]
+
+    project, rows, out = (str(tmp_path / name) for name in ("a.tfs", "new.csv", "out.csv"))
+    save_project(project, d, {"earlier": shown(app), "later": result})
+    later.to_csv(rows, index=False)
+    given = ["predict", "--project", project, "--rows", rows]
+    ran = CliRunner().invoke(commands, [*given, "--out", out])
+    assert "holds the training rows" in ran.stderr, ran.output
+    assert "004" in ran.stdout
+    figures = ["predicted", "low", "high"]
+    np.testing.assert_allclose(pd.read_csv(out)[figures], result.table[figures])
+    assert "--drop" in str(CliRunner().invoke(commands, [*given, "--drop", "age"]).exception)

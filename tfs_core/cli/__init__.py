@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 import click
 
-from tfs_core.cli import dashboard, diagnosis, labelling, papers, verdicts
+from tfs_core.cli import dashboard, diagnosis, labelling, papers, prediction, verdicts
 from tfs_core.cli.session import session
 from tfs_core.cli.terminal import give_up_output
 from tfs_core.errors import InputError
@@ -33,7 +33,7 @@ for command in (
     diagnosis.swarm,
     verdicts.compare,
     verdicts.rank,
-    verdicts.predict,
+    prediction.predict,
     verdicts.report,
     papers.reproduce,
 ):

@@ -20,6 +20,9 @@ if TYPE_CHECKING:
     from tfs_core.domains.domains import Domains
     from tfs_core.files.reading import Table
 
+READING = ("sheet", "delimiter", "decimal", "encoding", "header", "transpose", "drop_doubtful")
+"""The options that say how a file is read."""
+
 
 def _pairs(flag: str, metavar: str, help: str) -> options.Decorator:
     """A repeatable option of the form LEFT=RIGHT, which is split once the names are known."""
@@ -157,9 +160,7 @@ class Inputs:
     def read(self, path: str) -> Table:
         from tfs_core.files.reading import read_table
 
-        overrides = ["sheet", "delimiter", "decimal", "encoding", "header"]
-        overrides += ["transpose", "drop_doubtful"]
-        return read_table(path, **{name: getattr(self, name) for name in overrides})
+        return read_table(path, **{name: getattr(self, name) for name in READING})
 
     def _from_task(self, task: str) -> Domains:
         from tfs_core.catalogue.tasks import load_task

@@ -34,7 +34,7 @@ R = TypeVar("R", bound=Result)
 _MOST_ROWS = 60
 _LONG_SECONDS = 3600
 # What only the dashboard's pictures need.
-_BULKY = ("replay_", "kept_on_path", "beliefs", "tie_order", "later", "resampled_")
+_BULKY = ("replay_", "kept_on_path", "beliefs", "tie_order", "later", "by_fold", "resampled_")
 
 
 def run(function: Callable[..., R], *arguments: Any, **settings: Any) -> R:

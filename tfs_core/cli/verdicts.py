@@ -99,29 +99,6 @@ def rank(inputs: Inputs, as_json: bool, out: str | None, **settings: Any) -> Non
 
 
 @click.command()
-@click.option("--rows", metavar="FILE", help="By default the target's rows without a label.")
-@click.option("--method", default="blend")
-@options.classifier
-@click.option("--threshold", type=float, help="Predict the positive class from this probability.")
-@options.output
-@with_inputs
-def predict(
-    inputs: Inputs, rows: str | None, as_json: bool, out: str | None, **settings: Any
-) -> None:
-    """Predict the class of unlabelled rows."""
-    from tfs_core.methods.prediction import predict
-
-    to = destination(out, [*inputs.files, *filter(None, [rows])])
-    d = inputs.domains()
-    later = None if rows is None else inputs.read(rows)
-    if later is None and not len(d.problem.unlabelled):
-        raise InputError("Every target row has a label: name a file to predict with --rows FILE.")
-    tell(() if later is None else later.notes)
-    result = run(predict, d, later, **settings)
-    deliver(d, result, result.table, as_json, to)
-
-
-@click.command()
 @click.option("--out", default="report.html", metavar="FILE")
 @options.names("--analyses", "analyses", f"Of {', '.join(_ANALYSES)}; by default the first four.")
 @options.names("--methods", "methods", "By default auto,pooled.")

@@ -20,6 +20,7 @@ from tfs_core.evaluation.best_sources import FITS_PER_SOURCE
 from tfs_core.evaluation.candidates import make_candidate, make_candidates
 from tfs_core.evaluation.splits import plan_splits
 from tfs_core.learners.registry import LearnerKind, get_learner, learner_kind
+from tfs_core.methods.prediction import count_fits
 from tfs_core.methods.registry import default_method
 from tfs_core.methods.sizes import source_limit
 from tfs_core.problem.preparation import prepare
@@ -200,8 +201,8 @@ def _count_folds(d: Domains, settings: Settings) -> int:
 
 
 def _prediction(d: Domains, settings: Settings) -> float:
-    """Ten folds, and one fit to all rows."""
-    return 11 * fit_seconds(d, settings["method"], settings["classifier"])
+    fits = count_fits(d.problem, settings["coverage"])
+    return fits * fit_seconds(d, settings["method"], settings["classifier"])
 
 
 def _label_curve(d: Domains, settings: Settings) -> float:

@@ -16,7 +16,7 @@ from tfs_core.evaluation.comparison import Comparison, compare
 from tfs_core.evaluation.diagnosis import Diagnosis, diagnose
 from tfs_core.evaluation.label_curve import LabelCurve, gain_by_labels
 from tfs_core.evaluation.sources import Ranking, rank_sources
-from tfs_core.methods.prediction import Prediction, predict
+from tfs_core.methods.prediction import NumberPrediction, Prediction, predict
 from tfs_core.papers.stored import Reproduction
 from tfs_core.result import Result
 from tfs_core.shift.features import Shift, feature_shift
@@ -53,6 +53,7 @@ KINDS = (
     Kind("swarm_evaluation", SwarmEvaluation, evaluate_swarm, "Do the swarm's features hold up?"),
     Kind("swarm_survey", SwarmSurvey, survey_swarms, "Do different swarms agree?"),
     Kind("prediction", Prediction, predict, "What is predicted?"),
+    Kind("number_prediction", NumberPrediction, predict, "What is predicted?"),
     Kind("next_labels", NextLabels, next_labels, "Which rows to label next?"),
     Kind("reproduction", Reproduction, None, "Do the published results hold?"),
 )

@@ -47,6 +47,7 @@ _FIGURES: dict[str, Callable[[Any], dict[str, Figure]]] = {
     "swarm_evaluation": swarm.figures,
     "swarm_survey": swarm.figures,
     "prediction": prediction.figures,
+    "number_prediction": prediction.figures,
 }
 
 

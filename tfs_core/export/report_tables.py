@@ -15,6 +15,7 @@ from tfs_core.evaluation.metrics import METRICS
 from tfs_core.evaluation.sources import Ranking
 from tfs_core.evaluation.titles import method_title
 from tfs_core.export.tables import result_tables
+from tfs_core.methods.predicting.result import Predicted
 from tfs_core.methods.prediction import Prediction
 from tfs_core.papers.stored import Reproduction
 from tfs_core.result import Result
@@ -54,7 +55,7 @@ def report_tables(d: Domains, result: Result, rows: bool) -> list[TextTable]:
         if "note" in summary and not summary["note"].any():
             summary = summary.drop(columns="note")
         tables.append(_as_text("", summary.rename(columns=_heading), MOST_LINES))
-    if rows and isinstance(result, Selection | WrapperResult | Prediction):
+    if rows and isinstance(result, Selection | WrapperResult | Predicted):
         made = result_tables(d, result)
         tables += [
             _as_text(_heading(name), frame, MOST_SINGLE_ROWS)
@@ -83,10 +84,12 @@ def _summary(result: Result) -> pd.DataFrame | None:
         case Shift():
             ranked = result.table.sort_values(["q", "mmd2"], ascending=[True, False])
             return ranked[["feature", "mmd2", "p", "q", "shift"]]
-        case Prediction() if result.finished and len(result.classes) == 2:
+        case Prediction() if result.is_checked and len(result.classes) == 2:
             threshold = result.settings.get("threshold")
             threshold = 0.5 if threshold is None else threshold
             return result.at_threshold(threshold).rename_axis(f"at a threshold of {threshold:g}")
+        case Predicted():
+            return result.held()
         case SwarmEvaluation(outcome="number"):
             return result.table.rename(columns={"knn": "knn_r2", "linear": "linear_r2"})
         case SwarmEvaluation() | SwarmSurvey():

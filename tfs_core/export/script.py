@@ -11,7 +11,7 @@ from typing import Any
 from tfs_core.domains.domains import Domains
 from tfs_core.export.kinds import checked_results, kind_of, stated
 from tfs_core.learners.registry import is_named
-from tfs_core.methods.prediction import Prediction
+from tfs_core.methods.predicting.result import Predicted
 from tfs_core.methods.registry import METHODS
 from tfs_core.result import Result
 from tfs_core.version import __version__
@@ -98,7 +98,7 @@ def _as_plain(value: Any) -> Any:
 
 def _obstacle(result: Result) -> str | None:
     """What the user must supply before the call can run."""
-    if isinstance(result, Prediction) and result.later is not None:
+    if isinstance(result, Predicted) and result.later is not None:
         return "This predicted a later file. To run it, add rows=tfs.read_table(path).frame."
     if _describes_own_estimator(result.settings):
         return "This used an estimator of your own. To run it, put that in place of its text."

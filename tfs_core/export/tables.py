@@ -21,7 +21,7 @@ from tfs_core.evaluation.comparison import Comparison
 from tfs_core.export.kinds import checked_results, kind_of
 from tfs_core.export.spreadsheets import csv_bytes, xlsx_bytes
 from tfs_core.learners.registry import is_named
-from tfs_core.methods.prediction import Prediction
+from tfs_core.methods.predicting.result import Predicted
 from tfs_core.result import Result
 from tfs_core.swarm.result import SwarmResult
 from tfs_core.writing import is_stream, same_file, write_atomically
@@ -61,7 +61,7 @@ def _tables(d: Domains, result: Result) -> Tables:
             "training_table": lambda: training_table(d, result.features, usable),
             "history": lambda: result.history,
         }
-    if isinstance(result, Prediction):
+    if isinstance(result, Predicted):
         return {"predictions": lambda: _predictions(d, result)}
     if isinstance(result, NextLabels):
         return {"rows_to_label": lambda: label_sheet(d, result.rows)}
@@ -168,7 +168,7 @@ def _removed(result: Selection | WrapperResult) -> dict[str, float]:
     return result.offsets if result.settings.get("remove_offset") else {}
 
 
-def _predictions(d: Domains, result: Prediction) -> pd.DataFrame:
+def _predictions(d: Domains, result: Predicted) -> pd.DataFrame:
     given = d.given_target if result.later is None else result.later
     return _beside(given.iloc[result.rows].reset_index(drop=True), result.table)
 

@@ -1,214 +1,191 @@
-"""Predictions for new target rows, and how far their probabilities can be trusted."""
+"""Predictions for new target rows, with how far each can be trusted."""
 
 from __future__ import annotations
 
 import time
-from dataclasses import dataclass
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.stats import binomtest
-from sklearn.base import clone
 
 from tfs_core.arrays import Bools, Floats, Ints
 from tfs_core.domains.domains import Domains, check_domains
-from tfs_core.domains.passing import unused_as_written
-from tfs_core.errors import InputError, check_choice, check_count, check_share
+from tfs_core.domains.passing import id_column, unused_as_written
+from tfs_core.errors import InputError, check_share
 from tfs_core.files.table import Table
 from tfs_core.learners.registry import describe_classifier
 from tfs_core.methods.base import TransferMethod
-from tfs_core.methods.calibration import Calibration
-from tfs_core.methods.registry import make_method
-from tfs_core.problem.encoding import category_name
+from tfs_core.methods.predicting.classes import Prediction
+from tfs_core.methods.predicting.coverage import check_coverage
+from tfs_core.methods.predicting.familiarity import find_unfamiliar
+from tfs_core.methods.predicting.held_out import (
+    CHECK_FITS,
+    FOLDS,
+    CrossFit,
+    Refitter,
+    Stopped,
+    check_coverage_held,
+    cross_fit,
+)
+from tfs_core.methods.predicting.number import NumberPrediction
+from tfs_core.methods.registry import METHODS, default_method, make_method
 from tfs_core.problem.folds import stratified_folds
 from tfs_core.problem.problem import Problem
 from tfs_core.progress import ProgressCallback, should_stop
 from tfs_core.randomness import stream
-from tfs_core.result import Result, traced
+from tfs_core.result import traced
+from tfs_core.wording import counted, joined, listing
 
-_FOLDS = 10
+__all__ = ["NumberPrediction", "Prediction", "count_fits", "methods_for", "predict"]
 
-
-@dataclass(frozen=True, kw_only=True, eq=False)
-class Prediction(Result):
-    """Class probabilities for new rows, and out-of-fold ones for the labelled target rows.
-
-    A `label` argument names the class that counts as positive, by default the last.
-    """
-
-    classes: list[Any]
-    rows: Ints
-    """The positions (`iloc`) of the predicted rows, in the later table or in `domains.target`."""
-    probabilities: Floats
-    """A row for each of `rows`, a column for each of `classes`."""
-    out_of_fold: Floats
-    """The same for the labelled target rows, each from a model that never saw it."""
-    truth: Ints
-    """Those rows' classes, as places in `classes`."""
-    details: dict[str, Any]
-    """What the method learned from all labelled rows."""
-    later: pd.DataFrame | None = None
-    """The later table as it was given; None if the target's own rows were predicted."""
-
-    @property
-    def table(self) -> pd.DataFrame:
-        """The `decisions` at the threshold in `settings`."""
-        return self.decisions(self.settings.get("threshold"))
-
-    def decisions(self, threshold: float | None = None, label: Any = None) -> pd.DataFrame:
-        """Columns row, predicted and `p(class)`.
-
-        The likeliest class is predicted; with a `threshold`, `label` wherever its probability
-        reaches that, and elsewhere the likeliest of the others.
-        """
-        chosen = self._decide(self.probabilities, threshold, label)
-        table = pd.DataFrame(self.probabilities, columns=[f"p({name})" for name in self._names])
-        table.insert(0, "predicted", pd.Index(self.classes)[chosen])
-        table.insert(0, "row", self.rows)
-        return table
-
-    def reliability(self, label: Any = None, bins: int | None = None) -> pd.DataFrame:
-        """Per bin of about equally many rows: predicted, observed, its 95% low and high, rows."""
-        p, is_positive = self._one_class(label)
-        bins = int(np.clip(len(p) // 15, 2, 10)) if bins is None else bins
-        check_count("bins", bins)
-        edges = np.quantile(p, np.arange(1, bins) / bins) if len(p) else np.empty(0)
-        place = np.searchsorted(edges, p)
-        members = [place == number for number in np.unique(place)]
-        lines = [(p[m].mean(), *_share(is_positive[m]), m.sum()) for m in members]
-        return pd.DataFrame(lines, columns=["predicted", "observed", "low", "high", "rows"])
-
-    def at_threshold(self, threshold: float = 0.5, label: Any = None) -> pd.DataFrame:
-        """Sensitivity, specificity and precision: value, its 95% low and high, and rows."""
-        check_share("threshold", threshold)
-        p, is_positive = self._one_class(label)
-        flagged = p >= threshold
-        outcomes = {
-            "sensitivity": flagged[is_positive],
-            "specificity": ~flagged[~is_positive],
-            "precision": is_positive[flagged],
-        }
-        lines = [(*_share(right), len(right)) for right in outcomes.values()]
-        index = pd.Index(list(outcomes), name="measure")
-        return pd.DataFrame(lines, index, ["value", "low", "high", "rows"])
-
-    def thresholds(self, label: Any = None) -> pd.DataFrame:
-        """Sensitivity and specificity at the thresholds 0, 0.01, ..., 1."""
-        p, is_positive = self._one_class(label)
-        grid = np.arange(101) / 100
-        flagged = pd.DataFrame(p[:, None] >= grid)
-        return pd.DataFrame(
-            {
-                "threshold": grid,
-                "sensitivity": flagged[is_positive].mean(),
-                "specificity": 1 - flagged[~is_positive].mean(),
-            }
-        )
-
-    @property
-    def summary(self) -> str:
-        threshold = self.settings.get("threshold")
-        text = "Every target row has a label: give a later table to predict."
-        if len(self.rows):
-            counts = np.bincount(
-                self._decide(self.probabilities, threshold), minlength=len(self.classes)
-            )
-            parts = [f"{n:,} as {name}" for name, n in zip(self._names, counts, strict=True) if n]
-            plural = "" if len(self.rows) == 1 else "s"
-            at = "" if threshold is None else f" at a threshold of {threshold:g}"
-            text = f"Predicted {len(self.rows):,} row{plural}{at}: {', '.join(parts)}."
-        if not self.finished:
-            return f"{text} The work was stopped before the probabilities were calibrated."
-        right = np.mean(self._decide(self.out_of_fold, threshold) == self.truth)
-        commonest = np.bincount(self.truth).max() / len(self.truth)
-        # No AUC: each fold has its own calibration, which blurs the order of the rows.
-        return (
-            f"{text} On the {len(self.truth):,} labelled rows, held out fold by fold, "
-            f"{right:.0%} are right (always naming the commonest class: {commonest:.0%})."
-        )
-
-    @property
-    def _names(self) -> list[str]:
-        return [category_name(name) for name in self.classes]
-
-    def _column(self, label: Any) -> int:
-        name = category_name(self.classes[-1] if label is None else label)
-        check_choice("class", name, self._names)
-        return self._names.index(name)
-
-    def _decide(self, probabilities: Floats, threshold: float | None, label: Any = None) -> Ints:
-        ranking = probabilities.copy()
-        if threshold is not None:
-            check_share("threshold", threshold)
-            column = self._column(label)
-            ranking[:, column] = np.where(ranking[:, column] >= threshold, 2, -1)
-        return ranking.argmax(axis=1)
-
-    def _one_class(self, label: Any) -> tuple[Floats, Bools]:
-        column = self._column(label)
-        return self.out_of_fold[:, column], self.truth == column
+PAGE_METHOD, PAGE_COVERAGE = "auto", 0.9
+"""What the dashboard starts from, and so a project in which nothing else was chosen."""
 
 
 @traced
 def predict(
     d: Domains,
     rows: pd.DataFrame | Table | None = None,
-    method: str = "blend",
+    method: str | None = None,
     classifier: Any = "nb",
     seed: int = 0,
     *,
     threshold: float | None = None,
+    coverage: float | None = None,
     progress: ProgressCallback | None = None,
     **options: Any,
-) -> Prediction:
+) -> Prediction | NumberPrediction:
     """Predict the target's unlabelled rows, or those of the later table `rows`.
 
-    The method, with its `options`, is fitted to all labelled rows and again in each of ten folds.
-    The folds' scores calibrate its probabilities to the target, whatever the source's balance;
-    those of `auto` need none, and so are the fitted model's own.
+    The method, with its `options`, is fitted to all labelled rows and again in each of ten folds,
+    which check it and calibrate its probabilities to the target. By default it is the blend for
+    classes, and `auto` for a number or a target with too few labels for any check.
     The likeliest class is predicted; with a `threshold`, `d.positive` from that probability up.
+    A `coverage`, such as 0.9, adds a set of classes or an interval that holds so many labels.
     """
     check_domains(d)
     start, problem = time.perf_counter(), d.problem
-    model = make_method(method, classifier, seed, **options)
-    problem.require_labels("Prediction")
+    method = default_method(problem) if method is None else method
+    model = make_method(method, classifier, seed, outcome=problem.outcome.kind, **options)
     _check_threshold(d, threshold)
+    check_coverage(coverage)
     rows = unused_as_written(rows, d) if isinstance(rows, Table) else rows
-    X, positions, notes = _rows_to_predict(d, rows)
-    target = problem.target
-    folds = stratified_folds(target.y, target.groups, _FOLDS, 1, stream(seed, "prediction"))[0]
-    if not folds.any():
-        raise InputError(
-            "All labelled target rows are of one group, so none can be held out to calibrate the "
-            "probabilities: label rows of other groups, or choose no group column."
-        )
+    X, unknown, positions, notes = _rows_to_predict(d, rows)
+    folds, total = _folds(problem, model, method, seed), count_fits(problem, coverage)
 
-    model.fit_problem(problem, _within(progress, 0))
-    probabilities = model.predict_encoded(X)
-    scores = _out_of_fold(model, problem, folds, progress) if model.finished_ else None
-    out_of_fold = np.empty((0 if scores is None else len(target), len(problem.classes)))
-    if scores is not None and model.is_calibrated:
-        out_of_fold = scores
-    elif scores is not None:
-        probabilities = Calibration.of(scores, target.y).apply(probabilities)
-        for held_out in (folds == fold for fold in np.unique(folds)):
-            calibration = Calibration.of(scores[~held_out], target.y[~held_out])
-            out_of_fold[held_out] = calibration.apply(scores[held_out])
-    return Prediction(
+    model.fit_problem(
+        _training(problem, model), lambda _: should_stop(progress, "Fitting", 0, total)
+    )
+    predictions = model.predict_encoded(X)
+    refit, finished = Refitter(model, problem, progress, total), model.finished_
+    fit, check = None, None
+    if folds is not None and finished:
+        try:
+            fit = cross_fit(refit, folds, X if coverage else X[:0])
+            if coverage and fit.ranks.units >= FOLDS:
+                check = check_coverage_held(refit, folds)
+            predictions = refit.calibrated(predictions, fit.raw, problem.target.y)
+        except Stopped:
+            fit, finished = None, False
+
+    given = (d.given_target if rows is None else rows).iloc[positions].reset_index(drop=True)
+    name, unfamiliar = id_column(d, given), find_unfamiliar(problem, X, unknown)
+    result = _result(
+        problem,
+        predictions,
+        fit,
         settings={"method": method, "classifier": describe_classifier(classifier), "seed": seed}
         | {"threshold": None if threshold is None else float(threshold)}
         | {name: np.asarray(value).tolist() for name, value in options.items()},
-        notes=notes + model.notes_,
-        finished=scores is not None,
+        notes=[*_unfamiliar_notes(unfamiliar), *notes, *model.notes_],
+        finished=finished,
         seconds=time.perf_counter() - start,
-        classes=list(problem.classes),
         rows=positions,
-        probabilities=probabilities,
-        out_of_fold=out_of_fold,
-        truth=target.y[: len(out_of_fold)],
         details=model.details_,
         later=None if rows is None else rows.copy(),
+        ids=None
+        if name is None
+        else given.loc[:, ~given.columns.duplicated()][[name]].rename(columns=str),
+        unfamiliar=unfamiliar,
+        units=(fit.ranks.units if fit else 0) if coverage and finished else None,
+        check=check,
+    )
+    if not finished:
+        return replace(result, settings=result.settings | {"coverage": coverage})
+    return result.at_coverage(None if coverage is None else float(coverage))
+
+
+def methods_for(problem: Problem) -> list[str]:
+    """Those that can predict this outcome from the labels that there are."""
+    has_labels = problem.outcome.has_enough(problem.target.y)
+    return [
+        name
+        for name, method in METHODS.items()
+        if (problem.classes or not method.needs_classes)
+        and (has_labels or not method.needs_target_labels)
+    ]
+
+
+def count_fits(problem: Problem, coverage: float | None) -> int:
+    if not problem.outcome.has_enough(problem.target.y):
+        return 1
+    return 1 + FOLDS + CHECK_FITS * (coverage is not None)
+
+
+def _folds(problem: Problem, model: TransferMethod, method: str, seed: int) -> Ints | None:
+    """None if no labelled row can be held out, and the method can do without."""
+    target, outcome = problem.target, problem.outcome
+    if not outcome.has_enough(target.y):
+        try:
+            if model.needs_target_labels:
+                problem.require_labels(f"The method {method}")
+        except InputError as error:
+            others = joined(methods_for(problem))
+            raise InputError(f"{str(error)[:-1]}; {others} can do without.") from None
+        return None
+    strata = outcome.strata(target.y)
+    [folds] = stratified_folds(strata, target.groups, FOLDS, 1, stream(seed, "prediction"))
+    if np.ptp(folds):
+        return np.unique(folds, return_inverse=True)[1]
+    raise InputError(
+        "All labelled target rows are of one group, so none can be held out to check the "
+        "predictions: label rows of other groups, or choose no group column."
+    )
+
+
+def _training(problem: Problem, model: TransferMethod) -> Problem:
+    """Scales come from the labelled rows, and those of one class would give poor ones."""
+    if model.is_calibrated or problem.outcome.has_enough(problem.target.y):
+        return problem
+    unlabelled = np.vstack([problem.target.X, problem.unlabelled])
+    return replace(problem, target=problem.target.take(np.arange(0)), unlabelled=unlabelled)
+
+
+def _result(
+    problem: Problem, predictions: Floats, fit: CrossFit | None, **common: Any
+) -> Prediction | NumberPrediction:
+    outcome, out_of_fold = problem.outcome, fit.out_of_fold if fit else predictions[:0]
+    truth = problem.target.y[: len(out_of_fold)]
+    fit = fit if common["units"] else None
+    if outcome.classes:
+        return Prediction(
+            classes=list(outcome.classes),
+            probabilities=predictions,
+            out_of_fold=out_of_fold,
+            truth=truth,
+            p_values=fit.ranks.class_p_values(fit.by_fold) if fit else None,
+            **common,
+        )
+    if fit:
+        columns = {"size": fit.ranks.scores, "fold": fit.ranks.folds, "group": fit.ranks.groups}
+        common |= {"by_fold": fit.by_fold, "residuals": pd.DataFrame(columns)}
+    return NumberPrediction(
+        values=outcome.decode(predictions[:, 0]),
+        out_of_fold=outcome.decode(out_of_fold[:, 0]),
+        truth=outcome.decode(truth),
+        log=getattr(outcome, "log", False),
+        **common,
     )
 
 
@@ -217,44 +194,33 @@ def _check_threshold(d: Domains, threshold: float | None) -> None:
         return
     check_share("threshold", threshold)
     if len(d.classes) != 2:
+        cure = "name the positive class" if d.classes else "cut it in two"
         raise InputError(
-            f"A threshold decides between two classes, and there are {len(d.classes)}: name the "
-            "positive class, or leave the threshold out."
+            f"A threshold decides between two classes, and the label is {d.outcome.description}: "
+            f"{cure}, or leave the threshold out."
         )
 
 
-def _rows_to_predict(d: Domains, rows: pd.DataFrame | None) -> tuple[Floats, Ints, list[str]]:
+def _rows_to_predict(
+    d: Domains, rows: pd.DataFrame | None
+) -> tuple[Floats, Bools, Ints, list[str]]:
+    """Encoded; which cells hold a category of neither domain; their positions; and notes."""
     if rows is None:
         positions = np.setdiff1d(np.arange(len(d.target)), d.problem.target.positions)
-        return d.problem.unlabelled, positions, []
+        return d.problem.unlabelled, np.zeros(d.problem.unlabelled.shape, bool), positions, []
     if not isinstance(rows, pd.DataFrame) or rows.empty:
         raise InputError("There is nothing to predict: give a DataFrame with at least one row.")
-    matched, notes = d.match(rows)
-    return d.encoding.encode(matched), np.arange(len(rows)), notes
+    matched, notes = d.match(rows, keep_new=True)
+    X = d.encoding.encode(matched)
+    unknown = np.isnan(X) & matched.notna().to_numpy() & (d.encoding.levels > 0)
+    return X, unknown, np.arange(len(rows)), notes
 
 
-def _out_of_fold(
-    method: TransferMethod, problem: Problem, folds: Ints, progress: ProgressCallback | None
-) -> Floats | None:
-    """None if the work was stopped."""
-    scores = np.empty((len(folds), len(problem.classes)))
-    for done, fold in enumerate(np.unique(folds), 1):
-        training, test = problem.hold_out(folds == fold)
-        model = clone(method).fit_problem(training, _within(progress, done))
-        if not model.finished_ or should_stop(progress, "Fitting", done + 1, _FOLDS + 1):
-            return None
-        scores[folds == fold] = model.predict_encoded(test.X)
-    return scores
-
-
-def _within(progress: ProgressCallback | None, done: int) -> ProgressCallback:
-    """Let the listener stop a fit, while it sees only the count of fits."""
-    return lambda _: should_stop(progress, "Fitting", done, _FOLDS + 1)
-
-
-def _share(outcomes: Bools) -> tuple[float, float, float]:
-    """The share of True, and its 95% Wilson interval."""
-    if not len(outcomes):
-        return np.nan, 0.0, 1.0
-    interval = binomtest(int(outcomes.sum()), len(outcomes)).proportion_ci(method="wilson")
-    return float(outcomes.mean()), interval.low, interval.high
+def _unfamiliar_notes(unfamiliar: pd.DataFrame) -> list[str]:
+    if unfamiliar.empty:
+        return []
+    columns = listing(unfamiliar["column"].value_counts().index, 5)
+    return [
+        f"Check the units, codes and blanks of {columns}: the model has learned from nothing like "
+        f"{counted(len(unfamiliar), 'row')} there, and no accuracy or coverage holds for such rows."
+    ]

@@ -1,22 +1,94 @@
-"""How far predicted probabilities can be trusted. `label` is the class that counts as positive."""
+"""How far predictions can be trusted. `label` is the class that counts as positive."""
 
 from typing import Any
 
+import pandas as pd
 import plotly.graph_objects as go
 
-from tfs_core.methods.prediction import Prediction
+from tfs_core.methods.predicting.result import Predicted, percent
+from tfs_core.methods.prediction import NumberPrediction, Prediction
 from tfs_core.plots import theme
 
 
-def figures(result: Prediction) -> dict[str, go.Figure]:
+def figures(result: Prediction | NumberPrediction) -> dict[str, go.Figure]:
     """For a report."""
-    if not result.finished:
+    if not result.is_checked:
         return {}
-    threshold = result.settings.get("threshold")
-    return {
-        "Reliability": reliability(result),
-        "Sensitivity and specificity": trade_off(result, threshold),
+    if isinstance(result, NumberPrediction):
+        drawn = {"Predicted against actual": against_actual(result, rows=False)}
+    else:
+        drawn = {"Reliability": reliability(result)}
+        if len(result.classes) == 2:
+            threshold = result.settings.get("threshold")
+            drawn["Sensitivity and specificity"] = trade_off(result, threshold)
+    if len(result.held()):
+        drawn[f"How often the {result.region}s held"] = held(result)
+    return drawn
+
+
+def against_actual(result: NumberPrediction, rows: bool = True) -> go.Figure:
+    """Without `rows`, no mark stands for a single row."""
+    step = -(-len(result.truth) // theme.MAX_POINTS)
+    sample = f" (one row in {step} shown)" if rows and step > 1 else ""
+    figure = theme.figure(f"Predicted{sample}", "Actual", 320, showlegend=True)
+    table, predicted = result.reliability(), result.out_of_fold[::step]
+    ends = predicted if rows else table["predicted"]
+    figure.add_scatter(
+        name="Exact",
+        x=[ends.min(), ends.max()],
+        y=[ends.min(), ends.max()],
+        mode="lines",
+        line={"color": theme.NEUTRAL, "dash": "dot", "width": 1.5},
+        hoverinfo="skip",
+    )
+    marks = {
+        "mode": "markers",
+        "marker": {"symbol": theme.SYMBOLS["target"], "color": theme.TARGET, "size": 7},
+        "hovertemplate": "%{y:,.6~r}, predicted %{x:,.4~r}<extra></extra>",
     }
+    if rows:
+        figure.add_scatter(
+            name="Held-out rows", x=predicted, y=result.truth[::step], opacity=0.6, **marks
+        )
+    else:
+        figure.add_scatter(
+            name="Held-out rows in bins, with their middle half",
+            x=table["predicted"],
+            y=table["observed"],
+            error_y=_whiskers(table, "observed"),
+            **marks,
+        )
+    if result.log:
+        axis = {"type": "log", "dtick": "D2", "tickformat": ",~r"}
+        figure.update_layout(xaxis=axis, yaxis=axis)
+    return figure
+
+
+def held(result: Predicted) -> go.Figure:
+    """The coverage that was measured, against the one that was asked."""
+    table, asked = result.held(), result.coverage or 0.0
+    title = f"Labels that their {result.region} held, with 95% intervals"
+    beside = isinstance(result, NumberPrediction) or len(table) > 3
+    height = max(320 * beside, 110 + 24 * len(table))
+    figure = theme.figure(title, "", height, showlegend=False)
+    figure.add_scatter(
+        x=table["value"],
+        y=theme.labels(table.index, 28),
+        mode="markers",
+        marker={"symbol": theme.SYMBOLS["target"], "color": theme.TARGET, "size": 10},
+        error_x=_whiskers(table, "value"),
+        customdata=table["rows"],
+        hovertemplate="%{x:.0%} of %{customdata:,} rows<extra></extra>",
+    )
+    figure.add_vline(
+        asked,
+        line={"color": theme.NEUTRAL, "dash": "dot", "width": 1.5},
+        annotation={"text": f"asked: {percent(asked)}", "yanchor": "bottom"},
+        annotation_position="top",
+    )
+    lowest = min(table["low"].min(), asked) - 0.03
+    figure.update_xaxes(range=[lowest, 1.01], tickformat=".0%")
+    return figure.update_yaxes(type="category", range=[len(table) - 0.5, -0.5])
 
 
 def reliability(result: Prediction, label: Any = None) -> go.Figure:
@@ -37,12 +109,7 @@ def reliability(result: Prediction, label: Any = None) -> go.Figure:
         mode="lines+markers",
         line_color=theme.TARGET,
         marker={"symbol": theme.SYMBOLS["target"], "size": 9},
-        error_y={
-            "array": table["high"] - table["observed"],
-            "arrayminus": table["observed"] - table["low"],
-            "color": theme.translucent(theme.TARGET, 0.45),
-            "width": 0,
-        },
+        error_y=_whiskers(table, "observed"),
         customdata=table["rows"],
         hovertemplate="%{customdata:,} rows: predicted %{x:.0%}, observed %{y:.0%}<extra></extra>",
     )
@@ -64,6 +131,15 @@ def trade_off(result: Prediction, threshold: float | None = None, label: Any = N
     if threshold is not None:
         figure.add_vline(threshold, line={"color": theme.NEUTRAL, "width": 1.5})
     return figure.update_layout(hovermode="x unified")
+
+
+def _whiskers(table: pd.DataFrame, centre: str) -> dict[str, Any]:
+    return {
+        "array": table["high"] - table[centre],
+        "arrayminus": table[centre] - table["low"],
+        "color": theme.translucent(theme.TARGET, 0.45),
+        "width": 0,
+    }
 
 
 def _unit_square(x_title: str, y_title: str) -> go.Figure:

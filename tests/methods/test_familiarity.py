@@ -1,0 +1,68 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+import tfs_core as tfs
+
+
+def patients(rows, seed):
+    rng = np.random.default_rng(seed)
+    columns = {
+        "age": rng.uniform(30, 80, rows).round(1),
+        "bill": rng.lognormal(6, 0.4, rows),
+        "ward": rng.choice(["east", "west"], rows),
+    }
+    return pd.DataFrame(columns).assign(y=rng.integers(0, 2, rows))
+
+
+SOURCE, TARGET, NEW = patients(200, 0), patients(40, 1), patients(30, 2).drop(columns="y")
+
+
+def marked(rows, source=SOURCE, target=TARGET):
+    result = tfs.predict(tfs.Domains(source, target), rows, "target_only")
+    table = result.table
+    assert table["unfamiliar"].dtype == bool
+    return table.loc[table["unfamiliar"], "unfamiliar_column"].to_dict(), result
+
+
+def test_each_odd_row_is_marked_with_its_column():
+    rows = NEW.copy()
+    rows.loc[1, "age"], rows.loc[2], rows.loc[3, "ward"], rows.loc[4, "bill"] = 550, None, "x", 4
+    rows.loc[5, "age"], rows.loc[6, "ward"], rows.loc[7, "age"] = None, " East", 91
+    found, result = marked(rows)
+    assert found == {1: "age", 2: "age", 3: "ward", 4: "bill"}
+    assert result.table["unfamiliar_why"][1:3].tolist() == [
+        "550 is far above every value seen",
+        "3 of 3 features are blank",
+    ]
+    assert "4 rows are unfamiliar (see 'age'" in result.summary
+    assert marked(None, target=pd.concat([TARGET, rows]))[0] == found
+
+
+@pytest.mark.parametrize("factor", [100, 0.01, np.nan])
+def test_a_column_in_other_units_marks_the_whole_file(factor):
+    rows = NEW.assign(bill=NEW["bill"] * factor)
+    for source in (SOURCE, SOURCE.assign(bill=SOURCE["bill"] * 100)):
+        found, result = marked(rows, source)
+        assert found == dict.fromkeys(range(30), "bill")
+        assert "'bill'" in result.notes[0]
+
+
+def test_a_wild_training_row_does_not_excuse_other_columns():
+    source = SOURCE.assign(bill=SOURCE["bill"].mask(SOURCE.index == 0, 1e9))
+    assert marked(NEW[:1].assign(age=550), source)[0] == {0: "age"}
+
+
+@pytest.mark.parametrize("width", [3, 300])
+def test_ordinary_rows_with_heavy_tails_and_gaps_are_rarely_marked(width):
+    rng = np.random.default_rng(0)
+    X = np.where(rng.random((700, width)) < 0.05, np.nan, rng.lognormal(0, 2, (700, width)))
+    rows = pd.DataFrame(X).add_prefix("x").assign(y=np.arange(700) % 2)
+    assert len(marked(rows[200:], rows[:160], rows[160:200])[0]) <= 15
+
+
+def test_the_users_own_id_names_the_rows():
+    result = marked(NEW.assign(remark="fine", ticket=[f"T{n}" for n in range(30)]))[1]
+    assert result.table_with_ids.columns[:2].tolist() == ["ticket", "predicted"]
+    assert result.table_with_ids["ticket"][7] == "T7"
+    assert marked(NEW)[1].table_with_ids.columns[0] == "row"

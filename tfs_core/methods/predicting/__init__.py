@@ -1,0 +1,1 @@
+"""The parts of `predict`: its results, their uncertainty, and the rows that it should not score."""
