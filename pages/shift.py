@@ -84,11 +84,15 @@ with right:
 with st.container(horizontal=True):
     for name, p, explanation in (
         ("All features together", shift.joint_p, "Also sees changes in how features go together."),
-        ("Class balance", shift.balance_p, "Whether the classes are equally common in both."),
+        ("The label itself", shift.balance_p, "Whether its values are distributed alike in both.")
+        if shift.label_shift
+        else ("Class balance", shift.balance_p, "Whether the classes are equally common in both."),
     ):
         if p > 0:
             found = "differ" if p < 0.05 else "no difference found"
             st.metric(name, f"p = {p:.3f}", delta_description=found, help=explanation, border=True)
+if shift.label_summary not in shift.summary:
+    st.caption(plain(shift.label_summary))
 flagged = shift.table["feature"][shift.table["shift"] != NO_SHIFT]
 recovery(flagged, planted, "flagged", f"features were changed ({listing(planted)})")
 
@@ -133,7 +137,7 @@ if shift.overlap_summary:
 widgets.section("Every feature")
 filled = ranked.dropna(axis=1, how="all")
 order = [name for name in COLUMNS if name in filled]
-widgets.table(filled, "shift", shift, column_order=order, column_config=COLUMNS)
+widgets.table(filled, "shift", shift, column_order=order, column_config=columns)
 if len(shift.by_class):
     with st.expander(f"Within each {domains.outcome.stratum_noun}", type="compact"):
         within = shift.by_class.sort_values("size" if shift.has_sizes else "mmd2", ascending=False)
