@@ -6,7 +6,7 @@ import streamlit as st
 
 from pages.server.cache import cached
 from pages.server.runs import Run
-from pages.ui import address, controls, cut_rule, navigation, needs, widgets
+from pages.ui import address, controls, cut_rule, keeping, navigation, needs, widgets
 from pages.ui.analysis import analysis
 from pages.ui.data import Current, current, truth_of
 from pages.ui.glossary import HELP
@@ -45,6 +45,7 @@ def search_controls(now: Current) -> dict[str, Any]:
             ),
             "patience": controls.slider("Patience", "patience", 1, 20, 5),
         }
+        options |= keeping.ask(now)
         with st.popover("Advanced", icon=":material/tune:", type="tertiary"):
             counted = {"pooled": "Target and kept source", "target": "Target only"}
             return options | {

@@ -111,6 +111,10 @@ def _saved_settings(project: Project) -> Controls | None:
             }
     except (KeyError, TypeError, ValueError, AttributeError):
         return None
+    # A control at its default is not saved, and the first release opened on the paper's weights.
+    for result in project.results.values():
+        if kind_of(result).name == "swarm":
+            controls.setdefault(("swarm", "preset"), result.settings["preset"])
     return controls
 
 
@@ -125,6 +129,6 @@ def _controls_behind(runs: Mapping[str, Result]) -> Controls:
             for key, value in runs[run].settings.items():
                 if key == "methods":
                     controls[page, key] = [m for m in value if m in METHODS and m != BASELINE]
-                elif isinstance(value, str | int | float):
+                elif key == "keep" or isinstance(value, str | int | float):
                     controls[page, key] = value
     return controls

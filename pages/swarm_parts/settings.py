@@ -4,7 +4,7 @@ from typing import Any
 
 import streamlit as st
 
-from pages.ui import controls, widgets
+from pages.ui import controls, keeping, widgets
 from pages.ui.data import Current
 from pages.ui.text import duration
 from tfs_core.domains import Domains
@@ -14,7 +14,12 @@ from tfs_core.swarm import FITNESSES, SwarmOptions, run_swarm
 from tfs_core.swarm.registry import NUMBER_FITNESSES, fitnesses_for, suited_fitness
 
 _OWN = "own"
-_PRESETS = {"gas": "The paper's, for Gas", "tox171": "The paper's, for TOX-171", _OWN: "My own"}
+_PRESETS = {
+    "with_mmd": "With MMD",
+    "gas": "Paper: Gas",
+    "tox171": "Paper: TOX-171",
+    _OWN: "My own",
+}
 _CHEAPER: dict[str, dict[str, Any]] = {
     "Fewer rows": {"max_rows": 500, "mmd_rows": 150},
     "200 iterations": {"max_iterations": 200},
@@ -34,13 +39,20 @@ def ask_options(now: Current) -> dict[str, Any]:
     labelled = has_target_labels(now.domains.problem)
     titles, kind = fitness_titles(now.domains), now.domains.outcome.kind
     stand_ins = {name: suited_fitness(name, kind) for name in FITNESSES | NUMBER_FITNESSES}
-    fitness = controls.choice(
-        "Fitness", "fitness", titles, "knn", style="buttons", stand_ins=stand_ins
-    )
+    with st.container(horizontal=True, gap="medium"):
+        fitness = controls.choice(
+            "Fitness", "fitness", titles, "knn", style="buttons", stand_ins=stand_ins
+        )
+        preset = _ask_preset(now.task) if labelled else _OWN
+    own = st.container() if labelled and preset == _OWN else None
+    keep = keeping.ask(now)
     with widgets.advanced():
+        with own or st.container():
+            weights = _ask_weights(labelled) if preset == _OWN else {"preset": preset}
         options = {
             "fitness": fitness,
-            **_ask_weights(now.task, labelled),
+            **weights,
+            **keep,
             **_ask_effort(swarm_start(now.domains)),
         }
     if not labelled:
@@ -66,19 +78,21 @@ def cheaper_choices(domains: Domains, options: dict[str, Any]) -> dict[str, dict
     return {f"{text} ({duration(times[text])})": ways[text] for text in quickest[:2]}
 
 
-def _ask_weights(task: str | None, labelled: bool) -> dict[str, Any]:
-    if labelled:
-        preset = controls.choice(
-            "Weights and floor",
-            "preset",
-            _PRESETS,
-            "tox171" if task == "tox171" else "gas",
-            style="buttons",
-            help="The paper tuned the three weights and the least share of features for each "
-            "fitness and dataset. The SVM and naive Bayes take those of 1-NN.",
-        )
-        if preset != _OWN:
-            return {"preset": preset}
+def _ask_preset(task: str | None) -> str:
+    """The paper's own tasks open on its weights for them."""
+    return controls.choice(
+        "Weights",
+        "preset",
+        _PRESETS,
+        task if task in ("gas", "tox171") else "with_mmd",
+        style="buttons",
+        help="The paper tuned the three weights and the least share of features for each fitness "
+        "and dataset. It gives a model's fitness no MMD term, so shift does not count against a "
+        "feature. “With MMD” is its choice for Gas with that term added.",
+    )
+
+
+def _ask_weights(labelled: bool) -> dict[str, Any]:
     weights = [0.0] * 3
     columns = st.columns(4)
     for index, (name, part, default) in enumerate(

@@ -42,6 +42,7 @@ _BY_VALUE: dict[tuple[str, Any], str] = {
     ("score_on", "target"): "scored on the target only",
     ("preset", "gas"): "the paper's weights for Gas",
     ("preset", "tox171"): "the paper's weights for TOX-171",
+    ("preset", "with_mmd"): "weights with MMD",
     ("best_sources", None): "all sources",
     ("sources", None): "all sources",
     ("features", None): "all features",
@@ -79,6 +80,8 @@ def _phrase(key: str, value: Any) -> str:
         return " + ".join(map(_method, value.values() if isinstance(value, Mapping) else value))
     if key == "method":
         return _method(value)
+    if key == "keep":
+        return f"keeping {listing(value)}"
     if key in ("features", "sources"):
         return f"{name} {listing(value)}"
     return _PHRASES.get(key, name + " {}").format(_value(key, value))

@@ -3,11 +3,12 @@
 By method, the options that differ from its defaults: `sent={"pass":{"threshold":0.7}}`.
 """
 
+import hashlib
 import json
 from collections.abc import Mapping
 from typing import Any
 
-from pages.ui import address
+from pages.ui import address, data
 from tfs_core.evaluation import BASELINE
 from tfs_core.methods import METHODS, make_method
 
@@ -22,10 +23,14 @@ _LARGEST = 20_000
 
 def current() -> Sent:
     """On the Compare page."""
-    return address.setting(KEY, {}, _parse, lambda sent: json.dumps(sent, separators=(",", ":")))
+    sent: Sent
+    sent = address.setting(KEY, {}, _parse, lambda sent: json.dumps(sent, separators=(",", ":")))
+    return {method: _with_names(options) for method, options in sent.items()}
 
 
 def adding(method: str, options: Mapping[str, Any]) -> Sent:
+    if options.get("keep") and not data.current().task:
+        options = {**options, "keep": list(map(_alias, options["keep"]))}
     return address.recall(KEY, {}, "compare") | {method: changed(method, options)}
 
 
@@ -41,6 +46,20 @@ def changed(method: str, options: Mapping[str, Any]) -> dict[str, Any]:
         for name, value in options.items()
         if name not in _NOT_SENT and _as_json(value) != _as_json(usual.get(name))
     }
+
+
+def _alias(feature: str) -> str:
+    """What stands for a user's own column name, which a link must not carry."""
+    return hashlib.sha256(feature.encode()).hexdigest()[:10]
+
+
+def _with_names(options: dict[str, Any]) -> dict[str, Any]:
+    """With `keep` in the names of the present data, and without those that it lacks."""
+    if not isinstance(keep := options.get("keep"), list):
+        return options
+    names = [name for name in data.current().domains.features if {name, _alias(name)} & {*keep}]
+    others = {name: value for name, value in options.items() if name != "keep"}
+    return others | {"keep": names} if names else others
 
 
 def _as_json(value: Any) -> Any:

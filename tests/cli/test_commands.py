@@ -61,6 +61,20 @@ def test_pass(as_json, files, d):
     assert len(found["rows"]) == 120
 
 
+def test_findings_are_printed_below_the_table(run, files, d):
+    for command, result in (("shift", tfs.feature_shift(d)), ("pass", tfs.select_source(d))):
+        out = run(command, *files)[1]
+        assert len(result.findings) >= 2
+        assert all(finding in out for finding in result.findings)
+
+
+def test_keep(as_json, files):
+    for command, *limit in (("wrapper", "--patience", 1), ("swarm", "--max-iterations", 3)):
+        found = as_json(command, *files, *limit, "--keep", "x1,x5")
+        assert {"x1", "x5"} <= set(found["features"])
+    assert found["terms"] == {"source": 0.1, "target": 0.9}
+
+
 def test_wrapper(as_json, files, d):
     found = as_json("wrapper", *files, "--patience", 1)
     expected = tfs.run_wrapper(d, patience=1)

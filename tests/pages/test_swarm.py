@@ -29,13 +29,13 @@ def charts(app):
 def test_it_opens_on_a_finished_search_with_the_truth_and_both_controls():
     app = open_page("swarm")
     d, text = load_task("tour"), words(app)
-    assert run_swarm(d).summary in text
-    assert evaluate_swarm(d, runs=5).summary in text
+    assert run_swarm(d, preset="with_mmd").summary in text
+    assert evaluate_swarm(d, runs=5, preset="with_mmd").summary in text
     assert "x1" not in result_of(app).features
     assert "4 features are informative and unchanged" in text
     names = [[trace["name"] for trace in chart["data"] if "name" in trace] for chart in charts(app)]
     assert ["Mean", "Best", "Diversity"] in names
-    assert ["0.1 × Source penalty", "0.9 × Target penalty"] in names
+    assert ["0.1 × Source penalty", "0.9 × Target penalty", "0.5 × MMD"] in names
     assert ["Swarm", "All features", "Random subset"] in names
 
 
@@ -84,6 +84,26 @@ def test_does_it_help_sends_the_settings_and_no_selection():
     app.button("help_swarm").click().run()
     assert sent(app)["swarm"].items() >= (SHORT | {"fitness": "nb"}).items()
     assert "features" not in sent(app)["swarm"]
+
+
+def test_the_papers_weights_are_one_click_away_and_say_what_they_lack():
+    app = open_page("swarm", **SHORT)
+    settle(app.segmented_control("preset").set_value("gas").run())
+    assert result_of(app).terms == {"source": 0.1, "target": 0.9}
+    assert "no MMD" in words(app)
+
+
+@pytest.mark.parametrize(("page", "method"), [("swarm", "swarm"), ("wrapper", "cfswit")])
+def test_kept_features_reach_the_comparison_but_not_the_address(page, method):
+    d = make_planted(60, 40, n_features=4).domains
+    own = Domains(*(frame.rename(columns={"x4": "secret"}) for frame in (d.source, d.target)))
+    app = open_page(page, own=own, **SHORT if page == "swarm" else {"patience": 1})
+    settle(app.multiselect("keep").set_value(["secret"]).run())
+    assert "secret" in result_of(app, page).features
+    app.button(f"help_{method}").click().run()
+    assert "secret" not in json.dumps([address_of(app), sent(app)])
+    compared = open_page("compare", own=own, methods="", sent=json.dumps(sent(app)))
+    assert "keeping 'secret'" in words(compared)
 
 
 def test_without_target_labels_it_searches_and_says_what_the_test_needs():

@@ -10,6 +10,8 @@ from tfs_core.cli.outputs import destination
 from tfs_core.cli.terminal import deliver, run
 from tfs_core.errors import InputError
 
+_keep = options.names("--keep", "keep", "Features that the search must retain.")
+
 
 @click.command()
 @options.classifier
@@ -55,6 +57,7 @@ def pass_cut(
 @click.option("--use-source/--no-source", default=True, help="Without, it is a plain wrapper.")
 @click.option("--score-on", default="pooled", help="Which rows count: pooled or target.")
 @click.option("--max-rows", type=int, help="Score subsets on a seeded sample of so many rows.")
+@_keep
 @options.cut_rule
 @options.n_jobs
 @options.output
@@ -67,6 +70,7 @@ def wrapper(inputs: Inputs, as_json: bool, out: str | None, **settings: Any) -> 
 
     to = destination(out, inputs.files)
     d = inputs.domains()
+    settings["keep"] = options.column_list(settings["keep"], d.features)
     result = run(run_wrapper, d, **settings)
     deliver(d, result, pd.DataFrame({"feature kept": result.features}), as_json, to)
 
@@ -75,7 +79,8 @@ def wrapper(inputs: Inputs, as_json: bool, out: str | None, **settings: Any) -> 
 @options.fitness
 @options.names("--weights", "weights", "Three: of the source, the target and the MMD.")
 @click.option("--min-features", type=float, help="The least share of the features.")
-@click.option("--preset", default="gas", help="Default weights and share: gas or tox171.")
+@click.option("--preset", default="gas", help="Default weights and share: gas, tox171 or with_mmd.")
+@_keep
 @click.option("--max-iterations", default=3000)
 @click.option("--patience", default=300, help="Iterations without a better subset before it ends.")
 @click.option("--particles", default=50)
@@ -110,6 +115,7 @@ def swarm(
         raise InputError("--weights takes three numbers, as in 0.1,0.9,0.") from None
     to = destination(out, inputs.files)
     d, rows = inputs.domains(), mmd_rows or None
+    settings["keep"] = options.column_list(settings["keep"], d.features)
     result = run(partial(run_swarm, mmd_rows=rows), d, **settings)
     held_out = None
     if runs is not None and result.finished:

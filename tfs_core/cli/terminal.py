@@ -167,7 +167,9 @@ def as_plain(value: Any) -> Any:
 
     if isinstance(value, Result):
         names = [field.name for field in fields(value) if not field.name.startswith(_BULKY)]
-        names += [name for name in ("summary", "findings", "table") if hasattr(value, name)]
+        names += [
+            name for name in ("summary", "findings", "terms", "table") if hasattr(value, name)
+        ]
         return {name: as_plain(getattr(value, name)) for name in names}
     if isinstance(value, pd.DataFrame):
         return as_plain(value.reset_index(drop=not any(value.index.names)).to_dict("records"))

@@ -1,13 +1,13 @@
 """Best-first search over feature subsets (Algorithm 2 of Zhou et al.), for any score."""
 
 import heapq
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 
 import numpy as np
 
-from tfs_core.arrays import Ints
+from tfs_core.arrays import Bools, Ints
 
 # A smaller gain is rounding noise.
 _LEAST_GAIN = 1e-9
@@ -36,10 +36,12 @@ def best_first(
     direction: str,
     patience: int,
     max_evaluations: int,
+    keep: Sequence[int] = (),
 ) -> Iterator[Visit]:
     """Yield each subset as it is scored, until `patience` expansions in a row find no better one.
 
-    Backward search starts from all features and drops one at a time; forward starts from none.
+    Backward search starts from all features and drops one at a time; forward starts from none,
+    or from `keep`, which every subset holds.
     The paper's Algorithm 2 is `patience=1`, and its output is the last visit that `is_best`.
     """
     backward, seen = direction == "backward", set[bytes]()
@@ -48,10 +50,11 @@ def best_first(
     best, stale = -np.inf, 0
 
     # Line 1: the initial set. The empty one cannot be scored, so its neighbours stand for it.
-    step, parent = (0, -1) if backward else (1, -1)
-    reachable = iter([(-1, np.arange(n_features))])
-    if not backward:
-        reachable = _neighbours(np.arange(0), n_features, backward, seen)
+    fixed = np.isin(np.arange(n_features), keep)
+    start, step, parent = np.flatnonzero(fixed | backward), 0, -1
+    reachable = iter([(-1, start)])
+    if not len(start):
+        step, reachable = 1, _neighbours(start, fixed, backward, seen)
     while True:
         batch = list(islice(reachable, max_evaluations - len(visited)))
         scores = score_all([features for _, features in batch])  # Line 5.
@@ -65,16 +68,16 @@ def best_first(
         if stale >= patience or not unexpanded or len(visited) >= max_evaluations:  # Line 8.
             return
         step, parent = step + 1, heapq.heappop(unexpanded)[1]  # Line 3: C, the best not expanded.
-        reachable = _neighbours(visited[parent].features, n_features, backward, seen)  # Line 4: R.
+        reachable = _neighbours(visited[parent].features, fixed, backward, seen)  # Line 4: R.
 
 
 def _neighbours(
-    features: Ints, n_features: int, backward: bool, seen: set[bytes]
+    features: Ints, fixed: Bools, backward: bool, seen: set[bytes]
 ) -> Iterator[tuple[int, Ints]]:
     """The subsets one step on that are not in `seen`, each with the feature that changes."""
-    chosen = np.zeros(n_features, dtype=bool)
+    chosen = np.zeros_like(fixed)
     chosen[features] = True
-    for change in np.flatnonzero(chosen == backward):
+    for change in np.flatnonzero((chosen == backward) & ~fixed):
         chosen[change] = not backward
         if (key := np.packbits(chosen).tobytes()) not in seen and chosen.any():
             seen.add(key)

@@ -1,7 +1,7 @@
 """The conformal feature-selection wrapper (CFSWIT): features and source rows, chosen together."""
 
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict, dataclass, field, fields
 from functools import partial
 from typing import Any
@@ -18,13 +18,14 @@ from tfs_core.conformal.scorer_pool import ScorerPool
 from tfs_core.conformal.scoring import scoring_notes
 from tfs_core.conformal.subset_score import SCORED_ROWS, SubsetScorer
 from tfs_core.domains.domains import Domains, check_domains
-from tfs_core.errors import InputError, check_choice, check_count
+from tfs_core.errors import InputError, check_choice, check_count, checked_names
 from tfs_core.learners.protocol import Learner
 from tfs_core.learners.registry import describe_classifier, get_learner, is_named, learner_notes
 from tfs_core.problem.preparation import prepare
 from tfs_core.problem.problem import BothDomains, Prepared
 from tfs_core.progress import ProgressCallback, should_stop
 from tfs_core.result import Result, traced
+from tfs_core.wording import listing
 
 DIRECTIONS = ("backward", "forward")
 WIDEST_BACKWARD = 1000
@@ -40,12 +41,14 @@ class SearchOptions:
     rule: CutRule = field(default_factory=CutRule)
     remove_offset: bool = False
     max_rows: int | None = None
+    keep: Sequence[str] | None = None
 
     def __post_init__(self) -> None:
         check_count("patience", self.patience)
         check_count("max_evaluations", self.max_evaluations)
         if self.max_rows is not None:
             check_count("max_rows", self.max_rows, least=100)
+        object.__setattr__(self, "keep", checked_names("keep", self.keep))
         check_choice("direction", self.direction, DIRECTIONS)
         check_choice("score_on", self.score_on, SCORED_ROWS)
 
@@ -63,6 +66,8 @@ class SearchOptions:
         rule = settings.pop("rule")
         if self.max_rows is None:
             del settings["max_rows"]
+        if not self.keep:
+            del settings["keep"]
         return settings | rule
 
     def check_width(self, n_features: int) -> None:
@@ -94,6 +99,7 @@ class Search:
         n_jobs: int = 1,
     ) -> None:
         self.problem = prepared if options.use_source else prepared.without_source()
+        self.keep = prepared.kept_features(options.keep)
         self.offsets: dict[str, float] = {}
         check_removable(prepared.outcome, options.remove_offset)
         if options.remove_offset and len(self.problem.source):
@@ -121,6 +127,7 @@ class Search:
             options.direction,
             options.patience,
             options.max_evaluations,
+            self.keep.tolist(),
         ):
             self.visits.append(visit)
             if should_stop(progress, "Scoring subsets", len(self.visits), None, snapshot):
@@ -195,6 +202,8 @@ class WrapperResult(Result):
         if self.settings["use_source"]:
             text += f" and {len(self.kept):,} of {self.usable_rows:,} source rows"
         text += f", the best of {len(self.history):,} subsets (search score {self.score:.3f})."
+        if keep := self.settings.get("keep"):
+            text += f" It had to keep {listing(keep, 4)}."
         return text + ("" if self.finished else " The search is unfinished.")
 
 
@@ -228,6 +237,7 @@ def run_wrapper(
     cut_by: str = "mean_p",
     remove_offset: bool = False,
     max_rows: int | None = None,
+    keep: Sequence[str] | None = None,
     n_jobs: int = 1,
     progress: ProgressCallback | None = None,
 ) -> WrapperResult:
@@ -237,7 +247,8 @@ def run_wrapper(
     wrapper, and `score_on="target"` counts only target rows in the search score. The options
     from `threshold` on are those of `select_source`. `n_jobs` threads (-1 for one a core) score
     the subsets of a step, with the same result. With `max_rows`, subsets are scored on a seeded
-    sample of so many rows in all, and `kept` is then found among every row.
+    sample of so many rows in all, and `kept` is then found among every row. `keep` names features
+    that every subset must hold.
     """
     check_domains(d)
     start = time.perf_counter()
@@ -251,6 +262,7 @@ def run_wrapper(
         rule,
         bool(remove_offset),
         max_rows,
+        keep,
     )
     learner = get_learner(classifier, seed, d.outcome.kind)
     d.problem.require_labels("The wrapper")

@@ -1,5 +1,6 @@
 """PASS and the conformal wrapper (Zhou et al.) as methods: select, then pool what was selected."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, ClassVar
 
@@ -81,9 +82,11 @@ class CFSWIT(TransferMethod):
         cut_by: str = "mean_p",
         *,
         remove_offset: bool = False,
+        keep: Sequence[str] | None = None,
         outcome: str = "class",
     ) -> None:
         super().__init__(classifier, seed, outcome=outcome)
+        self.keep = keep
         self.patience = patience
         self.max_evaluations = max_evaluations
         self.direction = direction

@@ -32,6 +32,7 @@ class Swarm(TransferMethod):
         max_life: int = SwarmOptions.max_life,
         pulls: Sequence[float] = SwarmOptions.pulls,
         *,
+        keep: Sequence[str] | None = None,
         outcome: str = "class",
     ) -> None:
         super().__init__(classifier, seed, outcome=outcome)
@@ -47,6 +48,7 @@ class Swarm(TransferMethod):
         self.patience = patience
         self.max_life = max_life
         self.pulls = pulls
+        self.keep = keep
 
     def check_options(self) -> None:
         super().check_options()

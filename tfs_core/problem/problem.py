@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tfs_core.arrays import Bools, Floats, Ints, Labels
-from tfs_core.errors import InputError
+from tfs_core.errors import InputError, checked_names
 from tfs_core.problem.copies import Copies
 from tfs_core.problem.folds import sample_rows
 from tfs_core.problem.outcome import Outcome
@@ -127,6 +127,11 @@ class BothDomains:
         if not names:
             raise InputError("No feature was chosen: choose at least one.")
         return np.unique([known[name] for name in names])
+
+    def kept_features(self, keep: Sequence[str] | None) -> Ints:
+        """Ascending column numbers of the features that a search must retain, which may be none."""
+        names = checked_names("keep", keep)
+        return self.feature_indices(names) if names else np.arange(0)
 
     def feature_names(self, features: Ints) -> list[str]:
         return [self.features[index] for index in features]

@@ -177,12 +177,15 @@ def split_domains(problem: Problem, seed: int) -> tuple[Problem, Rows, Rows]:
 
 
 def _with_controls(problem: Problem, search: SwarmResult, seed: int) -> Bools:
-    """The swarm's subset, all candidates, and random subsets as large as the swarm's."""
+    """The swarm's subset, all candidates, and random ones as large, which also hold `keep`."""
     candidates = problem.feature_indices(search.candidates)
     subsets = np.zeros((2 + _RANDOM_SUBSETS, len(problem.features)), dtype=bool)
-    subsets[0, problem.feature_indices(search.features)] = True
+    subsets[0, np.intersect1d(problem.feature_indices(search.features), candidates)] = True
     subsets[1, candidates] = True
     rng = stream(seed, "random subsets")
+    keep = np.intersect1d(problem.kept_features(search.settings.get("keep")), candidates)
+    free, count = np.setdiff1d(candidates, keep), subsets[0, candidates].sum() - len(keep)
+    subsets[2:, keep] = True
     for subset in subsets[2:]:
-        subset[rng.choice(candidates, len(search.features), replace=False)] = True
+        subset[rng.choice(free, count, replace=False)] = True
     return subsets

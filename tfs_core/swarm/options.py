@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from tfs_core.errors import InputError, check_choice, check_count, check_share
+from tfs_core.errors import InputError, check_choice, check_count, check_share, checked_names
 from tfs_core.swarm.pso import Flight
 from tfs_core.swarm.registry import FITNESSES, NUMBER_FITNESSES, PRESETS, get_preset
 
@@ -26,10 +26,12 @@ class SwarmOptions(Flight):
     gamma: float | None = None
     mmd_rows: int | None = 150
     max_rows: int = 4000
+    keep: Sequence[str] | None = None
 
     def __post_init__(self) -> None:
         super().__post_init__()
         check_choice("fitness", self.fitness, FITNESSES | NUMBER_FITNESSES)
+        object.__setattr__(self, "keep", checked_names("keep", self.keep))
         check_choice("preset", self.preset, PRESETS)
         check_count("max_rows", self.max_rows, least=10)
         if self.min_features is not None:
@@ -70,6 +72,8 @@ class SwarmOptions(Flight):
     def settings(self) -> dict[str, Any]:
         """As JSON values, with the preset's weights and floor written out."""
         given = asdict(self) | {"weights": self.part_weights, "min_features": self.least_share}
+        if not self.keep:
+            del given["keep"]
         return {name: np.asarray(value).tolist() for name, value in given.items()}
 
 

@@ -54,16 +54,23 @@ class Step:
 
 
 def sticky_swarm(
-    fitness: Fitness, n_features: int, flight: Flight, rng: np.random.Generator, floor: int = 1
+    fitness: Fitness,
+    n_features: int,
+    flight: Flight,
+    rng: np.random.Generator,
+    floor: int = 1,
+    keep: Sequence[int] = (),
 ) -> Iterator[Step]:
     """Minimise `fitness` over the subsets of at least `floor` features, yielding each iteration.
 
     A bit flips with chance i_m (1 - stickiness) + i_p [bit ≠ own best] + i_g [bit ≠ swarm's best].
-    Its stickiness is 1 after a flip, and falls to 0 over `max_life` iterations.
+    Its stickiness is 1 after a flip, and falls to 0 over `max_life` iterations. The bits of `keep`
+    stay on.
     """
     i_m, i_p, i_g = flight.pulls
     shape = (flight.particles, n_features)
-    positions = _top_up(rng.random(shape) < 0.5, floor, rng)
+    fixed = np.isin(np.arange(n_features), keep)
+    positions = _top_up((rng.random(shape) < 0.5) | fixed, floor, rng)
     age = np.zeros(shape, dtype=np.float32)
     own_best, own_best_values = positions.copy(), np.full(flight.particles, np.inf)
     best, best_value, improved_at = positions[0], np.inf, 0
@@ -85,7 +92,7 @@ def sticky_swarm(
             return
 
         flips = rng.random(shape, dtype=np.float32) < flip_chance
-        moved = _top_up(positions ^ flips, floor, rng)
+        moved = _top_up((positions ^ flips) | fixed, floor, rng)
         age = (age + 1) * (moved == positions)
         positions = moved
 

@@ -99,6 +99,8 @@ PRESETS = {
         "knn": Preset((0.5, 0.5, 0.0), 0.1),
     },
 }
+# Ours. The paper's models get no MMD term, and so keep shifted features without a word.
+PRESETS["with_mmd"] = PRESETS["gas"] | {"knn": Preset((0.1, 0.9, 0.5), 0.25)}
 
 
 def get_preset(name: str, fitness: str) -> Preset:

@@ -11,8 +11,9 @@ from numpy.typing import NDArray
 from tfs_core.arrays import Bools, Floats, Ints
 from tfs_core.result import Result
 from tfs_core.swarm.registry import fitness_kind
-from tfs_core.wording import counted
+from tfs_core.wording import counted, listing
 
+_TERMS = {"source": "source penalty", "target": "target penalty", "mmd": "MMD"}
 _ENDINGS = {
     "patience": "It found them at iteration {found:,}, and ended after {}.",
     "max_iterations": "It reached its limit of {}.",
@@ -46,10 +47,24 @@ class SwarmResult(Result):
         ending = _ENDINGS[self.ended_by].format(
             counted(len(self.history), "iteration"), found=found
         )
+        keep = self.settings.get("keep", [])
+        among = f", among them {listing(keep, 4)} as you asked" if keep else ""
         return (
             f"With {title} fitness the swarm keeps {len(self.features):,} of "
-            f"{len(self.candidates):,} features. {ending}"
+            f"{len({*self.candidates, *keep}):,} features{among}. {ending} {self._terms_in_words}"
         )
+
+    @property
+    def terms(self) -> dict[str, float]:
+        """The weight of each term that the fitness used, among source, target and mmd."""
+        weights = zip(_TERMS, self.settings["weights"], strict=True)
+        return {term: weight for term, weight in weights if weight}
+
+    @property
+    def _terms_in_words(self) -> str:
+        added = " + ".join(f"{weight:g} × {_TERMS[term]}" for term, weight in self.terms.items())
+        blind = "" if "mmd" in self.terms else ", and no MMD: it may keep a shifted feature"
+        return f"It weighed {added}{blind}."
 
     @property
     def table(self) -> pd.DataFrame:

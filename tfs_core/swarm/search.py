@@ -50,6 +50,7 @@ def run_swarm(
     patience: int = 300,
     max_life: int = 40,
     pulls: Sequence[float] = Flight.pulls,
+    keep: Sequence[str] | None = None,
     n_jobs: int = 1,
     progress: ProgressCallback | None = None,
 ) -> SwarmResult:
@@ -59,7 +60,7 @@ def run_swarm(
     number c1, c2, or a regressor's (knn, linear).
     `weights` are those of the source penalty, the target penalty and the MMD. `min_features` is
     the least share of the features. Either, if None, comes from the paper's `preset` for that
-    fitness (gas or tox171).
+    fitness (gas or tox171), or from ours, with_mmd. `keep` names features that it must retain.
 
     The MMD's kernel is exp(-`gamma` ‖a - b‖²); None narrows γ from 1 as the subset widens. It uses
     `mmd_rows` rows of each domain (None: all), and a classifier at most `max_rows`.
@@ -80,6 +81,7 @@ def run_swarm(
         patience=patience,
         max_life=max_life,
         pulls=pulls,
+        keep=keep,
     )
     return search_swarm(d.problem, options, seed, progress, n_jobs)
 
@@ -98,11 +100,13 @@ def search_swarm(
     are then lower bounds.
     """
     started = time.perf_counter()
+    keep = problem.kept_features(options.keep)
     fitness = SwarmFitness(problem, options, seed, n_jobs)
     record = _Record(problem, fitness, options.settings() | {"seed": int(seed)}, started)
     width = len(fitness.usable)
     score = fitness.thrifty(options.particles) if thrifty else fitness.score
-    for step in sticky_swarm(score, width, options, stream(seed, "swarm"), options.floor(width)):
+    rng, fixed = stream(seed, "swarm"), np.flatnonzero(np.isin(fitness.usable, keep)).tolist()
+    for step in sticky_swarm(score, width, options, rng, options.floor(width), fixed):
         record.add(step)
         if should_stop(progress, "Swarm", step.iteration, options.max_iterations, record.result):
             return record.result()
@@ -119,6 +123,7 @@ class _Record:
     ) -> None:
         self._fitness, self._settings, self._started = fitness, settings, started
         self._candidates = problem.feature_names(fitness.usable)
+        self._problem, self._keep = problem, problem.kept_features(settings.get("keep"))
         self._outcome = problem.outcome.kind
         self._rows: list[tuple[float, ...]] = []
         self._frames: list[tuple[int, NDArray[np.uint8], Floats]] = []
@@ -142,6 +147,8 @@ class _Record:
         earlier = [frame for frame in self._frames if frame[0] < last.iteration]
         iterations, bits, values = zip(*earlier, _frame(last), strict=True)
         columns = ["iteration", "best", "mean", "diversity", *PARTS, "n_features"]
+        # A constant is no candidate, but stays if the user asks.
+        chosen = np.union1d(self._fitness.usable[last.best], self._keep)
         sees_one = self._fitness.name in _ONE_FEATURE_NOTES
         return SwarmResult(
             settings=self._settings,
@@ -149,7 +156,7 @@ class _Record:
             + ([_ONE_FEATURE_NOTES[self._fitness.name]] if sees_one else []),
             finished=ended_by != "stopped",
             seconds=time.perf_counter() - self._started,
-            features=[self._candidates[index] for index in np.flatnonzero(last.best)],
+            features=self._problem.feature_names(chosen),
             fitness=last.best_value,
             history=pd.DataFrame(self._rows, columns=columns),
             ended_by=ended_by,
