@@ -18,26 +18,13 @@ from tfs_core.plots import shift as plots
 from tfs_core.shift import NO_SHIFT, feature_shift, project
 from tfs_core.wording import counted, listing
 
-SIZE = (
-    "How far the source's values must move to become the target's, in standard deviations (the "
-    "Wasserstein distance). It sees place, spread and shape. Below 0.1 it is negligible, however "
-    "small its p."
-)
-RELIANCE = (
-    "How much the predictions of a model of the source move with a feature, from 0 to 1. It needs "
-    "no target label. A shift in a feature that the model ignores cannot mislead it."
-)
-RELATIVES = (
-    "A target row has no relatives if it lies far from every source row, or where hardly any do. "
-    "A model of the source can only guess there."
-)
 COLUMNS: dict[str, Any] = {
     "feature": "Feature",
-    "size": NumberColumn("Size", format="%.2f", help=SIZE),
+    "size": NumberColumn("Size", format="%.2f", help=HELP["size"]),
     "magnitude": "In a word",
     "direction": "The target is",
     "change": "What changed",
-    "reliance": NumberColumn("Reliance", format="%.2f", help=RELIANCE),
+    "reliance": NumberColumn("Reliance", format="%.2f", help=HELP["reliance"]),
     "shift": "Shift",
     "class_size": NumberColumn("Size in a class", format="%.2f"),
     "mmd2": NumberColumn("MMD²", format="%.3f", help=HELP["mmd"]),
@@ -71,7 +58,7 @@ with left:
     top = f"The top {plots.MOST_BARS} of {len(ranked):,}. " if len(ranked) > plots.MOST_BARS else ""
     star = " ★ marks a planted change." * bool(planted)
     hint = f"{top}Click a bar to see that feature. The grey strip is negligible.{star}"
-    st.caption(hint, help=f"{SIZE}\n\n{HELP['q']}")
+    st.caption(hint, help=f"{HELP['size']}\n\n{HELP['q']}")
 with right:
     feature = controls.choice(
         "Feature (type to search)", "feature", ranked["feature"].tolist(), linked=bool(now.task)
@@ -97,7 +84,7 @@ flagged = shift.table["feature"][shift.table["shift"] != NO_SHIFT]
 recovery(flagged, planted, "flagged", f"features were changed ({listing(planted)})")
 
 if axes := plots.map_axes(shift):
-    widgets.section("Does the shift matter?", help=RELIANCE)
+    widgets.section("Does the shift matter?", help=HELP["reliance"])
     if shift.reliance_summary:
         st.markdown(plain(shift.reliance_summary))
     up = controls.choice("Against", "against", axes, style="buttons")
@@ -119,7 +106,7 @@ if axes := plots.map_axes(shift):
             navigation.link(name, f"Run the {name} to mark its choice here")
 
 if shift.overlap_summary:
-    widgets.section("Does the source cover the target?", help=RELATIVES)
+    widgets.section("Does the source cover the target?", help=HELP["relatives"])
     st.markdown(plain(shift.overlap_summary))
     plane = cached(project, domains, max_rows=2000, seed=shift.settings["seed"])
     widgets.chart(cached(plots.overlap_figure, shift, plane), "shift_overlap")

@@ -34,6 +34,22 @@ TERMS = {
         "A difference between the domains: in where a feature's values lie, in how common each "
         "class is, or in what a feature says about the label.",
     ),
+    "size": Term(
+        "Size of a shift",
+        "How far the source's values must move to become the target's, in standard deviations (the "
+        "Wasserstein distance). It sees place, spread and shape. Below 0.1 it is negligible, "
+        "however small its p.",
+    ),
+    "reliance": Term(
+        "Reliance",
+        "How much the predictions of a model of the source move with a feature, from 0 to 1. It "
+        "needs no target label. A shift in a feature that the model ignores cannot mislead it.",
+    ),
+    "relatives": Term(
+        "Relatives",
+        "A target row has none if it lies far from every source row, or where hardly any do. A "
+        "model of the source can only guess there.",
+    ),
     "mmd": Term(
         "MMD",
         "Maximum mean discrepancy: a distance between two samples that is near 0 when they come "

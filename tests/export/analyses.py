@@ -46,6 +46,7 @@ def number_prediction():
 
 def analyse(d):
     brief = {"max_iterations": 3, "particles": 4}
+    first = d.features[:1]
     cells = (
         published("conformal").head(2).assign(low=0.0, high=1.0, repeats=1, seconds=0.0, note="")
     )
@@ -58,8 +59,8 @@ def analyse(d):
         "projection": project(d),
         "shift": tfs.feature_shift(d),
         "pass": tfs.select_source(d, seed=1, threshold=0.55),
-        "wrapper": tfs.run_wrapper(d, max_evaluations=7, seed=2, direction="forward"),
-        "swarm": tfs.run_swarm(d, "f1", seed=3, **brief),
+        "wrapper": tfs.run_wrapper(d, max_evaluations=7, seed=2, direction="forward", keep=first),
+        "swarm": tfs.run_swarm(d, "f1", seed=3, keep=first, **brief),
         "held out": tfs.evaluate_swarm(d, "f1", **brief),
         "survey": survey_swarms(d, ["f1"], runs=2, **brief),
         "predict": tfs.predict(d, method="pooled", coverage=0.8),

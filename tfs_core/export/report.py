@@ -32,7 +32,8 @@ from tfs_core.plots import (
     wrapper,
 )
 from tfs_core.result import Result
-from tfs_core.shift.projection import Projection
+from tfs_core.shift.answer import Shift
+from tfs_core.shift.projection import Projection, project
 
 # By the name of the kind. None of these figures has a mark for a single row.
 _FIGURES: dict[str, Callable[[Any], dict[str, Figure]]] = {
@@ -97,6 +98,9 @@ def _section(d: Domains, result: Result, rows: bool) -> _Section:
     figures = _FIGURES[kind.name](result) if kind.name in _FIGURES else {}
     if rows and isinstance(result, Projection):
         figures["The rows in two dimensions"] = domains.projection_figure(result)
+    if rows and isinstance(result, Shift) and result.overlap_summary:
+        plane = project(d, seed=result.settings["seed"])
+        figures["Target rows without relatives"] = shift.overlap_figure(result, plane)
     features = [] if isinstance(result, Selection | Relevance) else getattr(result, "features", [])
     tables = report_tables(d, result, rows)
     settings = stated(kind.function, result.settings)

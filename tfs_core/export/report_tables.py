@@ -19,7 +19,7 @@ from tfs_core.methods.predicting.result import Predicted
 from tfs_core.methods.prediction import Prediction
 from tfs_core.papers.stored import Reproduction
 from tfs_core.result import Result
-from tfs_core.shift.features import Shift
+from tfs_core.shift.answer import Shift
 from tfs_core.swarm.holdout import SwarmEvaluation
 from tfs_core.swarm.survey import SwarmSurvey
 
@@ -82,8 +82,8 @@ def _summary(result: Result) -> pd.DataFrame | None:
         case LabelCurve():
             return result.table.drop(columns=["source_low", "source_high"], errors="ignore")
         case Shift():
-            ranked = result.table.sort_values(["q", "mmd2"], ascending=[True, False])
-            return ranked[["feature", "mmd2", "p", "q", "shift"]]
+            told = ["feature", "size", "magnitude", "change", "reliance", "mmd2", "p", "q", "shift"]
+            return result.ranked[told].dropna(axis=1, how="all")
         case Prediction() if result.is_checked and len(result.classes) == 2:
             threshold = result.settings.get("threshold")
             threshold = 0.5 if threshold is None else threshold

@@ -12,7 +12,7 @@ import pandas as pd
 from tfs_core.arrays import Ints
 from tfs_core.borrowing.labelling import NextLabels
 from tfs_core.conformal.cut import CutRule
-from tfs_core.conformal.selection import Selection, select_source
+from tfs_core.conformal.selection import Selection, cut_source
 from tfs_core.conformal.wrapper import WrapperResult
 from tfs_core.domains.domains import Domains
 from tfs_core.domains.sheet import label_sheet
@@ -142,7 +142,9 @@ def source_rows(d: Domains, result: Selection | WrapperResult) -> pd.DataFrame:
     positions = np.arange(len(d.source))
     added = pd.DataFrame({"source": d.origin, "row": positions})
     if (selection := _selection_behind(d, result)) is not None:
-        added = added.join(selection.rows.filter(["predicted", "score", "p", "status", "reason"]))
+        told = ["predicted", "score", "p", "status", "reason"]
+        resampled = ["kept_share"] if len(selection.kept_counts) else []
+        added = added.join(selection.rows.filter(told + resampled))
     else:
         added["status"] = np.where(np.isin(positions, result.kept), "kept", "dropped")
         added["reason"] = pd.Series(d.set_aside, dtype="str")
@@ -181,8 +183,8 @@ def _selection_behind(d: Domains, result: Selection | WrapperResult) -> Selectio
     if not is_named(settings["classifier"]) or not settings["use_source"]:
         return None
     rule = {field.name: settings[field.name] for field in fields(CutRule)}
-    rule["remove_offset"] = settings.get("remove_offset", False)
-    selection = select_source(d, settings["classifier"], result.features, settings["seed"], **rule)
+    how = settings["seed"], CutRule(**rule), settings.get("remove_offset", False)
+    selection = cut_source(d, settings["classifier"], result.features, *how)
     return selection if np.array_equal(selection.kept, result.kept) else None
 
 
