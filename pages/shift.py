@@ -124,11 +124,14 @@ if shift.overlap_summary:
 widgets.section("Every feature")
 filled = ranked.dropna(axis=1, how="all")
 order = [name for name in COLUMNS if name in filled]
+columns, noun = dict(COLUMNS), domains.outcome.stratum_noun
+for name, title in (("class_size", "Size"), ("class_mmd2", "MMD²"), ("class_q", "q")):
+    columns[name] = columns[name] | {"label": f"{title} in a {noun}"}
 widgets.table(filled, "shift", shift, column_order=order, column_config=columns)
 if len(shift.by_class):
-    with st.expander(f"Within each {domains.outcome.stratum_noun}", type="compact"):
+    with st.expander(f"Within each {noun}", type="compact"):
         within = shift.by_class.sort_values("size" if shift.has_sizes else "mmd2", ascending=False)
         order = [name for name in ("label", *COLUMNS) if name in within]
-        config = COLUMNS | {"label": domains.outcome.stratum_noun.capitalize()}
+        config = COLUMNS | {"label": noun.capitalize()}
         widgets.table(within, "shift_by_class", shift, column_order=order, column_config=config)
 widgets.notes(shift.notes)
