@@ -15,7 +15,7 @@ from tfs_core.evaluation import LabelCurve, gain_by_labels
 from tfs_core.plots import comparison
 from tfs_core.plots import relevance as plots
 
-_CURVE_DRAWS = 5
+_CURVE_DRAWS = 8
 _INTERVAL = {
     "low": NumberColumn("95% from", format="%.2f"),
     "high": NumberColumn("to", format="%.2f"),
@@ -78,11 +78,15 @@ def _curve(now: Current) -> None:
         if not curve.table.empty:
             widgets.chart(comparison.score_by_size(curve), key)
 
-    settings = {"method": "auto", "seed": now.seed, "draws": _CURVE_DRAWS}
+    # At least half of the rows test each point, which would otherwise be mostly noise.
+    sizes = sorted({max(4, min(len(now.domains.problem.target), 800) // n) for n in (8, 4, 2)})
+    settings = {"method": "auto", "seed": now.seed, "draws": _CURVE_DRAWS, "sizes": sizes}
     run = analysis("auto_curve", gain_by_labels, now.domains, settings, label="curve", live=draw)
     if run is not None:
         draw(run.result, "relevance_curve")
-        st.caption(plain(run.result.summary))
+        st.caption(
+            plain(f"Auto learns from some labels, and the rest test it. {run.result.summary}")
+        )
 
 
 def tables(result: Relevance) -> None:

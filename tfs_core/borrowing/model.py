@@ -191,6 +191,9 @@ class Borrowing:
 def borrow(problem: BothDomains, sources: SourceModels | None, seed: int) -> Borrowing:
     """Fit to the problem's target rows, of which there is at least one."""
     rows = _sample(problem, problem.target, _MOST_LABELS, seed)
+    if sources and all(ridge.is_empty for ridge in (sources.together, *sources.each.values())):
+        # "The same rule" would then only say that the target has nothing to learn either.
+        sources = None
     likelihood = likelihood_for(problem.outcome, rows.y)
     own = Basis.of(rows.X, problem.schema.levels, _REACH, stream(seed, "target landmarks"))
     centre = sources.design(rows.X).mean(axis=0) if sources else np.empty(0)

@@ -70,6 +70,8 @@ class LabelCurve(Result):
         if self.enough_labels is None:
             doubt = "" if last["low"] > 0 else ", though the interval also allows none"
             return f"{text} The source still {'seems to pay' if doubt else 'pays'} there{doubt}."
+        if last["high"] > 5 * NEGLIGIBLE_GAIN:
+            return f"{text} Too few rows test it to say more: they allow up to {last['high']:+.3f}."
         doubt = f", though the interval still allows {last['high']:+.3f}"
         return (
             f"{text} From about {self.enough_labels:,} labels on, the source seems to add nothing"

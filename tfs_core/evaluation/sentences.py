@@ -33,7 +33,8 @@ def in_words(name: str, row: pd.Series, labels: int, doubt: str = "", cause: str
     if row["verdict"] == "helps":
         return f"Transfer helps: {name} raises {change} {interval}.{_parts(row)}"
     if row["low"] > 0:
-        why = _parts(row) + " That part could be luck." if _parts(row) else f" {row['note']}"
+        luck = " That part could be luck." * bool(row.get("source_gain", 0) > 0)
+        why = _parts(row) + luck if _parts(row) else f" {row['note']}"
         return f"Not shown to be the source's doing: {name} raises {change} {interval}.{why}"
     if max(-row["low"], row["high"]) <= 2 * NEGLIGIBLE_GAIN:
         cause = "Either way, the difference is too small to matter much."
@@ -47,9 +48,12 @@ def _parts(row: pd.Series) -> str:
     own = row.get("placebo_gain", np.nan)
     if np.isnan(own):
         return ""
+    if own <= 0 and row["gain"] <= 0:
+        return ""
     if own <= 0:
         return " With the source's labels shuffled it gains nothing, so all that is the source's."
+    left = f"{row['source_gain']:+.3f}" if row["source_gain"] > 0 else "nothing"
     return (
-        f" With the source's labels shuffled it still gains {own:+.3f}, which leaves "
-        f"{row['source_gain']:+.3f} for the source."
+        f" With the source's labels shuffled it still gains {own:+.3f}, which leaves {left} for "
+        "the source."
     )
