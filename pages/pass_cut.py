@@ -7,7 +7,7 @@ import streamlit as st
 
 from pages.pass_parts import pictures, source_rows
 from pages.server.cache import cached
-from pages.ui import controls, cut_rule, follow, widgets
+from pages.ui import controls, cut_rule, follow, needs, widgets
 from pages.ui.analysis import analysis, revise
 from pages.ui.data import current, truth_of
 from pages.ui.recovery import recovery
@@ -50,6 +50,7 @@ def page() -> None:
     """A fragment, so that the threshold does not wait for the sidebar."""
     answer = widgets.title("Which source rows conform to the target?")
     now = current()
+    needs.labels(answer, now.domains, "The PASS cut")
     with st.container(horizontal=True, vertical_alignment="bottom", gap="large"):
         threshold = follow.slider(
             "Threshold", "threshold", STOPS, THRESHOLD, between=True, format="{:.2f}"

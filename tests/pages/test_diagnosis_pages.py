@@ -84,7 +84,7 @@ def test_without_target_labels_shift_works_and_the_others_say_what_they_need(tou
     own = tfs.Domains(tour.source, tour.target.assign(y=np.nan))
     assert tfs.feature_shift(own).summary in words(open_page("shift", own))
     for page in ("pass", "wrapper"):
-        assert "label" in open_page(page, own).error[0].value
+        assert "has no labelled rows" in words(open_page(page, own))
 
 
 def test_a_wide_table_is_not_searched_backward():

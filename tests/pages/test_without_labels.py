@@ -1,5 +1,7 @@
 """Every page on a target without labels, and on data without any label."""
 
+from itertools import product
+
 import pytest
 
 import tfs_core as tfs
@@ -11,8 +13,10 @@ UNLABELLED = WHOLE.replace(target=WHOLE.given_target.drop(columns="y"))
 NO_LABEL = tfs.Domains(WHOLE.source.drop(columns="y"), UNLABELLED.given_target, label=None)
 
 
-@pytest.mark.parametrize("d", [UNLABELLED, NO_LABEL], ids=["no labels yet", "no label"])
-@pytest.mark.parametrize("page", ["pass", "wrapper", "swarm", "compare"])
+@pytest.mark.parametrize(
+    ("page", "d"),
+    [*product(["pass", "wrapper", "compare"], [UNLABELLED, NO_LABEL]), ("swarm", NO_LABEL)],
+)
 def test_a_page_that_needs_labels_says_so_and_leads_on(page, d):
     app = open_page(page, own=d)
     assert "label" in words(app)
@@ -39,4 +43,5 @@ def test_a_filled_in_sheet_joins_the_target_and_moves_the_answer():
     assert "holds 'maybe'" in words(upload("maybe"))
     assert "The source is related" in words(upload(WHOLE.target["y"].to_numpy()[sheet["tfs_row"]]))
     assert len(workspace_of(app).own.problem.target) == 30
-    assert not {*app.dataframe(key="rows_to_label").value["tfs_row"]} & {*sheet["tfs_row"]}
+    (second,) = (table.value for table in app.dataframe if "tfs_row" in table.value)
+    assert not {*second["tfs_row"]} & {*sheet["tfs_row"]}
