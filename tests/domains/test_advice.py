@@ -128,6 +128,25 @@ def test_no_factor_is_offered_where_several_fit(factor):
     assert (advice.kind, advice.options) == ("other units", {})
 
 
+@pytest.mark.parametrize("column", ["c", "y"])
+@pytest.mark.parametrize(
+    ("source", "target"),
+    [
+        ([50, 59, 65, 68, 77, 79, 82], [8, 18, 26, 34, 44, 57, 75]),
+        ([19, 19.4, 19.7, 20.1, 21, 25, 27], [25, 36, 46, 56, 70, 81, 90]),
+        ([0, 0, 1, 2, 7, 16, 20], [0, 0, 0, 0, 1, 2, 3]),
+    ],
+    ids=["stronger and no wider", "one cheap tariff", "more zeros"],
+)
+def test_a_real_difference_is_not_taken_for_units(source, target, column):
+    levels = [0, 0.1, 0.25, 0.5, 0.75, 0.9, 1]
+    frames = (
+        frame.assign(**{column: np.interp(np.linspace(0, 1, len(frame)), levels, quantiles)})
+        for frame, quantiles in ((SOURCE, source), (TARGET, target))
+    )
+    assert "other units" not in [advice.kind for advice in Domains(*frames).advice]
+
+
 def test_a_factor_that_no_longer_fits_can_be_taken_back():
     d = with_column(WEIGHTS, OTHER_WEIGHTS, rescale={"source": {"c": 1000}})
     np.testing.assert_allclose(only_advice(d, "wrong factor").source["c"], WEIGHTS)

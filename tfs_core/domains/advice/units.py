@@ -34,6 +34,9 @@ _COULD_FIT = 0.5
 _RIVAL_REACH = 2
 # A column on the wrong scale is at least this many times too wide or too narrow, or lies apart.
 _FAR = 8
+_ALIKE = 1.5
+# So large a factor is worth a warning even where the spread does not follow it.
+_UNREAL = 30
 
 
 @dataclass(frozen=True)
@@ -83,9 +86,19 @@ def other_units(source: Floats, target: Floats) -> Iterator[OtherUnits]:
     for column in np.flatnonzero(graded & (apart | far)):
         old, new = theirs[:, column], ours[:, column]
         line = _only_conversion(old, new)
-        scale = np.abs(new).sum() / np.abs(old).sum()
-        if line or (not 2 / 3 < scale < 3 / 2 and _misfit(old * scale, new) < 2 * _FITS):
+        if line or _is_a_multiple(old, new):
             yield OtherUnits(int(column), old[2], new[2], line)
+
+
+def _is_a_multiple(source: Floats, target: Floats) -> bool:
+    """Whether some factor explains the source. A real difference seldom scales everything."""
+    scale = np.abs(target).sum() / np.abs(source).sum()
+    if 1 / _ALIKE < scale < _ALIKE or _misfit(source * scale, target) >= 2 * _FITS:
+        return False
+    # A factor keeps the spread in proportion to the level, and makes no zeros.
+    spread = scale * np.ptp(source) / np.ptp(target)
+    zeros = abs(np.count_nonzero(source) - np.count_nonzero(target))
+    return bool(1 / _ALIKE < spread < _ALIKE and zeros < 2) or not 1 / _UNREAL < scale < _UNREAL
 
 
 def _only_conversion(source: Floats, target: Floats) -> tuple[float, float] | None:
