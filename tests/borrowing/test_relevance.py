@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from tfs_core import Domains, diagnose, load_task, make_planted, relevance
+from tfs_core import Domains, diagnose, load_task, make_method, make_planted, relevance
 from tfs_core.cli import main
 from tfs_core.domains.picking import pick_sources
 
@@ -112,7 +112,7 @@ def test_copies_of_the_target_in_a_noise_source_are_left_out():
 @pytest.mark.parametrize(
     ("target", "why"),
     [
-        (TARGET[:5], "5 separate labelled rows"),
+        (TARGET[:5], "5 labelled rows"),
         (TARGET.assign(y=1), "the same label"),
         (TARGET.drop(columns="y"), "no labelled rows"),
         (TARGET.assign(**{f"x{n}": 1.0 for n in range(1, 9)}), "no feature varies"),
@@ -123,6 +123,70 @@ def test_what_cannot_be_told_is_unclear_with_its_reason(target, why):
     assert (result.relation, result.verdict) == ("unclear", "unclear")
     assert why in result.summary
     assert result.table["relation"].tolist() == ["unclear"]
+
+
+@pytest.mark.parametrize(
+    ("sources", "why", "cure"),
+    [
+        (lambda rows: rows[rows["y"] == 1], "source's rows have the same label", "Add source rows"),
+        (lambda rows: dict(list(rows.groupby(rows["y"].map(str)))), "within each source", "join"),
+    ],
+)
+def test_sources_of_one_class_are_not_called_unrelated(sources, why, cure):
+    result = relevance(Domains(sources(source(1)), TARGET))
+    assert (result.relation, result.worth_in_words) == ("unclear", "unknown")
+    assert why in result.finding
+    assert cure in result.advice
+
+
+def test_where_groups_are_the_obstacle_more_labels_are_not_the_cure():
+    def with_groups(theirs, ours):
+        tables = source(1).assign(site=theirs), TARGET.assign(site=ours)
+        return relevance(Domains(*tables, group="site"))
+
+    theirs, ours = np.arange(300), np.arange(80)
+    assert with_groups(theirs % 80, ours).advice.startswith("Compare methods instead")
+    few = with_groups(theirs + 100, ours % 4)
+    assert "80 labelled rows are of 4 groups" in few.finding
+    assert "other groups" in few.advice
+    assert "only 2 groups" in with_groups(theirs % 2 + 100, ours).notes[0]
+
+
+def linear(rows, seed):
+    rng = np.random.default_rng(seed)
+    frame = pd.DataFrame(rng.normal(size=(rows, 3)), columns=list("abc"))
+    return frame.assign(y=2 * frame["a"] + frame["b"] + rng.normal(size=rows))
+
+
+@pytest.mark.parametrize(
+    "sources",
+    [
+        {"without": linear(400, 0).drop(columns="a"), "with": linear(150, 2)},
+        linear(400, 0).assign(a=lambda rows: rows["a"].where(rows.index % 3 == 0)),
+        linear(400, 0).assign(a=lambda rows: rows["a"] + 50),
+    ],
+)
+def test_gaps_and_offsets_do_not_change_an_effect(sources):
+    effect = relevance(Domains(sources, linear(100, 1))).features.loc["a"]
+    assert effect["effect"] == "carries over"
+    assert [effect["source"], effect["target"]] == pytest.approx([2 / np.sqrt(6)] * 2, abs=0.08)
+
+
+def test_one_wild_label_does_not_drown_a_source():
+    rows = linear(300, 0)
+    rows.loc[0, "y"] = 1e4
+    result = relevance(Domains(rows, linear(50, 1)))
+    assert result.relation == "related"
+    assert "1 source label lay far beyond" in result.notes[0]
+
+
+@pytest.mark.parametrize("unit", [1e-4, 1e4])
+def test_auto_borrows_for_a_single_labelled_number_in_any_units(unit):
+    theirs, ours = (
+        (rows[list("abc")], unit * rows["y"]) for rows in (linear(300, 0), linear(99, 1))
+    )
+    model = make_method("auto", outcome="number").fit(ours[0][:1], ours[1][:1], source=theirs)
+    assert np.polyfit(ours[1], model.predict(ours[0]), 1)[0] > 0.4
 
 
 @pytest.mark.parametrize(

@@ -42,6 +42,8 @@ class Relevance(Result):
     score_name: str
     obstacle: str = ""
     """Why nothing could be tested."""
+    cure: str = ""
+    """What to do about the obstacle."""
     placebo: Floats = field(default_factory=lambda: np.empty(0))
     """The percentiles 1 to 99 of the agreement that chance gives all sources together."""
     placebos: dict[str, Floats] = field(default_factory=dict)
@@ -75,6 +77,8 @@ class Relevance(Result):
 
     @property
     def worth_in_words(self) -> str:
+        if self.obstacle:
+            return "unknown"
         low, high = map(_roughly, self.labels_worth)
         return "none" if high == "0" or self.relation == "unrelated" else f"{low} to {high}"
 
@@ -124,12 +128,8 @@ class Relevance(Result):
     @property
     def advice(self) -> str:
         """What to do."""
-        if "expected_score" in self.outlook:
-            return "Label 30 to 60 target rows, and ask again."
-        if self.outlook and not self.labels:
-            return "To learn more, name a label that the source has, and label some target rows."
         if self.obstacle:
-            return "Label more target rows." if self.finished else "Run it again."
+            return self.cure
         if len(self.table) > 1 and (by_source := self._advice_by_source()):
             return f"{by_source} Predict with auto."
         them = "it" if len(self.table) == 1 else "them"
@@ -190,7 +190,7 @@ class Relevance(Result):
             )
         high = _roughly(row["worth_high"])
         text = f"Borrowing takes {change}, which could be luck"
-        worth = f"; it is worth up to about {high} more labels" if row["worth_high"] >= 10 else ""
+        worth = f"; it may be worth up to {high} more labels" if row["worth_high"] >= 10 else ""
         return f"{text}{worth if self.relation != 'unclear' else ''}."
 
     def _effects_in_words(self) -> str:

@@ -8,8 +8,9 @@ import numpy as np
 import pandas as pd
 from scipy.stats import false_discovery_control, norm, t
 
-from tfs_core.arrays import Floats, Ints
+from tfs_core.arrays import Bools, Floats, Ints
 from tfs_core.borrowing.agreement import ERROR_RATE
+from tfs_core.borrowing.basis import Scale
 from tfs_core.borrowing.source_models import SourceFits
 from tfs_core.problem.problem import Problem
 
@@ -34,14 +35,27 @@ def feature_effects(
     features, versus = owner[chosen], strength.argmax(axis=1)[chosen]
     contrasts = np.bincount(owner)[features] * labels.shape[1]
 
-    (theirs, their_error), (ours, our_error) = (
-        _fisher_z(x[:, chosen], y[:, versus], members)
-        for (x, y), members in zip(sides, (source.groups, groups), strict=True)
+    columns = chosen - np.searchsorted(owner, features)
+    of_gaps = np.array([_marks_gap(scales[f], c) for f, c in zip(features, columns, strict=True)])
+    values = problem.target.X[:, features]
+    x = design[:, chosen]
+    # On the source's scale, a number that lies beyond the source's range would be flat.
+    for place in np.flatnonzero(~of_gaps & (problem.schema.levels[features] == 0)):
+        own = Scale.of(values[:, place], is_category=False)
+        x[:, place] = 0 if own.ranks is None else own.columns(values[:, place])[:, 0]
+
+    # A gap says nothing of an effect, and would thin it on the side that has more of them.
+    known = [~gaps | of_gaps for gaps in (fits.gaps[:, features], np.isnan(values))]
+    theirs, their_error = _fisher_z(
+        source.design[:, chosen], source.labels[:, versus], known[0], source.groups
     )
+    ours, our_error = _fisher_z(x, labels[:, versus], known[1], groups)
     # Few rows can miss the rare ones that carry an effect, and so understate their own error.
     count = len(np.unique(groups))
-    our_error = np.maximum(our_error, their_error * np.sqrt(len(source.labels) / len(labels)))
-    our_error[~(sides[1][0][:, chosen].any(axis=0) & sides[1][1][:, versus].any(axis=0))] = np.inf
+    their_rows, our_rows = (np.maximum(rows.sum(axis=0), 1) for rows in known)
+    our_error = np.maximum(
+        our_error, np.nan_to_num(their_error, posinf=0) * np.sqrt(their_rows / our_rows)
+    )
     errors = t(max(count - 3, 1))
     q = false_discovery_control(
         2 * errors.sf(np.abs(ours - theirs) / np.hypot(our_error, their_error))
@@ -54,7 +68,6 @@ def feature_effects(
     reverses = differs & taught & (errors.cdf(along) < ERROR_RATE / 2)
     margin = errors.isf(ERROR_RATE / 2) * our_error
 
-    first = np.searchsorted(owner, features)
     table = pd.DataFrame(
         {
             "source": np.tanh(theirs),
@@ -67,7 +80,7 @@ def feature_effects(
             ),
             "contrast": [
                 _contrast(problem, fits, *place)
-                for place in zip(features, chosen - first, versus, strict=True)
+                for place in zip(features, columns, versus, strict=True)
             ],
         },
         problem.feature_names(features),
@@ -77,18 +90,30 @@ def feature_effects(
     return table.sort_values("source", key=np.abs, ascending=False, kind="stable")
 
 
-def _standard(centred: Floats) -> Floats:
-    spread = centred.std(axis=0)
+def _standard(values: Floats, known: Bools | None = None) -> Floats:
+    """Each column's standard scores over its known rows. Other rows, and a constant, are 0."""
+    known = np.ones(values.shape, dtype=bool) if known is None else known
+    rows = np.maximum(known.sum(axis=0), 1)
+    centred = known * (values - np.sum(values * known, axis=0) / rows)
+    spread = np.sqrt(np.sum(centred**2, axis=0) / rows)
     return centred / np.where(spread > 1e-9, spread, np.inf)
 
 
-def _fisher_z(x: Floats, y: Floats, groups: Ints) -> tuple[Floats, Floats]:
-    """Of each column's correlation, with an error that allows for groups and for skewed values."""
-    r = np.clip(np.mean(x * y, axis=0), -_NEARLY_ONE, _NEARLY_ONE)
-    influence = (x * y - r * (x**2 + y**2) / 2) / (1 - r**2) / len(x)
+def _fisher_z(x: Floats, y: Floats, known: Bools, groups: Ints) -> tuple[Floats, Floats]:
+    """Of each column's correlation, with an error that allows for groups and for skewed values.
+
+    The error is infinite where a side is constant, or the rows are too few.
+    """
+    x, y, rows = _standard(x, known), _standard(y, known), np.maximum(known.sum(axis=0), 1)
+    r = np.clip(np.sum(x * y, axis=0) / rows, -_NEARLY_ONE, _NEARLY_ONE)
+    influence = (x * y - r * (x**2 + y**2) / 2) / (1 - r**2) / rows
     by_group = pd.DataFrame(influence).groupby(groups).sum().to_numpy()
-    plain = 1 / np.sqrt(max(len(x) - 3, 1))
-    return np.arctanh(r), np.maximum(np.linalg.norm(by_group, axis=0), plain)
+    error = np.maximum(np.linalg.norm(by_group, axis=0), 1 / np.sqrt(np.maximum(rows - 3, 1)))
+    return np.arctanh(r), np.where(x.any(axis=0) & y.any(axis=0) & (rows > 3), error, np.inf)
+
+
+def _marks_gap(scale: Scale, column: int) -> bool:
+    return scale.marks_gaps and column == scale.width - 1
 
 
 def _found(p: Floats) -> np.ndarray:
@@ -98,7 +123,7 @@ def _found(p: Floats) -> np.ndarray:
 def _contrast(problem: Problem, fits: SourceFits, feature: int, column: int, versus: int) -> str:
     """What a positive effect means: `red → yes`."""
     scale, classes = fits.basis.scales[feature], problem.classes
-    if scale.marks_gaps and column == scale.width - 1:
+    if _marks_gap(scale, column):
         cause = "missing"
     elif scale.ranks is None and problem.schema.columns is not None:
         cause = problem.schema.columns[feature].categories[int(scale.values[column])]

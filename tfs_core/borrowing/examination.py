@@ -1,7 +1,7 @@
 """Is this source relevant: is it related, does it help, and what should be done?"""
 
 import time
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -20,7 +20,7 @@ from tfs_core.domains.domains import Domains, check_domains
 from tfs_core.domains.picking import was_picked
 from tfs_core.domains.sheet import picked_labels
 from tfs_core.errors import check_count
-from tfs_core.problem.problem import Problem
+from tfs_core.problem.problem import Problem, Rows
 from tfs_core.progress import ProgressCallback, should_stop
 from tfs_core.randomness import stream
 from tfs_core.result import traced
@@ -35,6 +35,11 @@ _LEAST_GAIN, _LEAST_LOSS = 0.005, 0.01
 # Sources can cancel, so this share of the error rate of all together goes to the best single one.
 _SINGLE_SHARE = 0.15
 _LINKED = ("related", "opposite")
+
+
+class _Obstacle(NamedTuple):
+    reason: str
+    cure: str
 
 
 @traced
@@ -58,9 +63,10 @@ def relevance(d: Domains, seed: int = 0, *, progress: ProgressCallback | None = 
         "copy, or of its group."
     )
     with one_thread():
-        found = _obstacle(d, problem) or _examine(problem, was_picked(d), seed, progress)
-        if isinstance(found, str):
-            found = _unanswered(problem, found)
+        if obstacle := _obstacle(d, problem):
+            found = _unanswered(problem, obstacle)
+        else:
+            found = _examine(problem, was_picked(d), seed, progress)
         if _lack_of_labels(d):
             found["outlook"] = outlook(d.problem, seed)
         elif picked := int(picked_labels(d).sum()):
@@ -79,40 +85,83 @@ def relevance(d: Domains, seed: int = 0, *, progress: ProgressCallback | None = 
     )
 
 
-def _lack_of_labels(d: Domains) -> str:
-    target, outcome = d.problem.target, d.outcome
-    separate = len(np.unique(target.groups))
+def _lack_of_labels(d: Domains) -> _Obstacle | None:
+    target, needs = d.problem.target, f"and a test needs {_FEWEST_LABELS}"
+    groups, first_labels = _groups(target), "Label 30 to 60 target rows, and ask again."
     if d.label is None:
-        return "the data was loaded without a label"
+        return _Obstacle(
+            "the data was loaded without a label",
+            "To learn more, name a label that the source has, and label some target rows.",
+        )
     if not len(target):
-        return "the target has no labelled rows"
-    if separate < _FEWEST_LABELS:
-        return f"the target has {counted(separate, 'separate labelled row')}, and a test needs 8"
-    if not outcome.has_enough(target.y):
-        return "all the target's labelled rows have the same label"
-    return ""
+        return _Obstacle("the target has no labelled rows", first_labels)
+    if groups < min(_FEWEST_LABELS, len(target)):
+        few = f"{len(target):,} labelled rows are of {counted(groups, 'group')}"
+        return _Obstacle(
+            f"the target's {few}, {needs}",
+            "Label rows of other groups, and ask again.",
+        )
+    if groups < _FEWEST_LABELS:
+        few = counted(groups, "labelled row")
+        return _Obstacle(f"the target has {few}, {needs}", first_labels)
+    if not d.outcome.has_enough(target.y):
+        return _Obstacle(
+            "all the target's labelled rows have the same label",
+            "Label rows that may have another, and ask again.",
+        )
+    return None
 
 
-def _obstacle(d: Domains, problem: Problem) -> str:
+def _obstacle(d: Domains, problem: Problem) -> _Obstacle | None:
     """Why nothing can be told, if so."""
-    target = problem.target
+    target, source = problem.target, problem.source
     if lack := _lack_of_labels(d):
         return lack
-    if not len(problem.source):
-        return "every source row may be a labelled target row's copy, or is of its group"
+    if not len(source):
+        return _Obstacle(
+            "every source row may be a labelled target row's copy, or is of its group",
+            "Compare methods instead: each fold leaves out only what belongs with its test rows.",
+        )
     if d.seems_copied and not d.problem.copies.hiding.all():
-        return "target rows seem to stand in the source too, and cannot be singled out"
-    varies = [pd.DataFrame(rows.X).pipe(_varies) for rows in (target, problem.source)]
-    if not np.logical_and(*varies).any():
-        return "no feature varies in both the source and the target's labelled rows"
-    return ""
+        return _Obstacle(
+            "target rows seem to stand in the source too, and cannot be singled out",
+            "Remove them from the source, and ask again.",
+        )
+    if pd.Series(source.y).groupby(problem.source_numbers).nunique().max() < 2:
+        if problem.outcome.has_enough(source.y):
+            return _Obstacle(
+                "the rows within each source have the same label",
+                "If they are parts of one study, join them into one table.",
+            )
+        return _Obstacle(
+            "all the source's rows have the same label", "Add source rows with other labels."
+        )
+    if not np.logical_and(*(_varies(pd.DataFrame(rows.X)) for rows in (target, source))).any():
+        return _Obstacle(
+            "no feature varies in both the source and the target's labelled rows",
+            "Check which columns are in use, and how they are matched.",
+        )
+    return None
+
+
+def _groups(rows: Rows) -> int:
+    return len(np.unique(rows.groups))
+
+
+def _group_notes(source: Rows) -> list[str]:
+    groups = _groups(source)
+    note = (
+        f"The source's rows are of only {counted(groups, 'group')}. The placebo shuffles groups "
+        "whole, so the relation may stay unclear however many target rows are labelled."
+    )
+    return [note] * (groups < min(_FEWEST_LABELS, len(source)))
 
 
 def _varies(frame: pd.DataFrame) -> pd.Series:
     return (frame.max() > frame.min()) | (frame.isna().any() & frame.notna().any())
 
 
-def _unanswered(problem: Problem, reason: str) -> dict[str, Any]:
+def _unanswered(problem: Problem, obstacle: _Obstacle) -> dict[str, Any]:
     nothing = dict.fromkeys(COLUMNS, np.nan) | {"relation": "unclear", "verdict": "unclear"}
     sizes = np.bincount(problem.source_numbers, minlength=len(problem.source_names))
     rows = [nothing | {"rows": int(size)} for size in sizes]
@@ -121,7 +170,8 @@ def _unanswered(problem: Problem, reason: str) -> dict[str, Any]:
         "together": nothing | {"rows": len(problem.source)},
         "table": pd.DataFrame(rows, pd.Index(problem.source_names, name="source")),
         "features": features.assign(differs=False, effect="unclear", contrast=""),
-        "obstacle": reason,
+        "obstacle": obstacle.reason,
+        "cure": obstacle.cure,
         "notes": [],
     }
 
@@ -164,7 +214,7 @@ def _examine(
     sizes, each, placebos = np.bincount(problem.source_numbers), {}, {}
     for number, fit in fits.each.items():
         if should_stop(progress, "Testing each source", len(each), len(fits.each)):
-            stopped = _unanswered(problem, "the work was stopped")
+            stopped = _unanswered(problem, _Obstacle("the work was stopped", "Run it again."))
             return stopped | {"finished": False}
         each[names[number]], placebos[names[number]] = (
             (together, placebo)
@@ -179,7 +229,7 @@ def _examine(
         "features": effects.feature_effects(problem, fits, design, labels),
         "placebo": placebo,
         "placebos": placebos,
-        "notes": fits.notes + label_notes(problem),
+        "notes": fits.notes + label_notes(problem) + _group_notes(problem.source),
     } | _scored(problem, fits.together.ridge, design)
 
 

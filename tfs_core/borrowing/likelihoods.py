@@ -135,9 +135,12 @@ class Normal(Likelihood):
         return self.loss(predictions, truth[:, 0])
 
 
-def likelihood_for(outcome: Outcome, y: Labels) -> Likelihood:
+def likelihood_for(outcome: Outcome, y: Labels, source_unit: float | None = None) -> Likelihood:
     columns = label_columns(outcome, y)
     if outcome.classes:
         return Logistic(logit((columns.sum(axis=0) + 1) / (len(y) + outcome.width)), 1.0)
-    unit = float(y.std()) if np.ptp(y) > 0 else 1.0
+    unit = float(y.std()) if np.ptp(y) > 0 else 0.0
+    if source_unit and (len(y) < 3 or not unit):  # Such labels say nothing of their spread.
+        unit = max(unit, source_unit)
+    unit = unit or 1.0
     return Normal(columns.mean(axis=0) / unit, unit)

@@ -194,7 +194,8 @@ def borrow(problem: BothDomains, sources: SourceModels | None, seed: int) -> Bor
     if sources and all(ridge.is_empty for ridge in (sources.together, *sources.each.values())):
         # "The same rule" would then only say that the target has nothing to learn either.
         sources = None
-    likelihood = likelihood_for(problem.outcome, rows.y)
+    source_unit = float(sources.together.spread[0]) if sources else None
+    likelihood = likelihood_for(problem.outcome, rows.y, source_unit)
     own = Basis.of(rows.X, problem.schema.levels, _REACH, stream(seed, "target landmarks"))
     centre = sources.design(rows.X).mean(axis=0) if sources else np.empty(0)
     terms = Terms(likelihood, own, sources, centre)

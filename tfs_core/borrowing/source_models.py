@@ -10,11 +10,12 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from tfs_core.arrays import Floats, Ints
+from tfs_core.arrays import Bools, Floats, Ints
 from tfs_core.borrowing.basis import Basis
 from tfs_core.borrowing.likelihoods import label_columns
 from tfs_core.problem.problem import BothDomains
 from tfs_core.randomness import stream
+from tfs_core.wording import counted
 
 _REACH = 2.0
 _MOST_ROWS = 20_000
@@ -26,6 +27,8 @@ _REJECTED = 1.35
 _MODEST_RATIO = 0.1
 # Shuffled labels show more evidence of a signal than this about one time in eight.
 _HINT = 0.5
+# A label is wild if it lies this many times the range of the usual ones beyond that range.
+_WILD, _UNUSUAL_SHARE, _FEWEST_TO_TELL = 3.0, 0.02, 20
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,6 +82,8 @@ class SourceFits:
     basis: Basis
     together: SourceFit
     each: dict[int, SourceFit]
+    gaps: Bools
+    """Which features each row of `together` lacks."""
     notes: list[str]
 
     @property
@@ -94,6 +99,14 @@ def fit_sources(problem: BothDomains, seed: int) -> SourceFits:
     basis = Basis.of(source.X, problem.schema.levels, _REACH, stream(seed, "source landmarks"))
     design, labels = _design(basis, source.X), label_columns(problem.outcome, source.y)
     members = {int(number): numbers == number for number in np.unique(numbers)}
+    if not problem.classes:
+        for rows in members.values():
+            labels[rows] = _tamed(labels[rows])
+        if wild := int(np.count_nonzero(labels[:, 0] != source.y)):
+            notes.append(
+                f"{counted(wild, 'source label')} lay far beyond all the others, and counted as "
+                "less extreme. Check for a typing error or a code for a gap."
+            )
     # Each source has its own level, which says nothing about the target's.
     for rows in members.values():
         design[rows] -= design[rows].mean(axis=0)
@@ -102,7 +115,17 @@ def fit_sources(problem: BothDomains, seed: int) -> SourceFits:
         )
     each = {n: _fit(design[rows], labels[rows], source.groups[rows]) for n, rows in members.items()}
     together = _fit(design, labels, source.groups) if len(each) > 1 else each[int(numbers[0])]
-    return SourceFits(basis, together, each, notes)
+    return SourceFits(basis, together, each, np.isnan(source.X), notes)
+
+
+def _tamed(labels: Floats) -> Floats:
+    """Wild labels drawn in to the usual ones: one of them would drown all that the rest teach."""
+    if len(labels) < _FEWEST_TO_TELL:
+        return labels
+    unusual = int(np.ceil(_UNUSUAL_SHARE * len(labels)))
+    low, high = np.sort(labels[:, 0])[[unusual, -1 - unusual]]
+    reach = _WILD * (high - low) or np.inf
+    return np.clip(labels, low - reach, high + reach)
 
 
 def _design(basis: Basis, X: Floats) -> Floats:
