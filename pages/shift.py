@@ -127,12 +127,6 @@ order = [name for name in COLUMNS if name in filled]
 columns, noun = dict(COLUMNS), domains.outcome.stratum_noun
 for name, title in (("class_size", "Size"), ("class_mmd2", "MMD²"), ("class_q", "q")):
     columns[name] = columns[name] | {"label": f"{title} in a {noun}"}
-noun = domains.outcome.stratum_noun
-columns = COLUMNS | {
-    name: column | {"label": column["label"].replace("class", noun)}
-    for name, column in COLUMNS.items()
-    if name.startswith("class_")
-}
 widgets.table(filled, "shift", shift, column_order=order, column_config=columns)
 if len(shift.by_class):
     with st.expander(f"Within each {noun}", type="compact"):
