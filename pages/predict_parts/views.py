@@ -4,7 +4,13 @@ from typing import Any
 
 import pandas as pd
 import streamlit as st
-from streamlit.column_config import CheckboxColumn, ListColumn, NumberColumn, ProgressColumn
+from streamlit.column_config import (
+    CheckboxColumn,
+    ListColumn,
+    NumberColumn,
+    ProgressColumn,
+    TextColumn,
+)
 
 from pages.server.cache import cached
 from pages.ui import controls, navigation, widgets
@@ -118,7 +124,7 @@ def _columns(result: Predicted, table: pd.DataFrame) -> dict[str, Any]:
     columns: dict[str, Any] = {
         "unfamiliar": CheckboxColumn(help="The model has learned from nothing like this row."),
         "unfamiliar_column": "in column",
-        "unfamiliar_why": "why",
+        "unfamiliar_why": TextColumn("why", width=280),
         "set": ListColumn(help="The classes that cannot be ruled out at this coverage."),
     }
     if isinstance(result, Prediction):

@@ -35,7 +35,7 @@ from tfs_core.problem.problem import Problem
 from tfs_core.progress import ProgressCallback, should_stop
 from tfs_core.randomness import stream
 from tfs_core.result import traced
-from tfs_core.wording import counted, joined, listing
+from tfs_core.wording import joined, listing
 
 __all__ = ["NumberPrediction", "Prediction", "count_fits", "methods_for", "predict"]
 
@@ -221,6 +221,6 @@ def _unfamiliar_notes(unfamiliar: pd.DataFrame) -> list[str]:
         return []
     columns = listing(unfamiliar["column"].value_counts().index, 5)
     return [
-        f"Check the units, codes and blanks of {columns}: the model has learned from nothing like "
-        f"{counted(len(unfamiliar), 'row')} there, and no accuracy or coverage holds for such rows."
+        f"Check the units, codes and blanks of {columns}. The model has learned from nothing like "
+        "an unfamiliar row, so no accuracy or coverage holds for it."
     ]

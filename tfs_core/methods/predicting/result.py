@@ -121,8 +121,8 @@ class Predicted(Result):
         if not (count := len(self.unfamiliar)):
             return ""
         columns = self.unfamiliar["column"].value_counts().index
-        subject, them = ("1 row is", "it") if count == 1 else (f"{count:,} rows are", "them")
-        return f"{subject} unfamiliar (see {listing(columns, 3)}): do not rely on {them}."
+        subject = "1 row is" if count == 1 else f"{count:,} rows are"
+        return f"Beware: {subject} unfamiliar (see {listing(columns, 3)})."
 
     def _uncertainty(self) -> str:
         if self.coverage is None:
