@@ -7,7 +7,7 @@ from streamlit.column_config import NumberColumn
 
 from pages.server.cache import cached
 from pages.ui import address, controls, navigation, widgets
-from pages.ui.analysis import analysis, results
+from pages.ui.analysis import analysis, request, results, revise
 from pages.ui.data import current, truth_of
 from pages.ui.glossary import HELP
 from pages.ui.picking import just_picked
@@ -15,7 +15,7 @@ from pages.ui.recovery import recovery
 from pages.ui.text import plain
 from tfs_core.export import csv_bytes
 from tfs_core.plots import shift as plots
-from tfs_core.shift import NO_SHIFT, feature_shift, project
+from tfs_core.shift import NO_SHIFT, measure_features, project, with_overlap
 from tfs_core.wording import counted, listing
 
 COLUMNS: dict[str, Any] = {
@@ -41,7 +41,10 @@ COLUMNS: dict[str, Any] = {
 answer = widgets.title("Where do they differ?")
 now = current()
 settings = {"seed": now.seed, "classifier": now.classifier}
-run = analysis("shift", feature_shift, now.domains, settings, label="test")
+if (saved := results(now.domains).get("shift")) is not None and not saved.has_sizes:
+    del settings["classifier"]
+    st.button("Saved without sizes: measure them", on_click=request, args=("shift",))
+run = analysis("shift", measure_features, now.domains, settings, label="test")
 if run is None:
     st.stop()
 shift, domains = run.result, run.domains
@@ -105,6 +108,8 @@ if axes := plots.map_axes(shift):
         for name in sorted({"wrapper", "swarm"} - set(chosen)) if "usefulness" in axes else ():
             navigation.link(name, f"Run the {name} to mark its choice here")
 
+# Only now, so that the answer and the first pictures do not wait for it.
+shift = revise("shift", run, cached(with_overlap, domains, run.unrevised or shift)).result
 if shift.overlap_summary:
     widgets.section("Does the source cover the target?", help=HELP["relatives"])
     st.markdown(plain(shift.overlap_summary))

@@ -35,7 +35,9 @@ def row_table(domains: Domains, selection: Selection, picked: Ints) -> None:
     shown = with_values(rows.head(_MOST_ROWS), domains.features[:_MOST_FEATURES])
     figures = st.column_config.NumberColumn(format="%.3f")
     about = "The share of the resampled targets that keep this row."
-    share = st.column_config.ProgressColumn("kept in", help=about, format="percent", max_value=1)
+    share = st.column_config.ProgressColumn(
+        "kept in", help=about, format="percent", max_value=1, step=0.01
+    )
     key = f"pass_rows_{hash(shown.index.to_numpy().tobytes())}"
 
     def tick() -> None:

@@ -14,7 +14,7 @@ from pages.ui.recovery import recovery
 from pages.ui.text import plain
 from tfs_core.domains import Domains
 from tfs_core.plots import swarm as plots
-from tfs_core.shift import feature_shift
+from tfs_core.shift import measure_features
 from tfs_core.swarm import (
     SwarmResult,
     SwarmSurvey,
@@ -71,7 +71,7 @@ def _replay_in_full(_: Domains, result: SwarmResult) -> tuple[str, list[str]]:
 
 def against_shift(run: Run[SwarmResult]) -> None:
     domains, settings = run.domains, {"seed": run.result.settings["seed"]}
-    shift = analysis("swarm_shift", feature_shift, domains, settings, label="shift test")
+    shift = analysis("swarm_shift", measure_features, domains, settings, label="shift test")
     if shift is not None and not shift.stale:
         picture = cached(
             plots.selection_against_shift, run.result, shift.result.table, _roles(domains)

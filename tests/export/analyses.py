@@ -46,7 +46,7 @@ def number_prediction():
 
 def analyse(d):
     brief = {"max_iterations": 3, "particles": 4}
-    first = d.features[:1]
+    first = d.features[-1:]
     cells = (
         published("conformal").head(2).assign(low=0.0, high=1.0, repeats=1, seconds=0.0, note="")
     )

@@ -47,7 +47,7 @@ def diagnose(
     """Sum up the source's relevance, the shift tests and the PASS cut."""
     check_domains(d, needs_label=False)
     start = time.perf_counter()
-    shift = measure_features(d, seed, classifier, progress)
+    shift = measure_features(d, seed, classifier, progress=progress)
     labelled = d.outcome.has_enough(d.problem.target.y)
     lines, finished = [], shift.finished
     if d.label is not None and finished:

@@ -36,6 +36,8 @@ def p_curves(
         x_title += f", {selection.outcome.stratum_noun} by {selection.outcome.stratum_noun}"
     if rows and len(shown) < len(ranked):
         x_title += f" ({len(shown):,} shown)"
+    if len(selection.kept_counts):
+        x_title += "<br><sub>Green band: the share of resampled targets that keep the row</sub>"
     drawn = theme.figure(x_title, "p-value", 400, dragmode="lasso" if rows else "zoom")
     for status in (KEPT, DROPPED):
         part = shown[shown["status"] == status]
@@ -63,7 +65,8 @@ def p_curves(
             x=x,
             y=y,
             mode="lines",
-            name="share of resamples that keep it",
+            name="band",
+            showlegend=False,
             fill="tozeroy",
             fillcolor=theme.translucent(theme.KEPT, 0.14),
             line={"color": theme.translucent(theme.KEPT, 0.45), "width": 1},

@@ -214,7 +214,7 @@ def feature_map(
     if up == "reliance":
         line = {"color": theme.NEUTRAL, "width": 1, "dash": "dash"}
         drawn.add_shape(type="line", line=line, xref="paper", x0=0, x1=1, y0=LEANS, y1=LEANS)
-        drawn.update_yaxes(tickformat=".0%")
+        drawn.update_yaxes(tickformat=".0%", rangemode="tozero")
     return drawn
 
 

@@ -52,14 +52,13 @@ def feature_shift(
     features it leans on. Stopping leaves p-values that are valid but coarse.
     """
     start = time.perf_counter()
-    shift = measure_features(d, seed, classifier, progress)
-    if shift.finished:
-        shift = _with_overlap(d, shift, seed)
+    shift = with_overlap(d, measure_features(d, seed, classifier, progress=progress))
     return replace(shift, seconds=time.perf_counter() - start)
 
 
+@traced
 def measure_features(
-    d: Domains, seed: int = 0, classifier: Any = "nb", progress: ProgressCallback | None = None
+    d: Domains, seed: int = 0, classifier: Any = "nb", *, progress: ProgressCallback | None = None
 ) -> Shift:
     """`feature_shift` without the overlap."""
     check_domains(d, needs_label=False)
@@ -174,10 +173,13 @@ def _with_reliance(problem: Problem, shift: Shift, learner: Learner, seed: int) 
     )
 
 
-def _with_overlap(d: Domains, shift: Shift, seed: int) -> Shift:
+def with_overlap(d: Domains, shift: Shift) -> Shift:
+    """Add the overlap to what `measure_features` gave, unless that was stopped."""
+    if not shift.finished or not shift.has_sizes or shift.share_covered is not None:
+        return shift
     from tfs_core.shift.overlap import overlap  # scikit-learn is slow to load.
 
-    problem = d.problem
+    problem, seed = d.problem, shift.settings["seed"]
     covered = overlap(problem, seed).covered
     rule = None
     if (~covered).mean() > _LEAST_DESCRIBED:
