@@ -63,7 +63,7 @@ def trials(draws: int, with_coverage: int) -> pd.DataFrame:
 
 
 def run(quick: bool) -> pd.DataFrame:
-    found = (trials(1, 1) if quick else trials(8, 4)).set_index(["kind", "labels", "task"])
+    found = (trials(1, 1) if quick else trials(4, 2)).set_index(["kind", "labels", "task"])
     rates = found.astype(float).groupby(["kind", "labels"])
     by_task = found["coverage"].groupby(["kind", "labels", "task"]).mean()
     return rates.mean().assign(

@@ -12,6 +12,8 @@ from tfs_core.randomness import stream
 from tfs_core.shift.overlap import overlap
 
 _TARGET_ROWS, _DRAWS = 5_000, 20_000
+# The fit costs the cube of its rows.
+_SOURCE_ROWS = 1_000
 
 
 def outlook(problem: Problem, seed: int) -> dict[str, float]:
@@ -37,7 +39,8 @@ def _scores(problem: Problem, weights: Floats, seed: int) -> dict[str, float]:
     which those errors grow with the prediction.
     """
     outcome, rng = problem.outcome, stream(seed, "outlook")
-    fitted = borrow(replace(problem.without_source(), target=problem.source), None, seed)
+    sample = problem.sampled(0, _SOURCE_ROWS, seed).source
+    fitted = borrow(replace(problem.without_source(), target=sample), None, seed)
     rows, (held_out, levelled) = fitted.rows, fitted.left_out()
     X = np.vstack([problem.target.X, problem.unlabelled])
     predicted = fitted.model.predict_proba(X[rng.permutation(len(X))[:_TARGET_ROWS]])

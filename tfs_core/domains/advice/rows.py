@@ -20,8 +20,9 @@ def unlabelled(d: Matched) -> Iterator[Advice]:
     if not len(d.problem.target):
         state = "values for the label" if d.label in d.given_target else "column"
         text = (
-            f"The target has no {state} {d.label!r}. The shift tests, and the swarm with a target "
-            "weight of 0, work without labels; the rest needs a few labelled rows"
+            f"The target has no {state} {d.label!r}. The shift, the overlap, prediction from "
+            "the source and the choice of rows to label work without labels; any test of the "
+            "source needs a few labelled rows"
             f"{' of each class' if d.classes else ''}."
         )
         if (name := _label_by_another_name(d)) is None:
