@@ -14,7 +14,7 @@ COLUMNS = ["relatedness", "low", "high", "p", "q", "relation", "gain", "labels_w
 COLUMNS += ["worth_low", "worth_high", "score", "p_gain", "agreement", "rows"]
 PLACEBO_QUANTILES = np.arange(1, 100) / 100
 # The median and the largest error of the expected score, from `benchmarks/before_labels.py`.
-_MISSES = {"AUC": (0.02, 0.10), "R²": (0.15, 1.15)}
+_MISSES = {"AUC": (0.03, 0.08), "R²": (0.12, 1.15)}
 _THIN_COVER = 0.8
 
 
