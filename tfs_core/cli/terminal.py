@@ -66,7 +66,7 @@ def _estimate(function: Callable[..., Any], d: Domains, settings: dict[str, Any]
     from tfs_core.evaluation.shortcuts import quicker_settings
 
     if isinstance(function, partial):
-        function, settings = function.func, function.keywords | settings
+        settings, function = function.keywords | settings, function.func
     waiting = ["Timing a trial. The first ever also compiles code."] * sys.stderr.isatty()
     try:
         with _told_after(1.0, waiting):

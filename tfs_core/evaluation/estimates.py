@@ -66,7 +66,7 @@ def _cut(d: Domains, settings: Settings) -> float:
     target, source = sizes = _trial_sizes(whole)
 
     def work(_: ProgressCallback) -> None:
-        small, _preparation = prepare(whole.sampled(*sizes, seed=0), learner.takes_gaps)
+        small, _preparation = prepare(whole.sampled(sizes[0], sizes[1], seed=0), learner.takes_gaps)
         RowScorer(small, learner, 0).scores(np.arange(len(small.features)))
 
     more_target, more_source = len(whole.target) / target, len(whole.source) / max(1, source)
@@ -97,7 +97,7 @@ def _wrapper(d: Domains, settings: Settings) -> float:
     learner, sizes = get_learner(classifier, 0, d.outcome.kind), _trial_sizes(whole)
 
     def work(progress: ProgressCallback) -> None:
-        small, _ = prepare(whole.sampled(*sizes, seed=0), learner.takes_gaps)
+        small, _ = prepare(whole.sampled(sizes[0], sizes[1], seed=0), learner.takes_gaps)
         Search(small, learner, SearchOptions(max_evaluations=5), 0).run(progress)
 
     pace = _pace(d, work, "wrapper", classifier, options.direction, options.use_source)
@@ -166,7 +166,7 @@ def fit_seconds(d: Domains, method: Any, classifier: Any, one_source: bool = Fal
     sizes = np.minimum(_trial_sizes(whole), [len(whole.target), n_source])
 
     def work(progress: ProgressCallback) -> None:
-        small = whole.sampled(*sizes, seed=0)
+        small = whole.sampled(sizes[0], sizes[1], seed=0)
         candidate.predict(small, small.target.X[::10], d.encoding, progress)
 
     try:
