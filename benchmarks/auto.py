@@ -15,7 +15,7 @@ from tfs_core.arrays import Floats
 from tfs_core.problem.problem import Problem
 from tfs_core.randomness import stream
 
-DRAWS = 5
+DRAWS = 10
 ALONE = "auto, no source"
 
 

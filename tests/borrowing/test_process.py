@@ -71,14 +71,15 @@ def test_the_models_held_out_predictions_are_near_those_of_refits():
 
 
 @pytest.mark.parametrize("features", [8, 400])
-def test_a_sources_model_is_a_ridge_and_linear_in_its_labels(features):
+def test_a_sources_model_is_the_mean_of_two_ridges_and_linear_in_its_labels(features):
     fit = fit_sources(make_planted(300, n_features=features)[0].problem, 0).together
-    ridges = (Ridge(1 / ratio, fit_intercept=False) for ratio in _RATIOS[10:32])
-    gaps = [
-        np.abs(r.fit(fit.design, fit.labels).coef_.ravel() - fit.ridge.weights.ravel()).max()
-        for r in ridges
-    ]
-    assert min(gaps) < 1e-8
+    ours = fit.ridge
+    for side, width in ((1, fit.design.shape[1]), (-1, features)):
+        weights = (ours.weights + side * ours.bent / 2).ravel()
+        ridges = (Ridge(1 / ratio, fit_intercept=False) for ratio in _RATIOS[10:32])
+        theirs = [ridge.fit(fit.design[:, :width], fit.labels).coef_.ravel() for ridge in ridges]
+        assert np.abs(np.array(theirs) - weights[:width]).max(axis=1).min() < 1e-8
+        assert_allclose(weights[width:], 0, atol=1e-12)
     wanted = np.random.default_rng(0).normal(size=fit.ridge.weights.shape)
     expected = np.sum(wanted * fit.ridge.weights)
     assert np.sum(fit.influence(wanted) * fit.labels) == pytest.approx(expected)

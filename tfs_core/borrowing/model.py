@@ -47,6 +47,8 @@ STANCES = (
 _OWN_PARTS = ("lines", "bends")
 _REACH = 1.0
 _LEVEL_VARIANCE = 4.0
+_BENT_SPREAD = 0.5
+"""One of these either way takes the source's model to all of its bends, or to none."""
 # A fit costs the cube of its rows, so more rows go to ever fewer of the best hypotheses.
 _LADDER = ((200, None), (600, 10), (2_000, 3))
 _MOST_LABELS = _LADDER[-1][0]
@@ -65,6 +67,7 @@ class Hypothesis:
     @property
     def variances(self) -> dict[str, float]:
         strays = {block: spread**2 for block, spread in self.stance.strays.items()}
+        strays |= {"bent": _BENT_SPREAD**2} if strays else {}
         return strays | {self.own_part: self.size, "level": _LEVEL_VARIANCE}
 
 
@@ -88,11 +91,14 @@ class Terms:
             ridge.weights * self.likelihood.carried(ridge.spread, ridge.unexplained)
             for ridge in (self.sources.together, *self.sources.each.values())
         )
+        pooled = self.sources.together
+        bent = pooled.bent * self.likelihood.carried(pooled.spread, pooled.unexplained)
         lines = self.sources.basis.landmarks.shape[1]
         return [
             own
             | {
                 "together": design @ together[:, [column]],
+                "bent": design @ bent[:, [column]],
                 "sources": design @ np.stack(each)[:, :, column].T / np.sqrt(len(each)),
                 "features": design[:, :lines] * together[:lines, column],
             }

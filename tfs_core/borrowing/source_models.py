@@ -1,11 +1,16 @@
 """What the sources teach: a kernel ridge regression of each, and one of all together.
 
+Each is the mean of two ridges, one of straight lines alone and one with bends too: the bends that
+fit a source carry over less often than its trend does.
+
 Nothing here sees a target row, so it is fitted once however the target is split.
 """
 
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -37,6 +42,8 @@ class Ridge:
 
     weights: Floats
     """(basis, label columns)."""
+    bent: Floats
+    """The weights of the ridge with bends, less those of the straight one."""
     spread: Floats
     """The standard deviation of each label column."""
     unexplained: Floats
@@ -113,8 +120,9 @@ def fit_sources(problem: BothDomains, seed: int) -> SourceFits:
         labels[rows] = np.where(
             np.ptp(labels[rows], axis=0), labels[rows] - labels[rows].mean(0), 0
         )
-    each = {n: _fit(design[rows], labels[rows], source.groups[rows]) for n, rows in members.items()}
-    together = _fit(design, labels, source.groups) if len(each) > 1 else each[int(numbers[0])]
+    fit = partial(_fit, basis.landmarks.shape[1])
+    each = {n: fit(design[rows], labels[rows], source.groups[rows]) for n, rows in members.items()}
+    together = fit(design, labels, source.groups) if len(each) > 1 else each[int(numbers[0])]
     return SourceFits(basis, together, each, np.isnan(source.X), notes)
 
 
@@ -132,28 +140,48 @@ def _design(basis: Basis, X: Floats) -> Floats:
     return np.hstack(basis.expand(X)) / np.sqrt(2)
 
 
-def _fit(design: Floats, labels: Floats, groups: Ints) -> SourceFit:
-    varies = labels.any(axis=0)
-    spread = np.where(varies, labels.std(axis=0), 1.0)
+class _Solution(NamedTuple):
+    weights: Floats
+    directions: Floats
+    gains: Floats
+    unexplained: Floats
+    is_empty: bool
+
+
+def _fit(lines: int, design: Floats, labels: Floats, groups: Ints) -> SourceFit:
+    """The first `lines` columns of the design are straight."""
+    spread = np.where(labels.any(axis=0), labels.std(axis=0), 1.0)
     labels = labels / spread
+    bent, straight = _ridge(design, labels), _ridge(design[:, :lines], labels)
+    no_bends = ((0, design.shape[1] - lines), (0, 0))
+    trend = np.pad(straight.weights, no_bends)
+    unexplained = (bent.unexplained + straight.unexplained) / 2
+    ridge = Ridge(
+        (bent.weights + trend) / 2, bent.weights - trend, spread, unexplained, bent.is_empty
+    )
+    directions = np.hstack([bent.directions, np.pad(straight.directions, no_bends)])
+    return SourceFit(
+        ridge, design, labels, groups, directions, np.r_[bent.gains, straight.gains] / 2
+    )
+
+
+def _ridge(design: Floats, labels: Floats) -> _Solution:
     sizes, directions = _spectrum(design)
     along = directions.T @ (design.T @ labels)
-    freedom = max(len(labels) - 1, 1)
+    varies, freedom = labels.any(axis=0), max(len(labels) - 1, 1)
 
     left = len(labels) - (1 / (sizes + 1 / _RATIOS[:, None])) @ along**2
     # The log likelihood of each ratio, over that of no signal at all.
     evidence = -freedom * np.log(left[:, varies] / len(labels)).sum(axis=1) / 2
     evidence -= varies.sum() * np.log1p(_RATIOS[:, None] * sizes).sum(axis=1) / 2
-    ratio = _RATIOS[evidence.argmax()]
     allowed = _RATIOS[evidence > evidence.max() - _REJECTED]
+    is_empty = evidence.max() < _HINT and (allowed[-1] < _MODEST_RATIO or not varies.any())
 
-    gains = 1 / (sizes + 1 / ratio)
+    gains = 1 / (sizes + 1 / _RATIOS[evidence.argmax()])
     weights = directions @ (gains[:, None] * along)
     missed = np.mean((labels - design @ weights) ** 2, axis=0)
     unexplained = np.minimum(missed / max(1 - sizes @ gains / freedom, 1e-6) ** 2, 1)
-    is_empty = evidence.max() < _HINT and (allowed[-1] < _MODEST_RATIO or not varies.any())
-    ridge = Ridge(weights, spread, np.where(varies, unexplained, 1.0), bool(is_empty))
-    return SourceFit(ridge, design, labels, groups, directions, gains)
+    return _Solution(weights, directions, gains, np.where(varies, unexplained, 1.0), bool(is_empty))
 
 
 def _spectrum(design: Floats) -> tuple[Floats, Floats]:
