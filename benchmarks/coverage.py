@@ -53,11 +53,11 @@ def _draw(name: str, seed: int) -> tuple[dict[str, Floats], dict[str, float]]:
     tested = natural_tasks.shuffled_rows(name, seed)[natural_tasks.LABELS :][:_MOST_TESTED]
     rows = whole.target.iloc[tested]
     result, labels = predict(d, rows, "auto", seed=seed, coverage=ASKED), rows["y"].to_numpy()
-    curve = []
+    curve: list[tuple[float, float]] = []
     for table in (result.at_coverage(level).table for level in LEVELS):
         if d.classes:
             held = [label in names for label, names in zip(labels, table["set"], strict=True)]
-            curve.append((np.mean(held), table["set"].map(len).mean()))
+            curve.append((float(np.mean(held)), table["set"].map(len).mean()))
         else:
             curve.append(_measured(table["low"].to_numpy(), table["high"].to_numpy(), labels))
     said = {
@@ -86,7 +86,7 @@ def _rivals(d: Domains, rows: pd.DataFrame, seed: int) -> dict[str, Floats]:
 
     def intervals(model: object) -> list[tuple[float, float]]:
         fitted = CrossConformalRegressor(model, method="plus", **common).fit_conformalize(X, y)
-        return [_measured(*ends, truth) for ends in fitted.predict_interval(new)[1].T]
+        return [_measured(low, high, truth) for low, high in fitted.predict_interval(new)[1].T]
 
     with warnings.catch_warnings(action="ignore"):
         if d.classes:
