@@ -29,6 +29,7 @@ HOMES = {
     "swarm": ("swarm", "swarm"),
     "swarm_evaluation": (None, "swarm_held_out"),
     "swarm_survey": (None, "swarm_survey"),
+    "next_labels": (None, "next_labels"),
     "prediction": ("predict", "prediction"),
     "number_prediction": ("predict", "prediction"),
 }
