@@ -211,7 +211,8 @@ def _examine(
         return figures, np.quantile(agreed.placebo, PLACEBO_QUANTILES)
 
     together, placebo = measure(fits.together, models, len(problem.source))
-    sizes, each, placebos = np.bincount(problem.source_numbers), {}, {}
+    each: dict[str, dict[str, Any]] = {}
+    sizes, placebos = np.bincount(problem.source_numbers), {}
     for number, fit in fits.each.items():
         if should_stop(progress, "Testing each source", len(each), len(fits.each)):
             stopped = _unanswered(problem, _Obstacle("the work was stopped", "Run it again."))

@@ -167,7 +167,7 @@ def _agreement(d: Domains, sheet: pd.DataFrame, rows: Ints) -> float:
         same = ours.map(value_key).to_numpy() == theirs.map(value_key).to_numpy()
         same |= ours.isna().to_numpy() & theirs.isna().to_numpy()
         if is_number_type(ours.dtype):
-            numbers = (read_numbers(each).values for each in (ours, theirs))
-            same |= np.isclose(*numbers, rtol=1e-3, atol=0)
+            given, returned = (read_numbers(each).values for each in (ours, theirs))
+            same |= np.isclose(given, returned, rtol=1e-3, atol=0)
         shares.append(same.mean())
     return float(np.mean(shares or [1.0]))

@@ -109,7 +109,7 @@ class _Pool:
         groups = np.concatenate(
             [target.groups, -1 - np.arange(len(problem.unlabelled)), source.groups]
         )
-        return cls(X, levels, np.isnan(X).any(axis=0), in_target, groups)
+        return cls(X, levels, np.isnan(X).sum(axis=0) > 0, in_target, groups)
 
     def points(self, rows: Ints) -> Floats:
         """Numbers with gaps at the mean, a column for each category, and marks for the gaps."""
