@@ -89,4 +89,5 @@ def test_without_target_labels_shift_works_and_the_others_say_what_they_need(tou
 
 def test_a_wide_table_is_not_searched_backward():
     own = tfs.make_planted(30, 20, n_features=1001).domains
-    assert "Backward search cannot take 1,001 features" in words(open_page("wrapper", own))
+    app = open_page("wrapper", own, direction="backward")
+    assert "Backward search cannot take 1,001 features" in words(app)

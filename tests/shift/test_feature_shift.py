@@ -160,5 +160,5 @@ def test_the_map_names_one_of_a_crowd_of_features():
     shift = tfs.feature_shift(tfs.make_planted(n_features=40).domains)
     crowd = np.linspace(0.99, 1, 20)
     places = np.concatenate([crowd, crowd - 0.99])
-    table = shift.table.assign(mmd2=places, class_mmd2=0.0, usefulness=places)
+    table = shift.table.assign(size=places, class_size=0.0, usefulness=places)
     assert len(feature_map(replace(shift, table=table)).layout.annotations) == 1

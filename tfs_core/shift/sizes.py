@@ -147,7 +147,7 @@ def _of_categories(name: str, levels: tuple[str, ...], source: Floats, target: F
     if not all(map(len, known)):
         return _UNKNOWN
     old, new = (np.bincount(codes, minlength=len(levels)) / len(codes) for codes in known)
-    gaps, spread = np.abs(new - old), np.sqrt(max(0.0, 2 - old @ old - new @ new) / 4)
+    gaps, spread = np.abs(new - old), np.sqrt(max(0.0, float(2 - old @ old - new @ new)) / 4)
     if not gaps.any():
         return _Change(0.0, "same", f"{name} is distributed alike in both")
     # Of two categories, whose gaps are equal, the last is named: "yes", or 1.
@@ -159,7 +159,7 @@ def _of_categories(name: str, levels: tuple[str, ...], source: Floats, target: F
 
 def _shares(name: str, value: str, old: float, new: float) -> str:
     close = abs(old - new) < 0.02 or any(0 < min(s, 1 - s) < 0.01 for s in (old, new))
-    first, second = ({0: "none", 1: "all"}.get(s, f"{s:.{int(close)}%}") for s in (old, new))
+    first, second = ({0.0: "none", 1.0: "all"}.get(s, f"{s:.{int(close)}%}") for s in (old, new))
     return f"{name} is {value} in {first} of the source and {second} of the target"
 
 
