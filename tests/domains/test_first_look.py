@@ -13,7 +13,8 @@ from tfs_core.shift.projection import project
 
 
 def found(d):
-    lines = diagnose(d).table
+    """The differences. That a planted source is related is none."""
+    lines = diagnose(d).table.query("topic != 'relevance'")
     return dict(lines.loc[lines["found"], ["topic", "feature"]].to_numpy().tolist())
 
 
@@ -40,7 +41,7 @@ def test_the_diagnosis_sees_gaps_and_needs_no_labels():
     source = d.source.assign(x5=d.source["x5"].mask(d.source.index < 200))
     unlabelled = Domains(source, d.target.drop(columns="y"))
     assert found(unlabelled) == {"gaps": "x5"}
-    assert set(diagnose(unlabelled).table["topic"]) == {"moved", "gaps"}
+    assert set(diagnose(unlabelled).table["topic"]) == {"relevance", "moved", "gaps"}
 
 
 def test_a_stopped_diagnosis_skips_the_rows_and_says_that_it_is_unfinished():

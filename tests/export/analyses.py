@@ -59,7 +59,7 @@ def analyse(d):
         "projection": project(d),
         "shift": tfs.feature_shift(d),
         "pass": tfs.select_source(d, seed=1, threshold=0.55),
-        "wrapper": tfs.run_wrapper(d, max_evaluations=7, seed=2, direction="forward", keep=first),
+        "wrapper": tfs.run_wrapper(d, max_evaluations=6, seed=2, direction="forward", keep=first),
         "swarm": tfs.run_swarm(d, "f1", seed=3, keep=first, **brief),
         "held out": tfs.evaluate_swarm(d, "f1", **brief),
         "survey": survey_swarms(d, ["f1"], runs=2, **brief),
