@@ -66,6 +66,16 @@ def test_copies_are_found_in_single_precision_and_in_a_source_that_lacks_a_colum
         assert twins_left_in_training(d, range(20)) == set(range(10, 20))
 
 
+@pytest.mark.parametrize("column", ["q0", "q3"])
+@pytest.mark.parametrize("alter", [lambda x: x + 0.5, lambda x: 2.2 * x, lambda x: x.values[::-1]])
+def test_copies_are_found_though_one_column_was_altered(column, alter):
+    rows = pd.DataFrame(np.random.default_rng(0).normal(size=(300, 4)).round(2)).add_prefix("q")
+    rows["y"] = np.arange(300) % 2
+    source = rows[:200].assign(**{column: alter(rows[column][:200])})
+    assert said(Domains(source, rows[:60]), "60 target rows also in the source")
+    assert not said(Domains(source, rows[200:]), "also in the source")
+
+
 def test_a_column_that_a_source_lacks_still_tells_target_rows_apart():
     target = pd.concat([TARGET, TARGET[:1].assign(b=9.5)], ignore_index=True)
     d = Domains({"A": SOURCE[:100].drop(columns="b"), "B": SOURCE[100:]}, target)

@@ -9,7 +9,7 @@ from scipy.special import bdtrc, betaincinv
 
 from tfs_core.arrays import Bools, Floats, Ints
 from tfs_core.problem.grouping import Hashes, hash_rows, link_rows
-from tfs_core.problem.near_copies import near_copies
+from tfs_core.problem.near_copies import altered_column, near_copies
 from tfs_core.randomness import stream
 
 # Below this chance that a row has an equal by coincidence, all equal rows are copies.
@@ -91,8 +91,14 @@ def _views(X: Floats, n_target: int, origin: Ints) -> Iterator[tuple[Ints, Float
             continue
         if not columns.all():
             target, rows = target[:, columns], rows[:, columns]
+        if (altered := altered_column(target, rows)) is not None:
+            both = np.delete(np.vstack([target, rows]), altered, axis=1)
+            kinds = _kinds(both)
+            twinned = int(np.isin(kinds[:n_target], kinds[n_target:]).sum())
+            if _chance_twins_are_rare(both) and _has_excess_twins(twinned, kinds, n_target):
+                target, rows = both[:n_target], both[n_target:]
         ours, theirs = near_copies(target, rows)
-        if len(ours) or not columns.all():
+        if len(ours) or target.shape[1] < X.shape[1]:
             shared = np.vstack([target, rows])
             shared[ours] = rows[theirs]
             yield np.concatenate([np.arange(n_target), own]), shared

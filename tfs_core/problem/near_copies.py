@@ -15,6 +15,9 @@ _UNLIKELY = 0.001
 # A random projection keeps near rows near, and a tree over so few dimensions stays quick.
 _DIMENSIONS = 8
 _MOST_PROBES = 1000
+_FEWEST_ALTERED, _KEY_COLUMNS = 5, 24
+# Rows without a column of so many values may honestly differ in a single answer.
+_MANY_VALUES = 50
 
 
 def near_copies(target: Floats, source: Floats) -> tuple[Ints, Ints]:
@@ -40,6 +43,28 @@ def near_copies(target: Floats, source: Floats) -> tuple[Ints, Ints]:
     distances, nearest = tree.query(ours, k=2)
     close = np.flatnonzero(_is_close(distances))
     return close, distinct[nearest[close, 0]]
+
+
+def altered_column(target: Floats, source: Floats) -> int | None:
+    """The column in which alone most target rows differ from a source row, as an age a year on.
+
+    Such a pair agrees in the first odd columns or in the first even ones, so two look-ups find it.
+    """
+    if target.shape[1] < 3:
+        return None
+    counts = np.zeros(target.shape[1], dtype=np.int64)
+    for half in (np.s_[:, :_KEY_COLUMNS:2], np.s_[:, 1:_KEY_COLUMNS:2]):
+        ours, theirs = (hash_rows(X[half], (None,) * X[half].shape[1]) for X in (target, source))
+        first = np.flatnonzero(~pd.Index(theirs).duplicated())
+        found = pd.Index(theirs[first]).get_indexer(pd.Index(ours))
+        a, b = target[found >= 0], source[first[found[found >= 0]]]
+        differs = (a != b) & ~(np.isnan(a) & np.isnan(b))
+        counts += differs[differs.sum(axis=1) == 1].sum(axis=0)
+    column = int(counts.argmax())
+    if counts[column] < _FEWEST_ALTERED:
+        return None
+    others = np.delete(_probes(source), column, axis=1)
+    return column if any(len(np.unique(x)) >= _MANY_VALUES for x in others.T) else None
 
 
 def _is_close(distances: Floats) -> Bools:
