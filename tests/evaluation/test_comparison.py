@@ -95,6 +95,22 @@ def test_a_placebo_shuffles_within_each_source():
     assert (y != problem.source.y).any()
 
 
+def test_a_placebo_mixes_sources_of_one_class_each():
+    d = make_planted(100)[0]
+    files = {f"class {label}": rows for label, rows in d.source.groupby("y")}
+    problem = Domains(files, d.target).problem
+    y = problem.with_placebo(np.random.default_rng(0)).source.y
+    assert np.mean(y == problem.source.y) == pytest.approx(0.5, abs=0.15)
+
+
+def test_a_result_saved_before_placebos_says_so_where_it_helps():
+    result = compare(make_planted(100, 40)[0], "pooled", **QUICK)
+    table = result.table.assign(verdict="helps")
+    older = replace(result, table=table.drop(columns=["placebo_gain", "source_gain"]))
+    assert "not tried on a placebo" in older.summary
+    assert "not tried on a placebo" not in replace(result, table=table).summary
+
+
 def test_a_number_gets_r2_and_rmse_as_scikit_learn_gives_them():
     rng = np.random.default_rng(0)
     rows = pd.DataFrame(rng.normal(size=(340, 12))).add_prefix("x")

@@ -5,6 +5,8 @@ import pandas as pd
 
 from tfs_core.evaluation.verdicts import NEGLIGIBLE_GAIN
 
+BEFORE_PLACEBOS = "This saved result was not tried on a placebo: run it again to be sure."
+
 
 def score_of(table: pd.DataFrame | pd.Series) -> tuple[str, str]:
     """The name of its score's column, and the score's name in a sentence."""
@@ -30,6 +32,8 @@ def in_words(name: str, row: pd.Series, labels: int, doubt: str = "", cause: str
         return f"No test of transfer: {name} takes {change} {interval}. {doubt}"
     if row["verdict"] == "hurts":
         return f"Transfer hurts: {name} lowers {change} {interval}."
+    if row["verdict"] == "helps" and "placebo_gain" not in row:
+        return f"Transfer helps: {name} raises {change} {interval}. {BEFORE_PLACEBOS}"
     if row["verdict"] == "helps":
         return f"Transfer helps: {name} raises {change} {interval}.{_parts(row)}"
     if row["low"] > 0:

@@ -12,7 +12,7 @@ from tfs_core.conformal.selection import select_rows
 from tfs_core.domains.domains import Domains, check_domains
 from tfs_core.errors import check_choice
 from tfs_core.evaluation.candidates import BASELINE, make_candidate
-from tfs_core.evaluation.sentences import score_of
+from tfs_core.evaluation.sentences import BEFORE_PLACEBOS, score_of
 from tfs_core.evaluation.splits import plan_splits
 from tfs_core.evaluation.tables import PLACEBO_COLUMNS, verdict_table, would_help
 from tfs_core.evaluation.trials import Entrant, Material, Trials, collect_trials, run_trials
@@ -53,9 +53,10 @@ class Ranking(Result):
         gain += f"{best['high']:+.3f}"
         if best.get("placebo_gain", 0) > 0:
             gain += f", of which a placebo also gives {best['placebo_gain']:+.3f}"
+        caveat = f" {BEFORE_PLACEBOS}" * (bool(self.helpful) and "placebo_gain" not in best)
         if len(self.table) == 1:
             says = "is not shown to help" if best["verdict"] == "unclear" else best["verdict"]
-            return f"The one source, {best['source']}, {says} ({gain})."
+            return f"The one source, {best['source']}, {says} ({gain}).{caveat}"
         helps, hurts = (
             f"{count or 'none'} clearly {verb if count <= 1 else verb[:-1]}"
             for verb in ("helps", "hurts")
@@ -63,7 +64,7 @@ class Ranking(Result):
         )
         return (
             f"{best['source']} comes first ({gain}). Allowing for all {len(self.table)} sources, "
-            f"{helps} and {hurts}."
+            f"{helps} and {hurts}.{caveat}"
         )
 
 

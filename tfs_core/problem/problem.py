@@ -164,8 +164,13 @@ class BothDomains:
         return replace(self, target=target, source=some(self.source, n_source, "source sample"))
 
     def with_placebo(self, rng: np.random.Generator) -> Self:
-        """Each source's labels shuffled: it keeps its rows and balance, and teaches nothing."""
+        """Each source's labels shuffled: it keeps its rows and balance, and teaches nothing.
+
+        Sources of one label each, such as a file of cases and one of controls, are shuffled as one.
+        """
         numbers, y = self.source_numbers, self.source.y.copy()
+        uniform = [n for n in np.unique(numbers) if not np.ptp(y[numbers == n])]
+        numbers = np.where(np.isin(numbers, uniform), -1, numbers)
         y[np.argsort(numbers, kind="stable")] = y[np.lexsort([rng.random(len(y)), numbers])]
         return replace(self, source=replace(self.source, y=y))
 
