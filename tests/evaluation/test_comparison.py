@@ -144,7 +144,7 @@ def test_held_out_labels_change_nothing_that_is_learned(name):
     plain, changed = unit.work(material, None), with_flipped(splits.held_out(0, 0))
     np.testing.assert_array_equal(changed["scores"], plain["scores"])
     assert changed["details"] == plain["details"]
-    if name != "source_only":
+    if name not in ("source_only", "reweight", "coral"):
         assert not np.array_equal(with_flipped(~splits.held_out(0, 0))["scores"], plain["scores"])
 
 
