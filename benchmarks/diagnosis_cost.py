@@ -1,5 +1,6 @@
 """What sizes, overlap, reasons and resampling add to the shift and the cut, and how they grow."""
 
+from collections.abc import Callable
 from functools import partial
 
 import pandas as pd
@@ -9,7 +10,7 @@ from tfs_core import Domains, feature_shift, make_planted, select_source
 from tfs_core.conformal.selection import cut_source
 from tfs_core.shift.features import measure_features
 
-STEPS = {
+STEPS: dict[str, Callable[[Domains], object]] = {
     "shift, without overlap": measure_features,
     "shift": feature_shift,
     "cut, without rule or resamples": cut_source,

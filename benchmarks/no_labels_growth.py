@@ -1,5 +1,6 @@
 """How the work on a target without labels grows at ten times the rows of both domains."""
 
+from collections.abc import Callable
 from functools import partial
 
 import pandas as pd
@@ -12,7 +13,7 @@ def _seconds(rows: int, outcome: str) -> dict[str, float]:
     whole = tfs.make_planted(rows, rows, n_features=10, shifted_features=3).domains
     source = whole.source.assign(y=whole.source.eval("x1 + x2")) if outcome == "number" else None
     d = tfs.Domains(whole.source if source is None else source, whole.target[whole.features])
-    works: dict[str, partial[object]]
+    works: dict[str, Callable[[], object]]
     works = {"relevance": partial(tfs.relevance, d), "next_labels": partial(tfs.next_labels, d)}
     methods = {m: tfs.make_method(m, "logistic", outcome=outcome) for m in ("reweight", "coral")}
     works |= {name: partial(model.fit_problem, d.problem) for name, model in methods.items()}

@@ -55,7 +55,7 @@ def _recipe(learner: Any, use: str, problem: Problem, X: Floats, seed: int) -> F
     source, target, X = as_numbers(problem, X)
     rows = np.vstack([source, target, X])
     is_target = (np.arange(len(rows)) >= len(source))[:, None]
-    added = {"flag": [is_target], "copies": [is_target, rows * is_target]}.get(use, [])
+    added = [is_target] * (use in ("flag", "copies")) + [rows * is_target] * (use == "copies")
     rows, y = np.hstack([rows, *added]), np.concatenate([problem.source.y, problem.target.y])
     start, end = len(source) * (use == "target"), len(source) if use == "source" else len(y)
     model = learner(problem, seed).fit(rows[start:end], y[start:end])

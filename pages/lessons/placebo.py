@@ -28,9 +28,14 @@ ARMS = {
 
 
 def _domains(shuffled: int, seed: int) -> Domains:
-    sizes = {"n_features": N_FEATURES, "n_informative": N_INFORMATIVE}
     planted = make_planted(
-        200, 50, **sizes, separation=SEPARATION, shuffled_labels=shuffled / 100, seed=seed
+        200,
+        50,
+        n_features=N_FEATURES,
+        n_informative=N_INFORMATIVE,
+        separation=SEPARATION,
+        shuffled_labels=shuffled / 100,
+        seed=seed,
     )
     return planted.domains
 

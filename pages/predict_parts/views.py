@@ -1,6 +1,6 @@
 """The predictions, and how far they can be trusted."""
 
-from typing import Any
+from typing import Any, Literal
 
 import pandas as pd
 import streamlit as st
@@ -112,7 +112,7 @@ def predictions(domains: Domains, result: Predicted) -> None:
         shown = shown.drop(columns=["unfamiliar_column", "unfamiliar_why"])
     if "set" in shown:
         shown["set"] = [list(map(category_name, names)) for names in shown["set"]]
-    height = "auto" if len(shown) < 8 else 280
+    height: int | Literal["auto"] = "auto" if len(shown) < 8 else 280
     st.dataframe(shown, hide_index=True, column_config=_columns(result, shown), height=height)
     if len(table) > _SHOWN_ROWS:
         st.caption(f"Showing the first {_SHOWN_ROWS:,} of {len(table):,} rows.")

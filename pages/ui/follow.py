@@ -45,7 +45,7 @@ def slider(
         return st.session_state.get(f"follow_{key}", {}).get("moved") or {}
 
     value = address.setting(key, default, parse, controls.figure)
-    offered = list(stops) if value in stops else sorted([*stops, value])
+    offered = sorted({value}.union(stops))
     with st.container(key=key):
         _mount(
             key=f"follow_{key}",

@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -212,3 +213,9 @@ def test_it_leads_the_diagnosis_and_the_command_gives_the_same(tmp_path, capsys)
     assert found["table"][0]["gain"] == pytest.approx(relevance(d).gain)
     main(arguments)
     assert "carries over" in capsys.readouterr().out
+
+
+def test_where_borrowing_hurts_the_advice_is_not_to(several):
+    result = replace(relevance(several.with_sources(["north"])), verdict="hurts")
+    assert "Borrowing hurts" in result.finding
+    assert result.advice.startswith("Do not borrow")

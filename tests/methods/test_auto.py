@@ -6,6 +6,7 @@ from numpy.testing import assert_allclose
 from sklearn.metrics import roc_auc_score
 
 from tfs_core import Domains, InputError, make_method, make_planted, predict
+from tfs_core.borrowing.source_models import fit_sources
 
 
 def pair(rows, seed, **dials):
@@ -72,3 +73,11 @@ def test_large_tables_are_sampled_with_a_note_and_keep_a_small_source_whole(monk
         (False, True),
     ]
     assert roc_auc_score(FRESH[1], model.predict_proba(FRESH[0])[:, 1]) > 0.86
+
+
+def test_a_shuffled_source_with_a_hint_of_signal_by_chance_changes_nothing():
+    problem = make_planted(400, 30)[0].problem
+    placebos = (problem.with_placebo(np.random.default_rng(seed)) for seed in range(60))
+    lucky = next(p for p in placebos if 0.5 < fit_sources(p, 0).together.ridge.evidence < 3)
+    found = [make_method("auto").fit_problem(p) for p in (lucky, problem.without_source())]
+    assert_allclose(*(model.predict_encoded(problem.target.X) for model in found))

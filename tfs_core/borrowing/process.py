@@ -71,8 +71,8 @@ def leave_out(posterior: Posterior, groups: Ints) -> LeftOut:
         factor, surprise[rows], _ = dposv(precision[np.ix_(rows, rows)], posterior.dual[rows])
         log_det[rows] = 2 * np.log(factor.diagonal())
     density = posterior.misfit + (log_det - posterior.dual * surprise) / 2
-    return LeftOut(
-        posterior.pseudo - surprise,
-        -np.bincount(groups, precision.sum(axis=0) * surprise)[groups],
-        -np.bincount(groups, density)[groups],
+    dual_sum, evidence = (
+        -np.bincount(groups, each).astype(np.float64)[groups]
+        for each in (precision.sum(axis=0) * surprise, density)
     )
+    return LeftOut(posterior.pseudo - surprise, dual_sum, evidence)

@@ -32,6 +32,8 @@ _REJECTED = 1.35
 _MODEST_RATIO = 0.1
 # Shuffled labels show more evidence of a signal than this about one time in eight.
 _HINT = 0.5
+# A log Bayes factor that shuffled labels hardly ever reach.
+_CLEAR = 3.0
 # A label is wild if it lies this many times the range of the usual ones beyond that range.
 _WILD, _UNUSUAL_SHARE, _FEWEST_TO_TELL = 3.0, 0.02, 20
 
@@ -48,8 +50,18 @@ class Ridge:
     """The standard deviation of each label column."""
     unexplained: Floats
     """The share of each column's variance that it misses, by generalised cross-validation."""
-    is_empty: bool
-    """Whether the rows show no signal, and are enough to rule out even a modest one."""
+    evidence: float
+    """The log Bayes factor for a signal; infinite if the rows cannot rule out a modest one."""
+
+    @property
+    def is_empty(self) -> bool:
+        """Shown to teach nothing."""
+        return self.evidence < _HINT
+
+    @property
+    def is_faint(self) -> bool:
+        """What it teaches is slight at best, and may well be chance."""
+        return self.evidence < _CLEAR
 
 
 @dataclass(frozen=True, eq=False)
@@ -145,7 +157,7 @@ class _Solution(NamedTuple):
     directions: Floats
     gains: Floats
     unexplained: Floats
-    is_empty: bool
+    evidence: float
 
 
 def _fit(lines: int, design: Floats, labels: Floats, groups: Ints) -> SourceFit:
@@ -157,7 +169,7 @@ def _fit(lines: int, design: Floats, labels: Floats, groups: Ints) -> SourceFit:
     trend = np.pad(straight.weights, no_bends)
     unexplained = (bent.unexplained + straight.unexplained) / 2
     ridge = Ridge(
-        (bent.weights + trend) / 2, bent.weights - trend, spread, unexplained, bent.is_empty
+        (bent.weights + trend) / 2, bent.weights - trend, spread, unexplained, bent.evidence
     )
     directions = np.hstack([bent.directions, np.pad(straight.directions, no_bends)])
     return SourceFit(
@@ -175,13 +187,13 @@ def _ridge(design: Floats, labels: Floats) -> _Solution:
     evidence = -freedom * np.log(left[:, varies] / len(labels)).sum(axis=1) / 2
     evidence -= varies.sum() * np.log1p(_RATIOS[:, None] * sizes).sum(axis=1) / 2
     allowed = _RATIOS[evidence > evidence.max() - _REJECTED]
-    is_empty = evidence.max() < _HINT and (allowed[-1] < _MODEST_RATIO or not varies.any())
+    found = evidence.max() if allowed[-1] < _MODEST_RATIO or not varies.any() else np.inf
 
     gains = 1 / (sizes + 1 / _RATIOS[evidence.argmax()])
     weights = directions @ (gains[:, None] * along)
     missed = np.mean((labels - design @ weights) ** 2, axis=0)
     unexplained = np.minimum(missed / max(1 - sizes @ gains / freedom, 1e-6) ** 2, 1)
-    return _Solution(weights, directions, gains, np.where(varies, unexplained, 1.0), bool(is_empty))
+    return _Solution(weights, directions, gains, np.where(varies, unexplained, 1.0), float(found))
 
 
 def _spectrum(design: Floats) -> tuple[Floats, Floats]:

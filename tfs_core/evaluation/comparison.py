@@ -205,8 +205,7 @@ def compare(
         )
 
     if picks is not None and len(picks) < len(splits.places):  # Stopped while picking.
-        nothing = [None] * (len(entrants) * len(splits.places))
-        return result(collect_trials(list(entrants), splits, problem.outcome.width, nothing))
+        return result(collect_trials(list(entrants), splits, problem.outcome.width, []))
     return run_trials(
         runner, material, entrants, splits, seed, "Comparing", progress, suspects, result
     )

@@ -7,6 +7,8 @@ from tfs_core.evaluation.verdicts import NEGLIGIBLE_GAIN
 
 BEFORE_PLACEBOS = "This saved result was not tried on a placebo: run it again to be sure."
 
+_LEAST_SHOWN = 0.0005
+
 
 def score_of(table: pd.DataFrame | pd.Series) -> tuple[str, str]:
     """The name of its score's column, and the score's name in a sentence."""
@@ -37,7 +39,7 @@ def in_words(name: str, row: pd.Series, labels: int, doubt: str = "", cause: str
     if row["verdict"] == "helps":
         return f"Transfer helps: {name} raises {change} {interval}.{_parts(row)}"
     if row["low"] > 0:
-        luck = " That part could be luck." * bool(row.get("source_gain", 0) > 0)
+        luck = " That part could be luck." * bool(row.get("source_gain", 0) >= _LEAST_SHOWN)
         why = _parts(row) + luck if _parts(row) else f" {row['note']}"
         return f"Not shown to be the source's doing: {name} raises {change} {interval}.{why}"
     if max(-row["low"], row["high"]) <= 2 * NEGLIGIBLE_GAIN:
@@ -56,7 +58,7 @@ def _parts(row: pd.Series) -> str:
         return ""
     if own <= 0:
         return " With the source's labels shuffled it gains nothing, so all that is the source's."
-    left = f"{row['source_gain']:+.3f}" if row["source_gain"] > 0 else "nothing"
+    left = f"{row['source_gain']:+.3f}" if row["source_gain"] >= _LEAST_SHOWN else "nothing"
     return (
         f" With the source's labels shuffled it still gains {own:+.3f}, which leaves {left} for "
         "the source."

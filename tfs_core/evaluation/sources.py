@@ -138,8 +138,7 @@ def rank_sources(
         )
 
     if not all(described):
-        nothing = [None] * (len(entrants) * len(splits.places))
-        return result(collect_trials(list(entrants), splits, outcome.width, nothing))
+        return result(collect_trials(list(entrants), splits, outcome.width, []))
     return run_trials(
         runner, material, entrants, splits, seed, "Ranking sources", progress, suspects, result
     )

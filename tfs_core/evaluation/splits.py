@@ -55,10 +55,10 @@ def plan_splits(problem: Problem, folds: int, repeats: int, seed: int) -> Splits
 
 def rare_class(problem: Problem) -> str:
     """A sentence, if one class has so few rows that they, not the labels in all, limit a test."""
+    if not problem.classes:
+        return ""
     target = problem.target
-    sizes = (
-        groups_per_class(target.y, target.groups, len(problem.classes)) if problem.classes else []
-    )
+    sizes = groups_per_class(target.y, target.groups, len(problem.classes))
     counted = [(int(size), label) for label, size in enumerate(sizes) if size >= 2]
     if not counted or min(counted)[0] >= min(_RARE, len(target) / len(counted) / 2):
         return ""

@@ -96,11 +96,10 @@ def trial_units(digest: str, entrants: Mapping[str, Entrant], splits: Splits) ->
             )
             key = ["fold", digest, entrant.candidate.identity, entrant.features, sources, rows]
             shuffle = None if entrant.placebo_seed is None else (entrant.placebo_seed, place[0])
-            key += [] if shuffle is None else ["placebo", *shuffle]
             work = partial(
                 _try_fold, entrant.candidate, entrant.features, sources, shuffle, held_out
             )
-            units.append(Unit(key, work))
+            units.append(Unit([*key, shuffle], work))
     return units
 
 
@@ -145,8 +144,9 @@ def rows_digest(rows: Bools) -> str:
 
 
 def collect_trials(labels: list[str], splits: Splits, width: int, attempts: Attempts) -> Trials:
-    """`attempts` are those of `trial_units`."""
+    """`attempts` are those of `trial_units`, or empty if none was begun."""
     places = splits.places
+    attempts = attempts or [None] * (len(labels) * len(places))
     done = {
         label: {p: o for p, o in zip(places, attempts[start :: len(labels)], strict=True) if o}
         for start, label in enumerate(labels)

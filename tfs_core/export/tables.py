@@ -160,7 +160,7 @@ def training_table(
     source = d.source.reindex(columns=columns).iloc[kept]
     if offsets:
         moved = d.outcome.encode(source[d.label]) - [offsets[name] for name in d.origin[kept]]
-        source = source.assign(**{d.label: d.outcome.decode(moved)})
+        source = source.assign(**{str(d.label): d.outcome.decode(moved)})
     rows = pd.concat([target, source], ignore_index=True)
     domain = np.repeat(["target", "source"], [len(target), len(source)])
     return _beside(rows, pd.DataFrame({"domain": domain}))

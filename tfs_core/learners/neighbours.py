@@ -60,7 +60,7 @@ class NeighbourModel:
         scores = np.zeros((len(folds), len(queries), self.schema.width))
         table = self.X, self.schema.levels, *as_votes(self.y, self.schema), self.weights, folds
         for block in shortlists(queries, self.X, self.schema.levels, wanted):
-            vote(*block, queries, query_folds, *table, self.k, wanted, scores)
+            vote(*(*block, queries, query_folds, *table), self.k, wanted, scores)
         return scores
 
 

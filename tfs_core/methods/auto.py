@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Self
 
 from tfs_core.arrays import Floats
-from tfs_core.borrowing.model import borrow, label_notes
+from tfs_core.borrowing.model import BorrowingModel, borrow, label_notes
 from tfs_core.borrowing.source_models import fit_sources
 from tfs_core.methods.base import TransferMethod
 from tfs_core.problem.problem import Problem
@@ -19,6 +19,8 @@ class Auto(TransferMethod):
     It is its own learner, so `classifier` has no effect, and its probabilities need no calibration.
     `details_["stances"]` holds the probability of each view of the source.
     """
+
+    model_: BorrowingModel
 
     is_calibrated = True
     needs_target_labels = False

@@ -48,7 +48,7 @@ class Ranks:
     def label_p_values(self, by_fold: Floats, y: Floats | Ints, outcome: Outcome) -> Floats:
         """A row's set or interval holds its label `y` wherever this p `is_plausible`."""
         if outcome.classes:
-            return self.class_p_values(by_fold)[np.arange(len(y)), y]
+            return self.class_p_values(by_fold)[np.arange(len(y)), y.astype(np.int64)]
         above = y[:, None] - by_fold[:, :, 0]
         return np.minimum(self._p(above), self._p(-above))
 
