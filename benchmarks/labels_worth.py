@@ -10,6 +10,7 @@ from tfs_core.problem.problem import Problem, Rows
 
 SIZES = (LABELS, 120, 240, 480)
 LEAST_TEST_ROWS = 150
+FIRST_SEED = 100
 
 
 def _score(problem: Problem, test: Rows) -> float:
@@ -31,7 +32,7 @@ def run(quick: bool) -> pd.DataFrame:
     for name in natural_tasks.names("class") + natural_tasks.names("number"):
         rows = len(natural_tasks.natural(name).target)
         sizes = [size for size in SIZES if size + LEAST_TEST_ROWS <= rows]
-        for seed in range(1 if quick else 4) if len(sizes) > 2 else ():
+        for seed in range(FIRST_SEED, FIRST_SEED + (1 if quick else 4)) if len(sizes) > 2 else ():
             d = natural_tasks.with_few_labels(name, seed)
             said = relevance(d.replace(source=pd.concat(d.given_sources.values())), seed).together
             truth, most = true_worth(name, seed, sizes), sizes[-1] - LABELS

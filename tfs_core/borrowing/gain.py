@@ -13,8 +13,9 @@ from tfs_core.problem.outcome import Outcome
 
 # A model's loss over the best possible one falls as its labels to this power.
 _LEARNING_RATE = 0.6
-# `benchmarks/labels_worth.py` checks how often the truth lies within this factor.
-_WORTH_FACTOR = 4.0
+# The range, as factors on the estimate. Scores level off sooner than losses, so it errs low.
+# `benchmarks/labels_worth.py` checks it on other seeds than those that set it.
+_WORTH_RANGE = (1 / 4, 8.0)
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,8 +74,5 @@ def labels_worth(helped: HeldOut, alone: HeldOut, source_rows: int) -> tuple[flo
     owed = (helped.losses.mean() - likelihood.loss(fitted.in_sample, y).mean()) / 2
     worth = len(y) * ((1 + expected / max(owed, 1e-9)) ** (1 / _LEARNING_RATE) - 1)
     worth = min(float(worth), source_rows)
-    return (
-        round(worth),
-        round(worth / _WORTH_FACTOR),
-        round(min(worth * _WORTH_FACTOR, source_rows)),
-    )
+    low, high = (round(min(worth * factor, source_rows)) for factor in _WORTH_RANGE)
+    return round(worth), low, high
