@@ -10,11 +10,9 @@ from pages.ui import controls, navigation, widgets
 from pages.ui.analysis import analysis, request, revise
 from pages.ui.data import current
 from pages.ui.text import plain
-from tfs_core.domains.domains import Domains, check_domains
+from tfs_core.domains import Domains, check_domains
 from tfs_core.evaluation import estimate_seconds, method_title
-from tfs_core.methods import Prediction, predict
-from tfs_core.methods.predicting.result import Predicted
-from tfs_core.methods.prediction import PAGE_COVERAGE, PAGE_METHOD, methods_for
+from tfs_core.methods import PAGE_COVERAGE, PAGE_METHOD, Predicted, Prediction, methods_for, predict
 
 
 def ask_coverage(result: Predicted, name: str) -> Predicted:

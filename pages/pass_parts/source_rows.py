@@ -11,8 +11,8 @@ from tfs_core.arrays import Ints
 from tfs_core.conformal import SET_ASIDE, Selection, nearest_target_rows
 from tfs_core.domains import Domains
 from tfs_core.export import csv_bytes, result_tables
-from tfs_core.plots.conformal import as_cut
-from tfs_core.problem.outcome import rounded
+from tfs_core.plots import conformal as conformal_plots
+from tfs_core.problem import rounded
 from tfs_core.wording import counted
 
 _MOST_ROWS = 2000
@@ -80,7 +80,8 @@ def _against_the_model(selection: Selection, position: int) -> str:
     if not selection.outcome.classes:
         actual, predicted = rounded(row["actual"]), rounded(row["predicted"])
         if selection.settings["remove_offset"]:
-            actual += f", or {rounded(as_cut(selection)['actual'][position])} without the offset"
+            moved = conformal_plots.as_cut(selection)["actual"][position]
+            actual += f", or {rounded(moved)} without the offset"
         return f"Its label is {actual}. The target's model predicts {predicted}."
     classes, beliefs = selection.by_class["label"], selection.beliefs[position]
     likeliest = np.argsort(-beliefs, kind="stable")[:3]

@@ -10,8 +10,14 @@ from pages.ui.text import duration
 from tfs_core.domains import Domains
 from tfs_core.evaluation import estimate_seconds, swarm_start
 from tfs_core.problem import Problem
-from tfs_core.swarm import FITNESSES, SwarmOptions, run_swarm
-from tfs_core.swarm.registry import NUMBER_FITNESSES, fitnesses_for, suited_fitness
+from tfs_core.swarm import (
+    FITNESSES,
+    NUMBER_FITNESSES,
+    SwarmOptions,
+    fitnesses_for,
+    run_swarm,
+    suited_fitness,
+)
 
 _OWN = "own"
 _PRESETS = {

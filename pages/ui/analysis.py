@@ -18,9 +18,9 @@ from pages.ui.text import duration, plain
 from tfs_core.domains import Domains
 from tfs_core.errors import InputError
 from tfs_core.evaluation import estimate_seconds
-from tfs_core.learners.registry import is_named, suited
+from tfs_core.learners import is_named, suited
 from tfs_core.result import Result
-from tfs_core.swarm.registry import suited_fitness
+from tfs_core.swarm import suited_fitness
 
 R = TypeVar("R", bound=Result)
 Ways = Mapping[str, Mapping[str, object]]

@@ -9,7 +9,7 @@ from pages.server.visitor import workspace
 from pages.ui import address
 from tfs_core.catalogue import Truth, load_task, planted_truth
 from tfs_core.domains import Domains
-from tfs_core.learners.registry import QUICKEST, suited
+from tfs_core.learners import QUICKEST, suited
 
 OWN = "own"
 """The `task` that stands for the visitor's own data."""

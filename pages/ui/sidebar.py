@@ -12,8 +12,8 @@ from pages.ui.text import duration, plain
 from tfs_core.catalogue import DEFAULT_SAMPLE, TASKS
 from tfs_core.domains import Domains
 from tfs_core.errors import InputError
-from tfs_core.learners.registry import LEARNERS, REGRESSORS, learner_titles, learners_for, suited
-from tfs_core.problem.outcome import Outcome
+from tfs_core.learners import LEARNERS, REGRESSORS, learner_titles, learners_for, suited
+from tfs_core.problem import Outcome
 
 MAX_SEED = 999_999
 

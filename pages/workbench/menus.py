@@ -7,7 +7,8 @@ from typing import Any
 
 import pandas as pd
 
-from tfs_core.domains import Sides, guess_label, is_readable, natural_order, read_numbers, unify
+from tfs_core.domains import Sides, guess_label, natural_order, unify
+from tfs_core.files import is_readable, read_numbers
 
 _MOST_CLASSES = 200
 

@@ -7,7 +7,6 @@ from sklearn.linear_model import LinearRegression
 from sklearn.model_selection import LeaveOneOut, cross_val_predict
 
 import tfs_core as tfs
-from tfs_core.conformal.explanation import describe_dropped
 from tfs_core.conformal.selection import recut
 from tfs_core.export.tables import result_tables
 from tfs_core.plots import conformal as plots
@@ -47,7 +46,7 @@ def test_wrong_labels_are_dropped_and_described():
     assert kept[wrong].mean() < 0.3 < 0.9 < kept[~wrong].mean()
     assert selection.shuffled_share < selection.share / 2
     assert not selection.is_offset
-    assert "above their prediction with noise above" in describe_dropped(d, selection).sentence
+    assert "above their prediction with noise above" in selection.dropped_rule
     assert "linear" in selection.notes[0]
     marks = plots.predicted_against_actual(selection).data[0]
     assert list(marks.customdata) == selection.kept.tolist()

@@ -165,7 +165,7 @@ def test_a_group_is_never_on_both_sides_and_outsiders_get_the_rows_as_given():
     Spy.calls.clear()
     domains = Domains(visits(np.arange(10, 30)), visits(np.arange(20)), "y", group="person")
     compare(domains, {"spy": Spy()}, **QUICK)
-    assert len(Spy.calls) == 10
+    assert len(Spy.calls) == 20, "ten folds, and the same with a placebo"
     for X, y, (X_source, y_source), X_test in Spy.calls:
         tested = set(X_test["id"].astype(int))
         assert set(X["id"].astype(int)) == set(range(20)) - tested

@@ -35,7 +35,8 @@ class TestCarryingForward:
         assert estimate_seconds(tfs.run_wrapper, d, max_rows=2000, **settings) == 1
 
     def test_a_comparison_fits_each_method_and_the_baseline_in_every_fold(self):
-        assert estimate_seconds(tfs.compare, planted(60, 30, 3), folds=5, repeats=3) == 3 * 15
+        seconds = estimate_seconds(tfs.compare, planted(60, 30, 3), folds=5, repeats=3)
+        assert seconds == 3 * 15 * 1.5, "half as much again, for placebos"
 
     def test_past_an_hour_a_command_names_a_quicker_choice(self, tmp_path, capsys, monkeypatch):
         d = planted(6000, 100, 20)

@@ -23,7 +23,7 @@ def test_draws_are_nested_stratified_and_keep_groups_whole():
     target = d.target.sort_values("y", ignore_index=True)
     target = target.assign(x1=np.arange(60.0), pair=np.arange(60) // 2)
     Spy.calls.clear()
-    pairs = Domains(d.source.assign(pair=99), target, "y", group="pair")
+    pairs = Domains(d.source.assign(pair=99), target, "y", group="pair", numeric=["x1"])
     gain_by_labels(pairs, Spy(), sizes=[12, 30], draws=2)
     (few, y_few, _, test), (more, *_) = Spy.calls[:2]
     assert set(few["x1"]) < set(more["x1"])

@@ -61,7 +61,7 @@ def test_the_label_curve_follows_the_headline_method():
     [
         ("pass", "pass", {"threshold": 0.7}),
         ("wrapper", "cfswit", {"max_evaluations": 4}),
-        ("swarm", "swarm", {"max_iterations": 10}),
+        ("swarm", "swarm", {"max_iterations": 10, "preset": "with_mmd"}),
     ],
 )
 def test_does_it_help_sends_settings_and_never_a_selection(page, method, query):

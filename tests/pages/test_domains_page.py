@@ -61,10 +61,10 @@ def test_it_opens_on_a_diagnosis_whose_lines_lead_to_their_evidence():
     assert app.selectbox(key="feature").value == "x1"
 
 
-def test_a_sample_opens_from_the_catalogue_with_its_sources_ranked():
+def test_a_sample_opens_from_the_catalogue_with_its_sources_judged():
     app = settle(open_page("domains", view="samples").button(key="open_penguins").click().run())
     assert "From Adelie + Gentoo (276 rows) to Chinstrap" in words(app)
-    assert "Which source helps?" in words(app)
+    assert "The 2 sources together are related" in words(app)
 
 
 def test_a_task_that_is_not_at_hand_is_downloaded_only_on_request(monkeypatch):

@@ -22,7 +22,7 @@ def test_with_no_result_it_says_so_and_the_script_loads_the_sample():
 
 def test_every_result_of_a_project_has_its_table():
     app = opened(project_bytes(awkward_domains(), every_result()))
-    assert "13 results on this data, with a verdict" in words(app)
+    assert "15 results on this data, with a verdict" in words(app)
     assert "holds all rows of your data" in words(app)
     kept = [f"S-secret-{row}" for row in every_result()["wrapper"].kept]
     assert app.dataframe[0].value["id"].tolist() == kept

@@ -26,7 +26,7 @@ def marks(figure):
     return {
         names[row]: pytest.approx([x, x - below, x + above])
         for trace in figure.data
-        if trace.mode == "markers"
+        if trace.type == "scatter" and trace.mode == "markers"
         for row, x, below, above in zip(
             trace.y, trace.x, trace.error_x.arrayminus, trace.error_x.array, strict=True
         )

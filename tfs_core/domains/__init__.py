@@ -6,7 +6,7 @@ from tfs_core.faces import lazy_face
 
 if TYPE_CHECKING:
     from tfs_core.domains.columns import applicable_options
-    from tfs_core.domains.domains import Domains
+    from tfs_core.domains.domains import Domains, check_domains
     from tfs_core.domains.features import left_out_notes
     from tfs_core.domains.guessing import (
         guess_date_column,
@@ -23,6 +23,5 @@ if TYPE_CHECKING:
     from tfs_core.domains.sheet import add_labels, label_sheet
     from tfs_core.domains.spelling import natural_order, unify, value_key
     from tfs_core.domains.splitting import rows_by_value
-    from tfs_core.files.column_types import is_number_type, is_readable, read_numbers
 else:
     __getattr__ = lazy_face(__name__)

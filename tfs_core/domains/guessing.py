@@ -51,7 +51,7 @@ def guess_label(frames: Sequence[pd.DataFrame]) -> str | None:
     lacking = [name for name in names[-_MOST_LOOKED_AT:] if column_key(name) not in in_target]
     if any(has_few_values(name, 10) for name in lacking) or names[-1:] == lacking[-1:]:
         return next((n for n in lacking[-1:] if n == names[-1] and has_few_values(n, 50)), None)
-    if has_few_values(names[-1], 50 if not is_number_type(frame[names[-1]].dtype) else 10):
+    if has_few_values(names[-1], 50 if not is_number_type(frame[names[-1]].dtype) else 20):
         return names[-1]
     # Some files begin with the label. A count could stand there too, so it must be the only choice.
     few = [name for name in (names[0], *names[1:][-_MOST_LOOKED_AT:]) if has_few_values(name, 10)]

@@ -174,10 +174,10 @@ def _try_fold(
     progress: ProgressCallback | None,
 ) -> Record:
     problem = material.problem
-    if shuffle is not None:
-        problem = problem.with_placebo(stream(shuffle[0], "placebo", shuffle[1]))
     if sources is not None:
         problem = problem.with_sources(sources)
+    if shuffle is not None:
+        problem = problem.with_placebo(stream(shuffle[0], "placebo", shuffle[1]))
     if features is not None:
         problem = problem.with_features(np.array(features))
     training, test = problem.hold_out(held_out)

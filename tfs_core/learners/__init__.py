@@ -7,10 +7,13 @@ from tfs_core.faces import lazy_face
 if TYPE_CHECKING:
     from tfs_core.learners.registry import (
         LEARNERS,
+        QUICKEST,
         REGRESSORS,
         get_learner,
+        is_named,
         learner_kind,
         learner_titles,
+        learners_for,
         suited,
     )
 else:

@@ -7,7 +7,7 @@ from tfs_core.faces import lazy_face
 if TYPE_CHECKING:
     from tfs_core.problem.class_scores import auc
     from tfs_core.problem.encoding import category_name
-    from tfs_core.problem.outcome import rounded
+    from tfs_core.problem.outcome import Outcome, rounded
     from tfs_core.problem.preparation import prepare
     from tfs_core.problem.problem import Problem, Rows
 else:
