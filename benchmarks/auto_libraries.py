@@ -20,7 +20,7 @@ from benchmarks.transfer_tasks import REAL
 from tfs_core.arrays import Floats
 from tfs_core.problem.problem import Problem
 
-DRAWS = 3
+DRAWS = 2
 
 
 def _skada(
@@ -54,7 +54,9 @@ def _rivals() -> dict[str, Recipe]:
     rivals: dict[str, Recipe] = {
         "SKADA CORAL": partial(_skada, skada.CORAL, False),
         "SKADA linear OT": partial(_skada, skada.LinearOTMapping, False),
-        "SKADA subspace alignment": partial(_skada, skada.SubspaceAlignment, False),
+        "SKADA subspace alignment": partial(
+            _skada, partial(skada.SubspaceAlignment, n_components=8), False
+        ),
         "SKADA discriminator weights": partial(_skada, skada.DiscriminatorReweight, True),
     }
     if find_spec("adapt"):

@@ -1,4 +1,4 @@
-"""How often `compare` says "helps", and how often its interval holds the true gain.
+"""How often `compare` finds a gain, and how often its interval holds the true gain.
 
 Each draw is a new planted pair. The true gain is the mean, over the draws, of what the method
 gains on 2,000 fresh target rows after learning from all of a draw's labels; "own gain" is that of
@@ -70,7 +70,9 @@ def simulate(cell: Cell, draws: int) -> dict[str, Any]:
     rows, true_gains = [], []
     for seed in range(FIRST_SEED, FIRST_SEED + draws):
         d = make_planted(**dials, seed=seed)[0]
-        result = compare(d, [cell.method], cell.classifier, cell.folds, cell.repeats, seed)
+        result = compare(
+            d, [cell.method], cell.classifier, cell.folds, cell.repeats, seed, placebo=False
+        )
         rows.append(result.table.loc[cell.method])
         models = (make_method(name, cell.classifier, seed) for name in ("target_only", cell.method))
         alone, helped = (
@@ -88,7 +90,7 @@ def simulate(cell: Cell, draws: int) -> dict[str, Any]:
         "draws": draws,
         "true gain": f"{truth:+.3f}",
         "mean estimate": f"{found['gain'].mean():+.3f}",
-        "helps": f"{(found['verdict'] == 'helps').mean():.1%}",
+        "beats the baseline": f"{(found['low'] > 0).mean():.1%}",
         "hurts": f"{(found['verdict'] == 'hurts').mean():.1%}",
         "covered": covered(truth),
         "own gain covered": covered(np.array(true_gains)),

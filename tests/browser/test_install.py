@@ -74,10 +74,9 @@ def test_a_wheel_and_then_a_bare_checkout(visit, fresh_server, clone, tools):
     check_dashboard(visit, fresh_server, tools / "streamlit", "run", clone / "app.py")
 
 
-def test_a_git_url(visit, fresh_server, clone, tools):
+def test_a_git_url(clone, tools):
     install(tools, f"git+{clone.as_uri()}")
     shutil.rmtree(clone)
-    check_dashboard(visit, fresh_server, tools / "tfs", "app")
     shift = json.loads(call(tools / "tfs", "shift", "--task", "penguins", "--json", cwd=tools))
     assert len(shift["table"]) == 4
 

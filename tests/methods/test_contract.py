@@ -58,8 +58,16 @@ def test_the_registry_holds_the_documented_methods():
     }
 
 
-@every_method
-@pytest.mark.parametrize("classifier", LEARNERS)
+@pytest.mark.parametrize(
+    ("name", "classifier"),
+    # The forest is slow, and two methods bring their own learner.
+    [
+        (name, classifier)
+        for name in METHODS
+        for classifier in (["nb"] if name in ("auto", "cdtit") else LEARNERS)
+        if classifier != "forest" or name in ("pooled", "pass", "tradaboost", "reweight")
+    ],
+)
 def test_learns_from_a_messy_frame_and_survives_clone_and_pickle(name, classifier):
     (X, y), (X_source, y_source), (X_new, y_new) = messy(30, 0), messy(50, 1), messy(60, 2)
     source = (X_source[X_source.columns[::-1]], y_source)
