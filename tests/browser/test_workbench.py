@@ -23,7 +23,7 @@ def test_one_file_is_split_by_school_cured_and_tested(visit, data_dir):
     assert "G3" not in tab.page.url
     tab.press("evidence_relevance")
     tab.keyed("relevance_placebo").wait_for()
-    tab.idle().goto("Compare")
+    tab.open("compare?task=own&methods=auto,pooled")
     verdict, offer = tab.keyed("compare_gains"), tab.keyed("run_comparison")
     verdict.or_(offer).first.wait_for()
     # The time estimate is measured, so on a busy machine the page asks before it starts.
