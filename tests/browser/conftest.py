@@ -59,16 +59,18 @@ def pytest_collection_modifyitems(items):
             item.add_marker(pytest.mark.browser)
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")
 def browser():
+    """Not for the session: while Playwright runs, its thread can start no other event loop."""
     need(driving and driving.CHROMIUM, "Playwright or Chromium is not installed")
     with driving.chromium() as running:
         yield running
 
 
 @pytest.fixture(scope="session")
-def server(browser):
+def server():
     """One server for all tests. Each visitor has a workspace of their own on it."""
+    need(driving, "Playwright is not installed")
     with driving.serve(TFS_WARM_UP="0") as running:
         yield running
 
