@@ -4,9 +4,9 @@ The names here are the public API. Each loads on first use, so that a command pa
 libraries that it needs.
 """
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
+from tfs_core.faces import lazy_face, offered
 from tfs_core.version import __version__ as __version__
 
 if TYPE_CHECKING:
@@ -40,46 +40,10 @@ if TYPE_CHECKING:
     from tfs_core.swarm.measures import complexity as complexity
     from tfs_core.swarm.search import run_swarm as run_swarm
     from tfs_core.swarm.survey import survey_swarms as survey_swarms
+else:
+    __getattr__ = lazy_face(__name__)
 
-_HOMES = {
-    "relevance": "borrowing.examination",
-    "next_labels": "borrowing.labelling",
-    "add_labels": "domains.sheet",
-    "label_sheet": "domains.sheet",
-    "pass_cut": "conformal.cut",
-    "p_values": "conformal.pvalues",
-    "set_p_value": "conformal.pvalues",
-    "select_source": "conformal.selection",
-    "run_wrapper": "conformal.wrapper",
-    "Domains": "domains.domains",
-    "make_planted": "catalogue.planted",
-    "Table": "files.reading",
-    "read_table": "files.reading",
-    "load_task": "catalogue.tasks",
-    "InputError": "errors",
-    "compare": "evaluation.comparison",
-    "diagnose": "evaluation.diagnosis",
-    "gain_by_labels": "evaluation.label_curve",
-    "rank_sources": "evaluation.sources",
-    "open_project": "export.project",
-    "save_project": "export.project",
-    "predict": "methods.prediction",
-    "make_method": "methods.registry",
-    "Progress": "progress",
-    "feature_shift": "shift.features",
-    "swarm_fitness": "swarm.fitness",
-    "evaluate_swarm": "swarm.holdout",
-    "complexity": "swarm.measures",
-    "run_swarm": "swarm.search",
-    "survey_swarms": "swarm.survey",
-}
-__all__ = sorted(_HOMES)
-
-
-def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+__all__ = sorted(offered(__name__))
 
 
 def __dir__() -> list[str]:

@@ -1,4 +1,4 @@
-"""A folder's face: the names that its `__init__.py` offers to the dashboard."""
+"""A face: the names that an `__init__.py` offers, to users or to the dashboard."""
 
 import ast
 import sys
