@@ -8,10 +8,10 @@ import pandas as pd
 from tfs_core.arrays import Bools, Ints
 from tfs_core.domains.columns import checked_frame, pair_columns
 from tfs_core.domains.domains import Domains, check_domains
-from tfs_core.domains.identifiers import named_like_identifier
+from tfs_core.domains.ids import is_key, key_columns
 from tfs_core.domains.spelling import value_key
 from tfs_core.errors import InputError
-from tfs_core.files.column_types import is_number_type, is_readable, read_numbers
+from tfs_core.files.column_types import is_number_type, read_numbers
 from tfs_core.files.table import Table
 from tfs_core.wording import counted, listing
 
@@ -85,14 +85,7 @@ def picked_labels(d: Domains) -> Bools:
 
 
 def _id_columns(d: Domains) -> list[str]:
-    """Those that are no features or are named like an id, and tell all target rows apart."""
-    names = [n for n in d.given_target if n not in d.features or named_like_identifier(n)]
-    names = [n for n in names if n not in (d.label, ROW, CHOSEN) and _is_key(d.given_target[n])]
-    return sorted(names, key=lambda name: not named_like_identifier(name))
-
-
-def _is_key(column: pd.Series) -> bool:
-    return is_readable(column) and not column.hasnans and column.is_unique
+    return [name for name in key_columns(d) if name not in (ROW, CHOSEN)]
 
 
 def _labels(d: Domains, cells: pd.Series) -> pd.Series:
@@ -126,7 +119,7 @@ def _find_rows(d: Domains, sheet: pd.DataFrame) -> Ints:
     """By the first key that finds every row, with the other cells as the target has them."""
     target = d.given_target.assign(**{ROW: np.arange(len(d.target))})
     keys = [name for name in (*_id_columns(d), ROW) if name in sheet]
-    keys = keys or [n for n in d.features if n in sheet and n in target and _is_key(target[n])]
+    keys = keys or [n for n in d.features if n in sheet and n in target and is_key(target[n])]
     if not keys:
         raise InputError(
             f"The sheet has no column that says which row is which: keep {ROW!r}, or an id column "
