@@ -12,6 +12,9 @@ from tfs_core.progress import Progress
 if TYPE_CHECKING:
     import pandas as pd
 
+ERROR_RATE = 0.05
+"""The level of every test, and what a 95% interval leaves out."""
+
 Analysis = TypeVar("Analysis", bound=Callable[..., "Result"])
 
 

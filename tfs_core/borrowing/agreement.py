@@ -12,8 +12,8 @@ import numpy as np
 
 from tfs_core.arrays import Floats, Ints
 from tfs_core.borrowing.source_models import SourceFit
+from tfs_core.result import ERROR_RATE
 
-ERROR_RATE = 0.05
 # Opposite sources are rare, so they get only this share of the error rate.
 _OPPOSITE_SHARE = 0.2
 _CELLS_AT_ONCE = 2_000_000

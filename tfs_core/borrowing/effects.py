@@ -9,10 +9,10 @@ import pandas as pd
 from scipy.stats import false_discovery_control, norm, t
 
 from tfs_core.arrays import Bools, Floats, Ints
-from tfs_core.borrowing.agreement import ERROR_RATE
 from tfs_core.borrowing.basis import Scale
 from tfs_core.borrowing.source_models import SourceFits
 from tfs_core.problem.problem import Problem
+from tfs_core.result import ERROR_RATE
 
 COLUMNS = ["source", "target", "low", "high", "q", "differs", "effect", "contrast"]
 _NEARLY_ONE = 1 - 1e-6

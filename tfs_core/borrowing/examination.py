@@ -9,7 +9,7 @@ from scipy.stats import false_discovery_control
 
 from tfs_core.arrays import Floats
 from tfs_core.borrowing import effects
-from tfs_core.borrowing.agreement import ERROR_RATE, agreement
+from tfs_core.borrowing.agreement import agreement
 from tfs_core.borrowing.answer import COLUMNS, PLACEBO_QUANTILES, Relevance
 from tfs_core.borrowing.gain import HeldOut, labels_worth, p_of_gain, p_of_loss
 from tfs_core.borrowing.likelihoods import label_columns
@@ -23,7 +23,7 @@ from tfs_core.errors import check_count
 from tfs_core.problem.problem import Problem, Rows
 from tfs_core.progress import ProgressCallback, should_stop
 from tfs_core.randomness import stream
-from tfs_core.result import traced
+from tfs_core.result import ERROR_RATE, traced
 from tfs_core.running.threads import one_thread
 from tfs_core.wording import counted
 
@@ -62,12 +62,13 @@ def relevance(d: Domains, seed: int = 0, *, progress: ProgressCallback | None = 
         f"The test leaves out {counted(shared, 'source row')} that may be a labelled target row's "
         "copy, or of its group."
     )
+    lack = _lack_of_labels(d)
     with one_thread():
-        if obstacle := _obstacle(d, problem):
+        if obstacle := lack or _obstacle(d, problem):
             found = _unanswered(problem, obstacle)
         else:
             found = _examine(problem, was_picked(d), seed, progress)
-        if _lack_of_labels(d):
+        if lack:
             found["outlook"] = outlook(d.problem, seed)
         elif picked := int(picked_labels(d).sum()):
             found["notes"].append(
@@ -113,10 +114,8 @@ def _lack_of_labels(d: Domains) -> _Obstacle | None:
 
 
 def _obstacle(d: Domains, problem: Problem) -> _Obstacle | None:
-    """Why nothing can be told, if so."""
+    """Why nothing can be told though there are labels enough, if so."""
     target, source = problem.target, problem.source
-    if lack := _lack_of_labels(d):
-        return lack
     if not len(source):
         return _Obstacle(
             "every source row may be a labelled target row's copy, or is of its group",
@@ -193,7 +192,7 @@ def _examine(
         carried = alone.fitted.terms.likelihood.relative(fit.ridge.spread)
         rng = stream(seed, "placebo")
         agreed = agreement(fit, design, labels, target.groups, carried, draws, rng)
-        helped = HeldOut.of(borrow(problem, taught, seed), outcome)
+        helped = alone if taught.are_faint else HeldOut.of(borrow(problem, taught, seed), outcome)
         worth = labels_worth(helped, alone, rows)
         figures = {
             "relatedness": agreed.relatedness,
@@ -222,7 +221,7 @@ def _examine(
             if fit is fits.together
             else measure(fit, models.only(number), int(sizes[number]))
         )
-    table = _judged(pd.DataFrame(each.values(), list(each)), picked)
+    table = _with_verdicts(_with_relations(pd.DataFrame(each.values(), list(each))), picked)
     overall = table if len(each) == 1 else _judged_together(together, table, picked)
     return {
         "together": overall[COLUMNS].to_dict("records")[0],
@@ -234,14 +233,13 @@ def _examine(
     } | _scored(problem, fits.together.ridge, design)
 
 
-def _judged(table: pd.DataFrame, picked: bool) -> pd.DataFrame:
-    """Add the relation and the verdict, which allow for the number of rows in `table`."""
+def _with_relations(table: pd.DataFrame) -> pd.DataFrame:
+    """Like the verdicts, they allow for the number of rows in `table`."""
     q = false_discovery_control(table["p"])
     slight = table["empty"] | (np.maximum(-table["low"], table["high"]) < _SLIGHT)
     found = q < ERROR_RATE
     conditions = [found & (table["agreement"] > 0), found, slight]
-    table = table.assign(q=q, relation=np.select(conditions, [*_LINKED, "unrelated"], "unclear"))
-    return _with_verdicts(table, picked)
+    return table.assign(q=q, relation=np.select(conditions, [*_LINKED, "unrelated"], "unclear"))
 
 
 def _with_verdicts(table: pd.DataFrame, picked: bool) -> pd.DataFrame:
@@ -260,7 +258,7 @@ def _with_verdicts(table: pd.DataFrame, picked: bool) -> pd.DataFrame:
 def _judged_together(together: dict[str, Any], each: pd.DataFrame, picked: bool) -> pd.DataFrame:
     pooled = min(1.0, together["p"] / (1 - _SINGLE_SHARE))
     single = each["q"].min() / _SINGLE_SHARE
-    row = _judged(pd.DataFrame([together | {"p": pooled}]), picked=False)
+    row = _with_relations(pd.DataFrame([together | {"p": pooled}]))
     relations, relation = set(each["relation"]), row["relation"].iloc[0]
     if relation not in _LINKED and relations & set(_LINKED):
         best = "related" if "related" in relations else "opposite"

@@ -197,7 +197,7 @@ class Borrowing:
 def borrow(problem: BothDomains, sources: SourceModels | None, seed: int) -> Borrowing:
     """Fit to the problem's target rows, of which there is at least one."""
     rows = _sample(problem, problem.target, _MOST_LABELS, seed)
-    if sources and all(ridge.is_faint for ridge in (sources.together, *sources.each.values())):
+    if sources and sources.are_faint:
         # "The same rule" would then only say that the target has nothing to learn either.
         sources = None
     source_unit = float(sources.together.spread[0]) if sources else None

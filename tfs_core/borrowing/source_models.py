@@ -58,11 +58,6 @@ class Ridge:
         """Shown to teach nothing."""
         return self.evidence < _HINT
 
-    @property
-    def is_faint(self) -> bool:
-        """What it teaches is slight at best, and may well be chance."""
-        return self.evidence < _CLEAR
-
 
 @dataclass(frozen=True, eq=False)
 class SourceFit:
@@ -88,6 +83,11 @@ class SourceModels:
     together: Ridge
     each: dict[int, Ridge]
     """By the source's number."""
+
+    @property
+    def are_faint(self) -> bool:
+        """Whether what each teaches, and all together, is slight at best and may well be chance."""
+        return all(ridge.evidence < _CLEAR for ridge in (self.together, *self.each.values()))
 
     def design(self, X: Floats) -> Floats:
         return _design(self.basis, X)

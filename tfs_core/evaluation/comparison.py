@@ -22,11 +22,10 @@ from tfs_core.evaluation.sentences import in_words, score_of
 from tfs_core.evaluation.splits import plan_splits, rare_class
 from tfs_core.evaluation.tables import fold_table, paper_table, roc_table, verdict_table, would_help
 from tfs_core.evaluation.trials import Entrant, Material, Trials, collect_trials, run_trials
-from tfs_core.evaluation.verdicts import ERROR_RATE
 from tfs_core.learners.registry import describe_classifier
 from tfs_core.methods.registry import METHODS, default_method
 from tfs_core.progress import ProgressCallback
-from tfs_core.result import Result, traced
+from tfs_core.result import ERROR_RATE, Result, traced
 from tfs_core.running.runner import Runner
 from tfs_core.wording import joined
 

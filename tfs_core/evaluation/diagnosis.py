@@ -13,8 +13,8 @@ from tfs_core.domains.domains import Domains, check_domains
 from tfs_core.domains.overview import class_balance
 from tfs_core.learners.registry import describe_classifier
 from tfs_core.progress import ProgressCallback
-from tfs_core.result import Result, traced
-from tfs_core.shift.answer import GAPS, LEANS, LEVEL, OVERALL, WITHIN_CLASS, Shift
+from tfs_core.result import ERROR_RATE, Result, traced
+from tfs_core.shift.answer import GAPS, LEANS, OVERALL, WITHIN_CLASS, Shift
 from tfs_core.shift.features import measure_features
 from tfs_core.wording import listing
 
@@ -84,7 +84,7 @@ def diagnose(
 
 def _balance(d: Domains, shift: Shift) -> _Line:
     if shift.label_shift:
-        return _Line("balance", shift.balance_p < LEVEL, shift.label_summary)
+        return _Line("balance", shift.balance_p < ERROR_RATE, shift.label_summary)
     table = class_balance(d)
     # With two classes both gaps are equal, and the positive one, which is last, is named.
     gaps = (table["source_share"] - table["target_share"]).abs().round(9)
@@ -93,7 +93,7 @@ def _balance(d: Domains, shift: Shift) -> _Line:
         f"class {widest['label']} is {widest['source_share']:.0%} of the source and "
         f"{widest['target_share']:.0%} of the target"
     )
-    if shift.balance_p < LEVEL:
+    if shift.balance_p < ERROR_RATE:
         return _Line("balance", True, f"The class balance differs: {shares}.")
     return _Line("balance", False, f"The class balance shows no clear difference: {shares}.")
 
@@ -105,7 +105,7 @@ def _moved(shift: Shift) -> _Line:
         return _Line("moved", True, f"{text} {shift.largest}", shift.notable["feature"].iloc[0])
     if shift.shifted:
         return _Line("moved", False, shift.negligible_summary, shift.shifted[0])
-    if shift.joint_p < LEVEL:
+    if shift.joint_p < ERROR_RATE:
         return _Line("moved", True, "No single feature moved, but together they differ.")
     return _Line("moved", False, "No feature was found to have moved.")
 
@@ -125,7 +125,7 @@ def _conflict(selection: Selection) -> _Line:
         return _Line("conflict", False, text)
     share = (rows["p"] <= _CONFLICT_P).mean()
     stranger = mannwhitneyu(rows["score"], target, alternative="greater", method="asymptotic")
-    if stranger.pvalue < LEVEL and share > _CONFLICT_P:
+    if stranger.pvalue < ERROR_RATE and share > _CONFLICT_P:
         text = (
             f"{share:.0%} of the source rows conflict with a model of the target, where chance "
             f"gives {_CONFLICT_P:.0%}."

@@ -9,8 +9,8 @@ from scipy import stats
 
 from tfs_core.arrays import Floats
 from tfs_core.evaluation.scoring import Estimate, Judge, Score
+from tfs_core.result import ERROR_RATE
 
-ERROR_RATE = 0.05
 NEGLIGIBLE_GAIN = 0.01
 
 # Factors on DeLong's error, set by simulation; `benchmarks/verdicts.py` checks them on fresh seeds.

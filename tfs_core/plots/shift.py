@@ -12,7 +12,8 @@ from tfs_core.arrays import Floats
 from tfs_core.domains.domains import Domains
 from tfs_core.plots import theme
 from tfs_core.plots.theme import escape
-from tfs_core.shift.answer import LEANS, LEVEL, NO_SHIFT, Shift, leading_size
+from tfs_core.result import ERROR_RATE
+from tfs_core.shift.answer import LEANS, NO_SHIFT, Shift, leading_size
 from tfs_core.shift.pooling import Pool
 from tfs_core.shift.projection import Projection
 from tfs_core.shift.sizes import MAGNITUDES
@@ -27,7 +28,7 @@ def _on_one_scale(shift: Shift) -> tuple[pd.DataFrame, str]:
     """The ranked table with `lead`, the size that it is ranked by, and the name of their unit."""
     table, unit = shift.ranked, "standard deviations"
     if not shift.has_sizes:
-        within = table["class_mmd2"].where(table["class_q"] < LEVEL)
+        within = table["class_mmd2"].where(table["class_q"] < ERROR_RATE)
         table, unit = table.assign(size=table["mmd2"], class_size=within, change=""), "MMD²"
     return table.assign(lead=leading_size(table), flag=table["shift"] != NO_SHIFT), unit
 
@@ -42,7 +43,7 @@ def size_bars(shift: Shift, planted: Collection[str] = ()) -> go.Figure:
     top = top.assign(place=np.arange(len(top)), name=top["feature"].map(escape), row=top.index)
     top["words"] = ["<br>".join(map(escape, wrap(text, 45))) for text in top["change"]]
     drawn = theme.figure(f"Size of the shift ({unit})", "Feature", 420, barmode="overlay")
-    significant = top["q"] < LEVEL
+    significant = top["q"] < ERROR_RATE
     slight = significant & (top["size"] < MAGNITUDES["small"]) & shift.has_sizes
     for name, rows, colour, shape in (
         ("differs (q < 0.05)", top[significant & ~slight], theme.ACCENT, ""),
@@ -61,7 +62,7 @@ def size_bars(shift: Shift, planted: Collection[str] = ()) -> go.Figure:
             "<br>%{customdata[3]}<extra></extra>",
             unselected={"marker": {"opacity": 0.55}},
         )
-    within = top[top["class_q"] < LEVEL]
+    within = top[top["class_q"] < ERROR_RATE]
     where = _within(shift)
     drawn.add_scatter(
         x=within["class_size"],

@@ -7,11 +7,10 @@ import pandas as pd
 
 from tfs_core.arrays import Ints
 from tfs_core.problem.outcome import rounded
-from tfs_core.result import Result
+from tfs_core.result import ERROR_RATE, Result
 from tfs_core.shift.sizes import MAGNITUDES, NEGLIGIBLE
 from tfs_core.wording import listing
 
-LEVEL = 0.05
 OVERALL, WITHIN_CLASS, GAPS, NO_SHIFT = "overall", "within a class", "share missing", "none found"
 LEANS = 0.05
 """The reliance from which the model is said to lean on a feature."""
@@ -55,7 +54,7 @@ class Shift(Result):
         if not self.label_shift:
             return ""
         said = {name: rounded(value) for name, value in self.label_shift.items()}
-        state = "differs" if self.balance_p < LEVEL else "shows no clear difference"
+        state = "differs" if self.balance_p < ERROR_RATE else "shows no clear difference"
         return (
             f"The label itself {state}: its median is {said['source_median']} in the source and "
             f"{said['target_median']} in the target, and its middle half spans "
@@ -105,7 +104,7 @@ class Shift(Result):
 
     @property
     def summary(self) -> str:
-        label = self.label_summary if self.balance_p < LEVEL else ""
+        label = self.label_summary if self.balance_p < ERROR_RATE else ""
         return " ".join(filter(None, [self._feature_summary(bool(label)), self.largest, label]))
 
     @property
@@ -178,7 +177,7 @@ class Shift(Result):
                 sentences.append(f"{len(names):,} {count} {verb}: {listing(names, 4)}.")
         if text := " ".join([*sentences, self.negligible_summary]).strip():
             return text
-        if self.joint_p < LEVEL:
+        if self.joint_p < ERROR_RATE:
             return f"No single feature differs, but together they do (p = {self.joint_p:.3f})."
         if label_differs:
             return "No difference was found in the features."

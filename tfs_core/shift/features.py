@@ -14,10 +14,9 @@ from tfs_core.learners.registry import describe_classifier, get_learner
 from tfs_core.problem.problem import Problem
 from tfs_core.progress import ProgressCallback, should_stop
 from tfs_core.randomness import stream
-from tfs_core.result import traced
+from tfs_core.result import ERROR_RATE, traced
 from tfs_core.shift.answer import (
     GAPS,
-    LEVEL,
     NO_SHIFT,
     OVERALL,
     WITHIN_CLASS,
@@ -103,7 +102,7 @@ def measure_features(
     use = usefulness if problem.classes else usefulness_for_number
     table["usefulness"] = use(problem.target.X, problem.target.y, problem.schema.levels)
     table["shift"] = np.select(
-        [table["q"] < LEVEL, table["class_q"] < LEVEL, table["missing_q"] < LEVEL],
+        [table["q"] < ERROR_RATE, table["class_q"] < ERROR_RATE, table["missing_q"] < ERROR_RATE],
         [OVERALL, WITHIN_CLASS, GAPS],
         NO_SHIFT,
     )
@@ -147,7 +146,9 @@ def _with_sizes(
     overall = among(np.ones(len(pool.y), dtype=bool))
     tested = [among(pool.y == pool.strata.index(label)) for label in by_class["label"].unique()]
     by_class = by_class.join(pd.concat([overall[:0], *tested], ignore_index=True))
-    differing = by_class[by_class["q"] < LEVEL].sort_values("size", ascending=False, kind="stable")
+    differing = by_class[by_class["q"] < ERROR_RATE].sort_values(
+        "size", ascending=False, kind="stable"
+    )
     largest = differing.drop_duplicates("feature").set_index("feature").reindex(table["feature"])
     table = table.assign(size=overall["size"], class_size=largest["size"].to_numpy())
     table["magnitude"] = magnitudes(leading_size(table))
