@@ -13,7 +13,7 @@ from tfs_core.domains import Domains
 from tfs_core.export import csv_bytes, result_tables
 from tfs_core.plots import conformal as conformal_plots
 from tfs_core.problem import rounded
-from tfs_core.wording import counted
+from tfs_core.wording import counted, joined
 
 _MOST_ROWS = 2000
 _MOST_FEATURES = 30
@@ -85,8 +85,22 @@ def _against_the_model(selection: Selection, position: int) -> str:
         return f"Its label is {actual}. The target's model predicts {predicted}."
     classes, beliefs = selection.by_class["label"], selection.beliefs[position]
     likeliest = np.argsort(-beliefs, kind="stable")[:3]
-    believed = ", ".join(f"{beliefs[code]:.0%} {classes[code]}" for code in likeliest)
-    return f"Its label is {row['label']}. The target's model believes {believed}."
+    chances = joined(f"class {classes[code]} a chance of {beliefs[code]:.0%}" for code in likeliest)
+    return f"Its label is {row['label']}. The target's model gives {chances}."
+
+
+def _against_the_target(selection: Selection, position: int) -> str:
+    """Counts the target rows that its p-value counts: in a cut per class, those of its class."""
+    row, peers, among = selection.rows.iloc[position], selection.target_rows, ""
+    if selection.settings["per_class"]:
+        column = selection.stratum_column
+        peers = peers[peers[column] == row[column]]
+        among = f" in its {'class' if selection.outcome.classes else 'band'}"
+    stranger, tied = (peers["score"] > row["score"]).sum(), (peers["score"] == row["score"]).sum()
+    return (
+        f"It is compared with {counted(len(peers), 'target row')}{among}: {stranger:,} stranger"
+        f"{f' and {tied:,} just as strange' if tied else ''}, so p = {row['p']:.3f}."
+    )
 
 
 def explain_row(domains: Domains, selection: Selection, position: int) -> None:
@@ -95,14 +109,8 @@ def explain_row(domains: Domains, selection: Selection, position: int) -> None:
         st.markdown(f"**Source row {position} is {row['status']}:** {plain(row['reason'])}")
         if row["status"] == SET_ASIDE:
             return
-        stranger = (selection.target_rows["score"] > row["score"]).sum()
-        st.markdown(
-            plain(
-                f"{_against_the_model(selection, position)} "
-                f"Of {len(selection.target_rows):,} target rows, {stranger:,} look stranger "
-                f"(p = {row['p']:.3f})."
-            )
-        )
+        reasons = _against_the_model(selection, position), _against_the_target(selection, position)
+        st.markdown(plain(" ".join(reasons)))
         if len(selection.kept_counts):
             st.markdown(f"It is kept in {row['kept_share']:.0%} of the resampled targets.")
         near = nearest_target_rows(domains, selection, position).iloc[:, : _MOST_FEATURES + 2]

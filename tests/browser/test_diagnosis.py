@@ -130,7 +130,7 @@ def test_the_lasso_and_a_click(visit):
     for _ in range(2):
         click(tab, "pass_projection", outermost)
         why = tab.keyed("pass_why")
-        why.get_by_text("model believes").wait_for()
+        why.get_by_text("model gives class").wait_for()
         assert f"Source row {outermost['id']} is dropped" in why.inner_text()
         assert len(trace(tab.idle(), "pass_curves", "picked")) == 1
         assert f"row={outermost['id']}" in tab.page.url

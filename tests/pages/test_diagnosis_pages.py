@@ -1,5 +1,7 @@
 """The Shift, PASS cut and Wrapper pages show what the core finds."""
 
+import re
+
 import numpy as np
 import pytest
 
@@ -91,3 +93,12 @@ def test_a_wide_table_is_not_searched_backward():
     own = tfs.make_planted(30, 20, n_features=1001).domains
     app = open_page("wrapper", own, direction="backward")
     assert "Backward search cannot take 1,001 features" in words(app)
+
+
+@pytest.mark.parametrize(("per_class", "peers"), [(False, 80), (True, 40)])
+def test_a_rows_explanation_counts_the_rows_that_its_p_value_counts(per_class, peers):
+    text = words(open_page("pass", row=17, per_class=per_class))
+    assert re.search(r"gives class \d a chance of \d+% and class \d a chance of \d+%", text)
+    told = re.search(r"with (\d+) target rows.*: (\d+) stranger, so p = (\d\.\d+)", text)
+    assert int(told[1]) == peers
+    assert float(told[3]) == pytest.approx((int(told[2]) + 1) / (peers + 1), abs=5e-4)
