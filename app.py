@@ -17,9 +17,14 @@ def main() -> None:
     st.set_page_config(f"{page.title} · tfs", logo, "wide", initial_sidebar_state=264)
     st.logo(logo, size="large")
     st.html(UI / "style.css")
+    here = page.url_path or navigation.HOME
     with guard():
-        sidebar.draw()
-        page.run()
+        sidebar.draw(here)
+        # Nothing can be drawn after a page that stops early, so the way on is drawn first.
+        body = st.container(key="page")
+        navigation.lead_on(here)
+        with body, guard():
+            page.run()
 
 
 # With a plain script, a deep link as the first request would run its page without this shell.

@@ -41,8 +41,8 @@ if view == "upload":
 if now.task is None:
     notes = choices.warnings(state, domains)
 else:
-    task, notes = TASKS[now.task], domains.notes
-    st.caption(plain(f"{task.description} {task.credit}"))
+    notes = domains.notes
+    overview.example(TASKS[now.task])
 
 source_choice.offer_fair_test(domains)
 overview.diagnosis(now)

@@ -36,6 +36,4 @@ views.effects_and_curve(now, run)
 labels.to_label(now)
 views.tables(result)
 widgets.notes(result.notes)
-with st.container(horizontal=True):
-    navigation.link("predict", "Predict with auto", method="auto")
-    navigation.link("shift", "See where they differ")
+navigation.link("predict", "Predict with auto", method="auto")

@@ -118,8 +118,9 @@ TERMS = {
     ),
     "search_score": Term(
         "Search score",
-        "The cross-validated AUC that steers a search. It flatters, because the kept rows are the "
-        "easy ones and the best of many tries is partly luck. It is not performance.",
+        "The cross-validated score that steers a search: AUC for classes, R² for a number. It "
+        "flatters, because the kept rows are the easy ones and the best of many tries is partly "
+        "luck. It is not performance.",
     ),
     "swarm": Term(
         "Sticky swarm",

@@ -1,6 +1,7 @@
 """The list of pages, and the ways from one to another."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import NoReturn
 
 import streamlit as st
@@ -14,22 +15,37 @@ class _Entry:
     file: str
     title: str
     icon: str
+    purpose: str
+    """What the page before it promises."""
 
 
-PAGES = {
-    "domains": _Entry("domains.py", "Domains", "dataset"),
-    "relevance": _Entry("relevance.py", "Relevance", "fact_check"),
-    "shift": _Entry("shift.py", "Shift", "compare_arrows"),
-    "pass": _Entry("pass_cut.py", "PASS cut", "content_cut"),
-    "wrapper": _Entry("wrapper.py", "Wrapper", "account_tree"),
-    "swarm": _Entry("swarm.py", "Swarm", "hive"),
-    "compare": _Entry("compare.py", "Compare", "balance"),
-    "predict": _Entry("predict.py", "Predict", "target"),
-    "export": _Entry("export.py", "Export", "download"),
-    "papers": _Entry("papers.py", "Papers", "article"),
-    "learn": _Entry("learn.py", "Learn", "school"),
+GROUPS = {
+    "Know your data": {
+        "domains": _Entry("domains.py", "Domains", "dataset", "try it on a sample or your files"),
+        "relevance": _Entry(
+            "relevance.py", "Relevance", "fact_check", "test if the source is worth borrowing from"
+        ),
+        "shift": _Entry("shift.py", "Shift", "compare_arrows", "see where the domains differ"),
+    },
+    "Select rows and features": {
+        "pass": _Entry("pass_cut.py", "PASS cut", "content_cut", "keep the source rows that fit"),
+        "wrapper": _Entry(
+            "wrapper.py", "Wrapper", "account_tree", "choose features and rows together"
+        ),
+        "swarm": _Entry("swarm.py", "Swarm", "hive", "find the features that carry over"),
+    },
+    "Test and use": {
+        "compare": _Entry("compare.py", "Compare", "balance", "test whether any of it helps"),
+        "predict": _Entry("predict.py", "Predict", "target", "predict the rows without a label"),
+        "export": _Entry("export.py", "Export", "download", "take your results away"),
+    },
+    "Study the methods": {
+        "papers": _Entry("papers.py", "Papers", "article", "see if the published results hold"),
+        "learn": _Entry("learn.py", "Learn", "school", "see how it works, in short lessons"),
+    },
 }
-"""By address."""
+PAGES = {name: entry for group in GROUPS.values() for name, entry in group.items()}
+"""By address, in the order of the work."""
 HOME = "domains"
 
 
@@ -51,10 +67,37 @@ def route() -> st.Page:
     return page
 
 
+def menu(here: str) -> None:
+    """Every page, under what it is for."""
+    for heading, group in GROUPS.items():
+        st.caption(heading)
+        for name in group:
+            # A fragment changes its page's address but not this link, which would undo that.
+            _link(name, address.query(name), disabled=name == here)
+
+
+def lead_on(here: str) -> None:
+    """The way to the page after this one, if there is any."""
+    if following := dict(pairwise(PAGES)).get(here):
+        onward(following)
+
+
+def onward(page: str) -> None:
+    entry = PAGES[page]
+    with st.container(key="onward"):
+        link(page, f"**Next, {entry.title}:** {entry.purpose}")
+
+
 def link(page: str, label: str | None = None, **settings: str) -> None:
     """A link to another page. `settings` go into its address; the label is Markdown."""
-    icon, query = f":material/{PAGES[page].icon}:", address.query(page) | settings
-    st.page_link(_page(page), label=label, icon=icon, query_params=query)
+    _link(page, address.query(page) | settings, label)
+
+
+def _link(
+    page: str, query: dict[str, str], label: str | None = None, disabled: bool = False
+) -> None:
+    icon = f":material/{PAGES[page].icon}:"
+    st.page_link(_page(page), label=label, icon=icon, query_params=query, disabled=disabled)
 
 
 def go(page: str, **settings: object) -> NoReturn:

@@ -14,14 +14,15 @@ from tfs_core.domains import Domains
 from tfs_core.errors import InputError
 from tfs_core.learners import LEARNERS, REGRESSORS, learner_titles, learners_for, suited
 from tfs_core.problem import Outcome
+from tfs_core.wording import counted
 
 MAX_SEED = 999_999
 
 
-def draw() -> None:
+def draw(here: str) -> None:
     """Draw the sidebar, and settle what `data.current()` returns."""
     with st.sidebar:
-        menu, jobs = st.container(key="menu", gap=12), st.container()
+        menu, jobs = st.container(key="menu", gap=None), st.container()
         data = st.container(gap="xsmall")
         with st.container(horizontal=True, wrap=False, gap="xsmall"):
             learner = st.container(width=128)
@@ -34,8 +35,7 @@ def draw() -> None:
         set_current(Current(domains, classifier, seed, None if task == OWN else task))
         _housekeeping()
         with menu:
-            for name in navigation.PAGES:
-                navigation.link(name)
+            navigation.menu(here)
         if _running():
             with jobs:
                 _follow_jobs()
@@ -94,8 +94,8 @@ def _parse_task(text: str) -> str:
 
 
 def _describe(domains: Domains) -> None:
-    source = f"{plain(domains.source_name)} · {len(domains.source):,} rows"
-    target = f"{plain(domains.target_name)} · {len(domains.target):,} rows"
+    source = f"{plain(domains.source_name)} · {counted(len(domains.source), 'row')}"
+    target = f"{plain(domains.target_name)} · {counted(len(domains.target), 'row')}"
     st.container(key="domains").markdown(
         f":small[:orange[● **Source**] {source}]  \n:small[:blue[◆ **Target**] {target}]"
     )

@@ -6,11 +6,12 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from pages.server.cache import cached
-from pages.ui import controls, navigation, widgets
+from pages.ui import address, controls, navigation, widgets
 from pages.ui.analysis import analysis
 from pages.ui.data import Current
 from pages.ui.text import plain
 from pages.workbench.preview import preview
+from tfs_core.catalogue import Task
 from tfs_core.domains import Domains, class_balance, column_table
 from tfs_core.evaluation import diagnose
 from tfs_core.plots import domains as plots
@@ -19,17 +20,46 @@ from tfs_core.shift import project
 _FOUND, _NOT_FOUND = ":orange[:material/flag:]", ":gray[:material/check_circle:]"
 _ANSWER = ":primary[:material/fact_check:]"
 _TO_BALANCE = ":small[[:primary[See the labels]](#class-balance)]"
+_TOPICS = {
+    "relevance": "Relevance",
+    "balance": "Labels",
+    "moved": "Values",
+    "meaning": "Meaning",
+    "gaps": "Gaps",
+    "reliance": "Impact",
+    "conflict": "Rows",
+}
+
+
+def example(task: Task) -> None:
+    """Say that this data is not the visitor's, and where theirs goes."""
+    with st.container(horizontal=True, vertical_alignment="center", key="example"):
+        st.markdown(
+            f"**This is an example: {plain(task.title)}.** {plain(task.description)}  \n"
+            ":small[The :blue[target] is the data that you care about, with few labels. The "
+            f":orange[source] is related data to borrow from. {plain(task.credit)}]",
+            width="stretch",
+        )
+        st.button(
+            "Upload your files",
+            key="to_upload",
+            type="primary",
+            icon=":material/upload:",
+            on_click=address.put,
+            args=("view", "upload"),
+        )
 
 
 def diagnosis(now: Current) -> None:
+    st.subheader("What was found", anchor=False)
     settings = {"classifier": now.classifier, "seed": now.seed}
     run = analysis("diagnosis", diagnose, now.domains, settings, label="diagnosis")
     if run is None or run.stale:
         return
-    with st.container(border=True, gap="xxsmall", key="diagnosis"):
+    with st.container(gap="xxsmall", key="diagnosis"):
         for line in run.result.table.itertuples():
             mark = _FOUND if line.found else _NOT_FOUND
-            with _line(_ANSWER if line.topic == "relevance" else mark, line.text):
+            with _line(_ANSWER if line.topic == "relevance" else mark, line.topic, line.text):
                 if line.topic == "relevance":
                     _way_to("relevance", "See why", line.topic)
                 elif line.topic == "balance":
@@ -39,15 +69,13 @@ def diagnosis(now: Current) -> None:
                 else:
                     _way_to("shift", "See the shift", line.topic, feature=line.feature)
         if now.domains.label is None:
-            _line(
-                ":gray[:material/help:]",
-                "Without a label, nothing can say whether the source helps.",
-            )
+            unknown = "Without a label, nothing can say whether the source helps."
+            _line(":gray[:material/help:]", "relevance", unknown)
 
 
-def _line(mark: str, text: str) -> DeltaGenerator:
-    row = st.container(horizontal=True, vertical_alignment="center", gap="xsmall", wrap=False)
-    row.markdown(f"{mark}&ensp;{plain(text)}", width="stretch")
+def _line(mark: str, topic: str, text: str) -> DeltaGenerator:
+    row = st.container(horizontal=True, vertical_alignment="center", gap="xsmall")
+    row.markdown(f"{mark}&ensp;**{_TOPICS[topic]}.** {plain(text)}", width="stretch")
     return row
 
 

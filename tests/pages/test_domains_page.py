@@ -288,3 +288,10 @@ def test_names_stay_text():
     (answer,) = [each.value for each in app.markdown if each.value.startswith("From ")]
     assert name not in answer
     assert f"predicting {name} " in words(app)
+
+
+def test_the_opening_screen_names_the_example_and_the_way_to_upload():
+    app = open_page("domains")
+    assert "This is an example: A bit of everything." in words(app)
+    assert "**Values.** 1 of 10 features moved" in words(app)
+    assert len(press(app, "Upload your files").file_uploader) == 2
