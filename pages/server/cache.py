@@ -6,8 +6,11 @@ in its visitor's workspace, and goes with it.
 
 import hashlib
 import inspect
+import threading
 from collections.abc import Callable, Hashable, Mapping
+from contextlib import suppress
 from typing import Any, ParamSpec, TypeVar
+from weakref import WeakValueDictionary
 
 import numpy as np
 
@@ -20,6 +23,10 @@ R = TypeVar("R")
 
 SHARED = Store(256 * MIB)
 _SAMPLES = Store(budget=1000)
+_PUBLIC = WeakValueDictionary[int, object]()
+"""By id, what has been made from samples alone."""
+_MAKING = WeakValueDictionary[Hashable, Any]()
+_MAKING_LOCK = threading.Lock()
 
 
 def mark_public(domains: Domains) -> None:
@@ -27,8 +34,14 @@ def mark_public(domains: Domains) -> None:
     _SAMPLES.put(domains.digest, True, 1)
 
 
-def is_public(domains: Domains) -> bool:
-    return bool(_SAMPLES.get(domains.digest))
+def is_public(value: object) -> bool:
+    return bool(_SAMPLES.get(value.digest)) if isinstance(value, Domains) else id(value) in _PUBLIC
+
+
+def publish(key: Hashable, value: object) -> None:
+    """Keep this for all visitors, and from now on whatever is `cached` from it."""
+    SHARED.put(key, value, weigh(value))
+    _mark_parts(value)
 
 
 def cached(function: Callable[P, R], /, *args: P.args, **kwargs: P.kwargs) -> R:
@@ -37,25 +50,38 @@ def cached(function: Callable[P, R], /, *args: P.args, **kwargs: P.kwargs) -> R:
     Domains count by digest, arrays and plain values by content, and anything else, such as a
     result or a frame, by identity. The function must depend on its arguments alone.
     """
-    domains = [value for value in (*args, *kwargs.values()) if isinstance(value, Domains)]
-    store = SHARED if domains and all(map(is_public, domains)) else workspace().cache
-    return _remember(store, function, *args, **kwargs)
+    subjects: list[object] = []
+    key = _identify(function), _freeze((args, kwargs), subjects)
+    store = SHARED if subjects and all(map(is_public, subjects)) else workspace().cache
+    return _remember(store, key, subjects, lambda: function(*args, **kwargs))
 
 
 def shared(function: Callable[P, R], /, *args: P.args, **kwargs: P.kwargs) -> R:
     """As `cached`, for all visitors at once: only for what owes nothing to anyone's own data."""
-    return _remember(SHARED, function, *args, **kwargs)
+    subjects: list[object] = []
+    key = _identify(function), _freeze((args, kwargs), subjects)
+    return _remember(SHARED, key, subjects, lambda: function(*args, **kwargs))
 
 
-def _remember(store: Store, function: Callable[P, R], /, *args: P.args, **kwargs: P.kwargs) -> R:
-    held: list[object] = []
-    key = _identify(function), _freeze((args, kwargs), held)
-    entry = store.get(key)
-    if entry is None:
-        # Holding what counts by identity keeps its id from being given to another object.
-        entry = function(*args, **kwargs), held
-        store.put(key, entry, weigh(entry))
+def _remember(store: Store, key: Hashable, subjects: list[object], make: Callable[[], R]) -> R:
+    with _MAKING_LOCK:
+        making = _MAKING.setdefault((id(store), key), threading.Lock())
+    # Of visitors who ask at once, one computes and the others wait.
+    with making:
+        if (entry := store.get(key)) is None:
+            # Holding what counts by identity keeps its id from being given to another object.
+            entry = make(), [each for each in subjects if not isinstance(each, Domains)]
+            store.put(key, entry, weigh(entry))
+            if store is SHARED:
+                _mark_parts(entry[0])
     return entry[0]
+
+
+def _mark_parts(value: object) -> None:
+    for part in value if isinstance(value, tuple) else [value]:
+        # What takes no weak reference counts by content.
+        with suppress(TypeError):
+            _PUBLIC[id(part)] = part
 
 
 def _identify(function: Any) -> Hashable:
@@ -67,16 +93,16 @@ def _identify(function: Any) -> Hashable:
     return function if code is None else (code.co_filename, code)
 
 
-def _freeze(value: object, held: list[object]) -> Hashable:
-    if isinstance(value, Domains):
-        return value.digest
+def _freeze(value: object, subjects: list[object]) -> Hashable:
     if value is None or isinstance(value, str | bytes | int | float | np.generic):
         return type(value).__name__, value
     if isinstance(value, np.ndarray) and value.dtype != object:
         return value.shape, value.dtype.str, hashlib.blake2b(value.tobytes()).digest()
     if isinstance(value, Mapping):
-        return frozenset((name, _freeze(part, held)) for name, part in value.items())
+        return frozenset((name, _freeze(part, subjects)) for name, part in value.items())
     if isinstance(value, list | tuple):
-        return tuple(_freeze(part, held) for part in value)
-    held.append(value)
-    return id(value)
+        return tuple(_freeze(part, subjects) for part in value)
+    if inspect.isfunction(value):
+        return _identify(value)
+    subjects.append(value)
+    return value.digest if isinstance(value, Domains) else id(value)

@@ -8,8 +8,7 @@ from typing import Any, TypeVar
 
 import streamlit as st
 
-from pages.server.cache import SHARED, is_public
-from pages.server.memory import weigh
+from pages.server.cache import SHARED, is_public, publish
 from pages.server.runs import Run
 from pages.server.visitor import workspace
 from pages.server.workspace import POOL, Attempt
@@ -60,9 +59,11 @@ def analysis(
     public = is_public(domains) and not private
 
     def work(progress: Any) -> R:
+        if public and (result := SHARED.get(key)) is not None:
+            return result
         result = function(domains, **settings, progress=progress)
         if public and result.finished:
-            SHARED.put(key, result, weigh(result))
+            publish(key, result)
         return result
 
     @cache
@@ -77,10 +78,11 @@ def analysis(
 
     def start(requested: bool) -> None:
         space.cancel(name)
-        job = POOL.submit(space, work, brief=how_long() <= AUTO_SECONDS)
+        brief = how_long() <= AUTO_SECONDS
+        job = POOL.submit(space, work, brief, same_as=key if public and brief else None)
         space.attempts[name] = Attempt(job, label, domains, settings, tab, requested)
         # Quick work is drawn in this run, with no progress bar flashing by.
-        job.ended.wait(_BRIEF_SECONDS)
+        POOL.wait(job, _BRIEF_SECONDS)
         space.collect()
 
     def asked(earlier: Run[R] | Attempt | None) -> bool:
@@ -238,4 +240,5 @@ def _follow(name: str, live: Callable[[Any], object] | None) -> None:
             args=(job,),
         )
     if live is not None and (snapshot := job.snapshot) is not None:
+        POOL.let_pages_pass()
         live(snapshot)

@@ -121,3 +121,59 @@ def test_a_failure_is_a_sentence_and_frees_the_worker(pool, error, sentence):
     assert sentence in job.error
     assert "secret" not in job.error
     assert pool.submit(Workspace(), lambda progress: 1).ended.wait(30)
+
+
+def rests(job):
+    """Wait until the job makes no more steps."""
+    done = None
+    while done != job.done:
+        done = job.done
+        assert done < 2000, "it goes on"
+        time.sleep(0.05)
+    return done
+
+
+def test_a_job_stands_aside_for_a_page_but_does_not_starve(pool, monkeypatch):
+    monkeypatch.setattr(jobs, "STARVED_SECONDS", 60)
+    job = pool.submit(Workspace(), endless())
+    until(lambda: job.done)
+    with pool.drawing():
+        with pool.drawing():
+            rests(job)
+        done = rests(job)
+        monkeypatch.setattr(jobs, "STARVED_SECONDS", 0.01)
+        until(lambda: job.done > done)
+        monkeypatch.setattr(jobs, "STARVED_SECONDS", 60)
+        done = rests(job)
+    until(lambda: job.done > done + 10)
+
+
+def test_long_work_stands_aside_for_brief_and_that_for_what_a_page_awaits(pool, monkeypatch):
+    monkeypatch.setattr(jobs, "STARVED_SECONDS", 60)
+    long = pool.submit(Workspace(), endless())
+    until(lambda: long.done)
+    brief = pool.submit(Workspace(), endless(), brief=True)
+    until(lambda: brief.done)
+    done, seen = long.done, set()
+
+    def work(progress):
+        for step in range(20):
+            should_stop(progress, "Working", step, None)
+            seen.add(brief.done)
+
+    with pool.drawing():
+        awaited = pool.submit(Workspace(), work, brief=True)
+        pool.wait(awaited, 30)
+    assert (awaited.active, len(seen), long.done) == (False, 1, done)
+    pool.stop(brief)
+    until(lambda: long.done > done)
+
+
+def test_of_jobs_that_are_the_same_one_works_at_a_time(pool):
+    first = pool.submit(Workspace(), endless(), same_as="cut")
+    until(lambda: first.done)
+    twin, other = (pool.submit(Workspace(), endless(), same_as=key) for key in ("cut", "shift"))
+    until(lambda: other.done > 10)
+    assert not twin.started
+    pool.stop(first)
+    until(lambda: twin.done)

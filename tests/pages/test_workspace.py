@@ -1,3 +1,6 @@
+import time
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy as np
 import pytest
 
@@ -62,6 +65,37 @@ def test_only_what_comes_from_samples_is_shared_between_visitors(monkeypatch):
     assert answers[0][0] is answers[1][0]
     assert answers[0][1] is not answers[1][1]
     assert cache.cached(count_rows, make_planted(30, 10, seed=72).domains) is answers[1][1]
+
+
+def first_rows(domains):
+    return domains.source.head(), "a note"
+
+
+def widths(*frames):
+    return [frame.shape[1] for frame in frames]
+
+
+def test_what_is_made_from_a_shared_result_is_shared_unless_own_data_joins_it(monkeypatch):
+    sample, own = (make_planted(30, 10, seed=seed).domains for seed in (71, 72))
+    cache.mark_public(sample)
+    monkeypatch.setattr(cache, "workspace", Workspace)
+    public, answers = cache.cached(first_rows, sample)[0], []
+    for visitor in (Workspace(), Workspace()):
+        monkeypatch.setattr(cache, "workspace", lambda visitor=visitor: visitor)
+        given = [(public,), (public, own.source), (own.source,)]
+        answers.append([cache.cached(widths, *frames) for frames in given])
+    assert [one is other for one, other in zip(*answers, strict=True)] == [True, False, False]
+
+
+def slowly_made(name):
+    time.sleep(0.05)
+    return [name]
+
+
+def test_visitors_who_ask_at_once_get_one_answer():
+    with ThreadPoolExecutor(4) as visitors:
+        answers = list(visitors.map(lambda _: cache.shared(slowly_made, "figure"), range(4)))
+    assert len({id(answer) for answer in answers}) == 1
 
 
 def test_one_changed_cell_is_another_key():
