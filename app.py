@@ -3,7 +3,8 @@
 import streamlit as st
 from starlette.middleware import Middleware
 
-from pages.server import hooks
+from pages.server import hooks, scripts
+from pages.server.workspace import POOL
 from pages.ui import navigation, sidebar
 from pages.ui.widgets import guard, show_error
 from tfs_core.locations import APP_ROOT
@@ -11,6 +12,7 @@ from tfs_core.locations import APP_ROOT
 UI = APP_ROOT / "pages" / "ui"
 
 
+@POOL.drawing()
 def main() -> None:
     page = navigation.route()
     logo = str(UI / "logo.svg")
@@ -31,7 +33,7 @@ def main() -> None:
 app = st.App(
     main,
     lifespan=hooks.lifespan,
-    routes=[hooks.plotly_route()],
+    routes=[scripts.PLOTLY.route, scripts.FOLLOW.route],
     middleware=[Middleware(hooks.VisitorCookie)],
     on_script_error=show_error,
 )

@@ -26,10 +26,9 @@ _IDLE = """([jobs, quiet]) => {
   const busy = !app || app.dataset.testScriptState !== 'notRunning'
     || !document.querySelector('h1, [data-testid="stAlert"]')
     || document.querySelector('[data-testid="stSkeleton"], [data-stale="true"]')
-    || document.querySelector('.tfs-figure:not([data-value])')
     || (jobs && document.querySelector('[class*="st-key-running_"]'))
-    || [...document.querySelectorAll('[data-testid="stPlotlyChart"]')]
-         .some(chart => chart.offsetParent && !chart.querySelector('.main-svg'));
+    || [...document.querySelectorAll('.tfs-figure:not([data-value]), .stBidiComponent')]
+         .some(part => part.clientWidth && !part.querySelector('[class^="tfs-"]'));
   if (busy || !window.idleSince) window.idleSince = performance.now();
   return !busy && performance.now() - window.idleSince >= quiet;
 }"""

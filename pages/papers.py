@@ -122,7 +122,7 @@ for claim in found.claims:
         show_claim(claim)
 with right:
     charts = [f"{paper}_agreement"]
-    widgets.chart(shared(chart_of_all, paper), charts[0], select=["points"])
+    widgets.chart(shared(chart_of_all, paper), charts[0], clickable=True)
     st.caption(f"A mark for each published score. Those in the band are within {CLOSE} of ours.")
 
 widgets.section("Published against reproduced")
@@ -140,7 +140,7 @@ for task, slot in zip(tasks, slots, strict=False):
         stand_in = "The paper's TIME-CHF is private, so there is nothing to set beside this task."
         st.markdown(f"**{task_title(task)}**", help=stand_in if task == STAND_IN else None)
         charts.append(f"{paper}_{task}_{measure}")
-        widgets.chart(shared(chart_by_task, paper, measure, task), charts[-1], select=["points"])
+        widgets.chart(shared(chart_by_task, paper, measure, task), charts[-1], clickable=True)
 
 shown = names_of(cells).join(cells.filter(list(HEADINGS)).rename(columns=HEADINGS))
 number = st.column_config.NumberColumn(

@@ -7,6 +7,7 @@ import streamlit as st
 
 from pages.pass_parts import pictures, source_rows
 from pages.server.cache import cached
+from pages.server.workspace import POOL
 from pages.ui import controls, cut_rule, follow, needs, widgets
 from pages.ui.analysis import analysis, revise
 from pages.ui.data import current, truth_of
@@ -34,9 +35,7 @@ STEADINESS = (
 )
 
 
-def swept(
-    _: Domains, scored: Selection, stops: list[float], **rule: Any
-) -> tuple[Sweep, list[str]]:
+def swept(scored: Selection, stops: list[float], **rule: Any) -> tuple[Sweep, list[str]]:
     sweep = sweep_cut(scored, stops, **rule)
     return sweep, sweep.summaries()
 
@@ -46,6 +45,7 @@ def cut_at(domains: Domains, sweep: Sweep, threshold: float) -> Selection:
 
 
 @st.fragment
+@POOL.drawing()
 def page() -> None:
     """A fragment, so that the threshold does not wait for the sidebar."""
     answer = widgets.title("Which source rows conform to the target?")
@@ -70,7 +70,7 @@ def page() -> None:
     if run is None:
         return
     domains, stops = run.domains, sorted({*STOPS, threshold})
-    sweep, summaries = cached(swept, domains, run.unrevised or run.result, stops, **rule)
+    sweep, summaries = cached(swept, run.unrevised or run.result, stops, **rule)
     selection = cached(cut_at, domains, sweep, threshold)
     run = revise("pass", run, selection)
     answer(lambda: follow.text("threshold", stops, summaries, threshold))

@@ -57,7 +57,7 @@ if clicked := just_picked("shift_bars"):
     address.put("feature", shift.table["feature"][clicked[0]])
 left, right = st.columns(2, gap="medium")
 with left:
-    widgets.chart(cached(plots.size_bars, shift, planted), "shift_bars", select=["points"])
+    widgets.chart(cached(plots.size_bars, shift, planted), "shift_bars", clickable=True)
     top = f"The top {plots.MOST_BARS} of {len(ranked):,}. " if len(ranked) > plots.MOST_BARS else ""
     star = " ★ marks a planted change." * bool(planted)
     hint = f"{top}Click a bar to see that feature. The grey strip is negligible.{star}"

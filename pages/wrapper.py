@@ -155,7 +155,7 @@ answer(result.summary)
 
 left, right = st.columns(2, gap="medium")
 with left:
-    widgets.chart(cached(plots.score_by_step, result), "wrapper_steps", select=["points"])
+    widgets.chart(cached(plots.score_by_step, result), "wrapper_steps", clickable=True)
 features = features_by_hand(run, linked=now.task is not None and not run.stale)
 numbers = st.container(horizontal=True, key="wrapper_subset")
 if features:
@@ -178,7 +178,7 @@ if (truth := truth_of(run.domains)) is not None:
 widgets.section("How the search went")
 view = controls.choice("View", "view", VIEWS, style="tabs")
 if view == "tree":
-    widgets.chart(cached(plots.search_tree, result), "wrapper_tree", select=["points"])
+    widgets.chart(cached(plots.search_tree, result), "wrapper_tree", clickable=True)
 elif view == "features":
     widgets.chart(cached(plots.features_by_step, result), "wrapper_features_by_step")
 elif view == "rows":

@@ -47,25 +47,26 @@ def linked(domains: Domains, sweep: Sweep, shown: Selection, ringed: Ints, wrong
 
     left, right = st.columns(2, gap="medium")
     with left:
-        curves = cached(_film, domains, cut_films.p_curves, sweep, ringed, wrong)
+        curves = cached(_film, cut_films.p_curves, sweep, ringed, wrong)
         about = "The p-values of the source rows, most conforming first"
-        follow.figure("threshold", "pass_curves", curves, about, _picker(domains, shown, on_curves))
+        pick = _picker(domains, shown, on_curves)
+        follow.figure("threshold", "pass_curves", curves, about, pick, lasso=True)
     with right:
         if not domains.outcome.classes:
-            scatter = cached(_film, domains, cut_films.predicted_against_actual, sweep, ringed)
+            scatter = cached(_film, cut_films.predicted_against_actual, sweep, ringed)
             pick = _picker(domains, shown, lambda: cut_films.places_by_prediction(shown))
             about = "Each row's label against its prediction, kept or dropped"
-            follow.figure("threshold", "pass_predicted", scatter, about, pick)
+            follow.figure("threshold", "pass_predicted", scatter, about, pick, lasso=True)
             return
         projection = cached(project, domains, seed=seed)
-        plane = cached(_film, domains, cut_films.cut_in_projection, sweep, projection, ringed)
+        plane = cached(_film, cut_films.cut_in_projection, sweep, projection, ringed)
         about, pick = "Kept, dropped and target rows", _picker(domains, shown, in_projection)
-        follow.figure("threshold", "pass_projection", plane, about, pick)
+        follow.figure("threshold", "pass_projection", plane, about, pick, lasso=True)
 
 
 def shares(domains: Domains, sweep: Sweep) -> None:
     def show(key: str, about: str, make: Callable[..., film.Film], *more: str) -> None:
-        follow.figure("threshold", key, cached(_film, domains, make, sweep, *more), about)
+        follow.figure("threshold", key, cached(_film, make, sweep, *more), about)
 
     left, right = st.columns(2, gap="medium")
     with left:
@@ -76,8 +77,7 @@ def shares(domains: Domains, sweep: Sweep) -> None:
         show("pass_scores", "The scores of source and target", cut_films.score_histograms)
 
 
-def _film(_: Domains, make: Callable[..., film.Film], *arguments: Any) -> str:
-    """With its domains among the arguments, that of a sample is made once for all visitors."""
+def _film(make: Callable[..., film.Film], *arguments: Any) -> str:
     return make(*arguments).to_json()
 
 

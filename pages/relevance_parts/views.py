@@ -42,7 +42,7 @@ def sources(result: Relevance) -> None:
         "A related source lies well to the right of its own placebos. The words allow for having "
         "tested many.",
     )
-    widgets.chart(cached(plots.sources, result), source_choice.CHART, select=["points"])
+    widgets.chart(cached(plots.sources, result), source_choice.CHART, clickable=True)
 
 
 def placebo(result: Relevance) -> None:

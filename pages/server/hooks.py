@@ -6,13 +6,9 @@ import logging
 import threading
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from importlib.resources import files
 
-import plotly
 from starlette.datastructures import MutableHeaders
 from starlette.requests import HTTPConnection
-from starlette.responses import FileResponse
-from starlette.routing import Route
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from pages.server.visitor import COOKIE, is_token, new_token
@@ -20,7 +16,6 @@ from pages.server.warmup import warm_up
 from pages.server.workspace import VISITORS
 
 SWEEP_SECONDS = 15
-PLOTLY_FILE = f"plotly-{plotly.__version__}.js"
 # Should users' text ever become an image, the browser still asks no other host for it.
 _CONTENT_POLICY = "img-src 'self' data: blob:; font-src 'self' data:; media-src 'self'"
 _LOG = logging.getLogger(__name__)
@@ -51,13 +46,6 @@ class VisitorCookie:
             await send(message)
 
         await self.app(scope, receive, send_with_cookie)
-
-
-def plotly_route() -> Route:
-    """Plotly's script for `ui.follow`, beside the pages under whatever base path they have."""
-    script = str(files("plotly") / "package_data" / "plotly.min.js")
-    headers = {"Cache-Control": "public, max-age=31536000, immutable"}
-    return Route(f"/{{base:path}}{PLOTLY_FILE}", lambda _: FileResponse(script, headers=headers))
 
 
 @asynccontextmanager

@@ -6,6 +6,7 @@ import streamlit as st
 
 from pages.server.cache import cached
 from pages.server.runs import Run
+from pages.server.workspace import POOL
 from pages.swarm_parts.settings import fitness_titles, has_target_labels
 from pages.ui import address, controls, follow, widgets
 from pages.ui.analysis import analysis
@@ -47,20 +48,20 @@ def _against_truth(features: list[str], domains: Domains) -> None:
 
 
 @st.fragment
+@POOL.drawing()
 def replay(run: Run[SwarmResult]) -> None:
     result = run.result
     iterations = result.replay_iterations.tolist()
     address.tie("iteration", (run.domains.digest, repr(result.settings)))
     about = "Drag to watch the particles come to agree. A filled cell is a feature held."
     iteration = follow.slider("Iteration", "iteration", iterations, iterations[0], help=about)
-    film, lines = cached(_replay_in_full, run.domains, result)
+    film, lines = cached(_replay_in_full, result)
     follow.figure("iteration", "swarm_particles", film, "The features that each particle holds")
     follow.text("iteration", iterations, lines, iteration)
     _against_truth(result.features_at(iterations.index(iteration)), run.domains)
 
 
-def _replay_in_full(_: Domains, result: SwarmResult) -> tuple[str, list[str]]:
-    """With its domains among the arguments, that of a sample is made once for all visitors."""
+def _replay_in_full(result: SwarmResult) -> tuple[str, list[str]]:
     lines = [
         f"Best by iteration {iteration:,} (fitness {result.history['best'].iloc[iteration - 1]:.4f}"
         f"): {listing(result.features_at(frame), _MOST_LISTED)}"

@@ -1,11 +1,10 @@
-// A slider, and texts and figures that follow it without asking the server. See follow.py.
+// Figures, and a slider that texts and figures follow without asking the server. See follow.py.
 
-// Each element of the page gets its own copy of this module, so what they share is on the window.
-const shared = (window.tfsFollow ??= { values: new Map(), news: new EventTarget() });
+const shared = { values: new Map(), news: new EventTarget() };
 const views = new WeakMap();
 const KEY_REPEAT_MS = 120;
 
-export default function (component) {
+export function mount(component) {
   const { parentElement: parent, data } = component;
   if (!views.has(parent)) {
     const ended = new AbortController();
@@ -98,35 +97,37 @@ function text(parent, key, signal) {
 function figure(parent, key, signal) {
   const plot = add(parent, "div", signal, { className: "tfs-figure" });
   plot.setAttribute("role", "figure");
-  let Plotly, film, config, send, source, colours, drawn, inView, due;
+  let Plotly, film, config, send, source, drawn, inView, due;
+  // A film keeps its zoom when rows are picked. Another still is another picture.
+  let revision = 1;
 
-  const draw = async () => {
+  const draw = async (unseenToo) => {
     due = false;
-    if (!Plotly || signal.aborted || !shared.values.has(key) || !plot.clientWidth) return;
-    const stop = nearest(film.stops, shared.values.get(key));
+    if (!Plotly || signal.aborted || (key && !shared.values.has(key)) || !plot.clientWidth) return;
+    const stop = key ? nearest(film.stops, shared.values.get(key)) : 0;
     const size = { width: plot.clientWidth, height: plot.clientHeight };
     const wanted = [stop, size.width, size.height].join();
-    // What is off the screen waits until it is scrolled to.
-    if (drawn === wanted || (drawn && !inView)) return;
     const first = !plot.on;
+    // What is off the screen changes when it is scrolled to, or printed.
+    if (drawn === wanted || !(first || inView || unseenToo)) return;
     drawn = wanted;
-    const layout = { ...film.figure.layout, ...film.frames[stop].layout, ...size, uirevision: 1 };
-    await Plotly.react(plot, tracesAt(film, stop), layout, config);
+    const layout = { ...film.figure.layout, ...film.frames[stop].layout, ...size };
+    await Plotly.react(plot, tracesAt(film, stop), { ...layout, uirevision: revision }, config);
     if (first) listen();
     plot.dataset.value = film.stops[stop];
   };
   const redraw = () => {
-    if (!due) requestAnimationFrame(draw);
+    if (!due) requestAnimationFrame(() => draw(false));
     due = true;
   };
   const listen = () => {
-    plot.on("plotly_click", ({ points: [point] }) => {
-      if (point.customdata !== undefined) send("gesture", { clicked: point.customdata });
+    plot.on("plotly_click", ({ points: [{ customdata: mark }] }) => {
+      if (mark !== undefined) send?.("gesture", { clicked: mark[0] ?? mark });
     });
     plot.on("plotly_selected", (event) => {
       if (!event?.lassoPoints) return;
       const hidden = plot.data.filter((trace) => trace.visible === "legendonly");
-      send("gesture", { ...event.lassoPoints, hidden: hidden.map((trace) => trace.name) });
+      send?.("gesture", { ...event.lassoPoints, hidden: hidden.map((trace) => trace.name) });
       setTimeout(() => Plotly.update(plot, { selectedpoints: null }, { selections: [] }));
     });
   };
@@ -138,6 +139,7 @@ function figure(parent, key, signal) {
   const room = new ResizeObserver(redraw);
   [sight, room].forEach((observer) => observer.observe(plot));
   shared.news.addEventListener(key, redraw, { signal });
+  addEventListener("beforeprint", () => draw(true), { signal });
   signal.addEventListener("abort", () => {
     [sight, room].forEach((observer) => observer.disconnect());
     Plotly?.purge(plot);
@@ -147,22 +149,28 @@ function figure(parent, key, signal) {
     const theme = ["text", "background"].map((part) =>
       getComputedStyle(plot).getPropertyValue(`--st-${part}-color`),
     );
-    send = setTriggerValue;
-    if (source === data.film + JSON.stringify(data.config) && colours === theme.join()) return;
-    [source, colours] = [data.film + JSON.stringify(data.config), theme.join()];
-    [film, drawn] = [JSON.parse(data.film), undefined];
+    send = data.heard ? setTriggerValue : undefined;
+    const given = [data.film, JSON.stringify(data.config), ...theme].join();
+    if (source === given) return;
+    [source, film, drawn] = [given, JSON.parse(data.film), undefined];
+    if (!key) revision += 1;
     dress(film.figure.layout, ...theme, getComputedStyle(plot).fontFamily);
     plot.style.height = `${film.figure.layout.height}px`;
     plot.setAttribute("aria-label", data.alt);
     loadPlotly(data.plotly).then((library) => {
       Plotly = library;
-      const click = () =>
-        document.fullscreenElement ? document.exitFullscreen() : plot.requestFullscreen();
-      const full = { name: "Fullscreen", icon: Plotly.Icons.autoscale, click };
-      config = { ...data.config, modeBarButtons: [...data.config.modeBarButtons, [full]] };
+      const full = { name: "Fullscreen", icon: Plotly.Icons.autoscale, click: toggleFullscreen };
+      // Plotly draws afresh, which is slow, whenever its configuration seems to have changed.
+      const next = { ...data.config, modeBarButtons: [...data.config.modeBarButtons, [full]] };
+      if (JSON.stringify(next) !== JSON.stringify(config)) config = next;
       redraw();
     });
   };
+}
+
+function toggleFullscreen(plot) {
+  if (document.fullscreenElement) document.exitFullscreen();
+  else plot.requestFullscreen();
 }
 
 // The first trace's points pass to the second after their last stop.
@@ -192,10 +200,8 @@ function dress({ template: { layout } }, ink, paper, family) {
   layout.xaxis.showgrid = false;
 }
 
-// Plotly names itself on the window, so a page that has drawn a chart need not load it again.
 function loadPlotly(address) {
   return (shared.plotly ??= new Promise((resolve, reject) => {
-    if (window.Plotly) return resolve(window.Plotly);
     const script = Object.assign(document.createElement("script"), { src: address });
     script.onload = () => resolve(window.Plotly);
     script.onerror = (error) => {

@@ -1,24 +1,26 @@
-"""A slider that texts and figures follow in the browser, while the hand still drags it.
+"""The dashboard's figures, and a slider that texts and figures follow while the hand drags it.
 
 The server sends what each shows at every stop, once, and hears of the slider when it rests.
 Texts and figures name their slider by its `key`. The browser's half is `follow.js`.
 """
 
 from collections.abc import Callable, Sequence
-from pathlib import Path
 from typing import Any, TypeVar
 
 import streamlit as st
 
-from pages.server.hooks import PLOTLY_FILE
+from pages.server import scripts
 from pages.ui import address, controls
 from pages.ui.glossary import HELP
-from pages.ui.widgets import chart_config
 
 Number = TypeVar("Number", int, float)
 
-_SCRIPT = Path(__file__).with_suffix(".js").read_text(encoding="utf-8")
-_mount = st.components.v2.component("follow", js=_SCRIPT, isolate_styles=False)
+# Streamlit would send, and the browser compile, a copy of the script for each element.
+_LOADER = f"""
+const {{ mount }} = await import(new URL("{scripts.FOLLOW.name}", document.baseURI));
+export default mount;
+"""
+_mount = st.components.v2.component("follow", js=_LOADER, isolate_styles=False)
 
 
 def slider(
@@ -71,23 +73,40 @@ def text(slider: str, stops: Sequence[Number], texts: Sequence[str], value: Numb
 
 
 def figure(
-    slider: str,
+    slider: str | None,
     key: str,
     film: str,
     alt: str,
     on_gesture: Callable[[dict[str, Any]], None] | None = None,
+    lasso: bool = False,
 ) -> None:
-    """Show a `plots.film.Film`, given as its JSON.
+    """Show a `plots.film.Film`, given as its JSON. Its camera saves it as `key`.png or .svg.
 
-    `on_gesture` hears of a click as the `customdata` that was `clicked`, and of a lasso as its
-    corners `x` and `y`, with the names of the traces that were `hidden`.
+    `on_gesture` hears of a click as the first `customdata` of the mark `clicked`, and of a `lasso`
+    as its corners `x` and `y`, with the names of the traces that were `hidden`.
     """
 
     def heard() -> None:
         if on_gesture is not None and (gesture := st.session_state[f"follow_{key}"]["gesture"]):
             on_gesture(gesture)
 
-    config = chart_config(key, ["lasso2d"] if on_gesture else [])
-    data = {"kind": "figure", "key": slider, "film": film, "alt": alt, "config": config}
+    config = {
+        "displaylogo": False,
+        "modeBarButtons": [["toImage", *["lasso2d"] * lasso, "zoom2d", "resetScale2d"]],
+        "toImageButtonOptions": {
+            "format": address.recall("figures", "png"),
+            "filename": key,
+            "scale": 2,
+        },
+    }
+    data = {
+        "kind": "figure",
+        "key": slider,
+        "film": film,
+        "alt": alt,
+        "config": config,
+        "heard": on_gesture is not None,
+        "plotly": scripts.PLOTLY.name,
+    }
     with st.container(key=key):
-        _mount(key=f"follow_{key}", data=data | {"plotly": PLOTLY_FILE}, on_gesture_change=heard)
+        _mount(key=f"follow_{key}", data=data, on_gesture_change=heard)

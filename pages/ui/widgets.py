@@ -1,8 +1,9 @@
 """The parts that every page is built from. Each escapes users' text unless it says otherwise."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from typing import Any, Literal, TypeVar
+from functools import partial
+from typing import Any, TypeVar
 
 import pandas as pd
 import streamlit as st
@@ -11,11 +12,12 @@ from streamlit.delta_generator import DeltaGenerator
 
 from pages.server.runs import Run
 from pages.server.visitor import workspace
-from pages.ui import address, origin, picking, proposals
+from pages.ui import follow, origin, picking, proposals
 from pages.ui.navigation import go
 from pages.ui.text import plain
 from tfs_core.errors import InputError
 from tfs_core.export import csv_bytes
+from tfs_core.plots.film import Film
 from tfs_core.result import Result
 
 R = TypeVar("R", bound=Result)
@@ -86,39 +88,16 @@ def guard() -> Iterator[None]:
         refuse(error)
 
 
-def chart(
-    figure: Figure, key: str, *, select: Sequence[Literal["points"]] = (), alt: str | None = None
-) -> None:
-    """Draw a figure, whose camera button saves it as `key`.png or .svg.
+def chart(figure: Figure, key: str, *, clickable: bool = False, alt: str | None = None) -> None:
+    """Draw a figure, which must not change afterwards.
 
-    With `select`, `picking.just_picked(key)` tells of a click on a mark, before or after this.
+    If it is `clickable`, `picking.just_picked(key)` tells of a click on a mark.
     """
-    config = chart_config(key)
-    if not select:
-        st.plotly_chart(figure, key=key, config=config, alt=alt)
-        return
-    # A mark stays selected, and a second click on it would only let it go. A chart whose
-    # configuration has changed is a new one, with nothing selected.
-    st.plotly_chart(
-        figure,
-        key=key,
-        config=config | {"clicks": picking.clicks(key)},
-        alt=alt,
-        on_select=lambda: picking.hear_click(key),
-        selection_mode=select,
-    )
-
-
-def chart_config(key: str, tools: Sequence[str] = ()) -> dict[str, Any]:
-    return {
-        "displaylogo": False,
-        "modeBarButtons": [["toImage", *tools, "zoom2d", "resetScale2d"]],
-        "toImageButtonOptions": {
-            "format": address.recall("figures", "png"),
-            "filename": key,
-            "scale": 2,
-        },
-    }
+    # Kept on the figure, so that a cached one is written out once.
+    if "_film" not in vars(figure):
+        vars(figure)["_film"] = Film(figure).to_json()
+    hear = partial(picking.hear_click, key) if clickable else None
+    follow.figure(None, key, vars(figure)["_film"], alt or key.replace("_", " "), hear)
 
 
 def table(frame: pd.DataFrame, key: str, of: Result | None = None, **options: Any) -> Any:

@@ -79,6 +79,15 @@ def followers(app, kind):
     return [part for part in parts if part["kind"] == kind]
 
 
+def charts(app):
+    """By key, the data and layout of each figure that follows no slider."""
+    return {
+        part["config"]["toImageButtonOptions"]["filename"]: json.loads(part["film"])["figure"]
+        for part in followers(app, "figure")
+        if part["key"] is None
+    }
+
+
 def slide(app, key, value):
     """Move a slider of `pages.ui.follow`, by its address. The hand is for the browser tests."""
     app.query_params[key] = str(value)

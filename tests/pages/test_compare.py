@@ -3,7 +3,7 @@ import json
 import pandas as pd
 import pytest
 
-from tests.pages.harness import address_of, open_page, sent, settle, words, workspace_of
+from tests.pages.harness import address_of, charts, open_page, sent, settle, words, workspace_of
 from tfs_core import Domains, compare, load_task, make_planted
 from tfs_core.evaluation.titles import method_title
 from tfs_core.methods.registry import METHODS
@@ -13,17 +13,13 @@ def shown(app, name="comparison"):
     return workspace_of(app).runs[name].result
 
 
-def charts(app):
-    return [chart.proto.id.split("-", 2)[-1] for chart in app.get("plotly_chart")]
-
-
 def test_it_opens_on_the_quick_comparison_with_every_picture():
     app = open_page("compare")
     result = shown(app)
     assert result.table.index.tolist() == ["target_only", "auto", "pooled", "pass", "cfswit"]
     assert result.finished
     assert result.summary in words(app)
-    assert charts(app) == ["compare_gains", "compare_folds"]
+    assert list(charts(app)) == ["compare_gains", "compare_folds"]
     every = [method_title(name) for name in METHODS if name != "target_only"]
     assert app.multiselect("methods").options == every
     assert "compare_roc" in charts(settle(app.button_group("view").set_value("roc").run()))

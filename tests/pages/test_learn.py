@@ -15,7 +15,7 @@ from pages.lessons import (
     together,
 )
 from pages.lessons.catalogue import LESSONS
-from tests.pages.harness import open_page, words, workspace_of
+from tests.pages.harness import charts, open_page, words, workspace_of
 from tfs_core import complexity, set_p_value
 
 seeds = pytest.mark.parametrize("seed", [0, 1, 2])
@@ -25,7 +25,7 @@ seeds = pytest.mark.parametrize("seed", [0, 1, 2])
 def test_a_lesson_opens_by_its_address_and_marks_a_prediction(name):
     lesson, app = LESSONS[name], open_page("learn", lesson=name)
     assert app.title[0].value == lesson.title
-    assert app.get("plotly_chart")
+    assert charts(app)
     assert lesson.prediction.why not in words(app)
     app.radio[0].set_value(lesson.prediction.right).run()
     assert f"Right.**] {lesson.prediction.why}" in words(app)

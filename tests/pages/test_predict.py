@@ -6,7 +6,7 @@ import pytest
 from click.testing import CliRunner
 
 from pages.server.cache import SHARED
-from tests.pages.harness import open_page, settle, words, workspace_of
+from tests.pages.harness import charts, open_page, settle, words, workspace_of
 from tfs_core import Domains, load_task, make_planted, predict, save_project
 from tfs_core.cli import tfs as commands
 
@@ -62,9 +62,7 @@ def test_a_later_file_is_predicted_and_stays_out_of_the_shared_cache():
 def test_any_of_several_classes_can_be_looked_at_and_none_has_a_threshold():
     app = open_page("predict", make_planted(90, 60, n_classes=3)[0], method="pooled")
     settle(app.selectbox("positive").set_value("0").run())
-    assert "probability of “0”" in json.dumps(
-        json.loads(app.get("plotly_chart")[0].proto.spec), ensure_ascii=False
-    )
+    assert "probability of “0”" in json.dumps(charts(app)["reliability"], ensure_ascii=False)
     assert [slider.key for slider in app.slider] == ["coverage"]
 
 

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.pages.harness import open_page, settle, turn_to, words, workspace_of
+from tests.pages.harness import charts, open_page, settle, turn_to, words, workspace_of
 from tfs_core import Domains, make_planted
 
 
@@ -59,8 +59,9 @@ def test_without_labels_it_says_why_it_cannot_tell(domains):
 
 def test_one_source_gets_every_picture_and_its_answer_leads_the_overview():
     app = open_page("relevance", task="useless_source")
-    charts = [chart.proto.id.split("-", 2)[-1] for chart in app.get("plotly_chart")]
-    assert charts == [f"relevance_{name}" for name in ("placebo", "scores", "effects", "curve")]
+    assert list(charts(app)) == [
+        f"relevance_{name}" for name in ("placebo", "scores", "effects", "curve")
+    ]
     assert [metric.value for metric in app.metric] == ["Unrelated", "Unclear", "None"]
     summary = workspace_of(app).runs["relevance"].result.summary
     overview = words(turn_to(app, "domains"))

@@ -4,6 +4,7 @@ import pytest
 
 from tests.pages.harness import (
     address_of,
+    charts,
     followers,
     open_page,
     sent,
@@ -22,10 +23,6 @@ def result_of(app, name="swarm"):
     return workspace_of(app).runs[name].result
 
 
-def charts(app):
-    return [json.loads(chart.proto.spec) for chart in app.main.get("plotly_chart")]
-
-
 def test_it_opens_on_a_finished_search_with_the_truth_and_both_controls():
     app = open_page("swarm")
     d, text = load_task("tour"), words(app)
@@ -33,7 +30,10 @@ def test_it_opens_on_a_finished_search_with_the_truth_and_both_controls():
     assert evaluate_swarm(d, runs=5, preset="with_mmd").summary in text
     assert "x1" not in result_of(app).features
     assert "4 features are informative and unchanged" in text
-    names = [[trace["name"] for trace in chart["data"] if "name" in trace] for chart in charts(app)]
+    names = [
+        [trace["name"] for trace in chart["data"] if "name" in trace]
+        for chart in charts(app).values()
+    ]
     assert ["Mean", "Best", "Diversity"] in names
     assert ["0.1 × Source penalty", "0.9 × Target penalty", "0.5 × MMD"] in names
     assert ["Swarm", "All features", "Random subset"] in names
@@ -55,14 +55,14 @@ def test_scrubbing_the_replay_shows_that_moments_subset():
 
 def test_features_are_drawn_against_their_shift_with_what_was_planted():
     app = open_page("swarm", view="shift", **SHORT)
-    selected, left_out = charts(app)[0]["data"]
+    selected, left_out = charts(app)["swarm_against_shift"]["data"]
     assert {text.split()[0] for text in selected["text"]} == set(result_of(app).features)
     assert {"x1 (flipped)", "x2 (shifted)"} <= {*selected["text"], *left_out["text"]}
 
 
 def test_fitnesses_and_seeds_stand_side_by_side():
     app = open_page("swarm", view="survey", fitnesses="f2,nb", seeds=2, **SHORT)
-    frequency, times = charts(app)[:2]
+    frequency, times = list(charts(app).values())[:2]
     assert frequency["data"][0]["x"] == [trace["name"] for trace in times["data"]]
     assert frequency["data"][0]["x"] == ["F2", "Naive Bayes"]
     assert "in 4 searches" in words(app)

@@ -17,8 +17,8 @@ _COLUMNS = ("x", "y", "customdata", "text")
 @dataclass(frozen=True, eq=False)
 class Film:
     figure: go.Figure
-    stops: Sequence[float]
-    frames: list[dict[str, Any]]
+    stops: Sequence[float] = (0,)
+    frames: Sequence[dict[str, Any]] = ({},)
     """For each stop, what to lay over the figure: `data`, a part for each trace, and `layout`."""
     last: Ints | None = None
     """For each point of the first trace, the last stop before it passes to the second."""
