@@ -20,7 +20,14 @@ from tfs_core.locations import APP_ROOT
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
 FAULTS = '[data-testid="stException"], [class*="st-key-crash_"]'
 
-_FROM_CHECKOUT = (sys.executable, "-m", "streamlit", "run", str(APP_ROOT / "app.py"))
+_RUN = (sys.executable, "-m", "streamlit", "run")
+_FROM_CHECKOUT = (*_RUN, str(APP_ROOT / "app.py"))
+# With the options that make our own server quicker, so that only the pages differ.
+BARE = (
+    *(*_RUN, str(Path(__file__).with_name("_bare_page.py"))),
+    *("--server.address", "127.0.0.1", "--browser.gatherUsageStats", "false"),
+    *("--server.fileWatcherType", "none", "--runner.postScriptGC", "false"),
+)
 _IDLE = """([jobs, quiet]) => {
   const app = document.querySelector('[data-testid="stApp"]');
   const busy = !app || app.dataset.testScriptState !== 'notRunning'

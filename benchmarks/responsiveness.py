@@ -6,17 +6,13 @@ Each move alternates with one of a bare Streamlit page's only slider, so both be
 """
 
 import statistics
-import sys
 from collections.abc import Mapping
-from pathlib import Path
 
 import pandas as pd
 from playwright.sync_api import Browser, Locator, Page
 
-from benchmarks._browser import FAULTS, chromium, serve, wait_idle
+from benchmarks._browser import BARE, FAULTS, chromium, serve, wait_idle
 
-BARE = [sys.executable, "-m", "streamlit", "run", str(Path(__file__).with_name("_bare_page.py"))]
-BARE += ["--server.address", "127.0.0.1", "--browser.gatherUsageStats", "false"]
 CONTROLS = {
     "PASS threshold": ("pass", "threshold"),
     "PASS threshold, penguins": ("pass?task=penguins", "threshold"),
@@ -44,13 +40,16 @@ _WATCH = """() => {
   const painted = () => requestAnimationFrame(() => { window.ended = performance.now(); });
   new MutationObserver(changes => {
     const shown = c => c.attributeName === 'data-test-script-state'
-      || (c.type === 'childList' && c.target.closest?.('.js-plotly-plot, .st-key-answer'));
+      || c.target.parentElement?.closest('[data-testid="stMain"]')
+        // A table is painted at once, and copied for screen readers a while later.
+        && !c.target.parentElement.closest('canvas');
     if (changes.some(shown)) painted();
     const redrawn = c => c.attributeName === 'data-value' && c.target.matches('.tfs-figure');
     if (changes.some(redrawn))
       requestAnimationFrame(() => { window.followed = window.ended = performance.now(); });
   }).observe(document.body, {
-    subtree: true, childList: true, attributeFilter: ['data-test-script-state', 'data-value'],
+    subtree: true, childList: true, characterData: true,
+    attributeFilter: ['data-test-script-state', 'data-value'],
   });
 }"""
 

@@ -116,8 +116,9 @@ function figure(parent, key, signal) {
     if (first) listen();
     plot.dataset.value = film.stops[stop];
   };
+  // The timer lets a slider's message leave first, so that the server works during the drawing.
   const redraw = () => {
-    if (!due) requestAnimationFrame(() => draw(false));
+    if (!due) setTimeout(() => requestAnimationFrame(() => draw(false)), 2);
     due = true;
   };
   const listen = () => {

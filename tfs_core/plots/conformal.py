@@ -14,6 +14,8 @@ from tfs_core.plots.theme import escape
 from tfs_core.shift.projection import Projection
 
 _MOST_ON_CURVE = 1500
+_MOST_MARKS = 100
+"""More would only overlap, and slow a drag. The rows between them still answer the pointer."""
 _BAND_STEPS = 60
 BAND_TRACE = 4
 Positions = Sequence[int] | Ints
@@ -47,7 +49,7 @@ def p_curves(
             y=y,
             mode="markers" if rows else "lines+markers",
             name=status,
-            marker=_marker(status, 6),
+            marker=_marker(status, 6) | {"maxdisplayed": _MOST_MARKS if rows else 0},
             line_color=theme.COLOURS[status],
             customdata=part.index.tolist() if rows else None,
             hovertemplate="rank %{x}, p %{y:.3f}<extra></extra>",
