@@ -4,7 +4,7 @@ import streamlit as st
 
 from pages.lessons import playground
 from pages.lessons.catalogue import LESSONS
-from pages.ui import address, controls, widgets
+from pages.ui import controls, navigation, widgets
 from pages.ui.glossary import TERMS
 
 
@@ -40,6 +40,6 @@ else:
         key="next",
         icon=":material/arrow_forward:",
         icon_position="right",
-        on_click=address.put,
+        on_click=navigation.turn_to,
         args=("lesson", following),
     )

@@ -7,20 +7,21 @@ import streamlit as st
 from plotly.graph_objects import Figure
 from streamlit.delta_generator import DeltaGenerator
 
-from pages.lessons import plane
-from pages.lessons.frame import Lesson, Prediction
+from pages.lessons import pictures
+from pages.lessons.draws import Population, pooled, turned
+from pages.lessons.frame import Lesson, Prediction, by_sign, change, pair
 from pages.server.cache import shared
-from pages.ui import controls, widgets
+from pages.ui import controls
 from pages.ui.data import current
 from tfs_core.arrays import Bools
-from tfs_core.catalogue import make_planted
 from tfs_core.conformal import CutRule, select_rows
 from tfs_core.learners import get_learner
 from tfs_core.plots import theme
 from tfs_core.problem import Problem, prepare
 
-N_SOURCE, N_TARGET, SEPARATION = 200, 30, 1.8
-MISFIT_TURN = 120
+N_SOURCE, N_TARGET = 200, 40
+MISFIT_TURN = 135
+POPULATION = Population((2.0, -2.0))
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,35 +32,27 @@ class Cut:
 
 
 def cut(percent_misfit: int, threshold: float, classifier: str, seed: int) -> Cut:
-    problem = make_planted(
-        N_SOURCE, N_TARGET, n_features=2, n_informative=2, separation=SEPARATION, seed=seed
-    ).domains.problem
+    [problem] = POPULATION.draws(1, N_SOURCE, N_TARGET, seed)
     misfit = problem.source.positions < N_SOURCE * percent_misfit / 100
-    problem = plane.turned(problem, MISFIT_TURN, misfit)
+    problem = turned(problem, MISFIT_TURN, misfit)
     rows = select_rows(prepare(problem)[0], get_learner(classifier), CutRule(threshold), seed)
     return Cut(problem, misfit, np.isin(np.arange(N_SOURCE), rows))
 
 
-def _figures(made: Cut, classifier: str) -> list[tuple[Figure, float]]:
-    """Before and after, each with its model's AUC."""
-    source, target = made.problem.source, made.problem.target
-    everything = np.ones(N_SOURCE, dtype=bool)
-    alone = plane.pooled(made.problem.without_source(), classifier)
-    panels = []
-    for used, roles in (
-        (everything, {"source": everything}),
-        (made.kept, {"dropped": ~made.kept, "kept": made.kept}),
-    ):
-        figure = plane.plane()
-        for role, rows in roles.items():
-            plane.add_rows(figure, source.X[rows], source.y[rows], role)
-        if used is everything:
-            plane.add_rows(figure, target.X, target.y, "target")
-        model = plane.pooled(made.problem.with_source(used), classifier)
-        plane.add_boundary(figure, alone, theme.TARGET, "dash")
-        plane.add_boundary(figure, model, theme.ACCENT)
-        panels.append((figure, plane.fresh_auc(model, plane.fresh_rows(2, 2, SEPARATION))))
-    return panels
+def figures(made: Cut, classifier: str) -> tuple[Figure, Figure, list[float]]:
+    """Before and after the cut, and the AUC before, after and of the target alone."""
+    problem, source = made.problem, made.problem.source
+    used = problem, problem.with_source(made.kept), problem.without_source()
+    models = [pooled(rows, classifier) for rows in used]
+    before, after = pictures.plane(), pictures.plane()
+    pictures.add_rows(before, source.X, source.y, "source")
+    pictures.add_rows(before, problem.target.X, problem.target.y, "target")
+    for role, rows in (("dropped", ~made.kept), ("kept", made.kept)):
+        pictures.add_rows(after, source.X[rows], source.y[rows], role)
+    for figure, model in ((before, models[0]), (after, models[1])):
+        pictures.add_boundary(figure, models[2], theme.TARGET, "dash")
+        pictures.add_boundary(figure, model, theme.ACCENT)
+    return before, after, [POPULATION.auc(model) for model in models]
 
 
 def _draw(panel: DeltaGenerator) -> str:
@@ -68,19 +61,25 @@ def _draw(panel: DeltaGenerator) -> str:
         percent = controls.slider("Misfits in the source", "misfits", 0, 100, 60, 10, format="%d%%")
     now = current()
     made = shared(cut, percent, threshold, now.classifier, now.seed)
-    (before, auc_before), (after, auc_after) = shared(_figures, made, now.classifier)
-    left, right = st.columns(2)
-    with left:
-        widgets.chart(before, "before", alt="All rows, and the boundary before the cut")
-    with right:
-        widgets.chart(after, "after", alt="Kept and dropped rows, and the boundary after the cut")
+    before, after, (uncut, kept, alone) = shared(figures, made, now.classifier)
+    pair(
+        before=(before, "All rows, and the boundary before the cut"),
+        after=(after, "Kept and dropped rows, and the boundary after the cut"),
+    )
     st.caption(
-        f"Before and after the cut, with the sidebar's classifier. {plane.KEY} The solid boundary "
-        "uses the source, and the dashed one only the target."
+        f"Before and after the cut, with the sidebar's classifier. {pictures.KEY} The solid "
+        f"boundary uses the source, and the dashed one only the target. The {made.misfit.sum()} "
+        f"misfits are turned by {MISFIT_TURN}°; PASS keeps {(made.kept & made.misfit).sum()}."
+    )
+    effect = by_sign(
+        change(uncut, kept),
+        f"raises the AUC from **{uncut:.2f}** to",
+        "leaves the AUC at",
+        f"lowers the AUC from **{uncut:.2f}** to",
     )
     return (
-        f"PASS keeps **{made.kept.sum()} of {N_SOURCE}** rows, {(made.kept & made.misfit).sum()} "
-        f"of them misfits. Fresh AUC: **{auc_before:.2f}** → **{auc_after:.2f}**."
+        f"PASS keeps **{made.kept.sum()} of {N_SOURCE}** rows, which {effect} **{kept:.2f}**. "
+        f"The target alone scores {alone:.2f}."
     )
 
 
@@ -90,7 +89,8 @@ LESSON = Lesson(
     idea="It drops the source rows whose labels most surprise the target's model, until the rest "
     "are on average no stranger than the target's own.",
     prediction=Prediction(
-        "Raise the threshold to 0.8. Which rows are left?",
+        "With naive Bayes, raise the threshold to 0.8. Which rows are left?",
+        {"threshold": 0.8, "misfits": 60, "classifier": "nb"},
         ("Those near the boundary", "Those far from it", "A random few"),
         "Those far from it",
         "The least strange rows lie deep in their own class. They agree with the target's model, "

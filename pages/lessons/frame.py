@@ -1,17 +1,20 @@
 """What every lesson is made of, and how it is laid out."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
 import streamlit as st
+from plotly.graph_objects import Figure
 from streamlit.delta_generator import DeltaGenerator
 
-from pages.ui import widgets
+from pages.ui import address, widgets
 
 
 @dataclass(frozen=True)
 class Prediction:
     question: str
+    settings: Mapping[str, object]
+    """The controls as the question means them, by key."""
     options: tuple[str, ...]
     right: str
     why: str
@@ -32,30 +35,62 @@ class Lesson:
 
     def show(self, name: str) -> None:
         widgets.title(self.title)(self.idea)
-        side, stage = st.columns([1, 2.15], gap="medium")
-        with side:
+        side, stage = side_and_stage()
+        panels = side.grid(2, min_column_width=260)
+        with panels.container(border=True, gap="xsmall"):
             _ask(self.prediction, name)
         with stage:
             reading = st.container(key="reading")
-            reading.markdown(self.draw(side.container(gap="xsmall")))
+            reading.markdown(self.draw(panels.container(gap="xsmall")))
         with st.container(border=True):
             st.markdown(f":violet[**Exercise**] &nbsp; {self.exercise}")
             with st.expander("Show the answer", key=f"solution_{name}", type="compact"):
                 st.markdown(self.solution)
 
 
-@st.fragment
+def side_and_stage() -> tuple[DeltaGenerator, DeltaGenerator]:
+    """Where the stage has no room for two pictures, `style.css` puts the side above it."""
+    side, stage = st.columns([1, 2.15], gap="medium")
+    return side, stage.container(key="stage")
+
+
+def pair(**pictures: tuple[Figure, str]) -> None:
+    """Two figures by their keys, each with its description."""
+    with st.grid(2, min_column_width=270):
+        for key, (figure, alt) in pictures.items():
+            with st.container():
+                widgets.chart(figure, key, alt=alt)
+
+
+def change(before: float, after: float) -> float:
+    """The difference of two scores as they are printed, so that a sentence agrees with them."""
+    return round(round(after, 2) - round(before, 2), 2) + 0.0
+
+
+def by_sign(difference: float, above: str, level: str, below: str) -> str:
+    return above if difference > 0 else below if difference < 0 else level
+
+
 def _ask(prediction: Prediction, name: str) -> None:
-    with st.container(border=True, gap="xsmall"):
-        st.markdown(f":violet[**Predict first**] &nbsp; {prediction.question}")
-        guess = st.radio(
-            "Your prediction",
-            prediction.options,
-            index=None,
-            key=f"guess_{name}",
-            label_visibility="collapsed",
-        )
-        if guess is not None:
-            with st.expander("Try it, then check", key=f"check_{name}", type="compact"):
-                verdict = ":green[**Right.**]" if guess == prediction.right else ":red[**No.**]"
-                st.markdown(f"{verdict} {prediction.why}")
+    st.markdown(f":violet[**Predict first**] &nbsp; {prediction.question}")
+    guess = st.radio(
+        "Your prediction",
+        prediction.options,
+        index=None,
+        key=f"guess_{name}",
+        horizontal=True,
+        label_visibility="collapsed",
+    )
+    if guess is None:
+        return
+    if guess == st.session_state.get(f"tried_{name}"):
+        verdict = ":green[**Right.**]" if guess == prediction.right else ":red[**No.**]"
+        st.markdown(f":small[{verdict} {prediction.why}]")
+    else:
+        st.button("Try it", "try", type="primary", on_click=_try, args=(prediction, name, guess))
+
+
+def _try(prediction: Prediction, name: str, guess: str) -> None:
+    st.session_state[f"tried_{name}"] = guess
+    for key, value in prediction.settings.items():
+        address.put(key, value)

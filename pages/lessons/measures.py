@@ -5,31 +5,38 @@ import streamlit as st
 from plotly.graph_objects import Figure
 from streamlit.delta_generator import DeltaGenerator
 
-from pages.lessons.frame import Lesson, Prediction
-from pages.ui import controls, widgets
+from pages.lessons import pictures
+from pages.lessons.draws import even_normal
+from pages.lessons.frame import Lesson, Prediction, change, pair
+from pages.server.cache import shared
+from pages.ui import controls
 from pages.ui.data import current
-from pages.ui.glossary import HELP
 from tfs_core.arrays import Floats, Ints
 from tfs_core.plots import theme
 from tfs_core.randomness import stream
 from tfs_core.swarm import complexity
+from tfs_core.wording import joined
 
-CLOUD_ROWS = 60
-NAMES = {"f1": "F1 · Fisher's ratio", "f2": "F2 · overlap", "f3": "F3 · rows in overlap"}
+CLOUD_ROWS = 200
+MEASURES = ("F1", "F2", "F3")
+_STRAY = (-2.0, 0.0)
 
 
 def clouds(across: float, up: float, stray: bool, seed: int) -> tuple[Floats, Ints]:
-    y = np.repeat([0, 1], CLOUD_ROWS)
-    X = 0.8 * stream(seed, "clouds").standard_normal((len(y), 2)) + np.outer(y, [across, up])
-    if stray:
-        X[-1] = -2.5
-    return X, y
+    y, rng = np.repeat([0, 1], CLOUD_ROWS), stream(seed, "clouds")
+    noise = np.reshape([even_normal(CLOUD_ROWS, rng) for _ in range(4)], (2, -1)).T
+    X = 0.8 * noise + np.outer(y, [across, up])
+    return (np.vstack([X, _STRAY]), np.append(y, 1)) if stray else (X, y)
 
 
-def _figure(X: Floats, y: Ints) -> Figure:
-    figure = theme.figure(
-        "x1", "x2", 310, xaxis_range=[-3.5, 9], yaxis={"range": [-3.5, 9], "showgrid": False}
-    )
+def measured(across: float, up: float, stray: bool, seed: int) -> list[float]:
+    X, y = clouds(across, up, stray, seed)
+    return [complexity(X, y, measure.lower()) for measure in MEASURES]
+
+
+def _plane(across: float, up: float, stray: bool, seed: int) -> Figure:
+    X, y = clouds(across, up, stray, seed)
+    figure = pictures.plane(6, centre=3)
     for label in (0, 1):
         figure.add_scatter(
             x=X[y == label, 0],
@@ -39,16 +46,51 @@ def _figure(X: Floats, y: Ints) -> Figure:
             marker={
                 "color": theme.series_colour(label),
                 "symbol": theme.series_symbol(label),
-                "size": 8,
+                "size": 5,
+                "opacity": 0.75,
             },
         )
+    if stray:
+        figure.add_annotation(x=X[-1, 0], y=X[-1, 1], text="Stray", ax=8, ay=-60, standoff=4)
     low = np.maximum(X[y == 0].min(axis=0), X[y == 1].min(axis=0))
     high = np.minimum(X[y == 0].max(axis=0), X[y == 1].max(axis=0))
+    bands = [
+        {"x0": low[0], "x1": high[0], "yref": "paper", "y0": 0, "y1": 1},
+        {"y0": low[1], "y1": high[1], "xref": "paper", "x0": 0, "x1": 1},
+    ]
     shade = {"fillcolor": theme.translucent(theme.NEUTRAL, 0.18), "line_width": 0, "layer": "below"}
-    for feature, add_band in enumerate((figure.add_vrect, figure.add_hrect)):
-        if low[feature] < high[feature]:
-            add_band(low[feature], high[feature], **shade)
+    figure.layout.shapes = [bands[feature] | shade for feature in np.flatnonzero(low < high)]
     return figure
+
+
+def _bars(series: list[tuple[str, list[float]]]) -> Figure:
+    figure = theme.figure(
+        "",
+        "Lower is easier",
+        pictures.HEIGHT,
+        yaxis={"range": [0, 2.2]},
+        showlegend=len(series) > 1,
+    )
+    for place, (name, values) in enumerate(series, start=1):
+        figure.add_bar(
+            name=name,
+            x=["F1<br>means", "F2<br>ranges", "F3<br>rows"],
+            y=values,
+            text=[f"{value:.2f}" for value in values],
+            textposition="outside",
+            marker_color=theme.TARGET if place == len(series) else theme.NEUTRAL,
+            hoverinfo="skip",
+        )
+    return figure
+
+
+def _effect(cause: str, before: list[float], after: list[float]) -> str:
+    changes = dict(zip(MEASURES, map(change, before, after), strict=True))
+    moved = joined(f"{name} by **{by:+.2f}**" for name, by in changes.items() if by)
+    still = joined(f"**{name}**" for name, by in changes.items() if not by)
+    if not moved:
+        return f"{cause} changes none of the three."
+    return f"{cause} changes {moved}" + (f", but not {still}." if still else ".")
 
 
 def _draw(panel: DeltaGenerator) -> str:
@@ -56,15 +98,28 @@ def _draw(panel: DeltaGenerator) -> str:
         across = controls.slider("Move class 1 along x1", "across", 0.0, 6.0, 3.0, 0.25)
         up = controls.slider("Move class 1 along x2", "up", 0.0, 6.0, 0.0, 0.25)
         stray = controls.toggle("One stray row", "stray")
-    X, y = clouds(across, up, stray, current().seed)
-    widgets.chart(_figure(X, y), "clouds", alt="Two classes, and where their ranges overlap")
-    for column, (measure, name) in zip(st.columns(3, wrap=False), NAMES.items(), strict=True):
-        column.metric(name, f"{complexity(X, y, measure):.2f}", help=HELP[measure])
-    st.caption(
-        "The bands are where the classes overlap. The swarm paper describes F1 and F3 as higher "
-        "when easier; a penalty needs the reverse, so we turn them round."
+    seed = current().seed
+    now = shared(measured, across, up, stray, seed)
+    series = [("Now", now)]
+    reading = joined(
+        f"{name} is **{value:.2f}**" for name, value in zip(MEASURES, now, strict=True)
     )
-    return "For all three, **lower is easier**."
+    reading += ". For all three, lower is easier."
+    if stray or up:
+        before = shared(measured, across, up if stray else 0.0, False, seed)
+        series.insert(0, ("No stray" if stray else "x2 at 0", before))
+        reading = _effect("The stray row" if stray else "The move along x2", before, now)
+    pair(
+        clouds=(shared(_plane, across, up, stray, seed), "Two classes, and where they overlap"),
+        measures=(shared(_bars, series), "The three measures"),
+    )
+    st.caption(
+        "The bands are where the classes overlap. F1 sets the distance of the means against the "
+        "spread, F2 adds up the bands' shares of each range, and F3 is the share of rows in the "
+        "emptier band. The swarm paper has F1 and F3 higher when easier; a penalty needs the "
+        "reverse, so we turn them round."
+    )
+    return reading
 
 
 LESSON = Lesson(
@@ -74,13 +129,16 @@ LESSON = Lesson(
     "makes them a very cheap fitness for a swarm.",
     prediction=Prediction(
         "Move class 1 along x2 to 2. The clouds part further. Which measures notice?",
+        {"across": 3.0, "up": 2.0, "stray": False},
         ("All three", "Only F1", "Only F2"),
         "Only F2",
         "F1 and F3 see only the best single feature, which is still x1. A swarm that uses them "
         "has no reason to keep a second good feature.",
     ),
     draw=_draw,
-    exercise="Move class 1 to 6 along x1, then add the stray row. Which measure moves least?",
+    exercise="Put class 1 at 4 along x1 and 0 along x2, then add the stray row. Which measure "
+    "hardly moves?",
     solution="F1, which rests on means and variances. F2 and F3 rest on each class's smallest and "
-    "largest value, so one row in 120 makes a clean split look like a wide overlap.",
+    f"largest value, so one row beside {2 * CLOUD_ROWS} makes a nearly clean split look like a "
+    "wide overlap.",
 )

@@ -6,14 +6,16 @@ import streamlit as st
 from plotly.graph_objects import Figure
 from streamlit.delta_generator import DeltaGenerator
 
-from pages.lessons.frame import Lesson, Prediction
+from pages.lessons import pictures
+from pages.lessons.draws import even_normal
+from pages.lessons.frame import Lesson, Prediction, pair
 from pages.server.cache import shared
-from pages.ui import controls, widgets
+from pages.ui import controls
 from pages.ui.data import current
-from tfs_core.catalogue import make_planted
 from tfs_core.domains import Domains
 from tfs_core.plots import theme
-from tfs_core.shift import feature_shift
+from tfs_core.randomness import stream
+from tfs_core.shift import measure_features
 
 CHANGES = {"place": "Place", "spread": "Spread", "meaning": "Meaning"}
 _EDGES = np.linspace(-7, 7, 29)
@@ -21,20 +23,23 @@ _EDGES = np.linspace(-7, 7, 29)
 
 def changed(change: str, n_rows: int, seed: int) -> Domains:
     """One feature, changed in the source."""
-    clean = make_planted(n_rows, n_rows, n_features=1, separation=2.0, seed=seed).domains
-    x = clean.source["x1"]
-    moved = {"place": x + 1, "spread": 1.7 * x, "meaning": -x}[change]
-    return Domains(clean.source.assign(x1=moved), clean.target, label="y")
+    rng, y = stream(seed, "lesson rows"), np.repeat([0, 1], n_rows // 2)
+    x, target = (
+        np.concatenate([even_normal(n_rows // 2, rng) + mean for mean in (-1, 1)]) for _ in range(2)
+    )
+    source = {"place": x + 1, "spread": 1.7 * x, "meaning": -x}[change]
+    frames = [pd.DataFrame({"x1": x1, "y": y}) for x1 in (source, target)]
+    return Domains(frames[0], frames[1], label="y")
 
 
 def tested(change: str, n_rows: int, seed: int) -> tuple[Domains, pd.Series]:
     domains = changed(change, n_rows, seed)
-    return domains, feature_shift(domains, seed).table.iloc[0]
+    return domains, measure_features(domains, seed).table.iloc[0]
 
 
-def _histograms(domains: Domains, label: int | None, height: int) -> Figure:
+def _histograms(domains: Domains, label: int | None) -> Figure:
     rows = "All rows" if label is None else f"Class {label}"
-    figure = theme.figure("x1", rows, height, yaxis_showticklabels=False, showlegend=label is None)
+    figure = theme.figure("x1", rows, pictures.HEIGHT, yaxis={"showticklabels": False})
     for role, frame, dash in (("source", domains.source, "dot"), ("target", domains.target, None)):
         values = frame["x1"] if label is None else frame.loc[frame["y"] == label, "x1"]
         figure.add_scatter(
@@ -60,13 +65,15 @@ def _draw(panel: DeltaGenerator) -> str:
         change = controls.choice("What the source changes", "change", CHANGES, style="buttons")
         n_rows = controls.slider("Rows in each domain", "rows", 10, 400, 300, 10)
     domains, test = shared(tested, change, n_rows, current().seed)
-    left, right = st.columns(2)
-    with left:
-        widgets.chart(shared(_histograms, domains, None, 380), "overall", alt="All rows' values")
-    with right:
-        widgets.chart(shared(_histograms, domains, 1, 380), "within", alt="Class 1's values")
-    st.caption("On the left is what plain MMD sees, and on the right the same rows of one class.")
-    overall = f"Over all rows, MMD² is {test['mmd2']:.3f} and finds {_finding(test['p'])}."
+    pair(
+        overall=(shared(_histograms, domains, None), "All rows' values"),
+        within=(shared(_histograms, domains, 1), "Class 1's values"),
+    )
+    st.caption(
+        "First what plain MMD sees, then the same rows of one class. The rows are spread evenly "
+        "over their distribution, so that no lucky sample makes a difference or hides one."
+    )
+    overall = f"Over all rows, MMD² is {max(0, test['mmd2']):.3f} and finds {_finding(test['p'])}."
     if np.isnan(test["class_q"]):
         return f"{overall} The classes are too small to test."
     return f"{overall} Class by class it finds {_finding(test['class_q']).replace('(p', '(q')}."
@@ -80,6 +87,7 @@ LESSON = Lesson(
     prediction=Prediction(
         "Change the feature's meaning, so that the classes swap sides. What does MMD over all rows "
         "find?",
+        {"change": "meaning", "rows": 300},
         ("A huge difference", "Next to nothing"),
         "Next to nothing",
         "The histogram is as it was, yet this is the most harmful shift of all. Only the test "
@@ -88,6 +96,6 @@ LESSON = Lesson(
     draw=_draw,
     exercise="Change the spread, then take the rows down to 10. The shift is as large as ever: "
     "what happens to the p-value?",
-    solution="It grows, usually past 0.05. *No difference found* can mean *too few rows to tell*. "
+    solution="It grows past 0.05. *No difference found* can mean *too few rows to tell*. "
     "And with very many rows a harmless difference is significant, so read MMD² beside its p.",
 )

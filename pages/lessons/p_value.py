@@ -27,7 +27,7 @@ def _figure(target: list[int], tested: list[int]) -> Figure:
     figure = theme.figure(
         f"All {len(found)} sets of {len(tested)} among these {len(pool)} rows",
         "Summed score",
-        380,
+        340,
         barmode="overlay",
         xaxis_showticklabels=False,
         bargap=0.12,
@@ -63,8 +63,6 @@ def _figure(target: list[int], tested: list[int]) -> Figure:
     figure.add_hline(
         sum(tested),
         line={"color": theme.ACCENT, "dash": "dash"},
-        annotation={"text": f"The source's own set: {sum(tested)}"},
-        annotation_position="top left",
     )
     return figure
 
@@ -87,13 +85,14 @@ def _draw(panel: DeltaGenerator) -> str:
     as_high = sum(total >= sum(tested) for total, _ in found)
     singly = zip(tested, p_values(target, tested, ties="paper"), strict=True)
     st.caption(
-        "The lowest source scores are tested first. Each on its own: "
+        f"The dashed line is the sum of the source's own set, {sum(tested)}. Its lowest scores are "
+        "tested first. Each on its own: "
         + ", ".join(f"score {score} has p = {p:.2f}" for score, p in singly)
         + "."
     )
     return (
-        f"**{as_high} of {len(found)}** sets (shaded) are at least as strange as the source's, so "
-        f"its p-value is **{set_p_value(target, tested):.2f}**."
+        f"**{as_high} of {len(found)}** sets (shaded) {'is' if as_high == 1 else 'are'} at least "
+        f"as strange as the source's, so its p-value is **{set_p_value(target, tested):.2f}**."
     )
 
 
@@ -104,6 +103,8 @@ LESSON = Lesson(
     "one more draw from the pool: count the draws that are as strange.",
     prediction=Prediction(
         "Test the third source row too, whose score is 6. What does the p-value do?",
+        {"tested": 3}
+        | {f"{role[0]}{n}": score for role in PAPER for n, score in enumerate(PAPER[role], 1)},
         ("It rises", "It falls", "It stays"),
         "It falls",
         "6 is stranger than any target row, so fewer sets reach the source's sum: 10 of 20.",

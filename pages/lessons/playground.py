@@ -6,7 +6,9 @@ from typing import Any
 import streamlit as st
 from plotly.graph_objects import Figure
 
-from pages.lessons import plane
+from pages.lessons import pictures
+from pages.lessons.draws import Population
+from pages.lessons.frame import pair, side_and_stage
 from pages.server.cache import shared
 from pages.server.visitor import workspace
 from pages.ui import controls, navigation, widgets
@@ -21,6 +23,8 @@ from tfs_core.randomness import stream
 from tfs_core.shift import feature_shift
 
 N_FEATURES, N_INFORMATIVE, SEPARATION = 8, 4, 1.0
+POPULATION = Population((SEPARATION, -SEPARATION) * 2 + (0.0,) * 4)
+"""That of `make_planted`."""
 METHODS = {"target_only": "Target only", "pooled": "Pooled", "pass": "PASS", "auto": "Auto"}
 _SHOWN = 400
 _UNITS = "In standard deviations of a class."
@@ -48,7 +52,7 @@ def trial(dials: dict[str, Any], classifier: str, seed: int) -> Trial:
         separation=SEPARATION,
         seed=seed,
     )
-    domains, fresh = planted.domains, plane.fresh_rows(N_FEATURES, N_INFORMATIVE, SEPARATION)
+    domains = planted.domains
     findings = [
         relevance(domains, seed).finding,
         feature_shift(domains, seed).summary,
@@ -56,23 +60,26 @@ def trial(dials: dict[str, Any], classifier: str, seed: int) -> Trial:
     ]
     models = {name: make_method(name, classifier, seed) for name in METHODS}
     aucs, placebo_aucs = (
-        {name: plane.fresh_auc(model.fit_problem(problem), fresh) for name, model in models.items()}
+        {
+            name: POPULATION.auc(model.fit_problem(problem).predict_encoded)
+            for name, model in models.items()
+        }
         for problem in (domains.problem, domains.problem.with_placebo(stream(seed, "placebo")))
     )
     return Trial(planted, findings, aucs, placebo_aucs)
 
 
 def _figures(found: Trial) -> tuple[Figure, Figure]:
-    problem, rows = found.planted.domains.problem, plane.plane(340, reach=5.5)
+    problem, rows = found.planted.domains.problem, pictures.plane(5.5)
     source = problem.source.take(problem.source.positions < _SHOWN)
-    plane.add_rows(rows, source.X, source.y, "source")
-    plane.add_rows(rows, problem.target.X, problem.target.y, "target")
+    pictures.add_rows(rows, source.X, source.y, "source")
+    pictures.add_rows(rows, problem.target.X, problem.target.y, "target")
 
     parts = list(zip(*map(found.parts, list(METHODS)[1:]), strict=True))
     reach = 1.35 * max(0.05, *(abs(gain) for part in parts for gain in part))
-    bars = theme.figure("Method", "Gain in AUC over the target alone", 340)
+    bars = theme.figure("Method", "Gain in AUC", pictures.HEIGHT)
     bars.update_yaxes(range=[-reach, reach], zeroline=True, zerolinecolor=theme.TARGET)
-    names, colours = ("Also with a placebo", "The source's part"), (theme.NEUTRAL, theme.SOURCE)
+    names, colours = ("Placebo too", "Source's own"), (theme.NEUTRAL, theme.SOURCE)
     for name, colour, gains in zip(names, colours, parts, strict=True):
         bars.add_bar(
             name=name,
@@ -90,7 +97,8 @@ def _dials() -> dict[str, Any]:
     def share(label: str, key: str, default: int, low: int = 0, high: int = 100) -> float:
         return controls.slider(label, key, low, high, default, 5, format="%d%%") / 100
 
-    sizes, features, labels = st.tabs(["Sizes", "Features", "Labels"], default="Features")
+    tabs = st.tabs(["Sizes", "Features", "Labels"], default="Features")
+    sizes, features, labels = (tab.grid(3, min_column_width=180) for tab in tabs)
     with sizes:
         dials: dict[str, Any] = {
             "n_source": controls.slider("Source rows", "n_source", 50, 1000, 300, 50),
@@ -111,7 +119,7 @@ def _dials() -> dict[str, Any]:
 
 def show() -> None:
     answer = widgets.title("What if the source were different?")
-    side, stage = st.columns([1, 2.15], gap="medium")
+    side, stage = side_and_stage()
     now = current()
     with side:
         found = shared(trial, _dials(), now.classifier, now.seed)
@@ -132,13 +140,12 @@ def show() -> None:
     )
     rows, bars = shared(_figures, found)
     with stage:
-        left, right = st.columns(2)
-        with left:
-            widgets.chart(rows, "rows", alt="Both domains in their first two features")
-        with right:
-            widgets.chart(bars, "gains", alt="Each method's gain over the target alone")
+        pair(
+            rows=(rows, "Both domains in their first two features"),
+            gains=(bars, "Each method's gain over the target alone"),
+        )
         st.caption(
-            f"{plane.KEY} At most {_SHOWN} source rows are drawn. Of {N_FEATURES} features the "
+            f"{pictures.KEY} At most {_SHOWN} source rows are drawn. Of {N_FEATURES} features the "
             f"first {N_INFORMATIVE} tell the classes apart. This is one draw: try other seeds."
         )
         st.markdown("\n".join(f"- {plain(finding)}" for finding in found.findings))

@@ -16,24 +16,26 @@ from tfs_core.randomness import stream
 from tfs_core.swarm import Flight, Step, sticky_swarm, swarm_fitness
 
 N_FEATURES, PARTICLES, ITERATIONS = 10, 8, 40
+SETTLED = 0.125
+"""A quarter of the diversity of random particles."""
 
 
 def flight(life: int, seed: int) -> list[Step]:
     domains = make_planted(
-        200, 200, n_features=N_FEATURES, n_informative=5, mirrored_features=2, seed=seed
+        200, 200, n_features=N_FEATURES, n_informative=5, shifted_features=2, shift=3, seed=seed
     ).domains
     rules = Flight(particles=PARTICLES, max_iterations=ITERATIONS, max_life=life)
-    fitness = swarm_fitness(domains, "nb", seed=seed)
+    fitness = swarm_fitness(domains, "nb", weights=(0.25, 0.25, 0.5), seed=seed)
     return list(sticky_swarm(fitness, N_FEATURES, rules, stream(seed, "lesson swarm")))
 
 
 def _figure(step: Step) -> Figure:
-    figure = theme.figure("Feature", height=380, yaxis_showgrid=False, margin_t=24)
-    particles = [f"{n + 1} · {value:.3f}" for n, value in enumerate(step.values)]
-    chances = [f"{chance:.0%}" for chance in step.flip_chance.ravel()]
+    figure = theme.figure("Feature", height=340, yaxis={"showgrid": False}, margin={"t": 12})
+    particles = [f"{n + 1} · {value:.2f}" for n, value in enumerate(step.values)]
+    chances = [f"{100 * chance:.0f}" for chance in step.flip_chance.ravel()]
     off, on = theme.translucent(theme.NEUTRAL, 0.12), theme.translucent(theme.ACCENT, 0.6)
     columns = [f"x{n + 1}" for n in range(N_FEATURES)]
-    rows = [f"<b>Best · {step.best_value:.3f}</b>", *particles]
+    rows = [f"<b>Best · {step.best_value:.2f}</b>", *particles]
     figure.add_heatmap(
         x=columns,
         y=rows,
@@ -50,12 +52,12 @@ def _figure(step: Step) -> Figure:
     figure.add_scatter(
         x=columns * len(rows),
         y=np.repeat(rows, N_FEATURES),
-        text=["on" if bit else "" for bit in step.best] + chances,
+        text=["✓" if bit else "" for bit in step.best] + chances,
         mode="text",
         hoverinfo="skip",
     )
-    figure.update_xaxes(range=[-0.5, N_FEATURES - 0.5])
-    return figure.update_yaxes(title="Particle · fitness", range=[PARTICLES + 0.5, -0.5])
+    figure.update_xaxes(range=[-0.5, N_FEATURES - 0.5], tickangle=0, dtick=1)
+    return figure.update_yaxes(range=[PARTICLES + 0.5, -0.5])
 
 
 def _draw(panel: DeltaGenerator) -> str:
@@ -67,11 +69,15 @@ def _draw(panel: DeltaGenerator) -> str:
     step = shared(flight, life, current().seed)[iteration - 1]
     widgets.chart(_figure(step), "particles", alt="Each particle's features and chances to flip")
     st.caption(
-        "A coloured cell is a feature in use, and its figure the chance that it flips next. x1 and "
-        "x2 are reversed in the source, x3 to x5 are sound, and the rest are noise."
+        "A row is a particle, with its fitness: lower is better. A coloured cell is a feature in "
+        "use, and its figure the chance in per cent that it flips next. x1 and x2 are shifted in "
+        "the source, x3 to x5 are sound, and the rest are noise."
     )
     best = ", ".join(f"x{feature + 1}" for feature in np.flatnonzero(step.best))
-    return f"The best so far is **{best}**. Particles differ in **{step.diversity:.0%}** of bits."
+    return (
+        f"The best so far is **{best}**. The particles differ in **{step.diversity:.0%}** of their "
+        f"bits: the swarm {'has settled' if step.diversity < SETTLED else 'is exploring'}."
+    )
 
 
 LESSON = Lesson(
@@ -82,13 +88,14 @@ LESSON = Lesson(
     prediction=Prediction(
         "Go on to iteration 40. What is the chance to flip of a bit that has long agreed with "
         "both bests?",
+        {"iteration": ITERATIONS, "life": 40},
         ("Zero", "Small, and growing with age", "One half"),
         "Small, and growing with age",
         "Its stickiness wears off, up to a chance of 12%. That keeps a swarm trying the neighbours "
         "of its best subset after all have agreed.",
     ),
     draw=_draw,
-    exercise="Go to iteration 15, and compare bits that stay sticky for 1 iteration and for 100. "
+    exercise="Go to iteration 10, and compare bits that stay sticky for 1 iteration and for 100. "
     "Which swarm has settled?",
     solution="The sticky one. Without stickiness every bit may flip at any time, so the particles "
     "never gather. With much of it they soon agree, and then explore only slowly.",

@@ -1,72 +1,72 @@
 """Lesson 4: the rows that conform depend on the features."""
 
-from itertools import combinations
+from dataclasses import dataclass
 
 import numpy as np
 import streamlit as st
 from plotly.graph_objects import Figure
 from streamlit.delta_generator import DeltaGenerator
 
-from pages.lessons import plane
-from pages.lessons.frame import Lesson, Prediction
+from pages.lessons import pictures
+from pages.lessons.draws import Population, pooled, with_source_values
+from pages.lessons.frame import Lesson, Prediction, by_sign, change, pair
 from pages.server.cache import shared
-from pages.ui import controls, widgets
+from pages.ui import controls
 from pages.ui.data import current
-from tfs_core.arrays import Bools
-from tfs_core.catalogue import make_planted
+from tfs_core.arrays import Floats, Ints
 from tfs_core.conformal import select_rows
 from tfs_core.learners import get_learner
 from tfs_core.plots import theme
 from tfs_core.problem import Problem, prepare
 
-FEATURES = {"x1": "x1 reversed", "x2": "x2 sound", "x3": "x3 noise"}
-SUBSETS = [subset for size in (3, 2, 1) for subset in combinations(FEATURES, size)]
-N_SOURCE, N_TARGET, SEPARATION = 240, 80, 2.0
+N_SOURCE, N_TARGET, DRAWS = 300, 24, 12
+N_WEAK = 30
+"""Too many for the target to learn alone, which is what makes the source worth having."""
+POPULATION = Population((2.0, *[0.5] * N_WEAK, 0.0))
+FEATURES = {"x1": "x1, reversed", "x2": f"{N_WEAK} weak ones", "x3": "Noise"}
+_COLUMNS = {"x1": [0], "x2": list(range(1, N_WEAK + 1)), "x3": [N_WEAK + 1]}
+ARMS = {"Target<br>alone": theme.TARGET, "Cut<br>first": theme.NEUTRAL, "Cut<br>again": theme.KEPT}
 
 
-def cuts(seed: int) -> tuple[Problem, dict[tuple[str, ...], tuple[Bools, float]]]:
-    """For each subset of the features, the rows that PASS keeps and the AUC of the result."""
-    problem = make_planted(
-        N_SOURCE,
-        N_TARGET,
-        n_features=3,
-        n_informative=2,
-        separation=SEPARATION,
-        mirrored_features=1,
-        seed=seed,
-    ).domains.problem
-    found = {}
-    for subset in SUBSETS:
-        features = problem.feature_indices(subset)
+@dataclass(frozen=True, eq=False)
+class Cuts:
+    problem: Problem
+    kept: Ints
+    """In `problem`, the draw in which the cut on all features keeps the median number."""
+    share_kept: float
+    scores: Floats
+    """For each draw, the AUC in each of `ARMS`."""
+
+
+def _cut(problem: Problem) -> Ints:
+    return select_rows(prepare(problem)[0], get_learner("nb"))
+
+
+def cuts(chosen: tuple[str, ...], seed: int) -> Cuts:
+    features = np.concatenate([_COLUMNS[name] for name in chosen])
+    signs = np.r_[-1, np.ones(N_WEAK + 1)]
+    draws = POPULATION.draws(DRAWS, N_SOURCE, N_TARGET, seed)
+    problems = [with_source_values(drawn, drawn.source.X * signs) for drawn in draws]
+    first, kept, scores = list(map(_cut, problems)), [], []
+    for problem, on_all in zip(problems, first, strict=True):
         narrow = problem.with_features(features)
-        rows = select_rows(prepare(narrow)[0], get_learner("nb"), seed=seed)
-        model = plane.pooled(narrow.with_source(rows))
-        score = plane.fresh_auc(model, plane.fresh_rows(3, 2, SEPARATION), features)
-        found[subset] = np.isin(np.arange(N_SOURCE), rows), score
-    return problem, found
+        kept.append(_cut(narrow))
+        models = (pooled(narrow.with_source(rows)) for rows in (on_all, kept[-1]))
+        alone = POPULATION.auc(pooled(problem.without_source()))
+        scores.append([alone, *(POPULATION.auc(model, features) for model in models)])
+    share = sum(map(len, kept)) / (DRAWS * N_SOURCE)
+    typical = np.argsort(list(map(len, first)))[DRAWS // 2]
+    return Cuts(problems[typical], kept[typical], share, np.array(scores))
 
 
-def _figures(chosen: tuple[str, ...], seed: int) -> tuple[Figure, Figure]:
-    problem, found = shared(cuts, seed)
-    kept, rows = found[chosen][0], plane.plane()
+def _figures(found: Cuts) -> tuple[Figure, Figure]:
+    source, kept = found.problem.source, np.isin(np.arange(N_SOURCE), found.kept)
+    X = np.column_stack([source.X[:, 0], source.X[:, _COLUMNS["x2"]].sum(axis=1) / N_WEAK**0.5])
+    rows = pictures.plane(4.5, titles=("x1", "The weak ones, summed"))
     for role, marked in (("dropped", ~kept), ("kept", kept)):
-        plane.add_rows(rows, problem.source.X[marked], problem.source.y[marked], role)
-
-    bars = theme.figure(
-        "Source rows kept",
-        height=350,
-        xaxis={"tickformat": ".0%", "range": [0, 1]},
-        yaxis_autorange="reversed",
-    )
-    bars.add_bar(
-        y=[f"<b>▶ {' '.join(s)}</b>" if s == chosen else " ".join(s) for s in found],
-        x=[marked.mean() for marked, _ in found.values()],
-        text=[f"AUC {score:.2f}" for _, score in found.values()],
-        orientation="h",
-        marker_color=[theme.translucent(theme.KEPT, 1 if s == chosen else 0.35) for s in found],
-        hovertemplate="%{x:.0%} kept<extra></extra>",
-    )
-    return rows, bars
+        pictures.add_rows(rows, X[marked], source.y[marked], role)
+    span = [min(0.75, found.scores.min() - 0.02), 1]
+    return rows, pictures.over_draws(found.scores, ARMS, "AUC on fresh target rows", range=span)
 
 
 def _draw(panel: DeltaGenerator) -> str:
@@ -76,18 +76,22 @@ def _draw(panel: DeltaGenerator) -> str:
         )
     if not picked:
         return "Switch on at least one feature."
-    chosen, seed = tuple(sorted(picked)), current().seed
-    rows, bars = shared(_figures, chosen, seed)
-    left, right = st.columns(2)
-    with left:
-        widgets.chart(rows, "rows", alt="The source rows, kept and dropped")
-    with right:
-        widgets.chart(bars, "subsets", alt="The share of rows kept with each subset of features")
-    st.caption(f"{plane.KEY} In the source, x1 points the wrong way. AUC is on fresh target rows.")
-    kept, score = shared(cuts, seed)[1][chosen]
+    found = shared(cuts, tuple(sorted(picked)), current().seed)
+    rows, scores = shared(_figures, found)
+    pair(
+        rows=(rows, "The source rows, kept and dropped"),
+        subsets=(scores, "AUC of the target alone, and with the cut made first or again"),
+    )
+    st.caption(
+        "*Cut first* chooses rows on all features and then takes yours; *cut again* chooses rows "
+        f"on yours. The target alone has all features and {N_TARGET} rows. Each dot is one of "
+        f"{DRAWS} draws, and the plane shows a typical one. {pictures.KEY}"
+    )
+    alone, _, again = found.scores.mean(axis=0)
+    against = by_sign(change(alone, again), "better than", "the same as", "worse than")
     return (
-        f"On {', '.join(chosen)}, PASS keeps **{kept.sum()} of {N_SOURCE}** rows, and the model "
-        f"scores **{score:.2f}**."
+        f"On these features PASS keeps **{found.share_kept:.0%}** of the source on average, and "
+        f"scores **{again:.2f}**: **{against}** the target alone."
     )
 
 
@@ -97,15 +101,16 @@ LESSON = Lesson(
     idea="A row is only strange in the features that you look at. Change the features, and other "
     "rows conform.",
     prediction=Prediction(
-        "Switch off x1, whose meaning is reversed in the source. How many rows does PASS keep?",
-        ("Fewer", "About as many", "Many more"),
-        "Many more",
-        "Only x1 made those rows look wrong. Had you cut the rows first and chosen features "
-        "afterwards, they would be gone for good. So the wrapper redoes the cut for every subset. "
-        "More rows need not make a better model, though: compare the AUCs.",
+        "Switch off x1, the target's best feature, which is reversed in the source. What do "
+        "you get?",
+        {"features": ["x2", "x3"]},
+        ("More rows, better AUC", "More, but worse", "Fewer rows"),
+        "More rows, better AUC",
+        "Only x1 made those rows look wrong, and they teach the weak features. Cut first, and they "
+        "are gone for good. So the wrapper cuts again for every subset.",
     ),
     draw=_draw,
-    exercise="Use x3 alone. Most of the source conforms: is that a good subset?",
+    exercise="Use the noise alone. Most of the source conforms: is that a good subset?",
     solution="It is useless. A model of noise is surprised by nothing, so rows conform easily. "
     "That is why the wrapper scores a subset by how well it classifies, and not by the rows kept.",
 )

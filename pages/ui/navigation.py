@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import NoReturn
+from uuid import uuid4
 
 import streamlit as st
 
@@ -47,6 +48,7 @@ GROUPS = {
 PAGES = {name: entry for group in GROUPS.values() for name, entry in group.items()}
 """By address, in the order of the work."""
 HOME = "domains"
+_TO_TOP = """document.querySelector('[data-testid="stMain"]').scrollTo(0, 0)"""
 
 
 def _page(name: str) -> st.Page:
@@ -80,6 +82,19 @@ def lead_on(here: str) -> None:
     """The way to the page after this one, if there is any."""
     if following := dict(pairwise(PAGES)).get(here):
         onward(following)
+
+
+def turn_to(key: str, view: str) -> None:
+    """As a callback: put another view of this page on, to be read from its top."""
+    address.put(key, view)
+    st.session_state["_to_top"] = True
+
+
+def scroll() -> None:
+    """Streamlit goes to the top only for another page."""
+    if st.session_state.pop("_to_top", False):
+        # The same script twice in a row would run only once.
+        st.html(f"<script>/* {uuid4()} */ {_TO_TOP}</script>", unsafe_allow_javascript=True)
 
 
 def onward(page: str) -> None:

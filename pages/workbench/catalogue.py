@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from pages.ui import address, widgets
+from pages.ui import navigation, widgets
 from pages.ui.data import use_task
 from pages.ui.text import plain
 from tfs_core.catalogue import PAPER_TASKS, SAMPLES, Task
@@ -54,4 +54,4 @@ def _card(name: str, task: Task, loaded: bool) -> None:
 
 def _open(name: str) -> None:
     use_task(name)
-    address.put("view", "overview")
+    navigation.turn_to("view", "overview")

@@ -153,3 +153,16 @@ def test_no_address_serves_a_file_of_the_server(visit, server, tmp_path):
             connection.request("GET", path)
             assert b"unshared" not in connection.getresponse().read()
             connection.close()
+
+
+def test_the_next_lesson_opens_at_its_top_and_a_plane_is_no_strip(visit):
+    tab = visit("learn?lesson=p-value", viewport={"width": 1024, "height": 600})
+    for title in ("Which rows does PASS drop?", "Why choose rows and features together?"):
+        tab.press("next")
+        heading = tab.page.get_by_role("heading", name=title)
+        heading.wait_for()
+        tab.idle()
+        assert heading.bounding_box()["y"] > 0
+        plane = tab.page.locator(".nsewdrag").first.bounding_box()
+        assert plane["width"] == pytest.approx(plane["height"], abs=2)
+        assert plane["width"] > 200

@@ -20,6 +20,13 @@ if TYPE_CHECKING:
         with_rule,
     )
     from tfs_core.conformal.sweep import Sweep, sweep_cut
-    from tfs_core.conformal.wrapper import WIDEST_BACKWARD, WrapperResult, run_wrapper, search_score
+    from tfs_core.conformal.wrapper import (
+        WIDEST_BACKWARD,
+        SearchOptions,
+        WrapperResult,
+        run_wrapper,
+        search_features,
+        search_score,
+    )
 else:
     __getattr__ = lazy_face(__name__)
