@@ -21,7 +21,7 @@ def run_in_full() -> None:
 
 
 def so_far(result: Comparison) -> None:
-    widgets.chart(plots.gains(result), "compare_live")
+    widgets.chart(cached(plots.gains, result), "compare_live")
 
 
 answer = widgets.title("Does it help?")
@@ -89,4 +89,6 @@ views.behind(now, run)
 widgets.section("All figures")
 views.table(result)
 widgets.notes(result.notes)
-widgets.pin(NAME, run, lambda one, side: widgets.chart(plots.gains(one.result), f"gains_{side}"))
+widgets.pin(
+    NAME, run, lambda one, side: widgets.chart(cached(plots.gains, one.result), f"gains_{side}")
+)

@@ -117,7 +117,9 @@ def page() -> None:
         [*selection.notes, *cached(project, domains, seed=selection.settings["seed"]).notes]
     )
     widgets.pin(
-        "pass", run, lambda side, name: widgets.chart(plots.kept_by(side.result), f"pass_{name}")
+        "pass",
+        run,
+        lambda side, name: widgets.chart(cached(plots.kept_by, side.result), f"pass_{name}"),
     )
 
 

@@ -6,6 +6,7 @@ from typing import Any
 import streamlit as st
 
 from pages.predict_parts import later_file, views
+from pages.server.cache import cached, derived
 from pages.ui import controls, navigation, widgets
 from pages.ui.analysis import analysis, request, revise
 from pages.ui.data import current
@@ -15,9 +16,17 @@ from tfs_core.evaluation import estimate_seconds, method_title
 from tfs_core.methods import PAGE_COVERAGE, PAGE_METHOD, Predicted, Prediction, methods_for, predict
 
 
+def covering(result: Predicted, coverage: float | None) -> Predicted:
+    return result.at_coverage(coverage)
+
+
+def cut_at(result: Prediction, threshold: float) -> Prediction:
+    return replace(result, settings=result.settings | {"threshold": threshold})
+
+
 def ask_coverage(result: Predicted, name: str) -> Predicted:
     if not result.is_checked:
-        return result.at_coverage(None) if result.coverage else result
+        return cached(covering, result, None) if result.coverage else result
     if result.units is None:
         st.button(f"Add {result.region}s", "predict_cover", on_click=request, args=(name,))
         return result
@@ -26,7 +35,7 @@ def ask_coverage(result: Predicted, name: str) -> Predicted:
         coverage = controls.slider(
             "Coverage", "coverage", 0.5, 0.99, PAGE_COVERAGE, 0.01, format="percent", help=about
         )
-    return result if coverage == result.coverage else result.at_coverage(coverage)
+    return result if coverage == result.coverage else cached(covering, result, coverage)
 
 
 answer = widgets.title("What is predicted for new rows?")
@@ -64,21 +73,22 @@ if run is None:
     st.stop()
 
 # The coverage and the threshold need no new fit. They go into the kept result, and so its exports.
-result = run.result
+result = run.unrevised or run.result
 if result.finished:
     with bar:
-        result = ask_coverage(result, name)
+        result = covered = ask_coverage(result, name)
+    threshold = None
     if isinstance(result, Prediction) and len(result.classes) == 2:
         threshold = views.ask_threshold(result)
         if result.settings.get("threshold") != threshold:
-            result = replace(result, settings=result.settings | {"threshold": threshold})
+            result = cached(cut_at, result, threshold)
     if result is not run.result:
         revise(name, run, result)
     if result.is_checked:
-        views.trust(result)
+        views.trust(covered, threshold)
     else:
         navigation.link("shift", "Without labels you can still see where the domains differ")
-answer(result.summary)
+answer(derived(result, "summary"))
 if len(result.rows):
     views.predictions(run.domains, result)
 widgets.notes([*result.notes, *(later.table.notes if later else ())])

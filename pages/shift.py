@@ -5,7 +5,7 @@ from typing import Any
 import streamlit as st
 from streamlit.column_config import NumberColumn
 
-from pages.server.cache import cached
+from pages.server.cache import cached, derived
 from pages.ui import address, controls, navigation, widgets
 from pages.ui.analysis import analysis, request, results, revise
 from pages.ui.data import current, truth_of
@@ -48,11 +48,11 @@ run = analysis("shift", measure_features, now.domains, settings, label="test")
 if run is None:
     st.stop()
 shift, domains = run.result, run.domains
-answer(shift.summary)
+answer(summary := derived(shift, "summary"))
 
 truth = truth_of(domains)
 planted = sorted({*truth.shifted, *truth.mirrored}) if truth else []
-ranked = shift.ranked
+ranked = derived(shift, "ranked")
 if clicked := just_picked("shift_bars"):
     address.put("feature", shift.table["feature"][clicked[0]])
 left, right = st.columns(2, gap="medium")
@@ -81,15 +81,15 @@ with st.container(horizontal=True):
         if p > 0:
             found = "differ" if p < 0.05 else "no difference found"
             st.metric(name, f"p = {p:.3f}", delta_description=found, help=explanation, border=True)
-if shift.label_summary not in shift.summary:
+if shift.label_summary not in summary:
     st.caption(plain(shift.label_summary))
 flagged = shift.table["feature"][shift.table["shift"] != NO_SHIFT]
 recovery(flagged, planted, "flagged", f"features were changed ({listing(planted)})")
 
 if axes := plots.map_axes(shift):
     widgets.section("Does the shift matter?", help=HELP["reliance"])
-    if shift.reliance_summary:
-        st.markdown(plain(shift.reliance_summary))
+    if reliance := derived(shift, "reliance_summary"):
+        st.markdown(plain(reliance))
     up = controls.choice("Against", "against", axes, style="buttons")
     high = "the model leans on them" if up == "reliance" else "they tell of the target's label"
     st.caption(

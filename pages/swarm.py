@@ -22,7 +22,7 @@ VIEWS = {
 
 def draw_live(snapshot: SwarmResult) -> None:
     st.caption(snapshot.summary)
-    views.convergence(snapshot, "live", keep=False)
+    views.convergence(snapshot, "live")
 
 
 def draw_pinned(run: Run[SwarmResult], side: str) -> None:

@@ -145,7 +145,7 @@ run = analysis(
     now.domains,
     {"classifier": now.classifier, "seed": now.seed, **options},
     label="wrapper search",
-    live=lambda so_far: widgets.chart(plots.score_by_step(so_far), "wrapper_live"),
+    live=lambda so_far: widgets.chart(cached(plots.score_by_step, so_far), "wrapper_live"),
     cheaper=lambda: cheaper_choices(now, options),
 )
 if run is None:

@@ -122,6 +122,6 @@ def _draw_curve(curve: LabelCurve, key: str) -> None:
     if not curve.table.empty:
         left, right = st.columns(2, gap="medium")
         with left:
-            widgets.chart(plots.gain_by_size(curve), f"gain_by_{key}")
+            widgets.chart(cached(plots.gain_by_size, curve), f"gain_by_{key}")
         with right:
-            widgets.chart(plots.score_by_size(curve), f"auc_by_{key}")
+            widgets.chart(cached(plots.score_by_size, curve), f"auc_by_{key}")

@@ -56,13 +56,13 @@ def ask_threshold(result: Prediction) -> float:
     return threshold
 
 
-def trust(result: Predicted) -> None:
+def trust(result: Predicted, threshold: float | None) -> None:
     """How the method did on labelled rows that it did not see."""
     left, right = st.columns(2, gap="medium")
     unseen = "Labelled target rows, each predicted by a model that did not see it."
     if isinstance(result, NumberPrediction):
         with left:
-            widgets.chart(plots.against_actual(result), "against_actual")
+            widgets.chart(cached(plots.against_actual, result), "against_actual")
             st.caption(unseen)
     elif isinstance(result, Prediction) and len(result.classes) > 2:
         names = [category_name(name) for name in result.classes]
@@ -75,11 +75,11 @@ def trust(result: Predicted) -> None:
                 f"{unseen} The likeliest class is predicted. For a threshold, name a positive "
                 "class on Domains."
             )
-    elif isinstance(result, Prediction):
+    elif isinstance(result, Prediction) and threshold is not None:
         with left:
             widgets.chart(cached(plots.reliability, result), "reliability")
         with right:
-            widgets.chart(plots.trade_off(result, result.settings["threshold"]), "trade_off")
+            widgets.chart(cached(plots.trade_off, result, threshold), "trade_off")
         st.caption(
             f"{unseen} Probabilities follow the target's class balance, not the source's. A "
             "threshold tuned on these rows will do a little worse on new ones."
@@ -91,11 +91,11 @@ def trust(result: Predicted) -> None:
 
 
 def _held(result: Predicted) -> None:
-    if result.held().empty:
+    if cached(Predicted.held, result).empty:
         if not result.shortage:
             widgets.notes([f"The labels are too few to test how often the {result.region}s hold."])
         return
-    widgets.chart(plots.held(result), "held")
+    widgets.chart(cached(plots.held, result), "held")
     st.caption(
         f"Each fifth of the labelled rows got its {result.region}s from the other four. The "
         "coverage is for all rows together, and may be lower for one kind of row."

@@ -76,7 +76,7 @@ def effects_and_curve(now: Current, run: Run[Relevance]) -> None:
 def _curve(now: Current) -> None:
     def draw(curve: LabelCurve, key: str = "relevance_curve_live") -> None:
         if not curve.table.empty:
-            widgets.chart(comparison.score_by_size(curve), key)
+            widgets.chart(cached(comparison.score_by_size, curve), key)
 
     # At least half of the rows test each point, which would otherwise be mostly noise.
     sizes = sorted({max(4, min(len(now.domains.problem.target), 800) // n) for n in (8, 4, 2)})

@@ -63,6 +63,15 @@ def shared(function: Callable[P, R], /, *args: P.args, **kwargs: P.kwargs) -> R:
     return _remember(SHARED, key, subjects, lambda: function(*args, **kwargs))
 
 
+def derived(result: object, name: str) -> Any:
+    """A result's property, such as its summary, `cached`."""
+    return cached(_attribute, result, name)
+
+
+def _attribute(result: object, name: str) -> Any:
+    return getattr(result, name)
+
+
 def _remember(store: Store, key: Hashable, subjects: list[object], make: Callable[[], R]) -> R:
     with _MAKING_LOCK:
         making = _MAKING.setdefault((id(store), key), threading.Lock())

@@ -121,15 +121,6 @@ class Pool:
             job.ended.wait(seconds)
         job.awaited = False
 
-    def let_pages_pass(self) -> None:
-        """For drawing that nobody has asked for, such as a search's next picture."""
-        with self._changed:
-            if threading.get_ident() not in self._drawing:
-                self._changed.wait_for(
-                    lambda: not (self._drawing or any(job.awaited for job in self._jobs)),
-                    STARVED_SECONDS,
-                )
-
     def _set_drawing(self, busy: bool) -> bool:
         thread = threading.get_ident()
         with self._changed:

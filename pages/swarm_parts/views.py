@@ -27,12 +27,11 @@ from tfs_core.wording import listing
 _MOST_LISTED = 12
 
 
-def convergence(result: SwarmResult, key: str = "swarm", keep: bool = True) -> None:
-    """`keep` is false for a snapshot, whose figures are not worth caching."""
+def convergence(result: SwarmResult, key: str = "swarm") -> None:
     pictures = {"convergence": plots.convergence, "parts": plots.fitness_parts}
     for column, (name, draw) in zip(st.columns(2), pictures.items(), strict=True):
         with column:
-            widgets.chart(cached(draw, result) if keep else draw(result), f"{key}_{name}")
+            widgets.chart(cached(draw, result), f"{key}_{name}")
 
 
 def subset(features: list[str], domains: Domains) -> None:
@@ -169,7 +168,9 @@ def feature_table(run: Run[SwarmResult]) -> None:
 
 def _draw_survey(survey: SwarmSurvey, key: str) -> None:
     st.markdown(plain(survey.summary))
-    for column, (title, figure) in zip(st.columns(2), plots.figures(survey).items(), strict=False):
+    for column, (title, figure) in zip(
+        st.columns(2), cached(plots.figures, survey).items(), strict=False
+    ):
         with column:
             widgets.chart(figure, f"{key}_{title.lower().replace(' ', '_')}")
 

@@ -27,7 +27,7 @@ Ways = Mapping[str, Mapping[str, object]]
 AUTO_SECONDS = 10
 """Work estimated to take no longer than this starts by itself."""
 WARN_SECONDS = 60
-POLL_SECONDS = 0.7
+_POLL_SECONDS, _LIVE_POLL_SECONDS = 0.25, 0.7
 _BRIEF_SECONDS = 0.35
 
 
@@ -49,9 +49,10 @@ def analysis(
     Returns the run to draw, which may be stale, or None while there is none or one is under way.
     `name` is the result's name in exports, `label` a noun ("wrapper search"), and `seconds` stands
     in for `estimate_seconds`, which is otherwise asked once there is work to do.
-    `live` draws a snapshot, without controls. `cheaper` maps a button's text to values of
-    this page's controls, and is offered before a long run. `private` says that the settings hold
-    the visitor's own data, so that the result is not shared even on a sample.
+    `live` draws a snapshot, without controls, and with `cached` figures: a job that stands aside
+    shows the same one again. `cheaper` maps a button's text to values of this page's controls, and
+    is offered before a long run. `private` says that the settings hold the visitor's own data, so
+    that the result is not shared even on a sample.
     """
     space, tab = workspace(), address.tab_id()
     space.collect()
@@ -122,7 +123,9 @@ def analysis(
         ):
             if not asked(attempt):
                 _offer(name, "This run began before the data or settings changed, so it is stale.")
-            _follow(name, live if asked(attempt) else None)
+            soon = attempt.job.brief and live is None
+            follow = st.fragment(_follow, run_every=_POLL_SECONDS if soon else _LIVE_POLL_SECONDS)
+            follow(name, live if asked(attempt) else None)
             return None
         if attempt is not None and asked(attempt) and attempt.job.error:
             st.error(plain(attempt.job.error), icon=":material/error:")
@@ -221,7 +224,6 @@ def show_progress(attempt: Attempt, text: str) -> None:
     st.progress(min(1.0, max(0.0, share)), text)
 
 
-@st.fragment(run_every=POLL_SECONDS)
 def _follow(name: str, live: Callable[[Any], object] | None) -> None:
     attempt = workspace().attempts.get(name)
     if attempt is None or not attempt.job.active:
@@ -240,5 +242,4 @@ def _follow(name: str, live: Callable[[Any], object] | None) -> None:
             args=(job,),
         )
     if live is not None and (snapshot := job.snapshot) is not None:
-        POOL.let_pages_pass()
         live(snapshot)
