@@ -22,12 +22,12 @@ FAULTS = '[data-testid="stException"], [class*="st-key-crash_"]'
 
 _RUN = (sys.executable, "-m", "streamlit", "run")
 _FROM_CHECKOUT = (*_RUN, str(APP_ROOT / "app.py"))
-# With the options that make our own server quicker, so that only the pages differ.
 BARE = (
     *(*_RUN, str(Path(__file__).with_name("_bare_page.py"))),
     *("--server.address", "127.0.0.1", "--browser.gatherUsageStats", "false"),
-    *("--server.fileWatcherType", "none", "--runner.postScriptGC", "false"),
 )
+TUNED_BARE = (*BARE, "--server.fileWatcherType", "none", "--runner.postScriptGC", "false")
+"""With our server's options. Most of a bare page's time is the collection after each run."""
 _IDLE = """([jobs, quiet]) => {
   const app = document.querySelector('[data-testid="stApp"]');
   const busy = !app || app.dataset.testScriptState !== 'notRunning'

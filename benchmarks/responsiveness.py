@@ -1,25 +1,31 @@
 """How long a visitor waits, in Chromium, between moving a control and seeing its answer.
 
-The clock runs in the page: from the key press or click until the script has ended, no analysis is
-running, and Plotly has drawn for the last time. A slider's values are new, so none is cached.
+The clock runs in the page: from the key press or the end of a click or drag until the script has
+ended, no analysis is running, and the page has changed for the last time. A slider's values are
+new, so none is cached.
 Each move alternates with one of a bare Streamlit page's only slider, so both bear the same load.
 """
 
 import statistics
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 
 import pandas as pd
 from playwright.sync_api import Browser, Locator, Page
 
-from benchmarks._browser import BARE, FAULTS, chromium, serve, wait_idle
+from benchmarks._browser import BARE, FAULTS, TUNED_BARE, chromium, serve, wait_idle
 
+DRAG = "end of a drag"
 CONTROLS = {
+    f"PASS threshold, {DRAG}": ("pass", "threshold"),
     "PASS threshold": ("pass", "threshold"),
     "PASS threshold, penguins": ("pass?task=penguins", "threshold"),
     "Wrapper: a feature switched by hand": ("wrapper", "features"),
     "Wrapper: patience (a whole new search)": ("wrapper", "patience"),
     "Swarm: scrub the replay": ("swarm?view=replay", "iteration"),
+    "Swarm: fitness (a whole new search)": ("swarm", "fitness"),
+    "Shift: another feature": ("shift", "feature"),
     "Predict: threshold": ("predict", "threshold"),
+    "Predict: coverage": ("predict", "coverage"),
     "Lesson 1: turn the source": ("learn?lesson=more-data", "turn"),
     "Lesson 2: rows tested": ("learn?lesson=p-value", "tested"),
     "Lesson 3: threshold": ("learn?lesson=cut", "threshold"),
@@ -28,25 +34,23 @@ CONTROLS = {
     "Lesson 6: move a cloud": ("learn?lesson=complexity", "across"),
     "Lesson 7: iteration": ("learn?lesson=swarm", "iteration"),
     "Lesson 8: labels": ("learn?lesson=search-score", "n_labelled"),
+    "Lesson 9: labels shuffled": ("learn?lesson=placebo", "shuffled"),
     "Playground: shift": ("learn?lesson=playground", "shift"),
 }
 
 _WATCH = """() => {
-  window.began = window.followed = window.ended = 0;
+  window.began = window.ended = 0;
   if (window.watching) return;
   window.watching = true;
-  for (const kind of ['keydown', 'pointerdown'])
+  for (const kind of ['keydown', 'pointerup'])
     addEventListener(kind, () => { window.began = performance.now(); }, true);
   const painted = () => requestAnimationFrame(() => { window.ended = performance.now(); });
   new MutationObserver(changes => {
-    const shown = c => c.attributeName === 'data-test-script-state'
+    const shown = c => c.attributeName
       || c.target.parentElement?.closest('[data-testid="stMain"]')
         // A table is painted at once, and copied for screen readers a while later.
         && !c.target.parentElement.closest('canvas');
     if (changes.some(shown)) painted();
-    const redrawn = c => c.attributeName === 'data-value' && c.target.matches('.tfs-figure');
-    if (changes.some(redrawn))
-      requestAnimationFrame(() => { window.followed = window.ended = performance.now(); });
   }).observe(document.body, {
     subtree: true, childList: true, characterData: true,
     attributeFilter: ['data-test-script-state', 'data-value'],
@@ -57,21 +61,39 @@ _WATCH = """() => {
 def _nudge(control: Locator, turn: int) -> None:
     if control.get_by_role("slider").count():
         control.get_by_role("slider").first.press("ArrowRight")
+    elif control.get_by_role("combobox").count():
+        control.get_by_role("combobox").click()
+        control.page.get_by_role("option").nth(turn + 1).click()
     else:
         options = control.locator("button[data-variant], [role=radio], [aria-pressed]")
         options.nth((turn + 2) % options.count()).click()
 
 
-def _wait(page: Page, key: str, turn: int) -> tuple[float, float]:
-    """Seconds until all has settled, and until the pictures that follow the hand had moved."""
+def _drag(control: Locator, turn: int) -> None:
+    slider, mouse = control.get_by_role("slider"), control.page.mouse
+    slider.hover()
+    track = slider.bounding_box()
+    assert track is not None
+    mouse.down()
+    mouse.move(track["x"] + (0.6 + turn / 50) * track["width"], track["y"] + 20, steps=4)
+    control.page.wait_for_timeout(200)
+    mouse.up()
+
+
+def _moves_left(page: Page, key: str) -> int:
+    slider = page.locator(f".st-key-{key}").get_by_role("slider")
+    steps = "input => Math.round((input.max - input.value) / (input.step || 1))"
+    return slider.evaluate(steps) if slider.count() else 8
+
+
+def _wait(page: Page, key: str, turn: int, move: Callable[[Locator, int], None] = _nudge) -> float:
     page.evaluate(_WATCH)
-    _nudge(page.locator(f".st-key-{key}"), turn)
+    move(page.locator(f".st-key-{key}"), turn)
     page.wait_for_function("window.ended > window.began")
     wait_idle(page)
     if page.locator(FAULTS).count():
         raise RuntimeError(f"{page.url} shows a fault.")
-    began, followed, ended = page.evaluate("[window.began, window.followed, window.ended]")
-    return (ended - began) / 1000, (followed - began) / 1000 if followed else float("nan")
+    return page.evaluate("window.ended - window.began") / 1000
 
 
 def _open(browser: Browser, url: str) -> Page:
@@ -83,16 +105,24 @@ def _open(browser: Browser, url: str) -> Page:
 
 def run(quick: bool = False, controls: Mapping[str, tuple[str, str]] = CONTROLS) -> pd.DataFrame:
     rows = []
-    with serve(TFS_WARM_UP="0") as server, serve(launch=BARE) as bare, chromium() as browser:
+    with (
+        serve(TFS_WARM_UP="0") as server,
+        serve(launch=BARE) as bare,
+        serve(launch=TUNED_BARE) as tuned,
+        chromium() as browser,
+    ):
+        yardsticks = [_open(browser, each.url) for each in (bare, tuned)]
         for name, (address, key) in controls.items():
-            page, yardstick = _open(browser, f"{server.url}/{address}"), _open(browser, bare.url)
+            page, move = (
+                _open(browser, f"{server.url}/{address}"),
+                _drag if DRAG in name else _nudge,
+            )
             _warm, *waits = [
-                (*_wait(page, key, turn), _wait(yardstick, "bare", turn)[0])
-                for turn in range(3 if quick else 8)
+                [_wait(page, key, turn, move), *(_wait(one, "bare", turn) for one in yardsticks)]
+                for turn in range(min(3 if quick else 8, _moves_left(page, key)))
             ]
-            settled, followed, least = map(statistics.median, zip(*waits, strict=True))
-            rows.append((name, followed, settled, least, settled / least))
+            settled, least, least_tuned = map(statistics.median, zip(*waits, strict=True))
+            rows.append((name, settled, least, settled / least, settled / least_tuned))
             page.close()
-            yardstick.close()
-    columns = ["control", "pictures follow, s", "settled, s", "bare slider, s", "times the bare"]
+    columns = ["control", "settled, s", "bare slider, s", "× bare", "× tuned bare"]
     return pd.DataFrame(rows, columns=columns)
