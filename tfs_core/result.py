@@ -8,6 +8,7 @@ from functools import wraps
 from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 from tfs_core.progress import Progress
+from tfs_core.wording import counted
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -70,7 +71,8 @@ class Result:
             return f"Stopped early at “{stage}”, after step {done:,}."
         # Rounded down, so that nothing unfinished reads 100%.
         percent = 100 * done // total
-        return f"Stopped early at “{stage}”, with {done:,} of {total:,} steps done ({percent}%)."
+        share = f"{done:,} of {counted(total, 'step')}"
+        return f"Stopped early at “{stage}”, with {share} done ({percent}%)."
 
     def marked(self, table: pd.DataFrame) -> pd.DataFrame:
         """A table of this result as it may leave: if unfinished, with a column that says so."""
@@ -111,4 +113,5 @@ def traced(analysis: Analysis) -> Analysis:
 
 def name_of_data(d: Any) -> str:
     """What a result calls these `Domains`."""
-    return f"{d.source_name} ({len(d.source):,} rows) → {d.target_name} ({len(d.target):,} rows)"
+    source, target = counted(len(d.source), "row"), counted(len(d.target), "row")
+    return f"{d.source_name} ({source}) → {d.target_name} ({target})"

@@ -14,9 +14,8 @@ from tfs_core.wording import counted, listing
 
 _PHRASES = {
     "folds": "{} folds",
-    "particles": "{} particles",
-    "max_iterations": "at most {} iterations",
-    "max_evaluations": "at most {} subsets",
+    "max_iterations": "at most {}",
+    "max_evaluations": "at most {}",
     "max_rows": "at most {} rows a domain",
     "mmd_rows": "{} rows for the MMD",
     "min_features": "a floor of {} on the features",
@@ -26,7 +25,14 @@ _PHRASES = {
     "gamma": "γ {}",
     "preset": "the paper's weights for {}",
 }
-_COUNTED = {"repeats": "repeat", "runs": "run", "draws": "draw"}
+_COUNTED = {
+    "repeats": "repeat",
+    "runs": "run",
+    "draws": "draw",
+    "particles": "particle",
+    "max_iterations": "iteration",
+    "max_evaluations": "subset",
+}
 _BY_VALUE: dict[tuple[str, Any], str] = {
     ("ties", "mid"): "ties counted half",
     ("ties", "paper"): "ties counted in full",
@@ -73,7 +79,7 @@ def _phrase(key: str, value: Any) -> str:
     if value is None:
         return f"{name} automatic"
     if key in _COUNTED:
-        return counted(value, _COUNTED[key])
+        return _PHRASES.get(key, "{}").format(counted(value, _COUNTED[key]))
     if key == "classifier":
         return _learner_title(value)
     if key == "methods":

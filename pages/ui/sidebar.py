@@ -75,11 +75,13 @@ def _choose_data(seed: int) -> tuple[str, Domains]:
     except InputError as error:
         if name == DEFAULT_SAMPLE:
             raise
+        task = TASKS[name]
+        lacking = f"{task.title} is not at hand: download it on Domains, under Samples and tasks."
+        st.session_state["_refusal"] = str(error) if task.at_hand(target) else lacking
         # A task that cannot be had leaves the data as it was.
         name, target = st.session_state.pop("_loaded", (DEFAULT_SAMPLE, None))
         address.put("task", name)
         address.put("target", target)
-        st.session_state["_refusal"] = str(error)
         st.rerun()
     st.session_state["_loaded"] = name, target
     if refusal := st.session_state.pop("_refusal", None):

@@ -3,6 +3,8 @@
 import pandas as pd
 import streamlit as st
 
+from tfs_core.wording import counted
+
 _MOST_ROWS, _MOST_COLUMNS = 100, 60
 
 
@@ -16,4 +18,4 @@ def preview(frame: pd.DataFrame, height: int = 320) -> None:
     if shown.shape != frame.shape:
         columns = f" and {shown.shape[1]} of {frame.shape[1]:,} columns"
         cut = shown.shape[1] < frame.shape[1]
-        st.caption(f"Showing {len(shown)} of {len(frame):,} rows{columns if cut else ''}.")
+        st.caption(f"Showing {len(shown)} of {counted(len(frame), 'row')}{columns * cut}.")

@@ -69,6 +69,7 @@ def test_a_task_without_its_files_leaves_the_data_as_it_was(own, monkeypatch, tm
     app = open_page("shift", own, seed=4242)
     app.selectbox(key="task").select("tox171").run()
     assert "TOX" in app.sidebar.error[0].value
+    assert "download it on Domains" in app.sidebar.error[0].value
     assert "Counted 33 rows" in words(app)
 
 

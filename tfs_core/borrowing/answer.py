@@ -131,7 +131,7 @@ class Relevance(Result):
         if self.obstacle:
             return self.cure
         if self.verdict == "hurts":
-            return "Do not borrow: predict with target_only, and label more target rows."
+            return "Do not borrow: predict from the target alone, and label more target rows."
         if len(self.table) > 1 and (by_source := self._advice_by_source()):
             return f"{by_source} Predict with auto."
         them = "it" if len(self.table) == 1 else "them"

@@ -22,7 +22,7 @@ from tfs_core.cli.session import session
 from tfs_core.errors import InputError
 from tfs_core.progress import Progress, ProgressCallback
 from tfs_core.result import Result
-from tfs_core.wording import duration
+from tfs_core.wording import counted, duration
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -157,7 +157,7 @@ def show(summary: str, table: pd.DataFrame | None = None, most_rows: int = _MOST
     text = top.to_string(index=False, float_format="{:.4g}".format, na_rep="")
     say("\n" + "\n".join(map(_printable, text.split("\n"))))
     if len(table) > most_rows:
-        say(f"... and {len(table) - most_rows:,} more rows, which --json gives.")
+        say(f"... and {counted(len(table) - most_rows, 'more row')}, which --json gives.")
 
 
 def as_plain(value: Any) -> Any:

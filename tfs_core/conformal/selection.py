@@ -32,7 +32,7 @@ from tfs_core.problem.problem import Prepared
 from tfs_core.progress import ProgressCallback, should_stop
 from tfs_core.randomness import stream
 from tfs_core.result import Result, traced
-from tfs_core.wording import joined
+from tfs_core.wording import counted, joined
 
 KEPT, DROPPED, SET_ASIDE = "kept", "dropped", "set aside"
 _CONFORMS, _TIED = "conforms to the target", "tied at the cut"
@@ -115,10 +115,10 @@ class Selection(Result):
         if not len(self.kept_counts):
             return ""
         low, high = resampling.usual_range(len(self.tie_order) - self.kept_counts)
-        amount = f"{low:,} to {high:,}" if low < high else f"{low:,}"
+        amount = f"{low:,} to {high:,} rows" if low < high else counted(low, "row")
         if self.is_unsteady:
-            return f"The cut is too unsteady to act on: resampled targets drop {amount} rows."
-        return f"Four in five of {len(self.kept_counts):,} resampled targets drop {amount} rows."
+            return f"The cut is too unsteady to act on: resampled targets drop {amount}."
+        return f"Four in five of {len(self.kept_counts):,} resampled targets drop {amount}."
 
     @property
     def reasons(self) -> str:
@@ -143,7 +143,7 @@ class Selection(Result):
         aside = len(self.rows) - len(self.tie_order)
         unusable = f"; {aside:,} more had to be set aside" if aside else ""
         text = (
-            f"PASS keeps {len(self.kept):,} of {len(self.tie_order):,} source rows "
+            f"PASS keeps {len(self.kept):,} of {counted(len(self.tie_order), 'source row')} "
             f"({self.share:.0%}){unusable}. With their labels shuffled it would keep "
             f"{self.shuffled_share:.0%}."
         )

@@ -25,7 +25,7 @@ from tfs_core.problem.preparation import prepare
 from tfs_core.problem.problem import BothDomains, Prepared
 from tfs_core.progress import ProgressCallback, should_stop
 from tfs_core.result import Result, traced
-from tfs_core.wording import listing
+from tfs_core.wording import counted, listing
 
 DIRECTIONS = ("backward", "forward")
 WIDEST_BACKWARD = 1000
@@ -198,10 +198,12 @@ class WrapperResult(Result):
 
     @property
     def summary(self) -> str:
-        text = f"The wrapper keeps {len(self.features):,} of {len(self.all_features):,} features"
+        offered = counted(len(self.all_features), "feature")
+        text = f"The wrapper keeps {len(self.features):,} of {offered}"
         if self.settings["use_source"]:
-            text += f" and {len(self.kept):,} of {self.usable_rows:,} source rows"
-        text += f", the best of {len(self.history):,} subsets (search score {self.score:.3f})."
+            text += f" and {len(self.kept):,} of {counted(self.usable_rows, 'source row')}"
+        tried = counted(len(self.history), "subset")
+        text += f", the best of {tried} (search score {self.score:.3f})."
         if keep := self.settings.get("keep"):
             text += f" It had to keep {listing(keep, 4)}."
         return text + ("" if self.finished else " The search is unfinished.")
@@ -321,12 +323,12 @@ def _describe(
     if search.is_sampled:
         notes.append(
             f"Subsets were scored on a seeded sample of {len(search.sample.target):,} target and "
-            f"{len(search.sample.source):,} source rows (max_rows), and the history counts those. "
+            f"{len(search.sample.source):,} source rows, and the history counts those. "
             "The rows kept were then found among all."
         )
     if search.ended_by == "max_evaluations":
         notes.append(
-            f"The search ended at its limit of {len(visits):,} subsets (max_evaluations), "
+            f"The search ended at its limit of {counted(len(visits), 'subset')}, "
             "so a better one may lie beyond."
         )
     return WrapperResult(

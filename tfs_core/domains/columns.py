@@ -68,9 +68,7 @@ def align_sources(
         known |= dict.fromkeys(aligned[name].columns.tolist())
     for old in by_hand:
         if not any(old in frame for frame in sources.values()):
-            raise InputError(
-                f"match_columns names {old!r}, which no source has: check its spelling."
-            )
+            raise InputError(f"{old!r} is to be matched, but no source has it: check its spelling.")
     return aligned, renamed
 
 

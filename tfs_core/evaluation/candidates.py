@@ -15,7 +15,7 @@ from sklearn.utils.validation import has_fit_parameter
 
 from tfs_core.arrays import Floats, Labels
 from tfs_core.errors import InputError
-from tfs_core.learners.registry import describe_classifier
+from tfs_core.learners.registry import describe_classifier, learner_titles
 from tfs_core.methods.base import TransferMethod
 from tfs_core.methods.registry import METHODS, make_method
 from tfs_core.problem.encoding import Encoding
@@ -56,9 +56,11 @@ class Candidate:
         if self.learner is None:
             return "It brings its own model, which alone may make the difference."
         if self.learner != baseline.learner:
+            titles: dict[Any, str] = learner_titles("number") | learner_titles()
+            own, other = (titles.get(name, name) for name in (self.learner, baseline.learner))
             return (
-                f"It learns with {self.learner} and the baseline with {baseline.learner}, which "
-                "alone may make the difference."
+                f"It learns with {own} and the baseline with {other}, which alone may make the "
+                "difference."
             )
         return ""
 

@@ -21,6 +21,7 @@ from tfs_core.evaluation.candidates import BASELINE, Candidate, Methods, make_ca
 from tfs_core.evaluation.sentences import in_words, score_of
 from tfs_core.evaluation.splits import plan_splits, rare_class
 from tfs_core.evaluation.tables import fold_table, paper_table, roc_table, verdict_table, would_help
+from tfs_core.evaluation.titles import method_in_words
 from tfs_core.evaluation.trials import Entrant, Material, Trials, collect_trials, run_trials
 from tfs_core.learners.registry import describe_classifier
 from tfs_core.methods.registry import METHODS, default_method
@@ -72,11 +73,13 @@ class Comparison(Result):
         if row["verdict"] != "helps" and len(proven):
             best = proven["gain"].idxmax()
             gain = proven.loc[best, "gain"]
-            text += f" But {best} helps ({gain:+.3f}), even allowing for the number of methods."
+            name = method_in_words(best)
+            text += f" But {name} helps ({gain:+.3f}), even allowing for the number of methods."
         if harmful := others.index[others["verdict"] == "hurts"].tolist():
             worst = others.loc[harmful, "gain"].min()
             verb, figure = ("hurts", "") if len(harmful) == 1 else ("hurt", "down to ")
-            text += f" Beware: {joined(harmful, 4)} {verb} ({figure}{worst:+.3f})."
+            names = joined(map(method_in_words, harmful), 4)
+            text += f" Beware: {names} {verb} ({figure}{worst:+.3f})."
         return text
 
     @property
@@ -88,7 +91,11 @@ class Comparison(Result):
 
     def in_words(self, label: str) -> str:
         return in_words(
-            label, self.table.loc[label], self.labels, self.doubts.get(label, ""), self.cause
+            method_in_words(label),
+            self.table.loc[label],
+            self.labels,
+            self.doubts.get(label, ""),
+            self.cause,
         )
 
     @property

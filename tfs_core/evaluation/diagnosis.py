@@ -16,7 +16,7 @@ from tfs_core.progress import ProgressCallback
 from tfs_core.result import ERROR_RATE, Result, traced
 from tfs_core.shift.answer import GAPS, LEANS, OVERALL, WITHIN_CLASS, Shift
 from tfs_core.shift.features import measure_features
-from tfs_core.wording import listing
+from tfs_core.wording import counted, listing
 
 # A source row conflicts when its conformal p-value is at most this.
 _CONFLICT_P = 0.1
@@ -100,7 +100,8 @@ def _balance(d: Domains, shift: Shift) -> _Line:
 
 def _moved(shift: Shift) -> _Line:
     if names := shift.notable_of_kind(OVERALL):
-        text = f"{len(names):,} of {len(shift.table):,} features moved: {listing(names, 4)}."
+        among = counted(len(shift.table), "feature")
+        text = f"{len(names):,} of {among} moved: {listing(names, 4)}."
         text = f"{text} {shift.negligible_summary}".strip()
         return _Line("moved", True, f"{text} {shift.largest}", shift.notable["feature"].iloc[0])
     if shift.shifted:

@@ -97,7 +97,8 @@ def rank_sources(
     )
     splits = plan_splits(d.problem, folds, repeats, seed)
     doubt = candidate.doubt_beside(baseline)
-    notes = splits.notes + [f"Only source_gain is a source's own doing. {doubt}"] * bool(doubt)
+    caution = f"Only the gain beyond a placebo is a source's own. {doubt}"
+    notes = splits.notes + [caution] * bool(doubt)
     material, numbers = Material.of(d), range(len(d.source_names))
     # By number, as a source may have any name, even the baseline's.
     entrants = {BASELINE: Entrant(baseline)}

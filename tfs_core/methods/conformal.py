@@ -14,6 +14,7 @@ from tfs_core.learners.protocol import Learner
 from tfs_core.methods.base import Fit, TransferMethod, fit_selection
 from tfs_core.problem.problem import Prepared
 from tfs_core.progress import ProgressCallback
+from tfs_core.wording import counted
 
 
 class Pass(TransferMethod):
@@ -118,5 +119,6 @@ class CFSWIT(TransferMethod):
         }
         notes = scoring_notes(prepared)
         if search.ended_by == "max_evaluations":
-            notes.append(f"The search ended at its limit of {self.max_evaluations:,} subsets.")
+            limit = counted(self.max_evaluations, "subset")
+            notes.append(f"The search ended at its limit of {limit}.")
         return Fit(model, details, notes, finished=search.ended_by != "stop")

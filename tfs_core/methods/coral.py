@@ -25,7 +25,7 @@ class Coral(SourceOnly):
     ) -> Fit:
         source, numeric = prepared.source, prepared.schema.levels == 0
         X, target = source.X.copy(), np.vstack([prepared.target.X, prepared.unlabelled])
-        notes = ["No feature is a number, so coral has nothing to align: it is source_only."]
+        notes = ["No feature is a number, so CORAL aligns nothing and uses the source as it is."]
         if numeric.any():
             X[:, numeric], notes = aligned(X[:, numeric], target[:, numeric]), []
         details = {"source_rows": len(source), "aligned_features": int(numeric.sum())}

@@ -23,6 +23,7 @@ from tfs_core.files.column_types import holds_numbers, is_category_type, later_n
 from tfs_core.problem.encoding import Encoding, build_problem, category_name
 from tfs_core.problem.outcome import Classes, Number, Outcome
 from tfs_core.problem.problem import Problem
+from tfs_core.wording import counted
 
 # The scales are far apart if any feature is off by the first factor, or most are by the second.
 _FAR_FOR_ONE, _FAR_FOR_MOST = 10.0, 3.0
@@ -170,8 +171,9 @@ def _spelled_as(encoding: Encoding, frame: pd.DataFrame) -> pd.DataFrame:
 def input_warnings(given: Given) -> list[str]:
     messages = []
     if unused := given.n_source_rows - len(given.problem.source):
+        verb, subject = ("was", "it has") if unused == 1 else ("were", "they have")
         messages.append(
-            f"{unused:,} source rows were set aside: they have no label"
+            f"{counted(unused, 'source row')} {verb} set aside: {subject} no label"
             + (", or a class that the target lacks." if len(given.classes) else ".")
         )
     if far := _far_apart(given.problem):

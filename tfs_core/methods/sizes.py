@@ -17,6 +17,6 @@ def limit_source(problem: Problem, limit: int | None, seed: int) -> tuple[Proble
         return problem, []
     note = (
         f"A seeded sample of {limit:,} of the {len(problem.source):,} source rows was used; "
-        "pooled and pass with nb or linear take them all."
+        "pooling and PASS take them all with naive Bayes or a linear model."
     )
     return problem.sampled(len(problem.target), limit, seed), [note]

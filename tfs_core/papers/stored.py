@@ -61,7 +61,7 @@ class Reproduction(Result):
         table = self.beside_published.dropna(subset="difference")
         scores = table[is_score(table)]
         if scores.empty:
-            return f"The paper has no score for any of these {len(self.table)} cells."
+            return "The paper has no score for what was run."
         close = int((scores["difference"].abs() <= CLOSE).sum())
         return f"{close} of {len(scores)} published scores are reproduced to within {CLOSE}."
 

@@ -12,6 +12,7 @@ from tfs_core.conformal.selection import DROPPED, KEPT, Selection
 from tfs_core.plots import theme
 from tfs_core.plots.theme import escape
 from tfs_core.shift.projection import Projection
+from tfs_core.wording import counted
 
 _MOST_ON_CURVE = 1500
 _MOST_MARKS = 100
@@ -139,8 +140,8 @@ def mean_p_before_and_after(before: Selection, after: Selection) -> go.Figure:
     for selection, colour, dash in ((before, theme.NEUTRAL, "dot"), (after, theme.ACCENT, "solid")):
         ranked = by_rank(selection)
         x, y = _broken(_thinned(ranked), "mean_p")
-        which = "all" if selection is before else "these"
-        name = f"{which} {len(selection.features):,} features: {len(selection.kept):,} kept"
+        which = "all features" if selection is before else f"{len(selection.features):,} chosen"
+        name = f"{which}: {counted(len(selection.kept), 'row')} kept"
         line = {"color": colour, "dash": dash, "width": 3}
         drawn.add_scatter(x=x, y=y, mode="lines", name=name, line=line)
         cuts = ranked[ranked["status"] == KEPT].groupby("part").tail(1)

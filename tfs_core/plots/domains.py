@@ -48,7 +48,7 @@ def label_histogram(d: Domains) -> go.Figure:
                     "pattern": {"shape": pattern, "fillmode": "replace"},
                     "line": {"color": colour, "width": 1},
                 },
-                hovertemplate="%{customdata[0]} to %{customdata[1]}: %{customdata[2]:,} rows",
+                hovertemplate="%{customdata[0]} to %{customdata[1]} (rows: %{customdata[2]:,})",
             )
     if d.options["log"]:
         ticks = [float(f"{value:.2g}") for value in d.outcome.decode(edges[1::4])]
@@ -81,7 +81,7 @@ def balance_figure(d: Domains) -> go.Figure:
                     "color": theme.COLOURS[domain],
                     "pattern": {"shape": pattern, "fillmode": "overlay", "solidity": 0.15},
                 },
-                hovertemplate="%{customdata:,} rows, %{y:.1%}",
+                hovertemplate="%{y:.1%} (rows: %{customdata:,})",
             )
     names = theme.labels(table["label"], 18)
     return figure.update_xaxes(tickvals=places, ticktext=names).update_yaxes(tickformat=".0%")

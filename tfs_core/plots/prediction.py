@@ -78,7 +78,7 @@ def held(result: Predicted) -> go.Figure:
         marker={"symbol": theme.SYMBOLS["target"], "color": theme.TARGET, "size": 10},
         error_x=_whiskers(table, "value"),
         customdata=table["rows"],
-        hovertemplate="%{x:.0%} of %{customdata:,} rows<extra></extra>",
+        hovertemplate="%{x:.0%} (rows: %{customdata:,})<extra></extra>",
     )
     figure.add_vline(
         asked,
@@ -111,7 +111,7 @@ def reliability(result: Prediction, label: Any = None) -> go.Figure:
         marker={"symbol": theme.SYMBOLS["target"], "size": 9},
         error_y=_whiskers(table, "observed"),
         customdata=table["rows"],
-        hovertemplate="%{customdata:,} rows: predicted %{x:.0%}, observed %{y:.0%}<extra></extra>",
+        hovertemplate="Predicted %{x:.0%}, seen %{y:.0%} (rows: %{customdata:,})<extra></extra>",
     )
     return figure
 

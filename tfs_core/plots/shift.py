@@ -134,7 +134,7 @@ def distributions(d: Domains, feature: str) -> go.Figure:
                 showlegend=row == 1,
                 marker=marker,
                 customdata=counts,
-                hovertemplate=f"{domain}: %{{y:.0%}} (%{{customdata}} rows)<extra></extra>",
+                hovertemplate=f"{domain}: %{{y:.0%}} (rows: %{{customdata}})<extra></extra>",
             )
             drawn.add_trace(bars, row, 1)
     drawn.update_xaxes(title_text=escape(feature, 50), row=len(panels))

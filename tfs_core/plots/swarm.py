@@ -276,7 +276,7 @@ def search_times(result: SwarmSurvey) -> go.Figure:
                 "size": 11,
             },
             customdata=searches[["seed", "iterations"]],
-            hovertemplate="Seed %{customdata[0]}: %{customdata[1]} iterations in %{x:.2f} s",
+            hovertemplate="Seed %{customdata[0]}: iteration %{customdata[1]} after %{x:.2f} s",
         )
     return figure.update_xaxes(rangemode="tozero").update_yaxes(rangemode="tozero")
 

@@ -7,6 +7,7 @@ import plotly.graph_objects as go
 from tfs_core.conformal.wrapper import WrapperResult
 from tfs_core.plots import theme
 from tfs_core.plots.theme import escape
+from tfs_core.wording import counted
 
 MOST_FEATURES = 40
 _MOST_BANDS = 300
@@ -105,7 +106,7 @@ def _add_subsets(drawn: go.Figure, result: WrapperResult, x: str) -> None:
             customdata=rows.index.tolist(),
             text=[
                 f"{f'{verb} {escape(change)}' if change else 'the start'}<br>"
-                f"{n_features:,} features, {n_kept:,} source rows"
+                f"{counted(n_features, 'feature')}, {counted(n_kept, 'source row')}"
                 for change, n_features, n_kept in rows[["change", "n_features", "n_kept"]].values
             ],
             hovertemplate="%{text}<br>search score %{y:.3f}<extra></extra>",

@@ -9,7 +9,7 @@ from tfs_core.arrays import Ints
 from tfs_core.problem.outcome import rounded
 from tfs_core.result import ERROR_RATE, Result
 from tfs_core.shift.sizes import MAGNITUDES, NEGLIGIBLE
-from tfs_core.wording import listing
+from tfs_core.wording import counted, listing
 
 OVERALL, WITHIN_CLASS, GAPS, NO_SHIFT = "overall", "within a class", "share missing", "none found"
 LEANS = 0.05
@@ -126,7 +126,7 @@ class Shift(Result):
         if not count:
             return ""
         others = count < (table["shift"] != NO_SHIFT).sum()
-        which = f"{count:,} more" if others else f"{count:,} of {len(table):,} features"
+        which = f"{count:,} more" if others else f"{count:,} of {counted(len(table), 'feature')}"
         return (
             f"{which} {'differs' if count == 1 else 'differ'} only negligibly, by less than "
             f"{MAGNITUDES['small']} standard deviations."
@@ -171,7 +171,7 @@ class Shift(Result):
                 count = (
                     ("other" if len(names) == 1 else "others")
                     if sentences
-                    else f"of {len(self.table):,} features"
+                    else f"of {counted(len(self.table), 'feature')}"
                 )
                 verb = one if len(names) == 1 else many
                 sentences.append(f"{len(names):,} {count} {verb}: {listing(names, 4)}.")

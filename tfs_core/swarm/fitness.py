@@ -200,8 +200,8 @@ def check_problem(problem: Problem, options: SwarmOptions) -> None:
         )
     if mmd_weight and sum(mmd_sizes(problem, options)) > _MOST_MMD_ROWS:
         raise InputError(
-            f"The MMD term takes at most {_MOST_MMD_ROWS:,} rows: set mmd_rows to "
-            f"{_MOST_MMD_ROWS // 2:,} or fewer."
+            f"The MMD term takes at most {_MOST_MMD_ROWS:,} rows: let it sample "
+            f"{_MOST_MMD_ROWS // 2:,} or fewer of each domain."
         )
 
 

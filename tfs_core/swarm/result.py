@@ -51,7 +51,8 @@ class SwarmResult(Result):
         among = f", among them {listing(keep, 4)} as you asked" if keep else ""
         return (
             f"With {title} fitness the swarm keeps {len(self.features):,} of "
-            f"{len({*self.candidates, *keep}):,} features{among}. {ending} {self._terms_in_words}"
+            f"{counted(len({*self.candidates, *keep}), 'feature')}{among}. {ending} "
+            f"{self._terms_in_words}"
         )
 
     @property

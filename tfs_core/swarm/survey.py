@@ -20,6 +20,7 @@ from tfs_core.swarm.fitness import check_problem
 from tfs_core.swarm.options import SwarmOptions
 from tfs_core.swarm.registry import suited_fitness
 from tfs_core.swarm.search import search_swarm
+from tfs_core.wording import counted
 
 _COLUMNS = ["fitness", "seed", "value", "n_features", "iterations", "seconds"]
 
@@ -40,8 +41,8 @@ class SwarmSurvey(Result):
         never = int((self.frequency == 0).all(axis=1).sum())
         searches = "1 search" if len(self.table) == 1 else f"{len(self.table)} searches"
         return (
-            f"Of {len(self.frequency):,} features, {always:,} came out every time and {never:,} "
-            f"never, in {searches}."
+            f"Of {counted(len(self.frequency), 'feature')}, {always:,} came out every time and "
+            f"{never:,} never, in {searches}."
         )
 
 

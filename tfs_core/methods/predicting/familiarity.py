@@ -6,6 +6,7 @@ import pandas as pd
 from tfs_core.arrays import Bools, Floats
 from tfs_core.problem.outcome import rounded
 from tfs_core.problem.problem import Problem
+from tfs_core.wording import counted
 
 # No rule may mark more than about this share of the rows that were learned from.
 _RARE = 0.01
@@ -31,7 +32,9 @@ def find_unfamiliar(problem: Problem, X: Floats, unknown: Bools) -> pd.DataFrame
     most_blank = max(0.5, np.quantile(seen_gaps.mean(axis=1), 1 - _RARE))
     for row in np.flatnonzero((blank == 1) | (blank > most_blank)):
         blame[row] = np.where(gaps[row], usual_gaps, 2).argmin()
-        why[row] = f"{gaps[row].sum():,} of {X.shape[1]:,} features are blank"
+        count = gaps[row].sum()
+        verb = "is" if count == 1 else "are"
+        why[row] = f"{count:,} of {counted(X.shape[1], 'feature')} {verb} blank"
     for column in np.flatnonzero(is_number).tolist():
         if factor := _factor_apart(X[:, column], seen[:, column]):
             size = f"{factor:,.0f} times" if factor > 1 else f"1/{1 / factor:,.0f} of"
