@@ -1,5 +1,7 @@
 """Hashes of rows, and the sets that rows form through shared keys."""
 
+from collections.abc import Iterator
+
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
@@ -9,6 +11,13 @@ from scipy.sparse.csgraph import connected_components
 from tfs_core.arrays import Floats, Ints
 
 Hashes = NDArray[np.uint64]
+
+_GOLDEN, _ONE, _LAST_SHIFT = (np.array(n, np.uint64) for n in (0x9E3779B97F4A7C15, 1, 31))
+_ROUNDS = [
+    (np.array(shift, np.uint64), np.array(factor, np.uint64))
+    for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB))
+]
+_CELLS_AT_ONCE = 100_000
 
 
 def hash_values(values: pd.Series | pd.Index) -> Hashes:
@@ -21,25 +30,33 @@ def hash_values(values: pd.Series | pd.Index) -> Hashes:
 
 def mix(hashes: Hashes, more: Hashes) -> Hashes:
     """Fold one more column into running hashes, with the SplitMix64 finaliser."""
-    mixed = hashes * np.uint64(0x9E3779B97F4A7C15) + more + np.uint64(1)
-    mixed = (mixed ^ (mixed >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
-    mixed = (mixed ^ (mixed >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
-    return mixed ^ (mixed >> np.uint64(31))
+    mixed = hashes * _GOLDEN + more + _ONE
+    for shift, factor in _ROUNDS:
+        mixed ^= mixed >> shift
+        mixed *= factor
+    mixed ^= mixed >> _LAST_SHIFT
+    return mixed
 
 
 def hash_rows(X: Floats, categories: tuple[tuple[str, ...] | None, ...]) -> Hashes:
     """A hash of each row's content. Categories enter by name, as codes depend on other rows."""
     hashes = np.zeros(len(X), dtype=np.uint64)
-    for column, names in zip(X.T, categories, strict=True):
-        gaps = np.isnan(column)
+    for column, names in zip(_columns_without_gaps(X), categories, strict=True):
         if names is None:
-            # Adding 0 turns -0.0 into 0.0.
-            bits = np.where(gaps, np.inf, column + 0.0).view(np.uint64)
+            bits = column.view(np.uint64)
         else:
             by_code = np.append(hash_values(pd.Index(names)), np.uint64(0))
-            bits = by_code[np.where(gaps, -1, column).astype(np.int64)]
+            bits = by_code[np.where(column == np.inf, -1, column).astype(np.int64)]
         hashes = mix(hashes, bits)
     return hashes
+
+
+def _columns_without_gaps(X: Floats) -> Iterator[Floats]:
+    """Infinity stands for a gap, and 0.0 for -0.0."""
+    width = 1 + _CELLS_AT_ONCE // max(1, len(X))
+    for start in range(0, X.shape[1], width):
+        block = np.add(X[:, start : start + width].T, 0.0, order="C")
+        yield from np.where(np.isnan(block), np.inf, block)
 
 
 def link_rows(n_rows: int, keys: list[Ints]) -> Ints:

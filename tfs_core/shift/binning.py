@@ -11,6 +11,7 @@ from tfs_core.jit import kernel, kernel_part
 _QUANTILES = 100
 _FARTHEST_CELL = 400
 _MOST_CATEGORIES = 255
+_CELLS_AT_ONCE = 100_000
 # So many bandwidths apart, the RBF kernel is the equality kernel.
 _CATEGORY_SPACING = 100.0
 
@@ -30,22 +31,20 @@ class Binned:
 def bin_features(X: Floats, levels: Ints) -> Binned:
     """Bins are an eighth of the bandwidth wide, and widen slowly in the far tails."""
     bins = np.zeros(X.shape[::-1], dtype=np.int16)
-    places = []
-    for feature, n_levels in enumerate(levels):
-        column = np.ascontiguousarray(X[:, feature])
-        known = ~np.isnan(column)
-        if known.any():
-            cut = _bin_categories if n_levels else _bin_numbers
-            found, where = cut(column[known])
-            bins[feature, known] = found + 1
-        else:
-            where = np.zeros(0)
-        places.append(where)
-    n_bins = np.array([len(where) + 1 for where in places], dtype=np.int64)
-    padded = np.zeros((len(places), n_bins.max(initial=1)))
-    for row, where in zip(padded, places, strict=True):
-        row[1 : len(where) + 1] = where
-    return Binned(bins, padded, n_bins)
+    n_bins = np.ones(len(levels), dtype=np.int64)
+    places = np.zeros((len(levels), 1 + min(len(X), 2 * _FARTHEST_CELL + 1)))
+    numbers, width = np.flatnonzero(levels == 0), 1 + _CELLS_AT_ONCE // max(1, len(X))
+    for start in range(0, len(numbers), width):
+        features = numbers[start : start + width]
+        z = np.ascontiguousarray(X.T[features])
+        _in_bandwidths(z, np.sort(z))
+        _in_cells(z, np.arcsinh(z / 8), features, bins, places, n_bins)
+    for feature in np.flatnonzero(levels):
+        if (known := ~np.isnan(X[:, feature])).any():
+            found, where = _bin_categories(X[known, feature])
+            bins[feature, known], n_bins[feature] = found + 1, len(where) + 1
+            places[feature, 1 : len(where) + 1] = where
+    return Binned(bins, places[:, : n_bins.max(initial=1)].copy(), n_bins)
 
 
 @kernel
@@ -85,30 +84,45 @@ def _pairs_within(points: Floats, reach: float) -> tuple[int, float, float]:
     return within, farthest, next_out
 
 
-def _bin_numbers(values: Floats) -> tuple[Ints, Floats]:
-    ordered = np.sort(values)
-    z = (values - ordered[len(ordered) // 2]) / bandwidth(ordered)
-    return _in_cells(z, np.arcsinh(z / 8))
+@kernel
+def _in_bandwidths(lines: Floats, ordered: Floats) -> None:
+    """Turn each line's values into their distances from its median. Gaps are sorted last."""
+    for line in range(len(lines)):
+        known = lines.shape[1]
+        while known and np.isnan(ordered[line, known - 1]):
+            known -= 1
+        if known:
+            middle, unit = ordered[line, known // 2], bandwidth(ordered[line, :known])
+            for row in range(lines.shape[1]):
+                lines[line, row] = (lines[line, row] - middle) / unit
 
 
 @kernel
-def _in_cells(z: Floats, squeezed: Floats) -> tuple[Ints, Floats]:
-    """Each value's number among the cells in use, and the mean of each of those."""
-    found, sums = np.empty(len(z), dtype=np.int64), np.zeros(2 * _FARTHEST_CELL + 1)
-    numbers = np.zeros(len(sums), dtype=np.int64)
-    for row in range(len(z)):
-        cell = int(min(max(np.rint(64 * squeezed[row]), -_FARTHEST_CELL), _FARTHEST_CELL))
-        found[row] = cell = cell + _FARTHEST_CELL
-        sums[cell] += z[row]
-        numbers[cell] += 1
-    used = 0
-    for cell in range(len(sums)):
-        if numbers[cell]:
-            sums[used], numbers[cell] = sums[cell] / numbers[cell], used
-            used += 1
-    for row in range(len(z)):
-        found[row] = numbers[found[row]]
-    return found, sums[:used].copy()
+def _in_cells(
+    z: Floats,
+    squeezed: Floats,
+    features: Ints,
+    bins: NDArray[np.int16],
+    places: Floats,
+    n_bins: Ints,
+) -> None:
+    """Enter each value's number among the cells in use, and the mean of each of those."""
+    for line in range(len(features)):
+        feature, sums = features[line], np.zeros(2 * _FARTHEST_CELL + 2)
+        numbers = np.zeros(len(sums), dtype=np.int64)
+        for row in range(z.shape[1]):
+            if not np.isnan(z[line, row]):
+                cell = min(max(np.rint(64 * squeezed[line, row]), -_FARTHEST_CELL), _FARTHEST_CELL)
+                bins[feature, row] = at = int(cell) + _FARTHEST_CELL + 1
+                sums[at] += z[line, row]
+                numbers[at] += 1
+        for at in range(len(sums)):
+            if numbers[at]:
+                places[feature, n_bins[feature]] = sums[at] / numbers[at]
+                numbers[at] = n_bins[feature]
+                n_bins[feature] += 1
+        for row in range(z.shape[1]):
+            bins[feature, row] = numbers[bins[feature, row]]
 
 
 def _bin_categories(codes: Floats) -> tuple[Ints, Floats]:

@@ -7,6 +7,7 @@ weigh the source's rows, and mark the target rows that lie beyond them.
 from __future__ import annotations
 
 import warnings
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -139,6 +140,12 @@ def _log_odds(pool: _Pool, seed: int) -> tuple[Floats, float]:
     folds = _folds(pool, rng)
     sample = np.concatenate([pool.sample(rows, _TRAINING_ROWS, rng) for rows in (side, ~side)])
     terms, scores = pool.terms(sample), np.zeros(len(side))
+    terms_of: Callable[[Ints], Floats] = pool.terms
+    if terms.shape[1] > len(sample) == len(side):
+        # The slopes lie in the span of the rows, and a rotation into it changes no fit.
+        lengths, axes = np.linalg.eigh(terms @ terms.T)
+        terms = axes * np.sqrt(lengths.clip(0))
+        terms_of = terms[np.argsort(sample)].__getitem__
     for fold in np.unique(folds):
         training = folds[sample] != fold
         if len(np.unique(side[sample][training])) < 2:
@@ -147,7 +154,7 @@ def _log_odds(pool: _Pool, seed: int) -> tuple[Floats, float]:
         with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
             model.fit(terms[training], side[sample][training])
         for rows in pool.batches(np.flatnonzero(folds == fold)):
-            scores[rows] = model.decision_function(pool.terms(rows))
+            scores[rows] = model.decision_function(terms_of(rows))
 
     def loss(slope: float) -> float:
         ours, theirs = slope * scores[side], slope * scores[~side]

@@ -4,11 +4,11 @@ from collections.abc import Callable
 
 import numpy as np
 import pandas as pd
+import scipy
 from numpy.typing import NDArray
-from scipy.stats import false_discovery_control
 
 from tfs_core.arrays import Bools, Floats, Ints
-from tfs_core.jit import kernel
+from tfs_core.jit import kernel, kernel_part
 from tfs_core.shift.binning import Binned
 
 _ROUNDING = 1e-13
@@ -18,6 +18,7 @@ _SETTLED = 20
 _SMALLEST_Q_IN_REACH = 0.01
 _ROWS_AT_ONCE = 2_000_000
 _DRAWS_AT_ONCE = 120
+_MOST_IN_BYTE = 255
 
 
 def permutation_tests(
@@ -78,7 +79,7 @@ def permutation_tests(
 
 def q_values(p: pd.Series) -> Floats:
     """Benjamini-Hochberg."""
-    return false_discovery_control(p) if len(p) else np.zeros(0)
+    return scipy.stats.false_discovery_control(p) if len(p) else np.zeros(0)
 
 
 def _rows_of(draws: Ints, unit_starts: Ints, unit_rows: Ints) -> tuple[NDArray[np.uint32], Ints]:
@@ -112,6 +113,36 @@ def _count_bins(bins: NDArray[np.int16], totals: Floats) -> None:
             totals[feature, bins[feature, row]] += 1.0
 
 
+@kernel_part
+def _marks(
+    rows: NDArray[np.uint32], starts: Ints, n_rows: int, n_features: int
+) -> NDArray[np.uint64]:
+    """(blocks of draws, rows, words), with a byte for each draw: 1 if it holds the row.
+
+    One addition then counts eight draws. Empty where a count may not fit a byte, or it cannot pay.
+    """
+    n_draws = len(starts) - 1 if n_rows <= _MOST_IN_BYTE and n_features > 2 else 0
+    marks = np.zeros((-(-n_draws // _DRAWS_AT_ONCE), n_rows, _DRAWS_AT_ONCE), dtype=np.uint8)
+    for draw in range(n_draws):
+        block, place = marks[draw // _DRAWS_AT_ONCE], np.uint64(draw % _DRAWS_AT_ONCE)
+        for entry in range(np.uint64(starts[draw]), np.uint64(starts[draw + 1])):
+            block[rows[entry], place] = 1
+    return marks.view(np.uint64)
+
+
+@kernel_part
+def _count_marks(marks: NDArray[np.uint64], own: NDArray[np.uint16], counts: Floats) -> None:
+    words = np.zeros((len(counts), _DRAWS_AT_ONCE // 8), dtype=np.uint64)
+    for row in range(len(own)):
+        at = own[row]
+        for word in range(_DRAWS_AT_ONCE // 8):
+            words[at, word] += marks[row, word]
+    tallies = words.view(np.uint8)
+    for a in range(len(counts)):
+        for draw in range(counts.shape[1]):
+            counts[a, draw] = tallies[a, draw]
+
+
 @kernel
 def _binned_mmd2(
     bins: NDArray[np.int16],
@@ -128,6 +159,7 @@ def _binned_mmd2(
     K is exp(−(a − b)² / 2) over the bins' places, centred on all rows. Centring removes the
     others from the formula, so that many draws are one matrix product.
     """
+    marks = _marks(rows, starts, bins.shape[1], len(features))
     dense = np.zeros(totals.shape[1], dtype=np.uint64)
     own = np.empty(bins.shape[1], dtype=np.uint16)
     at, held = np.zeros(len(dense)), np.zeros(len(dense))
@@ -159,10 +191,13 @@ def _binned_mmd2(
         for first in range(0, len(starts) - 1, _DRAWS_AT_ONCE):
             count = min(_DRAWS_AT_ONCE, len(starts) - 1 - first)
             counts, forms = np.zeros((size, count)), np.zeros(count)
-            for draw in range(count):
-                start, end = np.uint64(starts[first + draw]), np.uint64(starts[first + draw + 1])
-                for entry in range(start, end):
-                    counts[own[rows[entry]], np.uint64(draw)] += 1.0
+            if len(marks):
+                _count_marks(marks[first // _DRAWS_AT_ONCE], own, counts)
+            else:
+                for draw in range(count):
+                    begin, end = starts[first + draw], starts[first + draw + 1]
+                    for entry in range(np.uint64(begin), np.uint64(end)):
+                        counts[own[rows[entry]], np.uint64(draw)] += 1.0
             smoothed = np.dot(work, counts)
             for a in range(size):
                 for draw in range(count):

@@ -1,5 +1,6 @@
 """How far a feature moved, in standard deviations, and how, in the user's own units."""
 
+import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -106,7 +107,7 @@ class _Numbers:
 
     def change(self, at: int, name: str) -> _Change:
         size, distance, drift = self._size[at], self._distance[at], self._drift[at]
-        if np.isnan(size):
+        if math.isnan(size):
             return _UNKNOWN
         if size == 0:
             return _Change(0.0, "same", f"{name} is distributed alike in both")
@@ -119,7 +120,8 @@ class _Numbers:
         else:
             direction = "other shape"
 
-        moved = direction in ("higher", "lower") and (new - old) * np.sign(drift) >= distance / 3
+        along = new - old if drift > 0 else old - new
+        moved = direction in ("higher", "lower") and along >= distance / 3
         if self._gap[at] >= _COMMON_GAP or (self._gap[at] and not moved and before == after):
             text = _shares(name, _figures(self._common[at])[0], *self._shares[at])
         elif moved:

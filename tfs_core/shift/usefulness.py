@@ -1,7 +1,7 @@
 """How much each feature, alone, says about the label."""
 
 import numpy as np
-from scipy.stats import rankdata
+import scipy
 
 from tfs_core.arrays import Floats, Ints
 from tfs_core.problem.association import explained_ranks
@@ -17,7 +17,7 @@ def usefulness(X: Floats, y: Ints, levels: Ints) -> Floats:
     members = (y == np.unique(y)[:, None]).astype(np.float64)
     sizes = members @ known
     n_rows, n_classes = sizes.sum(axis=0), np.count_nonzero(sizes, axis=0)
-    ranks = rankdata(np.where(known, X, np.inf), axis=0)
+    ranks = scipy.stats.rankdata(np.where(known, X, np.inf), axis=0)
     centred = np.where(known, ranks - (n_rows + 1) / 2, 0.0)
     between = ((members @ centred) ** 2 / np.maximum(sizes, 1)).sum(axis=0)
     explained = between / np.maximum((centred**2).sum(axis=0), 1e-12)
