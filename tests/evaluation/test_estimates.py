@@ -1,13 +1,14 @@
 """Estimates, with every trial's pace fixed so that nothing is timed."""
 
-import threading
+import gc
+import subprocess
+import sys
 
 import pytest
 
 import tfs_core as tfs
 from tests.evaluation.spies import Broken
-from tfs_core.cli import main, terminal
-from tfs_core.cli.terminal import tell
+from tfs_core.cli import main
 from tfs_core.evaluation import estimates
 from tfs_core.evaluation.estimates import estimate_seconds
 from tfs_core.evaluation.shortcuts import swarm_start, wrapper_start
@@ -38,25 +39,59 @@ class TestCarryingForward:
         seconds = estimate_seconds(tfs.compare, planted(60, 30, 3), folds=5, repeats=3)
         assert seconds == 3 * 15 * 1.5, "half as much again, for placebos"
 
-    def test_past_an_hour_a_command_names_a_quicker_choice(self, tmp_path, capsys, monkeypatch):
+
+@pytest.mark.usefixtures("a_second_a_step")
+class TestCommands:
+    @pytest.fixture
+    def told(self, tmp_path, capsys, monkeypatch):
+        """What a command on a tall table has said when its search begins."""
         d = planted(6000, 100, 20)
         d.source.to_csv(source := tmp_path / "old.csv", index=False)
         d.target.to_csv(target := tmp_path / "new.csv", index=False)
 
-        said = threading.Event()
-        monkeypatch.setattr(terminal, "tell", lambda notes: (tell(notes), said.set()))
-
         def refuse(*_):
-            assert said.wait(60)
             raise tfs.InputError("It began.")
 
+        def run(*arguments):
+            with pytest.raises(SystemExit):
+                main([*arguments, "--source", str(source), "--target", str(target), "--label", "y"])
+            before, began, _ = capsys.readouterr().err.partition("tfs: It began")
+            assert began
+            return before
+
         monkeypatch.setattr("tfs_core.conformal.wrapper.check_domains", refuse)
-        files = ["--source", str(source), "--target", str(target), "--label", "y"]
-        with pytest.raises(SystemExit):
-            main(["wrapper", *files, "--classifier", "svm", "--patience", "20"])
-        told = capsys.readouterr().err
-        assert told.index("about 2 hours on one core") < told.index("It began")
-        assert "With --max-rows 3000" in told
+        monkeypatch.chdir(tmp_path)
+        return run
+
+    def test_past_an_hour_a_quicker_choice_is_named(self, told):
+        thresholds = gc.get_threshold()
+        start, whole, quicker = told(
+            "wrapper", "--classifier", "svm", "--patience", "20"
+        ).splitlines()
+        assert "Reading and timing a trial: about 3 seconds" in start
+        assert "about 2 hours on one core" in whole
+        assert "With --max-rows 3000" in quicker
+        assert gc.get_threshold() == thresholds
+
+    def test_a_quicker_choice_is_one_that_the_command_has(self, told, monkeypatch):
+        monkeypatch.setattr(estimates, "measure_pace", lambda _: Pace(0.0, 5.0, 1))
+        said = told("report", "--analyses", "wrapper", "--classifier", "svm")
+        assert "With --classifier nb it should" in said
+
+    def test_a_terminal_loses_the_opening_line_before_the_estimate(self, told, monkeypatch):
+        monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
+        _, opening, blank, estimate = told("wrapper").split("\r")[:4]
+        assert opening.startswith("Reading and timing")
+        assert blank == " " * len(opening)
+        assert estimate.startswith("Note: This should take")
+
+
+def test_an_estimate_does_not_wait_for_scikit_learn():
+    code = (
+        "import sys, tfs_core.evaluation.shortcuts, tfs_core.shift.features\n"
+        "assert not {'sklearn', 'scipy.stats'} & set(sys.modules)"
+    )
+    subprocess.run([sys.executable, "-c", code], check=True)
 
 
 def test_real_trials_give_a_time_and_a_failing_method_none():

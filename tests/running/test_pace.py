@@ -4,6 +4,7 @@ import runpy
 import sys
 import time
 
+import numba
 import pytest
 
 from tfs_core.progress import should_stop
@@ -29,3 +30,16 @@ def test_a_short_trial_is_carried_forward_without_the_compiling(monkeypatch, tot
 def test_windows_gets_a_clock_that_sees_a_millisecond(monkeypatch):
     monkeypatch.setattr(sys, "platform", "win32")
     assert runpy.run_path(pace.__file__)["clock"] is time.perf_counter
+
+
+def test_a_try_that_compiles_does_not_count(monkeypatch):
+    now, tries = [0.0], iter([(9.0, False), (5.0, True), (0.5, False)])
+    monkeypatch.setattr(pace, "clock", lambda: now[0])
+
+    def work(_):
+        seconds, compiles = next(tries)
+        now[0] += seconds
+        if compiles:
+            numba.njit(lambda: 0)()
+
+    assert pace.measure_pace(work).seconds(1) == 0.5

@@ -12,6 +12,7 @@ import click
 
 from tfs_core.cli import options
 from tfs_core.cli.options import column_list, names
+from tfs_core.cli.terminal import announce_start
 from tfs_core.errors import InputError
 
 if TYPE_CHECKING:
@@ -243,6 +244,7 @@ def with_inputs(command: Callable[..., None]) -> Any:
     @functools.wraps(command)
     def gather(**given: Any) -> None:
         inputs = Inputs(**{field.name: given.pop(field.name) for field in fields(Inputs)})
+        announce_start(inputs.files)
         command(inputs, seed=inputs.seed, **given)
 
     return _data_options(gather)

@@ -1,6 +1,7 @@
 """What the steps of one command tell each other."""
 
-from dataclasses import dataclass
+from contextlib import ExitStack
+from dataclasses import dataclass, field
 
 import click
 
@@ -11,6 +12,8 @@ class Session:
     """The user pressed Ctrl-C."""
     output_taken: bool = False
     """A file is written to standard output, so the printed result must keep out of it."""
+    opening: ExitStack = field(default_factory=ExitStack)
+    """What holds until there is something to say."""
 
 
 def session() -> Session:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import json
 import math
 import os
@@ -32,7 +33,9 @@ if TYPE_CHECKING:
 R = TypeVar("R", bound=Result)
 
 _MOST_ROWS = 60
-_LONG_SECONDS = 3600
+_SHORT_SECONDS, _LONG_SECONDS = 10, 3600
+_LOADING_SECONDS, _MEGABYTES_A_SECOND = 3, 20
+_PACKED = (".xlsx", ".ods", ".gz", ".bz2", ".xz", ".zip")
 # What only the dashboard's pictures need.
 _BULKY = ("replay_", "kept_on_path", "beliefs", "tie_order", "later", "by_fold", "resampled_")
 
@@ -41,6 +44,7 @@ def run(function: Callable[..., R], *arguments: Any, **settings: Any) -> R:
     """Give an estimate, and call it under a progress bar. Settings of None keep their defaults."""
     given = {name: value for name, value in settings.items() if value is not None}
     estimate = _estimate(function, arguments[0], given) if arguments else []
+    session().opening.close()
     # Held back for a moment, so that a refused option is answered by its one sentence alone.
     with _told_after(0.5, estimate), _progress_bar() as progress:
         result = function(*arguments, **given, progress=progress)
@@ -52,7 +56,7 @@ def run(function: Callable[..., R], *arguments: Any, **settings: Any) -> R:
 
 @contextmanager
 def _told_after(seconds: float, notes: list[str]) -> Iterator[None]:
-    timer = threading.Timer(seconds, tell, [notes])
+    timer = threading.Timer(seconds, _print_notes, [notes])
     timer.start()
     try:
         yield
@@ -62,28 +66,51 @@ def _told_after(seconds: float, notes: list[str]) -> Iterator[None]:
 
 
 def _estimate(function: Callable[..., Any], d: Domains, settings: dict[str, Any]) -> list[str]:
+    """Long work is announced here and now. The note of short work is returned."""
     from tfs_core.evaluation.estimates import estimate_seconds
     from tfs_core.evaluation.shortcuts import quicker_settings
 
     if isinstance(function, partial):
         settings, function = function.keywords | settings, function.func
-    waiting = ["Timing a trial. The first ever also compiles code."] * sys.stderr.isatty()
     try:
-        with _told_after(1.0, waiting):
-            seconds = estimate_seconds(function, d, **settings)
+        seconds = estimate_seconds(function, d, **settings)
     except InputError:
         return []  # The work itself says what is wrong.
-    said = f"This should take about {duration(seconds)} on one core."
-    if seconds <= _LONG_SECONDS:
-        return [said]
-    changes, seconds = quicker_settings(function, d, **settings)
+    said = [f"This should take about {duration(seconds)} on one core."]
+    if seconds < _SHORT_SECONDS:
+        return said
+    tell(said)
+    if seconds > _LONG_SECONDS:
+        offered = click.get_current_context().params
+        tell([_quicker_choice(*quicker_settings(function, d, settings, offered))])
+    return []
+
+
+def _quicker_choice(changes: dict[str, Any], seconds: float) -> str:
     if not changes:
-        return [said, "Fewer rows, or fewer columns (--drop), would be quicker."]
+        return "Fewer rows, or fewer columns (--drop), would be quicker."
     flags = " ".join(
         f"--{name.replace('_', '-')} {','.join(value) if isinstance(value, list) else value}"
         for name, value in changes.items()
     )
-    return [said, f"With {flags} it should take about {duration(seconds)}."]
+    return f"With {flags} it should take about {duration(seconds)}."
+
+
+def announce_start(paths: Iterable[str]) -> None:
+    """Before any library is loaded, say when the estimate will come; in a log, for large files."""
+    sizes = {path: os.path.getsize(path) / 1e6 for path in paths if os.path.isfile(path)}
+    # A packed megabyte holds several of text, and a workbook is slower to read.
+    work = sum(size * (10 if path.lower().endswith(_PACKED) else 1) for path, size in sizes.items())
+    seconds = duration(_LOADING_SECONDS + work / _MEGABYTES_A_SECOND)
+    text = f"Reading and timing a trial: about {seconds}, more on a first run."
+    opening = click.get_current_context().with_resource(session().opening)
+    if sys.stderr.isatty():
+        opening.enter_context(tqdm(desc=text, bar_format="{desc}", leave=False))
+    elif work >= 1:
+        _print_notes([text])
+    # While the libraries load, the collector finds nothing and takes a fifth of the time.
+    opening.callback(gc.set_threshold, *gc.get_threshold())
+    gc.set_threshold(500_000)
 
 
 def say(text: str = "") -> None:
@@ -114,6 +141,12 @@ def wrote(*paths: object) -> None:
 
 
 def tell(notes: Iterable[str]) -> None:
+    if notes := list(notes):
+        session().opening.close()
+    _print_notes(notes)
+
+
+def _print_notes(notes: Iterable[str]) -> None:
     for note in dict.fromkeys(notes):
         click.echo(f"Note: {_printable(note)}", err=True)
 

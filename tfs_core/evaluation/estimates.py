@@ -2,6 +2,8 @@
 
 A small part of the real work is timed, on at most 2,000 rows, and carried forward to all its rows
 and steps. Expect to be off by a factor of two or three: no search knows its steps beforehand.
+
+The methods are imported late: scikit-learn would keep a search's estimate waiting for a second.
 """
 
 from collections.abc import Callable, Mapping
@@ -16,12 +18,8 @@ import numpy as np
 from tfs_core.conformal.scoring import RowScorer
 from tfs_core.conformal.wrapper import Search, SearchOptions, sampled_sizes
 from tfs_core.domains.domains import Domains
-from tfs_core.evaluation.best_sources import FITS_PER_SOURCE
-from tfs_core.evaluation.candidates import make_candidate, make_candidates
 from tfs_core.evaluation.splits import plan_splits
 from tfs_core.learners.registry import LearnerKind, get_learner, learner_kind
-from tfs_core.methods.prediction import count_fits
-from tfs_core.methods.registry import default_method
 from tfs_core.methods.sizes import source_limit
 from tfs_core.problem.preparation import prepare
 from tfs_core.problem.problem import Problem
@@ -157,6 +155,9 @@ def _survey(d: Domains, settings: Settings) -> float:
 
 def fit_seconds(d: Domains, method: Any, classifier: Any, one_source: bool = False) -> float:
     """One fit of a method, with all the sources or an average one. 0 if the method fails."""
+    from tfs_core.evaluation.candidates import make_candidate
+    from tfs_core.methods.registry import default_method
+
     method = default_method(d.problem) if method is None else method
     candidate, whole = make_candidate(method, classifier, 0, d.outcome.kind), d.problem
     estimator, n_source = candidate.estimator, len(whole.source)
@@ -179,6 +180,10 @@ def fit_seconds(d: Domains, method: Any, classifier: Any, one_source: bool = Fal
 
 
 def _comparison(d: Domains, settings: Settings) -> float:
+    from tfs_core.evaluation.best_sources import FITS_PER_SOURCE
+    from tfs_core.evaluation.candidates import make_candidates
+    from tfs_core.methods.registry import default_method
+
     classifier = settings["classifier"]
     named = settings["methods"] or ["pooled", default_method(d.problem)]
     methods = make_candidates(named, classifier, 0, d.outcome.kind).values()
@@ -201,6 +206,8 @@ def _count_folds(d: Domains, settings: Settings) -> int:
 
 
 def _prediction(d: Domains, settings: Settings) -> float:
+    from tfs_core.methods.prediction import count_fits
+
     fits = count_fits(d.problem, settings["coverage"])
     return fits * fit_seconds(d, settings["method"], settings["classifier"])
 

@@ -1,7 +1,7 @@
 """Settings that keep a search short on a tall or wide table."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from typing import Any
 
 from tfs_core.domains.domains import Domains
@@ -35,9 +35,12 @@ def swarm_start(d: Domains) -> dict[str, Any]:
 
 
 def quicker_settings(
-    analysis: Callable[..., Any], d: Domains, **settings: Any
+    analysis: Callable[..., Any], d: Domains, settings: dict[str, Any], offered: Collection[str]
 ) -> tuple[dict[str, Any], float]:
-    """Changes that each save a third or more, the mildest first, and the seconds then left."""
+    """Changes that each save a third or more, the mildest first, and the seconds then left.
+
+    Only the `offered` settings change.
+    """
     settings = with_defaults(analysis, settings)
     start = wrapper_start(d, settings["classifier"]) if "direction" in settings else swarm_start(d)
     ways = [
@@ -48,7 +51,7 @@ def quicker_settings(
     ]
     changes, seconds = dict[str, Any](), estimate_seconds(analysis, d, **settings)
     for way in ways:
-        if seconds > _TOLERABLE_SECONDS and way and way.keys() <= settings.keys():
+        if seconds > _TOLERABLE_SECONDS and way and way.keys() <= settings.keys() & offered:
             after = estimate_seconds(analysis, d, **settings | changes | way)
             if after < 2 / 3 * seconds:
                 changes, seconds = changes | way, after

@@ -5,13 +5,15 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from numba.core.event import install_recorder
+
 from tfs_core.progress import Progress, ProgressCallback
 
 # The thread's own time, so that a busy moment is not carried forward. But on Windows that moves in
 # steps of 16 ms, which is longer than most of what is timed.
 clock = time.perf_counter if sys.platform == "win32" else time.thread_time
 
-_TRIAL_SECONDS = 0.1
+_TRIAL_SECONDS, _MOST_TRIES = 0.1, 3
 
 
 @dataclass(frozen=True)
@@ -27,9 +29,16 @@ class Pace:
 
 
 def measure_pace(work: Callable[[ProgressCallback], object]) -> Pace:
-    """A try that is not quick may have compiled or loaded a kernel, so a second one counts."""
+    """A first try that is not quick may have loaded code, and any try may compile some."""
     pace = _try(work)
-    return pace if pace.seconds(pace.steps or 2) < _TRIAL_SECONDS / 5 else _try(work)
+    if pace.seconds(pace.steps or 2) < _TRIAL_SECONDS / 5:
+        return pace
+    for _ in range(_MOST_TRIES):
+        with install_recorder("numba:compile") as compiled:
+            pace = _try(work)
+        if not compiled.buffer:
+            break
+    return pace
 
 
 def _try(work: Callable[[ProgressCallback], object]) -> Pace:
