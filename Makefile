@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: setup run test test-install lint benchmarks
+.PHONY: setup run test test-install lint benchmarks pictures
 
 setup: .venv/.tools
 
@@ -22,6 +22,10 @@ lint: .venv/.tools
 
 benchmarks: .venv/.tools
 	$(BIN)/python -m benchmarks $(ARGS)
+
+# The manual's. The walk-through's need Chromium.
+pictures: .venv/.tools
+	$(BIN)/python -m docs.pictures.draw $(ARGS)
 
 .venv/.product: requirements.txt pyproject.toml
 	$(PYTHON) -m venv .venv

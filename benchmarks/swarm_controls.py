@@ -4,16 +4,17 @@ from typing import Any
 
 import pandas as pd
 
-from tfs_core import evaluate_swarm, make_planted
+from tfs_core import evaluate_swarm, load_task, make_planted
 
 PLANTED: dict[str, Any] = {"n_source": 400, "n_target": 200, "n_features": 12, "n_informative": 6}
 REVERSED = {"mirrored_features": 3}
-CASES = {
+CASES: dict[str, tuple[str, dict[str, Any] | None]] = {
     "three features reversed": ("nb", REVERSED),
     "the same, fitness knn": ("knn", REVERSED),
     "the same, fitness f1": ("f1", REVERSED),
     "a sound source": ("nb", {}),
     "a sound source, 30 target labels": ("nb", {"n_target": 30}),
+    "the sample tour, fitness knn": ("knn", None),
 }
 
 
@@ -23,7 +24,10 @@ def run(quick: bool) -> pd.DataFrame:
         judge = "knn" if fitness == "knn" else "nb"
         scores = []
         for seed in seeds:
-            d = make_planted(**PLANTED | dials, seed=seed).domains
+            if dials is None:
+                d = load_task("tour")
+            else:
+                d = make_planted(**PLANTED | dials, seed=seed).domains
             scores.append(evaluate_swarm(d, fitness, seed=seed, max_iterations=50).table[judge])
         table = pd.DataFrame(scores)
         wins = {

@@ -1,30 +1,95 @@
-"""The examples of the manual and of the docstrings run, and the manual's links lead somewhere."""
+"""The manual's examples print what it shows, and its links lead where it says."""
 
 import doctest
 import importlib
 import re
-from pathlib import Path
+from urllib.parse import parse_qsl, urlsplit
 
 import pytest
 
+from docs.examples import EXAMPLE, PAGES, ROOT, run, text_of
+from pages.ui import navigation
+from pages.workbench import overview
+from tests.pages.harness import open_page, settle, turn_to, words
 from tfs_core.cli import tfs as commands
+from tfs_core.evaluation import quick_methods
 
-ROOT = Path(__file__).parent.parent
-PAGES = {path.name: path for path in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]}
-TEXTS = {name: path.read_text(encoding="utf-8") for name, path in PAGES.items()}
+TEXTS = {page: text_of(page) for page in PAGES}
 WITH_EXAMPLES = [
     ".".join(path.relative_to(ROOT).with_suffix("").parts)
     for path in sorted(ROOT.glob("tfs_core/**/*.py"))
     if ">>> " in path.read_text(encoding="utf-8")
 ]
+STOPS = re.findall(r"^\[(.+?): .*\]\((http.*)\)\n\n> (.*)", TEXTS["teaching.md"], re.M)
+"""Of the teacher's script: the page's name, the link, and a line to be found there."""
+
+
+def flowed(text):
+    return " ".join(text.split())
 
 
 @pytest.mark.parametrize("page", [name for name, text in TEXTS.items() if "```python" in text])
-def test_a_pages_examples_run(page, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    names = {"__name__": "example"}
-    for example in re.findall(r"^```python\n(.*?)^```", TEXTS[page], re.S | re.M):
-        exec(compile(example, page, "exec"), names)
+def test_a_pages_examples_print_what_it_shows(page):
+    """After a change that is meant: `python -m docs.examples docs/PAGE.md`."""
+    done = run(page)
+    assert len(done.printed) == TEXTS[page].count("```python")
+    for printed, shown in zip(done.printed, done.shown, strict=True):
+        assert shown is None or flowed(printed) == flowed(shown)
+
+
+@pytest.mark.parametrize("page", ["walkthrough.md", "wrapper.md"])
+def test_figures_quoted_from_an_example_stand_in_its_output(page):
+    prose = EXAMPLE.sub("", TEXTS[page].partition("## The search score")[0])
+    figures = re.compile(r"\d+\.\d+|\d+%")
+    quoted = set(figures.findall(prose))
+    assert quoted
+    assert quoted <= set(figures.findall("".join(run(page).printed)))
+
+
+def test_the_dashboard_says_what_the_walk_through_prints(monkeypatch):
+    for part in "diagnosis", "pictures":
+        monkeypatch.setattr(overview, part, lambda now: None)
+    app, printed = open_page("domains", view="upload"), run("walkthrough.md").names
+    for role in "source", "target":
+        path = ROOT / "sample_data" / f"diabetes_{role}.csv"
+        file = path.name, path.read_bytes(), "text/csv"
+        [uploader] = [each for each in app.file_uploader if f"upload_{role}" in each.key.lower()]
+        settle(uploader.set_value([file] if role == "source" else file).run())
+    settle(app.get_by_key("option_label").set_value("progression").run())
+    for page, result in {
+        "relevance": "relevance",
+        "shift": "shift",
+        "pass": "cut",
+        "wrapper": "search",
+        "predict": "prediction",
+    }.items():
+        turn_to(app, page)
+        # The estimate is measured, so on a busy machine a page asks before it starts.
+        for offer in [each for each in app.button if (each.key or "").startswith("run_")]:
+            settle(offer.click().run())
+        assert printed[result].summary in words(app).replace("**", ""), page
+    assert set(quick_methods(printed["d"])) == {*printed["comparison"].table.index[1:]}
+
+
+@pytest.mark.parametrize(("title", "link", "line"), STOPS, ids=[stop[1] for stop in STOPS])
+def test_a_teachers_link_opens_the_view_that_it_names(title, link, line):
+    address = urlsplit(link)
+    page, query = address.path.strip("/"), dict(parse_qsl(address.query))
+    assert navigation.PAGES[page].title == title
+    app = open_page(page, **query)
+    # A bad value gets a toast, and a key that no control has is never read.
+    assert not app.toast
+    assert query.keys() <= {key for _, key in app.session_state["_tab"].read}
+    assert line in words(app)
+
+
+def test_every_link_of_the_teachers_script_is_tried():
+    assert len(STOPS) == TEXTS["teaching.md"].count("](http") > 0
+
+
+def test_every_picture_is_shown_with_words_for_it():
+    shown = re.findall(r"!\[[^\]]+\]\(pictures/(.+)\)", "".join(TEXTS.values()))
+    assert set(shown) == {path.name for path in ROOT.glob("docs/pictures/*.*g")}
 
 
 @pytest.mark.parametrize("module", WITH_EXAMPLES)
