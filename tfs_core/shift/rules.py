@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 
 from tfs_core.arrays import Bools, Floats, Ints
 from tfs_core.domains.domains import Domains
@@ -12,6 +13,7 @@ MOST_ROWS = 5000
 _MOST_FEATURES = 200
 _LEAST_ROWS = 5
 _DEPTH = 2
+_BLANK = ("not blank", "blank")
 
 
 @dataclass(frozen=True)
@@ -70,34 +72,51 @@ def find_rule(
 
 @dataclass(frozen=True)
 class _Condition:
-    """A column of the tree's input: a number, or whether a feature has one category."""
+    """A column of the tree's input: a number, or one of two things that a feature is."""
 
     feature: str
-    category: str | None
+    either: tuple[str, str] | None = None
 
-    def words(self, above: bool, threshold: float) -> str:
-        if self.category is not None:
-            return f"{self.feature} {'=' if above else '≠'} {self.category}"
-        digits = np.format_float_positional(threshold, 4, fractional=False, trim="-")
-        return f"{self.feature} {'above' if above else 'at most'} {digits}"
+    def words(self, values: Floats, above: Bools) -> list[str]:
+        """For each side of a split of these values, which have their gaps."""
+        if self.either is not None:
+            return [f"{self.feature} {what}" for what in self.either]
+        gaps = np.isnan(values)
+        lower, upper = values[~above & ~gaps], values[above & ~gaps]
+        if not (len(lower) and len(upper)):
+            return [f"{self.feature} {_BLANK[int(gaps[s].all())]}" for s in (~above, above)]
+        limit = _between(lower.max(), upper.min())
+        return [
+            f"{self.feature} {'blank or ' * gaps[side].any().item()}{where} {limit}"
+            for side, where in ((~above, "at most"), (above, "above"))
+        ]
+
+
+def _between(low: float, high: float) -> str:
+    """The middle, with four digits or as many more as keep it from `low` up to below `high`."""
+    for digits in range(4, 18):
+        text = np.format_float_positional((low + high) / 2, digits, fractional=False, trim="-")
+        if low <= float(text) < high:
+            break
+    return text
 
 
 def _tree_input(d: Domains, X: Floats, features: Sequence[str]) -> tuple[Floats, list[_Condition]]:
-    """Gaps count as a number's median, so that a rule needs no words for them."""
+    """A number keeps its gaps, and any feature with gaps gets a column that marks them."""
     columns, conditions = [], []
     for index in d.problem.feature_indices(features):
         column, name = X[:, index], d.features[index]
         categories = d.encoding.categories[index]
+        if (gaps := np.isnan(column)).any():
+            columns.append(gaps)
+            conditions.append(_Condition(name, _BLANK))
         if categories is None:
-            if (gaps := np.isnan(column)).any():
-                column = np.where(gaps, 0 if gaps.all() else np.median(column[~gaps]), column)
             columns.append(column)
-            conditions.append(_Condition(name, None))
+            conditions.append(_Condition(name))
         for code, category in enumerate(categories or ()):
             columns.append(column == code)
-            conditions.append(_Condition(name, category))
-    largest = np.finfo(np.float32).max
-    return np.column_stack(columns).astype(np.float64).clip(-largest, largest), conditions
+            conditions.append(_Condition(name, (f"≠ {category}", f"= {category}")))
+    return np.column_stack(columns).astype(np.float64), conditions
 
 
 def _marked_leaves(
@@ -106,10 +125,12 @@ def _marked_leaves(
     """The conditions and the rows of each largest branch whose leaves are all mostly marked."""
     from sklearn.tree import DecisionTreeClassifier
 
+    frame, largest = pd.DataFrame(X), np.finfo(np.float32).max
+    filled = np.where(np.isnan(X), frame.median().fillna(0), X).clip(-largest, largest)
     model = DecisionTreeClassifier(max_depth=_DEPTH, min_samples_leaf=_LEAST_ROWS, random_state=0)
-    tree = model.fit(X, marked).tree_
-    reaches = model.decision_path(X).toarray().astype(bool)
-    predicted = model.predict(X)
+    tree = model.fit(filled, marked).tree_
+    reaches = model.decision_path(filled).toarray().astype(bool)
+    predicted = model.predict(filled)
 
     def walk(node: int, words: list[str]) -> list[tuple[list[str], Bools]]:
         rows = reaches[:, node]
@@ -117,11 +138,12 @@ def _marked_leaves(
             return [(words, rows)]
         if not predicted[rows].any():
             return []
-        condition, threshold = conditions[tree.feature[node]], tree.threshold[node]
+        column, children = tree.feature[node], (tree.children_left[node], tree.children_right[node])
+        sides = conditions[column].words(X[rows, column], reaches[rows, children[1]])
         return [
             leaf
-            for child, above in ((tree.children_left, False), (tree.children_right, True))
-            for leaf in walk(child[node], [*words, condition.words(above, threshold)])
+            for child, side in zip(children, sides, strict=True)
+            for leaf in walk(child, [*words, side])
         ]
 
     return walk(0, [])
