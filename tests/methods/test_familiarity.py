@@ -66,3 +66,8 @@ def test_the_users_own_id_names_the_rows():
     assert result.table_with_ids.columns[:2].tolist() == ["ticket", "predicted"]
     assert result.table_with_ids["ticket"][7] == "T7"
     assert marked(NEW)[1].table_with_ids.columns[0] == "row"
+
+
+def test_a_code_for_missing_is_marked_in_a_column_that_was_always_positive():
+    rows = NEW[:4].assign(age=[0, -9, 25, 50], bill=[400, 400, 400, 0])
+    assert marked(rows)[0] == {0: "age", 1: "age", 3: "bill"}

@@ -13,6 +13,8 @@ _RARE = 0.01
 _FEW_ROWS = 5
 _OTHER_UNITS = 8.0
 _MOSTLY = 0.9
+# For 0 or less in a positive column, which has no logarithm to be measured in.
+_NOT_POSITIVE = 1.25
 
 
 def find_unfamiliar(problem: Problem, X: Floats, unknown: Bools) -> pd.DataFrame:
@@ -98,6 +100,9 @@ def _beyond_range(X: Floats, seen: Floats) -> Floats:
         scales = [(values, known[ends])]
         if known[ends[0]] > 0:
             scales.append((np.log(np.where(values > 0, values, np.nan)), np.log(known[ends])))
+            beyond[values <= 0, column] = _NOT_POSITIVE
+        elif known[ends[1]] > 0:
+            strays[rows[ends[0]]] = max(strays[rows[ends[0]]], _NOT_POSITIVE)
         for scaled, (least, second, last_but_one, most) in scales:
             beyond[:, column] = np.fmax(beyond[:, column], _outside(scaled, least, most))
             for end, stray in (
