@@ -157,3 +157,35 @@ def test_the_round_trip_on_the_command_line_moves_the_answer(tmp_path, monkeypat
     with pytest.raises(SystemExit, match="2"):
         main(["next-labels", *files, "--add-labels", "sheet.csv", "--out", "sheet.csv"])
     assert "also an input" in capsys.readouterr().err
+
+
+def test_a_sheet_made_before_the_label_was_named_comes_back():
+    sheet = tfs.label_sheet(D.replace(label=None), ROWS).assign(label=FILLED["ill"])
+    assert labels_of(tfs.add_labels(D, sheet)) == TRUTH["ill"][ROWS].to_dict()
+
+
+@pytest.mark.parametrize("label", ["ill", "b"])
+def test_picked_rows_feign_no_shift_and_scores_say_whose_they_are(label):
+    blank = tfs.Domains(SOURCE, TRUTH.drop(columns=label), label)
+    rows = np.argsort((TRUTH["a"] + 30 * TRUTH["b"]).to_numpy())[:23]
+    sheet = tfs.label_sheet(blank, rows).assign(**{label: TRUTH[label].to_numpy()[rows]})
+    as_random = tfs.feature_shift(tfs.add_labels(blank, sheet.drop(columns="tfs_chosen")))
+    assert as_random.balance_p < 0.05
+    d = tfs.add_labels(blank, sheet)
+    shift = tfs.feature_shift(d)
+    assert shift.by_class.empty
+    assert np.isnan(shift.balance_p)
+    assert "balance" not in tfs.diagnose(d).table["topic"].tolist()
+    for result in (shift, tfs.predict(d, method="pooled"), tfs.compare(d, ["pooled"], repeats=1)):
+        assert any("23 of the labelled rows were picked" in note for note in result.notes)
+
+
+def test_a_target_that_is_labelled_throughout_is_no_picked_sample():
+    sheet = tfs.label_sheet(D, np.arange(90)).assign(ill=TRUTH["ill"])
+    assert not picked_labels(tfs.add_labels(D, sheet)).any()
+
+
+def test_predictions_say_which_classes_the_labels_so_far_lack():
+    some = TRUTH.assign(ward=TRUTH["ward"].where((TRUTH["ward"] != "z") & (TRUTH.index < 9)))
+    notes = tfs.predict(tfs.Domains(SOURCE, some, "ward"), method="pooled").notes
+    assert any(note.startswith("No prediction or set can name 'z',") for note in notes)

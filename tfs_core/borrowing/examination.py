@@ -18,7 +18,7 @@ from tfs_core.borrowing.outlook import outlook
 from tfs_core.borrowing.source_models import Ridge, SourceFit, SourceModels, fit_sources
 from tfs_core.domains.domains import Domains, check_domains
 from tfs_core.domains.picking import was_picked
-from tfs_core.domains.sheet import picked_labels
+from tfs_core.domains.sheet import picked_notes
 from tfs_core.errors import check_count
 from tfs_core.problem.problem import Problem, Rows
 from tfs_core.progress import ProgressCallback, should_stop
@@ -70,10 +70,10 @@ def relevance(d: Domains, seed: int = 0, *, progress: ProgressCallback | None = 
             found = _examine(problem, was_picked(d), seed, progress)
         if lack:
             found["outlook"] = outlook(d.problem, seed)
-        elif picked := int(picked_labels(d).sum()):
-            found["notes"].append(
-                f"{picked:,} of the labelled rows were picked, not drawn at random. The tests hold "
-                f"all the same, but the {problem.outcome.score_name} is that of such rows."
+        else:
+            score = problem.outcome.score_name
+            found["notes"] += picked_notes(
+                d, f"The tests hold all the same, but the {score} is that of such rows."
             )
     return Relevance(
         **found | {"notes": [note] * bool(shared) + found["notes"]},

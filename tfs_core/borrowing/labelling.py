@@ -43,7 +43,7 @@ class NextLabels(Result):
 
     @property
     def summary(self) -> str:
-        beside = f", beside the {self.labels:,} that have one" if self.labels else ""
+        beside = f", beside the {self.labels:,} labelled so far" if self.labels else ""
         return (
             f"Of {counted(self.unlabelled, 'target row')} without a label, label these "
             f"{len(self.rows):,} next, from the top: they say the most about the others{beside}."

@@ -17,6 +17,7 @@ from tfs_core.wording import counted, listing
 
 ROW, CHOSEN = "tfs_row", "tfs_chosen"
 PICKED = "picked"
+_NAMELESS = "label"
 # A spreadsheet may respell a column, such as a date, so not every cell must come back as it left.
 _LEAST_AGREEMENT, _CHECKED_COLUMNS = 0.75, 40
 
@@ -24,7 +25,7 @@ _LEAST_AGREEMENT, _CHECKED_COLUMNS = 0.75, 40
 def label_sheet(d: Domains, rows: Ints) -> pd.DataFrame:
     """The target's `rows` as they were given: ids first, then an empty label, then the rest."""
     check_domains(d, needs_label=False)
-    label = d.label or "label"
+    label = d.label or _NAMELESS
     own = d.given_target.drop(columns=[d.label, ROW, CHOSEN], errors="ignore")
     label = f"tfs_{label}" if label in own else label
     ids = _id_columns(d)
@@ -44,6 +45,9 @@ def add_labels(d: Domains, sheet: pd.DataFrame | Table) -> Domains:
     label, target = str(d.label), d.given_target
     sheet = checked_frame(sheet.frame if isinstance(sheet, Table) else sheet, "The sheet")
     sheet = sheet.rename(columns=pair_columns(list(sheet), [*target, label, ROW, CHOSEN], {}))
+    if label not in sheet and ROW in sheet:  # It may have been made before a label was named.
+        ours = [n for n in (f"tfs_{_NAMELESS}", _NAMELESS) if n in sheet and n not in target]
+        sheet = sheet.rename(columns=dict.fromkeys(ours[:1], label))
     if label not in sheet:
         raise InputError(f"The sheet has no column {label!r} with labels: fill one in.")
     labels = _labels(d, sheet[label]).dropna()
@@ -77,11 +81,20 @@ def add_labels(d: Domains, sheet: pd.DataFrame | Table) -> Domains:
 
 
 def picked_labels(d: Domains) -> Bools:
-    """For each labelled target row, whether it was picked, and so is of no random sample."""
+    """For each labelled target row, whether it was picked, and so is of no random sample.
+
+    Once every row has a label, they are the whole target, however they were come by.
+    """
     positions = d.problem.target.positions
-    if CHOSEN not in d.given_target:
+    if CHOSEN not in d.given_target or len(positions) == len(d.target):
         return np.zeros(len(positions), dtype=bool)
     return d.given_target[CHOSEN].isin([PICKED]).to_numpy()[positions]
+
+
+def picked_notes(d: Domains, consequence: str) -> list[str]:
+    count = int(picked_labels(d).sum())
+    picked = f"{count:,} of the labelled rows {'was' if count == 1 else 'were'} picked"
+    return [f"{picked}, not drawn at random. {consequence}"] * bool(count)
 
 
 def _id_columns(d: Domains) -> list[str]:

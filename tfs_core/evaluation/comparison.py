@@ -11,6 +11,7 @@ import pandas as pd
 from tfs_core.conformal.wrapper import WIDEST_BACKWARD
 from tfs_core.domains.domains import Domains, check_domains
 from tfs_core.domains.picking import was_picked
+from tfs_core.domains.sheet import picked_notes
 from tfs_core.errors import InputError, check_count
 from tfs_core.evaluation.best_sources import (
     best_by_place,
@@ -31,6 +32,8 @@ from tfs_core.running.runner import Runner
 from tfs_core.wording import joined
 
 QUICK_METHODS = ("auto", "pooled", "pass", "cfswit")
+
+_OF_PICKED_ROWS = "The scores are those of such rows, and not of the whole target."
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -205,7 +208,7 @@ def compare(
                 label: doubt for label, doubt in doubts.items() if doubt and not settled[label]
             },
             settings=settings,
-            notes=splits.notes + _method_notes(trials),
+            notes=splits.notes + picked_notes(d, _OF_PICKED_ROWS) + _method_notes(trials),
             finished=trials.finished,
             seconds=time.perf_counter() - start,
         )

@@ -54,7 +54,7 @@ def diagnose(
         answer = relevance(d, seed, progress=progress)
         lines.append(_Line("relevance", answer.relation != "unclear", answer.summary))
         finished = answer.finished
-    lines += [_balance(d, shift)] if labelled else []
+    lines += [_balance(d, shift)] if labelled and pd.notna(shift.balance_p) else []
     lines.append(_moved(shift))
     link = "classes" if d.classes else "label"
     for topic, kind, what in (

@@ -13,6 +13,7 @@ from tfs_core.arrays import Bools, Floats, Ints
 from tfs_core.domains.domains import Domains, check_domains
 from tfs_core.domains.ids import id_column
 from tfs_core.domains.passing import unused_as_written
+from tfs_core.domains.sheet import picked_notes
 from tfs_core.errors import InputError, check_share
 from tfs_core.files.table import Table
 from tfs_core.learners.registry import describe_classifier
@@ -42,6 +43,7 @@ __all__ = ["NumberPrediction", "Prediction", "count_fits", "methods_for", "predi
 
 PAGE_METHOD, PAGE_COVERAGE = "auto", 0.9
 """What the dashboard starts from, and so a project in which nothing else was chosen."""
+_OF_PICKED_ROWS = "The checks describe such rows, and those predicted may fare better or worse."
 
 
 @traced
@@ -90,6 +92,7 @@ def predict(
         except Stopped:
             fit, finished = None, False
 
+    notes += _absent_class_notes(d) + (picked_notes(d, _OF_PICKED_ROWS) if fit else [])
     given = (d.given_target if rows is None else rows).iloc[positions].reset_index(drop=True)
     name, unfamiliar = id_column(d, given), find_unfamiliar(problem, X, unknown)
     result = _result(
@@ -215,6 +218,16 @@ def _rows_to_predict(
     X = d.encoding.encode(matched)
     unknown = np.isnan(X) & matched.notna().to_numpy() & (d.encoding.levels > 0)
     return X, unknown, np.arange(len(rows)), notes
+
+
+def _absent_class_notes(d: Domains) -> list[str]:
+    labels = d.source[d.label].iloc[list(d.set_aside)].dropna()
+    if not d.classes or not len(absent := labels[~labels.isin(d.classes)].unique()):
+        return []
+    return [
+        f"No prediction or set can name {listing(absent, 4)}, which only the source's labels have: "
+        "if the target has such rows too, label some."
+    ]
 
 
 def _unfamiliar_notes(unfamiliar: pd.DataFrame) -> list[str]:

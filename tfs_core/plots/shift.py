@@ -10,6 +10,7 @@ from plotly.subplots import make_subplots
 
 from tfs_core.arrays import Floats
 from tfs_core.domains.domains import Domains
+from tfs_core.domains.sheet import picked_labels
 from tfs_core.plots import theme
 from tfs_core.plots.theme import escape
 from tfs_core.result import ERROR_RATE
@@ -92,7 +93,7 @@ def size_bars(shift: Shift, planted: Collection[str] = ()) -> go.Figure:
 def distributions(d: Domains, feature: str) -> go.Figure:
     """One feature in both domains: over all rows, then in each of the commonest classes."""
     (index,) = d.problem.feature_indices([feature])
-    pool = Pool.of(d.problem.with_features(np.array([index])))
+    pool = Pool.of(d.problem.with_features(np.array([index])), picked_labels(d))
     values, categories = pool.X[:, 0], d.encoding.categories[index]
     sizes = np.bincount(pool.y[pool.in_target & (pool.y >= 0)])
     noun = "Class" if d.classes else escape(d.label, 30)

@@ -9,6 +9,7 @@ import pandas as pd
 
 from tfs_core.arrays import Bools, Ints
 from tfs_core.domains.domains import Domains, check_domains
+from tfs_core.domains.sheet import picked_labels, picked_notes
 from tfs_core.learners.protocol import Learner
 from tfs_core.learners.registry import describe_classifier, get_learner
 from tfs_core.problem.problem import Problem
@@ -63,8 +64,13 @@ def measure_features(
     check_domains(d, needs_label=False)
     learner = get_learner(classifier, seed, d.outcome.kind)
     start = time.perf_counter()
-    problem = d.problem
-    tests = _Tests(Pool.of(problem), seed, progress)
+    problem, picked = d.problem, picked_labels(d)
+    tests = _Tests(Pool.of(problem, picked), seed, progress)
+    tests.notes += picked_notes(
+        d,
+        f"Such rows would feign a shift of the label, or within a {d.outcome.stratum_noun}, so "
+        "those tests leave them out.",
+    )
     pool, names = tests.pool, np.array(problem.features, dtype=object)
     binned = bin_features(pool.X, problem.schema.levels)
     if pool.rounded:
@@ -131,7 +137,7 @@ def measure_features(
         joint_mmd2=joint_mmd2,
         joint_p=joint_p,
         balance_p=float(balance["p"]) if balance["permutations"] else float("nan"),
-        label_shift={} if problem.classes else _label_shift(problem, balance),
+        label_shift={} if problem.classes else _label_shift(problem, picked, balance),
     )
     return shift if d.label is None else _with_reliance(problem, shift, learner, seed)
 
@@ -200,11 +206,11 @@ def with_overlap(d: Domains, shift: Shift) -> Shift:
     )
 
 
-def _label_shift(problem: Problem, test: pd.Series) -> dict[str, float]:
+def _label_shift(problem: Problem, picked: Bools, test: pd.Series) -> dict[str, float]:
     if not test["permutations"]:
         return {}
     found = {"mmd2": float(test["mmd2"]), "p": float(test["p"])}
-    for domain, rows in (("source", problem.source), ("target", problem.target)):
+    for domain, rows in (("source", problem.source), ("target", problem.target.take(~picked))):
         low, middle, high = np.quantile(problem.outcome.decode(rows.y), [0.25, 0.5, 0.75])
         found |= {f"{domain}_median": float(middle), f"{domain}_spread": float(high - low)}
     return found

@@ -25,15 +25,22 @@ class Pool:
     """For a feature, a common value in the source and its spelling in the target, which `X` has."""
 
     @classmethod
-    def of(cls, problem: Problem) -> "Pool":
+    def of(cls, problem: Problem, picked: Bools | None = None) -> "Pool":
+        """Labelled rows that were `picked` by their features count as unlabelled.
+
+        They differ from any sample, and so from the source's rows of their class.
+        """
         target, source, unlabelled = problem.target, problem.source, problem.unlabelled
         own_groups = -1 - np.arange(len(unlabelled))
         X = np.vstack([target.X, unlabelled, source.X])
         in_target = np.arange(len(X)) < len(target) + len(unlabelled)
         y = np.concatenate([target.y, source.y])
+        strata = problem.outcome.strata(y)
+        if picked is not None:
+            strata[np.flatnonzero(picked)] = -1
         return cls(
             X,
-            np.insert(problem.outcome.strata(y), len(target), np.full(len(unlabelled), -1)),
+            np.insert(strata, len(target), np.full(len(unlabelled), -1)),
             problem.outcome.stratum_names(y),
             np.concatenate([target.groups, own_groups, source.groups]),
             in_target,
