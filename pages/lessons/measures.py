@@ -51,7 +51,16 @@ def _plane(across: float, up: float, stray: bool, seed: int) -> Figure:
             },
         )
     if stray:
-        figure.add_annotation(x=X[-1, 0], y=X[-1, 1], text="Stray", ax=8, ay=-60, standoff=4)
+        figure.add_annotation(
+            x=X[-1, 0],
+            y=X[-1, 1],
+            text="Stray",
+            ax=8,
+            ay=-60,
+            standoff=4,
+            arrowcolor=theme.NEUTRAL,
+            arrowhead=2,
+        )
     low = np.maximum(X[y == 0].min(axis=0), X[y == 1].min(axis=0))
     high = np.minimum(X[y == 0].max(axis=0), X[y == 1].max(axis=0))
     bands = [

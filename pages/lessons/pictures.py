@@ -20,7 +20,7 @@ def plane(
 ) -> Figure:
     """Both axes have one scale at any width, so that a right angle looks like one."""
     axis = {"range": [centre - reach, centre + reach], "showgrid": False, "showticklabels": False}
-    axis |= {"constrain": "domain"}
+    axis |= {"constrain": "domain", "ticks": ""}
     return theme.figure(*titles, HEIGHT, xaxis=axis, yaxis=axis | {"scaleanchor": "x"})
 
 
@@ -40,7 +40,7 @@ def add_rows(figure: Figure, X: Floats, y: Ints, role: str) -> None:
                 "color": theme.COLOURS[role],
                 "symbol": symbol + suffix,
                 "size": 9 if on_top else 5 if len(y) > 200 else 6,
-                "opacity": 1 if on_top else 0.6,
+                "opacity": 1 if on_top else 0.75,
                 "line": {"width": 2 if on_top and not label else 0 if label else 1},
             },
             hovertemplate=f"{role}, class {label}<extra></extra>",

@@ -20,7 +20,7 @@ from tfs_core.conformal import select_source
 from tfs_core.methods import make_method
 from tfs_core.plots import theme
 from tfs_core.randomness import stream
-from tfs_core.shift import feature_shift
+from tfs_core.shift import measure_features
 
 N_FEATURES, N_INFORMATIVE, SEPARATION = 8, 4, 1.0
 POPULATION = Population((SEPARATION, -SEPARATION) * 2 + (0.0,) * 4)
@@ -55,7 +55,7 @@ def trial(dials: dict[str, Any], classifier: str, seed: int) -> Trial:
     domains = planted.domains
     findings = [
         relevance(domains, seed).finding,
-        feature_shift(domains, seed).summary,
+        measure_features(domains, seed).summary,
         select_source(domains, classifier, seed=seed).summary,
     ]
     models = {name: make_method(name, classifier, seed) for name in METHODS}

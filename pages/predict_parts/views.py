@@ -98,7 +98,7 @@ def _held(result: Predicted) -> None:
     widgets.chart(cached(plots.held, result), "held")
     st.caption(
         f"Each fifth of the labelled rows got its {result.region}s from the other four. The "
-        "coverage is for all rows together, and may be lower for one kind of row."
+        "whiskers span 95%. The coverage is for all rows together, and may be lower for one kind."
     )
 
 

@@ -37,7 +37,8 @@ def example(task: Task) -> None:
         st.markdown(
             f"**This is an example: {plain(task.title)}.** {plain(task.description)}  \n"
             ":small[The :blue[target] is the data that you care about, with few labels. The "
-            f":orange[source] is related data to borrow from. {plain(task.credit)}]",
+            ":orange[source] is related data to borrow from.]  \n"
+            f":small[:gray[{plain(task.credit)}]]",
             width="stretch",
         )
         st.button(
@@ -115,9 +116,11 @@ def details(domains: Domains, notes: list[str]) -> None:
         ["Columns", "Source rows", "Target rows"], key="details", on_change="rerun"
     )
     if columns.open:
-        share = partial(st.column_config.NumberColumn, format="percent", width=120)
+        share = partial(st.column_config.NumberColumn, format="percent", width=120, step=0.001)
+        # The grid would size the column for all but its longest names.
+        longest = max(len(str(name)) for name in ["Column", *domains.target.columns])
         headings = {
-            "column": "Column",
+            "column": st.column_config.TextColumn("Column", width=min(24 + 7 * longest, 240)),
             "used_as": "Used as",
             "missing_source": share("Missing in source"),
             "missing_target": share("Missing in target"),

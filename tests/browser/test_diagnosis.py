@@ -141,8 +141,8 @@ def test_the_lasso_and_a_click(visit):
 
 def test_a_click_on_a_bar_and_on_a_step(visit):
     tab = visit("shift")
-    first = trace(tab, "shift_bars", "differs (q < 0.05)")[0]
-    other = max(trace(tab, "shift_bars", "differs within a class"), key=lambda point: point["y"])
+    first = trace(tab, "shift_bars", "differs")[0]
+    other = max(trace(tab, "shift_bars", "in a class"), key=lambda point: point["y"])
     # The top bar is the default, which an address leaves out.
     assert (first["y"], other["y"] > 0) == (0, True)
     for point, linked in ((other, [other["id"][1]]), (first | {"x": first["x"] / 2}, [])):

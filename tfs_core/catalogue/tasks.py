@@ -76,7 +76,7 @@ SAMPLES = {
     ),
     "progression": Task(
         "Diabetes, as a number",
-        "The same patients, but predict how far the disease has progressed after a year.",
+        "Predict how far diabetes has progressed after a year, from one sex to the other.",
         "Efron, Hastie, Johnstone and Tibshirani 2004, through scikit-learn.",
         samples.progression,
     ),

@@ -19,6 +19,7 @@ _MOST_MARKS = 100
 """More would only overlap, and slow a drag. The rows between them still answer the pointer."""
 _BAND_STEPS = 60
 BAND_TRACE = 4
+_BAND = "Band: share of resampled targets that keep the row"
 Positions = Sequence[int] | Ints
 _Parts = dict[str, Any]
 _RING = {"color": theme.ACCENT, "symbol": "circle-open", "size": 13, "line": {"width": 2}}
@@ -40,7 +41,7 @@ def p_curves(
     if rows and len(shown) < len(ranked):
         x_title += f" ({len(shown):,} shown)"
     if len(selection.kept_counts):
-        x_title += "<br><sub>Green band: the share of resampled targets that keep the row</sub>"
+        x_title += f"<br><span style='font-size:11px'>{_BAND}</span>"
     drawn = theme.figure(x_title, "p-value", 400, dragmode="lasso" if rows else "zoom")
     for status in (KEPT, DROPPED):
         part = shown[shown["status"] == status]
@@ -80,17 +81,21 @@ def p_curves(
     if len(planted := shown["place"][shown.index.isin(wrong)]):
         drawn.add_scatter(
             x=planted,
-            y=np.full(len(planted), -0.05),
+            y=np.full(len(planted), -0.11),
             mode="markers",
             name="wrong label",
+            showlegend=False,
             marker={"symbol": "line-ns-open", "color": theme.SOURCE, "size": 10},
             hoverinfo="skip",
         )
+        ticks = [0, 0.2, 0.4, 0.6, 0.8, 1]
+        wrong_label = f"<span style='color:{theme.SOURCE}'>wrong<br>label</span>"
+        drawn.update_yaxes(tickvals=[-0.11, *ticks], ticktext=[wrong_label, *map(str, ticks)])
 
     is_kept = (ranked["status"] == KEPT).to_numpy()
     return drawn.update_layout(
         cut_guides(selection, ranked)(selection.settings["threshold"], is_kept),
-        yaxis_range=[-0.09 if len(planted) else -0.03, 1.1],
+        yaxis_range=[-0.15 if len(planted) else -0.03, 1.1],
     )
 
 
@@ -390,6 +395,6 @@ def _ring(
         drawn.add_trace(
             scatter(
                 x=ringed[x], y=ringed[y], mode="markers", name="picked", marker=_RING,
-                hoverinfo="skip",
+                hoverinfo="skip", showlegend=False,
             )
         )  # fmt: skip

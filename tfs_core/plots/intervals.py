@@ -111,8 +111,8 @@ def _placebo_marks(figure: go.Figure, table: pd.DataFrame) -> pd.Series:
     if len(own):
         legend = {"x": 1, "xanchor": "right", "y": 1, "yref": "container", "yanchor": "top"}
         figure.update_traces(showlegend=False, selector={"type": "scatter"})
-        figure.update_layout(showlegend=True, legend=legend, margin_t=52)
-        figure.update_layout(height=figure.layout.height + 28)
+        figure.update_layout(showlegend=True, legend=legend, margin_t=68)
+        figure.update_layout(height=figure.layout.height + 44)
     return own
 
 

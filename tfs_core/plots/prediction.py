@@ -67,7 +67,7 @@ def against_actual(result: NumberPrediction, rows: bool = True) -> go.Figure:
 def held(result: Predicted) -> go.Figure:
     """The coverage that was measured, against the one that was asked."""
     table, asked = result.held(), result.coverage or 0.0
-    title = f"Labels that their {result.region} held, with 95% intervals"
+    title = f"Labels inside their {result.region}"
     beside = isinstance(result, NumberPrediction) or len(table) > 3
     height = max(320 * beside, 110 + 24 * len(table))
     figure = theme.figure(title, "", height, showlegend=False)
@@ -103,7 +103,7 @@ def reliability(result: Prediction, label: Any = None) -> go.Figure:
         hoverinfo="skip",
     )
     figure.add_scatter(
-        name="Held-out rows, with 95% intervals",
+        name="Held out, 95% intervals",
         x=table["predicted"],
         y=table["observed"],
         mode="lines+markers",

@@ -37,7 +37,7 @@ def placebo(result: Relevance) -> go.Figure:
     top = max(heights.max() + 1, 10)
     figure = theme.figure(_AGREEMENT, "Placebos", 300, showlegend=True)
     figure.add_scatter(
-        name="Placebo: shuffled labels",
+        name="Shuffled labels",
         x=places,
         y=heights,
         mode="markers",
@@ -47,7 +47,7 @@ def placebo(result: Relevance) -> go.Figure:
     )
     colour = _COLOURS.get(result.relation, theme.SOURCE)
     figure.add_scatter(
-        name="The real source" if len(result.table) == 1 else "The real sources, together",
+        name="The real source" if len(result.table) == 1 else "All real sources",
         x=[real, real],
         y=[0, top],
         mode="lines+markers",
@@ -106,7 +106,7 @@ def scores(result: Relevance) -> go.Figure:
     if sampled := len(rows) > theme.MAX_POINTS:
         rows = rows.sample(theme.MAX_POINTS, random_state=0)
     title = "The source's score"
-    title += f" for {theme.escape(result.scored_class, 20)}" if result.scored_class else ""
+    title += f" for “{theme.escape(result.scored_class, 20)}”" if result.scored_class else ""
     title += f" (a sample of {len(rows):,} rows)" * sampled
     heights, figure = rows["label"], theme.figure(title, "The target's label", 300)
     if result.scored_class:

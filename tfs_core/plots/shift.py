@@ -47,9 +47,9 @@ def size_bars(shift: Shift, planted: Collection[str] = ()) -> go.Figure:
     significant = top["q"] < ERROR_RATE
     slight = significant & (top["size"] < MAGNITUDES["small"]) & shift.has_sizes
     for name, rows, colour, shape in (
-        ("differs (q < 0.05)", top[significant & ~slight], theme.ACCENT, ""),
+        ("differs", top[significant & ~slight], theme.ACCENT, ""),
         ("negligible", top[slight], theme.translucent(theme.ACCENT, 0.6), "."),
-        ("not significant", top[~significant], theme.translucent(theme.NEUTRAL, 0.7), "/"),
+        ("no evidence", top[~significant], theme.translucent(theme.NEUTRAL, 0.7), "/"),
     ):
         drawn.add_bar(
             x=rows["size"],
@@ -69,7 +69,7 @@ def size_bars(shift: Shift, planted: Collection[str] = ()) -> go.Figure:
         x=within["class_size"],
         y=within["place"],
         mode="markers",
-        name=f"differs {where}",
+        name=where,
         marker={"color": theme.DROPPED, "symbol": "diamond", "size": 10},
         customdata=within[["row", "name", "class_q"]].to_numpy().tolist(),
         hovertemplate=f"%{{customdata[1]}}, {where}<br>"
@@ -146,8 +146,8 @@ def distributions(d: Domains, feature: str) -> go.Figure:
         height=max(340, 95 * len(panels) + 55),
         barmode="overlay" if categories is None else "group",
         bargap=0.04 if categories is None else 0.25,
-        margin={"l": 64, "t": 44},
-        legend={"x": 1, "xanchor": "right", "y": 1.05},
+        margin={"l": 64, "t": 52},
+        legend={"y": 1, "yref": "container", "yanchor": "top"},
     )
 
 
@@ -174,7 +174,7 @@ def feature_map(
         map_axes(shift).get(up, ""),
         420,
         showlegend=True,
-        xaxis_rangemode="tozero",
+        xaxis_autorangeoptions_include=0,
     )
     if not table["flag"].any() and (widest := table["size"].max()) > 0:
         # Stretched over the whole width, chance differences would look like shift.
@@ -216,7 +216,7 @@ def feature_map(
     if up == "reliance":
         line = {"color": theme.NEUTRAL, "width": 1, "dash": "dash"}
         drawn.add_shape(type="line", line=line, xref="paper", x0=0, x1=1, y0=LEANS, y1=LEANS)
-        drawn.update_yaxes(tickformat=".0%", rangemode="tozero")
+        drawn.update_yaxes(tickformat=".0%", autorangeoptions_include=0)
     return drawn
 
 
@@ -254,7 +254,7 @@ def figures(shift: Shift) -> dict[str, go.Figure]:
 
 
 def _within(shift: Shift) -> str:
-    return "at like labels" if shift.label_shift else "within a class"
+    return "at like labels" if shift.label_shift else "in a class"
 
 
 def histogram_edges(values: Floats, in_target: np.ndarray) -> Floats:
