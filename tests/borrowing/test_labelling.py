@@ -167,7 +167,7 @@ def test_a_sheet_made_before_the_label_was_named_comes_back():
 @pytest.mark.parametrize("label", ["ill", "b"])
 def test_picked_rows_feign_no_shift_and_scores_say_whose_they_are(label):
     blank = tfs.Domains(SOURCE, TRUTH.drop(columns=label), label)
-    rows = np.argsort((TRUTH["a"] + 30 * TRUTH["b"]).to_numpy())[:23]
+    rows = np.argsort((TRUTH["a"] + 30 * TRUTH["b"]).to_numpy())[[*range(21), 88, 89]]
     sheet = tfs.label_sheet(blank, rows).assign(**{label: TRUTH[label].to_numpy()[rows]})
     as_random = tfs.feature_shift(tfs.add_labels(blank, sheet.drop(columns="tfs_chosen")))
     assert as_random.balance_p < 0.05
