@@ -32,7 +32,9 @@ class TestCarryingForward:
 
     def test_rows_count_by_the_learners_growth_and_a_sample_by_its_own(self):
         d, settings = planted(15_000, 5_000, 2), {"classifier": "svm", "max_evaluations": 1}
-        assert estimate_seconds(tfs.run_wrapper, d, **settings) == pytest.approx(10**1.9)
+        assert estimate_seconds(tfs.run_wrapper, d, **settings) == pytest.approx(4 * 10**1.9)
+        half = estimate_seconds(tfs.run_wrapper, d, max_rows=10_000, **settings)
+        assert half == pytest.approx(5**1.9), "the folds still share a kernel matrix"
         assert estimate_seconds(tfs.run_wrapper, d, max_rows=2000, **settings) == 1
 
     def test_a_comparison_fits_each_method_and_the_baseline_in_every_fold(self):
@@ -105,6 +107,6 @@ def test_real_trials_give_a_time_and_a_failing_method_none():
 def test_only_large_tables_start_from_other_settings():
     usual, tall, wide = planted(1500, 150, 20), planted(4000, 150, 20), planted(1500, 150, 200)
     assert wrapper_start(usual, "svm") == swarm_start(usual) == wrapper_start(tall, "nb") == {}
-    assert wrapper_start(tall, "svm") == {"max_rows": 3000}
+    assert wrapper_start(tall, "svm") == wrapper_start(tall, "c45") == {"max_rows": 3000}
     assert wrapper_start(wide, "nb")["direction"] == "forward"
     assert swarm_start(wide) == {"max_rows": 500}

@@ -35,6 +35,7 @@ Work = Callable[[ProgressCallback], object]
 
 _TRIAL_TARGET, _TRIAL_SOURCE, _TRIAL_CELLS = 500, (400, 1500), 30_000
 _TRIAL_PAIR_CELLS = 20_000_000
+_FOLDS_AFRESH = 4
 _WITH_PLACEBOS = 1.5
 """Some methods, and not others, are run a second time."""
 _PACES: WeakKeyDictionary[Domains, dict[str, Pace]] = WeakKeyDictionary()
@@ -99,8 +100,11 @@ def _wrapper(d: Domains, settings: Settings) -> float:
         Search(small, learner, SearchOptions(max_evaluations=5), 0).run(progress)
 
     pace = _pace(d, work, "wrapper", classifier, options.direction, options.use_source)
-    more = sum(sampled_sizes(whole, options.max_rows)) / sum(sizes)
-    return more ** _kind(d, classifier).growth * pace.seconds(_usual_subsets(width, settings))
+    rows, kind = sum(sampled_sizes(whole, options.max_rows)), _kind(d, classifier)
+    afresh = _FOLDS_AFRESH if rows > (kind.folds_share_up_to or rows) else 1
+    return (
+        afresh * (rows / sum(sizes)) ** kind.growth * pace.seconds(_usual_subsets(width, settings))
+    )
 
 
 def _usual_subsets(width: int, settings: Settings) -> int:

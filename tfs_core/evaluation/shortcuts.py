@@ -19,7 +19,7 @@ _TOLERABLE_SECONDS = 600
 def wrapper_start(d: Domains, classifier: Any) -> dict[str, Any]:
     """What the dashboard changes of `run_wrapper`'s defaults: nothing, on a table of usual size."""
     start: dict[str, Any] = {}
-    most, width = learner_kind(classifier, d.outcome.kind).source_for_many_fits, len(d.features)
+    most, width = learner_kind(classifier, d.outcome.kind).rows_for_search, len(d.features)
     if len(d.problem.source) + len(d.problem.target) > most:
         start["max_rows"] = most
     if width > _WIDEST_START_BACKWARD:

@@ -78,6 +78,8 @@ class Grid:
         return Grid(columns, self.lines[rows], self.lengths[rows], self.delimiter)
 
     def cells(self, rows: Ints) -> list[list[str]]:
+        if not len(rows):
+            return []
         columns = [column.to_pylist() for column in self.take(rows).columns]
         return [list(row) for row in zip(*columns, strict=True)]
 

@@ -26,9 +26,13 @@ class LearnerKind:
     """The power of the rows that its time grows with, as `benchmarks/growth.py` finds it."""
     compares_rows: bool = True
     """Whether scoring a row means visiting the training rows."""
+    folds_share_up_to: int | None = None
+    """Past about so many rows in a search, every fold is fitted afresh."""
     source_for_one_fit: int | None = None
     source_for_many_fits: int = 3_000
     """With the one before: the most source rows that a method takes, before it samples them."""
+    rows_for_search: int = 3_000
+    """The sample that a page's wrapper starts from. Few suit where leave-one-out is quadratic."""
     counterpart: str = "linear"
     """The nearest learner for the other kind of outcome."""
 
@@ -41,6 +45,7 @@ LEARNERS: dict[str, LearnerKind] = {
         growth=0.9,
         compares_rows=False,
         source_for_many_fits=20_000,
+        rows_for_search=20_000,
     ),
     "logistic": LearnerKind(
         "Logistic",
@@ -49,6 +54,7 @@ LEARNERS: dict[str, LearnerKind] = {
         growth=1.1,
         compares_rows=False,
         source_for_many_fits=20_000,
+        rows_for_search=20_000,
     ),
     "knn": LearnerKind(
         "5-NN",
@@ -63,6 +69,7 @@ LEARNERS: dict[str, LearnerKind] = {
         later("learners.svm:SupportVectorMachine"),
         counterpart="knn",
         growth=1.9,
+        folds_share_up_to=10_000,
         source_for_one_fit=10_000,
     ),
     "svm_linear": LearnerKind(
@@ -70,6 +77,7 @@ LEARNERS: dict[str, LearnerKind] = {
         "A support vector machine with a flat boundary. Slow on many rows.",
         later("learners.svm:SupportVectorMachine", linear=True),
         growth=1.9,
+        folds_share_up_to=10_000,
         source_for_one_fit=10_000,
     ),
     "c45": LearnerKind(
@@ -99,6 +107,7 @@ REGRESSORS: dict[str, LearnerKind] = {
         growth=1.0,
         compares_rows=False,
         source_for_many_fits=20_000,
+        rows_for_search=20_000,
         counterpart="logistic",
     ),
     "knn": replace(LEARNERS["knn"], help="The mean of the five nearest rows."),
