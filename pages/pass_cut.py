@@ -104,7 +104,7 @@ def page() -> None:
         st.markdown("No row was dropped.")
     if selection.steadiness:
         st.markdown(selection.steadiness, help=STEADINESS)
-    recovery(np.flatnonzero(is_dropped), wrong, "dropped", "rows got a wrong label")
+    recovery(np.flatnonzero(is_dropped), wrong, "dropped", "row", "given a wrong label")
     pictures.shares(domains, sweep)
 
     widgets.section("The rows picked" if len(lassoed) else "Every source row")

@@ -84,7 +84,7 @@ with st.container(horizontal=True):
 if shift.label_summary not in summary:
     st.caption(plain(shift.label_summary))
 flagged = shift.table["feature"][shift.table["shift"] != NO_SHIFT]
-recovery(flagged, planted, "flagged", f"features were changed ({listing(planted)})")
+recovery(flagged, planted, "flagged", "feature", f"changed ({listing(planted)})")
 
 if axes := plots.map_axes(shift):
     widgets.section("Does the shift matter?", help=HELP["reliance"])

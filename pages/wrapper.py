@@ -172,7 +172,8 @@ if (truth := truth_of(run.domains)) is not None:
         features,
         sound,
         "chosen",
-        f"features are informative and unchanged ({listing(sorted(sound))})",
+        "feature",
+        f"informative and unchanged ({listing(sorted(sound))})",
     )
 
 widgets.section("How the search went")

@@ -42,8 +42,8 @@ def subset(features: list[str], domains: Domains) -> None:
 
 def _against_truth(features: list[str], domains: Domains) -> None:
     sound = {name for name, role in _roles(domains).items() if role == "useful"}
-    what = f"features are informative and unchanged ({listing(sorted(sound), _MOST_LISTED)})"
-    recovery(features, sound, "selected", what)
+    what = f"informative and unchanged ({listing(sorted(sound), _MOST_LISTED)})"
+    recovery(features, sound, "selected", "feature", what)
 
 
 @st.fragment

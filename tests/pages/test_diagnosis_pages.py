@@ -102,3 +102,8 @@ def test_a_rows_explanation_counts_the_rows_that_its_p_value_counts(per_class, p
     told = re.search(r"with (\d+) target rows.*: (\d+) stranger, so p = (\d\.\d+)", text)
     assert int(told[1]) == peers
     assert float(told[3]) == pytest.approx((int(told[2]) + 1) / (peers + 1), abs=5e-4)
+
+
+def test_one_planted_feature_is_singular():
+    text = words(open_page("shift", task="flipped_feature"))
+    assert "1 feature was changed ('x1'). Of the 1 flagged, 1 is among them" in text

@@ -29,13 +29,13 @@ def test_it_opens_on_a_finished_search_with_the_truth_and_both_controls():
     assert run_swarm(d, preset="with_mmd").summary in text
     assert evaluate_swarm(d, runs=5, preset="with_mmd").summary in text
     assert "x1" not in result_of(app).features
-    assert "4 features are informative and unchanged" in text
+    assert "4 features were informative and unchanged" in text
     names = [
         [trace["name"] for trace in chart["data"] if "name" in trace]
         for chart in charts(app).values()
     ]
     assert ["Mean", "Best", "Diversity"] in names
-    assert ["0.1 × Source penalty", "0.9 × Target penalty", "0.5 × MMD"] in names
+    assert ["0.1 × source", "0.9 × target", "0.5 × MMD"] in names
     assert ["Swarm", "All features", "Random subset"] in names
 
 

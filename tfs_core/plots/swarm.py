@@ -18,8 +18,8 @@ MOST_NAMED = 30
 """More features than this are too many to label."""
 MOST_COLUMNS = 150
 _PARTS = {
-    "source": ("Source penalty", theme.SOURCE, ""),
-    "target": ("Target penalty", theme.TARGET, "/"),
+    "source": ("source", theme.SOURCE, ""),
+    "target": ("target", theme.TARGET, "/"),
     "mmd": ("MMD", theme.NEUTRAL, "."),
 }
 
