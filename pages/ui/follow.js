@@ -97,7 +97,7 @@ function text(parent, key, signal) {
 function figure(parent, key, signal) {
   const plot = add(parent, "div", signal, { className: "tfs-figure" });
   plot.setAttribute("role", "figure");
-  let Plotly, film, config, send, source, drawn, inView, due;
+  let Plotly, film, config, camera, send, source, dressed, drawn, inView, due;
   // A film keeps its zoom when rows are picked. Another still is another picture.
   let revision = 1;
 
@@ -151,27 +151,33 @@ function figure(parent, key, signal) {
       getComputedStyle(plot).getPropertyValue(`--st-${part}-color`),
     );
     send = data.heard ? setTriggerValue : undefined;
-    const given = [data.film, JSON.stringify(data.config), ...theme].join();
-    if (source === given) return;
-    [source, film, drawn] = [given, JSON.parse(data.film), undefined];
-    if (!key) revision += 1;
+    camera = data.camera;
+    const look = theme.join();
+    if (source === data.film && dressed === look) return;
+    if (source !== data.film && !key) revision += 1;
+    [source, dressed, film, drawn] = [data.film, look, JSON.parse(data.film), undefined];
     dress(film.figure.layout, ...theme, getComputedStyle(plot).fontFamily);
     plot.style.height = `${film.figure.layout.height}px`;
     plot.setAttribute("aria-label", data.alt);
     loadPlotly(data.plotly).then((library) => {
       Plotly = library;
-      const full = { name: "Fullscreen", icon: Plotly.Icons.autoscale, click: toggleFullscreen };
-      // Plotly draws afresh, which is slow, whenever its configuration seems to have changed.
-      const next = { ...data.config, modeBarButtons: [...data.config.modeBarButtons, [full]] };
-      if (JSON.stringify(next) !== JSON.stringify(config)) config = next;
+      config ??= toolbar(Plotly, data.lasso, () => Plotly.downloadImage(plot, { ...camera, width: null, height: null }));
       redraw();
     });
   };
 }
 
-function toggleFullscreen(plot) {
-  if (document.fullscreenElement) document.exitFullscreen();
-  else plot.requestFullscreen();
+function toolbar({ Icons }, lasso, save) {
+  const enlarge = (plot) =>
+    document.fullscreenElement ? document.exitFullscreen() : plot.requestFullscreen();
+  const buttons = [
+    { name: "Save as a picture", icon: Icons.camera, click: save },
+    ...(lasso ? ["lasso2d"] : []),
+    "zoom2d",
+    "resetScale2d",
+    { name: "Fullscreen", icon: Icons.autoscale, click: enlarge },
+  ];
+  return { displaylogo: false, modeBarButtons: [buttons] };
 }
 
 // The first trace's points pass to the second after their last stop.

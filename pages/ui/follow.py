@@ -90,21 +90,13 @@ def figure(
         if on_gesture is not None and (gesture := st.session_state[f"follow_{key}"]["gesture"]):
             on_gesture(gesture)
 
-    config = {
-        "displaylogo": False,
-        "modeBarButtons": [["toImage", *["lasso2d"] * lasso, "zoom2d", "resetScale2d"]],
-        "toImageButtonOptions": {
-            "format": address.recall("figures", "png"),
-            "filename": key,
-            "scale": 2,
-        },
-    }
     data = {
         "kind": "figure",
         "key": slider,
         "film": film,
         "alt": alt,
-        "config": config,
+        "camera": {"format": address.recall("figures", "png"), "filename": key, "scale": 2},
+        "lasso": lasso,
         "heard": on_gesture is not None,
         "plotly": scripts.PLOTLY.name,
     }

@@ -82,7 +82,7 @@ def followers(app, kind):
 def charts(app):
     """By key, the data and layout of each figure that follows no slider."""
     return {
-        part["config"]["toImageButtonOptions"]["filename"]: json.loads(part["film"])["figure"]
+        part["camera"]["filename"]: json.loads(part["film"])["figure"]
         for part in followers(app, "figure")
         if part["key"] is None
     }
