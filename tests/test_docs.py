@@ -5,6 +5,7 @@ import importlib
 import re
 from urllib.parse import parse_qsl, urlsplit
 
+import numpy as np
 import pytest
 
 from docs.examples import EXAMPLE, PAGES, ROOT, run, text_of
@@ -77,9 +78,10 @@ def test_a_teachers_link_opens_the_view_that_it_names(title, link, line):
     page, query = address.path.strip("/"), dict(parse_qsl(address.query))
     assert navigation.PAGES[page].title == title
     app = open_page(page, **query)
-    # A bad value gets a toast, and a key that no control has is never read.
-    assert not app.toast
-    assert query.keys() <= {key for _, key in app.session_state["_tab"].read}
+    # A bad value would have fallen back to the default, and an unknown key have set nothing.
+    settings = {key: value for (_, key), value in app.session_state["_tab"].values.items()}
+    for key, asked in query.items():
+        assert ",".join(map(str, np.ravel(settings[key]))) == asked
     assert line in words(app)
 
 
