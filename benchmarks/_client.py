@@ -5,6 +5,7 @@ from typing import Any, Self
 from urllib.parse import urlsplit
 
 from streamlit.proto.BackMsg_pb2 import BackMsg
+from streamlit.proto.ClientState_pb2 import ClientState
 from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 from websockets.sync.client import connect
 
@@ -50,7 +51,7 @@ class Client:
 
     def _run(self, **state: Any) -> None:
         state |= {"page_name": self._address.path, "query_string": self._address.query}
-        self._socket.send(BackMsg(rerun_script=state).SerializeToString())
+        self._socket.send(BackMsg(rerun_script=ClientState(**state)).SerializeToString())
         while True:
             message = ForwardMsg.FromString(self._socket.recv(timeout=300, decode=False))
             kind = message.WhichOneof("type")

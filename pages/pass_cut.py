@@ -51,7 +51,7 @@ def page() -> None:
     answer = widgets.title("Which source rows conform to the target?")
     now = current()
     needs.labels(answer, now.domains, "The PASS cut")
-    with st.container(horizontal=True, vertical_alignment="bottom", gap="large"):
+    with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
         threshold = follow.slider(
             "Threshold", "threshold", STOPS, THRESHOLD, between=True, format="{:.2f}"
         )

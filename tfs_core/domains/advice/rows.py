@@ -35,7 +35,7 @@ def unlabelled(d: Matched) -> Iterator[Advice]:
         yield Advice(
             "unlabelled",
             d.label,
-            f"The target has {counted(count, 'row')} without a label, which count in the shift "
+            f"The target has {counted(count, 'row')} without a label. Such rows count in the shift "
             f"tests and can be predicted; models learn from the other {len(d.problem.target):,}.",
         )
 
