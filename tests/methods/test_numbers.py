@@ -12,7 +12,7 @@ from tfs_core import InputError, load_task, make_method
 from tfs_core.methods.registry import METHODS
 
 FOR_NUMBERS = [name for name, method in METHODS.items() if not method.needs_classes]
-QUICK = {"swarm": {"max_iterations": 5}, "tradaboost": {"rounds": 10}}
+QUICK = {"swarm": {"max_iterations": 5}}
 
 
 def rows(n, seed, offset=0.0):
@@ -55,6 +55,15 @@ def test_boosting_recovers_from_a_source_that_is_half_wrong():
         for name in ("pooled", "tradaboost")
     )
     assert pooled < 0.5 < 0.85 < boosted
+
+
+def test_boosting_stops_before_it_chases_the_noise():
+    def score(**options):
+        model = make_method("tradaboost", outcome="number", **options)
+        return model.fit(*rows(30, 4), source=SOURCE).score(*FRESH)
+
+    assert score() == score(rounds=10) > score(rounds=100)
+    assert make_method("tradaboost").rounds == 100
 
 
 @pytest.mark.parametrize("name", sorted(METHODS.keys() - FOR_NUMBERS))

@@ -64,6 +64,8 @@ class TransferMethod(ClassifierMixin, BaseEstimator):
     """False for a method that can learn from the source's labels alone."""
     needs_classes: ClassVar[str] = ""
     """For a method that cannot predict a number, why: "its trees split by class"."""
+    number_defaults: ClassVar[dict[str, Any]] = {}
+    """The options that `make_method` starts from for a number, where they are others."""
 
     def __init__(self, classifier: Any = "nb", seed: int = 0, *, outcome: str = "class") -> None:
         self.classifier = classifier

@@ -4,7 +4,7 @@ For a number it is TrAdaBoost.R2 (Pardoe and Stone 2010): a row is missed by its
 the largest, and the vote is a weighted median.
 """
 
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -29,6 +29,8 @@ class TrAdaBoost(Ensemble):
     """
 
     dynamic: ClassVar[bool] = False
+    # The later rounds vote, and in a long run those fit only the target's few largest errors.
+    number_defaults: ClassVar[dict[str, Any]] = {"rounds": 10}
 
     def _transfer(
         self, prepared: Prepared, learner: Learner, progress: ProgressCallback | None

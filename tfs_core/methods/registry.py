@@ -53,6 +53,7 @@ def make_method(
     METHODS[name].check_outcome(outcome)
     method = METHODS[name](classifier=classifier, seed=seed)
     method.outcome = outcome
+    options = (method.number_defaults if outcome == "number" else {}) | options
     known = sorted(method.get_params(deep=False).keys() - {"classifier", "seed", "outcome"})
     for option in options:
         if option not in known:
