@@ -98,7 +98,7 @@ LESSON = Lesson(
     ),
     draw=_draw,
     exercise="At a threshold of 0.5, make the whole source misfits. Does PASS keep nothing?",
-    solution="It still keeps some: the misfits that happen to land on their label's side of the "
+    solution="It usually keeps a few: misfits that happen to land on their label's side of the "
     "target's boundary. PASS judges rows, not where they came from, so the share kept does not "
     "measure how relevant a source is.",
 )

@@ -7,6 +7,7 @@ from plotly.graph_objects import Figure
 from streamlit.delta_generator import DeltaGenerator
 
 from pages.lessons.frame import Lesson, Prediction
+from pages.server.cache import shared
 from pages.ui import controls, widgets
 from tfs_core.conformal import p_values, set_p_value
 from tfs_core.plots import theme
@@ -59,11 +60,13 @@ def _figure(target: list[int], tested: list[int]) -> Figure:
         )
     lower = sum(total < sum(tested) for total, _ in found)
     shade = theme.translucent(theme.ACCENT, 0.16)
-    figure.add_vrect(lower - 0.5, len(found) - 0.5, fillcolor=shade, line_width=0, layer="below")
-    figure.add_hline(
-        sum(tested),
-        line={"color": theme.ACCENT, "dash": "dash"},
-    )
+    band = {"x0": lower - 0.5, "x1": len(found) - 0.5, "yref": "paper", "y0": 0, "y1": 1}
+    level = {"xref": "paper", "x0": 0, "x1": 1, "y0": sum(tested), "y1": sum(tested)}
+    # `add_vrect` and `add_hline` would take longer than the whole figure.
+    figure.layout.shapes = [
+        band | {"fillcolor": shade, "line": {"width": 0}, "layer": "below"},
+        level | {"type": "line", "line": {"color": theme.ACCENT, "dash": "dash"}},
+    ]
     return figure
 
 
@@ -80,7 +83,7 @@ def _draw(panel: DeltaGenerator) -> str:
     with panel:
         size = controls.choice("Source rows tested", "tested", (1, 2, 3), 2, style="buttons")
         target, tested = _scores("target"), sorted(_scores("source"))[:size]
-    widgets.chart(_figure(target, tested), "subsets", alt="Every subset's summed score")
+    widgets.chart(shared(_figure, target, tested), "subsets", alt="Every subset's summed score")
     found = subsets(target, tested)
     as_high = sum(total >= sum(tested) for total, _ in found)
     singly = zip(tested, p_values(target, tested, ties="paper"), strict=True)

@@ -17,6 +17,7 @@ from pages.ui.text import plain
 from tfs_core.borrowing import relevance
 from tfs_core.catalogue import Planted, make_planted
 from tfs_core.conformal import select_source
+from tfs_core.domains import Domains
 from tfs_core.methods import make_method
 from tfs_core.plots import theme
 from tfs_core.randomness import stream
@@ -33,7 +34,6 @@ _UNITS = "In standard deviations of a class."
 @dataclass(frozen=True, eq=False)
 class Trial:
     planted: Planted
-    findings: list[str]
     aucs: dict[str, float]
     placebo_aucs: dict[str, float]
 
@@ -53,11 +53,6 @@ def trial(dials: dict[str, Any], classifier: str, seed: int) -> Trial:
         seed=seed,
     )
     domains = planted.domains
-    findings = [
-        relevance(domains, seed).finding,
-        measure_features(domains, seed).summary,
-        select_source(domains, classifier, seed=seed).summary,
-    ]
     models = {name: make_method(name, classifier, seed) for name in METHODS}
     aucs, placebo_aucs = (
         {
@@ -66,7 +61,15 @@ def trial(dials: dict[str, Any], classifier: str, seed: int) -> Trial:
         }
         for problem in (domains.problem, domains.problem.with_placebo(stream(seed, "placebo")))
     )
-    return Trial(planted, findings, aucs, placebo_aucs)
+    return Trial(planted, aucs, placebo_aucs)
+
+
+def _findings(domains: Domains, classifier: str, seed: int) -> list[str]:
+    return [
+        relevance(domains, seed).finding,
+        measure_features(domains, seed).summary,
+        select_source(domains, classifier, seed=seed).summary,
+    ]
 
 
 def _figures(found: Trial) -> tuple[Figure, Figure]:
@@ -148,4 +151,7 @@ def show() -> None:
             f"{pictures.KEY} At most {_SHOWN} source rows are drawn. Of {N_FEATURES} features the "
             f"first {N_INFORMATIVE} tell the classes apart. This is one draw: try other seeds."
         )
-        st.markdown("\n".join(f"- {plain(finding)}" for finding in found.findings))
+        # These take longer than all the rest, so the dials wait for them only when asked.
+        if controls.toggle("Say what Relevance, Shift and PASS find", "findings"):
+            findings = shared(_findings, found.planted.domains, now.classifier, now.seed)
+            st.markdown("\n".join(f"- {plain(finding)}" for finding in findings))

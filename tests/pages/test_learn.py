@@ -157,7 +157,7 @@ def test_the_playground_tests_on_the_population_that_it_draws_from():
 
 def test_the_playground_becomes_the_current_data():
     app = open_page("learn", lesson="playground", n_source=150, n_target=200, mirrored_features=2)
-    assert "only within a class" in words(app)
+    assert "only within a class" in words(app.toggle(key="findings").set_value(True).run())
     app.button(key="use_playground").click().run()
     space = workspace_of(app)
     assert len(space.own.source) == 150
