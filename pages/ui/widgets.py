@@ -17,7 +17,7 @@ from pages.ui.navigation import go
 from pages.ui.text import plain
 from tfs_core.errors import InputError
 from tfs_core.export import csv_bytes
-from tfs_core.plots.film import Film
+from tfs_core.plots import film
 from tfs_core.result import Result
 
 R = TypeVar("R", bound=Result)
@@ -95,7 +95,7 @@ def chart(figure: Figure, key: str, *, clickable: bool = False, alt: str | None 
     """
     # Kept on the figure, so that a cached one is written out once.
     if "_film" not in vars(figure):
-        vars(figure)["_film"] = Film(figure).to_json()
+        vars(figure)["_film"] = film.Film(figure).to_json()
     hear = partial(picking.hear_click, key) if clickable else None
     follow.figure(None, key, vars(figure)["_film"], alt or key.replace("_", " "), hear)
 
