@@ -95,11 +95,11 @@ def _healthy(port: int) -> bool:
 
 
 @contextmanager
-def chromium() -> Iterator[Browser]:
+def chromium(program: str | None = CHROMIUM) -> Iterator[Browser]:
     # Without a graphics card, WebGL scatters need the software renderer.
     flags = ["--enable-unsafe-swiftshader"]
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=CHROMIUM, args=flags)
+        yield playwright.chromium.launch(executable_path=program, args=flags)
 
 
 def wait_idle(page: Page, jobs: bool = True, seconds: float = 120) -> None:

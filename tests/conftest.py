@@ -1,3 +1,4 @@
+import gc
 import os
 import sys
 from pathlib import Path
@@ -9,6 +10,25 @@ from tests.needs import need
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=40)
 settings.load_profile("seeded")
+
+# At the default of 700 new objects, the collector keeps walking the libraries.
+gc.set_threshold(50_000)
+
+# One worker compiles the kernels while another does what needs none of them, and later processes
+# find them on disk. Then the long files, so that the workers end together.
+FIRST = (
+    "tests/browser/test_install.py",
+    "tests/learners/test_warmup.py",
+    "tests/files/",
+    "tests/learners/",
+    "tests/browser/",
+    "tests/pages/",
+    "tests/methods/",
+)
+
+
+def pytest_collection_modifyitems(items):
+    items.sort(key=lambda item: [not item.nodeid.startswith(start) for start in FIRST])
 
 
 @pytest.fixture(autouse=True)

@@ -7,7 +7,6 @@ from urllib.parse import quote, urlsplit
 
 import pytest
 
-from pages.ui.navigation import HOME, PAGES
 from tfs_core.catalogue.planted import make_planted
 
 # The swarm remembers subsets, so on a dozen features it would finish within the test.
@@ -99,11 +98,10 @@ def test_a_link_opens_the_same_view_and_a_bad_value_falls_back(visit):
     assert "Summed score" in saved.value.path().read_text()
 
 
-@pytest.mark.parametrize("name", PAGES)
-def test_a_page_as_a_fresh_servers_first_request(visit, fresh_server, name):
+def test_a_deep_link_as_a_fresh_servers_first_request_gets_the_shell(visit, fresh_server):
     with fresh_server() as server:
-        tab = visit("" if name == HOME else name, server, jobs=False)
-        assert tab.page.title() == f"{PAGES[name].title} · tfs"
+        tab = visit("export", server)
+        assert tab.page.title() == "Export · tfs"
         assert tab.page.locator("h1").inner_text().endswith("?")
         assert "500 rows" in tab.keyed("domains").inner_text()
         assert "Traceback" not in server.log.read_text()

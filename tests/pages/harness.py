@@ -1,12 +1,17 @@
 """Running a page inside the shell without a browser."""
 
 import json
+from functools import cache
 
+from streamlit.components.v2 import manifest_scanner
 from streamlit.testing.v1 import AppTest
 from streamlit.util import calc_hash
 
 from pages.server.visitor import new_token
 from pages.server.workspace import VISITORS
+
+# Each AppTest would read the metadata of every installed package again.
+manifest_scanner.scan_component_manifests = cache(manifest_scanner.scan_component_manifests)
 
 
 def open_page(page, own=None, beside=None, **query):
@@ -23,6 +28,14 @@ def open_page(page, own=None, beside=None, **query):
     # AppTest's own way to a page would first run the default one.
     app._page_hash = calc_hash(page)
     return settle(app.run())
+
+
+def first_sight(page):
+    """A page's heading and the sidebar's words, as text that can leave the process."""
+    app = open_page(page)
+    return app.title[0].value, [
+        part.value for part in (*app.sidebar.markdown, *app.sidebar.caption)
+    ]
 
 
 def turn_to(app, page):
