@@ -5,6 +5,7 @@ import shutil
 import subprocess
 import sys
 import tomllib
+import venv
 import zipfile
 from pathlib import Path
 
@@ -38,15 +39,25 @@ def clone(tmp_path):
 
 
 @pytest.fixture
-def tools(tmp_path):
-    call(sys.executable, "-m", "venv", tmp_path / "env", cwd=tmp_path)
+def tools(tmp_path, monkeypatch):
+    """The programs of an empty environment."""
+    venv.create(tmp_path / "env", symlinks=True)
+    for name in ("PYTHONPATH", "PYTHONDONTWRITEBYTECODE"):
+        monkeypatch.delenv(name, raising=False)
     yield tmp_path / "env" / "bin"
     shutil.rmtree(tmp_path / "env")
 
 
-def install(tools, what):
-    pins = ROOT / "requirements.txt"
-    call(tools / "pip", "install", "--no-compile", "-c", pins, what, cwd=tools)
+def uv(tools, *arguments):
+    """Without `--python`, uv would change the environment in which the tests run."""
+    call(Path(sys.executable).with_name("uv"), *arguments, "--python", tools / "python", cwd=tools)
+
+
+def installed_files(tools):
+    """Our files in the environment, each with its content."""
+    (package,) = tools.parent.glob("lib/*/site-packages/tfs_core")
+    files = (path for path in package.rglob("*") if "__pycache__" not in path.parts)
+    return {path: path.read_bytes() for path in files if path.is_file()}
 
 
 def check_dashboard(visit, fresh_server, *launch):
@@ -61,24 +72,25 @@ def check_dashboard(visit, fresh_server, *launch):
         assert {s.laddr.ip for s in sockets if s.status == psutil.CONN_LISTEN} == {"127.0.0.1"}
 
 
-def test_a_wheel_and_then_a_bare_checkout(visit, fresh_server, clone, tools):
-    call(sys.executable, "-m", "build", "--outdir", clone.parent / "dist", cwd=clone)
+def test_a_wheel_then_a_git_url_then_a_bare_checkout(visit, fresh_server, clone, tools):
+    uv(tools, "build", clone, "--out-dir", clone.parent / "dist")
     (wheel,) = clone.parent.glob("dist/*.whl")
     tops = {name.split("/")[0] for name in zipfile.ZipFile(wheel).namelist()}
     assert {top for top in tops if not top.endswith(".dist-info")} == {"tfs_core"}
-    install(tools, wheel)
+    uv(tools, "pip", "install", "-c", ROOT / "requirements.txt", wheel)
     check_dashboard(visit, fresh_server, tools / "tfs", "app")
+    of_the_wheel = installed_files(tools)
 
-    call(tools / "pip", "uninstall", "--yes", "tfs", cwd=tools)
-    call(tools / "pip", "install", "-r", "requirements.txt", cwd=clone)
-    check_dashboard(visit, fresh_server, tools / "streamlit", "run", clone / "app.py")
-
-
-def test_a_git_url(clone, tools):
-    install(tools, f"git+{clone.as_uri()}")
-    shutil.rmtree(clone)
+    uv(tools, "pip", "uninstall", "tfs")
+    pip = (sys.executable, "-m", "pip", "--python", tools / "python")
+    call(*pip, "install", "--no-compile", f"git+{clone.as_uri()}", cwd=tools)
+    assert installed_files(tools) == of_the_wheel
     shift = json.loads(call(tools / "tfs", "shift", "--task", "penguins", "--json", cwd=tools))
     assert len(shift["table"]) == 4
+
+    uv(tools, "pip", "install", "--exact", "-r", clone / "requirements.txt")
+    assert not (tools / "tfs").exists()
+    check_dashboard(visit, fresh_server, tools / "streamlit", "run", clone / "app.py")
 
 
 def lowest_versions():
@@ -89,7 +101,7 @@ def lowest_versions():
 
 
 def test_the_lowest_versions_that_we_declare(visit, fresh_server, clone, tools):
-    call(tools / "pip", "install", "--no-compile", clone, *lowest_versions(), cwd=tools)
+    uv(tools, "pip", "install", clone, *lowest_versions())
     found = json.loads(call(tools / "python", Path(main_job.__file__), cwd=tools))
     assert found == pytest.approx(main_job.figures(clone.parent), abs=1e-9)
     check_dashboard(visit, fresh_server, tools / "tfs", "app")
