@@ -113,7 +113,8 @@ def scores(result: Relevance) -> go.Figure:
         codes, classes = pd.factorize(rows["label"], sort=True)
         figure = row_figure(theme.labels(classes, 20), title)
         figure.update_layout(
-            height=max(300, figure.layout.height), yaxis_title="The target's label"
+            height=max(300, figure.layout.height),
+            yaxis_title={"text": "The target's label", "standoff": 14},
         )
         # Steps of the golden ratio spread the marks evenly across their row.
         heights = codes + 0.5 * (np.arange(len(rows)) * 0.618 % 1 - 0.5)
