@@ -219,3 +219,11 @@ def test_where_borrowing_hurts_the_advice_is_not_to(several):
     result = replace(relevance(several.with_sources(["north"])), verdict="hurts")
     assert "Borrowing hurts" in result.finding
     assert result.advice.startswith("Do not borrow")
+
+
+def test_the_advice_to_use_a_source_admits_when_no_gain_shows():
+    result = relevance(Domains(source(1), TARGET, label=make_planted()[0].label))
+    for gain, advice in ((0.01, "Use it. "), (-0.01, "Use it, though no gain shows yet. ")):
+        together = result.together.copy()
+        together["gain"] = gain
+        assert replace(result, together=together).advice.startswith(advice)

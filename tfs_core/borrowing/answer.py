@@ -135,8 +135,9 @@ class Relevance(Result):
         if len(self.table) > 1 and (by_source := self._advice_by_source()):
             return f"{by_source} Predict with auto."
         them = "it" if len(self.table) == 1 else "them"
+        yet = ", though no gain shows yet" if self.together["gain"] <= 0 else ""
         return {
-            "related": f"Use {them}{'' if them == 'it' else ' together'}. Predict with auto.",
+            "related": f"Use {them}{'' if them == 'it' else ' together'}{yet}. Predict with auto.",
             "opposite": f"Check how the label is coded, and do not pool {them} with the target. "
             f"Predict with auto, which turns {them} round.",
             "unrelated": "Look for another source, or label more target rows. Predict with auto, "
