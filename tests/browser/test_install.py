@@ -14,6 +14,7 @@ import pytest
 from packaging.requirements import Requirement
 
 from tests.browser import main_job
+from tfs_core import load_task, select_source
 
 pytestmark = pytest.mark.install
 ROOT = Path(__file__).parents[2]
@@ -79,14 +80,16 @@ def test_a_wheel_then_a_git_url_then_a_bare_checkout(visit, fresh_server, clone,
     assert {top for top in tops if not top.endswith(".dist-info")} == {"tfs_core"}
     uv(tools, "pip", "install", "-c", ROOT / "requirements.txt", wheel)
     check_dashboard(visit, fresh_server, tools / "tfs", "app")
+    # The dashboard has just compiled this command's kernels.
+    cut = json.loads(call(tools / "tfs", "pass", "--task", "penguins", "--json", cwd=tools))
+    assert cut["kept"] == select_source(load_task("penguins")).kept.tolist()
     of_the_wheel = installed_files(tools)
 
     uv(tools, "pip", "uninstall", "tfs")
     pip = (sys.executable, "-m", "pip", "--python", tools / "python")
     call(*pip, "install", "--no-compile", f"git+{clone.as_uri()}", cwd=tools)
     assert installed_files(tools) == of_the_wheel
-    shift = json.loads(call(tools / "tfs", "shift", "--task", "penguins", "--json", cwd=tools))
-    assert len(shift["table"]) == 4
+    assert "Usage: tfs" in call(tools / "tfs", "--help", cwd=tools)
 
     uv(tools, "pip", "install", "--exact", "-r", clone / "requirements.txt")
     assert not (tools / "tfs").exists()
