@@ -5,6 +5,7 @@ forest. Widths are set side by side where each really covers 90% of a task's oth
 """
 
 import warnings
+from contextlib import suppress
 
 import numpy as np
 import pandas as pd
@@ -28,10 +29,11 @@ def run(quick: bool = False) -> pd.DataFrame:
     lines = {}
     for name in (*natural_tasks.names("class"), *natural_tasks.names("number")):
         draws = [_draw(name, seed) for seed in range(4 if quick else 20)]
-        curves = {who: np.mean([d[0][who] for d in draws], axis=0) for who in draws[0][0]}
+        rivalled = [found for found, _ in draws if len(found) > 1]
+        curves = {who: np.mean([found[who] for found in rivalled], axis=0) for who in rivalled[0]}
         widths = {who: np.interp(ASKED, *curve.T) for who, curve in curves.items()}
         lines[name] = {
-            "covers": curves["auto"][LEVELS.index(ASKED), 0],
+            "draws with MAPIE": len(rivalled),
             **pd.DataFrame([d[1] for d in draws]).mean().to_dict(),
             "MAPIE linear covers": curves["linear"][LEVELS.index(ASKED), 0],
             "width": widths["auto"],
@@ -61,10 +63,15 @@ def _draw(name: str, seed: int) -> tuple[dict[str, Floats], dict[str, float]]:
         else:
             curve.append(_measured(table["low"].to_numpy(), table["high"].to_numpy(), labels))
     said = {
+        "covers": curve[LEVELS.index(ASKED)][0],
         "its own check": result.held()["value"].iloc[0],
         "unfamiliar": result.table["unfamiliar"].mean(),
     }
-    return {"auto": np.array(curve), **_rivals(d, rows, seed)}, said
+    found = {"auto": np.array(curve)}
+    # MAPIE's linear model refuses a fold whose training rows are all of one class.
+    with suppress(ValueError):
+        found |= _rivals(d, rows, seed)
+    return found, said
 
 
 def _rivals(d: Domains, rows: pd.DataFrame, seed: int) -> dict[str, Floats]:
