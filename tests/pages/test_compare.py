@@ -5,7 +5,7 @@ import pytest
 
 from tests.pages.harness import address_of, charts, open_page, sent, settle, words, workspace_of
 from tfs_core import Domains, compare, load_task, make_planted
-from tfs_core.evaluation.titles import method_title
+from tfs_core.evaluation.titles import method_in_words, method_title
 from tfs_core.methods.registry import METHODS
 
 
@@ -68,7 +68,7 @@ def test_does_it_help_sends_settings_and_never_a_selection(page, method, query):
     label = f"{method} (your settings)"
     assert shown(app).settings["methods"][label] == {"method": method, **query}
     assert shown(app).table.loc[label, "verdict"] in ("helps", "hurts", "unclear")
-    assert f"{label} " in words(app)
+    assert f"{method_in_words(label)} " in words(app)
     assert label not in shown(settle(app.button(f"remove_{method}").click().run())).table.index
 
 
