@@ -84,6 +84,7 @@ def cheaper(now: Current, settings: dict[str, Any]) -> dict[str, dict[str, objec
     times = {
         label: fit_seconds(now.domains, method, settings["classifier"])
         for label, method in labelled(settings["methods"]).items()
+        if label != BASELINE
     }
     slowest = max(times, key=times.__getitem__)
     chosen = st.session_state["methods"]

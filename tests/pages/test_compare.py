@@ -103,11 +103,14 @@ def test_on_a_wide_table_the_default_leaves_out_what_cannot_run():
 
 def test_a_long_run_waits_with_an_estimate_and_a_cheaper_choice(monkeypatch):
     monkeypatch.setattr("pages.compare_parts.settings.seconds", lambda *_: 600)
+    # Times are measured, so the baseline, which cannot be left out, may come out slowest.
+    times = {"target_only": 3, "pass": 2, "pooled": 1}
+    monkeypatch.setattr("pages.compare_parts.settings.fit_seconds", lambda _, name, __: times[name])
     app = open_page("compare", methods="pooled,pass", seed=41)
     assert "about 10 minutes" in words(app)
     assert not workspace_of(app).attempts
     next(button for button in app.button if button.label.startswith("Without")).click().run()
-    assert len(app.multiselect("methods").value) == 1
+    assert app.multiselect("methods").value == ["pooled"]
 
 
 def test_it_says_what_it_lacks():
