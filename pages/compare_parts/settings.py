@@ -86,7 +86,7 @@ def cheaper(now: Current, settings: dict[str, Any]) -> dict[str, dict[str, objec
         for label, method in labelled(settings["methods"]).items()
         if label != BASELINE
     }
-    slowest = max(times, key=times.__getitem__)
+    slowest = max(times, key=times.__getitem__, default=BASELINE)
     chosen = st.session_state["methods"]
     if settings["repeats"] > 1:
         ways["Only one repeat"] = {"repeats": 1}
