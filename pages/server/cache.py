@@ -10,7 +10,7 @@ import threading
 from collections.abc import Callable, Hashable, Mapping
 from contextlib import suppress
 from typing import Any, ParamSpec, TypeVar
-from weakref import WeakValueDictionary
+from weakref import WeakValueDictionary, ref
 
 import numpy as np
 
@@ -77,13 +77,22 @@ def _remember(store: Store, key: Hashable, subjects: list[object], make: Callabl
         making = _MAKING.setdefault((id(store), key), threading.Lock())
     # Of visitors who ask at once, one computes and the others wait.
     with making:
-        if (entry := store.get(key)) is None:
-            # Holding what counts by identity keeps its id from being given to another object.
-            entry = make(), [each for each in subjects if not isinstance(each, Domains)]
-            store.put(key, entry, weigh(entry))
+        entry = store.get(key)
+        # The id of an object that is gone may since have been given to another.
+        if entry is None or any(subject() is None for subject in entry[1]):
+            entry = make(), [_pointer(each) for each in subjects if not isinstance(each, Domains)]
+            store.put(key, entry, weigh(entry[0]))
             if store is SHARED:
                 _mark_parts(entry[0])
     return entry[0]
+
+
+def _pointer(subject: object) -> Callable[[], object]:
+    """Weak if it can be, so that a small figure neither keeps nor weighs its large result."""
+    try:
+        return ref(subject)
+    except TypeError:
+        return lambda: subject
 
 
 def _mark_parts(value: object) -> None:

@@ -30,6 +30,7 @@ def _limit(name: str, default: float) -> float:
 EXPIRY_MINUTES = _limit("TFS_EXPIRY_MINUTES", 120)
 MEMORY_BYTES = int(_limit("TFS_MEMORY_MIB", 2048) * MIB)
 MAX_VISITORS = 500
+_CACHE_BYTES = 64 * MIB
 # A browser lets a hidden tab call home only once a minute.
 POOL = Pool(
     workers=max(1, int(_limit("TFS_WORKERS", joblib.cpu_count()))),
@@ -65,7 +66,7 @@ class Workspace:
     """Whatever else a page keeps, such as uploads, under names that begin with the page's."""
     settings: dict[tuple[str, str], Any] = field(default_factory=dict)
     """The last value of each control, by page and key, for the next tab or reload."""
-    cache: Store = field(default_factory=lambda: Store(64 * MIB))
+    cache: Store = field(default_factory=lambda: Store(_CACHE_BYTES))
     """Figures and small answers, which can be made again at any time."""
     last_seen: float = field(default_factory=time.monotonic)
     last_turn: float = 0.0
@@ -81,6 +82,8 @@ class Workspace:
     def record(self, name: str, run: Run[Any], tab: str) -> None:
         self.runs.show(name, run, tab)
         self.runs.trim(self.own)
+        # What a page makes of a result is about as large, and must not push itself out.
+        self.cache.budget = _CACHE_BYTES + 2 * self.runs.weight(self.own)
 
     def cancel(self, name: str) -> None:
         if (attempt := self.attempts.pop(name, None)) is not None:

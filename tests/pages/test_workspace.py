@@ -2,10 +2,12 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from pages.server import cache
 from pages.server.memory import MIB, Store, weigh
+from pages.server.runs import Run
 from pages.server.workspace import Visitors, Workspace
 from tfs_core.catalogue.planted import make_planted
 
@@ -85,6 +87,23 @@ def test_what_is_made_from_a_shared_result_is_shared_unless_own_data_joins_it(mo
         given = [(public,), (public, own.source), (own.source,)]
         answers.append([cache.cached(widths, *frames) for frames in given])
     assert [one is other for one, other in zip(*answers, strict=True)] == [True, False, False]
+
+
+def test_a_figure_neither_weighs_nor_outlives_its_result(monkeypatch):
+    visitor = Workspace()
+    monkeypatch.setattr(cache, "workspace", lambda: visitor)
+    for width in range(1, 20):
+        # Each is freed at once, so the next tends to get its id.
+        assert cache.cached(widths, pd.DataFrame(np.zeros((100_000, width)))) == [width]
+    assert visitor.cache.weight < MIB
+
+
+def test_the_cache_has_room_for_what_is_made_of_a_large_result():
+    visitor, domains = Workspace(), make_planted(30, 10).domains
+    visitor.record("pass", Run(np.empty(50 * MIB, dtype=np.uint8), domains, {}), "tab")
+    for key in ("sweep", "cut"):
+        visitor.cache.put(key, key, 60 * MIB)
+    assert visitor.cache.get("sweep") == "sweep"
 
 
 def slowly_made(name):

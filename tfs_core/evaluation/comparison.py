@@ -254,5 +254,6 @@ def _method_notes(trials: Trials) -> list[str]:
     for label, found in trials.attempts.items():
         noted = [attempt.record["notes"] for attempt in found.values() if attempt.record["notes"]]
         share = f"{len(noted)} of {len(found)} folds"
-        notes += [f"{label}, in {share}: {note}" for note in (noted[0] if noted else [])]
+        name = method_in_words(label)
+        notes += [f"{name}, in {share}: {note}" for note in (noted[0] if noted else [])]
     return notes
