@@ -71,7 +71,7 @@ def test_a_twentieth_of_a_deviation_is_negligible_however_sure():
     shift = measure_features(tfs.Domains(source, source + 0.05, label=None))
     assert shift.shifted == ["used"]
     assert shift.table["magnitude"].tolist() == ["negligible"]
-    assert shift.summary.startswith("1 of 1 features differs only negligibly")
+    assert shift.summary.startswith("1 of 1 feature differs only negligibly")
     assert shift.table["reliance"].isna().all()
     assert not shift.reliance_summary
 
