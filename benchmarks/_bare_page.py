@@ -3,4 +3,4 @@
 import streamlit as st
 
 st.title("Bare")
-st.write(st.slider("Value", 0.0, 1.0, 0.1, 0.01, key="bare"))
+st.write(st.slider("Value", 0.0, 10.0, 0.1, 0.01, key="bare"))

@@ -119,7 +119,7 @@ def run(quick: bool = False, controls: Mapping[str, tuple[str, str]] = CONTROLS)
             )
             _warm, *waits = [
                 [_wait(page, key, turn, move), *(_wait(one, "bare", turn) for one in yardsticks)]
-                for turn in range(min(3 if quick else 8, _moves_left(page, key)))
+                for turn in range(min(3 if quick else 6, _moves_left(page, key)))
             ]
             settled, least, least_tuned = map(statistics.median, zip(*waits, strict=True))
             rows.append((name, settled, least, settled / least, settled / least_tuned))
