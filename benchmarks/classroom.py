@@ -135,7 +135,7 @@ def run(quick: bool = False) -> pd.DataFrame:
         found[f"Abandoned searches end (limit {ABANDON_SECONDS} s) after"] = f"{ended:.0f} s"
         for visitor in searching:
             visitor.page.goto(f"{server.url}/{LONG_SWARM}")
-            visitor.expect("Stopped because nobody was watching")
+            visitor.expect("Nobody was watching")
             visitor.page.goto("about:blank")
 
         for lesson in range(1, lessons):
