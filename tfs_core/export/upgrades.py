@@ -21,7 +21,11 @@ def _to_version_2(place: str, saved: dict[str, Any]) -> None:
         saved["outcome"] = "class"  # Also a label of many numbers, which a guess would now take.
 
 
-UPGRADES: dict[int, Callable[[str, dict[str, Any]], None]] = {2: _to_version_2}
+def _to_version_3(place: str, saved: dict[str, Any]) -> None:
+    """One `if place == ...` for each place that has changed."""
+
+
+UPGRADES: dict[int, Callable[[str, dict[str, Any]], None]] = {2: _to_version_2, 3: _to_version_3}
 """By the version that each leads to."""
 
 
