@@ -13,7 +13,7 @@ from pages.ui.data import current
 from pages.ui.text import plain
 from tfs_core.domains import Domains, check_domains
 from tfs_core.evaluation import estimate_seconds, method_title
-from tfs_core.methods import PAGE_COVERAGE, PAGE_METHOD, Predicted, Prediction, methods_for, predict
+from tfs_core.prediction import PAGE_COVERAGE, Predicted, Prediction, methods_for, predict
 
 
 def covering(result: Predicted, coverage: float | None) -> Predicted:
@@ -45,7 +45,7 @@ bar = st.container(horizontal=True, vertical_alignment="bottom", gap="medium")
 with bar:
     with st.container(width=220):
         titles = {name: method_title(name) for name in methods_for(now.domains.problem)}
-        method = controls.choice("Method", "method", titles, PAGE_METHOD)
+        method = controls.choice("Method", "method", titles, "auto")
     later = later_file.draw(now.domains)
 if refusal := later_file.refusal():
     st.error(plain(refusal), icon=":material/error:")

@@ -14,7 +14,8 @@ import tfs_core
 
 CORE = Path(tfs_core.__file__).parent
 LAYERS = ["running", "problem", "files", "learners", "domains", "catalogue", "shift", "conformal"]
-LAYERS += ["swarm", "borrowing", "methods", "evaluation", "papers", "plots", "export", "cli"]
+LAYERS += ["swarm", "borrowing", "methods", "prediction", "evaluation", "papers", "plots"]
+LAYERS += ["export", "cli"]
 FACES = {CORE / "__init__.py", CORE / "__main__.py", CORE / "evaluation/papers/swarm.py"}
 
 

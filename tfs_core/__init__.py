@@ -31,8 +31,8 @@ if TYPE_CHECKING:
     from tfs_core.export.project import save_project as save_project
     from tfs_core.files.reading import Table as Table
     from tfs_core.files.reading import read_table as read_table
-    from tfs_core.methods.prediction import predict as predict
     from tfs_core.methods.registry import make_method as make_method
+    from tfs_core.prediction.predicting import predict as predict
     from tfs_core.progress import Progress as Progress
     from tfs_core.shift.features import feature_shift as feature_shift
     from tfs_core.swarm.fitness import swarm_fitness as swarm_fitness

@@ -17,8 +17,8 @@ from pages.ui import controls, navigation, widgets
 from pages.ui.text import plain
 from tfs_core.domains import Domains
 from tfs_core.export import PROJECT_FILE, csv_bytes, result_tables
-from tfs_core.methods import NumberPrediction, Predicted, Prediction
 from tfs_core.plots import prediction as plots
+from tfs_core.prediction import NumberPrediction, Predicted, Prediction
 from tfs_core.problem import category_name
 
 _SHOWN_ROWS = 1000

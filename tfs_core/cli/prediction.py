@@ -16,7 +16,7 @@ from tfs_core.errors import InputError
 @click.command()
 @click.option("--rows", metavar="FILE", help="By default the target's rows without a label.")
 @click.option("--project", metavar="FILE", help="Take the data and settings from a saved project.")
-@click.option("--method", help="By default blend; auto for a number, or without target labels.")
+@click.option("--method", default="auto", show_default=True, help="The transfer method.")
 @options.classifier
 @click.option("--threshold", type=float, help="Predict the positive class from this probability.")
 @click.option("--coverage", type=float, help="As 0.9: add a set of classes, or an interval.")
@@ -33,7 +33,7 @@ def predict(
     """Predict the class, or the number, of unlabelled rows."""
     from tfs_core.export.handover import prediction_settings
     from tfs_core.export.project import open_project
-    from tfs_core.methods.prediction import predict
+    from tfs_core.prediction.predicting import predict
 
     to = destination(out, [*inputs.files, *filter(None, [rows, project])])
     if project is None:

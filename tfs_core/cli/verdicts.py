@@ -16,9 +16,7 @@ from tfs_core.errors import InputError, check_choice
 from tfs_core.result import Result
 from tfs_core.writing import write_atomically
 
-_methods = options.names(
-    "--methods", "methods", "By default pooled,blend; for a number pooled,auto."
-)
+_methods = options.names("--methods", "methods", "By default pooled,auto.")
 _folds = click.option("--folds", default=10)
 _ANALYSES = {
     "relevance": "relevance",

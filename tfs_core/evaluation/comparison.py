@@ -25,7 +25,7 @@ from tfs_core.evaluation.tables import fold_table, paper_table, roc_table, verdi
 from tfs_core.evaluation.titles import method_in_words
 from tfs_core.evaluation.trials import Entrant, Material, Trials, collect_trials, run_trials
 from tfs_core.learners.registry import describe_classifier
-from tfs_core.methods.registry import METHODS, default_method
+from tfs_core.methods.registry import METHODS
 from tfs_core.progress import ProgressCallback
 from tfs_core.result import ERROR_RATE, Result, traced
 from tfs_core.running.runner import Runner
@@ -152,7 +152,7 @@ def compare(
     start = time.perf_counter()
     runner = Runner(n_jobs, scheduler, resume)
     problem = d.problem
-    methods = ["pooled", default_method(problem)] if methods is None else methods
+    methods = ["pooled", "auto"] if methods is None else methods
     candidates = make_candidates(methods, classifier, seed, problem.outcome.kind)
     splits = plan_splits(problem, folds, repeats, seed)
     columns = None if features is None else problem.feature_indices(features)

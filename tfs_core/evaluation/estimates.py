@@ -160,9 +160,8 @@ def _survey(d: Domains, settings: Settings) -> float:
 def fit_seconds(d: Domains, method: Any, classifier: Any, one_source: bool = False) -> float:
     """One fit of a method, with all the sources or an average one. 0 if the method fails."""
     from tfs_core.evaluation.candidates import make_candidate
-    from tfs_core.methods.registry import default_method
 
-    method = default_method(d.problem) if method is None else method
+    method = "auto" if method is None else method
     candidate, whole = make_candidate(method, classifier, 0, d.outcome.kind), d.problem
     estimator, n_source = candidate.estimator, len(whole.source)
     n_source //= len(d.source_names) if one_source else 1
@@ -186,10 +185,9 @@ def fit_seconds(d: Domains, method: Any, classifier: Any, one_source: bool = Fal
 def _comparison(d: Domains, settings: Settings) -> float:
     from tfs_core.evaluation.best_sources import FITS_PER_SOURCE
     from tfs_core.evaluation.candidates import make_candidates
-    from tfs_core.methods.registry import default_method
 
     classifier = settings["classifier"]
-    named = settings["methods"] or ["pooled", default_method(d.problem)]
+    named = settings["methods"] or ["pooled", "auto"]
     methods = make_candidates(named, classifier, 0, d.outcome.kind).values()
     folds = _count_folds(d, settings)
     each = sum(fit_seconds(d, method.estimator, classifier) for method in methods)
@@ -210,7 +208,7 @@ def _count_folds(d: Domains, settings: Settings) -> int:
 
 
 def _prediction(d: Domains, settings: Settings) -> float:
-    from tfs_core.methods.prediction import count_fits
+    from tfs_core.prediction.predicting import count_fits
 
     fits = count_fits(d.problem, settings["coverage"])
     return fits * fit_seconds(d, settings["method"], settings["classifier"])

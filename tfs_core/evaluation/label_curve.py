@@ -20,7 +20,7 @@ from tfs_core.evaluation.splits import Splits, groups_per_class
 from tfs_core.evaluation.trials import Entrant, Material, Trials, run_trials
 from tfs_core.evaluation.verdicts import NEGLIGIBLE_GAIN, Gain
 from tfs_core.learners.registry import describe_classifier
-from tfs_core.methods.registry import METHODS, default_method
+from tfs_core.methods.registry import METHODS
 from tfs_core.problem.problem import Problem
 from tfs_core.progress import ProgressCallback
 from tfs_core.randomness import stream
@@ -104,9 +104,7 @@ def gain_by_labels(
     runner = Runner(n_jobs, scheduler, resume)
     check_count("draws", draws, least=2)
     problem, kind = d.problem, d.problem.outcome.kind
-    candidate = make_candidate(
-        default_method(problem) if method is None else method, classifier, seed, kind
-    )
+    candidate = make_candidate("auto" if method is None else method, classifier, seed, kind)
     d.problem.require_labels("The curve")
     counts = _sizes(problem, sizes)
     splits = Splits(np.vstack([_draw(problem, counts, seed, n) for n in range(draws)]), [])

@@ -5,8 +5,8 @@ from typing import Any
 from tfs_core.errors import InputError
 from tfs_core.export.project import Project
 from tfs_core.learners.registry import is_named
-from tfs_core.methods.predicting.result import Predicted
-from tfs_core.methods.prediction import PAGE_COVERAGE, PAGE_METHOD
+from tfs_core.prediction.predicting import PAGE_COVERAGE
+from tfs_core.prediction.results import Predicted
 
 
 def prediction_settings(project: Project, **changes: Any) -> dict[str, Any]:
@@ -34,7 +34,7 @@ def _as_the_page_would(project: Project) -> dict[str, Any]:
     except (KeyError, TypeError, ValueError):
         return {}
     d = project.domains
-    settings = {"method": controls.get(("predict", "method"), PAGE_METHOD)}
+    settings = {"method": controls.get(("predict", "method"), "auto")}
     settings |= {key: controls["", key] for key in ("classifier", "seed") if ("", key) in controls}
     if d.outcome.has_enough(d.problem.target.y):
         settings["coverage"] = controls.get(("predict", "coverage"), PAGE_COVERAGE)

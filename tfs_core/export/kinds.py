@@ -16,8 +16,9 @@ from tfs_core.evaluation.comparison import Comparison, compare
 from tfs_core.evaluation.diagnosis import Diagnosis, diagnose
 from tfs_core.evaluation.label_curve import LabelCurve, gain_by_labels
 from tfs_core.evaluation.sources import Ranking, rank_sources
-from tfs_core.methods.prediction import NumberPrediction, Prediction, predict
 from tfs_core.papers.stored import Reproduction
+from tfs_core.prediction.predicting import predict
+from tfs_core.prediction.results import NumberPrediction, Prediction
 from tfs_core.result import Result
 from tfs_core.shift.features import Shift, feature_shift
 from tfs_core.shift.projection import Projection, project

@@ -15,9 +15,8 @@ from tfs_core.evaluation.metrics import METRICS
 from tfs_core.evaluation.sources import Ranking
 from tfs_core.evaluation.titles import method_title
 from tfs_core.export.tables import result_tables
-from tfs_core.methods.predicting.result import Predicted
-from tfs_core.methods.prediction import Prediction
 from tfs_core.papers.stored import Reproduction
+from tfs_core.prediction.results import Predicted, Prediction
 from tfs_core.result import Result
 from tfs_core.shift.answer import Shift
 from tfs_core.swarm.holdout import SwarmEvaluation

@@ -11,8 +11,8 @@ from typing import Any
 from tfs_core.domains.domains import Domains
 from tfs_core.export.kinds import checked_results, kind_of, stated
 from tfs_core.learners.registry import is_named
-from tfs_core.methods.predicting.result import Predicted
 from tfs_core.methods.registry import METHODS
+from tfs_core.prediction.results import Predicted
 from tfs_core.result import Result
 from tfs_core.version import __version__
 

@@ -21,7 +21,7 @@ from tfs_core.evaluation.comparison import Comparison
 from tfs_core.export.kinds import checked_results, kind_of
 from tfs_core.export.spreadsheets import csv_bytes, xlsx_bytes
 from tfs_core.learners.registry import is_named
-from tfs_core.methods.predicting.result import Predicted
+from tfs_core.prediction.results import Predicted
 from tfs_core.result import Result
 from tfs_core.swarm.result import SwarmResult
 from tfs_core.writing import is_stream, same_file, write_atomically

@@ -6,15 +6,6 @@ from tfs_core.faces import lazy_face
 
 if TYPE_CHECKING:
     from tfs_core.methods.base import TransferMethod
-    from tfs_core.methods.predicting.result import Predicted
-    from tfs_core.methods.prediction import (
-        PAGE_COVERAGE,
-        PAGE_METHOD,
-        NumberPrediction,
-        Prediction,
-        methods_for,
-        predict,
-    )
     from tfs_core.methods.registry import METHODS, make_method
 else:
     __getattr__ = lazy_face(__name__)

@@ -17,7 +17,6 @@ from tfs_core.methods.mmde import MMDE
 from tfs_core.methods.reweight import Reweight
 from tfs_core.methods.swarm import Swarm
 from tfs_core.methods.tca import TCA
-from tfs_core.problem.problem import Problem
 
 METHODS: dict[str, type[TransferMethod]] = {
     "target_only": TargetOnly,
@@ -61,8 +60,3 @@ def make_method(
             raise InputError(f"The method {name} has no option {option!r}: {cure}.")
     method.set_params(**options).check_options()
     return method
-
-
-def default_method(problem: Problem) -> str:
-    """`auto`, but for the calls that had the blend as their default before there was an `auto`."""
-    return "blend" if problem.classes and problem.outcome.has_enough(problem.target.y) else "auto"

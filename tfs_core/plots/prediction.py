@@ -5,9 +5,8 @@ from typing import Any
 import pandas as pd
 import plotly.graph_objects as go
 
-from tfs_core.methods.predicting.result import Predicted, percent
-from tfs_core.methods.prediction import NumberPrediction, Prediction
 from tfs_core.plots import theme
+from tfs_core.prediction.results import NumberPrediction, Predicted, Prediction, percent
 
 
 def figures(result: Prediction | NumberPrediction) -> dict[str, go.Figure]:

@@ -10,8 +10,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.metrics import roc_auc_score
 
 import tfs_core as tfs
-from tfs_core.methods.predicting.coverage import Ranks, units_needed
-from tfs_core.methods.predicting.held_out import Refitter, check_coverage_held
+from tfs_core.prediction.coverage import Ranks, units_needed
+from tfs_core.prediction.held_out import Refitter, check_coverage_held
 
 
 def table(rows, seed, slope=2.0):

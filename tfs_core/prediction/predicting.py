@@ -18,10 +18,10 @@ from tfs_core.errors import InputError, check_share
 from tfs_core.files.table import Table
 from tfs_core.learners.registry import describe_classifier
 from tfs_core.methods.base import TransferMethod
-from tfs_core.methods.predicting.classes import Prediction
-from tfs_core.methods.predicting.coverage import check_coverage
-from tfs_core.methods.predicting.familiarity import find_unfamiliar
-from tfs_core.methods.predicting.held_out import (
+from tfs_core.methods.registry import METHODS, make_method
+from tfs_core.prediction.coverage import check_coverage
+from tfs_core.prediction.familiarity import find_unfamiliar
+from tfs_core.prediction.held_out import (
     CHECK_FITS,
     FOLDS,
     CrossFit,
@@ -30,8 +30,7 @@ from tfs_core.methods.predicting.held_out import (
     check_coverage_held,
     cross_fit,
 )
-from tfs_core.methods.predicting.number import NumberPrediction
-from tfs_core.methods.registry import METHODS, default_method, make_method
+from tfs_core.prediction.results import NumberPrediction, Prediction
 from tfs_core.problem.folds import stratified_folds
 from tfs_core.problem.problem import Problem
 from tfs_core.progress import ProgressCallback, should_stop
@@ -39,9 +38,7 @@ from tfs_core.randomness import stream
 from tfs_core.result import traced
 from tfs_core.wording import joined, listing
 
-__all__ = ["NumberPrediction", "Prediction", "count_fits", "methods_for", "predict"]
-
-PAGE_METHOD, PAGE_COVERAGE = "auto", 0.9
+PAGE_COVERAGE = 0.9
 """What the dashboard starts from, and so a project in which nothing else was chosen."""
 _OF_PICKED_ROWS = "The checks describe such rows, and those predicted may fare better or worse."
 
@@ -50,7 +47,7 @@ _OF_PICKED_ROWS = "The checks describe such rows, and those predicted may fare b
 def predict(
     d: Domains,
     rows: pd.DataFrame | Table | None = None,
-    method: str | None = None,
+    method: str = "auto",
     classifier: Any = "nb",
     seed: int = 0,
     *,
@@ -62,14 +59,12 @@ def predict(
     """Predict the target's unlabelled rows, or those of the later table `rows`.
 
     The method, with its `options`, is fitted to all labelled rows and again in each of ten folds,
-    which check it and calibrate its probabilities to the target. By default it is the blend for
-    classes, and `auto` for a number or a target with too few labels for any check.
+    which check it and calibrate its probabilities to the target.
     The likeliest class is predicted; with a `threshold`, `d.positive` from that probability up.
     A `coverage`, such as 0.9, adds a set of classes or an interval that holds so many labels.
     """
     check_domains(d)
     start, problem = time.perf_counter(), d.problem
-    method = default_method(problem) if method is None else method
     model = make_method(method, classifier, seed, outcome=problem.outcome.kind, **options)
     _check_threshold(d, threshold)
     check_coverage(coverage)

@@ -10,8 +10,8 @@ import pandas as pd
 
 from tfs_core.arrays import Bools, Floats, Ints, Labels
 from tfs_core.methods.base import TransferMethod
-from tfs_core.methods.calibration import Calibration
-from tfs_core.methods.predicting.coverage import Ranks
+from tfs_core.prediction.calibration import Calibration
+from tfs_core.prediction.coverage import Ranks
 from tfs_core.problem.problem import Problem
 from tfs_core.progress import ProgressCallback, should_stop
 

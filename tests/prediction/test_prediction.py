@@ -5,7 +5,7 @@ from scipy.special import expit
 from sklearn.metrics import precision_score, recall_score
 
 from tfs_core import Domains, InputError, make_planted, predict
-from tfs_core.methods.calibration import Calibration
+from tfs_core.prediction.calibration import Calibration
 
 
 @pytest.fixture(scope="module")

@@ -1,0 +1,371 @@
+"""Predictions of classes or of a number, and how far they can be trusted."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from itertools import compress
+from typing import Any, ClassVar, Self
+
+import numpy as np
+import pandas as pd
+from scipy.stats import binomtest
+
+from tfs_core.arrays import Bools, Floats, Ints, Labels
+from tfs_core.errors import InputError, check_choice, check_count, check_share
+from tfs_core.prediction.coverage import Ranks, check_coverage, is_plausible, units_needed
+from tfs_core.problem.encoding import category_name
+from tfs_core.problem.outcome import Number, rounded
+from tfs_core.result import Result
+from tfs_core.wording import counted, listing
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Predicted(Result):
+    """Predictions for new rows, and out-of-fold ones for the labelled target rows."""
+
+    region: ClassVar[str]
+    """What holds a row's label: "set" or "interval"."""
+
+    rows: Ints
+    """The positions (`iloc`) of the predicted rows, in the later table or in `domains.target`."""
+    out_of_fold: Floats
+    """For the labelled target rows, each from a model that never saw it. Empty if unchecked."""
+    truth: Labels
+    """Those rows' labels: places in `classes`, or numbers in the user's units."""
+    details: dict[str, Any]
+    """What the method learned from all labelled rows."""
+    later: pd.DataFrame | None = None
+    """The later table as it was given; None if the target's own rows were predicted."""
+    ids: pd.DataFrame | None = None
+    """The user's own column that names the predicted rows, if there is one."""
+    unfamiliar: pd.DataFrame = field(
+        default_factory=lambda: pd.DataFrame({"place": np.arange(0), "column": [], "why": []})
+    )
+    """For each such row its `place` among `rows`, the `column` to blame, and `why`."""
+    units: int | None = None
+    """How many labelled rows, or groups of them, calibrate a coverage. None if none was asked."""
+    check: pd.DataFrame | None = None
+    """For each labelled row, its label's conformal `p` among so many other `units`."""
+
+    @property
+    def table(self) -> pd.DataFrame:
+        raise NotImplementedError
+
+    @property
+    def table_with_ids(self) -> pd.DataFrame:
+        """`table`, with the user's own id in place of `row`."""
+        table = self.table
+        if self.ids is None:
+            return table
+        table = table.drop(columns="row")
+        ids = self.ids.rename(columns=lambda name: f"your {name}" if name in table else name)
+        return pd.concat([ids, table], axis=1)
+
+    @property
+    def is_checked(self) -> bool:
+        return len(self.truth) > 0
+
+    @property
+    def coverage(self) -> float | None:
+        return None if self.units is None else self.settings.get("coverage")
+
+    def at_coverage(self, coverage: float | None) -> Self:
+        """With other sets or intervals, and no new fit."""
+        check_coverage(coverage)
+        if self.units is None and coverage is not None:
+            raise InputError("This was predicted without a coverage: predict again with one.")
+        asked = replace(self, settings=self.settings | {"coverage": coverage})
+        notes = [note for note in self.notes if note != self.shortage]
+        return replace(asked, notes=[*filter(None, [asked.shortage]), *notes])
+
+    @property
+    def shortage(self) -> str:
+        """A sentence if the labels are too few for the coverage."""
+        if self.coverage is None or (self.units or 0) >= (needed := units_needed(self.coverage)):
+            return ""
+        units = "groups" if len(self.truth) > (self.units or 0) else "rows"
+        found = f", and there are {self.units:,}. Label more, or ask for less"
+        return (
+            f"Too few labels for a coverage of {percent(self.coverage)}, so the {self.region}s "
+            f"rule nothing out: that takes {needed:,} labelled target {units}"
+            f"{found if self.is_checked else ' whose labels differ'}."
+        )
+
+    def held(self) -> pd.DataFrame:
+        """How often the sets or intervals held labels that had no part in making them.
+
+        For all labelled rows, then by class or by size of prediction: value, its 95% low and high,
+        and rows. Empty where the labels are too few to tell.
+        """
+        lines = {}
+        coverage, check = self.coverage, self.check
+        if coverage and check is not None and check["units"].min() >= units_needed(coverage):
+            inside = is_plausible(check["p"].to_numpy(), coverage)
+            kinds = {"all rows": np.ones(len(inside), dtype=bool), **self._kinds_of_rows()}
+            lines = {name: (*share(inside[m]), m.sum()) for name, m in kinds.items() if m.any()}
+        index = pd.Index(list(lines), name="held for")
+        return pd.DataFrame(list(lines.values()), index, ["value", "low", "high", "rows"])
+
+    @property
+    def summary(self) -> str:
+        opening = "Every target row has a label: give a later table to predict."
+        if len(self.rows):
+            opening = f"Predicted {counted(len(self.rows), 'row')}{self._found()}."
+        if not self.finished:
+            trust = [self._unfinished()]
+        elif not self.is_checked:
+            trust = ["Nothing could be checked: that takes target rows with different labels."]
+        else:
+            held_out = f"On the {len(self.truth):,} labelled rows, held out fold by fold"
+            trust = [f"{held_out}, {self._quality()}.", self._uncertainty()]
+        return " ".join(filter(None, [opening, self._warning(), *trust]))
+
+    def _warning(self) -> str:
+        if not (count := len(self.unfamiliar)):
+            return ""
+        columns = self.unfamiliar["column"].value_counts().index
+        subject = "1 row is" if count == 1 else f"{count:,} rows are"
+        return f"Beware: {subject} unfamiliar (see {listing(columns, 3)})."
+
+    def _uncertainty(self) -> str:
+        if self.coverage is None:
+            return ""
+        regions = f"{percent(self.coverage)} {self.region}s"
+        if self.shortage:
+            return f"The labels are too few for {regions}."
+        parts = [self._size()] if len(self.rows) else []
+        if len(held := self.held()):
+            parts.append(f"held for {held['value'].iloc[0]:.0%} of the labelled rows")
+        return f"The {regions} {', and '.join(parts)}." if parts else ""
+
+    def _framed(self, columns: dict[str, Any]) -> pd.DataFrame:
+        places = pd.RangeIndex(len(self.rows))
+        marks = self.unfamiliar.set_index("place").astype("str").reindex(places, fill_value="")
+        return pd.DataFrame(
+            {"row": self.rows, **columns, "unfamiliar": places.isin(self.unfamiliar["place"])}
+            | {"unfamiliar_column": marks["column"], "unfamiliar_why": marks["why"]}
+        )
+
+    def _unfinished(self) -> str:
+        return "The work was stopped before the predictions were checked."
+
+    def _found(self) -> str:
+        raise NotImplementedError
+
+    def _quality(self) -> str:
+        raise NotImplementedError
+
+    def _size(self) -> str:
+        raise NotImplementedError
+
+    def _kinds_of_rows(self) -> dict[str, Bools]:
+        raise NotImplementedError
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Prediction(Predicted):
+    """A `label` argument names the class that counts as positive, by default the last."""
+
+    region = "set"
+
+    classes: list[Any]
+    probabilities: Floats
+    """A row for each of `rows`, a column for each of `classes`."""
+    p_values: Floats | None = None
+    """With a coverage, the conformal p-values in the same shape."""
+
+    @property
+    def table(self) -> pd.DataFrame:
+        """The `decisions` at the threshold in `settings`."""
+        return self.decisions(self.settings.get("threshold"))
+
+    def decisions(self, threshold: float | None = None, label: Any = None) -> pd.DataFrame:
+        """Columns row, predicted and `p(class)`; set, with a coverage; and those of unfamiliar.
+
+        The likeliest class is predicted; with a `threshold`, `label` wherever its probability
+        reaches that, and elsewhere the likeliest of the others.
+        """
+        chosen = self._decide(self.probabilities, threshold, label)
+        columns: dict[str, Any] = {"predicted": pd.Index(self.classes)[chosen]}
+        columns |= {f"p({n})": p for n, p in zip(self._names, self.probabilities.T, strict=True)}
+        if self.coverage is not None:
+            sets = [list(compress(self.classes, row)) for row in self._in_set().tolist()]
+            columns["set"] = pd.Series(sets, dtype=object)
+        return self._framed(columns)
+
+    def reliability(self, label: Any = None, bins: int | None = None) -> pd.DataFrame:
+        """Per bin of about equally many rows: predicted, observed, its 95% low and high, rows."""
+        p, is_positive = self._one_class(label)
+        bins = int(np.clip(len(p) // 15, 2, 10)) if bins is None else bins
+        check_count("bins", bins)
+        lines = [(p[m].mean(), *share(is_positive[m]), m.sum()) for m in equal_bins(p, bins)]
+        return pd.DataFrame(lines, columns=["predicted", "observed", "low", "high", "rows"])
+
+    def at_threshold(self, threshold: float = 0.5, label: Any = None) -> pd.DataFrame:
+        """Sensitivity, specificity and precision: value, its 95% low and high, and rows."""
+        check_share("threshold", threshold)
+        p, is_positive = self._one_class(label)
+        flagged = p >= threshold
+        outcomes = {
+            "sensitivity": flagged[is_positive],
+            "specificity": ~flagged[~is_positive],
+            "precision": is_positive[flagged],
+        }
+        lines = [(*share(right), len(right)) for right in outcomes.values()]
+        index = pd.Index(list(outcomes), name="measure")
+        return pd.DataFrame(lines, index, ["value", "low", "high", "rows"])
+
+    def thresholds(self, label: Any = None) -> pd.DataFrame:
+        """Sensitivity and specificity at the thresholds 0, 0.01, ..., 1."""
+        p, is_positive = self._one_class(label)
+        grid = np.arange(101) / 100
+        flagged = pd.DataFrame(p[:, None] >= grid)
+        return pd.DataFrame(
+            {
+                "threshold": grid,
+                "sensitivity": flagged[is_positive].mean(),
+                "specificity": 1 - flagged[~is_positive].mean(),
+            }
+        )
+
+    def _in_set(self) -> Bools:
+        if self.p_values is None or self.coverage is None:
+            return np.ones(self.probabilities.shape, dtype=bool)
+        likeliest = np.eye(len(self.classes), dtype=bool)[self.probabilities.argmax(axis=1)]
+        return is_plausible(self.p_values, self.coverage) | likeliest
+
+    def _found(self) -> str:
+        threshold = self.settings.get("threshold")
+        counts = np.bincount(self._decide(self.probabilities, threshold))
+        parts = [f"{n:,} as {name}" for name, n in zip(self._names, counts, strict=False) if n]
+        at = "" if threshold is None else f" at a threshold of {threshold:g}"
+        return f"{at}: {', '.join(parts)}"
+
+    def _unfinished(self) -> str:
+        return "The work was stopped before the probabilities were calibrated."
+
+    def _quality(self) -> str:
+        # No AUC: each fold has its own calibration, which blurs the order of the rows.
+        decided = self._decide(self.out_of_fold, self.settings.get("threshold"))
+        commonest = np.bincount(self.truth).max() / len(self.truth)
+        return (
+            f"{np.mean(decided == self.truth):.0%} are right (always naming the commonest class: "
+            f"{commonest:.0%})"
+        )
+
+    def _size(self) -> str:
+        return f"name a single class for {np.mean(self._in_set().sum(axis=1) == 1):.0%} of new rows"
+
+    def _kinds_of_rows(self) -> dict[str, Bools]:
+        return {f"class {name}": self.truth == code for code, name in enumerate(self._names)}
+
+    @property
+    def _names(self) -> list[str]:
+        return [category_name(name) for name in self.classes]
+
+    def _column(self, label: Any) -> int:
+        name = category_name(self.classes[-1] if label is None else label)
+        check_choice("class", name, self._names)
+        return self._names.index(name)
+
+    def _decide(self, probabilities: Floats, threshold: float | None, label: Any = None) -> Ints:
+        ranking = probabilities.copy()
+        if threshold is not None:
+            check_share("threshold", threshold)
+            column = self._column(label)
+            ranking[:, column] = np.where(ranking[:, column] >= threshold, 2, -1)
+        return ranking.argmax(axis=1)
+
+    def _one_class(self, label: Any) -> tuple[Floats, Bools]:
+        column = self._column(label)
+        return self.out_of_fold[:, column], self.truth == column
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class NumberPrediction(Predicted):
+    region = "interval"
+
+    values: Floats
+    """One for each of `rows`."""
+    log: bool = False
+    by_fold: Floats | None = None
+    """With a coverage, each fold's coded predictions: (rows, folds, 1)."""
+    residuals: pd.DataFrame | None = None
+    """With a coverage, each labelled row's coded out-of-fold `size`, its `fold` and its `group`."""
+
+    @property
+    def table(self) -> pd.DataFrame:
+        """Columns row and predicted; low and high, with a coverage; and those of unfamiliar."""
+        return self._framed({"predicted": self.values, **self._interval})
+
+    @property
+    def r2(self) -> float:
+        """Of the labelled rows, held out fold by fold, as is `rmse`."""
+        return Number().score(self.truth, self.out_of_fold[:, None])
+
+    @property
+    def rmse(self) -> float:
+        return Number().rmse(self.truth, self.out_of_fold[:, None]) if self.is_checked else np.nan
+
+    def reliability(self) -> pd.DataFrame:
+        """Per bin of about equally many rows: predicted, observed, its quartiles, and rows."""
+        bins = equal_bins(self.out_of_fold, int(np.clip(len(self.truth) // 15, 2, 10)))
+        centre = np.median if self.log else np.mean
+        lines = [
+            (centre(said), centre(actual), *np.quantile(actual, [0.25, 0.75]), len(actual))
+            for said, actual in ((self.out_of_fold[m], self.truth[m]) for m in bins)
+        ]
+        return pd.DataFrame(lines, columns=["predicted", "observed", "low", "high", "rows"])
+
+    @cached_property
+    def _interval(self) -> dict[str, Floats]:
+        if self.coverage is None:
+            return {}
+        low, high = np.full((2, len(self.rows)), [[-np.inf], [np.inf]])
+        if self.by_fold is not None and self.residuals is not None:
+            ranks = Ranks(*(self.residuals[name].to_numpy() for name in ("size", "fold", "group")))
+            low, high = ranks.interval(self.by_fold, self.coverage)
+        if self.log:
+            with np.errstate(over="ignore"):
+                low, high = np.exp(low), np.exp(high)
+        # The model of all rows is none of the folds' models, and may lie just outside them.
+        return {"low": np.minimum(low, self.values), "high": np.maximum(high, self.values)}
+
+    def _found(self) -> str:
+        middle = rounded(float(np.median(self.values)))
+        return f": {middle}" if len(self.rows) == 1 else f", with a median of {middle}"
+
+    def _quality(self) -> str:
+        return (
+            f"R² is {self.r2:.2f} and the RMSE {rounded(self.rmse)} (always naming the mean: "
+            f"{rounded(float(self.truth.std()))})"
+        )
+
+    def _size(self) -> str:
+        width = np.median(self._interval["high"] - self._interval["low"])
+        return f"are typically {rounded(float(width))} wide"
+
+    def _kinds_of_rows(self) -> dict[str, Bools]:
+        thirds = equal_bins(self.out_of_fold, 3)
+        names = [f"{size} predictions" for size in ("low", "middle", "high")]
+        return dict(zip(names, thirds, strict=True)) if len(thirds) == len(names) else {}
+
+
+def percent(coverage: float) -> str:
+    return f"{100 * coverage:.6g}%"
+
+
+def share(outcomes: Bools) -> tuple[float, float, float]:
+    """The share of True, and its 95% Wilson interval."""
+    if not len(outcomes):
+        return np.nan, 0.0, 1.0
+    interval = binomtest(int(outcomes.sum()), len(outcomes)).proportion_ci(method="wilson")
+    return float(outcomes.mean()), interval.low, interval.high
+
+
+def equal_bins(values: Floats, bins: int) -> list[Bools]:
+    """The members of each bin, from the lowest values up. Equal values share a bin."""
+    edges = np.quantile(values, np.arange(1, bins) / bins) if len(values) else np.empty(0)
+    place = np.searchsorted(edges, values)
+    return [place == number for number in np.unique(place)]
