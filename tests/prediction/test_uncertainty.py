@@ -123,7 +123,7 @@ def test_too_few_labels_or_groups_get_a_sentence():
     assert grouped.table["set"].tolist() == [["low", "mid", "top"]] * 300
 
 
-@pytest.mark.parametrize("method", [None, "source_only"])
+@pytest.mark.parametrize("method", ["auto", "source_only"])
 @pytest.mark.parametrize("labels", ["no class", "one class", "no number"])
 def test_without_labels_it_predicts_and_says_that_nothing_was_checked(method, labels):
     source, new = (SOURCE, NEW) if labels == "no number" else (classes(SOURCE), classes(NEW))
