@@ -23,6 +23,18 @@ def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun if number == 1 else plural}"
 
 
+def is_are(number: int) -> str:
+    return "is" if number == 1 else "are"
+
+
+def was_were(number: int) -> str:
+    return "was" if number == 1 else "were"
+
+
+def has_have(number: int) -> str:
+    return "has" if number == 1 else "have"
+
+
 def duration(seconds: float) -> str:
     """A rounded time, as fits an estimate: "40 seconds", "3 minutes"."""
     if seconds < 90:
@@ -31,4 +43,4 @@ def duration(seconds: float) -> str:
         count, unit = round(seconds / 60), "minute"
     else:
         count, unit = round(seconds / 3600), "hour"
-    return f"{count:,} {unit}{'' if count == 1 else 's'}"
+    return counted(count, unit)

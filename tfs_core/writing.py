@@ -1,8 +1,11 @@
 """Write a file so that it is whole, or as it was before."""
 
 import os
+import signal
+import threading
 import uuid
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from tfs_core.errors import InputError
@@ -16,7 +19,7 @@ def write_atomically(path: str | os.PathLike[str], content: bytes) -> Path:
             with path.open("ab") as stream:
                 stream.write(content)
         else:
-            _replace(Path(os.path.realpath(path)), content)
+            replace_file(Path(os.path.realpath(path)), content)
     except OSError as error:
         raise InputError(
             f"Cannot write {str(path)!r} ({error.strerror}): choose another place."
@@ -41,17 +44,38 @@ def same_file(one: str | os.PathLike[str], other: str | os.PathLike[str]) -> boo
         return os.path.realpath(one) == os.path.realpath(other)
 
 
-def _replace(path: Path, content: bytes) -> None:
+def replace_file(path: Path, content: bytes) -> None:
+    """The write itself, for a caller that words its own refusal of an `OSError`."""
     draft = path.parent / f".{uuid.uuid4().hex}.part"
+    with _termination_deferred():
+        try:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            with draft.open("xb") as file:
+                if path.is_file():  # A file that was private stays so.
+                    draft.chmod(path.stat().st_mode)
+                file.write(content)
+                file.flush()
+                os.fsync(file.fileno())
+            draft.replace(path)
+        finally:
+            with suppress(OSError):
+                draft.unlink()
+
+
+@contextmanager
+def _termination_deferred() -> Iterator[None]:
+    """By default these signals end the process at once, and no `finally` runs."""
+    received: list[int] = []
+    deferred = []
+    if threading.current_thread() is threading.main_thread():  # No other may set a handler.
+        fatal = [each for each in signal.Signals if each.name in ("SIGTERM", "SIGHUP")]
+        deferred = [each for each in fatal if signal.getsignal(each) == signal.SIG_DFL]
+    for each in deferred:
+        signal.signal(each, lambda number, _: received.append(number))
     try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with draft.open("xb") as file:
-            if path.is_file():  # A file that was private stays so.
-                draft.chmod(path.stat().st_mode)
-            file.write(content)
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(path)
+        yield
     finally:
-        with suppress(OSError):
-            draft.unlink()
+        for each in deferred:
+            signal.signal(each, signal.SIG_DFL)
+        if received:
+            signal.raise_signal(received[0])

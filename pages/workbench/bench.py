@@ -6,8 +6,8 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from pages.workbench.menus import Menus
+from tfs_core.domains import TARGET as TARGET_TABLE
 from tfs_core.domains import (
-    TARGET_TABLE,
     Domains,
     Recipe,
     applicable_options,

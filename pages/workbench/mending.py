@@ -11,7 +11,8 @@ from pages.ui.text import plain
 from pages.workbench.bench import Bench
 from pages.workbench.editing import bound
 from pages.workbench.menus import Menus, distinct_values
-from tfs_core.domains import TARGET_TABLE, Domains, value_key
+from tfs_core.domains import TARGET as TARGET_TABLE
+from tfs_core.domains import Domains, value_key
 from tfs_core.files import is_readable, read_numbers
 from tfs_core.problem import category_name, rounded
 

@@ -12,8 +12,8 @@ from pages.server import warmup
 from tests.pages.harness import open_page, words
 from tfs_core import learners
 from tfs_core.cli import main, options
-from tfs_core.faces import later
 from tfs_core.learners.registry import LEARNERS, LearnerKind
+from tfs_core.locations import later
 from tfs_core.methods.sizes import source_limit
 
 THE_FILE = """

@@ -135,7 +135,7 @@ def test_a_stopped_run_says_how_far_it_came_and_has_no_verdict_anywhere(monkeypa
     def stopped(d, progress, **settings):
         return compare(d, **settings, progress=lambda step: step.done >= 12)
 
-    monkeypatch.setattr("tfs_core.evaluation.comparison.compare", stopped)
+    monkeypatch.setattr("tfs_core.evaluation.compare", stopped)
     monkeypatch.setattr("pages.compare_parts.settings.seconds", lambda *_: 1)
     own = make_planted(40, 30)[0]
     app = open_page("compare", own, methods="pooled", view=view, folds=5, repeats=20)

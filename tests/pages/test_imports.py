@@ -8,14 +8,9 @@ from types import ModuleType
 
 import pytest
 
-from tfs_core.faces import offered
 from tfs_core.locations import APP_ROOT
 
-FACES = sorted(
-    path.parent.name
-    for path in (APP_ROOT / "tfs_core").glob("*/__init__.py")
-    if "lazy_face" in path.read_text(encoding="utf-8")
-)
+FACES = sorted(path.parent.name for path in (APP_ROOT / "tfs_core").glob("*/__init__.pyi"))
 
 
 def imports(package):
@@ -37,20 +32,18 @@ def test_pages_take_from_the_core_only_what_a_face_offers():
         or (
             (APP_ROOT / module.replace(".", "/")).is_dir()
             and module != "tfs_core.plots"
-            and import_module(module)
-            and name not in offered(module)
+            and name not in import_module(module).__all__
         )
     ]
     assert found
-    assert not inner, "Add the name to its folder's __init__.py, and import it from there."
+    assert not inner, "Add the name to its folder's __init__.pyi, and import it from there."
 
 
 @pytest.mark.parametrize("folder", FACES)
 def test_every_name_on_a_face_is_there_and_no_module_hides_it(folder):
     face = import_module(f"tfs_core.{folder}")
-    for name, (home, own_name) in offered(face.__name__).items():
-        assert home.startswith(f"{face.__name__}.")
-        assert getattr(face, name) is getattr(import_module(home), own_name)
+    assert face.__all__
+    for name in face.__all__:
         assert not isinstance(getattr(face, name), ModuleType)
 
 

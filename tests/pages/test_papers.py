@@ -4,7 +4,7 @@ import pytest
 
 from pages.ui import navigation
 from tests.pages.harness import address_of, open_page, settle, words, workspace_of
-from tfs_core.papers.findings import PAPERS, findings
+from tfs_core.papers.findings import PAPERS, findings_of
 from tfs_core.papers.titles import MEASURES
 from tfs_core.plots import papers as plots
 
@@ -31,7 +31,7 @@ def opened(monkeypatch):
 
 @pytest.mark.parametrize("paper", PAPERS)
 def test_it_shows_the_claims_and_every_stored_cell(paper):
-    found, app = findings(paper), open_page("papers", paper=paper)
+    found, app = findings_of(paper), open_page("papers", paper=paper)
     assert found.summary in words(app)
     for claim in found.claims:
         assert claim.evidence in words(app)
@@ -61,7 +61,7 @@ def test_a_cell_shows_its_figures_and_its_method_stays_with_its_task(data_dir):
     link = {"methods": "", "sent": '{"cfswit":{"patience":1}}', "cell": "student1.nb.cfswit"}
     app = open_page("compare", task="student1", folds=2, **link)
     (cell,) = (
-        findings("conformal")
+        findings_of("conformal")
         .cells.query("task == 'student1' and classifier == 'nb' and method == 'cfswit'")
         .itertuples()
     )
@@ -96,7 +96,7 @@ def test_without_the_data_it_says_how_to_get_it(opened, tmp_path, monkeypatch):
 
 
 def test_a_mark_stands_at_its_cells_figures_and_names_that_cell():
-    cells = findings("conformal").cells
+    cells = findings_of("conformal").cells
     own = cells.query("task == 'wine' and classifier == 'nb'")
     ours, theirs = plots.cells_of_task(own, "AUC", cells).data
     named = cells.loc[list(ours.customdata)]

@@ -9,14 +9,14 @@ from pathlib import Path
 
 import pandas as pd
 
-from tfs_core.papers.findings import findings, other_readings
+from tfs_core.papers.findings import findings_of, other_readings
 from tfs_core.papers.readings import READINGS
 from tfs_core.papers.stored import CELL, CLOSE, stored
 from tfs_core.papers.titles import MEASURES, row_title, task_title
 
 PAGE = Path(__file__).parents[2] / "docs" / "reproduction.md"
 MARKS = {"better": "↑", "worse": "↓"}
-found = cache(findings)
+found = cache(findings_of)
 
 
 def table(headings, rows):

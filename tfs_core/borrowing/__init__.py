@@ -1,12 +1,5 @@
 """The borrowing model, and the tests of relevance."""
 
-from typing import TYPE_CHECKING
+import lazy_loader
 
-from tfs_core.faces import lazy_face
-
-if TYPE_CHECKING:
-    from tfs_core.borrowing.answer import Relevance
-    from tfs_core.borrowing.examination import relevance
-    from tfs_core.borrowing.labelling import MOST_PICKS, NextLabels, next_labels
-else:
-    __getattr__ = lazy_face(__name__)
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -14,6 +14,7 @@ from urllib.parse import urlsplit
 
 from tfs_core.errors import InputError
 from tfs_core.files.limits import MAX_BYTES
+from tfs_core.writing import replace_file
 
 _TIMEOUT_SECONDS = 20
 
@@ -73,10 +74,7 @@ def download_files(names: Iterable[str], has_shape: Callable[[str, bytes], bool]
         folder.mkdir(parents=True, exist_ok=True)
         with TemporaryDirectory(dir=folder) as scratch:
             for name in names:
-                whole = Path(scratch) / "whole"
-                whole.write_bytes(_first_good_copy(name, Path(scratch), has_shape))
-                (folder / name).parent.mkdir(exist_ok=True)
-                whole.replace(folder / name)
+                replace_file(folder / name, _first_good_copy(name, Path(scratch), has_shape))
     except OSError as error:
         raise InputError(
             f"The download cannot be saved in the cache folder ({error.strerror}): make it "

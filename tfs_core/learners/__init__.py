@@ -1,20 +1,5 @@
 """Classifiers and regressors behind one small protocol."""
 
-from typing import TYPE_CHECKING
+import lazy_loader
 
-from tfs_core.faces import lazy_face
-
-if TYPE_CHECKING:
-    from tfs_core.learners.registry import (
-        LEARNERS,
-        QUICKEST,
-        REGRESSORS,
-        get_learner,
-        is_named,
-        learner_kind,
-        learner_titles,
-        learners_for,
-        suited,
-    )
-else:
-    __getattr__ = lazy_face(__name__)
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

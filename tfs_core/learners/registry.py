@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 from tfs_core.errors import InputError, check_choice
-from tfs_core.faces import later
+from tfs_core.locations import later
 
 if TYPE_CHECKING:
     from tfs_core.learners.protocol import Learner

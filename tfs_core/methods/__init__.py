@@ -1,11 +1,5 @@
 """Every transfer method as a scikit-learn estimator."""
 
-from typing import TYPE_CHECKING
+import lazy_loader
 
-from tfs_core.faces import lazy_face
-
-if TYPE_CHECKING:
-    from tfs_core.methods.base import TransferMethod
-    from tfs_core.methods.registry import METHODS, make_method
-else:
-    __getattr__ = lazy_face(__name__)
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

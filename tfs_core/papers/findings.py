@@ -61,7 +61,7 @@ class Findings:
         return [*run.notes, made]
 
 
-def findings(paper: str) -> Findings:
+def findings_of(paper: str) -> Findings:
     reproduction = stored(paper)
     cells = reproduction.beside_published
     order = [*CONFORMAL_METHODS, *ROWS]

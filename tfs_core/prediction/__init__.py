@@ -1,11 +1,5 @@
 """Predictions for new rows, with how far each can be trusted."""
 
-from typing import TYPE_CHECKING
+import lazy_loader
 
-from tfs_core.faces import lazy_face
-
-if TYPE_CHECKING:
-    from tfs_core.prediction.predicting import PAGE_COVERAGE, methods_for, predict
-    from tfs_core.prediction.results import NumberPrediction, Predicted, Prediction
-else:
-    __getattr__ = lazy_face(__name__)
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

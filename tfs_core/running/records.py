@@ -1,9 +1,9 @@
 """The folder in which finished units of work wait for a run to be resumed."""
 
 import hashlib
+import io
 import json
 import os
-import uuid
 import zipfile
 from importlib.metadata import version
 from pathlib import Path
@@ -13,6 +13,7 @@ import numpy as np
 
 from tfs_core.errors import InputError
 from tfs_core.version import __version__
+from tfs_core.writing import replace_file
 
 Record = dict[str, Any]
 """What a unit of work found. Each value is a numeric array or a JSON value."""
@@ -57,15 +58,11 @@ class RecordFolder:
         header = {"identity": identity, "seconds": seconds, "values": values}
         text = json.dumps(header, default=lambda number: number.tolist())
         arrays[_HEADER] = np.frombuffer(text.encode(), dtype=np.uint8)
-        draft = self._folder / f"{uuid.uuid4().hex}.part"
+        np.savez(archive := io.BytesIO(), **arrays)
         try:
-            with draft.open("wb") as file:
-                np.savez(file, **arrays)
-            draft.replace(self._path(identity))
+            replace_file(self._path(identity), archive.getvalue())
         except OSError as error:
             raise self._refusal(error) from error
-        finally:
-            draft.unlink(missing_ok=True)
 
     def _identity(self, key: Any) -> str:
         return json.dumps({"key": key, "versions": self._versions}, sort_keys=True)

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from tfs_core.faces import later
+from tfs_core.locations import later
 
 if TYPE_CHECKING:
     from tfs_core.swarm.pso import Fitness

@@ -1,0 +1,32 @@
+from .borrowing.examination import relevance as relevance
+from .borrowing.labelling import next_labels as next_labels
+from .catalogue.planted import make_planted as make_planted
+from .catalogue.tasks import load_task as load_task
+from .conformal.cut import pass_cut as pass_cut
+from .conformal.pvalues import p_values as p_values
+from .conformal.pvalues import set_p_value as set_p_value
+from .conformal.selection import select_source as select_source
+from .conformal.wrapper import run_wrapper as run_wrapper
+from .domains.domains import Domains as Domains
+from .domains.sheet import add_labels as add_labels
+from .domains.sheet import label_sheet as label_sheet
+from .errors import InputError as InputError
+from .evaluation.comparison import compare as compare
+from .evaluation.diagnosis import diagnose as diagnose
+from .evaluation.label_curve import gain_by_labels as gain_by_labels
+from .evaluation.sources import rank_sources as rank_sources
+from .export.project import open_project as open_project
+from .export.project import save_project as save_project
+from .files.reading import Table as Table
+from .files.reading import read_table as read_table
+from .methods.registry import make_method as make_method
+from .prediction.predicting import predict as predict
+from .progress import Progress as Progress
+from .shift.features import feature_shift as feature_shift
+from .swarm.fitness import swarm_fitness as swarm_fitness
+from .swarm.holdout import evaluate_swarm as evaluate_swarm
+from .swarm.measures import complexity as complexity
+from .swarm.search import run_swarm as run_swarm
+from .swarm.survey import survey_swarms as survey_swarms
+
+__version__: str

@@ -1,0 +1,5 @@
+from .answer import Relevance as Relevance
+from .examination import relevance as relevance
+from .labelling import MOST_PICKS as MOST_PICKS
+from .labelling import NextLabels as NextLabels
+from .labelling import next_labels as next_labels

@@ -1,0 +1,10 @@
+from .planted import Planted as Planted
+from .planted import Truth as Truth
+from .planted import make_planted as make_planted
+from .samples import planted_truth as planted_truth
+from .tasks import DEFAULT_SAMPLE as DEFAULT_SAMPLE
+from .tasks import PAPER_TASKS as PAPER_TASKS
+from .tasks import SAMPLES as SAMPLES
+from .tasks import TASKS as TASKS
+from .tasks import Task as Task
+from .tasks import load_task as load_task

@@ -1,0 +1,9 @@
+from .registry import LEARNERS as LEARNERS
+from .registry import QUICKEST as QUICKEST
+from .registry import REGRESSORS as REGRESSORS
+from .registry import get_learner as get_learner
+from .registry import is_named as is_named
+from .registry import learner_kind as learner_kind
+from .registry import learner_titles as learner_titles
+from .registry import learners_for as learners_for
+from .registry import suited as suited

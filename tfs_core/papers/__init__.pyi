@@ -1,0 +1,16 @@
+from .claims import FAILS as FAILS
+from .claims import HOLDS as HOLDS
+from .claims import UNTOLD as UNTOLD
+from .claims import Claim as Claim
+from .conformal import CONFORMAL_METHODS as CONFORMAL_METHODS
+from .conformal import STAND_IN as STAND_IN
+from .findings import PAPERS as PAPERS
+from .findings import Findings as Findings
+from .findings import findings_of as findings_of
+from .findings import other_readings as other_readings
+from .readings import READINGS as READINGS
+from .stored import CELL as CELL
+from .stored import CLOSE as CLOSE
+from .titles import MEASURES as MEASURES
+from .titles import row_title as row_title
+from .titles import task_title as task_title

@@ -1,0 +1,15 @@
+from .fitness import swarm_fitness as swarm_fitness
+from .holdout import evaluate_swarm as evaluate_swarm
+from .measures import complexity as complexity
+from .options import SwarmOptions as SwarmOptions
+from .pso import Flight as Flight
+from .pso import Step as Step
+from .pso import sticky_swarm as sticky_swarm
+from .registry import FITNESSES as FITNESSES
+from .registry import NUMBER_FITNESSES as NUMBER_FITNESSES
+from .registry import fitnesses_for as fitnesses_for
+from .registry import suited_fitness as suited_fitness
+from .result import SwarmResult as SwarmResult
+from .search import run_swarm as run_swarm
+from .survey import SwarmSurvey as SwarmSurvey
+from .survey import survey_swarms as survey_swarms
