@@ -113,6 +113,8 @@ REGRESSORS: dict[str, LearnerKind] = {
     "knn": replace(LEARNERS["knn"], help="The mean of the five nearest rows."),
     "forest": LEARNERS["forest"],
 }
+DEFAULT_LEARNER = "logistic"
+"""The best in `benchmarks/learners.py`, as its counterpart is for a number."""
 QUICKEST = "nb"
 _USERS_OWN = LearnerKind(
     "Your classifier", "Any scikit-learn classifier.", later("learners.plain:PlainLearner")
@@ -139,8 +141,8 @@ def suited(classifier: Any, outcome: str) -> Any:
 
 
 def learner_notes(classifier: Any, outcome: str) -> list[str]:
-    """A note, if another learner stands in for the one named."""
-    if (used := suited(classifier, outcome)) is classifier:
+    """A note, if another learner stands in for one that was asked for."""
+    if (used := suited(classifier, outcome)) is classifier or classifier == DEFAULT_LEARNER:
         return []
     wanted = "a number" if outcome == "number" else "classes"
     return [f"{classifier} cannot predict {wanted}, so the nearest that can was used: {used}."]
