@@ -2,26 +2,45 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, fields, replace
 from functools import wraps
-from typing import TYPE_CHECKING, Any, TypeVar, cast
+from inspect import signature
+from pkgutil import resolve_name
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, TypeVar, cast
 
+from tfs_core.analyses import ANALYSES
 from tfs_core.progress import Progress
 from tfs_core.wording import counted
 
 if TYPE_CHECKING:
     import pandas as pd
+    from plotly.graph_objects import Figure
 
 ERROR_RATE = 0.05
 """The level of every test, and what a 95% interval leaves out."""
 
-Analysis = TypeVar("Analysis", bound=Callable[..., "Result"])
+Function = TypeVar("Function", bound=Callable[..., "Result"])
+Tables = dict[str, Callable[[], "pd.DataFrame"]]
+"""By name, the main one first. Each is made only when called, as some are large."""
+
+
+class Conclusion(NamedTuple):
+    verdict: str
+    """helps or hurts; anything else stands for neither."""
+    text: str
+
+
+class Call(NamedTuple):
+    """`function(domains, **keywords)` makes the result again."""
+
+    function: Callable[..., Result]
+    keywords: dict[str, Any]
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Result:
-    """A frozen answer.
+    """A frozen answer, which describes itself to the report, script, project and command line.
 
     `settings` holds the keyword arguments, seed included, that make the same answer again:
     `function(domains, **result.settings)`. A user's own classifier stands there as a description.
@@ -30,6 +49,13 @@ class Result:
     results, so that any result can be saved without pickle. Field names are a saved format:
     a new field needs a default.
     """
+
+    kind: ClassVar[str]
+    """Its line in `ANALYSES`, and its name in a project file."""
+    row_tables: ClassVar[tuple[str, ...]] = ()
+    """Those of `tables` that a report lists when it is asked for single rows."""
+    bulky: ClassVar[tuple[str, ...]] = ()
+    """The fields that only pictures need, which `as_dict` leaves out."""
 
     settings: dict[str, Any]
     notes: list[str] = field(default_factory=list)
@@ -42,6 +68,10 @@ class Result:
     """If unfinished, the last `Progress` that it reported: stage, done and total."""
 
     @property
+    def question(self) -> str:
+        return ANALYSES[self.kind].question
+
+    @property
     def summary(self) -> str:
         """The answer in a plain sentence or two, as unescaped text."""
         raise NotImplementedError
@@ -50,6 +80,72 @@ class Result:
     def findings(self) -> list[str]:
         """Further sentences, for below the summary."""
         return []
+
+    @property
+    def conclusion(self) -> Conclusion | None:
+        """Whether the source helps, if this tested it on held-out rows."""
+        return None
+
+    @property
+    def chosen_features(self) -> list[str]:
+        """The features that it picked, if picking them is its job."""
+        return []
+
+    @property
+    def call(self) -> Call | None:
+        """None if it is not made from domains."""
+        name = ANALYSES[self.kind].function
+        if ":" not in name:
+            return None
+        function = resolve_name(name)
+        return Call(function, stated(function, self.settings))
+
+    @property
+    def missing_input(self) -> str:
+        """A sentence on what `call` lacks, if the settings could not hold all that went in."""
+        return ""
+
+    def is_of(self, d: Any) -> bool:
+        """False if its rows cannot be those of these `Domains`."""
+        return True
+
+    def overview(self) -> list[pd.DataFrame]:
+        """Small tables for a report and a terminal. No line may stand for a row of the data."""
+        return []
+
+    def printed(self, d: Any) -> list[pd.DataFrame]:
+        """The tables that its command prints, which may list single rows."""
+        import pandas as pd
+
+        return [pd.DataFrame({"feature kept": self.chosen_features}), *self.overview()]
+
+    def tables(self, d: Any) -> Tables:
+        """What a user takes away. By default each field that is a DataFrame."""
+        import pandas as pd
+
+        values = {each.name: getattr(self, each.name) for each in fields(self)}
+        return {
+            self.kind if name == "table" else name: value.copy
+            for name, value in values.items()
+            if isinstance(value, pd.DataFrame)
+        }
+
+    def figures(self, d: Any, rows: bool = False) -> dict[str, Figure]:
+        """Its pictures by title. Only with `rows` may one have a mark for a single row.
+
+        The drawing function takes the result, and also `d` and `rows` if it names them.
+        """
+        if not (name := ANALYSES[self.kind].figures):
+            return {}
+        draw, offered = resolve_name(name), {"d": d, "rows": rows}
+        wanted = offered.keys() & signature(draw).parameters.keys()
+        return draw(self, **{key: offered[key] for key in wanted})
+
+    def as_dict(self) -> dict[str, Any]:
+        """What `--json` prints."""
+        names = [each.name for each in fields(self) if each.name not in self.bulky]
+        names += [name for name in ("summary", "findings", "table") if hasattr(self, name)]
+        return {name: getattr(self, name) for name in names}
 
     @property
     def share_done(self) -> float | None:
@@ -79,7 +175,23 @@ class Result:
         return table if self.finished else table.assign(tfs_unfinished=self.shortfall)
 
 
-def traced(analysis: Analysis) -> Analysis:
+def result_class(kind: str) -> type[Result]:
+    """The class of a kind in `ANALYSES`, which its function's module defines or imports."""
+    resolve_name(ANALYSES[kind].function)
+    classes = [Result]
+    for each in classes:
+        classes += each.__subclasses__()
+    return next(each for each in classes if vars(each).get("kind") == kind)
+
+
+def stated(function: Callable[..., object], keywords: Mapping[str, Any]) -> dict[str, Any]:
+    """Without those that are left unset. Other defaults stay, as a release may change them."""
+    parameters = signature(function).parameters.values()
+    optional = {parameter.name for parameter in parameters if parameter.default in (None, ())}
+    return {k: v for k, v in keywords.items() if k not in optional or v not in (None, [], {})}
+
+
+def traced(analysis: Function) -> Function:
     """Make `analysis(d, ..., progress=...)` note its data, and how far it came, on its result.
 
     Its snapshots get the same.
@@ -108,7 +220,7 @@ def traced(analysis: Analysis) -> Analysis:
             options["progress"] = listen
         return noted(analysis(d, *args, **options))
 
-    return cast(Analysis, run)
+    return cast(Function, run)
 
 
 def name_of_data(d: Any) -> str:

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from tfs_core.arrays import Floats
-from tfs_core.result import Result
+from tfs_core.result import Conclusion, Result
 from tfs_core.wording import counted, joined
 
 COLUMNS = ["relatedness", "low", "high", "p", "q", "relation", "gain", "labels_worth", "verdict"]
@@ -20,6 +20,8 @@ _THIN_COVER = 0.8
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Relevance(Result):
+    kind = "relevance"
+
     relation: str
     """Of all sources together: related, opposite, unrelated or unclear."""
     verdict: str
@@ -221,6 +223,18 @@ class Relevance(Result):
             who = joined(names) if len(names) <= 4 else counted(len(names), "source")
             parts += [f"{who} {one if len(names) == 1 else many}"] if names else []
         return f"{'; '.join(parts)}."
+
+    @property
+    def conclusion(self) -> Conclusion:
+        return Conclusion(self.verdict, self.summary)
+
+    def overview(self) -> list[pd.DataFrame]:
+        if self.obstacle:
+            return []
+        told = ["relation", "relatedness", "low", "high", "q", "verdict", "gain"]
+        worth = self.table[["worth_low", "worth_high"]].astype("Int64")
+        effects = self.features[["contrast", "source", "target", "low", "high", "effect"]]
+        return [self.table[told].join(worth), effects.round(2)]
 
 
 def _roughly(count: float) -> str:

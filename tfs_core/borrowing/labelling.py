@@ -16,10 +16,11 @@ from scipy.linalg import cholesky, solve_triangular
 from tfs_core.arrays import Floats, Ints
 from tfs_core.borrowing.basis import Basis
 from tfs_core.domains.domains import Domains, check_domains
+from tfs_core.domains.sheet import ROW, label_sheet
 from tfs_core.errors import InputError, check_count
 from tfs_core.progress import ProgressCallback, should_stop
 from tfs_core.randomness import stream
-from tfs_core.result import Result, traced
+from tfs_core.result import Result, Tables, traced
 from tfs_core.running.threads import one_thread
 from tfs_core.wording import counted
 
@@ -32,6 +33,8 @@ _NOISE = 5.0
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class NextLabels(Result):
+    kind = "next_labels"
+
     rows: Ints
     """Positions (`iloc`) in `domains.target`, the most useful first."""
     labels: int
@@ -48,6 +51,13 @@ class NextLabels(Result):
             f"Of {counted(self.unlabelled, 'target row')} without a label, label these "
             f"{len(self.rows):,} next, from the top: they say the most about the others{beside}."
         )
+
+    def tables(self, d: Domains) -> Tables:
+        return {"rows_to_label": lambda: label_sheet(d, self.rows)}
+
+    def printed(self, d: Domains) -> list[pd.DataFrame]:
+        sheet = label_sheet(d, self.rows).set_index(ROW).iloc[:, :-1]
+        return [sheet.iloc[:, :6].fillna({d.label or "label": ""})]
 
 
 @traced

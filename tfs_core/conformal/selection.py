@@ -1,7 +1,7 @@
 """Which source rows conform to the target, row by row and in words."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass, field, fields, replace
 from typing import Any
 
@@ -23,6 +23,7 @@ from tfs_core.conformal.dropped import (
 from tfs_core.conformal.offset import check_removable, describe_offsets, find_offsets
 from tfs_core.conformal.scoring import RowScorer, Scores, scoring_notes
 from tfs_core.domains.domains import Domains, check_domains
+from tfs_core.domains.handout import source_table, training_table
 from tfs_core.errors import check_count
 from tfs_core.learners.protocol import Learner
 from tfs_core.learners.registry import describe_classifier, get_learner, learner_kind, learner_notes
@@ -31,7 +32,7 @@ from tfs_core.problem.preparation import prepare
 from tfs_core.problem.problem import Prepared
 from tfs_core.progress import ProgressCallback, should_stop
 from tfs_core.randomness import stream
-from tfs_core.result import Result, traced
+from tfs_core.result import Result, Tables, traced
 from tfs_core.wording import counted, joined
 
 KEPT, DROPPED, SET_ASIDE = "kept", "dropped", "set aside"
@@ -44,6 +45,10 @@ _OFFSET_GAP = 0.15
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Selection(Result):
     """The PASS cut of a source."""
+
+    kind = "selection"
+    row_tables = ("dropped_rows", "kept_rows")
+    bulky = ("beliefs", "tie_order", "resampled_target", "resampled_source")
 
     kept: Ints
     """Ascending positions in `domains.source`."""
@@ -163,6 +168,38 @@ class Selection(Result):
                 f"{noun} {high['label']}: consider the cut per {noun}."
             )
         return f"{text} {self.steadiness}" if self.is_unsteady else text
+
+    @property
+    def fates(self) -> pd.DataFrame:
+        """The columns of `rows` that are handed back beside each source row."""
+        resampled = ["kept_share"] if len(self.kept_counts) else []
+        return self.rows.filter(["predicted", "score", "p", "status", "reason", *resampled])
+
+    def is_of(self, d: Domains) -> bool:
+        return len(self.rows) == len(d.source)
+
+    def overview(self) -> list[pd.DataFrame]:
+        return [self.by_class]
+
+    def tables(self, d: Domains) -> Tables:
+        offsets = self.offsets if self.settings.get("remove_offset") else {}
+        return cut_tables(d, self.features, self.kept, offsets, lambda: self.fates)
+
+
+def cut_tables(
+    d: Domains,
+    features: list[str],
+    kept: Ints,
+    offsets: dict[str, float],
+    fates: Callable[[], pd.DataFrame],
+) -> Tables:
+    """What a user takes away from a choice of source rows and features."""
+    return {
+        "kept_rows": lambda: source_table(d, fates()).iloc[kept],
+        "dropped_rows": lambda: source_table(d, fates()).drop(index=kept),
+        "features": lambda: pd.DataFrame({"feature": features}),
+        "training_table": lambda: training_table(d, features, kept, offsets),
+    }
 
 
 def select_rows(

@@ -16,6 +16,7 @@ from tfs_core.conformal.defaults import THRESHOLD
 from tfs_core.conformal.offset import check_removable, without_offsets
 from tfs_core.conformal.scorer_pool import ScorerPool
 from tfs_core.conformal.scoring import scoring_notes
+from tfs_core.conformal.selection import DROPPED, KEPT, cut_source, cut_tables
 from tfs_core.conformal.subset_score import SCORED_ROWS, SubsetScorer
 from tfs_core.domains.domains import Domains, check_domains
 from tfs_core.errors import InputError, check_choice, check_count, checked_names
@@ -24,7 +25,7 @@ from tfs_core.learners.registry import describe_classifier, get_learner, is_name
 from tfs_core.problem.preparation import prepare
 from tfs_core.problem.problem import BothDomains, Prepared
 from tfs_core.progress import ProgressCallback, should_stop
-from tfs_core.result import Result, traced
+from tfs_core.result import Result, Tables, traced
 from tfs_core.wording import counted, listing
 
 DIRECTIONS = ("backward", "forward")
@@ -168,6 +169,10 @@ class Search:
 class WrapperResult(Result):
     """The best subset that the search found, and how it got there."""
 
+    kind = "wrapper"
+    row_tables = ("dropped_rows", "kept_rows")
+    bulky = ("kept_on_path",)
+
     features: list[str]
     kept: Ints
     """Ascending positions in `domains.source`."""
@@ -207,6 +212,30 @@ class WrapperResult(Result):
         if keep := self.settings.get("keep"):
             text += f" It had to keep {listing(keep, 4)}."
         return text + ("" if self.finished else " The search is unfinished.")
+
+    @property
+    def chosen_features(self) -> list[str]:
+        return self.features
+
+    def is_of(self, d: Domains) -> bool:
+        return self.kept_on_path.shape[1] == len(d.source)
+
+    def tables(self, d: Domains) -> Tables:
+        offsets = self.offsets if self.settings.get("remove_offset") else {}
+        tables = cut_tables(d, self.features, self.kept, offsets, lambda: self._fates(d))
+        return tables | {"history": self.history.copy}
+
+    def _fates(self, d: Domains) -> pd.DataFrame:
+        """Its rows are the PASS cut on its features, so that cut has their scores."""
+        settings = self.settings
+        if is_named(settings["classifier"]) and settings["use_source"]:
+            rule = CutRule(**{each.name: settings[each.name] for each in fields(CutRule)})
+            how = settings["seed"], rule, settings.get("remove_offset", False)
+            cut = cut_source(d, settings["classifier"], self.features, *how)
+            if np.array_equal(cut.kept, self.kept):
+                return cut.fates
+        status = np.where(np.isin(np.arange(len(d.source)), self.kept), KEPT, DROPPED)
+        return pd.DataFrame({"status": status}).assign(reason=pd.Series(d.set_aside, dtype="str"))
 
 
 def search_features(

@@ -19,15 +19,16 @@ from tfs_core.evaluation.best_sources import (
     shares_picked,
 )
 from tfs_core.evaluation.candidates import BASELINE, Candidate, Methods, make_candidates
+from tfs_core.evaluation.metrics import METRICS
 from tfs_core.evaluation.sentences import in_words, score_of
 from tfs_core.evaluation.splits import plan_splits, rare_class
 from tfs_core.evaluation.tables import fold_table, paper_table, roc_table, verdict_table, would_help
-from tfs_core.evaluation.titles import method_in_words
+from tfs_core.evaluation.titles import method_in_words, method_title
 from tfs_core.evaluation.trials import Entrant, Material, Trials, collect_trials, run_trials
 from tfs_core.learners.registry import describe_classifier
 from tfs_core.methods.registry import METHODS
 from tfs_core.progress import ProgressCallback
-from tfs_core.result import ERROR_RATE, Result, traced
+from tfs_core.result import ERROR_RATE, Conclusion, Result, Tables, traced
 from tfs_core.running.runner import Runner
 from tfs_core.wording import joined
 
@@ -38,6 +39,8 @@ _OF_PICKED_ROWS = "The scores are those of such rows, and not of the whole targe
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Comparison(Result):
+    kind = "comparison"
+
     table: pd.DataFrame
     """By method: auc or r2, gain, low, high, p, p_holm, verdict, the other measures, more_labels
     and note. For a method that was also run on a placebo, placebo_gain and source_gain.
@@ -113,6 +116,19 @@ class Comparison(Result):
             if weights := [fold["weights"] for fold in folds if "weights" in fold]:
                 return pd.DataFrame(weights).fillna(0.0)
         return pd.DataFrame()
+
+    @property
+    def conclusion(self) -> Conclusion:
+        verdict = self.table.loc[self.headline, "verdict"] if self.has_verdict else ""
+        return Conclusion(verdict, self.summary)
+
+    def overview(self) -> list[pd.DataFrame]:
+        shown = ["verdict", "auc", "r2", "gain", "low", "high", "source_gain", "p_holm"]
+        table = self.table.filter([*shown, *METRICS, "rmse", "mae", "note"])
+        return [table.rename(index=method_title).dropna(axis=1, how="all")]
+
+    def tables(self, d: Domains) -> Tables:
+        return {"comparison": self.table.copy, "folds": self.folds.copy}
 
 
 @traced

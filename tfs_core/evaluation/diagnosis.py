@@ -13,7 +13,7 @@ from tfs_core.domains.domains import Domains, check_domains
 from tfs_core.domains.overview import class_balance
 from tfs_core.learners.registry import describe_classifier
 from tfs_core.progress import ProgressCallback
-from tfs_core.result import ERROR_RATE, Result, traced
+from tfs_core.result import ERROR_RATE, Conclusion, Result, traced
 from tfs_core.shift.answer import GAPS, LEANS, OVERALL, WITHIN_CLASS, Shift
 from tfs_core.shift.features import measure_features
 from tfs_core.wording import counted, listing
@@ -24,6 +24,8 @@ _CONFLICT_P = 0.1
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Diagnosis(Result):
+    kind = "diagnosis"
+
     table: pd.DataFrame
     """A row per line: `topic` (relevance, balance, moved, meaning, gaps, reliance or conflict),
     whether something was `found`, the `text`, and the `feature` that shows it best, or else ""."""
@@ -31,6 +33,11 @@ class Diagnosis(Result):
     @property
     def summary(self) -> str:
         return " ".join(self.table["text"])
+
+    @property
+    def conclusion(self) -> Conclusion | None:
+        lines = self.table.loc[self.table["topic"] == "relevance", "text"]
+        return Conclusion("", lines.iloc[0]) if len(lines) else None
 
 
 class _Line(NamedTuple):

@@ -37,6 +37,8 @@ _OPTIMISTIC = "The gains are optimistic: the sources were picked by looking at a
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class LabelCurve(Result):
+    kind = "label_curve"
+
     table: pd.DataFrame
     """A row for each size: labels, draws, target_only (its score), auc or r2, gain, low and high.
 
@@ -77,6 +79,9 @@ class LabelCurve(Result):
             f"{text} From about {self.enough_labels:,} labels on, the source seems to add nothing"
             f"{doubt if last['high'] > 2 * NEGLIGIBLE_GAIN else ''}."
         )
+
+    def overview(self) -> list[pd.DataFrame]:
+        return [self.table.drop(columns=["source_low", "source_high"], errors="ignore")]
 
 
 @traced

@@ -31,6 +31,8 @@ _TRAITS = ["rows", "mmd2", "shift_p", "share_kept"]
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Ranking(Result):
+    kind = "ranking"
+
     table: pd.DataFrame
     """A row for each source, best first: source, gain, low, high, verdict, auc or r2, p, p_holm,
     rows, mmd2 and shift_p (the joint test), share_kept (by PASS), note, placebo_gain, source_gain.
@@ -66,6 +68,10 @@ class Ranking(Result):
             f"{best['source']} comes first ({gain}). Allowing for all {len(self.table)} sources, "
             f"{helps} and {hurts}.{caveat}"
         )
+
+    def overview(self) -> list[pd.DataFrame]:
+        shown = ["source", "verdict", "auc", "r2", "gain", "low", "high", "source_gain", "rows"]
+        return [self.table.filter([*shown, "share_kept", "note"]).dropna(axis=1, how="all")]
 
 
 @traced

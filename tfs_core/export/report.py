@@ -95,7 +95,7 @@ def _relevance_lines(result: Result) -> list[str]:
 
 def _section(d: Domains, result: Result, rows: bool) -> _Section:
     kind = kind_of(result)
-    figures = _FIGURES[kind.name](result) if kind.name in _FIGURES else {}
+    figures = result.figures(d, rows)
     if rows and isinstance(result, Projection):
         figures["The rows in two dimensions"] = domains.projection_figure(result)
     if rows and isinstance(result, Shift) and result.overlap_summary:

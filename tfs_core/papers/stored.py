@@ -43,6 +43,8 @@ def current_versions() -> dict[str, str]:
 class Reproduction(Result):
     """A paper's experiments, run again."""
 
+    kind = "reproduction"
+
     paper: str
     table: pd.DataFrame
     """A row for each cell. It has at least `CELL`, value, low and high (its 95% interval), repeats,
@@ -74,6 +76,10 @@ class Reproduction(Result):
         lines = [f"{json.dumps(key)}: {json.dumps(value)}," for key, value in head.items()]
         text = "\n".join(["{", *lines, '"table": [', ",\n".join(cells), "]}\n"])
         write_atomically(path, text.encode())
+
+    def overview(self) -> list[pd.DataFrame]:
+        shown = [*CELL, "published", "value", "low", "high", "t_test", "verdict", "repeats"]
+        return [self.beside_published.filter(shown)]
 
 
 def stored_path(name: str) -> Path:

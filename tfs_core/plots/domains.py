@@ -20,6 +20,10 @@ def figures(d: Domains) -> dict[str, go.Figure]:
     return {} if d.label is None else {balance_title(d): balance_figure(d)}
 
 
+def projection_figures(projection: Projection, rows: bool) -> dict[str, go.Figure]:
+    return {"The rows in two dimensions": projection_figure(projection)} if rows else {}
+
+
 def balance_title(d: Domains) -> str:
     return "Class balance" if d.classes else "The label's values"
 

@@ -16,7 +16,7 @@ from tfs_core.plots.theme import escape
 from tfs_core.result import ERROR_RATE
 from tfs_core.shift.answer import LEANS, NO_SHIFT, Shift, leading_size
 from tfs_core.shift.pooling import Pool
-from tfs_core.shift.projection import Projection
+from tfs_core.shift.projection import Projection, project
 from tfs_core.shift.sizes import MAGNITUDES
 
 MOST_BARS = 14
@@ -247,10 +247,14 @@ def overlap_figure(shift: Shift, projection: Projection) -> go.Figure:
     return drawn
 
 
-def figures(shift: Shift) -> dict[str, go.Figure]:
+def figures(shift: Shift, d: Domains, rows: bool = False) -> dict[str, go.Figure]:
     titles = {"reliance": "Shift against reliance", "usefulness": "Shift against use"}
     maps = {titles[up]: feature_map(shift, up=up) for up in map_axes(shift)}
-    return {"Shift by feature": size_bars(shift), **maps}
+    drawn = {"Shift by feature": size_bars(shift), **maps}
+    if rows and shift.overlap_summary:
+        plane = project(d, seed=shift.settings["seed"])
+        drawn["Target rows without relatives"] = overlap_figure(shift, plane)
+    return drawn
 
 
 def _within(shift: Shift) -> str:

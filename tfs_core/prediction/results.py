@@ -12,17 +12,22 @@ import pandas as pd
 from scipy.stats import binomtest
 
 from tfs_core.arrays import Bools, Floats, Ints, Labels
+from tfs_core.domains.domains import Domains
+from tfs_core.domains.handout import beside
 from tfs_core.errors import InputError, check_choice, check_count, check_share
 from tfs_core.prediction.coverage import Ranks, check_coverage, is_plausible, units_needed
 from tfs_core.problem.encoding import category_name
 from tfs_core.problem.outcome import Number, rounded
-from tfs_core.result import Result
+from tfs_core.result import Result, Tables
 from tfs_core.wording import counted, listing
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Predicted(Result):
     """Predictions for new rows, and out-of-fold ones for the labelled target rows."""
+
+    row_tables = ("predictions",)
+    bulky = ("later", "by_fold")
 
     region: ClassVar[str]
     """What holds a row's label: "set" or "interval"."""
@@ -121,6 +126,25 @@ class Predicted(Result):
             trust = [f"{held_out}, {self._quality()}.", self._uncertainty()]
         return " ".join(filter(None, [opening, self._warning(), *trust]))
 
+    @property
+    def missing_input(self) -> str:
+        if self.later is None:
+            return ""
+        return "This predicted a later file. To run it, add rows=tfs.read_table(path).frame."
+
+    def overview(self) -> list[pd.DataFrame]:
+        return [self.held()]
+
+    def printed(self, d: Domains) -> list[pd.DataFrame]:
+        unused = ["unfamiliar_column", "unfamiliar_why"] if self.unfamiliar.empty else []
+        return [self.table_with_ids.drop(columns=unused)]
+
+    def tables(self, d: Domains) -> Tables:
+        given = d.given_target if self.later is None else self.later
+        return {
+            "predictions": lambda: beside(given.iloc[self.rows].reset_index(drop=True), self.table)
+        }
+
     def _warning(self) -> str:
         if not (count := len(self.unfamiliar)):
             return ""
@@ -166,6 +190,8 @@ class Predicted(Result):
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Prediction(Predicted):
     """A `label` argument names the class that counts as positive, by default the last."""
+
+    kind = "prediction"
 
     region = "set"
 
@@ -281,9 +307,18 @@ class Prediction(Predicted):
         column = self._column(label)
         return self.out_of_fold[:, column], self.truth == column
 
+    def overview(self) -> list[pd.DataFrame]:
+        if not self.is_checked or len(self.classes) != 2:
+            return super().overview()
+        threshold = self.settings.get("threshold")
+        threshold = 0.5 if threshold is None else threshold
+        return [self.at_threshold(threshold).rename_axis(f"at a threshold of {threshold:g}")]
+
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class NumberPrediction(Predicted):
+    kind = "number_prediction"
+
     region = "interval"
 
     values: Floats

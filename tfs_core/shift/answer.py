@@ -21,6 +21,8 @@ _SIZED = ["size", "class_size", "magnitude", "direction", "change", "reliance"]
 class Shift(Result):
     """MMD tests of each feature, of each feature within each class, and of all together."""
 
+    kind = "shift"
+
     table: pd.DataFrame
     """A row per feature: feature, mmd2, p, q, permutations; class_mmd2 and class_q, of the class
     in which it differs most surely; missing_source, missing_target and missing_q; usefulness for
@@ -182,6 +184,11 @@ class Shift(Result):
         if label_differs:
             return "No difference was found in the features."
         return "No difference was found between source and target. A small one could go unseen."
+
+    def overview(self) -> list[pd.DataFrame]:
+        told = ["feature", "size", "magnitude", "reliance", "mmd2", "p", "q", "class_q", "shift"]
+        table = self.ranked[[*told, "change"]].round({"size": 2, "reliance": 2})
+        return [table.dropna(axis=1, how="all")]
 
 
 def is_class_led(table: pd.DataFrame) -> pd.Series:

@@ -21,6 +21,8 @@ _FURTHEST = 8.0
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Projection(Result):
+    kind = "projection"
+
     table: pd.DataFrame
     """A row per point: `domain` ("source" or "target"), `position` in that domain's table,
     `label` (the class or band as text; a gap if it has none), `x` and `y`."""

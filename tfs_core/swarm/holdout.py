@@ -32,6 +32,8 @@ _RANDOM_SUBSETS = 10
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class SwarmEvaluation(Result):
+    kind = "swarm_evaluation"
+
     table: pd.DataFrame
     """Indexed by `SUBSETS`: the mean accuracy of knn, svm and nb, and share_of_features.
     For a number, the R² of knn and linear."""
@@ -59,6 +61,11 @@ class SwarmEvaluation(Result):
             f"{everything} with all features and {random} with a random subset as large "
             f"({'one run' if count == 1 else f'mean of {count} runs'})."
         )
+
+    def overview(self) -> list[pd.DataFrame]:
+        if self.outcome == "number":
+            return [self.table.rename(columns={"knn": "knn_r2", "linear": "linear_r2"})]
+        return [self.table]
 
 
 @traced

@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
 from tfs_core.arrays import Bools, Floats, Ints
-from tfs_core.result import Result
+from tfs_core.domains.domains import Domains
+from tfs_core.domains.handout import training_table
+from tfs_core.result import Result, Tables
 from tfs_core.swarm.registry import fitness_kind
 from tfs_core.wording import counted, listing
 
@@ -23,6 +26,9 @@ _ENDINGS = {
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class SwarmResult(Result):
+    kind = "swarm"
+    bulky = ("replay_iterations", "replay_bits", "replay_values")
+
     features: list[str]
     fitness: float
     """The value of `features`. It guides the search, and is no estimate of performance."""
@@ -92,3 +98,18 @@ class SwarmResult(Result):
     def _bits(self, frame: int) -> Bools:
         bits = np.unpackbits(self.replay_bits[frame], axis=1, count=len(self.candidates))
         return bits.astype(bool)
+
+    @property
+    def chosen_features(self) -> list[str]:
+        return self.features
+
+    def tables(self, d: Domains) -> Tables:
+        usable = np.sort(d.problem.source.positions)
+        return {
+            "features": lambda: pd.DataFrame({"feature": self.features}),
+            "training_table": lambda: training_table(d, self.features, usable),
+            "history": self.history.copy,
+        }
+
+    def as_dict(self) -> dict[str, Any]:
+        return super().as_dict() | {"terms": self.terms}

@@ -27,6 +27,8 @@ _COLUMNS = ["fitness", "seed", "value", "n_features", "iterations", "seconds"]
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class SwarmSurvey(Result):
+    kind = "swarm_survey"
+
     table: pd.DataFrame
     """A row per search. Values of different fitnesses cannot be compared."""
     frequency: pd.DataFrame
@@ -44,6 +46,9 @@ class SwarmSurvey(Result):
             f"Of {counted(len(self.frequency), 'feature')}, {always:,} came out every time and "
             f"{never:,} never, in {searches}."
         )
+
+    def overview(self) -> list[pd.DataFrame]:
+        return [self.table]
 
 
 @traced
