@@ -34,7 +34,7 @@ def main() -> None:
 app = st.App(
     main,
     lifespan=hooks.lifespan,
-    routes=[scripts.PLOTLY.route, scripts.FOLLOW.route],
+    routes=[scripts.PLOTLY.route, scripts.ANIMATED.route],
     middleware=[Middleware(hooks.VisitorCookie)],
     on_script_error=show_error,
 )

@@ -36,8 +36,8 @@ MAIN_KINDS = ("relevance", "shift", "selection", "wrapper", "swarm", "comparison
 
 
 def mark_stale(now: Current, made: dict[str, Result]) -> None:
-    """Name the results that were made with another classifier or seed than the sidebar's."""
-    chosen = {"classifier": now.classifier, "seed": now.seed}
+    """Name the results that were made with another seed than the sidebar's."""
+    chosen = {"seed": now.seed}
     lines = []
     for result in made.values():
         settings = as_the_controls_say(result.settings, now.domains)
@@ -45,7 +45,7 @@ def mark_stale(now: Current, made: dict[str, Result]) -> None:
         if other := origin.in_words(used, origin.differing(used, chosen)):
             lines.append(f"- {kind_of(result).question} :gray[{plain(other)}]")
     if lines:
-        intro = "Stale: these were made with other settings than the sidebar's. They are exported "
+        intro = "Stale: these were made with another seed than the sidebar's. They are exported "
         intro += "as they are, unless you open their pages and run them again."
         st.warning("\n".join([intro, *lines]), icon=":material/history:")
 

@@ -8,7 +8,7 @@ import streamlit as st
 from pages.pass_parts import pictures, source_rows
 from pages.server.cache import cached
 from pages.server.workspace import POOL
-from pages.ui import controls, cut_rule, follow, needs, widgets
+from pages.ui import animated, controls, cut_rule, learner, needs, widgets
 from pages.ui.analysis import analysis, revise
 from pages.ui.data import current, truth_of
 from pages.ui.recovery import recovery
@@ -52,18 +52,19 @@ def page() -> None:
     now = current()
     needs.labels(answer, now.domains, "The PASS cut")
     with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
-        threshold = follow.slider(
+        threshold = animated.slider(
             "Threshold", "threshold", STOPS, THRESHOLD, between=True, format="{:.2f}"
         )
+        classifier = learner.choose(now.domains)
         rule = {"per_class": cut_rule.per_class(), **cut_rule.offset()}
         with st.popover("Advanced", icon=":material/tune:", type="tertiary"):
             rule |= cut_rule.fine_points()
             about = "Measure how steady the cut is even on large data, where that takes longer."
             resample = controls.toggle("Always resample the target", "resample", help=about)
-        widgets.does_it_help("pass", rule | {"threshold": threshold})
+        widgets.does_it_help("pass", rule | {"threshold": threshold, "classifier": classifier})
 
     # Only the scoring is long work. The cut follows the controls without refitting.
-    scoring = {"classifier": now.classifier, "features": None, "seed": now.seed}
+    scoring = {"classifier": classifier, "features": None, "seed": now.seed}
     if resample:
         scoring["resamples"] = RESAMPLES
     run = analysis("pass", select_source, now.domains, scoring, label="scoring")
@@ -73,7 +74,7 @@ def page() -> None:
     sweep, summaries = cached(swept, run.unrevised or run.result, stops, **rule)
     selection = cached(cut_at, domains, sweep, threshold)
     run = revise("pass", run, selection)
-    answer(lambda: follow.text("threshold", stops, summaries, threshold))
+    answer(lambda: animated.text("threshold", stops, summaries, threshold))
 
     row, lassoed = pictures.picked(domains)
     truth = truth_of(domains)

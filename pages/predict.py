@@ -7,7 +7,7 @@ import streamlit as st
 
 from pages.predict_parts import later_file, views
 from pages.server.cache import cached, derived
-from pages.ui import controls, navigation, widgets
+from pages.ui import controls, learner, navigation, widgets
 from pages.ui.analysis import analysis, request, revise
 from pages.ui.data import current
 from pages.ui.text import plain
@@ -46,6 +46,7 @@ with bar:
     with st.container(width=220):
         titles = {name: method_title(name) for name in methods_for(now.domains.problem)}
         method = controls.choice("Method", "method", titles, "auto")
+    chosen = {} if method == "auto" else {"classifier": learner.choose(now.domains)}
     later = later_file.draw(now.domains)
 if refusal := later_file.refusal():
     st.error(plain(refusal), icon=":material/error:")
@@ -56,7 +57,7 @@ def work(domains: Domains, file: str = "", **settings: Any) -> Predicted:
     return predict(domains, later and later.table, coverage=PAGE_COVERAGE, **settings)
 
 
-settings: dict[str, Any] = {"method": method, "classifier": now.classifier, "seed": now.seed}
+settings: dict[str, Any] = {"method": method, "seed": now.seed, **chosen}
 name = "prediction" if later is None else later_file.RUN
 run = analysis(
     name,
@@ -65,7 +66,7 @@ run = analysis(
     settings if later is None else settings | {"file": later.digest},
     label="prediction",
     seconds=estimate_seconds(predict, now.domains, coverage=PAGE_COVERAGE, **settings),
-    cheaper={} if method == "auto" else now.quicker_learner,
+    cheaper=learner.quicker(now.domains, chosen["classifier"]) if chosen else {},
     private=later is not None,
 )
 if run is None:

@@ -40,9 +40,8 @@ COLUMNS: dict[str, Any] = {
 
 answer = widgets.title("Where do they differ?")
 now = current()
-settings = {"seed": now.seed, "classifier": now.classifier}
+settings = {"seed": now.seed}
 if (saved := results(now.domains).get("shift")) is not None and not saved.has_sizes:
-    del settings["classifier"]
     st.button("Saved without sizes: measure them", on_click=request, args=("shift",))
 run = analysis("shift", measure_features, now.domains, settings, label="test")
 if run is None:

@@ -6,7 +6,7 @@ import streamlit as st
 
 from pages.server.cache import cached
 from pages.server.runs import Run
-from pages.ui import address, controls, cut_rule, keeping, navigation, needs, widgets
+from pages.ui import address, controls, cut_rule, keeping, learner, navigation, needs, widgets
 from pages.ui.analysis import analysis
 from pages.ui.data import Current, current, truth_of
 from pages.ui.glossary import HELP
@@ -36,10 +36,12 @@ CUT_SETTINGS = ("classifier", "seed", "threshold", "ties", "correction", "per_cl
 
 
 def search_controls(now: Current) -> dict[str, Any]:
-    start = wrapper_start(now.domains, now.classifier)
     directions = {"backward": "Backward", "forward": "Forward"}
     with st.container(horizontal=True, vertical_alignment="bottom", gap="large"):
+        classifier = learner.choose(now.domains)
+        start = wrapper_start(now.domains, classifier)
         options: dict[str, Any] = {
+            "classifier": classifier,
             "direction": controls.choice(
                 "Search", "direction", directions, start.get("direction"), style="buttons"
             ),
@@ -74,12 +76,12 @@ def _ask_sample(start: int | None) -> dict[str, int]:
 
 
 def cheaper_choices(now: Current, options: dict[str, Any]) -> dict[str, dict[str, object]]:
-    one = options | {"classifier": now.classifier, "max_evaluations": 1}
+    one = options | {"max_evaluations": 1}
     subsets = max(10, min(5000, int(30 / estimate_seconds(run_wrapper, now.domains, **one))))
     ways: dict[str, dict[str, object]] = {
         "Search less": {"patience": 1, "max_evaluations": subsets}
     }
-    return ways | now.quicker_learner
+    return ways | learner.quicker(now.domains, options["classifier"])
 
 
 def features_by_hand(run: Run[WrapperResult], linked: bool) -> list[str]:
@@ -143,7 +145,7 @@ run = analysis(
     "wrapper",
     run_wrapper,
     now.domains,
-    {"classifier": now.classifier, "seed": now.seed, **options},
+    {"seed": now.seed, **options},
     label="wrapper search",
     live=lambda so_far: widgets.chart(cached(plots.score_by_step, so_far), "wrapper_live"),
     cheaper=lambda: cheaper_choices(now, options),

@@ -4,7 +4,7 @@ from typing import Any
 
 import streamlit as st
 
-from pages.ui import controls, origin, proposals
+from pages.ui import controls, learner, origin, proposals
 from pages.ui.data import Current
 from pages.ui.text import plain
 from tfs_core.evaluation import (
@@ -36,6 +36,7 @@ def draw(now: Current) -> dict[str, Any]:
             quick_methods(now.domains),
             help="Each is redone in every fold, search included, without the rows that test it.",
         )
+        classifier = learner.choose(now.domains)
         best = None
         if n_sources > 1:
             counts = {0: f"All {n_sources}"} | {k: f"The best {k}" for k in range(1, n_sources)}
@@ -58,7 +59,7 @@ def draw(now: Current) -> dict[str, Any]:
     methods = {name: name for name in [BASELINE, *names]} | _proposed()
     return {
         "methods": list(methods) if list(methods) == list(methods.values()) else methods,
-        "classifier": now.classifier,
+        "classifier": classifier,
         "seed": now.seed,
         "folds": folds,
         "repeats": repeats,
@@ -92,7 +93,7 @@ def cheaper(now: Current, settings: dict[str, Any]) -> dict[str, dict[str, objec
         ways["Only one repeat"] = {"repeats": 1}
     elif slowest in chosen and len(chosen) > 1:
         ways[f"Without {_TITLES[slowest]}"] = {"methods": [m for m in chosen if m != slowest]}
-    ways |= now.quicker_learner
+    ways |= learner.quicker(now.domains, settings["classifier"])
     return ways
 
 

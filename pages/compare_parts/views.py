@@ -108,7 +108,7 @@ def _label_curve(now: Current, run: Run[Comparison]) -> None:
         "label_curve",
         gain_by_labels,
         now.domains,
-        {"method": method, "classifier": now.classifier, "seed": now.seed},
+        {"method": method, "classifier": used["classifier"], "seed": now.seed},
         label="curve",
         live=lambda so_far: _draw_curve(so_far, "live"),
     )

@@ -73,8 +73,8 @@ def _take(key: str) -> None:
         st.session_state["_export_refusal"] = error
         return
     runs = _as_runs(project.results)
-    controls = _saved_settings(project)
-    controls = _controls_behind(runs) if controls is None else controls
+    # A control at its default is not saved, and defaults change between releases.
+    controls = _controls_behind(runs) | _saved_settings(project)
     address.reset()
     for (page, name), value in controls.items():
         address.put(name, value, page)
@@ -100,8 +100,8 @@ def _as_runs(results: Mapping[str, Result]) -> dict[str, Result]:
     return runs
 
 
-def _saved_settings(project: Project) -> Controls | None:
-    """None for a project that another program saved."""
+def _saved_settings(project: Project) -> Controls:
+    """Empty for a project that another program saved."""
     try:
         controls = {(page, key): value for page, key, value in project.settings["controls"]}
         # The first release kept what "Does it help?" sent apart from the controls.
@@ -111,18 +111,15 @@ def _saved_settings(project: Project) -> Controls | None:
                 for sent in earlier.values()
             }
     except (KeyError, TypeError, ValueError, AttributeError):
-        return None
-    # A control at its default is not saved, and the first release opened on the paper's weights.
-    for result in project.results.values():
-        if kind_of(result).name == "swarm":
-            controls.setdefault(("swarm", "preset"), result.settings["preset"])
+        return {}
+    controls.pop(("", "classifier"), None)  # Once the sidebar's.
     return controls
 
 
 def _controls_behind(runs: Mapping[str, Result]) -> Controls:
     """Controls are named after the core's arguments, and pass over a value that is none of theirs.
 
-    The first result has the last word on the sidebar's classifier and seed.
+    The first result has the last word on the sidebar's seed.
     """
     controls: Controls = {}
     for page, run in reversed([*HOMES.values(), ("predict", later_file.RUN)]):

@@ -31,19 +31,19 @@ class Cut:
     kept: Bools
 
 
-def cut(percent_misfit: int, threshold: float, classifier: str, seed: int) -> Cut:
+def cut(percent_misfit: int, threshold: float, seed: int) -> Cut:
     [problem] = POPULATION.draws(1, N_SOURCE, N_TARGET, seed)
     misfit = problem.source.positions < N_SOURCE * percent_misfit / 100
     problem = turned(problem, MISFIT_TURN, misfit)
-    rows = select_rows(prepare(problem)[0], get_learner(classifier), CutRule(threshold), seed)
+    rows = select_rows(prepare(problem)[0], get_learner("nb"), CutRule(threshold), seed)
     return Cut(problem, misfit, np.isin(np.arange(N_SOURCE), rows))
 
 
-def figures(made: Cut, classifier: str) -> tuple[Figure, Figure, list[float]]:
+def figures(made: Cut) -> tuple[Figure, Figure, list[float]]:
     """Before and after the cut, and the AUC before, after and of the target alone."""
     problem, source = made.problem, made.problem.source
     used = problem, problem.with_source(made.kept), problem.without_source()
-    models = [pooled(rows, classifier) for rows in used]
+    models = [pooled(rows) for rows in used]
     before, after = pictures.plane(), pictures.plane()
     pictures.add_rows(before, source.X, source.y, "source")
     pictures.add_rows(before, problem.target.X, problem.target.y, "target")
@@ -59,15 +59,14 @@ def _draw(panel: DeltaGenerator) -> str:
     with panel:
         threshold = controls.slider("Threshold", "threshold", 0.0, 1.0, CutRule.threshold, 0.05)
         percent = controls.slider("Misfits in the source", "misfits", 0, 100, 60, 10, format="%d%%")
-    now = current()
-    made = shared(cut, percent, threshold, now.classifier, now.seed)
-    before, after, (uncut, kept, alone) = shared(figures, made, now.classifier)
+    made = shared(cut, percent, threshold, current().seed)
+    before, after, (uncut, kept, alone) = shared(figures, made)
     pair(
         before=(before, "All rows, and the boundary before the cut"),
         after=(after, "Kept and dropped rows, and the boundary after the cut"),
     )
     st.caption(
-        f"Before and after the cut, with the sidebar's classifier. {pictures.KEY} The solid "
+        f"Before and after the cut, with naive Bayes. {pictures.KEY} The solid "
         f"boundary uses the source, and the dashed one only the target. The {made.misfit.sum()} "
         f"misfits are turned by {MISFIT_TURN}°; PASS keeps {(made.kept & made.misfit).sum()}."
     )
@@ -90,7 +89,7 @@ LESSON = Lesson(
     "are on average no stranger than the target's own.",
     prediction=Prediction(
         "With naive Bayes, raise the threshold to 0.8. Which rows are left?",
-        {"threshold": 0.8, "misfits": 60, "classifier": "nb"},
+        {"threshold": 0.8, "misfits": 60},
         ("Those near the boundary", "Those far from it", "A random few"),
         "Those far from it",
         "The least strange rows lie deep in their own class. They agree with the target's model, "

@@ -44,7 +44,7 @@ class Trial:
         return common, self.aucs[method] - alone - common
 
 
-def trial(dials: dict[str, Any], classifier: str, seed: int) -> Trial:
+def trial(dials: dict[str, Any], seed: int) -> Trial:
     planted = make_planted(
         **dials,
         n_features=N_FEATURES,
@@ -53,7 +53,7 @@ def trial(dials: dict[str, Any], classifier: str, seed: int) -> Trial:
         seed=seed,
     )
     domains = planted.domains
-    models = {name: make_method(name, classifier, seed) for name in METHODS}
+    models = {name: make_method(name, "nb", seed) for name in METHODS}
     aucs, placebo_aucs = (
         {
             name: POPULATION.auc(model.fit_problem(problem).predict_encoded)
@@ -64,11 +64,11 @@ def trial(dials: dict[str, Any], classifier: str, seed: int) -> Trial:
     return Trial(planted, aucs, placebo_aucs)
 
 
-def _findings(domains: Domains, classifier: str, seed: int) -> list[str]:
+def _findings(domains: Domains, seed: int) -> list[str]:
     return [
         relevance(domains, seed).finding,
         measure_features(domains, seed).summary,
-        select_source(domains, classifier, seed=seed).summary,
+        select_source(domains, "nb", seed=seed).summary,
     ]
 
 
@@ -125,7 +125,7 @@ def show() -> None:
     side, stage = side_and_stage()
     now = current()
     with side:
-        found = shared(trial, _dials(), now.classifier, now.seed)
+        found = shared(trial, _dials(), now.seed)
         if st.button("Use as the current data", key="use_playground", type="primary"):
             use_own(*found.planted)
             navigation.go("domains")
@@ -153,5 +153,5 @@ def show() -> None:
         )
         # These take longer than all the rest, so the dials wait for them only when asked.
         if controls.toggle("Say what Relevance, Shift and PASS find", "findings"):
-            findings = shared(_findings, found.planted.domains, now.classifier, now.seed)
+            findings = shared(_findings, found.planted.domains, now.seed)
             st.markdown("\n".join(f"- {plain(finding)}" for finding in findings))

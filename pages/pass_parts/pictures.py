@@ -8,11 +8,11 @@ import pandas as pd
 import streamlit as st
 
 from pages.server.cache import cached
-from pages.ui import address, controls, follow
+from pages.ui import address, animated, controls
 from tfs_core.arrays import Ints
 from tfs_core.conformal import Selection, Sweep
 from tfs_core.domains import Domains
-from tfs_core.plots import cut_films, film
+from tfs_core.plots import animation, cut_animations
 from tfs_core.shift import project, source_places
 
 ROW = "row"
@@ -40,44 +40,44 @@ def linked(domains: Domains, sweep: Sweep, shown: Selection, ringed: Ints, wrong
     seed = shown.settings["seed"]
 
     def on_curves() -> pd.DataFrame:
-        return cut_films.places_on_curves(shown)
+        return cut_animations.places_on_curves(shown)
 
     def in_projection() -> pd.DataFrame:
         return source_places(domains, seed=seed)
 
     left, right = st.columns(2, gap="medium")
     with left:
-        curves = cached(_film, cut_films.p_curves, sweep, ringed, wrong)
+        curves = cached(_animation, cut_animations.p_curves, sweep, ringed, wrong)
         about = "The p-values of the source rows, most conforming first"
         pick = _picker(domains, shown, on_curves)
-        follow.figure("threshold", "pass_curves", curves, about, pick, lasso=True)
+        animated.figure("threshold", "pass_curves", curves, about, pick, lasso=True)
     with right:
         if not domains.outcome.classes:
-            scatter = cached(_film, cut_films.predicted_against_actual, sweep, ringed)
-            pick = _picker(domains, shown, lambda: cut_films.places_by_prediction(shown))
+            scatter = cached(_animation, cut_animations.predicted_against_actual, sweep, ringed)
+            pick = _picker(domains, shown, lambda: cut_animations.places_by_prediction(shown))
             about = "Each row's label against its prediction, kept or dropped"
-            follow.figure("threshold", "pass_predicted", scatter, about, pick, lasso=True)
+            animated.figure("threshold", "pass_predicted", scatter, about, pick, lasso=True)
             return
         projection = cached(project, domains, seed=seed)
-        plane = cached(_film, cut_films.cut_in_projection, sweep, projection, ringed)
+        plane = cached(_animation, cut_animations.cut_in_projection, sweep, projection, ringed)
         about, pick = "Kept, dropped and target rows", _picker(domains, shown, in_projection)
-        follow.figure("threshold", "pass_projection", plane, about, pick, lasso=True)
+        animated.figure("threshold", "pass_projection", plane, about, pick, lasso=True)
 
 
 def shares(domains: Domains, sweep: Sweep) -> None:
-    def show(key: str, about: str, make: Callable[..., film.Film], *more: str) -> None:
-        follow.figure("threshold", key, cached(_film, make, sweep, *more), about)
+    def show(key: str, about: str, make: Callable[..., animation.Animation], *more: str) -> None:
+        animated.figure("threshold", key, cached(_animation, make, sweep, *more), about)
 
     left, right = st.columns(2, gap="medium")
     with left:
-        show("pass_classes", "The share kept, by label", cut_films.kept_by)
+        show("pass_classes", "The share kept, by label", cut_animations.kept_by)
         if len(domains.source_names) > 1:
-            show("pass_sources", "The share kept of each source", cut_films.kept_by, "source")
+            show("pass_sources", "The share kept of each source", cut_animations.kept_by, "source")
     with right:
-        show("pass_scores", "The scores of source and target", cut_films.score_histograms)
+        show("pass_scores", "The scores of source and target", cut_animations.score_histograms)
 
 
-def _film(make: Callable[..., film.Film], *arguments: Any) -> str:
+def _animation(make: Callable[..., animation.Animation], *arguments: Any) -> str:
     return make(*arguments).to_json()
 
 
@@ -93,7 +93,9 @@ def _picker(
             address.put(ROW, gesture["clicked"])
             return
         at = places()
-        inside = film.inside(gesture["x"], gesture["y"], at["x"].to_numpy(), at["y"].to_numpy())
+        inside = animation.inside(
+            gesture["x"], gesture["y"], at["x"].to_numpy(), at["y"].to_numpy()
+        )
         status = shown.rows["status"].iloc[np.sort(at.index[inside])]
         rows = status.index[~status.isin(gesture["hidden"])].to_numpy()
         st.session_state[_LASSOED] = domains.digest, rows

@@ -28,4 +28,4 @@ class Script:
 
 
 PLOTLY = Script("plotly", (files("plotly") / "package_data" / "plotly.min.js").read_bytes())
-FOLLOW = Script("follow", (APP_ROOT / "pages" / "ui" / "follow.js").read_bytes())
+ANIMATED = Script("animated", (APP_ROOT / "pages" / "ui" / "animated.js").read_bytes())

@@ -8,7 +8,7 @@ from pages.server.cache import cached
 from pages.server.runs import Run
 from pages.server.workspace import POOL
 from pages.swarm_parts.settings import fitness_titles, has_target_labels
-from pages.ui import address, controls, follow, widgets
+from pages.ui import address, animated, controls, widgets
 from pages.ui.analysis import analysis
 from pages.ui.data import truth_of
 from pages.ui.recovery import recovery
@@ -53,10 +53,12 @@ def replay(run: Run[SwarmResult]) -> None:
     iterations = result.replay_iterations.tolist()
     address.tie("iteration", (run.domains.digest, repr(result.settings)))
     about = "Drag to watch the particles come to agree. A filled cell is a feature held."
-    iteration = follow.slider("Iteration", "iteration", iterations, iterations[0], help=about)
-    film, lines = cached(_replay_in_full, result)
-    follow.figure("iteration", "swarm_particles", film, "The features that each particle holds")
-    follow.text("iteration", iterations, lines, iteration)
+    iteration = animated.slider("Iteration", "iteration", iterations, iterations[0], help=about)
+    animation, lines = cached(_replay_in_full, result)
+    animated.figure(
+        "iteration", "swarm_particles", animation, "The features that each particle holds"
+    )
+    animated.text("iteration", iterations, lines, iteration)
     _against_truth(result.features_at(iterations.index(iteration)), run.domains)
 
 
@@ -66,7 +68,7 @@ def _replay_in_full(result: SwarmResult) -> tuple[str, list[str]]:
         f"): {listing(result.features_at(frame), _MOST_LISTED)}"
         for frame, iteration in enumerate(result.replay_iterations.tolist())
     ]
-    return plots.particles_film(result).to_json(), lines
+    return plots.particles_animation(result).to_json(), lines
 
 
 def against_shift(run: Run[SwarmResult]) -> None:

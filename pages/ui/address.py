@@ -17,7 +17,7 @@ from pages.ui.text import plain
 
 T = TypeVar("T")
 
-EVERYWHERE = frozenset({"task", "target", "classifier", "seed", "figures"})
+EVERYWHERE = frozenset({"task", "target", "seed", "figures"})
 """The sidebar's keys. Every other key belongs to one page."""
 
 

@@ -124,8 +124,8 @@ def analysis(
             if not asked(attempt):
                 _offer(name, "This run began before the data or settings changed, so it is stale.")
             soon = attempt.job.brief and live is None
-            follow = st.fragment(_follow, run_every=_POLL_SECONDS if soon else _LIVE_POLL_SECONDS)
-            follow(name, live if asked(attempt) else None)
+            poll = st.fragment(_poll, run_every=_POLL_SECONDS if soon else _LIVE_POLL_SECONDS)
+            poll(name, live if asked(attempt) else None)
             return None
         if attempt is not None and asked(attempt) and attempt.job.error:
             st.error(plain(attempt.job.error), icon=":material/error:")
@@ -224,7 +224,7 @@ def show_progress(attempt: Attempt, text: str) -> None:
     st.progress(min(1.0, max(0.0, share)), text)
 
 
-def _follow(name: str, live: Callable[[Any], object] | None) -> None:
+def _poll(name: str, live: Callable[[Any], object] | None) -> None:
     attempt = workspace().attempts.get(name)
     if attempt is None or not attempt.job.active:
         st.rerun()

@@ -1,4 +1,4 @@
-"""The data, classifier and seed that every page works on."""
+"""The data and seed that every page works on."""
 
 from dataclasses import dataclass
 
@@ -9,7 +9,6 @@ from pages.server.visitor import workspace
 from pages.ui import address
 from tfs_core.catalogue import Truth, load_task, planted_truth
 from tfs_core.domains import Domains
-from tfs_core.learners import QUICKEST, suited
 
 OWN = "own"
 """The `task` that stands for the visitor's own data."""
@@ -18,17 +17,9 @@ OWN = "own"
 @dataclass(frozen=True)
 class Current:
     domains: Domains
-    classifier: str
     seed: int
     task: str | None
     """The sample or task, or None for the visitor's own data."""
-
-    @property
-    def quicker_learner(self) -> dict[str, dict[str, object]]:
-        """The offer, before long work, to change to the quickest."""
-        name = suited(QUICKEST, self.domains.outcome.kind)
-        text = "Use naive Bayes" if name == QUICKEST else "Use the linear model"
-        return {} if self.classifier == name else {text: {"classifier": name}}
 
 
 def current() -> Current:

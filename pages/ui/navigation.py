@@ -21,27 +21,25 @@ class _Entry:
 
 
 GROUPS = {
-    "Know your data": {
+    "The answer": {
         "domains": _Entry("domains.py", "Domains", "dataset", "try it on a sample or your files"),
         "relevance": _Entry(
             "relevance.py", "Relevance", "fact_check", "test if the source is worth borrowing from"
         ),
         "shift": _Entry("shift.py", "Shift", "compare_arrows", "see where the domains differ"),
+        "predict": _Entry("predict.py", "Predict", "target", "predict the rows without a label"),
+        "export": _Entry("export.py", "Export", "download", "take your results away"),
     },
-    "Select rows and features": {
+    "The papers' methods": {
         "pass": _Entry("pass_cut.py", "PASS cut", "content_cut", "keep the source rows that fit"),
         "wrapper": _Entry(
             "wrapper.py", "Wrapper", "account_tree", "choose features and rows together"
         ),
         "swarm": _Entry("swarm.py", "Swarm", "hive", "find the features that carry over"),
-    },
-    "Test and use": {
         "compare": _Entry("compare.py", "Compare", "balance", "test whether any of it helps"),
-        "predict": _Entry("predict.py", "Predict", "target", "predict the rows without a label"),
-        "export": _Entry("export.py", "Export", "download", "take your results away"),
-    },
-    "Study the methods": {
         "papers": _Entry("papers.py", "Papers", "article", "see if the published results hold"),
+    },
+    "Learn": {
         "learn": _Entry("learn.py", "Learn", "school", "see how it works, in short lessons"),
     },
 }
@@ -116,7 +114,7 @@ def _link(
 
 
 def go(page: str, **settings: object) -> NoReturn:
-    """Set controls of `page`, or the sidebar's (`task`, `target`, `classifier`), and open it."""
+    """Set controls of `page`, or the sidebar's (`task`, `target`, `seed`), and open it."""
     for key, value in settings.items():
         address.put(key, value, page)
     st.switch_page(_page(page), query_params=address.query(page))

@@ -25,10 +25,10 @@ _PAGES = {"conformal": "compare", "swarm": "swarm"}
 
 def go(paper: str, cell: pd.Series) -> NoReturn:
     seed = shared(findings_of, paper).reproduction.settings["seed"]
-    sidebar = {"task": cell["task"], "target": None, "seed": seed}
+    chosen = {"task": cell["task"], "target": None, "seed": seed}
     if paper == "conformal":
-        sidebar["classifier"] = cell["classifier"]
-    navigation.go(_PAGES[paper], **sidebar, **_settings(paper, cell), cell=_name(cell))
+        chosen["classifier"] = cell["classifier"]
+    navigation.go(_PAGES[paper], **chosen, **_settings(paper, cell), cell=_name(cell))
 
 
 def opened(paper: str, now: Current) -> pd.Series | None:

@@ -1,4 +1,4 @@
-"""The sidebar: the pages, the current data and classifier, running jobs, and forgetting."""
+"""The sidebar: the pages, the current data and seed, running jobs, and forgetting."""
 
 import streamlit as st
 
@@ -7,13 +7,10 @@ from pages.server.workspace import EXPIRY_MINUTES, POOL, Attempt
 from pages.ui import address, controls, navigation
 from pages.ui.analysis import show_progress
 from pages.ui.data import OWN, Current, set_current, task_domains
-from pages.ui.glossary import HELP
 from pages.ui.text import duration, plain
 from tfs_core.catalogue import DEFAULT_SAMPLE, TASKS
 from tfs_core.domains import Domains
 from tfs_core.errors import InputError
-from tfs_core.learners import LEARNERS, REGRESSORS, learner_titles, learners_for, suited
-from tfs_core.problem import Outcome
 from tfs_core.wording import counted
 
 MAX_SEED = 999_999
@@ -24,32 +21,17 @@ def draw(here: str) -> None:
     with st.sidebar:
         menu, jobs = st.container(key="menu", gap=None), st.container()
         data = st.container(gap="xsmall")
-        with st.container(horizontal=True, wrap=False, gap="xsmall"):
-            learner = st.container(width=128)
-            seed = controls.number("Seed", "seed", 0, MAX_SEED, 0)
+        seed = controls.number("Seed", "seed", 0, MAX_SEED, 0)
         with data:
             task, domains = _choose_data(seed)
             _describe(domains)
-        with learner:
-            classifier = _choose_learner(domains.outcome)
-        set_current(Current(domains, classifier, seed, None if task == OWN else task))
+        set_current(Current(domains, seed, None if task == OWN else task))
         _housekeeping()
         with menu:
             navigation.menu(here)
         if _running():
             with jobs:
-                _follow_jobs()
-
-
-def _choose_learner(outcome: Outcome) -> str:
-    lines = [f"- **{kind.title}:** {kind.help}" for kind in learners_for(outcome.kind).values()]
-    return controls.choice(
-        outcome.learner_noun.capitalize(),
-        "classifier",
-        learner_titles(outcome.kind),
-        help="\n".join([HELP["classifier"], "", *lines]),
-        stand_ins={name: suited(name, outcome.kind) for name in LEARNERS | REGRESSORS},
-    )
+                _poll_jobs()
 
 
 def _choose_data(seed: int) -> tuple[str, Domains]:
@@ -134,7 +116,7 @@ def _running() -> dict[str, Attempt]:
 
 
 @st.fragment(run_every=2)
-def _follow_jobs() -> None:
+def _poll_jobs() -> None:
     """Asking for the workspace also tells the pool that the visitor is still here."""
     running = _running()
     if not running:

@@ -12,12 +12,12 @@ from streamlit.delta_generator import DeltaGenerator
 
 from pages.server.runs import Run
 from pages.server.visitor import workspace
-from pages.ui import follow, origin, picking, proposals
+from pages.ui import animated, origin, picking, proposals
 from pages.ui.navigation import go
 from pages.ui.text import plain
 from tfs_core.errors import InputError
 from tfs_core.export import csv_bytes
-from tfs_core.plots import film
+from tfs_core.plots import animation
 from tfs_core.result import Result
 
 R = TypeVar("R", bound=Result)
@@ -94,10 +94,10 @@ def chart(figure: Figure, key: str, *, clickable: bool = False, alt: str | None 
     If it is `clickable`, `picking.just_picked(key)` tells of a click on a mark.
     """
     # Kept on the figure, so that a cached one is written out once.
-    if "_film" not in vars(figure):
-        vars(figure)["_film"] = film.Film(figure).to_json()
+    if "_animation" not in vars(figure):
+        vars(figure)["_animation"] = animation.Animation(figure).to_json()
     hear = partial(picking.hear_click, key) if clickable else None
-    follow.figure(None, key, vars(figure)["_film"], alt or key.replace("_", " "), hear)
+    animated.figure(None, key, vars(figure)["_animation"], alt or key.replace("_", " "), hear)
 
 
 def table(frame: pd.DataFrame, key: str, of: Result | None = None, **options: Any) -> Any:
@@ -130,7 +130,8 @@ def does_it_help(method: str, options: Mapping[str, Any]) -> None:
     if st.button(
         "Does it help?", key=f"help_{method}", icon=":material/balance:", help=explanation
     ):
-        go("compare", sent=proposals.adding(method, options))
+        learner = {key: options[key] for key in options.keys() & {"classifier"}}
+        go("compare", sent=proposals.adding(method, options), **learner)
 
 
 def pin(name: str, run: Run[R], draw: Callable[[Run[R], str], object] | None = None) -> None:

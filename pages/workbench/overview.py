@@ -53,7 +53,7 @@ def example(task: Task) -> None:
 
 def diagnosis(now: Current) -> None:
     st.subheader("What was found", anchor=False)
-    settings = {"classifier": now.classifier, "seed": now.seed}
+    settings = {"seed": now.seed}
     run = analysis("diagnosis", diagnose, now.domains, settings, label="diagnosis")
     if run is None or run.stale:
         return

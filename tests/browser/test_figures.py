@@ -1,4 +1,4 @@
-"""What every figure can do, as all are drawn by `pages.ui.follow`."""
+"""What every figure can do, as all are drawn by `pages.ui.animated`."""
 
 
 def x_range(tab, chart):

@@ -77,10 +77,10 @@ def test_without_the_cookie_the_page_says_what_a_reload_loses(visit):
 
 
 def test_a_link_opens_the_same_view_and_a_bad_value_falls_back(visit):
-    tab = visit("learn?lesson=p-value&tested=3&s1=banana&classifier=knn&task=penguins")
+    tab = visit("learn?lesson=p-value&tested=3&s1=banana&seed=3&task=penguins")
     assert "10 of 20 sets" in tab.text
     assert "The link asks for s1=banana" in tab.text
-    assert tab.page.url.endswith("learn?lesson=p-value&tested=3&classifier=knn&task=penguins")
+    assert tab.page.url.endswith("learn?lesson=p-value&tested=3&seed=3&task=penguins")
 
     tab.keyed("tested").get_by_text("1", exact=True).click()
     tab.page.get_by_text("3 of 4").wait_for()

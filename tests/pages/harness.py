@@ -82,12 +82,14 @@ def words(app):
     """All the page's prose, as a visitor reads it."""
     kinds = ("title", "subheader", "markdown", "caption", "info", "warning", "error", "success")
     text = "\n".join(element.value for kind in kinds for element in getattr(app.main, kind))
-    lines = [part["texts"][part["stops"].index(part["value"])] for part in followers(app, "text")]
+    lines = [
+        part["texts"][part["stops"].index(part["value"])] for part in animated_parts(app, "text")
+    ]
     return "\n".join([text.replace("\\", "").replace("\u2060", ""), *lines])
 
 
-def followers(app, kind):
-    """What `pages.ui.follow` sent to the browser for each slider, text or figure."""
+def animated_parts(app, kind):
+    """What `pages.ui.animated` sent to the browser for each slider, text or figure."""
     parts = [json.loads(element.proto.json) for element in app.main.get("bidi_component")]
     return [part for part in parts if part["kind"] == kind]
 
@@ -95,13 +97,13 @@ def followers(app, kind):
 def charts(app):
     """By key, the data and layout of each figure that follows no slider."""
     return {
-        part["camera"]["filename"]: json.loads(part["film"])["figure"]
-        for part in followers(app, "figure")
+        part["camera"]["filename"]: json.loads(part["animation"])["figure"]
+        for part in animated_parts(app, "figure")
         if part["key"] is None
     }
 
 
 def slide(app, key, value):
-    """Move a slider of `pages.ui.follow`, by its address. The hand is for the browser tests."""
+    """Move a slider of `pages.ui.animated`, by its address. The hand is for the browser tests."""
     app.query_params[key] = str(value)
     return settle(app.run())

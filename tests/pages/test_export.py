@@ -60,7 +60,9 @@ def test_a_project_replaces_settings_and_results_and_a_bad_file_nothing():
     opened(content, app)
     assert (space.own.digest, list(space.runs)) == (d.digest, ["pass"])
     assert sent(app) == {"cfswit": {"patience": 2}}
-    assert (app.selectbox("classifier").value, app.number_input("seed").value) == ("knn", 0)
+    assert app.number_input("seed").value == 0
+    learner = every_result()["pass"].settings["classifier"]
+    assert turn_to(app, "pass").selectbox("classifier").value == learner
 
 
 def test_a_table_too_wide_for_a_workbook_is_offered_as_csv(monkeypatch):
@@ -79,10 +81,10 @@ def test_a_projects_results_outlast_a_look_at_a_sample():
     assert saved.summary in words(turn_to(app, "wrapper"))
 
 
-def test_a_result_of_another_classifier_is_marked_stale():
+def test_a_result_of_another_seed_is_marked_stale():
     app = turn_to(open_page("pass", task="penguins"), "export")
     assert "Stale" not in words(app)
-    assert "Naive Bayes" in app.selectbox("classifier").select("svm").run().warning[0].value
+    assert "seed 0" in app.number_input("seed").set_value(1).run().warning[0].value
 
 
 def test_a_stopped_comparison_is_no_verdict():

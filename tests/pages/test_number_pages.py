@@ -2,7 +2,15 @@
 
 import pytest
 
-from tests.pages.harness import followers, open_page, sent, settle, turn_to, words, workspace_of
+from tests.pages.harness import (
+    animated_parts,
+    open_page,
+    sent,
+    settle,
+    turn_to,
+    words,
+    workspace_of,
+)
 from tfs_core import load_task, select_source
 
 
@@ -24,7 +32,7 @@ def test_pass_draws_predicted_against_actual_and_removes_an_offset(offset):
     assert learner.options == ["Linear", "5-NN", "Forest"]
     assert "mere offset" in words(app)
     assert "The target's model predicts" in words(app)
-    assert any("Predicted by a model" in str(figure) for figure in followers(app, "figure"))
+    assert any("Predicted by a model" in str(figure) for figure in animated_parts(app, "figure"))
     before = len(result_of(app, "pass").kept)
 
     settle(app.toggle("remove_offset").set_value(True).run())

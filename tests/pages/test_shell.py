@@ -22,8 +22,8 @@ def own():
 
 
 def test_the_address_sets_the_controls_and_follows_them():
-    app = open_page("shift", task="penguins", classifier="knn", strict="true", ways="b%2Cc,d")
-    assert app.selectbox(key="classifier").value == "knn"
+    app = open_page("shift", task="penguins", seed=3, strict="true", ways="b%2Cc,d")
+    assert app.number_input(key="seed").value == 3
     assert app.toggle(key="strict").value is True
     assert app.multiselect(key="ways").value == ["b,c", "d"]
     app.toggle(key="strict").set_value(False)
@@ -31,7 +31,7 @@ def test_the_address_sets_the_controls_and_follows_them():
     app.slider(key="share").set_value(0.3).run()
     assert address_of(app) == {
         "task": "penguins",
-        "classifier": "knn",
+        "seed": "3",
         "ways": "b%2Cc,d",
         "share": "0.3",
     }
@@ -45,7 +45,6 @@ def test_the_address_sets_the_controls_and_follows_them():
         ("seed", "1.5", 0),
         ("strict", "maybe", False),
         ("ways", "a,z", ["a"]),
-        ("classifier", "oracle", "nb"),
         ("task", "../data", "tour"),
     ],
 )

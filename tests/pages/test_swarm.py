@@ -4,8 +4,8 @@ import pytest
 
 from tests.pages.harness import (
     address_of,
+    animated_parts,
     charts,
-    followers,
     open_page,
     sent,
     settle,
@@ -115,7 +115,9 @@ def test_without_target_labels_it_searches_and_says_what_the_test_needs():
     assert result_of(app).settings["weights"][1] == 0
     assert set(result_of(app).features) == set(blind.features) - {"x1", "x2"}
     assert "needs labelled target rows" in words(app)
-    assert "<b>" not in json.dumps([charts(app), json.loads(followers(app, "figure")[0]["film"])])
+    assert "<b>" not in json.dumps(
+        [charts(app), json.loads(animated_parts(app, "figure")[0]["animation"])]
+    )
     assert "help_swarm" not in [button.key for button in app.button]
 
 

@@ -8,7 +8,7 @@ import plotly.graph_objects as go
 
 from tfs_core.arrays import Bools, Ints
 from tfs_core.plots import theme
-from tfs_core.plots.film import Film, grid
+from tfs_core.plots.animation import Animation, grid
 from tfs_core.swarm.holdout import SUBSETS, SwarmEvaluation
 from tfs_core.swarm.registry import fitness_kind, fitnesses_for, judges
 from tfs_core.swarm.result import SwarmResult
@@ -130,14 +130,14 @@ def particles(result: SwarmResult, frame: int) -> go.Figure:
     return figure.update_yaxes(showgrid=False)
 
 
-def particles_film(result: SwarmResult) -> Film:
+def particles_animation(result: SwarmResult) -> Animation:
     """`particles` at every kept iteration."""
     stops, order = result.replay_iterations.tolist(), _columns(result)
     frames = [
         {"data": [{"z": grid(bits)} for bits in _cells(result, frame, order)]}
         for frame in range(len(stops))
     ]
-    return Film(particles(result, 0), stops, frames)
+    return Animation(particles(result, 0), stops, frames)
 
 
 def _columns(result: SwarmResult) -> Ints:

@@ -1,7 +1,7 @@
 """The dashboard's figures, and a slider that texts and figures follow while the hand drags it.
 
 The server sends what each shows at every stop, once, and hears of the slider when it rests.
-Texts and figures name their slider by its `key`. The browser's half is `follow.js`.
+Texts and figures name their slider by its `key`. The browser's half is `animated.js`.
 """
 
 from collections.abc import Callable, Sequence
@@ -17,10 +17,10 @@ Number = TypeVar("Number", int, float)
 
 # Streamlit would send, and the browser compile, a copy of the script for each element.
 _LOADER = f"""
-const {{ mount }} = await import(new URL("{scripts.FOLLOW.name}", document.baseURI));
+const {{ mount }} = await import(new URL("{scripts.ANIMATED.name}", document.baseURI));
 export default mount;
 """
-_mount = st.components.v2.component("follow", js=_LOADER, isolate_styles=False)
+_mount = st.components.v2.component("animated", js=_LOADER, isolate_styles=False)
 
 
 def slider(
@@ -44,13 +44,13 @@ def slider(
         return asked if between else min(stops, key=lambda stop: abs(stop - asked))
 
     def move() -> dict[str, Any]:
-        return st.session_state.get(f"follow_{key}", {}).get("moved") or {}
+        return st.session_state.get(f"animated_{key}", {}).get("moved") or {}
 
     value = address.setting(key, default, parse, controls.figure)
     offered = sorted({value}.union(stops))
     with st.container(key=key):
         _mount(
-            key=f"follow_{key}",
+            key=f"animated_{key}",
             data={
                 "kind": "slider",
                 "key": key,
@@ -69,31 +69,31 @@ def slider(
 def text(slider: str, stops: Sequence[Number], texts: Sequence[str], value: Number) -> None:
     """A plain text for each stop. `value` is the slider's."""
     data = {"kind": "text", "key": slider, "stops": stops, "texts": texts, "value": value}
-    _mount(key=f"follow_{slider}_text", data=data)
+    _mount(key=f"animated_{slider}_text", data=data)
 
 
 def figure(
     slider: str | None,
     key: str,
-    film: str,
+    animation: str,
     alt: str,
     on_gesture: Callable[[dict[str, Any]], None] | None = None,
     lasso: bool = False,
 ) -> None:
-    """Show a `plots.film.Film`, given as its JSON. Its camera saves it as `key`.png or .svg.
+    """Show an `Animation`, given as its JSON. Its camera saves it as `key`.png or .svg.
 
     `on_gesture` hears of a click as the first `customdata` of the mark `clicked`, and of a `lasso`
     as its corners `x` and `y`, with the names of the traces that were `hidden`.
     """
 
     def heard() -> None:
-        if on_gesture is not None and (gesture := st.session_state[f"follow_{key}"]["gesture"]):
+        if on_gesture is not None and (gesture := st.session_state[f"animated_{key}"]["gesture"]):
             on_gesture(gesture)
 
     data = {
         "kind": "figure",
         "key": slider,
-        "film": film,
+        "animation": animation,
         "alt": alt,
         "camera": {"format": address.recall("figures", "png"), "filename": key, "scale": 2},
         "lasso": lasso,
@@ -101,4 +101,4 @@ def figure(
         "plotly": scripts.PLOTLY.name,
     }
     with st.container(key=key):
-        _mount(key=f"follow_{key}", data=data, on_gesture_change=heard)
+        _mount(key=f"animated_{key}", data=data, on_gesture_change=heard)

@@ -1,4 +1,4 @@
-// Figures, and a slider that texts and figures follow without asking the server. See follow.py.
+// Figures, and a slider that texts and figures follow without asking the server. See animated.py.
 
 const shared = { values: new Map(), news: new EventTarget() };
 const views = new WeakMap();
@@ -97,24 +97,24 @@ function text(parent, key, signal) {
 function figure(parent, key, signal) {
   const plot = add(parent, "div", signal, { className: "tfs-figure" });
   plot.setAttribute("role", "figure");
-  let Plotly, film, config, camera, send, source, dressed, drawn, inView, due;
-  // A film keeps its zoom when rows are picked. Another still is another picture.
+  let Plotly, animation, config, camera, send, source, dressed, drawn, inView, due;
+  // An animation keeps its zoom when rows are picked. Another still is another picture.
   let revision = 1;
 
   const draw = async (unseenToo) => {
     due = false;
     if (!Plotly || signal.aborted || (key && !shared.values.has(key)) || !plot.clientWidth) return;
-    const stop = key ? nearest(film.stops, shared.values.get(key)) : 0;
+    const stop = key ? nearest(animation.stops, shared.values.get(key)) : 0;
     const size = { width: plot.clientWidth, height: plot.clientHeight };
     const wanted = [stop, size.width, size.height].join();
     const first = !plot.on;
     // What is off the screen changes when it is scrolled to, or printed.
     if (drawn === wanted || !(first || inView || unseenToo)) return;
     drawn = wanted;
-    const layout = { ...film.figure.layout, ...film.frames[stop].layout, ...size };
-    await Plotly.react(plot, tracesAt(film, stop), { ...layout, uirevision: revision }, config);
+    const layout = { ...animation.figure.layout, ...animation.frames[stop].layout, ...size };
+    await Plotly.react(plot, tracesAt(animation, stop), { ...layout, uirevision: revision }, config);
     if (first) listen();
-    plot.dataset.value = film.stops[stop];
+    plot.dataset.value = animation.stops[stop];
   };
   // The timer lets a slider's message leave first, so that the server works during the drawing.
   const redraw = () => {
@@ -153,11 +153,11 @@ function figure(parent, key, signal) {
     send = data.heard ? setTriggerValue : undefined;
     camera = data.camera;
     const look = theme.join();
-    if (source === data.film && dressed === look) return;
-    if (source !== data.film && !key) revision += 1;
-    [source, dressed, film, drawn] = [data.film, look, JSON.parse(data.film), undefined];
-    dress(film.figure.layout, ...theme, getComputedStyle(plot).fontFamily);
-    plot.style.height = `${film.figure.layout.height}px`;
+    if (source === data.animation && dressed === look) return;
+    if (source !== data.animation && !key) revision += 1;
+    [source, dressed, animation, drawn] = [data.animation, look, JSON.parse(data.animation), undefined];
+    dress(animation.figure.layout, ...theme, getComputedStyle(plot).fontFamily);
+    plot.style.height = `${animation.figure.layout.height}px`;
     plot.setAttribute("aria-label", data.alt);
     loadPlotly(data.plotly).then((library) => {
       Plotly = library;

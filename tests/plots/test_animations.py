@@ -10,8 +10,8 @@ import pytest
 import tfs_core as tfs
 from tfs_core.conformal.selection import recut
 from tfs_core.conformal.sweep import sweep_cut
-from tfs_core.plots import conformal, cut_films, swarm, theme
-from tfs_core.plots.film import inside
+from tfs_core.plots import conformal, cut_animations, swarm, theme
+from tfs_core.plots.animation import inside
 from tfs_core.shift.projection import project, source_places
 
 THRESHOLDS = [0.0, 0.3, 0.5, 0.555, 0.8, 1.0]
@@ -65,10 +65,10 @@ def test_each_frame_of_the_cut_is_the_plain_figure(d, per_class):
         ("kept_by", "source"),
         ("score_histograms",),
     ):
-        film = json.loads(getattr(cut_films, name)(sweep, *more).to_json())
+        animation = json.loads(getattr(cut_animations, name)(sweep, *more).to_json())
         for stop in (1, 4):
             plain = getattr(conformal, name)(recut(selection, threshold=THRESHOLDS[stop]), *more)
-            frame, marks = film["frames"][stop], film.get("marks")
+            frame, marks = animation["frames"][stop], animation.get("marks")
             if name == "p_curves":
                 band = conformal.BAND_TRACE
                 assert frame["data"][band]["y"] == list(plain.data[band].y)
@@ -95,9 +95,9 @@ def test_each_frame_of_the_cut_is_the_plain_figure(d, per_class):
 
 def test_each_frame_of_the_replay_is_the_plain_figure(d):
     result = tfs.run_swarm(d, "f1", max_iterations=5, particles=6)
-    film = swarm.particles_film(result)
-    assert film.stops == [1, 2, 3, 4, 5]
-    for stop, frame in enumerate(film.frames):
+    animation = swarm.particles_animation(result)
+    assert animation.stops == [1, 2, 3, 4, 5]
+    for stop, frame in enumerate(animation.frames):
         for trace, part in zip(swarm.particles(result, stop).data, frame["data"], strict=True):
             assert base64.b64decode(part["z"]["bdata"]) == trace.z.tobytes(order="C")
 

@@ -11,11 +11,11 @@ from tfs_core.arrays import Ints
 from tfs_core.conformal.selection import DROPPED, KEPT, Selection
 from tfs_core.conformal.sweep import Sweep
 from tfs_core.plots import conformal as still
-from tfs_core.plots.film import Film
+from tfs_core.plots.animation import Animation
 from tfs_core.shift.projection import Projection
 
 
-def p_curves(sweep: Sweep, picked: still.Positions = (), wrong: still.Positions = ()) -> Film:
+def p_curves(sweep: Sweep, picked: still.Positions = (), wrong: still.Positions = ()) -> Animation:
     figure = still.p_curves(_all_kept(sweep), picked, wrong=wrong)
     rows = still.by_rank(sweep.selection)
     last, guides = sweep.last[rows.index], still.cut_guides(sweep.selection, rows)
@@ -25,35 +25,39 @@ def p_curves(sweep: Sweep, picked: still.Positions = (), wrong: still.Positions 
         points, unchanged = still.band_points(rows), [dict[str, Any]()] * still.BAND_TRACE
         for frame, shares in zip(frames, sweep.kept_shares(points.index.to_numpy()), strict=True):
             frame["data"] = [*unchanged, {"y": still.band(points, shares)[1]}]
-    return Film(figure, sweep.thresholds, frames, _last_of_marks(sweep, figure.data[0].customdata))
+    return Animation(
+        figure, sweep.thresholds, frames, _last_of_marks(sweep, figure.data[0].customdata)
+    )
 
 
-def cut_in_projection(sweep: Sweep, projection: Projection, picked: still.Positions = ()) -> Film:
+def cut_in_projection(
+    sweep: Sweep, projection: Projection, picked: still.Positions = ()
+) -> Animation:
     figure = still.cut_in_projection(_all_kept(sweep), projection, picked)
     last = _last_of_marks(sweep, figure.data[0].customdata)
-    return Film(figure, sweep.thresholds, [{}] * len(sweep.thresholds), last)
+    return Animation(figure, sweep.thresholds, [{}] * len(sweep.thresholds), last)
 
 
-def predicted_against_actual(sweep: Sweep, picked: still.Positions = ()) -> Film:
+def predicted_against_actual(sweep: Sweep, picked: still.Positions = ()) -> Animation:
     figure = still.predicted_against_actual(_all_kept(sweep), picked)
     last = _last_of_marks(sweep, figure.data[0].customdata)
-    return Film(figure, sweep.thresholds, [{}] * len(sweep.thresholds), last)
+    return Animation(figure, sweep.thresholds, [{}] * len(sweep.thresholds), last)
 
 
-def kept_by(sweep: Sweep, column: str = "label") -> Film:
+def kept_by(sweep: Sweep, column: str = "label") -> Animation:
     groups, last = still.groups_of(sweep.selection, column), sweep.last[sweep.selection.tie_order]
     frames = [{"data": still.kept_bars(groups, last >= s)} for s in range(len(sweep.thresholds))]
-    return Film(still.kept_by(sweep.selection, column), sweep.thresholds, frames)
+    return Animation(still.kept_by(sweep.selection, column), sweep.thresholds, frames)
 
 
-def score_histograms(sweep: Sweep) -> Film:
+def score_histograms(sweep: Sweep) -> Animation:
     selection, last = sweep.selection, sweep.last[sweep.selection.tie_order]
     scores, edges = selection.rows["score"].to_numpy(), still.score_edges(selection)
     frames = [
         {"data": still.score_bars(scores[selection.tie_order], edges, last >= stop)}
         for stop in range(len(sweep.thresholds))
     ]
-    return Film(still.score_histograms(selection), sweep.thresholds, frames)
+    return Animation(still.score_histograms(selection), sweep.thresholds, frames)
 
 
 def places_on_curves(selection: Selection) -> pd.DataFrame:

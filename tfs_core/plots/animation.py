@@ -15,7 +15,7 @@ _COLUMNS = ("x", "y", "customdata", "text")
 
 
 @dataclass(frozen=True, eq=False)
-class Film:
+class Animation:
     figure: go.Figure
     stops: Sequence[float] = (0,)
     frames: Sequence[dict[str, Any]] = ({},)
@@ -24,12 +24,12 @@ class Film:
     """For each point of the first trace, the last stop before it passes to the second."""
 
     def to_json(self) -> str:
-        film = {"figure": self.figure.to_dict(), "stops": self.stops, "frames": self.frames}
+        animation = {"figure": self.figure.to_dict(), "stops": self.stops, "frames": self.frames}
         if self.last is not None:
             trace = self.figure.data[0]
             columns = {name: list(trace[name]) for name in _COLUMNS if trace[name] is not None}
-            film["marks"] = {"columns": columns, "last": self.last.tolist()}
-        return to_json_plotly(film)
+            animation["marks"] = {"columns": columns, "last": self.last.tolist()}
+        return to_json_plotly(animation)
 
 
 def grid(bits: Bools) -> dict[str, str]:
