@@ -60,7 +60,7 @@ def test_a_project_replaces_settings_and_results_and_a_bad_file_nothing():
     opened(content, app)
     assert (space.own.digest, list(space.runs)) == (d.digest, ["pass"])
     assert sent(app) == {"cfswit": {"patience": 2}}
-    assert app.number_input("seed").value == 0
+    assert app.number_input("seed").value == every_result()["pass"].settings["seed"]
     learner = every_result()["pass"].settings["classifier"]
     assert turn_to(app, "pass").selectbox("classifier").value == learner
 

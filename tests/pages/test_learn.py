@@ -83,12 +83,12 @@ def test_the_first_lesson_draws_the_rows_that_it_speaks_of():
 
 @seeds
 def test_the_cut_mends_the_model_and_a_strict_one_leaves_the_rows_far_from_the_boundary(seed):
-    before, after, _ = cut.figures(cut.cut(60, 0.5, "nb", seed), "nb")[2]
+    before, after, _ = cut.figures(cut.cut(60, 0.5, seed))[2]
     assert after > before + 0.03
-    made = cut.cut(60, 0.8, "nb", seed)
+    made = cut.cut(60, 0.8, seed)
     depth = np.abs(made.problem.source.X @ [1, -1])
     assert depth[made.kept].mean() > 1.2 * depth.mean()
-    assert cut.cut(100, 0.5, "nb", seed).kept.any()
+    assert cut.cut(100, 0.5, seed).kept.any()
 
 
 @seeds

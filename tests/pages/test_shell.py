@@ -173,7 +173,7 @@ def test_durations_are_rounded(seconds, text):
 
 def test_the_menu_is_grouped_and_its_link_to_this_page_cannot_undo_a_setting():
     app = open_page("shift")
-    assert [caption.value for caption in app.sidebar.caption][:4] == list(navigation.GROUPS)
+    assert [caption.value for caption in app.sidebar.caption][:3] == list(navigation.GROUPS)
     links = [link.proto for link in app.sidebar.get("page_link")]
     assert [link.label for link in links] == [page.title for page in navigation.PAGES.values()]
     assert [link.label for link in links if link.disabled] == ["Shift"]
@@ -181,7 +181,7 @@ def test_the_menu_is_grouped_and_its_link_to_this_page_cannot_undo_a_setting():
 
 @pytest.mark.parametrize(
     ("page", "query", "following"),
-    [("shift", {}, "pass"), ("domains", {"view": "upload"}, "relevance")],
+    [("shift", {}, "predict"), ("domains", {"view": "upload"}, "relevance")],
 )
 def test_a_page_leads_on_with_the_same_data_even_if_it_stops_early(page, query, following):
     link = open_page(page, task="penguins", **query).main.get("page_link")[-1].proto
