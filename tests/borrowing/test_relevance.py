@@ -7,7 +7,7 @@ import pytest
 
 from tfs_core import Domains, diagnose, load_task, make_method, make_planted, relevance
 from tfs_core.cli import main
-from tfs_core.domains.picking import pick_sources
+from tfs_core.domains.domains import pick_sources
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 TARGET = make_planted(n_target=80)[0].target

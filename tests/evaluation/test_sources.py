@@ -14,7 +14,7 @@ from tfs_core import (
     rank_sources,
     select_source,
 )
-from tfs_core.domains.picking import pick_sources
+from tfs_core.domains.domains import pick_sources
 from tfs_core.evaluation.best_sources import ordering_units
 from tfs_core.evaluation.splits import plan_splits
 from tfs_core.evaluation.trials import Material

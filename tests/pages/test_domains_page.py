@@ -13,7 +13,7 @@ from tests.domains.frames import table
 from tests.pages.harness import open_page, settle, words, workspace_of
 from tfs_core import Domains, InputError
 from tfs_core.catalogue import tasks
-from tfs_core.domains.picking import pick_sources, was_picked
+from tfs_core.domains.domains import pick_sources, was_picked
 
 ONE_FILE = table(150, 0, site=["east", "north", "west"] * 50).assign(
     day=pd.date_range("2024-01-01", periods=150)

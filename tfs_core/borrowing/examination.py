@@ -16,8 +16,7 @@ from tfs_core.borrowing.likelihoods import label_columns
 from tfs_core.borrowing.model import borrow, label_notes
 from tfs_core.borrowing.outlook import outlook
 from tfs_core.borrowing.source_models import Ridge, SourceFit, SourceModels, fit_sources
-from tfs_core.domains.domains import Domains, check_domains
-from tfs_core.domains.picking import was_picked
+from tfs_core.domains.domains import Domains, check_domains, was_picked
 from tfs_core.domains.sheet import picked_notes
 from tfs_core.errors import check_count
 from tfs_core.problem.problem import Problem, Rows

@@ -1,6 +1,8 @@
 from .columns import applicable_options as applicable_options
 from .domains import Domains as Domains
 from .domains import check_domains as check_domains
+from .domains import pick_sources as pick_sources
+from .domains import was_picked as was_picked
 from .features import left_out_notes as left_out_notes
 from .guessing import guess_date_column as guess_date_column
 from .guessing import guess_label as guess_label
@@ -12,8 +14,6 @@ from .options import TARGET as TARGET
 from .overview import class_balance as class_balance
 from .overview import column_table as column_table
 from .overview import describe as describe
-from .picking import pick_sources as pick_sources
-from .picking import was_picked as was_picked
 from .recipe import Recipe as Recipe
 from .recipe import Sides as Sides
 from .recipe import arrange as arrange

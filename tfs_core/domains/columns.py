@@ -95,6 +95,7 @@ def resolve_options(
         options,
         label=None if options.label is None else find(options.label, "the label"),
         group=None if options.group is None else find(options.group, "the group"),
+        time=None if options.time is None else find(options.time, "the time"),
         drop=[find(name, "drop") for name in options.drop],
         categorical=[find(name, "categorical") for name in options.categorical],
         numeric=[find(name, "numeric") for name in options.numeric],
@@ -105,9 +106,13 @@ def resolve_options(
             for source, lines in options.rescale.items()
         },
     )
-    if resolved.label is not None and resolved.label in (resolved.group, *resolved.drop):
+    if resolved.label is not None and resolved.label in (
+        resolved.group,
+        resolved.time,
+        *resolved.drop,
+    ):
         raise InputError(
-            f"{resolved.label!r} is the label, so it cannot also be the group or be dropped: "
+            f"{resolved.label!r} is the label, so it cannot be the group, the time or dropped: "
             "choose another column for one of the two."
         )
     if both := sorted(set(resolved.numeric) & set(resolved.categorical)):
@@ -139,8 +144,9 @@ def applicable_options(
     changed = dict(options, edits={table: kept for table, kept in edits.items() if kept})
     for option in options.keys() & {"drop", "categorical", "numeric", "exact", "missing"}:
         changed[option] = remaining(options[option])
-    if options.get("group") is not None and not remaining([options["group"]]):
-        changed["group"] = None
+    for role in ("group", "time"):
+        if options.get(role) is not None and not remaining([options[role]]):
+            del changed[role]
     changed["match_columns"] = {
         old: new
         for old, new in options.get("match_columns", {}).items()

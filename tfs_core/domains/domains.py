@@ -36,6 +36,9 @@ class Domains(Matched):
       a date.
     - `group`: a column, such as the patient, whose rows stay together in every split. Copies
       do so too, unless `group_duplicates` is off.
+    - `time`: a date or a number in both tables. It is no feature: held-out figures keep its order.
+    - `picked`: what was chosen by looking at the target's labels, such as "sources" or "source
+      rows". Those labels can then no longer test the source.
     - `outcome`: "class" or "number". None guesses, and `.outcome.kind` tells what came of it.
     - `log`: model the logarithm of a positive number. Results stay in the label's own units.
     - `positive`: the class of interest, which comes last in `classes`. Among more than two, it is
@@ -67,6 +70,7 @@ class Domains(Matched):
         categorical: Sequence[str] = (),
         group: str | None = None,
         *,
+        time: str | None = None,
         outcome: str | None = None,
         log: bool = False,
         numeric: Sequence[str] = (),
@@ -79,6 +83,7 @@ class Domains(Matched):
         edits: Mapping[str, Mapping[str, Mapping[str, Any]]] | None = None,
         exact: Sequence[str] = (),
         group_duplicates: bool = True,
+        picked: Sequence[str] = (),
         target_name: str = "target",
         notes: Sequence[str] = (),
     ) -> None:
@@ -87,6 +92,8 @@ class Domains(Matched):
             drop=drop,
             categorical=categorical,
             group=group,
+            time=time,
+            picked=picked,
             outcome=outcome,
             log=log,
             numeric=numeric,
@@ -113,7 +120,10 @@ class Domains(Matched):
     def notes(self) -> list[str]:
         """All that was matched, left out or found suspect."""
         warnings = [advice.text for advice in self.advice]
-        return [*self._options.notes, *self._matching_notes, *warnings]
+        picked = [
+            f"The {what} were picked by looking at the target's labels." for what in self.picked
+        ]
+        return [*self._options.notes, *picked, *self._matching_notes, *warnings]
 
     @cached_property
     def digest(self) -> str:
@@ -150,6 +160,10 @@ class Domains(Matched):
         # Fewer rows must not change the guess.
         options["outcome"] = None if self.label is None else self.outcome.kind
         return Domains(sources, self.given_target, **options)
+
+    def picked_by_labels(self, what: str, **changes: Any) -> Domains:
+        """`replace(**changes)`, marked as a choice of `what` that the target's labels guided."""
+        return self.replace(picked=[*self.picked, what], **changes)
 
     def match(self, frame: pd.DataFrame, keep_new: bool = False) -> tuple[pd.DataFrame, list[str]]:
         """The features of later target rows, spelled as here, and notes on what that took.
@@ -188,3 +202,12 @@ def check_domains(d: object, *, needs_label: bool = True) -> None:
         )
     if needs_label and d.label is None:
         d.problem.require_labels("This")
+
+
+def pick_sources(d: Domains, names: Sequence[str]) -> Domains:
+    """The domains with only sources chosen from a ranking, marked so no verdict trusts them."""
+    return d.with_sources(names).picked_by_labels("sources")
+
+
+def was_picked(d: Domains) -> bool:
+    return bool(d.picked)

@@ -57,7 +57,7 @@ def choose_features(
     special = {*options.categorical, *options.missing, *declared}
 
     for name in in_target | in_source:
-        if name in (options.label, options.group):
+        if name in (options.label, options.group, options.time):
             continue
         reason: str | None
         if name in dropped:
@@ -164,7 +164,12 @@ def rescale_sources(
             if name in features.left_out:
                 continue
             is_cut = name == options.label and options.cuts
-            no_number = (*features.categorical, options.group, has_classes and options.label)
+            no_number = (
+                *features.categorical,
+                options.group,
+                options.time,
+                has_classes and options.label,
+            )
             if name in no_number and not is_cut:
                 raise InputError(f"{name!r} is not a numeric feature: take it out of rescale.")
             if not is_cut:  # Else it was rescaled before the cut.

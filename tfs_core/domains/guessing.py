@@ -21,6 +21,9 @@ _DOMAIN_NAMES = (
     *("domain", "cell", "batch", "hospital", "site", "school", "centre", "center", "clinic"),
     *("cohort", "study", "dataset", "source", "field", "lab", "country", "region", "year"),
 )
+_TIME_NAME = re.compile(
+    r"(.*[\W_])?(when|date|time|timestamp|year|quarter|month|week|day|period|season|wave)", re.I
+)
 _NUMBERED = re.compile(r"column_\d+")
 # Only so many columns from the end are looked at, which keeps a wide table quick.
 _MOST_LOOKED_AT = 50
@@ -73,6 +76,11 @@ def guess_split_column(frame: pd.DataFrame) -> str | None:
 def guess_date_column(frame: pd.DataFrame) -> str | None:
     texts = frame.select_dtypes(exclude="number").iloc[:, :_MOST_LOOKED_AT]
     return next((str(name) for name, column in texts.items() if is_date(column)), None)
+
+
+def is_time_column(column: pd.Series) -> bool:
+    """Whether it holds dates, or is named like a count of time, such as the year."""
+    return is_readable(column) and (is_date(column) or bool(_TIME_NAME.fullmatch(str(column.name))))
 
 
 def guess_threshold(column: pd.Series) -> str:

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from tfs_core.arrays import Bools
+from tfs_core.arrays import Bools, Floats
 from tfs_core.domains import columns
 from tfs_core.domains.edits import edit_tables
 from tfs_core.domains.features import choose_features, rescale_sources
@@ -20,10 +20,12 @@ from tfs_core.domains.row_numbers import row_numbers
 from tfs_core.domains.spelling import unify
 from tfs_core.errors import InputError
 from tfs_core.files.column_types import UNREADABLE, is_category_type, is_readable, read_numbers
+from tfs_core.files.dates import is_date
+from tfs_core.problem.clock import Clock
 from tfs_core.problem.copies import pair_off_too_well
 from tfs_core.problem.encoding import Encoding, build_problem
 from tfs_core.problem.grouping import mix
-from tfs_core.problem.outcome import NoOutcome
+from tfs_core.problem.outcome import NoOutcome, Number
 from tfs_core.wording import counted, listing
 
 
@@ -59,6 +61,7 @@ class Matched:
         known = dict.fromkeys([*target.columns.tolist(), *source.columns.tolist()])
         self._options = options = columns.resolve_options(options, known, renamed)
         self.label, self.group, self.target_name = options.label, options.group, options.target_name
+        self.time, self.picked = options.time, options.picked
         tables = [target, *sources.values()]
         declared = _declared(tables)
         labels = self._labels(target, source, self.label in declared)
@@ -67,6 +70,7 @@ class Matched:
         self.classes = [] if self.label is None else list(labels.outcome.classes)
         self.features, self.left_out = features.names, features.left_out
         groups = self._group_names(target, source)
+        time, time_notes = self._times(target, source)
 
         cleaned = features.cleaned | ({} if self.label is None else {self.label: labels.values})
         self.target = columns.with_columns(target, {c: v[:n_target] for c, v in cleaned.items()})
@@ -87,8 +91,15 @@ class Matched:
             groups,
             options.group_duplicates,
             {name: len(frame) for name, frame in self.given_sources.items()},
+            time,
         )
-        self._matching_notes = [*edit_notes, *rename_notes(renamed), *labels.notes, *features.notes]
+        self._matching_notes = [
+            *edit_notes,
+            *rename_notes(renamed),
+            *labels.notes,
+            *features.notes,
+            *time_notes,
+        ]
 
     def _labels(self, target: pd.DataFrame, source: pd.DataFrame, declared: bool) -> MatchedLabels:
         label, options, n_target = self.label, self._options, len(target)
@@ -119,6 +130,49 @@ class Matched:
             raise InputError(f"The group {self.group!r} holds {UNREADABLE}: choose another column.")
         missing = self._options.missing.get(self.group, [])
         return unify(names, len(target), missing, self.group in self._options.exact).to_series()
+
+    def _times(
+        self, target: pd.DataFrame, source: pd.DataFrame
+    ) -> tuple[tuple[Clock, Floats] | None, list[str]]:
+        """The clock with the target's times and then the source's, and notes."""
+        name, n_target = self.time, len(target)
+        if name is None:
+            return None, []
+        column = columns.joined_column(name, target, source)
+        if not is_readable(column):
+            raise InputError(f"The time {name!r} holds {UNREADABLE}: choose another column.")
+        sides = {"target": column.iloc[:n_target], "source": column.iloc[n_target:]}
+        for side, values in sides.items():
+            if values.isna().all():
+                raise InputError(f"The {side} has no values for the time {name!r}: give it some.")
+        if is_date(sides["target"]) != is_date(sides["source"]):
+            raise InputError(f"The time {name!r} holds dates in one table only: write both alike.")
+        numbers = read_numbers(column, self._options.missing.get(name, []), n_target)
+        times = Number().encode(numbers.values)
+        ours, theirs = (part[~np.isnan(part)] for part in np.split(times, [n_target]))
+        if not (numbers.plausible and len(ours) and len(theirs)):
+            raise InputError(
+                f"The time {name!r} holds neither dates nor numbers, as in "
+                f"{column.dropna().iloc[0]!r}: write dates as 2024-01-31, or choose another column."
+            )
+        clock = Clock(name, is_date(column), backward=bool(theirs.min() > ours.max()))
+        notes = numbers.notes(name)
+        if count := len(times) - len(ours) - len(theirs):
+            notes.append(
+                f"{name!r} is blank in {counted(count, 'row')}. Such rows are learned from, and "
+                "are not tested in order."
+            )
+        if clock.backward:
+            notes.append(
+                f"By {name!r}, the whole source is later than the target. Every fold learns from "
+                "it all the same, so the scores are those of looking back, and not of a forecast."
+            )
+        elif count := int((theirs > ours.min()).sum()):
+            notes.append(
+                f"By {name!r}, the target begins before {counted(count, 'source row')}. A row does "
+                "not train the folds that test earlier ones."
+            )
+        return (clock, times), notes
 
     def _unusable_rows(self, labelled: Bools) -> dict[int, str]:
         blank = self.source[self.features].isna().all(axis=1).to_numpy()

@@ -38,6 +38,8 @@ class Options:
     notes: list[str]
     outcome: str | None
     log: bool
+    time: str | None
+    picked: list[str]
 
     def __post_init__(self) -> None:
         if self.outcome is not None:
@@ -102,6 +104,8 @@ class Options:
             notes=texts("notes"),
             outcome=given["outcome"],
             log=bool(given["log"]),
+            time=None if given["time"] is None else str(_value("time", given["time"])),
+            picked=texts("picked"),
         )
 
 

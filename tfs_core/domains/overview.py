@@ -39,7 +39,7 @@ def column_table(d: Domains) -> pd.DataFrame:
 
     The label, the group and the columns with something to say come first.
     """
-    roles = ((d.label, "label"), (d.group, "group"))
+    roles = ((d.label, "label"), (d.group, "group"), (d.time, "time"))
     uses = {name: role for name, role in roles if name is not None}
     for name, count in zip(d.features, d.encoding.levels.tolist(), strict=True):
         uses[name] = f"category ({count})" if count else "number"
@@ -50,7 +50,9 @@ def column_table(d: Domains) -> pd.DataFrame:
         if advice.column is not None:
             remarks.setdefault(advice.column, []).append(advice.text)
 
-    names = sorted(uses, key=lambda name: (name not in (d.label, d.group), name not in remarks))
+    names = sorted(
+        uses, key=lambda name: (name not in (d.label, d.group, d.time), name not in remarks)
+    )
     return pd.DataFrame(
         {
             "column": names,

@@ -11,7 +11,7 @@ from tfs_core.files.table import Table
 def unused_as_written(table: Table, d: Domains, also_used: str | None = None) -> pd.DataFrame:
     """The table's frame, in which `NA` and `1.50` stay so wherever `d` has no use for them."""
     options = d.options
-    used = [*d.features, d.label, d.group, also_used, *options["match_columns"]]
+    used = [*d.features, d.label, d.group, d.time, also_used, *options["match_columns"]]
     used += [name for columns in options["edits"].values() for name in columns]
     # As text, a row number would no longer be known for one.
     used += [name for name, reason in d.left_out.items() if reason == ROW_NUMBER]

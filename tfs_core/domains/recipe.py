@@ -14,7 +14,7 @@ from tfs_core.domains import splitting
 from tfs_core.domains.columns import align_sources, checked_frame, find_column
 from tfs_core.domains.domains import Domains
 from tfs_core.domains.edits import edit_tables
-from tfs_core.domains.guessing import guess_label, match_by_position
+from tfs_core.domains.guessing import guess_label, is_time_column, match_by_position
 from tfs_core.domains.options import check_option_names
 from tfs_core.domains.passing import unused_as_written
 from tfs_core.errors import InputError, check_share
@@ -45,7 +45,8 @@ class Recipe:
     target_share: float = 0.5
     seed: int = 0
     options: Mapping[str, Any] = field(default_factory=dict)
-    """Keyword arguments of `Domains`. Without `label`, it is guessed; None means no label."""
+    """Keyword arguments of `Domains`. Without `label` or `time`, each is guessed; None means that
+    there is none."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,6 +57,8 @@ class Sides:
     target: pd.DataFrame
     target_name: str
     notes: list[str]
+    time: str | None = None
+    """The column of times at which one table was split."""
 
     @property
     def frames(self) -> list[pd.DataFrame]:
@@ -89,7 +92,8 @@ def _build(tables: Mapping[str, Table], recipe: Recipe) -> Domains:
         if options["match_columns"]:
             notes.append("One side has no header, so the columns were matched by position.")
     if "label" not in options:
-        frames = sides.matched(options).frames
+        time = options.get("time", sides.time)
+        frames = [f.drop(columns=[time], errors="ignore") for f in sides.matched(options).frames]
         options["label"] = guess_label(frames)
         if options["label"] is None:
             raise InputError(
@@ -97,6 +101,11 @@ def _build(tables: Mapping[str, Table], recipe: Recipe) -> Domains:
                 f"{listing(frames[0].columns, 15)} is to be predicted, or that there is none."
             )
         notes.append(f"{options['label']!r} was guessed to be the label.")
+    if sides.time is not None and "time" not in recipe.options:
+        options["time"] = sides.time
+        notes.append(f"The table is split in time, so {sides.time!r} is taken as the time.")
+    elif sides.time is not None and options.get("time") is None:
+        options["drop"] = [*options.get("drop", ()), sides.time]
     options.setdefault("target_name", sides.target_name)
     return Domains(sides.sources, sides.target, notes=notes, **options)
 
@@ -142,7 +151,12 @@ def arrange(tables: Mapping[str, Table], recipe: Recipe) -> Sides:
     label = recipe.options.get("label")
     if label is not None and column == find_column(str(label), frame.columns, "the label"):
         raise InputError(f"{column!r} cannot both split the table and be the label: change one.")
-    values, frame = frame[column], frame.drop(columns=column)
+    values, named = frame[column], recipe.options.get("time")
+    is_time = recipe.split_at is not None and is_time_column(values)
+    if named is not None:
+        is_time = column == find_column(str(named), frame.columns, "the time")
+    if not is_time:
+        frame = frame.drop(columns=column)
     if recipe.split_at is not None:
         rows = splitting.rows_from(values, recipe.split_at)
         if doubt := order_doubt(values):
@@ -150,13 +164,15 @@ def arrange(tables: Mapping[str, Table], recipe: Recipe) -> Sides:
         if blanks := values.isna().sum():
             notes.append(f"Rows without a value for {column!r} ({blanks:,}) go to the source.")
         earlier, later = (f"{column} {side} {recipe.split_at}" for side in ("before", "from"))
-        return Sides({earlier: frame[~rows]}, frame[rows], later, notes)
+        return Sides(
+            {earlier: frame[~rows]}, frame[rows], later, notes, column if is_time else None
+        )
 
     parts = splitting.rows_by_value(values)
     target, sources = _roles(list(parts), recipe, column)
     rows = np.logical_or.reduce([parts[value] for value in target])
-    named = {f"{column} {value}": frame[parts[value]] for value in sources}
-    return Sides(named, frame[rows], f"{column} {' + '.join(target)}", notes)
+    chosen = {f"{column} {value}": frame[parts[value]] for value in sources}
+    return Sides(chosen, frame[rows], f"{column} {' + '.join(target)}", notes)
 
 
 def _roles(names: list[str], recipe: Recipe, kind: str) -> tuple[list[str], list[str]]:

@@ -9,8 +9,7 @@ from typing import Any
 import pandas as pd
 
 from tfs_core.conformal.wrapper import WIDEST_BACKWARD
-from tfs_core.domains.domains import Domains, check_domains
-from tfs_core.domains.picking import was_picked
+from tfs_core.domains.domains import Domains, check_domains, was_picked
 from tfs_core.domains.sheet import picked_notes
 from tfs_core.errors import InputError, check_count
 from tfs_core.evaluation.best_sources import (

@@ -10,8 +10,7 @@ import numpy as np
 import pandas as pd
 
 from tfs_core.arrays import Floats, Ints
-from tfs_core.domains.domains import Domains, check_domains
-from tfs_core.domains.picking import was_picked
+from tfs_core.domains.domains import Domains, check_domains, was_picked
 from tfs_core.errors import InputError, check_count
 from tfs_core.evaluation.candidates import BASELINE, make_candidate
 from tfs_core.evaluation.judges import judge_for

@@ -23,6 +23,11 @@ def _to_version_2(place: str, saved: dict[str, Any]) -> None:
 
 def _to_version_3(place: str, saved: dict[str, Any]) -> None:
     """One `if place == ...` for each place that has changed."""
+    if place == OPTIONS:
+        remark = "These sources were picked by looking at all target rows."
+        if remark in saved["notes"]:
+            saved["notes"].remove(remark)
+            saved["picked"] = ["sources"]
 
 
 UPGRADES: dict[int, Callable[[str, dict[str, Any]], None]] = {2: _to_version_2, 3: _to_version_3}

@@ -11,6 +11,7 @@ import pandas as pd
 
 from tfs_core.arrays import Bools, Floats, Ints, Labels
 from tfs_core.errors import InputError
+from tfs_core.problem.clock import Clock
 from tfs_core.problem.copies import Copies, find_copies
 from tfs_core.problem.grouping import hash_rows, hash_values, link_rows, mix
 from tfs_core.problem.outcome import Outcome
@@ -76,11 +77,13 @@ def build_problem(
     group_names: pd.Series | None = None,
     group_duplicates: bool = True,
     sizes: Mapping[str, int] | None = None,
+    time: tuple[Clock, Floats] | None = None,
 ) -> Problem:
     """Encode each domain's `(frame, coded labels)`.
 
     `outcome.no_label` marks an unlabelled target row, or a source row that is set aside.
-    `group_names` has a value, or a gap, for each target row and then each source row.
+    `group_names` has a value, or a gap, for each target row and then each source row,
+    and so has the array in `time`.
     `sizes` names the sources that are stacked in `source`, and counts the rows of each.
     """
     X = np.vstack([encoding.encode(target[0]), encoding.encode(source[0])])
@@ -94,6 +97,9 @@ def build_problem(
     source_key = mix(content, outcome.hashes(y))
     if group_names is not None:
         source_key = mix(source_key, hash_values(group_names))
+    clock, times = time or (None, np.full(len(X), np.nan))
+    if clock is not None:
+        source_key = mix(source_key, hash_rows(times[:, None], (None,)))
     target_rows = np.flatnonzero(known[:n_target])
     source_rows = n_target + np.flatnonzero(known[n_target:])
     source_rows = source_rows[np.argsort(source_key[source_rows], kind="stable")]
@@ -109,8 +115,16 @@ def build_problem(
 
     columns = np.array(list(map(Column, encoding.features, encoding.categories)), dtype=object)
     return Problem(
-        target=Rows(X[target_rows], y[target_rows], groups[:split], target_rows),
-        source=Rows(X[source_rows], y[source_rows], groups[split:], source_rows - n_target),
+        target=Rows(
+            X[target_rows], y[target_rows], groups[:split], target_rows, times[target_rows]
+        ),
+        source=Rows(
+            X[source_rows],
+            y[source_rows],
+            groups[split:],
+            source_rows - n_target,
+            times[source_rows],
+        ),
         unlabelled=X[:n_target][~known[:n_target]],
         features=encoding.features,
         outcome=outcome,
@@ -118,6 +132,7 @@ def build_problem(
         origin=origin,
         source_names=tuple(sizes),
         copies=Copies.of(np.split(proven, [split]), np.split(kinds, [n_target]), group_duplicates),
+        clock=clock,
     )
 
 

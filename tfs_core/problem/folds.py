@@ -1,11 +1,28 @@
-"""Stratified folds that keep groups together. Here `y` is `Outcome.strata` of the labels."""
+"""Folds that keep groups together. Here `y` is `Outcome.strata` of the labels."""
+
+from dataclasses import dataclass
 
 import numpy as np
 
-from tfs_core.arrays import Bools, Ints
+from tfs_core.arrays import Bools, Floats, Ints
 from tfs_core.jit import kernel
 
 _ALONE = -1
+# In order of time, a row is tested only once this share of the labels can be learned from.
+_LEAST_PAST = 0.25
+
+
+@dataclass(frozen=True, eq=False)
+class Folds:
+    """What `Problem.folds` deals."""
+
+    numbers: Ints
+    """The fold of each labelled target row, as (repeats, rows). -1 only ever trains.
+
+    Stretches of time can be cut in one way only, so they come as a single repeat."""
+    in_order: bool
+    """Whether no fold is to learn from its future."""
+    notes: list[str]
 
 
 class FoldDealer:
@@ -50,6 +67,24 @@ def stratified_folds(
 ) -> Ints:
     """The fold of each row, as an array (repeats, rows). With few groups a fold may be empty."""
     return FoldDealer(y, groups, n_folds, repeats, rng).deal()
+
+
+def forward_folds(times: Floats, groups: Ints, n_folds: int, rng: np.random.Generator) -> Ints:
+    """Cut the rows into stretches of time, with -1 for the earliest and for those with no time.
+
+    A group counts from its earliest row. Ties are broken at random.
+    """
+    _, dense, sizes = np.unique(groups, return_inverse=True, return_counts=True)
+    starts = np.full(len(sizes), np.nan)
+    np.fmin.at(starts, dense, times)
+    past = np.searchsorted(np.sort(times), starts, side="right") + np.isnan(times).sum()
+    testable = ~np.isnan(starts) & (past > _LEAST_PAST * len(times) + 1)
+    order = np.lexsort([rng.random(len(sizes)), starts])
+    order = order[testable[order]]
+    numbers = np.full(len(sizes), -1)
+    rows_before = np.cumsum(sizes[order]) - sizes[order]
+    numbers[order] = rows_before * n_folds // max(1, sizes[order].sum())
+    return numbers[dense]
 
 
 def stratified_share(y: Ints, groups: Ints, share: float, rng: np.random.Generator) -> Bools:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, field, fields, replace
 from typing import Any, Self
 
 import numpy as np
@@ -11,10 +11,13 @@ from numpy.typing import NDArray
 
 from tfs_core.arrays import Bools, Floats, Ints, Labels
 from tfs_core.errors import InputError, checked_names
+from tfs_core.problem.clock import Clock
 from tfs_core.problem.copies import Copies
-from tfs_core.problem.folds import sample_rows
+from tfs_core.problem.folds import Folds, forward_folds, sample_rows, stratified_folds
 from tfs_core.problem.outcome import Outcome
 from tfs_core.randomness import stream
+
+_FEWEST_IN_ORDER = 20
 
 
 @dataclass(frozen=True)
@@ -61,12 +64,20 @@ class Rows:
     """Rows with one number stay together in every split, across both domains."""
     positions: Ints
     """Where each row stands (`iloc`) in the table that the user gave."""
+    times: Floats = field(default_factory=lambda: np.empty(0))
+    """On the problem's `clock`. NaN for a row that has none, as all have by default."""
+
+    def __post_init__(self) -> None:
+        if not len(self.times):
+            object.__setattr__(self, "times", np.full(len(self.y), np.nan))
 
     def __len__(self) -> int:
         return len(self.y)
 
     def take(self, rows: Ints | Bools) -> Rows:
-        return Rows(self.X[rows], self.y[rows], self.groups[rows], self.positions[rows])
+        return Rows(
+            self.X[rows], self.y[rows], self.groups[rows], self.positions[rows], self.times[rows]
+        )
 
     def joined(self, other: Rows) -> Rows:
         return Rows(
@@ -74,6 +85,7 @@ class Rows:
             np.concatenate([self.y, other.y]),
             np.concatenate([self.groups, other.groups]),
             np.concatenate([self.positions, other.positions]),
+            np.concatenate([self.times, other.times]),
         )
 
 
@@ -96,6 +108,8 @@ class BothDomains:
     """For each source row as the user gave it, the number of its source."""
     source_names: tuple[str, ...]
     copies: Copies
+    clock: Clock | None
+    """None unless the domains have a time."""
 
     @classmethod
     def of(cls, other: BothDomains, **changes: Any) -> Self:
@@ -177,11 +191,66 @@ class BothDomains:
     def without_source(self) -> Self:
         return self.with_source(np.arange(0))
 
-    def hold_out(self, test: Bools) -> tuple[Self, Rows]:
+    def folds(self, n_folds: int, repeats: int, rng: np.random.Generator) -> Folds:
+        """The folds behind a held-out figure: stratified or, with a time, in its order.
+
+        Take each apart with `hold_out(test, folds.in_order)`.
+        """
+        target, notes = self.target, []
+        if self.clock is not None:
+            if (folds := self._forward_folds(n_folds, repeats, rng)) is not None:
+                return folds
+            notes.append(
+                f"The labels are too few to test in the order of {self.clock.name!r}, so a fold "
+                "also learns from later rows. A forecast may do worse than these figures."
+            )
+        strata = self.outcome.strata(target.y)
+        return Folds(stratified_folds(strata, target.groups, n_folds, repeats, rng), False, notes)
+
+    def _forward_folds(self, n_folds: int, repeats: int, rng: np.random.Generator) -> Folds | None:
+        """None where too few rows have a time, or a past that a model can learn from."""
+        target = self.target
+        timed = ~np.isnan(target.times)
+        if self.clock is None or len(np.unique(target.groups[timed])) < _FEWEST_IN_ORDER:
+            return None
+        if timed.all() and not np.ptp(target.times):
+            strata = self.outcome.strata(target.y)
+            return Folds(stratified_folds(strata, target.groups, n_folds, repeats, rng), True, [])
+        numbers = forward_folds(target.times, target.groups, n_folds, rng)
+        for fold in np.unique(numbers[numbers >= 0]):
+            past, _ = self.training_rows(numbers == fold, in_order=True)
+            if not self.outcome.has_enough(target.y[past]):
+                numbers[numbers == fold] = -1
+        tested = numbers >= 0
+        if tested.sum() < _FEWEST_IN_ORDER / 2 or not self.outcome.has_enough(target.y[tested]):
+            return None
+        numbers[tested] = np.unique(numbers[tested], return_inverse=True)[1]
+        note = (
+            f"Rows are tested in the order of {self.clock.name!r}, and no fold learns from its "
+            f"future: {tested.sum():,} of the {len(target):,} labelled rows are tested, once each."
+        )
+        return Folds(numbers[None], True, [note])
+
+    def training_rows(self, test: Bools, in_order: bool = False) -> tuple[Bools, Bools]:
+        """The target rows and the source rows that may train a model tested on `test`.
+
+        `in_order` leaves out what is later than the earliest tested row. A row of that very time,
+        or of no time, stays.
+        """
+        tested = self.target.take(test)
+        target, source = ~test, self.apart_from(tested)
+        if in_order and self.clock is not None:
+            now = np.fmin.reduce(tested.times, initial=np.inf)
+            target &= ~(self.target.times > now)
+            if not self.clock.backward:
+                source &= ~(self.source.times > now)
+        return target, source
+
+    def hold_out(self, test: Bools, in_order: bool = False) -> tuple[Self, Rows]:
         """What may be learned from, and the target rows to test on."""
-        held_out = self.target.take(test)
-        source = self.source.take(self.apart_from(held_out))
-        return replace(self, target=self.target.take(~test), source=source), held_out
+        target, source = self.training_rows(test, in_order)
+        training = replace(self, target=self.target.take(target), source=self.source.take(source))
+        return training, self.target.take(test)
 
     def apart_from(self, tested: Rows) -> Bools:
         """The source rows that share no group with these target rows, and are no copy of one."""

@@ -43,7 +43,8 @@ def other_units(d: Matched) -> Iterator[Advice]:
     rescale, numbers = d.options["rescale"], d.problem.source_numbers
     for number in np.unique(numbers) if len(target) else ():
         name, own = d.source_names[number], source[numbers == number]
-        yield from units.advise([str(d.label)], name, own[:, None], target[:, None], rescale)
+        times = d.problem.source.times[numbers == number]
+        yield from units.advise([str(d.label)], name, own[:, None], times, target[:, None], rescale)
 
 
 def skewed(d: Matched) -> Iterator[Advice]:

@@ -20,6 +20,7 @@ from tfs_core.domains.row_numbers import ROW_NUMBER
 from tfs_core.domains.spelling import column_key
 from tfs_core.files.column_types import is_number_type
 from tfs_core.problem.encoding import is_infinite
+from tfs_core.problem.problem import Rows
 from tfs_core.wording import counted, listing
 
 # The statistics behind a warning need no more rows than this.
@@ -139,7 +140,9 @@ def other_units(d: Matched) -> Iterator[Advice]:
     numeric = np.flatnonzero(d.encoding.levels == 0)
     target, names = _target_rows(d)[:, numeric], d.problem.feature_names(numeric)
     for source, rows in _rows_by_source(d):
-        yield from units.advise(names, source, rows[:, numeric], target, d.options["rescale"])
+        yield from units.advise(
+            names, source, rows.X[:, numeric], rows.times, target, d.options["rescale"]
+        )
 
 
 def unshared_categories(d: Matched) -> Iterator[Advice]:
@@ -147,7 +150,7 @@ def unshared_categories(d: Matched) -> Iterator[Advice]:
     for index in np.flatnonzero(d.encoding.levels):
         name, known = d.features[index], d.encoding.categories[index] or ()
         ours = _held(known, target[:, index])
-        theirs = {source: _held(known, rows[:, index]) for source, rows in sources.items()}
+        theirs = {source: _held(known, rows.X[:, index]) for source, rows in sources.items()}
         apart = [s for s, values in theirs.items() if values and set(values).isdisjoint(ours)]
         for source in apart[:1] if len(apart) == len(sources) else apart:
             text = (
@@ -186,7 +189,7 @@ def empty_features(d: Matched) -> Iterator[Advice]:
     if count := sum(int(is_infinite(block).sum()) for block in blocks):
         yield Advice("infinite", None, f"Counted as missing: {counted(count, 'infinite value')}.")
     for source, rows in _rows_by_source(d) if len(d.source_names) > 1 else ():
-        if names := d.problem.feature_names(np.flatnonzero(np.isnan(rows).all(axis=0))):
+        if names := d.problem.feature_names(np.flatnonzero(np.isnan(rows.X).all(axis=0))):
             yield Advice("blank", names[0], f"{source} has no values for {listing(names)}.")
 
 
@@ -198,10 +201,10 @@ def _target_rows(d: Matched) -> Floats:
     return np.vstack([_thin(d.problem.target.X), _thin(d.problem.unlabelled)])
 
 
-def _rows_by_source(d: Matched) -> Iterator[tuple[str, Floats]]:
+def _rows_by_source(d: Matched) -> Iterator[tuple[str, Rows]]:
     origin = pd.Series(d.origin[d.problem.source.positions])
     for source, rows in origin.groupby(origin).indices.items():
-        yield str(source), d.problem.source.X[_thin(rows)]
+        yield str(source), d.problem.source.take(_thin(rows))
 
 
 def _leave_out(d: Matched, kind: str, name: str, text: str) -> Advice:

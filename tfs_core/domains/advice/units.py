@@ -12,6 +12,7 @@ from tfs_core.problem.outcome import rounded
 
 _LEVELS = np.array([0.1, 0.25, 0.5, 0.75, 0.9])
 _LEAST_VALUES = 10
+_STRETCHES = 12
 
 # Prefixes, percent, pounds, inches, feet, miles, glucose, cholesterol, minutes and days.
 _OFFERED = (*10.0 ** np.arange(2, 13), 2.20462, 2.54, 3.28084, 1.609344, 18, 38.67, 60, 365.25)
@@ -49,11 +50,21 @@ class OtherUnits:
 
 
 def advise(
-    names: Sequence[str], source: str, rows: Floats, target: Floats, rescale: dict[str, Any]
+    names: Sequence[str],
+    source: str,
+    rows: Floats,
+    times: Floats,
+    target: Floats,
+    rescale: dict[str, Any],
 ) -> Iterator[Advice]:
     """For the columns `names` of one source's `rows`, to which `rescale` has been applied."""
     done = rescale.get(source, {})
-    for found in other_units(rows, target):
+    # A year's values have another shape than one month's, so the latest rows are compared.
+    timed = np.sort(times[~np.isnan(times)])
+    latest = timed[-max(3 * _LEAST_VALUES, len(timed) // _STRETCHES) :]
+    for found in other_units(rows[times >= latest[0]] if len(latest) else rows, target):
+        if _is_seasonal(rows[:, found.column], times, target[:, found.column]):
+            continue
         name = names[found.column]
         medians = (
             f"{rounded(found.source_median)}, against {rounded(found.target_median)} in the target"
@@ -88,6 +99,19 @@ def other_units(source: Floats, target: Floats) -> Iterator[OtherUnits]:
         line = _only_conversion(old, new)
         if line or _is_a_multiple(old, new):
             yield OtherUnits(int(column), old[2], new[2], line)
+
+
+def _is_seasonal(source: Floats, times: Floats, target: Floats) -> bool:
+    """Whether the source's own level moves with time, and so gets near the target's."""
+    known = ~np.isnan(times) & ~np.isnan(source)
+    values = source[known][np.argsort(times[known], kind="stable")]
+    if len(values) < 2 * _LEAST_VALUES:
+        return False
+    stretches = np.array_split(values, min(_STRETCHES, len(values) // _LEAST_VALUES))
+    levels = np.array([np.median(stretch) for stretch in stretches])
+    level = np.nanmedian(target)
+    gap = np.abs(levels - level).min()
+    return bool(gap < np.ptp(levels) and gap < abs(level) / 2)
 
 
 def _is_a_multiple(source: Floats, target: Floats) -> bool:
