@@ -1,6 +1,5 @@
 from .registry import DEFAULT_LEARNER as DEFAULT_LEARNER
 from .registry import LEARNERS as LEARNERS
-from .registry import DEFAULT_LEARNER as DEFAULT_LEARNER
 from .registry import QUICKEST as QUICKEST
 from .registry import REGRESSORS as REGRESSORS
 from .registry import get_learner as get_learner

@@ -60,17 +60,18 @@ def sticky_swarm(
     rng: np.random.Generator,
     floor: int = 1,
     keep: Sequence[int] = (),
+    start: Floats | float = 0.5,
 ) -> Iterator[Step]:
     """Minimise `fitness` over the subsets of at least `floor` features, yielding each iteration.
 
     A bit flips with chance i_m (1 - stickiness) + i_p [bit ≠ own best] + i_g [bit ≠ swarm's best].
     Its stickiness is 1 after a flip, and falls to 0 over `max_life` iterations. The bits of `keep`
-    stay on.
+    stay on. `start` is the chance that each bit is on at first.
     """
     i_m, i_p, i_g = flight.pulls
     shape = (flight.particles, n_features)
     fixed = np.isin(np.arange(n_features), keep)
-    positions = _top_up((rng.random(shape) < 0.5) | fixed, floor, rng)
+    positions = _top_up((rng.random(shape) < start) | fixed, floor, rng)
     age = np.zeros(shape, dtype=np.float32)
     own_best, own_best_values = positions.copy(), np.full(flight.particles, np.inf)
     best, best_value, improved_at = positions[0], np.inf, 0
