@@ -18,7 +18,6 @@ from tfs_core.export import (
     csv_bytes,
     distinct_results,
     fits_a_sheet,
-    kind_of,
     make_report,
     make_script,
     project_bytes,
@@ -43,7 +42,7 @@ def mark_stale(now: Current, made: dict[str, Result]) -> None:
         settings = as_the_controls_say(result.settings, now.domains)
         used = {name: settings.get(name, value) for name, value in chosen.items()}
         if other := origin.in_words(used, origin.differing(used, chosen)):
-            lines.append(f"- {kind_of(result).question} :gray[{plain(other)}]")
+            lines.append(f"- {result.question} :gray[{plain(other)}]")
     if lines:
         intro = "Stale: these were made with another seed than the sidebar's. They are exported "
         intro += "as they are, unless you open their pages and run them again."
@@ -97,7 +96,7 @@ def if_it_fits(rows: int, columns: int, copies: int = 1) -> dict[str, object]:
 
 def tables_section(d: Domains, made: dict[str, Result]) -> None:
     widgets.section("Tables")
-    questions = {name: kind_of(result).question for name, result in made.items()}
+    questions = {name: result.question for name, result in made.items()}
     asked = list(questions.values())
     for name, question in questions.items():
         if asked.count(question) > 1:
@@ -142,7 +141,7 @@ def tables_section(d: Domains, made: dict[str, Result]) -> None:
 answer = widgets.title("What do I take away?")
 now = current()
 made = distinct_results(results(now.domains))
-kinds = {kind_of(result).name for result in made.values()}
+kinds = {result.kind for result in made.values()}
 if not made:
     answer("Nothing has been run on this data yet. Each analysis that you open is added here.")
 else:

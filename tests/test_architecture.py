@@ -77,7 +77,7 @@ def test_only_the_launcher_knows_of_the_dashboard():
         for path in CORE.rglob("*.py")
         if outside & {name.split(".")[0] for name in imports(path)}
     }
-    assert knowing == {"cli/dashboard.py"}
+    assert knowing == {"cli/__init__.py"}
 
 
 @pytest.mark.parametrize(

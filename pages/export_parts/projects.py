@@ -12,7 +12,7 @@ from pages.ui.analysis import restore
 from pages.ui.data import use_own
 from tfs_core.errors import InputError
 from tfs_core.evaluation import BASELINE
-from tfs_core.export import Project, distinct_results, kind_of, open_project
+from tfs_core.export import Project, distinct_results, open_project
 from tfs_core.methods import METHODS
 from tfs_core.result import Result
 from tfs_core.wording import counted
@@ -89,7 +89,7 @@ def _as_runs(results: Mapping[str, Result]) -> dict[str, Result]:
     """Whatever a program called them, each page gets one of its own kind. The rest only export."""
     runs: dict[str, Result] = {}
     for name, result in distinct_results(results).items():
-        _, run = HOMES.get(kind_of(result).name, (None, None))
+        _, run = HOMES.get(result.kind, (None, None))
         if getattr(result, "later", None) is not None:
             run = later_file.RUN
         if run is None or run in runs:

@@ -10,7 +10,7 @@ import tfs_core as tfs
 from tfs_core.borrowing.labelling import most_telling
 from tfs_core.cli import main
 from tfs_core.domains.sheet import picked_labels
-from tfs_core.export.spreadsheets import csv_bytes, xlsx_bytes
+from tfs_core.export.tables import csv_bytes, xlsx_bytes
 
 
 def table(rows, seed):

@@ -11,7 +11,7 @@ import pandas as pd
 import pytest
 
 from tfs_core import open_project
-from tfs_core.cli import main, terminal
+from tfs_core.cli import main, progress
 
 posix = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's links and devices")
 SHIFT = ["shift", "--task", "penguins"]
@@ -29,14 +29,14 @@ def status(*arguments):
 def ctrl_c(monkeypatch, tmp_path):
     """Pressed at the first step of the work."""
     monkeypatch.chdir(tmp_path)
-    update, pressed = terminal.tqdm.update, []
+    update, pressed = progress.tqdm.update, []
 
     def press(bar, steps):
         if not pressed:
             pressed.append(signal.raise_signal(signal.SIGINT))
         update(bar, steps)
 
-    monkeypatch.setattr(terminal.tqdm, "update", press)
+    monkeypatch.setattr(progress.tqdm, "update", press)
 
 
 @pytest.mark.usefixtures("ctrl_c")

@@ -21,11 +21,11 @@ from sklearn.linear_model import LogisticRegression
 import tfs_core as tfs
 from tests.export.analyses import awkward_domains, every_result, number_prediction
 from tests.files.capped import outcomes_under_caps
+from tfs_core.analyses import ANALYSES
 from tfs_core.export import schema, upgrades
-from tfs_core.export.cells import from_json, to_json
-from tfs_core.export.kinds import KINDS
+from tfs_core.export.encoding import from_json, to_json
 from tfs_core.export.project import project_bytes
-from tfs_core.result import Result
+from tfs_core.result import Result, result_class
 
 
 def assert_same(found, saved):
@@ -71,13 +71,11 @@ def saved_pass(manifest):
 def test_every_class_of_result_has_a_kind_and_an_example():
     code = "".join(p.read_text("utf-8") for p in Path(tfs.__file__).parent.rglob("*.py"))
     classes = set(re.findall(r"class (\w+)\((?:Result|Predicted)\)", code)) - {"Predicted"}
-    assert classes == {kind.result.__name__ for kind in KINDS}, "see tfs_core/export/kinds.py"
+    assert classes == {result_class(k).__name__ for k in ANALYSES}, "see tfs_core/analyses.py"
     examples = {
         type(result).__name__ for result in (*every_result().values(), number_prediction()[1])
     }
     assert classes == examples, "see tests/export/analyses.py"
-    for kind in filter(lambda kind: kind.function, KINDS):
-        assert kind.public == (kind.function.__name__ in tfs.__all__), kind.name
 
 
 def test_every_kind_of_result_comes_back_whole(tmp_path):

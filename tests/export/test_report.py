@@ -11,7 +11,6 @@ import pytest
 
 import tfs_core as tfs
 from tests.export.analyses import LABEL, analyse, awkward_domains, every_result
-from tfs_core.export.kinds import kind_of
 from tfs_core.export.report import make_report
 
 SCRIPTS = re.compile(r"<script( type=\"application/json\")?>(.*?)</script>", re.S)
@@ -81,7 +80,7 @@ def test_each_result_has_its_answer_and_pictures(name):
     [section] = [
         part
         for part in report().split("<section")
-        if f"<h2>{kind_of(result).question}</h2>" in unescape(part)
+        if f"<h2>{result.question}</h2>" in unescape(part)
     ]
     assert result.summary in unescape(section)
     assert figures(section)

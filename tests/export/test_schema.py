@@ -10,9 +10,9 @@ import pandas as pd
 import pytest
 
 from tests.export.analyses import awkward_domains, every_result, number_prediction
-from tfs_core.export.kinds import KINDS, kind_of
+from tfs_core.analyses import ANALYSES
 from tfs_core.export.schema import EVERY_RESULT, OPTIONS, current_version, saved_names
-from tfs_core.result import Result
+from tfs_core.result import Result, result_class
 
 RELEASED = sorted(Path(__file__).parent.glob("version_*.tfs"))
 
@@ -20,10 +20,10 @@ RELEASED = sorted(Path(__file__).parent.glob("version_*.tfs"))
 def names_in_the_code():
     common = [field.name for field in fields(Result)]
     found = defaultdict(list, {OPTIONS: list(awkward_domains().options), EVERY_RESULT: common})
-    for kind in KINDS:
-        found[kind.name] = [field.name for field in fields(kind.result) if field.name not in common]
+    for kind in ANALYSES:
+        found[kind] = [f.name for f in fields(result_class(kind)) if f.name not in common]
     for result in (*every_result().values(), number_prediction()[1]):
-        kind = kind_of(result).name
+        kind = result.kind
         found[f"{kind}.settings"] += result.settings
         for name in found[kind]:
             if isinstance(frame := getattr(result, name), pd.DataFrame):

@@ -13,8 +13,7 @@ from sklearn.naive_bayes import GaussianNB
 import tfs_core as tfs
 from tests.export.analyses import LABEL, awkward_domains, every_result
 from tfs_core.export.project import project_bytes
-from tfs_core.export.spreadsheets import csv_bytes, xlsx_bytes
-from tfs_core.export.tables import all_tables, write_tables
+from tfs_core.export.tables import all_tables, csv_bytes, write_tables, xlsx_bytes
 
 
 def sheets_of(content):

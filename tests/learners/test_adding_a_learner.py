@@ -48,7 +48,9 @@ def test_the_command_line_lists_and_runs_it(prior, capsys):
     assert json.loads(capsys.readouterr().out)["settings"]["classifier"] == "prior"
     assert prior.fits > 0
     # A command's help is written on import.
-    command = click.command()(runpy.run_path(options.__file__)["classifier"](lambda: None))
+    command = click.command()(
+        runpy.run_path(options.__file__)["SPECIAL"]["classifier"](lambda: None)
+    )
     assert "prior" in command.get_help(click.Context(command))
 
 

@@ -66,7 +66,7 @@ def test_a_project_replaces_settings_and_results_and_a_bad_file_nothing():
 
 
 def test_a_table_too_wide_for_a_workbook_is_offered_as_csv(monkeypatch):
-    monkeypatch.setattr("tfs_core.export.spreadsheets._SHEET_COLUMNS", 5)
+    monkeypatch.setattr("tfs_core.export.tables._SHEET_COLUMNS", 5)
     app = opened(project_bytes(awkward_domains(), every_result()["pass"]))
     disabled = {b.proto.label for b in app.get("download_button") if b.proto.disabled}
     assert disabled == {"xlsx", "Every table in one workbook"}

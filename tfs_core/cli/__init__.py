@@ -7,10 +7,11 @@ from collections.abc import Sequence
 
 import click
 
-from tfs_core.cli import dashboard, diagnosis, labelling, papers, prediction, verdicts
-from tfs_core.cli.session import session
-from tfs_core.cli.terminal import give_up_output
+from tfs_core.cli.commands import COMMANDS, analysis_command, report
+from tfs_core.cli.reproduce import reproduce
+from tfs_core.cli.terminal import give_up_output, session
 from tfs_core.errors import InputError
+from tfs_core.locations import APP_ROOT
 from tfs_core.version import __version__
 
 BAD_INPUT = 2
@@ -23,20 +24,16 @@ def tfs() -> None:
     """Transfer selection: which source rows and features to keep, and whether that helps."""
 
 
-for command in (
-    dashboard.app,
-    verdicts.relevance,
-    labelling.next_labels,
-    diagnosis.shift,
-    diagnosis.pass_cut,
-    diagnosis.wrapper,
-    diagnosis.swarm,
-    verdicts.compare,
-    verdicts.rank,
-    prediction.predict,
-    verdicts.report,
-    papers.reproduce,
-):
+@tfs.command(context_settings={"ignore_unknown_options": True})
+@click.argument("streamlit_options", nargs=-1, type=click.UNPROCESSED)
+def app(streamlit_options: tuple[str, ...]) -> None:
+    """Start the dashboard. Streamlit's options are passed on, such as --server.port 8600."""
+    from streamlit.web.cli import main as streamlit
+
+    streamlit.main(["run", str(APP_ROOT / "app.py"), *streamlit_options], standalone_mode=False)
+
+
+for command in (*map(analysis_command, COMMANDS), report, reproduce):
     tfs.add_command(command)
 
 

@@ -12,7 +12,7 @@ import click
 
 from tfs_core.cli import options
 from tfs_core.cli.options import column_list, names
-from tfs_core.cli.terminal import announce_start
+from tfs_core.cli.progress import announce_start
 from tfs_core.errors import InputError
 
 if TYPE_CHECKING:

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from tfs_core.cli.session import session
+from tfs_core.cli.terminal import session
 from tfs_core.errors import InputError
 from tfs_core.writing import is_stream, same_file
 

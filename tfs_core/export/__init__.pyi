@@ -1,13 +1,12 @@
-from .kinds import distinct_results as distinct_results
-from .kinds import kind_of as kind_of
 from .project import Project as Project
 from .project import open_project as open_project
 from .project import project_bytes as project_bytes
 from .report import make_report as make_report
+from .results import distinct_results as distinct_results
 from .script import PROJECT_FILE as PROJECT_FILE
 from .script import make_script as make_script
-from .spreadsheets import csv_bytes as csv_bytes
-from .spreadsheets import fits_a_sheet as fits_a_sheet
-from .spreadsheets import xlsx_bytes as xlsx_bytes
 from .tables import all_tables as all_tables
+from .tables import csv_bytes as csv_bytes
+from .tables import fits_a_sheet as fits_a_sheet
 from .tables import result_tables as result_tables
+from .tables import xlsx_bytes as xlsx_bytes

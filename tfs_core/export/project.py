@@ -1,7 +1,7 @@
 """A project file: domains, results and settings in one zip of JSON and Parquet.
 
-Nothing that a file names is ever imported or run. Results are built only through `KINDS`, and
-`schema.txt` lists the names that are saved.
+Nothing that a file names is ever imported or run. Results are built only through `ANALYSES`,
+and `schema.txt` lists the names that are saved.
 """
 
 import io
@@ -18,18 +18,18 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from pandas.api.types import is_numeric_dtype
 
+from tfs_core.analyses import ANALYSES
 from tfs_core.domains.domains import Domains
 from tfs_core.errors import InputError
-from tfs_core.export.cells import TAG, from_json, to_json
-from tfs_core.export.frames import frame_to_table, table_to_frame
-from tfs_core.export.kinds import KINDS, checked_results, kind_of
+from tfs_core.export.encoding import TAG, frame_to_table, from_json, table_to_frame, to_json
+from tfs_core.export.results import checked_results
 from tfs_core.export.schema import OPTIONS, current_version, saved_fields, saved_names
 from tfs_core.export.upgrades import upgraded
 from tfs_core.files.compression import ZIP_MARK, open_zip, read_member
 from tfs_core.files.limits import MAX_BYTES, MEGABYTE
 from tfs_core.files.parquet import flat_columns
 from tfs_core.files.reading import File, name_of, read_bytes, refusing
-from tfs_core.result import Result
+from tfs_core.result import Result, result_class
 from tfs_core.version import __version__
 from tfs_core.writing import write_atomically
 
@@ -159,9 +159,8 @@ class _Writer:
 
     def _encode_large(self, value: object) -> dict[str, Any]:
         if isinstance(value, Result):
-            kind = kind_of(value).name
-            parts = {name: getattr(value, name) for name in saved_fields(kind)}
-            return {TAG: "result", "kind": kind, "fields": self.encode(parts)}
+            parts = {name: getattr(value, name) for name in saved_fields(value.kind)}
+            return {TAG: "result", "kind": value.kind, "fields": self.encode(parts)}
         if isinstance(value, pd.DataFrame):
             return {TAG: "frame", **self._write(value)}
         if isinstance(value, np.ndarray):
@@ -221,12 +220,11 @@ class _Reader:
         raise InputError(_NEWER)
 
     def _result(self, stored: dict[str, Any]) -> Result:
-        kind = next((kind for kind in KINDS if kind.name == stored["kind"]), None)
-        if kind is None:
+        if (kind := stored["kind"]) not in ANALYSES:
             raise InputError(_NEWER)
-        saved = upgraded(kind.name, self.decode(stored["fields"]), self.version)
-        known = saved.keys() & saved_fields(kind.name)
-        result = kind.result(**{name: saved[name] for name in known})
+        saved = upgraded(kind, self.decode(stored["fields"]), self.version)
+        known = saved.keys() & saved_fields(kind)
+        result = result_class(kind)(**{name: saved[name] for name in known})
         # Reading the summary finds out now, and not on some page, if the fields make no sense.
         if not result.summary or not isinstance(result.settings, dict):
             raise ValueError("an incomplete result")

@@ -1,65 +1,64 @@
-"""One HTML file that opens offline: the verdict, the pictures, the notes and the settings."""
+"""One HTML file that opens offline: the answer, the pictures, the notes and the settings."""
 
 import datetime
 import json
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from importlib.metadata import version
 from importlib.resources import files
 from typing import Any
 
 import jinja2
+import numpy as np
+import pandas as pd
 from plotly.graph_objects import Figure
 from plotly.offline import get_plotlyjs
 
-from tfs_core.borrowing.answer import Relevance
-from tfs_core.conformal.selection import Selection
+from tfs_core.analyses import ANALYSES
 from tfs_core.domains.domains import Domains
-from tfs_core.evaluation.comparison import Comparison
-from tfs_core.evaluation.diagnosis import Diagnosis
-from tfs_core.export.kinds import checked_results, distinct_results, kind_of, stated
-from tfs_core.export.report_tables import TextTable, report_tables
+from tfs_core.export.results import checked_results, distinct_results, for_reading
 from tfs_core.papers.stored import current_versions
-from tfs_core.plots import (
-    comparison,
-    conformal,
-    domains,
-    prediction,
-    relevance,
-    shift,
-    sources,
-    swarm,
-    wrapper,
-)
-from tfs_core.result import Result
-from tfs_core.shift.answer import Shift
-from tfs_core.shift.projection import Projection, project
+from tfs_core.plots import domains as domain_plots
+from tfs_core.result import Result, stated
 
-# By the name of the kind. None of these figures has a mark for a single row.
-_FIGURES: dict[str, Callable[[Any], dict[str, Figure]]] = {
-    "relevance": relevance.figures,
-    "comparison": comparison.figures,
-    "label_curve": comparison.figures,
-    "ranking": sources.figures,
-    "shift": shift.figures,
-    "selection": conformal.figures,
-    "wrapper": wrapper.figures,
-    "swarm": swarm.figures,
-    "swarm_evaluation": swarm.figures,
-    "swarm_survey": swarm.figures,
-    "prediction": prediction.figures,
-    "number_prediction": prediction.figures,
+MOST_LINES, MOST_SINGLE_ROWS, MOST_COLUMNS = 30, 500, 40
+
+_HEADINGS = {
+    **{"auc": "AUC", "low": "95% from", "high": "to", "p": "p", "q": "q", "p_holm": "p (Holm)"},
+    **{"balanced_accuracy": "Bal. accuracy", "average_precision": "Avg. precision"},
+    **{"mmd2": "MMD²", "knn": "1-NN", "svm": "SVM", "nb": "NB", "target_only": "Target only"},
+    **{"knn_r2": "R² of 5-NN", "linear_r2": "R² of ridge"},
+    **{"worth_low": "Worth labels from", "worth_high": "up to", "r2": "R²", "rmse": "RMSE"},
+    "n_features": "Features",
+    "source_gain": "Source's part",
+    "mae": "MAE",
 }
 
 
+@dataclass(frozen=True)
+class TextTable:
+    title: str
+    """Only a list of single rows has one. It is folded away under it."""
+    header: list[str]
+    numeric: list[bool]
+    rows: list[list[str]]
+    remark: str
+
+
 @dataclass(frozen=True, eq=False)
-class _Section:
-    question: str
+class Section:
     result: Result
-    settings: dict[str, Any]
-    features: list[str]
     figures: dict[str, Any]
     tables: list[TextTable]
+
+    @property
+    def leads(self) -> bool:
+        return ANALYSES[self.result.kind].leads
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        call = self.result.call
+        return call.keywords if call else self.result.settings
 
     @property
     def has_details(self) -> bool:
@@ -70,41 +69,26 @@ class _Section:
 def make_report(d: Domains, results: Result | Mapping[str, Result], *, rows: bool = False) -> str:
     """The report as HTML. It holds single rows of the data only with `rows`."""
     chosen = distinct_results(checked_results(d, results)).values()
+    sections = [
+        Section(result, _as_json(result.figures(d, rows)), _tables(d, result, rows))
+        for result in chosen
+    ]
+    # A report has one verdict: the first, which is the answer's if that is there.
+    concluding = [section for section in sections if section.result.conclusion]
     environment = jinja2.Environment(autoescape=True, trim_blocks=True, lstrip_blocks=True)
     environment.filters["setting"] = _setting
     template = files("tfs_core.export").joinpath("report.html").read_text(encoding="utf-8")
     return environment.from_string(template).render(
         d=d,
-        answers=[result for result in chosen if isinstance(result, Relevance)],
-        first_looks=[line for result in chosen for line in _relevance_lines(result)],
-        comparisons=[result for result in chosen if isinstance(result, Comparison)],
-        sections=[_section(d, result, rows) for result in chosen],
-        data_figures=_as_json(domains.figures(d)),
+        sections=sections,
+        verdict=concluding[0] if concluding else None,
+        data_figures=_as_json(domain_plots.figures(d)),
         options=stated(Domains, d.options | {"notes": []}),
         versions=current_versions() | {name: version(name) for name in ("pandas", "plotly")},
         holds_rows=rows,
         today=datetime.date.today().isoformat(),
         plotly=get_plotlyjs(),
     )
-
-
-def _relevance_lines(result: Result) -> list[str]:
-    table = result.table if isinstance(result, Diagnosis) else None
-    return [] if table is None else table.loc[table["topic"] == "relevance", "text"].tolist()
-
-
-def _section(d: Domains, result: Result, rows: bool) -> _Section:
-    kind = kind_of(result)
-    figures = result.figures(d, rows)
-    if rows and isinstance(result, Projection):
-        figures["The rows in two dimensions"] = domains.projection_figure(result)
-    if rows and isinstance(result, Shift) and result.overlap_summary:
-        plane = project(d, seed=result.settings["seed"])
-        figures["Target rows without relatives"] = shift.overlap_figure(result, plane)
-    features = [] if isinstance(result, Selection | Relevance) else getattr(result, "features", [])
-    tables = report_tables(d, result, rows)
-    settings = stated(kind.function, result.settings)
-    return _Section(kind.question, result, settings, features, _as_json(figures), tables)
 
 
 def _as_json(figures: Mapping[str, Figure]) -> dict[str, Any]:
@@ -121,3 +105,51 @@ def _setting(value: object) -> str:
     if isinstance(value, Mapping):
         return "; ".join(f"{name}: {_setting(part)}" for name, part in value.items())
     return ", ".join(map(_setting, value)) if isinstance(value, list | tuple) else str(value)
+
+
+def _tables(d: Domains, result: Result, rows: bool) -> list[TextTable]:
+    tables = [
+        _as_text("", for_reading(frame).rename(columns=_heading), MOST_LINES)
+        for frame in result.overview()
+        if len(frame)
+    ]
+    if rows and result.row_tables:
+        made = result.tables(d)
+        listed = {name: result.marked(made[name]()) for name in result.row_tables}
+        tables += [
+            _as_text(_heading(name), frame, MOST_SINGLE_ROWS)
+            for name, frame in listed.items()
+            if len(frame)
+        ]
+    return tables
+
+
+def _heading(name: str) -> str:
+    return _HEADINGS.get(name, name.replace("_", " ").capitalize())
+
+
+def _as_text(title: str, frame: pd.DataFrame, most_rows: int) -> TextTable:
+    shown = frame.head(most_rows)
+    cuts = []
+    if len(frame) > most_rows:
+        cuts.append(f"the first {most_rows:,} of {len(frame):,} lines")
+    if (width := shown.shape[1]) > MOST_COLUMNS:
+        # The last columns hold the label and the scores.
+        shown = shown.iloc[:, np.r_[: MOST_COLUMNS - 10, width - 10 : width]]
+        cuts.append(f"{MOST_COLUMNS} of {width:,} columns")
+    return TextTable(
+        title,
+        [str(name) for name in shown.columns],
+        [dtype.kind in "iuf" for dtype in shown.dtypes],
+        [[_cell(cell, own=bool(title)) for cell in row] for row in shown.itertuples(False, None)],
+        f"Shown: {' and '.join(cuts)}. The exported table has all." if cuts else "",
+    )
+
+
+def _cell(value: object, own: bool) -> str:
+    """The user's `own` cells keep their digits."""
+    if pd.isna(value) is True:
+        return ""
+    if not isinstance(value, float):
+        return str(value)
+    return format(value, ".10g" if own else ".1e" if 0 < abs(value) < 0.0005 else ".3f")

@@ -5,15 +5,15 @@ import keyword
 import re
 from collections.abc import Mapping
 from pathlib import PurePath
+from pkgutil import resolve_name
 from pprint import pformat
 from typing import Any
 
 from tfs_core.domains.domains import Domains
-from tfs_core.export.kinds import checked_results, kind_of, stated
+from tfs_core.export.results import checked_results
 from tfs_core.learners.registry import is_named
 from tfs_core.methods.registry import METHODS
-from tfs_core.prediction.results import Predicted
-from tfs_core.result import Result
+from tfs_core.result import Result, stated
 from tfs_core.version import __version__
 
 PROJECT_FILE = "project.tfs"
@@ -26,8 +26,8 @@ saved = tfs.open_project(path).domains
 _PRINT = """\
 for name, result in results.items():
     print(f"{name}: {result.summary}")
-    if hasattr(result, "features"):
-        print("  features:", result.features)
+    if result.chosen_features:
+        print("  features:", result.chosen_features)
     if hasattr(result, "kept"):
         print("  kept source rows:", result.kept.tolist())
 """
@@ -55,22 +55,21 @@ def make_script(
     else:
         data = _call("d = tfs.load_task", [repr(task)], {"target": target, "seed": seed})
 
+    public = resolve_name("tfs_core:__all__")
     for name, result in checked_results(d, results).items():
-        kind = kind_of(result)
-        if kind.function is None:
+        if (again := result.call) is None:
             continue
-        function = kind.function.__name__
-        if kind.public:
+        function = again.function.__name__
+        if function in public:
             function = f"tfs.{function}"
         else:
-            own.append(f"from {kind.function.__module__} import {function}")
-        settings = stated(kind.function, result.settings)
-        call = _call(f"results[{name!r}] = {function}", ["d"], settings)
+            own.append(f"from {again.function.__module__} import {function}")
+        call = _call(f"results[{name!r}] = {function}", ["d"], again.keywords)
         if obstacle := _obstacle(result):
             call = "".join(f"# {line}\n" for line in [obstacle, *call.splitlines()])
         elif not result.finished:
             call = f"# That run was stopped early. This one goes on, so it may differ.\n{call}"
-        steps.append(f"# {kind.question}\n{call}")
+        steps.append(f"# {result.question}\n{call}")
 
     body = "\n".join([data + "results = {}\n", *steps, _PRINT])
     if re.search(r"\b(inf|nan)\b", body):
@@ -96,13 +95,11 @@ def _as_plain(value: Any) -> Any:
     return value.tolist() if hasattr(value, "tolist") else str(value)
 
 
-def _obstacle(result: Result) -> str | None:
+def _obstacle(result: Result) -> str:
     """What the user must supply before the call can run."""
-    if isinstance(result, Predicted) and result.later is not None:
-        return "This predicted a later file. To run it, add rows=tfs.read_table(path).frame."
     if _describes_own_estimator(result.settings):
         return "This used an estimator of your own. To run it, put that in place of its text."
-    return None
+    return result.missing_input
 
 
 def _describes_own_estimator(settings: Mapping[str, Any]) -> bool:

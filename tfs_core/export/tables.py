@@ -1,33 +1,31 @@
-"""The tables that a user takes away from a result."""
+"""The tables of results as CSV and xlsx files, in which a user's text stays text."""
 
+import codecs
+import datetime
+import io
+import math
 import os
 import re
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import fields
+from numbers import Real
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.csv
+import xlsxwriter
+from xlsxwriter.worksheet import Worksheet
 
-from tfs_core.arrays import Ints
-from tfs_core.borrowing.labelling import NextLabels
-from tfs_core.conformal.cut import CutRule
-from tfs_core.conformal.selection import Selection, cut_source
-from tfs_core.conformal.wrapper import WrapperResult
 from tfs_core.domains.domains import Domains
-from tfs_core.domains.sheet import label_sheet
 from tfs_core.errors import InputError
-from tfs_core.evaluation.comparison import Comparison
-from tfs_core.export.kinds import checked_results, kind_of
-from tfs_core.export.spreadsheets import csv_bytes, xlsx_bytes
-from tfs_core.learners.registry import is_named
-from tfs_core.prediction.results import Predicted
-from tfs_core.result import Result
-from tfs_core.swarm.result import SwarmResult
+from tfs_core.export.results import checked_results
+from tfs_core.files.formulas import guarded
+from tfs_core.result import Result, Tables
 from tfs_core.writing import is_stream, same_file, write_atomically
 
-Tables = dict[str, Callable[[], pd.DataFrame]]
-"""By name, the main one first. Each is made only when called, as some are large."""
+_SHEET_ROWS, _SHEET_COLUMNS, _CELL_CHARACTERS, _TITLE_CHARACTERS = 1_048_575, 16_384, 32_767, 31
+_FIRST_EXCEL_DAY = datetime.datetime(1900, 3, 1)
 _OTHER_FORMATS = {".xls", ".ods", ".tsv", ".txt", ".json", ".parquet", ".html", ".zip", ".tfs"}
 """A path that ends so was not meant as a folder."""
 
@@ -38,41 +36,7 @@ def result_tables(d: Domains, result: Result) -> Tables:
     def marked(make: Callable[[], pd.DataFrame]) -> Callable[[], pd.DataFrame]:
         return lambda: result.marked(make())
 
-    return {name: marked(make) for name, make in _tables(d, result).items()}
-
-
-def _tables(d: Domains, result: Result) -> Tables:
-    if isinstance(result, Selection | WrapperResult):
-        tables: Tables = {
-            "kept_rows": lambda: source_rows(d, result).iloc[result.kept],
-            "dropped_rows": lambda: source_rows(d, result).drop(index=result.kept),
-            "features": lambda: pd.DataFrame({"feature": result.features}),
-            "training_table": lambda: training_table(
-                d, result.features, result.kept, _removed(result)
-            ),
-        }
-        if isinstance(result, WrapperResult):
-            tables["history"] = lambda: result.history
-        return tables
-    if isinstance(result, SwarmResult):
-        usable = np.sort(d.problem.source.positions)
-        return {
-            "features": lambda: pd.DataFrame({"feature": result.features}),
-            "training_table": lambda: training_table(d, result.features, usable),
-            "history": lambda: result.history,
-        }
-    if isinstance(result, Predicted):
-        return {"predictions": lambda: _predictions(d, result)}
-    if isinstance(result, NextLabels):
-        return {"rows_to_label": lambda: label_sheet(d, result.rows)}
-    if isinstance(result, Comparison):
-        return {"comparison": lambda: result.table, "folds": lambda: result.folds}
-    frames = {field.name: getattr(result, field.name) for field in fields(result)}
-    return {
-        kind_of(result).name if name == "table" else name: frame.copy
-        for name, frame in frames.items()
-        if isinstance(frame, pd.DataFrame)
-    }
+    return {name: marked(make) for name, make in result.tables(d).items()}
 
 
 def all_tables(d: Domains, results: Result | Mapping[str, Result]) -> dict[str, pd.DataFrame]:
@@ -82,7 +46,7 @@ def all_tables(d: Domains, results: Result | Mapping[str, Result]) -> dict[str, 
     name where the kind is there twice.
     """
     named = checked_results(d, results)
-    kinds = [kind_of(result).name for result in named.values()]
+    kinds = [result.kind for result in named.values()]
     tables: dict[str, pd.DataFrame] = {}
     for (name, result), kind in zip(named.items(), kinds, strict=True):
         stem = kind if kinds.count(kind) == 1 else re.sub(r"[^\w-]+", "_", name.lower())[:60]
@@ -134,64 +98,99 @@ def _free_name(path: Path, taken: Sequence[str]) -> Path:
     return path
 
 
-def source_rows(d: Domains, result: Selection | WrapperResult) -> pd.DataFrame:
-    """Every source row as it was given, with its score, p-value and fate.
+def csv_bytes(frame: pd.DataFrame) -> bytes:
+    """UTF-8 with the mark that Excel needs. Text that looks like a formula gets a leading `'`."""
+    table = _flat(frame)
+    columns = [_csv_column(column) for _, column in table.items()]
+    file = io.BytesIO()
+    file.write(codecs.BOM_UTF8)
+    pyarrow.csv.write_csv(pa.table(columns, names=[guarded(name) for name in table]), file)
+    return file.getvalue()
 
-    `row` counts from 0 through all sources, as `kept` does.
-    """
-    positions = np.arange(len(d.source))
-    added = pd.DataFrame({"source": d.origin, "row": positions})
-    if (selection := _selection_behind(d, result)) is not None:
-        told = ["predicted", "score", "p", "status", "reason"]
-        resampled = ["kept_share"] if len(selection.kept_counts) else []
-        added = added.join(selection.rows.filter(told + resampled))
+
+def fits_a_sheet(rows: int, columns: int) -> bool:
+    return rows <= _SHEET_ROWS and columns <= _SHEET_COLUMNS
+
+
+def xlsx_bytes(sheets: Mapping[str, pd.DataFrame]) -> bytes:
+    """A workbook with a sheet for each table. No cell is a formula or a link."""
+    tables = {title: _flat(frame) for title, frame in sheets.items()}
+    for title, table in tables.items():
+        if not fits_a_sheet(*table.shape):
+            raise InputError(
+                f"The table {title!r} has {len(table):,} rows and {table.shape[1]:,} columns, "
+                "which is more than a worksheet holds: export it as CSV."
+            )
+    file = io.BytesIO()
+    # Otherwise each sheet passes through a temporary file, which would hold the user's rows.
+    options = {"in_memory": True, "default_date_format": "yyyy-mm-dd hh:mm:ss"}
+    with xlsxwriter.Workbook(file, options) as book:
+        bold = book.add_format({"bold": True})
+        for title, table in tables.items():
+            sheet = book.add_worksheet(_sheet_title(title, book.sheetnames))
+            sheet.freeze_panes(1, 0)
+            for column, (name, dtype) in enumerate(table.dtypes.items()):
+                width = 19 if dtype.kind == "M" else 10
+                sheet.set_column(column, column, min(40, max(width, len(name) + 2)))
+                sheet.write_string(0, column, _plain(name), bold)
+            for row, values in enumerate(table.itertuples(index=False, name=None), start=1):
+                for column, value in enumerate(values):
+                    _write_cell(sheet, row, column, value)
+    return file.getvalue()
+
+
+def _flat(frame: pd.DataFrame) -> pd.DataFrame:
+    """A named index as columns, names as text, and lists (of features, say) as one text each."""
+    named = any(name is not None for name in frame.index.names)
+    table = frame.reset_index(drop=not named, allow_duplicates=True)
+    table.columns = pd.Index([str(_joined(name)) for name in table.columns])
+    for position, dtype in enumerate(table.dtypes):
+        if pd.api.types.is_object_dtype(dtype):
+            values = [_joined(value) for value in table.iloc[:, position]]
+            table.isetitem(position, pd.Series(values, dtype=object))
+    return table
+
+
+def _joined(value: object) -> object:
+    return ", ".join(map(str, value)) if isinstance(value, list | tuple | np.ndarray) else value
+
+
+def _csv_column(column: pd.Series) -> pa.Array:
+    """Numbers are left to Arrow, which writes them many times faster than pandas."""
+    if column.dtype.kind in "iuf" and not isinstance(column.dtype, pd.SparseDtype):
+        return pa.array(column)
+    codes, texts = pd.factorize(column.astype("str"))
+    return pa.array(map(guarded, texts), pa.large_string()).take(pa.array(codes, mask=codes < 0))
+
+
+def _plain(text: str) -> str:
+    """XlsxWriter takes text from `<r>` to `</r>` for its own markup, unless it ends otherwise."""
+    marked = text.startswith("<r>") and text.endswith("</r>")
+    return (f"{text} " if marked else text)[:_CELL_CHARACTERS]
+
+
+def _sheet_title(title: str, taken: Mapping[str, object]) -> str:
+    stem = re.sub(r"[\[\]:*?/\\']", " ", title).strip() or "table"
+    used = {name.lower() for name in taken}
+    title, copy = stem[:_TITLE_CHARACTERS], 1
+    while title.lower() in used:
+        copy += 1
+        title = f"{stem[: _TITLE_CHARACTERS - 5]} {copy}"
+    return title
+
+
+def _write_cell(sheet: Worksheet, row: int, column: int, value: object) -> None:
+    if isinstance(value, str):
+        sheet.write_string(row, column, _plain(value))
+    elif isinstance(value, bool | np.bool_):
+        sheet.write_boolean(row, column, bool(value))
+    elif isinstance(value, int | np.integer) and abs(int(value)) >= 10**15:
+        sheet.write_string(row, column, str(value))  # Excel keeps 15 digits.
+    elif isinstance(value, float | Real) and math.isfinite(value):
+        sheet.write_number(row, column, value)
+    elif pd.isna(value):
+        return
+    elif isinstance(value, datetime.datetime) and not value.tzinfo and value >= _FIRST_EXCEL_DAY:
+        sheet.write_datetime(row, column, value)
     else:
-        added["status"] = np.where(np.isin(positions, result.kept), "kept", "dropped")
-        added["reason"] = pd.Series(d.set_aside, dtype="str")
-    return _beside(pd.concat(d.given_sources.values(), ignore_index=True), added)
-
-
-def training_table(
-    d: Domains, features: list[str], kept: Ints, offsets: Mapping[str, float] | None = None
-) -> pd.DataFrame:
-    """The labelled target rows and the `kept` source rows, matched, and less any `offsets`."""
-    columns = [*features, *([] if d.group in (None, *features) else [d.group]), d.label]
-    target = d.target.reindex(columns=columns).iloc[d.problem.target.positions]
-    source = d.source.reindex(columns=columns).iloc[kept]
-    if offsets:
-        moved = d.outcome.encode(source[d.label]) - [offsets[name] for name in d.origin[kept]]
-        source = source.assign(**{str(d.label): d.outcome.decode(moved)})
-    rows = pd.concat([target, source], ignore_index=True)
-    domain = np.repeat(["target", "source"], [len(target), len(source)])
-    return _beside(rows, pd.DataFrame({"domain": domain}))
-
-
-def _removed(result: Selection | WrapperResult) -> dict[str, float]:
-    return result.offsets if result.settings.get("remove_offset") else {}
-
-
-def _predictions(d: Domains, result: Predicted) -> pd.DataFrame:
-    given = d.given_target if result.later is None else result.later
-    return _beside(given.iloc[result.rows].reset_index(drop=True), result.table)
-
-
-def _selection_behind(d: Domains, result: Selection | WrapperResult) -> Selection | None:
-    """A wrapper's rows are the PASS cut on its features, so that cut has their scores."""
-    if isinstance(result, Selection):
-        return result
-    settings = result.settings
-    if not is_named(settings["classifier"]) or not settings["use_source"]:
-        return None
-    rule = {field.name: settings[field.name] for field in fields(CutRule)}
-    how = settings["seed"], CutRule(**rule), settings.get("remove_offset", False)
-    selection = cut_source(d, settings["classifier"], result.features, *how)
-    return selection if np.array_equal(selection.kept, result.kept) else None
-
-
-def _beside(own: pd.DataFrame, added: pd.DataFrame) -> pd.DataFrame:
-    """The user's columns keep their names; one of ours gives way."""
-
-    def free(name: str) -> str:
-        return free(f"tfs_{name}") if name in own else name
-
-    return pd.concat([own, added.rename(columns=free)], axis=1)
+        sheet.write_string(row, column, _plain(str(value)))

@@ -9,16 +9,12 @@ import click
 
 from tfs_core.cli import options
 from tfs_core.cli.outputs import check_files, final_paths
-from tfs_core.cli.terminal import deliver, run, tell, wrote
+from tfs_core.cli.progress import run
+from tfs_core.cli.terminal import show, show_json, tell, wrote
 from tfs_core.wording import duration
 
 if TYPE_CHECKING:
     from tfs_core.papers.stored import Reproduction
-
-_SHOWN = [
-    *("task", "classifier", "method", "published", "value", "low", "high"),
-    *("t_test", "verdict", "repeats"),
-]
 
 _shared = options.together(
     options.names("--task", "tasks", "Only these tasks."),
@@ -27,7 +23,7 @@ _shared = options.together(
     click.option("--quick", is_flag=True, help="A cut-down form of about two minutes."),
     click.option("--download", is_flag=True, help="Fetch any data that is missing."),
     options.seed,
-    options.workers,
+    *(options.SPECIAL[name] for name in ("n_jobs", "scheduler", "resume")),
     options.as_json,
     click.option("--out", metavar="FILE", help="Save the results as JSON, as the stored ones are."),
 )
@@ -83,10 +79,13 @@ def _reproduce(
     check_files({"--out": out})
     whole = duration(stored(click.get_current_context().command.name or "").seconds)
     tell([f"The whole takes about {whole} on one core; --quick, about two minutes."])
-    result = run(experiments, **settings)
-    table = result.beside_published.filter(_SHOWN)
+    result = run(experiments, **{key: v for key, v in settings.items() if v is not None})
+    tell(result.notes)
     try:
-        deliver(None, result, table, as_json, most_rows=len(table))
+        if as_json:
+            show_json(result.as_dict())
+        else:
+            show(result, result.overview(), most_rows=len(result.table))
     finally:  # Also when the reader of a pipe has left.
         for path in final_paths({"--out": out}).values():
             result.save(path)
