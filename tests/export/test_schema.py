@@ -14,8 +14,6 @@ from tfs_core.analyses import ANALYSES
 from tfs_core.export.schema import EVERY_RESULT, OPTIONS, current_version, saved_names
 from tfs_core.result import Result, result_class
 
-RELEASED = sorted(Path(__file__).parent.glob("version_*.tfs"))
-
 
 def names_in_the_code():
     common = [field.name for field in fields(Result)]
@@ -67,18 +65,16 @@ def test_the_schema_lists_the_names_of_the_code():
     assert not lines, advice
 
 
-@pytest.mark.parametrize("path", RELEASED, ids=lambda path: path.stem)
-def test_the_schema_of_a_released_version_is_what_its_file_holds(path):
-    with zipfile.ZipFile(path) as archive:
-        manifest = json.loads(archive.read("project.json"))
-    assert not differences(names_in_a_file(manifest), saved_names(manifest["version"])), (
-        f"Version {manifest['version']} is released: make your change to "
+@pytest.mark.parametrize("version", range(1, current_version()))
+def test_the_schema_of_a_released_version_is_what_its_files_hold(version):
+    found = {}
+    for path in sorted(Path(__file__).parent.glob(f"version_{version}*.tfs"), reverse=True):
+        with zipfile.ZipFile(path) as archive:
+            found |= names_in_a_file(json.loads(archive.read("project.json")))
+    assert not differences(found, saved_names(version)), (
+        f"Version {version} is released: make your change to "
         "tfs_core/export/schema.txt under a later [version N], at the end."
     )
-
-
-def test_every_version_before_the_current_one_has_its_file():
-    assert {f"version_{n}" for n in range(1, current_version())} <= {p.stem for p in RELEASED}
 
 
 def test_a_renamed_name_is_found():

@@ -62,6 +62,8 @@ _data_options = options.together(
     click.option("--positive", metavar="CLASS", help="The class of interest."),
     click.option("--cut", type=float, multiple=True, help="Cut a numeric label at this value."),
     click.option("--group", metavar="COLUMN", help="Rows that stay together, such as a patient's."),
+    click.option("--time", metavar="COLUMN", help="When each row arose: a date or a number."),
+    click.option("--no-time", is_flag=True, help="Do not take --split-at's column as the time."),
     names("--drop", "drop", "Columns to leave out."),
     names("--categorical", "categorical", "Columns to read as categories."),
     names("--numeric", "numeric", "Columns to read as numbers."),
@@ -105,6 +107,8 @@ class Inputs:
     positive: str | None
     cut: tuple[float, ...]
     group: str | None
+    time: str | None
+    no_time: bool
     drop: list[str] | None
     categorical: list[str] | None
     numeric: list[str] | None
@@ -136,8 +140,9 @@ class Inputs:
             self.split_by or self.split_at or self.target_value or self.source_value
         ):
             raise InputError("Only one file can be split: give it as --data FILE.")
-        if self.no_label and self.label:
-            raise InputError("--label and --no-label contradict each other: give one.")
+        for name in ("label", "time"):
+            if getattr(self, name) and getattr(self, f"no_{name}"):
+                raise InputError(f"--{name} and --no-{name} contradict each other: give one.")
         d = self._from_task(self.task) if self.task else self._from_files()
         everywhere = [text.rsplit("=", 1) for text in self.rescale]
         lines = [(source, *line) for source in d.source_names for line in everywhere]
@@ -215,13 +220,15 @@ class Inputs:
             "positive": self.positive,
             "cuts": self.cut,
             "group": self.group,
+            "time": self.time,
             "match_columns": dict(_split(text, columns) for text in self.match_column),
             "match_classes": dict(_split(text, _texts(frames)) for text in self.match_class),
             "missing": missing,
             "edits": self._edits(),
         }
         chosen = {name: value for name, value in given.items() if value}
-        return chosen | ({"label": None} if self.no_label else {})
+        declined = {"label": self.no_label, "time": self.no_time}
+        return chosen | {name: None for name, is_declined in declined.items() if is_declined}
 
     def _edits(self) -> dict[str, Any]:
         edits: dict[str, Any] = {}
