@@ -31,8 +31,8 @@ def noted_values(d, results):
             "label": d.label,
             "features": d.features,
             "classes": d.classes,
-            "first target row": d.target.iloc[0].tolist(),
-            "last source row": d.source.iloc[-1].tolist(),
+            "first target row": list(d.target.iloc[0].to_dict().values()),
+            "last source row": list(d.source.iloc[-1].to_dict().values()),
         },
         "seeds": {name: result.settings["seed"] for name, result in r.items()},
         "compare": [
