@@ -8,7 +8,7 @@ from tfs_core.arrays import Floats, Ints
 from tfs_core.catalogue import datasets
 from tfs_core.catalogue.downloads import is_original, read_file
 from tfs_core.domains.domains import Domains
-from tfs_core.domains.splitting import random_share
+from tfs_core.domains.recipe import random_share
 from tfs_core.randomness import stream
 
 # The columns by which the dataset's authors recognise a student in both subjects, school aside.

@@ -18,9 +18,9 @@ from .recipe import Recipe as Recipe
 from .recipe import Sides as Sides
 from .recipe import arrange as arrange
 from .recipe import build_domains as build_domains
+from .recipe import rows_by_value as rows_by_value
 from .sheet import add_labels as add_labels
 from .sheet import label_sheet as label_sheet
 from .spelling import natural_order as natural_order
 from .spelling import unify as unify
 from .spelling import value_key as value_key
-from .splitting import rows_by_value as rows_by_value

@@ -14,7 +14,7 @@ import pandas as pd
 from tfs_core.arrays import Floats
 from tfs_core.domains import columns
 from tfs_core.domains.advice import Advice, advise
-from tfs_core.domains.edits import edit_table
+from tfs_core.domains.columns import edit_table
 from tfs_core.domains.features import clean_later_rows
 from tfs_core.domains.matched import Matched, rename_notes
 from tfs_core.domains.options import TARGET, Options, check_option_names

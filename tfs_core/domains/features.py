@@ -7,9 +7,8 @@ import numpy as np
 import pandas as pd
 
 from tfs_core.domains.columns import joined_column, with_columns
-from tfs_core.domains.identifiers import DATE, IDENTIFIER, is_identifier
+from tfs_core.domains.identifiers import DATE, IDENTIFIER, ROW_NUMBER, is_identifier
 from tfs_core.domains.options import Options
-from tfs_core.domains.row_numbers import ROW_NUMBER
 from tfs_core.domains.spelling import unify, value_key
 from tfs_core.errors import InputError
 from tfs_core.files.column_types import (

@@ -7,12 +7,12 @@ import pandas as pd
 
 from tfs_core.domains.identifiers import named_like_identifier
 from tfs_core.domains.spelling import column_key
-from tfs_core.domains.splitting import MOST_PARTS
 from tfs_core.errors import InputError
 from tfs_core.files.column_types import is_number_type, is_readable, read_numbers
 from tfs_core.files.dates import is_date, read_dates
 from tfs_core.problem.encoding import category_name
 
+MOST_PARTS = 200
 _LABEL_NAMES = (
     *("label", "class", "target", "y", "outcome", "diagnosis", "disease", "response", "result"),
     *("labels", "species", "survived", "churn", "default", "fraud", "quality", "grade"),

@@ -12,20 +12,20 @@ import pandas as pd
 
 from tfs_core.arrays import Bools, Floats
 from tfs_core.domains import columns
-from tfs_core.domains.edits import edit_tables
+from tfs_core.domains.columns import edit_tables
 from tfs_core.domains.features import choose_features, rescale_sources
+from tfs_core.domains.identifiers import row_numbers
 from tfs_core.domains.labels import MatchedLabels, match_labels
 from tfs_core.domains.options import Options
-from tfs_core.domains.row_numbers import row_numbers
 from tfs_core.domains.spelling import unify
 from tfs_core.errors import InputError
 from tfs_core.files.column_types import UNREADABLE, is_category_type, is_readable, read_numbers
 from tfs_core.files.dates import is_date
-from tfs_core.problem.clock import Clock
 from tfs_core.problem.copies import pair_off_too_well
 from tfs_core.problem.encoding import Encoding, build_problem
 from tfs_core.problem.grouping import mix
 from tfs_core.problem.outcome import NoOutcome, Number
+from tfs_core.problem.problem import Clock
 from tfs_core.wording import counted, listing
 
 

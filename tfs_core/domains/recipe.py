@@ -4,27 +4,28 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from tfs_core.arrays import Bools
-from tfs_core.domains import splitting
-from tfs_core.domains.columns import align_sources, checked_frame, find_column
+from tfs_core.domains.columns import align_sources, checked_frame, edit_tables, find_column
 from tfs_core.domains.domains import Domains
-from tfs_core.domains.edits import edit_tables
-from tfs_core.domains.guessing import guess_label, is_time_column, match_by_position
+from tfs_core.domains.guessing import MOST_PARTS, guess_label, is_time_column, match_by_position
+from tfs_core.domains.identifiers import ROW_NUMBER
 from tfs_core.domains.options import check_option_names
-from tfs_core.domains.passing import unused_as_written
+from tfs_core.domains.spelling import column_key, natural_order, unify, value_key
 from tfs_core.errors import InputError, check_share
-from tfs_core.files.column_types import is_readable
-from tfs_core.files.dates import order_doubt
+from tfs_core.files.column_types import UNREADABLE, is_readable, read_numbers
+from tfs_core.files.dates import day_comes_first, is_date, order_doubt, read_dates
+from tfs_core.files.table import Table
 from tfs_core.files.transposing import LOOKS_TRANSPOSED
+from tfs_core.problem.encoding import category_name
+from tfs_core.randomness import stream
 from tfs_core.wording import listing
 
-if TYPE_CHECKING:
-    from tfs_core.files.reading import Table
+_BLANK = "(blank)"
 
 
 @dataclass(frozen=True)
@@ -158,7 +159,7 @@ def arrange(tables: Mapping[str, Table], recipe: Recipe) -> Sides:
     if not is_time:
         frame = frame.drop(columns=column)
     if recipe.split_at is not None:
-        rows = splitting.rows_from(values, recipe.split_at)
+        rows = rows_from(values, recipe.split_at)
         if doubt := order_doubt(values):
             notes.append(f"In {column!r}, {doubt}.")
         if blanks := values.isna().sum():
@@ -168,7 +169,7 @@ def arrange(tables: Mapping[str, Table], recipe: Recipe) -> Sides:
             {earlier: frame[~rows]}, frame[rows], later, notes, column if is_time else None
         )
 
-    parts = splitting.rows_by_value(values)
+    parts = rows_by_value(values)
     target, sources = _roles(list(parts), recipe, column)
     rows = np.logical_or.reduce([parts[value] for value in target])
     chosen = {f"{column} {value}": frame[parts[value]] for value in sources}
@@ -178,9 +179,7 @@ def arrange(tables: Mapping[str, Table], recipe: Recipe) -> Sides:
 def _roles(names: list[str], recipe: Recipe, kind: str) -> tuple[list[str], list[str]]:
     """Which of the names are the target, and which the sources."""
     target, sources = (
-        splitting.choose_parts(
-            chosen if isinstance(chosen, list | tuple) else [chosen], names, kind
-        )
+        choose_parts(chosen if isinstance(chosen, list | tuple) else [chosen], names, kind)
         for chosen in (recipe.target, recipe.sources)
     )
     target = target or [name for name in names if name not in sources][-1:]
@@ -210,10 +209,10 @@ def _random_rows(frame: pd.DataFrame, recipe: Recipe) -> Bools:
     )
     column = column if is_readable(column) else column.astype(str)
     if group is None:
-        rows = splitting.random_share(len(frame), recipe.target_share, recipe.seed, column)
+        rows = random_share(len(frame), recipe.target_share, recipe.seed, column)
     else:
         codes, names = pd.factorize(column, use_na_sentinel=False)
-        rows = splitting.random_share(len(names), recipe.target_share, recipe.seed)[codes]
+        rows = random_share(len(names), recipe.target_share, recipe.seed)[codes]
     if rows.all() or not rows.any():
         raise InputError(
             f"A target share of {recipe.target_share} leaves one side empty: choose one nearer 0.5."
@@ -231,3 +230,75 @@ def _reading_notes(tables: Mapping[str, Table]) -> list[str]:
         f"{'Every file' if 1 < len(names) == len(tables) else ', '.join(names)}: {note}"
         for note, names in files.items()
     ]
+
+
+def random_share(n_rows: int, share: float, seed: int, strata: pd.Series | None = None) -> Bools:
+    """Mark a random `share` of the rows, evenly over the strata."""
+    order = stream(seed, "random split").permutation(n_rows)
+    if strata is not None:
+        order = order[np.argsort(pd.factorize(strata)[0][order], kind="stable")]
+    chosen = np.zeros(n_rows, dtype=bool)
+    chosen[order] = np.diff(np.floor(np.arange(n_rows + 1) * share + 0.5)) > 0
+    return chosen
+
+
+def rows_by_value(column: pd.Series) -> dict[str, Bools]:
+    """The rows of each value of a column, in natural order, after the part that is blank."""
+    if not is_readable(column):
+        raise InputError(f"{column.name!r} holds {UNREADABLE}: split by another column.")
+    unified = unify(column, len(column))
+    if len(unified.values) > MOST_PARTS:
+        raise InputError(
+            f"{column.name!r} has {len(unified.values):,} values, too many to be domains: split it "
+            "at a threshold, or split by another column."
+        )
+    names = [*map(category_name, unified.values), _BLANK]
+    codes = sorted(
+        np.unique(unified.codes), key=lambda code: (code >= 0, natural_order(names[code]))
+    )
+    return {names[code]: unified.codes == code for code in codes}
+
+
+def choose_parts(wanted: Sequence[Any], parts: Sequence[str], kind: str) -> list[str]:
+    """The parts that a user means, whatever the spelling."""
+    by_key = {value_key(name): name for name in parts}
+    chosen = [value if value in parts else by_key.get(value_key(value)) for value in wanted]
+    if None in chosen:
+        unknown = wanted[chosen.index(None)]
+        raise InputError(f"There is no {kind} {unknown!r}: choose among {listing(parts, 12)}.")
+    return list(dict.fromkeys(map(str, chosen)))
+
+
+def rows_from(column: pd.Series, threshold: str | float) -> Bools:
+    """The rows whose date or number is at least `threshold`."""
+    given = pd.Series([threshold])
+    if is_readable(column) and is_date(column):
+        values, example = read_dates(column), "a date, as 2024-01-31"
+        least = read_dates(given, day_comes_first(column))[0]
+    else:
+        numbers = read_numbers(column) if is_readable(column) else None
+        if numbers is None or not numbers.plausible:
+            raise InputError(
+                f"{column.name!r} holds neither dates nor numbers: split it by its values instead."
+            )
+        values, least, example = numbers.values, read_numbers(given).values[0], "a number"
+    if pd.isna(least):
+        raise InputError(f"{column.name!r} cannot be split at {threshold!r}: give {example}.")
+    later = (values >= least).to_numpy()
+    if later.all() or not later.any():
+        raise InputError(
+            f"A split at {threshold} leaves one side empty: {column.name!r} runs from "
+            f"{values.min()} to {values.max()}, so choose a value in between."
+        )
+    return later
+
+
+def unused_as_written(table: Table, d: Domains, also_used: str | None = None) -> pd.DataFrame:
+    """The table's frame, in which `NA` and `1.50` stay so wherever `d` has no use for them."""
+    options = d.options
+    used = [*d.features, d.label, d.group, d.time, also_used, *options["match_columns"]]
+    used += [name for columns in options["edits"].values() for name in columns]
+    # As text, a row number would no longer be known for one.
+    used += [name for name, reason in d.left_out.items() if reason == ROW_NUMBER]
+    keys = {column_key(str(name)) for name in used if name is not None}
+    return table.as_written(name for name in table.written if column_key(name) not in keys)

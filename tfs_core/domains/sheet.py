@@ -1,17 +1,18 @@
-"""A sheet of target rows to label, and the way back from the filled-in sheet into the target."""
+"""A sheet of target rows to label, its way back into the target, and the ids that find a row."""
 
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from pandas.api.types import is_string_dtype
 
 from tfs_core.arrays import Bools, Ints
 from tfs_core.domains.columns import checked_frame, pair_columns
 from tfs_core.domains.domains import Domains, check_domains
-from tfs_core.domains.ids import is_key, key_columns
-from tfs_core.domains.spelling import value_key
+from tfs_core.domains.identifiers import IDENTIFIER, ROW_NUMBER, named_like_identifier
+from tfs_core.domains.spelling import column_key, value_key
 from tfs_core.errors import InputError
-from tfs_core.files.column_types import is_number_type, read_numbers
+from tfs_core.files.column_types import is_number_type, is_readable, read_numbers
 from tfs_core.files.table import Table
 from tfs_core.wording import counted, listing
 
@@ -177,3 +178,36 @@ def _agreement(d: Domains, sheet: pd.DataFrame, rows: Ints) -> float:
             same |= np.isclose(given, returned, rtol=1e-3, atol=0)
         shares.append(same.mean())
     return float(np.mean(shares or [1.0]))
+
+
+def key_columns(d: Domains) -> list[str]:
+    """Those that find a target row again. Any will do that tells all rows apart."""
+    return [name for name in _candidates(d, d.given_target) if is_key(d.given_target[name])]
+
+
+def id_column(d: Domains, rows: pd.DataFrame) -> str | None:
+    """The one that names these rows to a reader. It may repeat, but is never a measurement."""
+    rows, features = rows.loc[:, ~rows.columns.duplicated()], _feature_keys(d)
+    others = [name for name in _candidates(d, rows) if column_key(str(name)) not in features]
+    named = [name for name in others if named_like_identifier(str(name))]
+    known = [n for n in others if n == d.group or d.left_out.get(n) in (IDENTIFIER, ROW_NUMBER)]
+    distinct = [name for name in others if rows[name].is_unique]
+    texts = [name for name in distinct if is_string_dtype(rows[name])]
+    return min([*named, *known, *texts], key=lambda name: name not in distinct, default=None)
+
+
+def is_key(column: pd.Series) -> bool:
+    return is_readable(column) and not column.hasnans and column.is_unique
+
+
+def _candidates(d: Domains, rows: pd.DataFrame) -> list[str]:
+    """Columns named like an id, then the others that no model learns from."""
+    features, label = _feature_keys(d), column_key(str(d.label))
+    names = [name for name in rows if column_key(str(name)) != label]
+    named = [name for name in names if named_like_identifier(str(name))]
+    spare = [name for name in names if name not in named and column_key(str(name)) not in features]
+    return [name for name in (*named, *spare) if is_readable(rows[name]) and rows[name].count()]
+
+
+def _feature_keys(d: Domains) -> set[str]:
+    return {column_key(str(name)) for name in d.features}

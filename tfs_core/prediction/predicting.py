@@ -11,9 +11,8 @@ import pandas as pd
 
 from tfs_core.arrays import Bools, Floats, Ints
 from tfs_core.domains.domains import Domains, check_domains
-from tfs_core.domains.ids import id_column
-from tfs_core.domains.passing import unused_as_written
-from tfs_core.domains.sheet import picked_notes
+from tfs_core.domains.recipe import unused_as_written
+from tfs_core.domains.sheet import id_column, picked_notes
 from tfs_core.errors import InputError, check_share
 from tfs_core.files.table import Table
 from tfs_core.learners.registry import describe_classifier

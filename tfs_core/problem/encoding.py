@@ -11,11 +11,10 @@ import pandas as pd
 
 from tfs_core.arrays import Bools, Floats, Ints, Labels
 from tfs_core.errors import InputError
-from tfs_core.problem.clock import Clock
 from tfs_core.problem.copies import Copies, find_copies
 from tfs_core.problem.grouping import hash_rows, hash_values, link_rows, mix
 from tfs_core.problem.outcome import Outcome
-from tfs_core.problem.problem import Column, Problem, Rows, Schema
+from tfs_core.problem.problem import Clock, Column, Problem, Rows, Schema
 
 
 def category_name(value: Any) -> str:

@@ -14,9 +14,8 @@ from tfs_core.domains.advice import suspects, units
 from tfs_core.domains.advice.rows import holds_classes
 from tfs_core.domains.advice.warning import Advice, with_edit
 from tfs_core.domains.features import ONLY_IN_SOURCE, ONLY_IN_TARGET
-from tfs_core.domains.identifiers import IDENTIFIER, named_like_identifier
+from tfs_core.domains.identifiers import IDENTIFIER, ROW_NUMBER, named_like_identifier
 from tfs_core.domains.matched import Matched
-from tfs_core.domains.row_numbers import ROW_NUMBER
 from tfs_core.domains.spelling import column_key
 from tfs_core.files.column_types import is_number_type
 from tfs_core.problem.encoding import is_infinite
