@@ -156,6 +156,15 @@ class BothDomains:
         """Which source each row of `source` is from."""
         return self.origin[self.source.positions]
 
+    @property
+    def source_levels(self) -> Ints:
+        """`source_numbers`, with all sources of a single label as one: cases here, controls there."""
+        numbers, y = self.source_numbers, self.source.y
+        one_of_each = np.zeros(len(self.source_names), dtype=y.dtype)
+        one_of_each[numbers] = y
+        varies = np.bincount(numbers, y != one_of_each[numbers], len(one_of_each)) > 0
+        return np.where(varies[numbers], numbers, len(one_of_each))
+
     def require_labels(self, work: str) -> None:
         """Refuse `work` ("The PASS cut") unless the target has enough labels for it."""
         self.outcome.require(self.target.y, work)
@@ -213,9 +222,7 @@ class BothDomains:
 
         Sources of one label each, such as a file of cases and one of controls, are shuffled as one.
         """
-        numbers, y = self.source_numbers, self.source.y.copy()
-        uniform = [n for n in np.unique(numbers) if not np.ptp(y[numbers == n])]
-        numbers = np.where(np.isin(numbers, uniform), -1, numbers)
+        numbers, y = self.source_levels, self.source.y.copy()
         y[np.argsort(numbers, kind="stable")] = y[np.lexsort([rng.random(len(y)), numbers])]
         return replace(self, source=replace(self.source, y=y))
 
