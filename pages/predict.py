@@ -77,7 +77,7 @@ if run is None:
 result = run.unrevised or run.result
 if result.finished:
     with bar:
-        result = covered = ask_coverage(result, name)
+        result = ask_coverage(result, name)
     threshold = None
     if isinstance(result, Prediction) and len(result.classes) == 2:
         threshold = views.ask_threshold(result)
@@ -86,7 +86,7 @@ if result.finished:
     if result is not run.result:
         revise(name, run, result)
     if result.is_checked:
-        views.trust(covered, threshold)
+        views.trust(result, threshold)
     else:
         navigation.link("shift", "Without labels you can still see where the domains differ")
 answer(derived(result, "summary"))

@@ -92,13 +92,13 @@ def trust(result: Predicted, threshold: float | None) -> None:
 
 def _held(result: Predicted) -> None:
     if cached(Predicted.held, result).empty:
-        if not result.shortage:
+        if not (result.shortage or result.unlike_labels):
             widgets.notes([f"The labels are too few to test how often the {result.region}s hold."])
         return
     widgets.chart(cached(plots.held, result), "held")
     st.caption(
-        f"Each fifth of the labelled rows got its {result.region}s from the other four. The "
-        "whiskers span 95%. The coverage is for all rows together, and may be lower for one kind."
+        f"Each labelled row got its {result.region} from the others, so all together lie near the "
+        "line by design. Look for a kind that falls short of it. The whiskers span 95%."
     )
 
 
@@ -121,7 +121,7 @@ def predictions(domains: Domains, result: Predicted) -> None:
 
 def _columns(result: Predicted, table: pd.DataFrame) -> dict[str, Any]:
     columns: dict[str, Any] = {
-        "unfamiliar": CheckboxColumn(help="The model has learned from nothing like this row."),
+        "unfamiliar": CheckboxColumn(help="No accuracy or coverage holds for this row."),
         "unfamiliar_column": "in column",
         "unfamiliar_why": TextColumn("why", width=280),
         "set": ListColumn(help="The classes that cannot be ruled out at this coverage."),

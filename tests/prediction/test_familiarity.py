@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 
 import tfs_core as tfs
+from tfs_core.prediction.familiarity import Marks, mark_beyond_labels
 
 
 def patients(rows, seed):
@@ -71,3 +72,26 @@ def test_the_users_own_id_names_the_rows():
 def test_a_code_for_missing_is_marked_in_a_column_that_was_always_positive():
     rows = NEW[:4].assign(age=[0, -9, 25, 50], bill=[400, 400, 400, 0])
     assert marked(rows)[0] == {0: "age", 1: "age", 3: "bill"}
+
+
+def normal(rows, seed):
+    a, b, c = np.random.default_rng(seed).normal(size=(3, rows))
+    return pd.DataFrame({"a": a, "b": a + 0.3 * b, "c": c, "y": np.arange(rows) % 2})
+
+
+@pytest.mark.parametrize("source_rows", [300, 10_000])
+@pytest.mark.parametrize("move", [{"c": 9}, {"a": -8, "b": -8}, {"a": 1.5, "b": -1.5}])
+def test_far_rows_are_marked_also_where_each_value_is_ordinary(source_rows, move):
+    rows, far = normal(500, 2), np.arange(500) < 50
+    rows = rows.assign(**{name: rows[name] + step * far for name, step in move.items()})
+    result = marked(rows, normal(source_rows, 0), normal(60, 1))[1]
+    assert result.table["unfamiliar"][far].mean() > 0.9
+    assert result.table["unfamiliar"][~far].mean() < 0.01
+    assert not result.unlike_labels
+
+
+def test_a_fair_sample_of_labels_is_taken_for_one():
+    for seed in range(40):
+        problem = tfs.Domains(SOURCE, patients(30, 10 + seed).assign(y=[0, 1] * 15)).problem
+        X = tfs.Domains(SOURCE, TARGET).encode(patients(300, 100 + seed))
+        assert not mark_beyond_labels(problem, X, Marks(300))

@@ -127,8 +127,8 @@ def test_calibration_undoes_overconfidence_and_a_wrong_prior():
     assert_array_equal(np.argsort(p), np.argsort(logit))
 
 
-def test_calibration_stays_modest_on_a_few_separable_rows_and_skips_an_absent_class():
+def test_calibration_stays_modest_on_a_few_separable_rows_and_keeps_an_absent_class():
     scores = np.eye(3)[[0, 0, 2, 2]]
     p = Calibration.of(scores, np.array([0, 0, 2, 2])).apply(scores)
     assert 0.7 < p[0, 0] < 0.97
-    assert not p[:, 1].any()
+    assert 0 < p[:, 1].min() <= p[:, 1].max() < 0.2

@@ -1,17 +1,16 @@
 """Predictions of a number, sets and intervals, and targets without labels."""
 
 import pickle
-from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy.special import expit
 from sklearn.metrics import roc_auc_score
 
 import tfs_core as tfs
-from tfs_core.prediction.coverage import Ranks, units_needed
-from tfs_core.prediction.held_out import Refitter, check_coverage_held
+from tfs_core.prediction.coverage import Scores, class_p_values, units_needed
 
 
 def table(rows, seed, slope=2.0):
@@ -37,18 +36,123 @@ def share_held(result, labels):
 @pytest.mark.parametrize("coverage", [0.5, 0.9, 0.95])
 def test_the_ranks_are_those_of_the_definitions(coverage):
     rng = np.random.default_rng(0)
-    scores, folds, by_fold = rng.random(39), np.arange(39) % 4, rng.random((20, 4, 3))
-    ranks, rank = Ranks(scores, folds, np.arange(39)), round(coverage * 40)
-    low, high = ranks.interval(by_fold, coverage)
-    assert_allclose(high, np.sort(by_fold[:, folds, 0] + scores)[:, rank - 1], atol=1e-12)
-    assert_allclose(low, np.sort(by_fold[:, folds, 0] - scores)[:, -rank], atol=1e-12)
-    p = (1 + np.sum(scores[:, None] >= 1 - by_fold[:, folds], axis=1)) / 40
-    p[np.arange(20), by_fold.mean(axis=1).argmax(axis=1)] = 1
-    assert_allclose(ranks.class_p_values(by_fold), p)
-
+    values, new = rng.random(39), rng.random(20)
     copies = np.repeat(np.arange(39), rng.integers(1, 9, 39))
-    grouped = Ranks(scores[copies], folds[copies], copies)
-    assert_allclose(grouped.interval(by_fold, coverage), (low, high), atol=1e-12)
+    for scores in (Scores(values, np.arange(39)), Scores(values[copies], copies)):
+        assert scores.largest(coverage) == np.sort(values)[round(coverage * 40) - 1]
+        assert_allclose(scores.p_values(new), tfs.p_values(values, new))
+
+
+def test_the_source_has_a_say_only_beyond_a_classs_own_scores():
+    own, easy = Scores(np.array([0.0, 1, 1, 2]), np.arange(4)), Scores(np.zeros(99), np.arange(99))
+    hard = Scores(np.full(99, 9.0), np.arange(99))
+    probabilities = expit(-np.array([[-1], [0.5], [1.75], [3]]))
+    assert_allclose(class_p_values([own], [easy], probabilities)[:, 0], [1, 0.7, 0.25, 0.01])
+    assert_allclose(class_p_values([own], [hard], probabilities)[:, 0], [1, 0.7, 0.25, 0.2])
+
+
+def rare(rows, seed):
+    frame = table(rows, seed)
+    return frame.assign(y=np.where(frame["y"] > 13, "rare", "usual"))
+
+
+@pytest.mark.parametrize(("method", "learner"), [("auto", "logistic"), ("pooled", "nb")])
+@pytest.mark.parametrize("labelled", [0, 4])
+def test_a_rare_class_is_held_as_often_as_asked(method, learner, labelled):
+    target, new = rare(200, 1), rare(2000, 2)
+    target = pd.concat([target.query("y == 'usual'")[:55], target.query("y == 'rare'")[:labelled]])
+    if not labelled:  # A third class, so that the labels still differ.
+        target.iloc[:10, -1] = "odd"
+    source = rare(900, 0).assign(y=lambda f: f["y"].mask(f.index < 20 * (not labelled), "odd"))
+    d = tfs.Domains(source, target)
+    if "rare" not in d.classes:
+        pytest.skip("the domains set the class aside")
+    result = tfs.predict(d, new, method, learner, coverage=0.9)
+    holds = result.table["set"].map(lambda names: "rare" in names)
+    assert holds[new["y"] == "rare"].mean() > 0.82
+    assert holds[new["y"] == "usual"].mean() < 0.5
+
+
+def test_a_class_that_is_rare_in_both_domains_is_in_every_set():
+    result = tfs.predict(tfs.Domains(rare(100, 0), rare(60, 1)), NEW, coverage=0.9)
+    assert "Every set holds 'rare'" in result.notes[0]
+    assert all("rare" in names for names in result.table["set"])
+    assert not result.at_coverage(0.5).notes
+
+
+def test_a_prediction_lies_in_its_set_at_any_threshold():
+    result = tfs.predict(tfs.Domains(rare(300, 0), rare(150, 1)), NEW, coverage=0.6)
+    for threshold in (0.01, 0.99):
+        found = result.decisions(threshold)
+        assert all(map(list.__contains__, found["set"], found["predicted"]))
+
+
+def uneven(rows, seed, growth=0.8):
+    frame = table(rows, seed)
+    return frame.assign(
+        y=frame["a"] + np.exp(growth * frame["b"]) * (frame["y"] - 10 - 2 * frame["a"])
+    )
+
+
+@pytest.mark.parametrize(
+    ("labels", "theirs", "ours"), [(100, 0.8, 0.8), (300, 0, 0.8), (100, 0.8, 0), (100, 0, 0)]
+)
+def test_intervals_widen_where_the_targets_noise_does(labels, theirs, ours):
+    new = uneven(2000, 2, ours)
+    d = tfs.Domains(uneven(1000, 0, theirs), uneven(labels, 1, ours))
+    found = tfs.predict(d, new, coverage=0.9).table
+    inside, width = new["y"].between(found["low"], found["high"]), found["high"] - found["low"]
+    noisy, calm = new["b"] > 0.84, new["b"] < -0.84
+    assert min(inside[noisy].mean(), inside[calm].mean()) > 0.78
+    ratio = width[noisy].mean() / width[calm].mean()
+    assert ratio > 3 if ours else 0.6 < ratio < 1.7
+
+
+@pytest.mark.parametrize("corner", ["b < -0.5", "a + b < -0.7", "abs(b) < 0.4"])
+def test_labels_from_one_corner_give_no_figure_and_mark_the_rest(corner):
+    new = uneven(1000, 2)
+    d = tfs.Domains(uneven(300, 0, growth=0), uneven(400, 1).query(corner)[:80])
+    result = tfs.predict(d, new, coverage=0.9)
+    found = result.table
+    assert result.held().empty
+    assert "the labelled rows differ from the others in" in result.summary
+    assert (new["y"].between(found["low"], found["high"]) | found["unfamiliar"]).mean() > 0.85
+    assert found["unfamiliar"][new.eval(corner)].mean() < 0.05
+
+
+@pytest.mark.parametrize(
+    ("squeeze", "bounds"),
+    [
+        (lambda y: (y - 10).clip(0), [0, np.inf]),
+        (lambda y: np.exp(y - 10), [0, np.inf]),
+        (lambda y: y.clip(9, 12), [9, 12]),
+        (lambda y: 100 * expit(y - 10), [0, 100]),
+        (lambda y: y - 10, [-np.inf, np.inf]),
+    ],
+)
+def test_predictions_and_intervals_keep_the_bounds_that_the_labels_show(squeeze, bounds):
+    source, target = (frame.assign(y=squeeze(frame["y"])) for frame in (SOURCE, TARGET))
+    d = tfs.Domains(source, target, outcome="number", log=False)
+    result = tfs.predict(d, NEW.assign(a=1.5 * NEW["a"]), "pooled", coverage=0.9)
+    figures = result.table[["low", "predicted", "high"]].to_numpy()
+    assert result.bounds.tolist() == bounds
+    assert bounds[0] <= figures.min() < figures.max() <= bounds[1]
+    assert (np.diff(figures) >= 0).all()
+
+
+def test_with_a_time_no_figure_learns_from_the_future():
+    def figures(last):
+        target = table(80, 1).assign(when=np.arange(80) + 200)
+        target.loc[75:, "y"] += last
+        d = tfs.Domains(SOURCE.assign(when=np.arange(120)), target, "y", time="when")
+        result = tfs.predict(d, NEW, "pooled", coverage=0.9)
+        return np.c_[result.out_of_fold, result.check["p"]]
+
+    before, after = figures(0), figures(4)
+    assert len(before) < 62
+    assert_allclose(after[:-8, 0], before[:-8, 0])
+    assert_allclose(after[:-8, 1], before[:-8, 1], atol=0.1)
+    assert after[-5:, 1].max() < 0.1 < before[-5:, 1].max()
 
 
 @pytest.mark.parametrize("kind", [classes, pd.DataFrame.copy])
@@ -59,8 +163,8 @@ def test_a_bad_source_widens_and_does_not_break(kind):
         for s in (2, -2)
     )
     for result in (good, bad):
-        assert share_held(result, new["y"]) == pytest.approx(0.9, abs=0.06)
-        assert result.held()["value"].iloc[0] == pytest.approx(0.9, abs=0.06)
+        assert (truth := share_held(result, new["y"])) > 0.84
+        assert result.held()["value"].iloc[0] == pytest.approx(truth, abs=0.06)
         assert result.held()["rows"].iloc[1:].sum() == 200
     sizes = [
         t["set"].map(len).mean() if "set" in t else (t["high"] - t["low"]).mean()
@@ -94,26 +198,12 @@ def test_a_logarithm_comes_back_in_the_users_units():
     assert_allclose(logged.truth, np.exp(TARGET["y"]))
 
 
-def test_the_check_of_a_row_owes_nothing_to_the_labels_held_out_with_it():
-    problem, folds = tfs.Domains(SOURCE, TARGET).problem, np.arange(40) % 10
-
-    def check(y):
-        changed = replace(problem, target=replace(problem.target, y=y))
-        model = tfs.make_method("pooled", outcome="number").fit_problem(changed)
-        return check_coverage_held(Refitter(model, changed, None, 0), folds)["p"].to_numpy()
-
-    moved = (folds % 5 == 0) & (np.arange(40) > 0)
-    before, after = check(problem.target.y), check(problem.target.y + 50 * moved)
-    assert after[0] == before[0]
-    assert_allclose(after[moved], 1 / 33)
-
-
 def test_too_few_labels_or_groups_get_a_sentence():
     assert [units_needed(coverage) for coverage in (0.5, 0.8, 0.9, 0.99)] == [1, 4, 9, 99]
     few = tfs.predict(tfs.Domains(SOURCE, TARGET[:3]), NEW, "pooled", "linear", coverage=0.9)
     assert "takes 9 labelled target rows, and there are 3" in few.notes[0]
     assert "too few for 90% intervals" in few.summary
-    assert np.isinf(few.table[["low", "high"]]).all(axis=None)
+    assert (few.table[["low", "high"]] == [0, np.inf]).all(axis=None)
     assert np.isfinite(few.at_coverage(0.7).table["high"]).all()
     assert not few.at_coverage(0.7).notes
 

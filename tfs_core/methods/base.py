@@ -17,6 +17,7 @@ from tfs_core.arrays import Floats, Ints
 from tfs_core.errors import InputError, check_choice, check_count
 from tfs_core.learners.protocol import Learner, Model
 from tfs_core.learners.registry import describe_classifier, get_learner, learner_notes, suited
+from tfs_core.methods.bounds import label_bounds
 from tfs_core.methods.inputs import as_problem, encode_like, input_warnings
 from tfs_core.methods.sizes import limit_source, source_limit
 from tfs_core.problem.outcome import KINDS
@@ -84,7 +85,7 @@ class TransferMethod(ClassifierMixin, BaseEstimator):
         for message in input_warnings(given):
             warnings.warn(message, stacklevel=2)
         self.fit_problem(given.problem)
-        self.encoding_ = given.encoding
+        self.encoding_, self.bounds_ = given.encoding, label_bounds(given.problem)
         for stale in ("classes_", "feature_names_in_"):
             self.__dict__.pop(stale, None)
         if len(given.classes):
@@ -134,7 +135,7 @@ class TransferMethod(ClassifierMixin, BaseEstimator):
     def predict(self, X: Any) -> Any:
         predictions = self._predictions(X)
         y = self.outcome_.decide(predictions)
-        return self.classes_[y] if self.outcome_.classes else y
+        return self.classes_[y] if self.outcome_.classes else y.clip(*self.bounds_)
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """As everywhere in scikit-learn: a classifier's accuracy, a regressor's R²."""

@@ -29,8 +29,10 @@ class Calibration:
     def of(cls, scores: Floats, y: Ints) -> Calibration:
         """Fit to out-of-fold `scores`. A log-normal prior steadies the slope when rows are few."""
         floor = max(float(scores[scores > 0].min()) / 2, 1e-300)
-        present, codes, counts = np.unique(y, return_inverse=True, return_counts=True)
-        z, truth = _evidence(scores, floor)[:, present], np.eye(len(present))[codes]
+        z, truth = _evidence(scores, floor), np.eye(scores.shape[1])[y]
+        # A class that these labels happen to miss counts as half a row, spread over all of them.
+        truth[:, ~truth.any(axis=0)] = 0.5 / len(y)
+        truth /= truth.sum(axis=1, keepdims=True)
 
         def loss(parameters: Floats) -> tuple[float, Floats]:
             log_ratio, offsets = parameters[0], parameters[1:]
@@ -40,12 +42,10 @@ class Calibration:
             gradient = np.append(np.vdot(excess, scaled) + log_ratio, excess.sum(axis=0))
             return (log_ratio**2 / 2 - np.vdot(truth, log_p)) / len(y), gradient / len(y)
 
-        start = np.append(0.0, np.log(counts))
-        bounds = [(-8.0, 8.0), *[(None, None)] * len(present)]
+        start = np.append(0.0, np.log(truth.sum(axis=0)))
+        bounds = [(-8.0, 8.0), *[(None, None)] * scores.shape[1]]
         best = minimize(loss, start, jac=True, method="L-BFGS-B", bounds=bounds).x
-        offsets = np.full(scores.shape[1], -np.inf)
-        offsets[present] = best[1:]
-        return cls(floor, _NEUTRAL_SLOPE * float(np.exp(best[0])), offsets)
+        return cls(floor, _NEUTRAL_SLOPE * float(np.exp(best[0])), best[1:])
 
     def apply(self, scores: Floats) -> Floats:
         return np.exp(_log_softmax(self.slope * _evidence(scores, self.floor) + self.offsets))

@@ -1,65 +1,213 @@
 """Which rows lie where a model has learned nothing, and in which column."""
 
+from __future__ import annotations
+
+from dataclasses import dataclass
+
 import numpy as np
 import pandas as pd
+from scipy.special import kolmogorov
+from sklearn.linear_model import LogisticRegression
 
-from tfs_core.arrays import Bools, Floats
+from tfs_core.arrays import Bools, Floats, Ints
 from tfs_core.problem.outcome import rounded
 from tfs_core.problem.problem import Problem
-from tfs_core.wording import counted
+from tfs_core.wording import counted, is_are
 
+BEYOND_LABELS = "hardly a labelled target row is like it"
 # No rule may mark more than about this share of the rows that were learned from.
 _RARE = 0.01
 _FEW_ROWS = 5
+_TAIL_ROWS = 10
 _OTHER_UNITS = 8.0
 _MOSTLY = 0.9
-# For 0 or less in a positive column, which has no logarithm to be measured in.
-_NOT_POSITIVE = 1.25
+_JOINT_MARGIN, _ROWS_PER_COLUMN = 1.5, 10
+# A smaller gap between two distributions hardly moves a coverage, however sure it is.
+_LEAST_GAP = 0.15
+# A row is out of reach if, for its kind, the labels are rarer by this factor than they are overall.
+_MOST_ODDS = 4.0
+_COMPARED_ROWS = 2_000
 
 
-def find_unfamiliar(problem: Problem, X: Floats, unknown: Bools) -> pd.DataFrame:
-    """A line for each unfamiliar row of `X`: its `place`, the `column` to blame, and `why`.
+class Marks:
+    """For each row the first column that was blamed, or -1, and why."""
 
-    `unknown` marks the cells whose category is in neither domain, and so has become a gap.
-    """
+    def __init__(self, rows: int) -> None:
+        self.column = np.full(rows, -1)
+        self.why = np.full(rows, "", dtype=object)
+
+    @property
+    def unmarked(self) -> Bools:
+        return self.column < 0
+
+    def add(self, rows: Bools, column: int | Ints, why: str) -> None:
+        fresh = rows & self.unmarked
+        self.column[fresh] = np.broadcast_to(column, rows.shape)[fresh]
+        self.why[fresh] = why
+
+    def frame(self, features: tuple[str, ...]) -> pd.DataFrame:
+        """A line for each marked row: its `place`, the `column` to blame, and `why`."""
+        places = np.flatnonzero(~self.unmarked)
+        columns = pd.array([features[column] for column in self.column[places]], dtype="str")
+        why = pd.array(self.why[places], dtype="str")
+        return pd.DataFrame({"place": places, "column": columns, "why": why})
+
+
+@dataclass(frozen=True, eq=False)
+class Ranges:
+    """What is familiar in each column alone. It holds no row, so it can be handed out."""
+
+    low: Floats
+    high: Floats
+    """Some way beyond the values seen. Infinite for a category, and for a constant."""
+    categories: list[list[int] | None]
+    """The codes seen. None for a number, and where new categories keep turning up."""
+
+    @classmethod
+    def of(cls, problem: Problem) -> Ranges:
+        seen, is_number = _learned_from(problem), problem.schema.levels == 0
+        low, high = _limits(np.where(is_number, seen, np.nan))
+        categories = [
+            None if number else _usual_categories(column)
+            for column, number in zip(seen.T, is_number, strict=True)
+        ]
+        return cls(low, high, categories)
+
+    def mark(self, X: Floats, unread: Bools, is_number: Bools, marks: Marks) -> None:
+        """`unread` are the cells that became gaps: a new category, or a word among numbers."""
+        outside = (self.low > X) | (self.high < X)
+        for row in np.flatnonzero(outside.any(axis=1) & marks.unmarked):
+            marks.column[row] = column = outside[row].argmax()
+            side = "above" if X[row, column] > self.high[column] else "below"
+            marks.why[row] = f"{rounded(X[row, column])} is far {side} every value seen"
+        for column, known in enumerate(self.categories):
+            if is_number[column]:
+                marks.add(unread[:, column], column, "the cell holds no number")
+            elif known is not None:
+                is_new = ~(np.isnan(X[:, column]) | np.isin(X[:, column], known))
+                marks.add(unread[:, column] | is_new, column, "a category never seen")
+
+
+def find_unfamiliar(problem: Problem, X: Floats, unread: Bools) -> Marks:
+    """The rows of `X` that are unlike the labelled rows of both domains."""
     seen, is_number = _learned_from(problem), problem.schema.levels == 0
-    blame, why = np.full(len(X), -1), np.full(len(X), "", dtype=object)
-
-    def mark(rows: Bools, column: int, reason: str) -> None:
-        fresh = rows & (blame < 0)
-        blame[fresh], why[fresh] = column, reason
-
-    gaps, seen_gaps = np.isnan(X) & ~unknown, np.isnan(problem.target.joined(problem.source).X)
+    marks = Marks(len(X))
+    gaps, seen_gaps = np.isnan(X) & ~unread, np.isnan(problem.target.joined(problem.source).X)
     blank, usual_gaps = gaps.mean(axis=1), seen_gaps.mean(axis=0)
     most_blank = max(0.5, np.quantile(seen_gaps.mean(axis=1), 1 - _RARE))
     for row in np.flatnonzero((blank == 1) | (blank > most_blank)):
-        blame[row] = np.where(gaps[row], usual_gaps, 2).argmin()
+        marks.column[row] = np.where(gaps[row], usual_gaps, 2).argmin()
         count = gaps[row].sum()
-        verb = "is" if count == 1 else "are"
-        why[row] = f"{count:,} of {counted(X.shape[1], 'feature')} {verb} blank"
+        marks.why[row] = f"{count:,} of {counted(X.shape[1], 'feature')} {is_are(count)} blank"
     for column in np.flatnonzero(is_number).tolist():
         if factor := _factor_apart(X[:, column], seen[:, column]):
             size = f"{factor:,.0f} times" if factor > 1 else f"1/{1 / factor:,.0f} of"
-            mark(np.abs(X[:, column]) > 0, column, f"the column is {size} its usual size")
-    beyond = np.where(is_number, _beyond_range(X, seen), 0)
-    for row in np.flatnonzero((beyond.max(axis=1) > 1) & (blame < 0)):
-        blame[row] = column = int(beyond[row].argmax())
-        side = "above" if X[row, column] > np.nanmax(seen[:, column]) else "below"
-        why[row] = f"{rounded(X[row, column])} is far {side} every value seen"
-    for column in np.flatnonzero(~is_number).tolist():
-        new = _new_categories(X[:, column], unknown[:, column], seen[:, column])
-        mark(new, column, "a category never seen")
+            marks.add(np.abs(X[:, column]) > 0, column, f"the column is {size} its usual size")
+    Ranges.of(problem).mark(X, unread, is_number, marks)
     if len(X) >= _FEW_ROWS:
         for column in np.flatnonzero(gaps.all(axis=0) & (usual_gaps ** len(X) < _RARE**3)).tolist():
-            mark(gaps[:, column], column, "the whole column is blank")
+            marks.add(gaps[:, column], column, "the whole column is blank")
+    _mark_odd_combinations(X, seen, len(problem.target), is_number, marks)
+    return marks
 
-    places = np.flatnonzero(blame >= 0)
-    columns = pd.array(problem.feature_names(blame[places]), dtype="str")
-    return pd.DataFrame({"place": places, "column": columns, "why": pd.array(why[places], "str")})
+
+def mark_beyond_labels(problem: Problem, X: Floats, marks: Marks) -> list[str]:
+    """The columns in which the labelled target rows are no fair sample of those to predict.
+
+    If there are any, the rows of a kind that the labels hardly reach are marked. A later table that
+    is too small to show a difference is judged by the target's unlabelled rows.
+    """
+    labelled, levels = problem.target.X, problem.schema.levels
+    for others in (X[marks.unmarked], problem.unlabelled):
+        others = others[:: 1 + len(others) // _COMPARED_ROWS]
+        columns = _differing_columns(problem, others)
+        if len(columns):
+            break
+    else:
+        return []
+
+    def terms(rows: Floats) -> list[Floats]:
+        return [_terms(rows[:, c], labelled[:, c], others[:, c], levels[c]) for c in columns]
+
+    is_other = np.repeat([False, True], [len(labelled), len(others)])
+    classifier = LogisticRegression(C=0.3, class_weight="balanced", max_iter=500)
+    classifier.fit(np.hstack(terms(np.vstack([labelled, others]))), is_other)
+    blocks = terms(X)
+    weights = np.split(classifier.coef_[0], np.cumsum([block.shape[1] for block in blocks])[:-1])
+    parts = np.column_stack([block @ w for block, w in zip(blocks, weights, strict=True)])
+    beyond = parts.sum(axis=1) + classifier.intercept_[0] > np.log(_MOST_ODDS)
+    marks.add(beyond, columns[parts.argmax(axis=1)], BEYOND_LABELS)
+    return problem.feature_names(columns)
+
+
+def _differing_columns(problem: Problem, others: Floats) -> Ints:
+    """By Kolmogorov and Smirnov's test, corrected for the number of columns. Largest gap first."""
+    target, levels = problem.target, problem.schema.levels
+    if min(len(target), len(others)) < _FEW_ROWS:
+        return np.arange(0)
+    gaps = np.array(list(map(_largest_gap, target.X.T, others.T, levels)))
+    # The rows of a group count as one, on both sides.
+    size = len(np.unique(target.groups)) * len(others) / (len(target) + len(others))
+    differs = (kolmogorov(gaps * np.sqrt(size)) < _RARE / len(gaps)) & (gaps > _LEAST_GAP)
+    order = np.argsort(-gaps, kind="stable")
+    return order[differs[order]][:_TAIL_ROWS]
+
+
+def _largest_gap(ours: Floats, theirs: Floats, levels: int) -> float:
+    """Between two distribution functions, or between two shares of one category."""
+    ours, theirs = (np.sort(np.nan_to_num(column, nan=-np.inf)) for column in (ours, theirs))
+    values = np.union1d(ours, theirs)
+    gap = ours.searchsorted(values, "right") / len(ours)
+    gap -= theirs.searchsorted(values, "right") / len(theirs)
+    return float(np.abs(np.diff(gap, prepend=0) if levels else gap).max())
+
+
+def _terms(column: Floats, labelled: Floats, others: Floats, levels: int) -> Floats:
+    """A column as a classifier takes it: by category, or by how far and how far out it lies."""
+    if levels:
+        codes = pd.Series(np.r_[labelled, others]).value_counts().index[:50].to_numpy()
+        return 2.0 * np.c_[column[:, None] == codes, np.isnan(column)]
+    own, both = (np.sort(v[~np.isnan(v)]) for v in (labelled, np.r_[labelled, others]))
+
+    def rank(among: Floats) -> Floats:
+        middle = (among.searchsorted(column) + among.searchsorted(column, "right")) / 2
+        return np.where(np.isnan(column), 0, 2 * middle / max(len(among), 1) - 1)
+
+    is_outside = np.abs(rank(own)) == 1
+    return 2.0 * np.c_[rank(both), rank(own) ** 2, is_outside, np.isnan(column)]
+
+
+def _mark_odd_combinations(
+    X: Floats, seen: Floats, n_target: int, is_number: Bools, marks: Marks
+) -> None:
+    """By Mahalanobis distance, where there are rows enough to estimate it. A gap adds nothing."""
+    frame = pd.DataFrame(seen)
+    columns = np.flatnonzero(is_number & (frame.std() > 0).to_numpy())
+    if len(columns) < 2 or len(seen) < _ROWS_PER_COLUMN * (len(columns) + _TAIL_ROWS):
+        return
+    frame = frame.iloc[:, columns]
+    centre, spread = frame.mean().to_numpy(), frame.std().to_numpy()
+    known, new = ((rows[:, columns] - centre) / spread for rows in (seen, X))
+    filled = np.nan_to_num(known)
+    precision = np.linalg.inv(filled.T @ filled / len(filled) + _RARE * np.eye(len(columns)))
+
+    def squares(rows: Floats) -> Floats:
+        """Each column's part of the squared distance."""
+        return np.nan_to_num(rows) * (np.nan_to_num(rows) @ precision)
+
+    # The mean in place of a gap would itself be an odd value beside a correlated column.
+    usual = np.where(np.isnan(known).any(axis=1), np.nan, squares(known).sum(axis=1))
+    domains = [part[~np.isnan(part)] for part in np.split(usual, [n_target])]
+    if sum(map(len, domains)) < len(seen) / 2:
+        return
+    limit = max(np.quantile(part, 1 - _RARE / 2) for part in domains if len(part))
+    parts = squares(new)
+    is_odd = (parts.sum(axis=1) > _JOINT_MARGIN**2 * limit) & ~np.isnan(new).any(axis=1)
+    marks.add(is_odd, columns[parts.argmax(axis=1)], "far from all rows, given its other values")
 
 
 def _learned_from(problem: Problem) -> Floats:
-    """The labelled rows, without a source's column where that is in other units."""
+    """The labelled rows, the target's first, without a source's column that is in other units."""
     target, source, numbers = problem.target.X, problem.source.X, problem.source_numbers
     parts = [source[numbers == number] for number in np.unique(numbers)]
     for part in parts if len(target) >= _FEW_ROWS else ():
@@ -84,45 +232,46 @@ def _factor_apart(column: Floats, usual: Floats) -> float | None:
     return factor if outside.sum() >= max(_FEW_ROWS, 0.75 * len(ours)) else None
 
 
-def _beyond_range(X: Floats, seen: Floats) -> Floats:
-    """How far each cell lies outside its column's range. Past 1, that is too far.
+def _limits(seen: Floats) -> tuple[Floats, Floats]:
+    """Each column's ends, moved out by a margin, or by more if many seen rows stray further.
 
-    The unit is the width of the range, or more if the rows that were seen stray so far from each
-    other. A positive column is also measured in logarithms, which tell when a value is too small.
+    A positive column is also bounded below in logarithms, which tell when a value is too small.
     """
-    beyond, strays = np.zeros_like(X), np.zeros(len(seen))
-    for column, (values, known) in enumerate(zip(X.T, seen.T, strict=True)):
-        rows = np.flatnonzero(~np.isnan(known))
-        if len(rows) < _FEW_ROWS:
+    # Three upper ends: of the values, of their negatives, and of their negative logarithms.
+    ends, margins = np.full((3, seen.shape[1]), np.inf), np.zeros((3, seen.shape[1]))
+    strays, lone_zeros = np.zeros(len(seen)), set()
+    for column, values in enumerate(seen.T):
+        rows = np.flatnonzero(~np.isnan(values))
+        rows = rows[np.argsort(values[rows], kind="stable")]
+        known = values[rows]
+        if len(rows) < _FEW_ROWS or known[0] == known[-1]:
             continue
-        known = known[rows]
-        ends = np.argpartition(known, [0, 1, -2, -1])[[0, 1, -2, -1]]
-        scales = [(values, known[ends])]
-        if known[ends[0]] > 0:
-            scales.append((np.log(np.where(values > 0, values, np.nan)), np.log(known[ends])))
-            beyond[values <= 0, column] = _NOT_POSITIVE
-        elif known[ends[1]] > 0:
-            strays[rows[ends[0]]] = max(strays[rows[ends[0]]], _NOT_POSITIVE)
-        for scaled, (least, second, last_but_one, most) in scales:
-            beyond[:, column] = np.fmax(beyond[:, column], _outside(scaled, least, most))
-            for end, stray in (
-                (rows[ends[0]], _outside(least, second, most)),
-                (rows[ends[-1]], _outside(most, least, last_but_one)),
-            ):
-                strays[end] = max(strays[end], stray)
+        sides = [(known, rows[-1]), (-known[::-1], rows[0])]
+        if known[0] > 0:
+            sides.append((-np.log(known[::-1]), rows[0]))
+        elif known[1] > 0:
+            lone_zeros.add(rows[0])
+        for side, (ordered, row) in enumerate(sides):
+            ends[side, column], margins[side, column] = ordered[-1], _margin(ordered)
+            stray = (ordered[-1] - ordered[-2]) / (_margin(ordered[:-1]) or np.inf)
+            strays[row] = max(strays[row], stray)
     # Two wild rows among those seen must not excuse all later ones.
-    allowed = np.sort(strays)[::-1][min(max(2, int(_RARE * len(seen))), len(seen) - 1)]
-    return beyond / max(1.0, allowed)
+    tolerated = min(max(2, int(_RARE * len(seen))), len(seen) - 1)
+    high, low, log_low = ends + margins * max(1.0, np.sort(strays)[::-1][tolerated])
+    if len(lone_zeros) > tolerated:
+        return -low, high
+    least_positive = np.maximum(np.exp(-log_low), np.finfo(np.float64).tiny)
+    return np.where(np.isfinite(log_low), np.maximum(-low, least_positive), -low), high
 
 
-def _outside(values: Floats, least: float, most: float) -> Floats:
-    """In widths of the range. A column that never varied taught nothing, and has no say."""
-    return np.maximum(least - values, values - most) / ((most - least) or np.inf)
+def _margin(ordered: Floats) -> float:
+    """Above ascending values: a quarter of their range, or more in a long tail."""
+    tail = ordered[-1] - ordered[-min(_TAIL_ROWS, len(ordered))]
+    return float(max((ordered[-1] - ordered[0]) / 4, 2 * tail))
 
 
-def _new_categories(codes: Floats, unknown: Bools, seen: Floats) -> Bools:
-    """None is marked in a column in which new ones keep turning up."""
+def _usual_categories(seen: Floats) -> list[int] | None:
     known, counts = np.unique(seen[~np.isnan(seen)], return_counts=True)
     if np.sum(counts == 1) > max(1, _RARE * len(seen)):
-        return np.zeros(len(codes), dtype=bool)
-    return unknown | ~(np.isnan(codes) | np.isin(codes, known))
+        return None
+    return known.astype(np.int64).tolist()

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import time
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -15,30 +15,32 @@ from tfs_core.domains.recipe import unused_as_written
 from tfs_core.domains.sheet import id_column, picked_notes
 from tfs_core.errors import InputError, check_share
 from tfs_core.files.table import Table
-from tfs_core.learners.registry import describe_classifier
+from tfs_core.learners.registry import DEFAULT_LEARNER, describe_classifier
 from tfs_core.methods.base import TransferMethod
+from tfs_core.methods.bounds import label_bounds
 from tfs_core.methods.registry import METHODS, make_method
-from tfs_core.prediction.coverage import check_coverage
-from tfs_core.prediction.familiarity import find_unfamiliar
-from tfs_core.prediction.held_out import (
-    CHECK_FITS,
-    FOLDS,
-    CrossFit,
-    Refitter,
-    Stopped,
-    check_coverage_held,
-    cross_fit,
+from tfs_core.prediction.calibration import Calibration
+from tfs_core.prediction.coverage import (
+    HeldOut,
+    Scores,
+    check_coverage,
+    class_p_values,
+    noise_scales,
 )
+from tfs_core.prediction.familiarity import BEYOND_LABELS, find_unfamiliar, mark_beyond_labels
 from tfs_core.prediction.results import NumberPrediction, Prediction
-from tfs_core.problem.folds import stratified_folds
+from tfs_core.problem.folds import Folds, stratified_share
 from tfs_core.problem.problem import Problem
 from tfs_core.progress import ProgressCallback, should_stop
 from tfs_core.randomness import stream
 from tfs_core.result import traced
+from tfs_core.running.threads import one_thread
 from tfs_core.wording import joined, listing
 
 PAGE_COVERAGE = 0.9
 """What the dashboard starts from, and so a project in which nothing else was chosen."""
+FOLDS = 10
+_SOURCE_SHARE, _MOST_SOURCE_SCORES = 0.4, 4_000
 _OF_PICKED_ROWS = "The checks describe such rows, and those predicted may fare better or worse."
 
 
@@ -47,7 +49,7 @@ def predict(
     d: Domains,
     rows: pd.DataFrame | Table | None = None,
     method: str = "auto",
-    classifier: Any = "nb",
+    classifier: Any = DEFAULT_LEARNER,
     seed: int = 0,
     *,
     threshold: float | None = None,
@@ -55,12 +57,44 @@ def predict(
     progress: ProgressCallback | None = None,
     **options: Any,
 ) -> Prediction | NumberPrediction:
-    """Predict the target's unlabelled rows, or those of the later table `rows`.
+    """Predict the class, or the number, of unlabelled rows.
 
-    The method, with its `options`, is fitted to all labelled rows and again in each of ten folds,
-    which check it and calibrate its probabilities to the target.
-    The likeliest class is predicted; with a `threshold`, `d.positive` from that probability up.
-    A `coverage`, such as 0.9, adds a set of classes or an interval that holds so many labels.
+    The method is fitted to all labelled rows, and again in each of ten folds, which check it and
+    calibrate its probabilities, sets and intervals to the target.
+
+    Parameters
+    ----------
+    d : Domains
+        The source, and the target with its labels.
+    rows : DataFrame or Table, optional
+        Later rows with the same features. By default the target's rows without a label.
+    method : str
+        The transfer method.
+    classifier : str or estimator
+        The method's learner. auto has its own.
+    seed : int
+        The seed of the folds, and of any sampling.
+    threshold : float, optional
+        With two classes, predict the positive one from this probability up.
+    coverage : float, optional
+        As 0.9: add a set of classes, or an interval, that holds this share of the labels.
+    progress : callable, optional
+        Is told of each fit, and stops the work by returning True.
+    **options
+        The method's own options.
+
+    Returns
+    -------
+    Prediction or NumberPrediction
+        Its `table` has a line for each row, and its `summary` says how far to trust them.
+
+    Examples
+    --------
+    >>> import tfs_core as tfs
+    >>> d = tfs.make_planted(200, 60).domains
+    >>> result = tfs.predict(d, d.source.head(3), coverage=0.9)
+    >>> list(result.table.columns[:6])
+    ['row', 'predicted', 'p(0)', 'p(1)', 'set', 'unfamiliar']
     """
     check_domains(d)
     start, problem = time.perf_counter(), d.problem
@@ -68,47 +102,58 @@ def predict(
     _check_threshold(d, threshold)
     check_coverage(coverage)
     rows = unused_as_written(rows, d) if isinstance(rows, Table) else rows
-    X, unknown, positions, notes = _rows_to_predict(d, rows)
+    X, unread, positions, notes = _rows_to_predict(d, rows)
     folds, total = _folds(problem, model, method, seed), count_fits(problem, coverage)
 
     model.fit_problem(
         _training(problem, model), lambda _: should_stop(progress, "Fitting", 0, total)
     )
-    predictions = model.predict_encoded(X)
-    refit, finished = Refitter(model, problem, progress, total), model.finished_
-    fit, check = None, None
+    refits, finished = _Refits(model, problem, progress, total), model.finished_
+    target = source = HeldOut(
+        problem.target.take(np.arange(0)), _predictions(model, problem, X[:0]), np.arange(0)
+    )
     if folds is not None and finished:
         try:
-            fit = cross_fit(refit, folds, X if coverage else X[:0])
-            if coverage and fit.ranks.units >= FOLDS:
-                check = check_coverage_held(refit, folds)
-            predictions = refit.calibrated(predictions, fit.raw, problem.target.y)
-        except Stopped:
-            fit, finished = None, False
+            source = refits.on_source(seed) if coverage else source
+            target = refits.on_target(folds)
+        except _Stopped:
+            finished = False
 
-    notes += _absent_class_notes(d) + (picked_notes(d, _OF_PICKED_ROWS) if fit else [])
+    is_checked = len(target.rows) > 0
+    marks = find_unfamiliar(problem, X, unread)
+    unlike_labels = mark_beyond_labels(problem, X, marks) if is_checked else []
+    unfamiliar = marks.frame(problem.features)
+    if folds is not None and is_checked:
+        notes += [*picked_notes(d, _OF_PICKED_ROWS), *folds.notes]
+    if method == "auto" and classifier != DEFAULT_LEARNER:
+        notes.append(
+            "auto has a model of its own. To use your learner, name a method such as pooled."
+        )
     given = (d.given_target if rows is None else rows).iloc[positions].reset_index(drop=True)
-    name, unfamiliar = id_column(d, given), find_unfamiliar(problem, X, unknown)
-    result = _result(
-        problem,
-        predictions,
-        fit,
-        settings={"method": method, "classifier": describe_classifier(classifier), "seed": seed}
-        | {"threshold": None if threshold is None else float(threshold)}
-        | {name: np.asarray(value).tolist() for name, value in options.items()},
-        notes=[*_unfamiliar_notes(unfamiliar), *notes, *model.notes_],
-        finished=finished,
-        seconds=time.perf_counter() - start,
-        rows=positions,
-        details=model.details_,
-        later=None if rows is None else rows.copy(),
-        ids=None
-        if name is None
-        else given.loc[:, ~given.columns.duplicated()][[name]].rename(columns=str),
-        unfamiliar=unfamiliar,
-        units=(fit.ranks.units if fit else 0) if coverage and finished else None,
-        check=check,
-    )
+    name = id_column(d, given)
+    finish = _classes if problem.classes else _numbers
+    with one_thread():
+        result = finish(
+            refits,
+            X,
+            target,
+            source if coverage and is_checked else None,
+            settings={"method": method, "classifier": describe_classifier(classifier), "seed": seed}
+            | {"threshold": None if threshold is None else float(threshold)}
+            | {name: np.asarray(value).tolist() for name, value in options.items()},
+            notes=[*_unfamiliar_notes(unfamiliar), *notes, *model.notes_],
+            finished=finished,
+            rows=positions,
+            details=model.details_,
+            later=None if rows is None else rows.copy(),
+            ids=None
+            if name is None
+            else given.loc[:, ~given.columns.duplicated()][[name]].rename(columns=str),
+            unfamiliar=unfamiliar,
+            unlike_labels=unlike_labels,
+            units=len(np.unique(target.rows.groups)) if coverage and finished else None,
+        )
+    result = replace(result, seconds=time.perf_counter() - start)
     if not finished:
         return replace(result, settings=result.settings | {"coverage": coverage})
     return result.at_coverage(None if coverage is None else float(coverage))
@@ -128,10 +173,10 @@ def methods_for(problem: Problem) -> list[str]:
 def count_fits(problem: Problem, coverage: float | None) -> int:
     if not problem.outcome.has_enough(problem.target.y):
         return 1
-    return 1 + FOLDS + CHECK_FITS * (coverage is not None)
+    return 1 + FOLDS + (coverage is not None)
 
 
-def _folds(problem: Problem, model: TransferMethod, method: str, seed: int) -> Ints | None:
+def _folds(problem: Problem, model: TransferMethod, method: str, seed: int) -> Folds | None:
     """None if no labelled row can be held out, and the method can do without."""
     target, outcome = problem.target, problem.outcome
     if not outcome.has_enough(target.y):
@@ -142,10 +187,9 @@ def _folds(problem: Problem, model: TransferMethod, method: str, seed: int) -> I
             others = joined(methods_for(problem))
             raise InputError(f"{str(error)[:-1]}; {others} can do without.") from None
         return None
-    strata = outcome.strata(target.y)
-    [folds] = stratified_folds(strata, target.groups, FOLDS, 1, stream(seed, "prediction"))
-    if np.ptp(folds):
-        return np.unique(folds, return_inverse=True)[1]
+    folds = problem.folds(FOLDS, 1, stream(seed, "prediction"))
+    if np.ptp(folds.numbers):
+        return folds
     raise InputError(
         "All labelled target rows are of one group, so none can be held out to check the "
         "predictions: label rows of other groups, or choose no group column."
@@ -160,29 +204,122 @@ def _training(problem: Problem, model: TransferMethod) -> Problem:
     return replace(problem, target=problem.target.take(np.arange(0)), unlabelled=unlabelled)
 
 
-def _result(
-    problem: Problem, predictions: Floats, fit: CrossFit | None, **common: Any
-) -> Prediction | NumberPrediction:
-    outcome, out_of_fold = problem.outcome, fit.out_of_fold if fit else predictions[:0]
-    truth = problem.target.y[: len(out_of_fold)]
-    fit = fit if common["units"] else None
+class _Stopped(Exception):
+    """The listener asked to stop."""
+
+
+@dataclass(eq=False)
+class _Refits:
+    """`model` is fitted to all of `problem`, which counts as the first of `total` fits."""
+
+    model: TransferMethod
+    problem: Problem
+    progress: ProgressCallback | None
+    total: int
+    done: int = 1
+
+    def on_target(self, folds: Folds) -> HeldOut:
+        rows, [numbers] = self.problem.target, folds.numbers
+        said, tested = np.empty((len(rows), self.problem.outcome.width)), numbers >= 0
+        for fold in np.unique(numbers[tested]):
+            training, held = self.problem.hold_out(numbers == fold, folds.in_order)
+            said[numbers == fold] = _predictions(self._fit(training), training, held.X)
+        in_time = folds.in_order and bool(np.ptp(rows.times[tested]) > 0)
+        return HeldOut(rows.take(tested), said[tested], numbers[tested], in_time)
+
+    def on_source(self, seed: int) -> HeldOut:
+        """A share of the source's rows, under a model that learned from the rest."""
+        problem, rows = self.problem, self.problem.source
+        strata, rng = problem.outcome.strata(rows.y), stream(seed, "source scores")
+        share = min(_SOURCE_SHARE, _MOST_SOURCE_SCORES / max(len(rows), 1))
+        held = stratified_share(strata, rows.groups, share * self.model.uses_source, rng)
+        held &= ~np.isin(rows.groups, problem.target.groups)
+        rest = problem.with_source(~held)
+        said = _predictions(self._fit(rest) if held.any() else self.model, rest, rows.X[held])
+        return HeldOut(rows.take(held), said, problem.source_numbers[held])
+
+    def _fit(self, part: Problem) -> TransferMethod:
+        model = self.model.refitted(part, lambda _: self._stops())
+        self.done += 1
+        if not model.finished_ or self._stops():
+            raise _Stopped
+        return model
+
+    def _stops(self) -> bool:
+        return should_stop(self.progress, "Fitting", self.done, self.total)
+
+
+def _predictions(model: TransferMethod, training: Problem, X: Floats) -> Floats:
+    """A number stays within the bounds that the training labels show."""
+    outcome = training.outcome
+    if not len(X):
+        return np.empty((0, outcome.width))
+    said = model.predict_encoded(X)
     if outcome.classes:
-        return Prediction(
-            classes=list(outcome.classes),
-            probabilities=predictions,
-            out_of_fold=out_of_fold,
-            truth=truth,
-            p_values=fit.ranks.class_p_values(fit.by_fold) if fit else None,
-            **common,
-        )
-    if fit:
-        columns = {"size": fit.ranks.scores, "fold": fit.ranks.folds, "group": fit.ranks.groups}
-        common |= {"by_fold": fit.by_fold, "residuals": pd.DataFrame(columns)}
+        return said
+    return outcome.encode(outcome.decode(said).clip(*label_bounds(training)))
+
+
+def _classes(
+    refits: _Refits, X: Floats, target: HeldOut, source: HeldOut | None, **common: Any
+) -> Prediction:
+    """With sets if `source` is given, which may have no rows."""
+    probabilities, y = _predictions(refits.model, refits.problem, X), target.rows.y
+    if len(y) and not refits.model.is_calibrated:
+        calibration, out_of_fold = Calibration.of(target.said, y), target.said.copy()
+        for own, others in target.splits():
+            if others.any():
+                fitted = Calibration.of(target.said[others], y[others])
+                out_of_fold[own] = fitted.apply(target.said[own])
+        probabilities, target = calibration.apply(probabilities), replace(target, said=out_of_fold)
+        source = source and replace(source, said=calibration.apply(source.said))
+    if source is not None:
+        ours, theirs = target.scores_by_class(), source.scores_by_class()
+        p, units = np.ones(len(y)), np.zeros(len(y), dtype=np.int64)
+        for tested, others in target.checks():
+            rest = [scores.take(others[y == code]) for code, scores in enumerate(ours)]
+            found = class_p_values(rest, theirs, target.said[tested])
+            p[tested] = found[np.arange(len(found)), y[tested]]
+            units[tested] = len(np.unique(target.rows.groups[others]))
+        common |= {
+            "p_values": class_p_values(ours, theirs, probabilities),
+            "class_units": [max(a.units, b.units) for a, b in zip(ours, theirs, strict=True)],
+            "check": pd.DataFrame({"p": p, "units": units}),
+        }
+    return Prediction(
+        classes=list(refits.problem.classes),
+        probabilities=probabilities,
+        out_of_fold=target.said,
+        truth=y,
+        **common,
+    )
+
+
+def _numbers(
+    refits: _Refits, X: Floats, target: HeldOut, source: HeldOut | None, **common: Any
+) -> NumberPrediction:
+    """With intervals if `source` is given, which may have no rows."""
+    problem, outcome = refits.problem, refits.problem.outcome
+    bounds = label_bounds(problem)
+    said = _predictions(refits.model, problem, X)[:, 0]
+    if source is not None:
+        own, scales = noise_scales(target, source, X, said, problem.schema.levels)
+        scores = Scores(np.abs(target.errors) / own, target.rows.groups)
+        p, units = np.ones(len(own)), np.zeros(len(own), dtype=np.int64)
+        for tested, others in target.checks():
+            rest = scores.take(others)
+            p[tested], units[tested] = rest.p_values(scores.values[tested]), rest.units
+        common |= {
+            "scales": np.stack([scales, scales]),
+            "residuals": pd.DataFrame({"size": scores.values, "group": scores.groups}),
+            "check": pd.DataFrame({"p": p, "units": units}),
+        }
     return NumberPrediction(
-        values=outcome.decode(predictions[:, 0]),
-        out_of_fold=outcome.decode(out_of_fold[:, 0]),
-        truth=outcome.decode(truth),
+        values=outcome.decode(said).clip(*bounds),
+        out_of_fold=outcome.decode(target.said[:, 0]),
+        truth=outcome.decode(target.rows.y),
         log=getattr(outcome, "log", False),
+        bounds=np.array(bounds),
         **common,
     )
 
@@ -202,7 +339,7 @@ def _check_threshold(d: Domains, threshold: float | None) -> None:
 def _rows_to_predict(
     d: Domains, rows: pd.DataFrame | None
 ) -> tuple[Floats, Bools, Ints, list[str]]:
-    """Encoded; which cells hold a category of neither domain; their positions; and notes."""
+    """Encoded; the cells that could not be read; their positions; and notes."""
     if rows is None:
         positions = np.setdiff1d(np.arange(len(d.target)), d.problem.target.positions)
         return d.problem.unlabelled, np.zeros(d.problem.unlabelled.shape, bool), positions, []
@@ -210,25 +347,14 @@ def _rows_to_predict(
         raise InputError("There is nothing to predict: give a DataFrame with at least one row.")
     matched, notes = d.match(rows, keep_new=True)
     X = d.encoding.encode(matched)
-    unknown = np.isnan(X) & matched.notna().to_numpy() & (d.encoding.levels > 0)
-    return X, unknown, np.arange(len(rows)), notes
-
-
-def _absent_class_notes(d: Domains) -> list[str]:
-    labels = d.source[d.label].iloc[list(d.set_aside)].dropna()
-    if not d.classes or not len(absent := labels[~labels.isin(d.classes)].unique()):
-        return []
-    return [
-        f"No prediction or set can name {listing(absent, 4)}, which only the source's labels have: "
-        "if the target has such rows too, label some."
-    ]
+    return X, np.isnan(X) & matched.notna().to_numpy(), np.arange(len(rows)), notes
 
 
 def _unfamiliar_notes(unfamiliar: pd.DataFrame) -> list[str]:
-    if unfamiliar.empty:
+    columns = unfamiliar.loc[unfamiliar["why"] != BEYOND_LABELS, "column"].value_counts().index
+    if columns.empty:
         return []
-    columns = listing(unfamiliar["column"].value_counts().index, 5)
     return [
-        f"Check the units, codes and blanks of {columns}. The model has learned from nothing like "
-        "an unfamiliar row, so no accuracy or coverage holds for it."
+        f"Check the units, codes and blanks of {listing(columns, 5)}. The model has learned from "
+        "nothing like an unfamiliar row, so no accuracy or coverage holds for it."
     ]

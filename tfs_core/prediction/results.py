@@ -15,7 +15,7 @@ from tfs_core.arrays import Bools, Floats, Ints, Labels
 from tfs_core.domains.domains import Domains
 from tfs_core.domains.handout import beside
 from tfs_core.errors import InputError, check_choice, check_count, check_share
-from tfs_core.prediction.coverage import Ranks, check_coverage, is_plausible, units_needed
+from tfs_core.prediction.coverage import Scores, check_coverage, is_plausible, units_needed
 from tfs_core.problem.encoding import category_name
 from tfs_core.problem.outcome import Number, rounded
 from tfs_core.result import Result, Tables
@@ -27,7 +27,7 @@ class Predicted(Result):
     """Predictions for new rows, and out-of-fold ones for the labelled target rows."""
 
     row_tables = ("predictions",)
-    bulky = ("later", "by_fold")
+    bulky = ("later", "scales")
 
     region: ClassVar[str]
     """What holds a row's label: "set" or "interval"."""
@@ -48,6 +48,8 @@ class Predicted(Result):
         default_factory=lambda: pd.DataFrame({"place": np.arange(0), "column": [], "why": []})
     )
     """For each such row its `place` among `rows`, the `column` to blame, and `why`."""
+    unlike_labels: list[str] = field(default_factory=list)
+    """The columns in which the labelled target rows are no fair sample of those predicted."""
     units: int | None = None
     """How many labelled rows, or groups of them, calibrate a coverage. None if none was asked."""
     check: pd.DataFrame | None = None
@@ -81,8 +83,8 @@ class Predicted(Result):
         if self.units is None and coverage is not None:
             raise InputError("This was predicted without a coverage: predict again with one.")
         asked = replace(self, settings=self.settings | {"coverage": coverage})
-        notes = [note for note in self.notes if note != self.shortage]
-        return replace(asked, notes=[*filter(None, [asked.shortage]), *notes])
+        notes = [note for note in self.notes if note not in self._coverage_notes()]
+        return replace(asked, notes=[*asked._coverage_notes(), *notes])
 
     @property
     def shortage(self) -> str:
@@ -101,14 +103,16 @@ class Predicted(Result):
         """How often the sets or intervals held labels that had no part in making them.
 
         For all labelled rows, then by class or by size of prediction: value, its 95% low and high,
-        and rows. Empty where the labels are too few to tell.
+        and rows. Empty where the labels are too few to tell, or no fair sample of the new rows.
         """
         lines = {}
         coverage, check = self.coverage, self.check
-        if coverage and check is not None and check["units"].min() >= units_needed(coverage):
-            inside = is_plausible(check["p"].to_numpy(), coverage)
-            kinds = {"all rows": np.ones(len(inside), dtype=bool), **self._kinds_of_rows()}
-            lines = {name: (*share(inside[m]), m.sum()) for name, m in kinds.items() if m.any()}
+        if coverage and check is not None and not self.unlike_labels:
+            inside = is_plausible(check["p"].to_numpy(), coverage) | self._is_right()
+            judged = check["units"].to_numpy() >= units_needed(coverage)
+            for name, rows in {"all rows": judged, **self._kinds_of_rows()}.items():
+                if len(found := inside[rows & judged]):
+                    lines[name] = (*share(found), len(found))
         index = pd.Index(list(lines), name="held for")
         return pd.DataFrame(list(lines.values()), index, ["value", "low", "high", "rows"])
 
@@ -123,7 +127,7 @@ class Predicted(Result):
             trust = ["Nothing could be checked: that takes target rows with different labels."]
         else:
             held_out = f"On the {len(self.truth):,} labelled rows, held out fold by fold"
-            trust = [f"{held_out}, {self._quality()}.", self._uncertainty()]
+            trust = [f"{held_out}, {self._quality()}.", self._uncertainty(), self._unfairness()]
         return " ".join(filter(None, [opening, self._warning(), *trust]))
 
     @property
@@ -158,10 +162,22 @@ class Predicted(Result):
         regions = f"{percent(self.coverage)} {self.region}s"
         if self.shortage:
             return f"The labels are too few for {regions}."
-        parts = [self._size()] if len(self.rows) else []
-        if len(held := self.held()):
-            parts.append(f"held for {held['value'].iloc[0]:.0%} of the labelled rows")
-        return f"The {regions} {', and '.join(parts)}." if parts else ""
+        return f"The {regions} {self._size()}." if len(self.rows) else ""
+
+    def _unfairness(self) -> str:
+        if not self.unlike_labels:
+            return ""
+        return (
+            f"But the labelled rows differ from the others in {listing(self.unlike_labels, 3)}, so "
+            "those may fare worse: label some of them."
+        )
+
+    def _coverage_notes(self) -> list[str]:
+        return [self.shortage] if self.shortage else []
+
+    def _is_right(self) -> Bools:
+        """Whether each labelled row's prediction, which always lies in its region, is its label."""
+        return self.out_of_fold == self.truth
 
     def _framed(self, columns: dict[str, Any]) -> pd.DataFrame:
         places = pd.RangeIndex(len(self.rows))
@@ -200,6 +216,8 @@ class Prediction(Predicted):
     """A row for each of `rows`, a column for each of `classes`."""
     p_values: Floats | None = None
     """With a coverage, the conformal p-values in the same shape."""
+    class_units: list[int] = field(default_factory=list)
+    """For each class, how many rows or groups of the target, or else the source, calibrate it."""
 
     @property
     def table(self) -> pd.DataFrame:
@@ -216,7 +234,7 @@ class Prediction(Predicted):
         columns: dict[str, Any] = {"predicted": pd.Index(self.classes)[chosen]}
         columns |= {f"p({n})": p for n, p in zip(self._names, self.probabilities.T, strict=True)}
         if self.coverage is not None:
-            sets = [list(compress(self.classes, row)) for row in self._in_set().tolist()]
+            sets = [list(compress(self.classes, row)) for row in self._in_set(chosen).tolist()]
             columns["set"] = pd.Series(sets, dtype=object)
         return self._framed(columns)
 
@@ -255,11 +273,11 @@ class Prediction(Predicted):
             }
         )
 
-    def _in_set(self) -> Bools:
-        if self.p_values is None or self.coverage is None:
+    def _in_set(self, chosen: Ints) -> Bools:
+        if self.p_values is None or self.coverage is None or self.shortage:
             return np.ones(self.probabilities.shape, dtype=bool)
-        likeliest = np.eye(len(self.classes), dtype=bool)[self.probabilities.argmax(axis=1)]
-        return is_plausible(self.p_values, self.coverage) | likeliest
+        is_chosen = chosen[:, None] == np.arange(len(self.classes))
+        return is_plausible(self.p_values, self.coverage) | is_chosen
 
     def _found(self) -> str:
         threshold = self.settings.get("threshold")
@@ -273,15 +291,30 @@ class Prediction(Predicted):
 
     def _quality(self) -> str:
         # No AUC: each fold has its own calibration, which blurs the order of the rows.
-        decided = self._decide(self.out_of_fold, self.settings.get("threshold"))
         commonest = np.bincount(self.truth).max() / len(self.truth)
         return (
-            f"{np.mean(decided == self.truth):.0%} are right (always naming the commonest class: "
+            f"{self._is_right().mean():.0%} are right (always naming the commonest class: "
             f"{commonest:.0%})"
         )
 
     def _size(self) -> str:
-        return f"name a single class for {np.mean(self._in_set().sum(axis=1) == 1):.0%} of new rows"
+        in_set = self._in_set(self._decide(self.probabilities, self.settings.get("threshold")))
+        return f"name a single class for {np.mean(in_set.sum(axis=1) == 1):.0%} of new rows"
+
+    def _is_right(self) -> Bools:
+        return self._decide(self.out_of_fold, self.settings.get("threshold")) == self.truth
+
+    def _coverage_notes(self) -> list[str]:
+        if self.coverage is None or self.shortage:
+            return super()._coverage_notes()
+        needed = units_needed(self.coverage)
+        rare = [name for name, n in zip(self._names, self.class_units, strict=False) if n < needed]
+        if not rare:
+            return []
+        return [
+            f"Every set holds {listing(rare, 4)}: ruling a class out at {percent(self.coverage)} "
+            f"takes {needed:,} labelled target rows of it, or many more in the source."
+        ]
 
     def _kinds_of_rows(self) -> dict[str, Bools]:
         return {f"class {name}": self.truth == code for code, name in enumerate(self._names)}
@@ -324,10 +357,12 @@ class NumberPrediction(Predicted):
     values: Floats
     """One for each of `rows`."""
     log: bool = False
-    by_fold: Floats | None = None
-    """With a coverage, each fold's coded predictions: (rows, folds, 1)."""
+    bounds: Floats = field(default_factory=lambda: np.array([-np.inf, np.inf]))
+    """The least and the most that a label can be."""
+    scales: Floats | None = None
+    """With a coverage, each row's unit of error below its value and above it: (2, rows)."""
     residuals: pd.DataFrame | None = None
-    """With a coverage, each labelled row's coded out-of-fold `size`, its `fold` and its `group`."""
+    """With a coverage, each labelled row's `group`, and the `size` of its error in its unit."""
 
     @property
     def table(self) -> pd.DataFrame:
@@ -357,15 +392,15 @@ class NumberPrediction(Predicted):
     def _interval(self) -> dict[str, Floats]:
         if self.coverage is None:
             return {}
-        low, high = np.full((2, len(self.rows)), [[-np.inf], [np.inf]])
-        if self.by_fold is not None and self.residuals is not None:
-            ranks = Ranks(*(self.residuals[name].to_numpy() for name in ("size", "fold", "group")))
-            low, high = ranks.interval(self.by_fold, self.coverage)
+        below, above = np.full((2, len(self.rows)), np.inf)
+        if self.scales is not None and self.residuals is not None:
+            scores = Scores(self.residuals["size"].to_numpy(), self.residuals["group"].to_numpy())
+            below, above = self.scales * scores.largest(self.coverage)
+        low, high = self.values - below, self.values + above
         if self.log:
             with np.errstate(over="ignore"):
-                low, high = np.exp(low), np.exp(high)
-        # The model of all rows is none of the folds' models, and may lie just outside them.
-        return {"low": np.minimum(low, self.values), "high": np.maximum(high, self.values)}
+                low, high = self.values * np.exp(-below), self.values * np.exp(above)
+        return {"low": low.clip(*self.bounds), "high": high.clip(*self.bounds)}
 
     def _found(self) -> str:
         middle = rounded(float(np.median(self.values)))
