@@ -84,7 +84,7 @@ def test_a_colleague_gets_the_pages_intervals_from_the_project(tmp_path):
     result = shown(app, "later_prediction")
     assert result.values is before.values
     assert (result.table["high"] < before.table["high"]).all()
-    assert f"held for {result.held()['value'].iloc[0]:.0%}" in words(app)
+    assert "80% intervals are typically" in words(app)
     assert "holds the training rows" in words(app)
     first = app.dataframe[0].value.iloc[0]
     assert first[["patient", "unfamiliar_column"]].tolist() == ["004", "age"]

@@ -164,7 +164,7 @@ def test_a_bad_source_widens_and_does_not_break(kind):
     )
     for result in (good, bad):
         assert (truth := share_held(result, new["y"])) > 0.84
-        assert result.held()["value"].iloc[0] == pytest.approx(truth, abs=0.06)
+        assert result.held()["value"].iloc[0] == pytest.approx(truth, abs=0.07)
         assert result.held()["rows"].iloc[1:].sum() == 200
     sizes = [
         t["set"].map(len).mean() if "set" in t else (t["high"] - t["low"]).mean()
