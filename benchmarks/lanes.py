@@ -13,7 +13,7 @@ from tfs_core.jit import kernel
 from tfs_core.swarm.kernels.lanes import as_tiles
 from tfs_core.swarm.kernels.sums import (
     BLOCK,
-    Grid,
+    FixedPoint,
     Plan,
     Singles,
     Terms,
@@ -32,7 +32,7 @@ def run(quick: bool = False) -> pd.DataFrame:
     rng, rows = np.random.default_rng(0), []
     for width in [BLOCK] if quick else [20, BLOCK]:
         X = rng.random((ROWS, width))
-        grid = Grid.over(X, np.full(width, np.inf))
+        grid = FixedPoint.over(X, np.full(width, np.inf))
         table = as_tiles(grid.place(X)), grid.place(X), grid.caps
         for swarm, share in DISAGREEMENT.items():
             plan = plan_sums((rng.random(width) < 0.5) ^ (rng.random((PARTICLES, width)) < share))

@@ -7,7 +7,7 @@ import pandas as pd
 
 import tfs_core as tfs
 from benchmarks.size import peak_mib
-from tfs_core.conformal.wrapper import WIDEST_BACKWARD
+from tfs_core.conformal.search import WIDEST_BACKWARD
 from tfs_core.swarm.registry import FITNESSES
 
 # Batch 6 is the largest with a known hash. The small tasks share a process, which only adds.

@@ -23,10 +23,10 @@ from .methods.registry import make_method as make_method
 from .prediction.predicting import predict as predict
 from .progress import Progress as Progress
 from .shift.features import feature_shift as feature_shift
+from .swarm.experiments import evaluate_swarm as evaluate_swarm
+from .swarm.experiments import survey_swarms as survey_swarms
 from .swarm.fitness import swarm_fitness as swarm_fitness
-from .swarm.holdout import evaluate_swarm as evaluate_swarm
 from .swarm.measures import complexity as complexity
 from .swarm.search import run_swarm as run_swarm
-from .swarm.survey import survey_swarms as survey_swarms
 
 __version__: str

@@ -85,12 +85,12 @@ ANALYSES = {
     ),
     "swarm_evaluation": Analysis(
         "Do the swarm's features hold up?",
-        "tfs_core.swarm.holdout:evaluate_swarm",
+        "tfs_core.swarm.experiments:evaluate_swarm",
         "tfs_core.plots.swarm:figures",
     ),
     "swarm_survey": Analysis(
         "Do different swarms agree?",
-        "tfs_core.swarm.survey:survey_swarms",
+        "tfs_core.swarm.experiments:survey_swarms",
         "tfs_core.plots.swarm:figures",
     ),
     "comparison": Analysis(

@@ -13,7 +13,7 @@ from pages.ui.glossary import HELP
 from tfs_core.catalogue import make_planted
 from tfs_core.plots import theme
 from tfs_core.randomness import stream
-from tfs_core.swarm import Flight, Step, sticky_swarm, swarm_fitness
+from tfs_core.swarm import PsoParameters, Step, sticky_swarm, swarm_fitness
 
 N_FEATURES, PARTICLES, ITERATIONS = 10, 8, 40
 SETTLED = 0.125
@@ -24,7 +24,7 @@ def flight(life: int, seed: int) -> list[Step]:
     domains = make_planted(
         200, 200, n_features=N_FEATURES, n_informative=5, shifted_features=2, shift=3, seed=seed
     ).domains
-    rules = Flight(particles=PARTICLES, max_iterations=ITERATIONS, max_life=life)
+    rules = PsoParameters(particles=PARTICLES, max_iterations=ITERATIONS, max_life=life)
     fitness = swarm_fitness(domains, "nb", weights=(0.25, 0.25, 0.5), seed=seed)
     return list(sticky_swarm(fitness, N_FEATURES, rules, stream(seed, "lesson swarm")))
 

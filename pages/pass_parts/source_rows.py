@@ -113,7 +113,8 @@ def explain_row(domains: Domains, selection: Selection, position: int) -> None:
         st.markdown(plain(" ".join(reasons)))
         if len(selection.kept_counts):
             st.markdown(f"It is kept in {row['kept_share']:.0%} of the resampled targets.")
-        near = nearest_target_rows(domains, selection, position).iloc[:, : _MOST_FEATURES + 2]
+        near = nearest_target_rows(domains, selection.features, position)
+        near = near.iloc[:, : _MOST_FEATURES + 2]
         own = domains.source.iloc[[position]][near.columns[1:]].set_axis(["this row"])
         together = pd.concat([own, near.rename(index="target row {}".format)])
         st.dataframe(together[near.columns].rename_axis("nearest in the target"), placeholder="")

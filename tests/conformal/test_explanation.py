@@ -4,9 +4,15 @@ import pytest
 from sklearn.neighbors import NearestNeighbors
 
 import tfs_core as tfs
-from tfs_core.conformal.dropped import CONFLICTS, UNLIKE, WEAK, rule_for_dropped
-from tfs_core.conformal.explanation import nearest_target_rows
-from tfs_core.conformal.selection import recut, with_rule
+from tfs_core.conformal.reasons import (
+    CONFLICTS,
+    UNLIKE,
+    WEAK,
+    nearest_target_rows,
+    rule_for_dropped,
+)
+from tfs_core.conformal.recutting import recut
+from tfs_core.conformal.selection import with_rule
 
 
 @pytest.fixture(scope="module")
@@ -65,7 +71,7 @@ def test_nearest_target_rows_equal_scikit_learns(wines):
     X = wines.target[wines.features]
     row = ((wines.source[wines.features] - X.mean()) / X.std(ddof=0)).iloc[[150]]
     distances, rows = NearestNeighbors().fit((X - X.mean()) / X.std(ddof=0)).kneighbors(row)
-    found = nearest_target_rows(wines, tfs.select_source(wines), 150)
+    found = nearest_target_rows(wines, wines.features, 150)
     assert found.index.tolist() == rows[0].tolist()
     assert found["distance"].to_numpy() == pytest.approx(distances[0])
     assert set(found["y"]) == {"good"}

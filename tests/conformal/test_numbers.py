@@ -7,7 +7,7 @@ from sklearn.linear_model import LinearRegression
 from sklearn.model_selection import LeaveOneOut, cross_val_predict
 
 import tfs_core as tfs
-from tfs_core.conformal.selection import recut
+from tfs_core.conformal.recutting import recut
 from tfs_core.export.tables import result_tables
 from tfs_core.plots import conformal as plots
 

@@ -5,7 +5,7 @@ import pytest
 from sklearn.neighbors import KNeighborsRegressor
 
 import tfs_core as tfs
-from tfs_core.conformal.selection import recut
+from tfs_core.conformal.recutting import recut
 
 
 @pytest.fixture(scope="module")

@@ -4,13 +4,13 @@ import pytest
 from pandas.testing import assert_frame_equal
 
 import tfs_core as tfs
-from tfs_core.conformal import scorer_pool
+from tfs_core.conformal import subsets
 from tfs_core.conformal.wrapper import search_score
 
 
 @pytest.fixture
 def domains(monkeypatch):
-    monkeypatch.setattr(scorer_pool, "_LEAST_SECONDS", -1)
+    monkeypatch.setattr(subsets, "_LEAST_SECONDS", -1)
     return tfs.make_planted(120, 40, n_features=6, flipped_labels=0.3)[0]
 
 

@@ -5,7 +5,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import LeaveOneOut, cross_val_predict
 
 import tfs_core as tfs
-from tfs_core.conformal.selection import recut
+from tfs_core.conformal.recutting import recut
 
 
 @pytest.fixture(scope="module")

@@ -5,7 +5,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 
 import tfs_core as tfs
-from tfs_core.conformal.best_first import best_first
+from tfs_core.conformal.subsets import best_first
 from tfs_core.problem.folds import FoldDealer
 from tfs_core.problem.preparation import prepare
 from tfs_core.randomness import stream

@@ -9,7 +9,7 @@ from tfs_core.evaluation.diagnosis import diagnose
 from tfs_core.evaluation.label_curve import gain_by_labels
 from tfs_core.papers.stored import Reproduction, published
 from tfs_core.shift.projection import project
-from tfs_core.swarm.survey import survey_swarms
+from tfs_core.swarm.experiments import survey_swarms
 
 NAMES = {"x1": "<b>x</b>", "x2": "*a*", "x3": "=1+1", "x4": "p", "y": "</script>'y\""}
 LABEL = NAMES["y"]

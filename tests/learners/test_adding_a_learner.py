@@ -17,7 +17,7 @@ from tfs_core.locations import later
 from tfs_core.methods.sizes import source_limit
 
 THE_FILE = """
-from tfs_core.learners.refit import ConstantModel, RefitSession
+from tfs_core.learners.protocol import ConstantModel, RefitSession
 
 
 class Prior:

@@ -6,7 +6,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from tests.learners.c45_reference import ReferenceTree
 from tfs_core.learners.c45 import C45
-from tfs_core.learners.refit import RefitSession
+from tfs_core.learners.protocol import RefitSession
 from tfs_core.problem.problem import Schema
 
 

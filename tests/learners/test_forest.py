@@ -5,7 +5,7 @@ from sklearn.tree import DecisionTreeClassifier
 
 from tests.learners.references import table
 from tfs_core.learners.kernels.gini_tree import add_votes, grow
-from tfs_core.learners.refit import RefitSession
+from tfs_core.learners.protocol import RefitSession
 from tfs_core.learners.registry import get_learner
 from tfs_core.problem.class_scores import auc
 from tfs_core.problem.preparation import one_hot

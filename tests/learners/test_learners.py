@@ -5,7 +5,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from tests.learners.references import REFERENCES, table
-from tfs_core.learners.refit import RefitSession
+from tfs_core.learners.protocol import RefitSession
 from tfs_core.learners.registry import get_learner
 from tfs_core.problem.folds import stratified_folds
 from tfs_core.problem.problem import Schema

@@ -9,8 +9,7 @@ from tests.learners.references import REFERENCES, table
 from tfs_core.errors import InputError
 from tfs_core.learners import svm
 from tfs_core.learners.kernels import similarity
-from tfs_core.learners.kernels.distances import Points
-from tfs_core.learners.kernels.similarity import Similarity
+from tfs_core.learners.kernels.similarity import Points, Similarity
 from tfs_core.learners.kernels.smo import bounds, in_whole_lanes, solve
 from tfs_core.learners.registry import get_learner
 

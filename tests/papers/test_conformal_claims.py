@@ -5,9 +5,8 @@ import pandas as pd
 import pytest
 from scipy import stats
 
-from tfs_core.papers.claims import FAILS, HOLDS, UNTOLD
+from tfs_core.papers.claims import FAILS, HOLDS, UNTOLD, conformal_claims, mean_lead
 from tfs_core.papers.conformal import RIVALS, corrected_margin
-from tfs_core.papers.conformal_claims import conformal_claims, mean_lead
 from tfs_core.papers.stored import Reproduction
 
 TASKS = ("landmine", "wine", "heart", "student1", "student2")

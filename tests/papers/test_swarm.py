@@ -4,11 +4,15 @@ import pytest
 from scipy import stats
 
 from tfs_core import InputError, evaluate_swarm, load_task
-from tfs_core.papers.claims import FAILS, HOLDS, UNTOLD
+from tfs_core.papers.claims import FAILS, HOLDS, UNTOLD, swarm_claims
 from tfs_core.papers.stored import CELL, Reproduction, published, stored
-from tfs_core.papers.swarm import SWARM_METHODS, SWARM_TASKS, reproduce_swarm
-from tfs_core.papers.swarm_cells import TIMINGS, mean_and_interval
-from tfs_core.papers.swarm_claims import swarm_claims
+from tfs_core.papers.swarm import (
+    SWARM_METHODS,
+    SWARM_TASKS,
+    TIMINGS,
+    mean_and_interval,
+    reproduce_swarm,
+)
 
 SHORT = {"max_iterations": 3, "particles": 6}
 

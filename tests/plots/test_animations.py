@@ -8,8 +8,7 @@ import pandas as pd
 import pytest
 
 import tfs_core as tfs
-from tfs_core.conformal.selection import recut
-from tfs_core.conformal.sweep import sweep_cut
+from tfs_core.conformal.recutting import recut, sweep_cut
 from tfs_core.plots import conformal, cut_animations, swarm, theme
 from tfs_core.plots.animation import inside
 from tfs_core.shift.projection import project, source_places

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy.spatial.distance import pdist
 
-from tfs_core.shift.binning import bandwidth
+from tfs_core.shift.mmd import bandwidth
 
 
 @pytest.mark.parametrize("share_equal", [0, 0.5, 0.9])

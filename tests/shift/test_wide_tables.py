@@ -7,7 +7,7 @@ from sklearn.linear_model import LogisticRegression
 
 from tfs_core import Domains
 from tfs_core.problem import grouping
-from tfs_core.shift import binning, overlap, permutation
+from tfs_core.shift import mmd, overlap
 
 
 def gappy(rows, columns):
@@ -17,16 +17,16 @@ def gappy(rows, columns):
 
 
 def test_columns_are_binned_in_blocks_as_one_by_one(monkeypatch):
-    monkeypatch.setattr(binning, "_CELLS_AT_ONCE", 100)
+    monkeypatch.setattr(mmd, "_CELLS_AT_ONCE", 100)
     X = gappy(50, 8)
     X[:, 2], X[:, 5] = np.nan, np.arange(50) % 3
-    found = binning.bin_features(X, np.array([0, 0, 0, 0, 0, 3, 0, 0]))
+    found = mmd.bin_features(X, np.array([0, 0, 0, 0, 0, 3, 0, 0]))
     assert (found.bins.T == 0).tolist() == np.isnan(X).tolist()
     assert found.n_bins[[2, 5]].tolist() == [1, 4]
     for feature in (0, 1, 3, 4, 6, 7):
         values = pd.Series(X[:, feature]).dropna()
         ordered = np.sort(values)
-        z = (values - ordered[len(ordered) // 2]) / binning.bandwidth(ordered)
+        z = (values - ordered[len(ordered) // 2]) / mmd.bandwidth(ordered)
         cells = np.rint(64 * np.arcsinh(z / 8)).clip(-400, 400)
         assert found.bins[feature, values.index].tolist() == cells.rank(method="dense").tolist()
         means = z.groupby(cells).mean().tolist()
@@ -37,13 +37,13 @@ def test_columns_are_binned_in_blocks_as_one_by_one(monkeypatch):
 def test_draws_counted_by_the_byte_give_the_plain_mmd(n_rows):
     X = gappy(n_rows, 4)
     X[:, 0] = 1.0
-    binned, rng = binning.bin_features(X, np.zeros(4, int)), np.random.default_rng(1)
+    binned, rng = mmd.bin_features(X, np.zeros(4, int)), np.random.default_rng(1)
     draws = [rng.permutation(n_rows)[:size] for size in [n_rows, *rng.integers(9, n_rows - 9, 130)]]
     totals = np.array([np.bincount(b, minlength=binned.places.shape[1]) for b in binned.bins])
     mmd2, weight = np.zeros((2, 4, len(draws)))
     rows, starts = np.concatenate(draws).astype(np.uint32), np.cumsum([0, *map(len, draws)])
     tables = binned.bins, binned.places, totals.astype(float)
-    permutation._binned_mmd2(*tables, np.arange(4), rows, starts, mmd2, weight)
+    mmd._binned_mmd2(*tables, np.arange(4), rows, starts, mmd2, weight)
     assert not weight[:, 0].any(), "a draw of every row leaves nothing to compare with"
     for feature, bins in enumerate(binned.bins):
         at = binned.places[feature, bins[bins > 0]]

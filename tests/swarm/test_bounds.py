@@ -6,7 +6,7 @@ from tests.swarm import plain
 from tfs_core import Domains
 from tfs_core.catalogue.planted import make_planted
 from tfs_core.swarm.discrepancy import JointMMD
-from tfs_core.swarm.neighbours import NeighbourError
+from tfs_core.swarm.errors import NeighbourError
 from tfs_core.swarm.space import scale_to_unit
 
 

@@ -8,8 +8,8 @@ from sklearn.svm import SVC
 
 from tests.swarm import plain
 from tfs_core import Domains, InputError, load_task, swarm_fitness
+from tfs_core.swarm.fitness import Remembered
 from tfs_core.swarm.registry import FITNESSES
-from tfs_core.swarm.remembered import Remembered
 from tfs_core.swarm.space import scale_to_unit
 
 # One block of features and several; one tile of rows and several.

@@ -8,8 +8,8 @@ from sklearn.svm import SVC
 from tests.swarm import plain
 from tfs_core import Domains, InputError, evaluate_swarm, load_task
 from tfs_core.catalogue.planted import make_planted
-from tfs_core.swarm import holdout
-from tfs_core.swarm.holdout import hold_out_once, run_seed, split_domains
+from tfs_core.swarm import experiments
+from tfs_core.swarm.experiments import hold_out_once, run_seed, split_domains
 from tfs_core.swarm.options import SwarmOptions
 
 D = plain.clouds(120, 90)[0]
@@ -60,10 +60,12 @@ def test_held_out_rows_change_nothing_that_is_selected(name, monkeypatch):
     honest = hold_out_once(D.problem, options, 0)
     target = D.problem.target
     hidden = np.isin(target.positions, split_domains(D.problem, 0)[2].positions)
-    share = holdout.stratified_share
+    share = experiments.stratified_share
     # The split follows the labels, so it is held fixed while they change.
     monkeypatch.setattr(
-        holdout, "stratified_share", lambda y, *rest: hidden if len(y) == 90 else share(y, *rest)
+        experiments,
+        "stratified_share",
+        lambda y, *rest: hidden if len(y) == 90 else share(y, *rest),
     )
     X, y = np.where(hidden[:, None], 50 * target.X, target.X), np.where(hidden, 0, target.y)
     spoilt = hold_out_once(replace(D.problem, target=replace(target, X=X, y=y)), options, 0)

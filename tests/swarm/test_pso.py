@@ -4,12 +4,12 @@ import numpy as np
 import pytest
 
 from tfs_core import InputError
-from tfs_core.swarm.pso import Flight, sticky_swarm
+from tfs_core.swarm.pso import PsoParameters, sticky_swarm
 
 
 def fly(fitness, n_features, floor=1, seed=0, **flight):
     rng = np.random.default_rng(seed)
-    return list(sticky_swarm(fitness, n_features, Flight(**flight), rng, floor))
+    return list(sticky_swarm(fitness, n_features, PsoParameters(**flight), rng, floor))
 
 
 def distance_to(goal):
@@ -68,4 +68,4 @@ def test_no_particle_is_under_the_floor(floor):
 )
 def test_bad_flights_are_refused(flight):
     with pytest.raises(InputError, match=next(iter(flight))):
-        Flight(**flight)
+        PsoParameters(**flight)

@@ -11,8 +11,7 @@ import numpy as np
 
 from tfs_core.arrays import Floats, Ints
 from tfs_core.conformal.cut import CutRule, highest_thresholds
-from tfs_core.conformal.offset import find_offsets
-from tfs_core.conformal.scoring import RowScorer, Scores
+from tfs_core.conformal.scoring import RowScorer, Scores, find_offsets
 from tfs_core.learners.registry import LearnerKind
 from tfs_core.problem.folds import stratified_folds
 from tfs_core.problem.problem import BothDomains

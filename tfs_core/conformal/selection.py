@@ -1,205 +1,37 @@
-"""Which source rows conform to the target, row by row and in words."""
+"""Which source rows conform to the target: score them, resample the target, and cut."""
 
 import time
-from collections.abc import Callable, Sequence
-from dataclasses import asdict, dataclass, field, fields, replace
+from collections.abc import Sequence
+from dataclasses import asdict, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from tfs_core.arrays import Floats, Ints, Labels
+from tfs_core.arrays import Ints
 from tfs_core.conformal import resampling
-from tfs_core.conformal.cut import CutRule, algorithm_1
+from tfs_core.conformal.cut import CutRule
 from tfs_core.conformal.defaults import THRESHOLD
-from tfs_core.conformal.dropped import (
-    CONFLICTS,
-    UNLIKE,
-    WEAK,
-    reasons_to_drop,
+from tfs_core.conformal.reasons import (
     rule_for_dropped,
     unlike_target,
 )
-from tfs_core.conformal.offset import check_removable, describe_offsets, find_offsets
-from tfs_core.conformal.scoring import RowScorer, Scores, scoring_notes
+from tfs_core.conformal.recutting import recut
+from tfs_core.conformal.result import Selection
+from tfs_core.conformal.scoring import (
+    RowScorer,
+    check_removable,
+    find_offsets,
+    scoring_notes,
+)
 from tfs_core.domains.domains import Domains, check_domains
-from tfs_core.domains.handout import source_table, training_table
 from tfs_core.errors import check_count
 from tfs_core.learners.protocol import Learner
 from tfs_core.learners.registry import describe_classifier, get_learner, learner_kind, learner_notes
-from tfs_core.problem.outcome import Classes, Number, Outcome
 from tfs_core.problem.preparation import prepare
 from tfs_core.problem.problem import Prepared
 from tfs_core.progress import ProgressCallback, should_stop
-from tfs_core.randomness import stream
-from tfs_core.result import Result, Tables, traced
-from tfs_core.wording import counted, joined
-
-KEPT, DROPPED, SET_ASIDE = "kept", "dropped", "set aside"
-_CONFORMS, _TIED = "conforms to the target", "tied at the cut"
-_SHUFFLES = 5
-_UNEVEN_GAP = 0.25
-_OFFSET_GAP = 0.15
-
-
-@dataclass(frozen=True, kw_only=True, eq=False)
-class Selection(Result):
-    """The PASS cut of a source."""
-
-    kind = "selection"
-    row_tables = ("dropped_rows", "kept_rows")
-    bulky = ("beliefs", "tie_order", "resampled_target", "resampled_source")
-
-    kept: Ints
-    """Ascending positions in `domains.source`."""
-    features: list[str]
-    rows: pd.DataFrame
-    """Every source row in its given order: source, label, score, p, mean_p, set_p, set_p_method,
-    rank (from 1, within its cut), status, reason, unlike_target (whether it lies far from every
-    target row) and kept_share (of the resampled targets, those that keep it). For a number also
-    actual, predicted (both in its own units) and band: which fifth of the target's labels the
-    row's would lie in."""
-    target_rows: pd.DataFrame
-    """The labelled target rows: row (its position), label and leave-one-out score; for a
-    number also actual, predicted and band."""
-    by_class: pd.DataFrame
-    """Per class, or band: label, rows, kept and share."""
-    shuffled_share: float
-    """The share that the same cut keeps of this source when its labels are shuffled."""
-    beliefs: Floats
-    """The target model's class scores for each source row, in the order of `by_class`."""
-    tie_order: Ints
-    """The positions of the usable source rows, in the order that settles ties."""
-    log: bool = False
-    """Whether scores, beliefs and offsets are of a number's logarithm."""
-    offsets: dict[str, float] = field(default_factory=dict)
-    """For a number, how far each source's labels lie above what the target's model predicts."""
-    share_without_offset: float | None = None
-    """The share that the same cut keeps once those are removed."""
-    dropped_rule: str = ""
-    """A sentence that describes the dropped rows, if a simple rule does."""
-    kept_counts: Ints = field(default_factory=lambda: np.arange(0))
-    """How many rows each resampled target keeps."""
-    resampled_target: Floats | None = None
-    resampled_source: Floats | None = None
-    """The scores behind those, as `resampling.resample` gives them; the source in `tie_order`."""
-
-    @property
-    def outcome(self) -> Outcome:
-        return Number(self.log) if "band" in self.rows else Classes(tuple(self.by_class["label"]))
-
-    @property
-    def stratum_column(self) -> str:
-        """The column of `rows` that holds the names in `by_class`."""
-        return "band" if "band" in self.rows else "label"
-
-    @property
-    def is_offset(self) -> bool:
-        """Whether many rows are dropped only because the domains' labels differ by a constant."""
-        return (self.share_without_offset or 0) - self.share >= _OFFSET_GAP
-
-    @property
-    def share(self) -> float:
-        return len(self.kept) / max(1, len(self.tie_order))
-
-    @property
-    def is_uneven(self) -> bool:
-        """Whether one cut for all classes has treated them very differently."""
-        shares = self.by_class["share"].dropna()
-        return not self.settings["per_class"] and bool(shares.max() - shares.min() > _UNEVEN_GAP)
-
-    @property
-    def is_unsteady(self) -> bool:
-        """Whether other labelled target rows could well have given quite another cut."""
-        counts = self.kept_counts
-        return len(counts) > 0 and resampling.is_unsteady(counts, len(self.tie_order))
-
-    @property
-    def steadiness(self) -> str:
-        """How many rows resampled targets drop; "" if there were none."""
-        if not len(self.kept_counts):
-            return ""
-        low, high = resampling.usual_range(len(self.tie_order) - self.kept_counts)
-        amount = f"{low:,} to {high:,} rows" if low < high else counted(low, "row")
-        if self.is_unsteady:
-            return f"The cut is too unsteady to act on: resampled targets drop {amount}."
-        return f"Four in five of {len(self.kept_counts):,} resampled targets drop {amount}."
-
-    @property
-    def reasons(self) -> str:
-        """How many rows are dropped for which reason."""
-        counts = self.rows["reason"][self.rows["status"] == DROPPED].value_counts()
-        told = {
-            CONFLICTS: "a label that conflicts with the target",
-            UNLIKE: "being unlike any target row",
-            WEAK: "fitting less well than the rows kept",
-            _TIED: "a tie at the cut",
-        }
-        parts = [f"{counts[why]:,} for {words}" for why, words in told.items() if why in counts]
-        return f"It drops {joined(parts)}." if parts and "unlike_target" in self.rows else ""
-
-    @property
-    def findings(self) -> list[str]:
-        steady = "" if self.is_unsteady else self.steadiness
-        return [text for text in (self.reasons, self.dropped_rule, steady) if text]
-
-    @property
-    def summary(self) -> str:
-        aside = len(self.rows) - len(self.tie_order)
-        unusable = f"; {aside:,} more had to be set aside" if aside else ""
-        text = (
-            f"PASS keeps {len(self.kept):,} of {counted(len(self.tie_order), 'source row')} "
-            f"({self.share:.0%}){unusable}. With their labels shuffled it would keep "
-            f"{self.shuffled_share:.0%}."
-        )
-        if self.settings.get("remove_offset"):
-            text += f" An offset of {describe_offsets(self.offsets, self.log)} was removed first."
-        if self.is_offset:
-            offset = describe_offsets(self.offsets, self.log)
-            text += (
-                f" Many are dropped for a mere offset of {offset} in their labels: "
-                f"remove it, and PASS keeps {self.share_without_offset:.0%}."
-            )
-        elif self.is_uneven:
-            noun = self.outcome.stratum_noun
-            low, *_, high = self.by_class.dropna().sort_values("share").to_dict("records")
-            text += (
-                f" It keeps {low['share']:.0%} of {noun} {low['label']} but {high['share']:.0%} of "
-                f"{noun} {high['label']}: consider the cut per {noun}."
-            )
-        return f"{text} {self.steadiness}" if self.is_unsteady else text
-
-    @property
-    def fates(self) -> pd.DataFrame:
-        """The columns of `rows` that are handed back beside each source row."""
-        resampled = ["kept_share"] if len(self.kept_counts) else []
-        return self.rows.filter(["predicted", "score", "p", "status", "reason", *resampled])
-
-    def is_of(self, d: Domains) -> bool:
-        return len(self.rows) == len(d.source)
-
-    def overview(self) -> list[pd.DataFrame]:
-        return [self.by_class]
-
-    def tables(self, d: Domains) -> Tables:
-        offsets = self.offsets if self.settings.get("remove_offset") else {}
-        return cut_tables(d, self.features, self.kept, offsets, lambda: self.fates)
-
-
-def cut_tables(
-    d: Domains,
-    features: list[str],
-    kept: Ints,
-    offsets: dict[str, float],
-    fates: Callable[[], pd.DataFrame],
-) -> Tables:
-    """What a user takes away from a choice of source rows and features."""
-    return {
-        "kept_rows": lambda: source_table(d, fates()).iloc[kept],
-        "dropped_rows": lambda: source_table(d, fates()).drop(index=kept),
-        "features": lambda: pd.DataFrame({"feature": features}),
-        "training_table": lambda: training_table(d, features, kept, offsets),
-    }
+from tfs_core.result import traced
 
 
 def select_rows(
@@ -344,115 +176,3 @@ def _resamples(prepared: Prepared, classifier: Any, asked: int | None) -> tuple[
     kind = learner_kind(classifier, prepared.outcome.kind)
     count = resampling.affordable_resamples(prepared, kind)
     return count, [f"{unknown}, as that is slow on so much data: ask for resamples."] * (not count)
-
-
-def recut(selection: Selection, **rule_changes: Any) -> Selection:
-    """The same scores cut by another rule, such as `threshold=0.6`. Nothing is refitted.
-
-    It has no rule for the dropped rows: `with_rule` adds that.
-    """
-    settings = {**selection.settings, **rule_changes}
-    rule, seed = rule_of(settings), settings["seed"]
-    usable, classes = selection.tie_order, pd.Index(selection.by_class["label"])
-    scores, shuffled, level = scorings(selection, settings)
-    cut = _cut_table(scores, rule, seed, drop_reasons(selection, scores))
-    kept_again = resampled_limits(selection, scores, settings) >= rule.threshold
-    cut["kept_share"] = kept_again.mean(axis=0) if len(kept_again) else np.nan
-    is_kept = (cut["status"] == KEPT).to_numpy()
-    described = selection.rows.drop(columns=cut.columns, errors="ignore")
-    rows = described.assign(score=pd.Series(scores.source, usable)).join(cut.set_axis(usable))
-    if "band" in rows:
-        rows["band"] = pd.Series(classes[scores.source_y], usable)
-    rows["status"] = rows["status"].fillna(SET_ASIDE)
-    rows["reason"] = rows["reason"].fillna(selection.rows["reason"])
-
-    by_class = pd.DataFrame({"label": classes})
-    by_class["rows"] = np.bincount(scores.source_y, minlength=len(classes))
-    by_class["kept"] = np.bincount(scores.source_y[is_kept], minlength=len(classes))
-    by_class["share"] = by_class["kept"] / by_class["rows"]
-    return replace(
-        selection,
-        settings=settings,
-        kept=np.sort(usable[is_kept]),
-        rows=rows,
-        by_class=by_class,
-        dropped_rule="",
-        kept_counts=kept_again.sum(axis=1),
-        shuffled_share=float(np.mean([each.kept(rule, seed).mean() for each in shuffled])),
-        share_without_offset=None if level is None else float(level.kept(rule, seed).mean()),
-    )
-
-
-def rule_of(settings: dict[str, Any]) -> CutRule:
-    return CutRule(**{field.name: settings[field.name] for field in fields(CutRule)})
-
-
-def scorings(
-    selection: Selection, settings: dict[str, Any]
-) -> tuple[Scores, list[Scores], Scores | None]:
-    """The usable rows' scores; those with shuffled labels; and those without any offset."""
-    usable = selection.tie_order
-    outcome, source = selection.outcome, selection.rows.iloc[usable]
-    check_removable(outcome, settings.get("remove_offset", False))
-    y, beliefs = outcome.encode(source["label"]), selection.beliefs[usable]
-    target_y = outcome.encode(selection.target_rows["label"])
-
-    def scored(labels: Labels) -> Scores:
-        return Scores(
-            target=selection.target_rows["score"].to_numpy(),
-            target_y=outcome.strata(target_y),
-            source=outcome.nonconformity(beliefs, labels),
-            source_y=outcome.strata(labels, like=target_y),
-            tie_rank=np.arange(len(usable)),
-        )
-
-    level = None
-    if selection.offsets:
-        moved = y - source["source"].map(selection.offsets).to_numpy()
-        level, y = scored(moved), moved if settings["remove_offset"] else y
-    rng = stream(settings["seed"], "shuffled labels")
-    return scored(y), [scored(y[rng.permutation(len(y))]) for _ in range(_SHUFFLES)], level
-
-
-def resampled_limits(selection: Selection, scores: Scores, settings: dict[str, Any]) -> Floats:
-    """For each resampled target and each of `tie_order`, the highest threshold that keeps it."""
-    if selection.resampled_target is None or selection.resampled_source is None:
-        return np.empty((0, len(selection.tie_order)))
-    source = selection.resampled_source[int(settings.get("remove_offset", False))]
-    return resampling.resampled_thresholds(
-        scores, selection.resampled_target, source, rule_of(settings)
-    )
-
-
-def drop_reasons(selection: Selection, scores: Scores) -> np.ndarray:
-    """The reason that each of `tie_order` is given if it is dropped."""
-    rows, beliefs = selection.rows.iloc[selection.tie_order], selection.beliefs[selection.tie_order]
-    return reasons_to_drop(rows, scores.source, scores.target, beliefs, scores.source_y)
-
-
-def fates(ordered: Floats, count: int, if_dropped: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The status and the reason of each of these rising scores, when the first `count` are kept."""
-    status, reasons = np.full(len(ordered), DROPPED, dtype=object), if_dropped.copy()
-    status[:count], reasons[:count] = KEPT, _CONFORMS
-    if 0 < count < len(ordered) and ordered[count - 1] == ordered[count]:
-        reasons[ordered == ordered[count]] = _TIED
-    return status, reasons
-
-
-def _cut_table(scores: Scores, rule: CutRule, seed: int, if_dropped: np.ndarray) -> pd.DataFrame:
-    tables = []
-    for target, rows in scores.parts(rule):
-        cut = algorithm_1(target, scores.source[rows], scores.tie_rank[rows], rule, seed)
-        ranked = rows[cut.order]
-        status, reason = fates(scores.source[ranked], len(cut.kept), if_dropped[ranked])
-        columns = {
-            "p": cut.p,
-            "mean_p": cut.mean_p,
-            "set_p": cut.set_p,
-            "set_p_method": cut.set_p_method,
-            "rank": pd.array(np.arange(1, len(rows) + 1), dtype="Int64"),
-            "status": status,
-            "reason": reason,
-        }
-        tables.append(pd.DataFrame(columns, index=ranked))
-    return pd.concat(tables).sort_index()

@@ -8,7 +8,7 @@ from typing import Any
 
 import pandas as pd
 
-from tfs_core.conformal.wrapper import WIDEST_BACKWARD
+from tfs_core.conformal.search import WIDEST_BACKWARD
 from tfs_core.domains.domains import Domains, check_domains, was_picked
 from tfs_core.domains.sheet import picked_notes
 from tfs_core.errors import InputError, check_count

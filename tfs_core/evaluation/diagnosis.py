@@ -7,8 +7,9 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from tfs_core.borrowing.examination import relevance
-from tfs_core.conformal.offset import describe_offsets
-from tfs_core.conformal.selection import Selection, cut_source
+from tfs_core.conformal.result import Selection
+from tfs_core.conformal.scoring import describe_offsets
+from tfs_core.conformal.selection import cut_source
 from tfs_core.domains.domains import Domains, check_domains
 from tfs_core.domains.overview import class_balance
 from tfs_core.learners.registry import describe_classifier

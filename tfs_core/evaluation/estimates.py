@@ -16,7 +16,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from tfs_core.conformal.scoring import RowScorer
-from tfs_core.conformal.wrapper import Search, SearchOptions, sampled_sizes
+from tfs_core.conformal.search import Search, SearchOptions, sampled_sizes
 from tfs_core.domains.domains import Domains
 from tfs_core.evaluation.splits import plan_splits
 from tfs_core.learners.registry import LearnerKind, get_learner, learner_kind

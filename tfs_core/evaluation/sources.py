@@ -24,7 +24,7 @@ from tfs_core.result import Result, traced
 from tfs_core.running.records import Record
 from tfs_core.running.runner import Runner
 from tfs_core.running.units import Unit
-from tfs_core.shift.joint import joint_test
+from tfs_core.shift.pooling import joint_test
 
 _TRAITS = ["rows", "mmd2", "shift_p", "share_kept"]
 

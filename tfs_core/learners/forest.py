@@ -13,9 +13,7 @@ import numpy as np
 
 from tfs_core.arrays import Floats, Ints, Labels
 from tfs_core.learners.kernels.gini_tree import BINS, Codes, add_votes, grow
-from tfs_core.learners.protocol import Model
-from tfs_core.learners.refit import ConstantModel, RefitSession
-from tfs_core.learners.weights import as_votes, weighted_rows
+from tfs_core.learners.protocol import ConstantModel, Model, RefitSession, as_votes, weighted_rows
 from tfs_core.problem.preparation import one_hot
 from tfs_core.problem.problem import Schema
 from tfs_core.randomness import stream

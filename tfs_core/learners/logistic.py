@@ -12,9 +12,7 @@ import numpy as np
 from scipy.special import expit, logsumexp, softmax
 
 from tfs_core.arrays import Bools, Floats, Ints
-from tfs_core.learners.protocol import Model
-from tfs_core.learners.refit import ConstantModel, RefitSession
-from tfs_core.learners.weights import weighted_rows
+from tfs_core.learners.protocol import ConstantModel, Model, RefitSession, weighted_rows
 from tfs_core.problem.preparation import one_hot
 from tfs_core.problem.problem import Schema
 

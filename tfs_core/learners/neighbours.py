@@ -8,11 +8,11 @@ import numpy as np
 
 from tfs_core.arrays import Floats, Ints, Labels
 from tfs_core.errors import check_count
-from tfs_core.learners.kernels.neighbour_search import (
+from tfs_core.learners.kernels.neighbours import (
     shortlists,
+    vote,
 )
-from tfs_core.learners.kernels.votes import vote
-from tfs_core.learners.weights import as_votes, weighted_rows
+from tfs_core.learners.protocol import as_votes, weighted_rows
 from tfs_core.problem.problem import Schema
 
 

@@ -14,8 +14,7 @@ from sklearn.utils.validation import has_fit_parameter
 
 from tfs_core.arrays import Floats, Ints, Labels
 from tfs_core.errors import InputError
-from tfs_core.learners.protocol import Model
-from tfs_core.learners.refit import ConstantModel, RefitSession
+from tfs_core.learners.protocol import ConstantModel, Model, RefitSession
 from tfs_core.problem.preparation import one_hot
 from tfs_core.problem.problem import Schema
 from tfs_core.randomness import stream

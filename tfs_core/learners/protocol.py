@@ -5,7 +5,12 @@ only for a learner that `takes_gaps`. Scores have `schema.width` columns: a clas
 every class, seen in training or not, which sum to 1; a regressor's one, the predicted number.
 """
 
+from __future__ import annotations
+
+from dataclasses import dataclass
 from typing import Protocol
+
+import numpy as np
 
 from tfs_core.arrays import Floats, Ints, Labels
 from tfs_core.problem.problem import Schema
@@ -45,3 +50,65 @@ class Learner(Protocol):
         """Only the ratios of `weights` matter: the learner scales them to mean 1."""
 
     def session(self, X: Floats, y: Labels, schema: Schema) -> Session: ...
+
+
+@dataclass(frozen=True, eq=False)
+class ConstantModel:
+    """What can be said from equal labels, or from no rows."""
+
+    scores: Floats
+
+    @classmethod
+    def of(cls, y: Labels, n_classes: int) -> ConstantModel:
+        if not n_classes:
+            return cls(np.array([y.mean() if len(y) else 0.0]))
+        counts = np.bincount(y, minlength=n_classes) if len(y) else np.ones(n_classes)
+        return cls(counts / counts.sum())
+
+    def predict_proba(self, X: Floats) -> Floats:
+        return np.tile(self.scores, (len(X), 1))
+
+
+@dataclass(frozen=True, eq=False)
+class RefitSession:
+    """A session that reuses nothing: the reference for the fast ones."""
+
+    learner: Learner
+    X: Floats
+    y: Labels
+    schema: Schema
+
+    def predict(self, features: Ints, train: Ints, test: Ints) -> Floats:
+        model = self.learner.fit(
+            self.X[np.ix_(train, features)], self.y[train], self.schema.take(features)
+        )
+        return model.predict_proba(self.X[np.ix_(test, features)])
+
+    def leave_one_out(self, features: Ints, rows: Ints, groups: Ints) -> Floats:
+        scores = np.empty((len(rows), self.schema.width))
+        for group in np.unique(groups):
+            out = groups == group
+            scores[out] = self.predict(features, rows[~out], rows[out])
+        return scores
+
+    def cross_validate(self, features: Ints, rows: Ints, folds: Ints) -> Floats:
+        return np.stack([self.leave_one_out(features, rows, repeat) for repeat in folds])
+
+
+def weighted_rows(X: Floats, y: Labels, weights: Floats | None) -> tuple[Floats, Labels, Floats]:
+    """The rows that count, with their weights scaled to mean 1 over all the rows given."""
+    if weights is None or not len(y):
+        return X, y, np.ones(len(y))
+    weights = weights / weights.mean()
+    counts = weights > 0
+    return (X, y, weights) if counts.all() else (X[counts], y[counts], weights[counts])
+
+
+def as_votes(y: Labels, schema: Schema) -> tuple[Ints, Floats]:
+    """Each row's column of the scores, and what it adds there: 1 to its class, or its number.
+
+    The mean of votes is then the classes' shares, or the mean number.
+    """
+    if schema.n_classes:
+        return np.ascontiguousarray(y), np.ones(len(y))
+    return np.zeros(len(y), dtype=np.int64), np.ascontiguousarray(y, dtype=np.float64)

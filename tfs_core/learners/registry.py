@@ -103,7 +103,7 @@ REGRESSORS: dict[str, LearnerKind] = {
     "linear": LearnerKind(
         "Linear",
         "Ridge regression: a weighted sum of the features. The quickest.",
-        later("learners.ridge:Ridge"),
+        later("learners.ridge:RidgeRegression"),
         growth=1.0,
         compares_rows=False,
         source_for_many_fits=20_000,

@@ -12,9 +12,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from tfs_core.arrays import Floats, Ints, Labels
-from tfs_core.learners.protocol import Model
-from tfs_core.learners.refit import ConstantModel, RefitSession
-from tfs_core.learners.weights import weighted_rows
+from tfs_core.learners.protocol import ConstantModel, Model, RefitSession, weighted_rows
 from tfs_core.problem.preparation import one_hot
 from tfs_core.problem.problem import Schema
 
@@ -24,7 +22,7 @@ _LARGEST_TO_SQUARE = 1e3
 
 
 @dataclass(frozen=True)
-class Ridge:
+class RidgeRegression:
     takes_gaps: bool = False
 
     def fit(self, X: Floats, y: Labels, schema: Schema, weights: Floats | None = None) -> Model:

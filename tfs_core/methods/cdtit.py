@@ -11,8 +11,8 @@ from tfs_core.arrays import Bools, Floats, Ints
 from tfs_core.conformal.cut import CutRule
 from tfs_core.conformal.scoring import RowScorer
 from tfs_core.learners.c45 import C45, Tree, best_split
+from tfs_core.learners.kernels.c45.induction import SIMPLER_WINS, expected_errors
 from tfs_core.learners.kernels.c45.layout import NODE
-from tfs_core.learners.kernels.c45.pruning import SIMPLER_WINS, expected_errors
 from tfs_core.learners.kernels.c45.splits import LEAF_ROWS, TINY, pick_feature
 from tfs_core.learners.protocol import Learner
 from tfs_core.methods.base import Fit, TransferMethod

@@ -6,10 +6,9 @@ from typing import Any, ClassVar
 
 from tfs_core.conformal.cut import CutRule
 from tfs_core.conformal.defaults import THRESHOLD
-from tfs_core.conformal.offset import without_offsets
-from tfs_core.conformal.scoring import scoring_notes
+from tfs_core.conformal.scoring import scoring_notes, without_offsets
+from tfs_core.conformal.search import SearchOptions, search_features
 from tfs_core.conformal.selection import select_rows
-from tfs_core.conformal.wrapper import SearchOptions, search_features
 from tfs_core.learners.protocol import Learner
 from tfs_core.methods.base import Fit, TransferMethod, fit_selection
 from tfs_core.problem.problem import Prepared

@@ -6,12 +6,10 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from tfs_core.papers.claims import FAILS, HOLDS, UNTOLD, Claim
+from tfs_core.papers.claims import FAILS, HOLDS, UNTOLD, Claim, conformal_claims, swarm_claims
 from tfs_core.papers.conformal import CONFORMAL_METHODS, STAND_IN
-from tfs_core.papers.conformal_claims import conformal_claims
 from tfs_core.papers.readings import READINGS
 from tfs_core.papers.stored import CELL, CLOSE, Reproduction, stored
-from tfs_core.papers.swarm_claims import swarm_claims
 from tfs_core.papers.titles import ROWS
 
 

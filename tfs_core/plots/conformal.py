@@ -8,7 +8,7 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from tfs_core.arrays import Bools, Floats, Ints
-from tfs_core.conformal.selection import DROPPED, KEPT, Selection
+from tfs_core.conformal.result import DROPPED, KEPT, Selection
 from tfs_core.plots import theme
 from tfs_core.plots.theme import escape
 from tfs_core.shift.projection import Projection

@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from tfs_core.arrays import Ints
-from tfs_core.conformal.selection import DROPPED, KEPT, Selection
-from tfs_core.conformal.sweep import Sweep
+from tfs_core.conformal.recutting import Sweep
+from tfs_core.conformal.result import DROPPED, KEPT, Selection
 from tfs_core.plots import conformal as still
 from tfs_core.plots.animation import Animation
 from tfs_core.shift.projection import Projection

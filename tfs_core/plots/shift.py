@@ -15,7 +15,7 @@ from tfs_core.plots import theme
 from tfs_core.plots.theme import escape
 from tfs_core.result import ERROR_RATE
 from tfs_core.shift.answer import LEANS, NO_SHIFT, Shift, leading_size
-from tfs_core.shift.pooling import Pool
+from tfs_core.shift.pooling import PooledRows
 from tfs_core.shift.projection import Projection, project
 from tfs_core.shift.sizes import MAGNITUDES
 
@@ -93,7 +93,7 @@ def size_bars(shift: Shift, planted: Collection[str] = ()) -> go.Figure:
 def distributions(d: Domains, feature: str) -> go.Figure:
     """One feature in both domains: over all rows, then in each of the commonest classes."""
     (index,) = d.problem.feature_indices([feature])
-    pool = Pool.of(d.problem.with_features(np.array([index])), picked_labels(d))
+    pool = PooledRows.of(d.problem.with_features(np.array([index])), picked_labels(d))
     values, categories = pool.X[:, 0], d.encoding.categories[index]
     sizes = np.bincount(pool.y[pool.in_target & (pool.y >= 0)])
     noun = "Class" if d.classes else escape(d.label, 30)

@@ -9,10 +9,9 @@ import plotly.graph_objects as go
 from tfs_core.arrays import Bools, Ints
 from tfs_core.plots import theme
 from tfs_core.plots.animation import Animation, grid
-from tfs_core.swarm.holdout import SUBSETS, SwarmEvaluation
-from tfs_core.swarm.registry import fitness_kind, fitnesses_for, judges
-from tfs_core.swarm.result import SwarmResult
-from tfs_core.swarm.survey import SwarmSurvey
+from tfs_core.swarm.experiments import SUBSETS, SwarmEvaluation, SwarmSurvey
+from tfs_core.swarm.registry import fitness_kind, fitnesses_for, model_fitnesses
+from tfs_core.swarm.search import SwarmResult
 
 MOST_NAMED = 30
 """More features than this are too many to label."""
@@ -193,7 +192,7 @@ def selection_against_shift(
 
 def held_out_accuracy(result: SwarmEvaluation) -> go.Figure:
     """The swarm's subset beside the two controls. Whiskers span the runs."""
-    names = list(judges(result.outcome))
+    names = list(model_fitnesses(result.outcome))
     model, score, digits = "Classifier", "accuracy", ".0%"
     axis = {"range": [0, 1.1], "tickformat": digits, "dtick": 0.25}
     if result.outcome == "number":

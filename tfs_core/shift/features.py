@@ -25,14 +25,11 @@ from tfs_core.shift.answer import (
     is_class_led,
     leading_size,
 )
-from tfs_core.shift.binning import Binned, bin_features
-from tfs_core.shift.joint import JOINT_ROWS, joint_test
-from tfs_core.shift.permutation import permutation_tests, q_values
-from tfs_core.shift.pooling import Pool
-from tfs_core.shift.reliance import reliance
+from tfs_core.shift.importance import reliance, usefulness, usefulness_for_number
+from tfs_core.shift.mmd import Binned, bin_features, permutation_tests, q_values
+from tfs_core.shift.pooling import JOINT_ROWS, PooledRows, joint_test
 from tfs_core.shift.rules import MOST_ROWS, find_rule
 from tfs_core.shift.sizes import changes, magnitudes
-from tfs_core.shift.usefulness import usefulness, usefulness_for_number
 from tfs_core.wording import listing
 
 _MOST_IN_SMALLER_DOMAIN = 20_000
@@ -65,7 +62,7 @@ def measure_features(
     learner = get_learner(classifier, seed, d.outcome.kind)
     start = time.perf_counter()
     problem, picked = d.problem, picked_labels(d)
-    tests = _Tests(Pool.of(problem, picked), seed, progress)
+    tests = _Tests(PooledRows.of(problem, picked), seed, progress)
     tests.notes += picked_notes(
         d,
         f"Such rows would feign a shift of the label, or within a {d.outcome.stratum_noun}, so "
@@ -143,7 +140,7 @@ def measure_features(
 
 
 def _with_sizes(
-    d: Domains, pool: Pool, table: pd.DataFrame, by_class: pd.DataFrame
+    d: Domains, pool: PooledRows, table: pd.DataFrame, by_class: pd.DataFrame
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     def among(rows: Bools) -> pd.DataFrame:
         source, target = (np.flatnonzero(rows & side) for side in (~pool.in_target, pool.in_target))
@@ -219,7 +216,7 @@ def _label_shift(problem: Problem, picked: Bools, test: pd.Series) -> dict[str, 
 class _Tests:
     """Runs families of tests on one pool, and keeps count for the progress callback."""
 
-    def __init__(self, pool: Pool, seed: int, progress: ProgressCallback | None) -> None:
+    def __init__(self, pool: PooledRows, seed: int, progress: ProgressCallback | None) -> None:
         self.pool, self.stopped = pool, False
         self.notes: list[str] = []
         self._seed, self._progress, self._done = seed, progress, 0

@@ -22,7 +22,7 @@ from tfs_core.arrays import Bools, Floats, Ints
 from tfs_core.problem.preparation import one_hot
 from tfs_core.problem.problem import BothDomains
 from tfs_core.randomness import stream
-from tfs_core.shift.rounding import unify_roundings
+from tfs_core.shift.pooling import unify_roundings
 
 CLIP = 10.0
 """The most that a source row weighs, in mean weights before the clipping."""
@@ -64,7 +64,7 @@ def overlap(problem: BothDomains, seed: int = 0) -> Overlap:
     A target row has no relatives if, more than all but 1 in 200 source rows, it is far from the
     nearest source row or looks like the target's to the classifier.
     """
-    pool = _Pool.of(problem)
+    pool = _ScaledRows.of(problem)
     log_odds, auc = _log_odds(pool, seed)
     ours, theirs = log_odds[pool.in_target], log_odds[~pool.in_target]
     beyond = ours > max(_limit(theirs), np.log(_LEAST_ODDS))
@@ -76,7 +76,7 @@ def overlap(problem: BothDomains, seed: int = 0) -> Overlap:
 
 def importance_weights(problem: BothDomains, seed: int, clip: float = CLIP) -> tuple[Floats, float]:
     """`Overlap.weights` and `Overlap.auc` alone. The problem may lack held-out rows."""
-    pool = _Pool.of(problem)
+    pool = _ScaledRows.of(problem)
     log_odds, auc = _log_odds(pool, seed)
     return _clipped(log_odds[~pool.in_target], clip), auc
 
@@ -87,7 +87,7 @@ def effective_size(weights: Floats) -> float:
 
 
 @dataclass(frozen=True, eq=False)
-class _Pool:
+class _ScaledRows:
     """The labelled target rows, the unlabelled ones, then the source; in the source's scale."""
 
     X: Floats
@@ -97,7 +97,7 @@ class _Pool:
     groups: Ints
 
     @classmethod
-    def of(cls, problem: BothDomains) -> _Pool:
+    def of(cls, problem: BothDomains) -> _ScaledRows:
         target, source, levels = problem.target, problem.source, problem.schema.levels
         X = np.vstack([target.X, problem.unlabelled, source.X])
         in_target = np.arange(len(X)) < len(X) - len(source)
@@ -130,7 +130,7 @@ class _Pool:
         return [rows[batch] for batch in gen_batches(len(rows), size)] if len(rows) else []
 
 
-def _log_odds(pool: _Pool, seed: int) -> tuple[Floats, float]:
+def _log_odds(pool: _ScaledRows, seed: int) -> tuple[Floats, float]:
     """For each row, the log of the target's density over the source's, and their AUC.
 
     Each comes from a model that never saw the row's group, and all shrink as far as those
@@ -164,7 +164,7 @@ def _log_odds(pool: _Pool, seed: int) -> tuple[Floats, float]:
     return slope * scores, float(roc_auc_score(side, scores))
 
 
-def _folds(pool: _Pool, rng: np.random.Generator) -> Ints:
+def _folds(pool: _ScaledRows, rng: np.random.Generator) -> Ints:
     """Whole groups, dealt in turn within each domain."""
     _, first, member = np.unique(pool.groups, return_index=True, return_inverse=True)
     order = np.lexsort([rng.permutation(len(first)), pool.in_target[first]])
@@ -177,7 +177,7 @@ def _clipped(log_odds: Floats, clip: float) -> Floats:
     return weights / weights.mean()
 
 
-def _far(pool: _Pool, seed: int) -> Bools:
+def _far(pool: _ScaledRows, seed: int) -> Bools:
     """The target rows that are further from the source than its own rows are from each other."""
     reference = pool.sample(~pool.in_target, _REFERENCE_ROWS, stream(seed, "reference rows"))
     points = pool.points(reference)

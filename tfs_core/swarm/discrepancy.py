@@ -5,7 +5,6 @@ from functools import cached_property
 import numpy as np
 
 from tfs_core.arrays import Bools, Floats, Ints
-from tfs_core.swarm.kernels.discrepancy import meet_landmarks, weighted_kernel_sums
 from tfs_core.swarm.kernels.lanes import (
     FRACTION_BITS,
     LANES,
@@ -14,12 +13,14 @@ from tfs_core.swarm.kernels.lanes import (
     as_tiles,
 )
 from tfs_core.swarm.kernels.sums import (
-    Grid,
+    FixedPoint,
     Singles,
     as_lanes,
     distance_buffers,
+    meet_landmarks,
     plan_sums,
     sum_selected,
+    weighted_kernel_sums,
 )
 from tfs_core.swarm.space import Space
 
@@ -36,7 +37,7 @@ class JointMMD:
 
     def __init__(self, space: Space, source: Floats, target: Floats, gamma: float | None) -> None:
         X = np.vstack([source, target])
-        self._grid = Grid.over(X, space.caps)
+        self._grid = FixedPoint.over(X, space.caps)
         self._rows = self._grid.place(X)
         self._tiles = as_tiles(self._rows)
         sizes = [len(source), len(target)]

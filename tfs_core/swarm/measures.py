@@ -6,7 +6,8 @@ With lo the larger of two classes' minima of a feature and hi the smaller of the
     F2 = the sum, over features, of max(0, hi - lo) / the pair's range
     F3 = the least, over features, of the share of the pair's rows from lo to hi
 
-F2 and F3 are averaged over the pairs of classes.
+F2 and F3 are averaged over the pairs of classes. For a number, C1 and C2 are the correlation
+measures of Lorena et al. (2018), taken from 1.
 Each rests on a table with a column per feature, so scoring a subset never reads the rows again.
 """
 
@@ -19,10 +20,10 @@ from numpy.typing import ArrayLike
 
 from tfs_core.arrays import Floats, Ints
 from tfs_core.errors import InputError, check_choice
+from tfs_core.problem.association import explained_ranks
 from tfs_core.problem.encoding import Encoding
-from tfs_core.swarm.kernels.measures import UNITS, first_selected, sum_selected
+from tfs_core.swarm.kernels.penalties import UNITS, first_selected, sum_selected
 from tfs_core.swarm.pso import Fitness
-from tfs_core.swarm.regression import correlation_penalties
 from tfs_core.swarm.space import Domain, Space
 
 MEASURES = ("f1", "f2", "f3")
@@ -87,6 +88,23 @@ def f2_penalty(space: Space, domain: Domain, seed: int) -> Fitness:
 def f3_penalty(space: Space, domain: Domain, seed: int) -> Fitness:
     rows = space.rows(domain)
     return _best_selected(overlap_shares(rows.X, rows.y, space.schema.levels))
+
+
+def correlation_penalties(X: Floats, y: Floats, levels: Ints) -> Floats:
+    """1 - |Spearman's ρ| of each feature; a category has its correlation ratio for ρ."""
+    return 1 - np.sqrt(explained_ranks(X, y, levels)[0])
+
+
+def c1_penalty(space: Space, domain: Domain, seed: int) -> Fitness:
+    """That of the best selected feature."""
+    each = correlation_penalties(space.rows(domain).X, space.rows(domain).y, space.schema.levels)
+    return lambda subsets: np.where(subsets, each, 1.0).min(axis=1)
+
+
+def c2_penalty(space: Space, domain: Domain, seed: int) -> Fitness:
+    """The mean over the selected features."""
+    each = correlation_penalties(space.rows(domain).X, space.rows(domain).y, space.schema.levels)
+    return lambda subsets: 1 - (subsets * (1 - each)).sum(axis=1) / subsets.sum(axis=1).clip(1)
 
 
 def _scatter(X: Floats, levels: Ints) -> Floats:

@@ -11,12 +11,12 @@ from typing import Any
 import numpy as np
 
 from tfs_core.errors import InputError, check_choice, check_count, check_share, checked_names
-from tfs_core.swarm.pso import Flight
+from tfs_core.swarm.pso import PsoParameters
 from tfs_core.swarm.registry import FITNESSES, NUMBER_FITNESSES, PRESETS, get_preset
 
 
 @dataclass(frozen=True)
-class SwarmOptions(Flight):
+class SwarmOptions(PsoParameters):
     """See `run_swarm` for their meaning."""
 
     fitness: str = "knn"

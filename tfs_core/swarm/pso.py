@@ -13,7 +13,7 @@ Fitness = Callable[[Bools], Floats]
 
 
 @dataclass(frozen=True)
-class Flight:
+class PsoParameters:
     """How a swarm moves, and when it ends. The defaults are the swarm paper's."""
 
     particles: int = 50
@@ -56,7 +56,7 @@ class Step:
 def sticky_swarm(
     fitness: Fitness,
     n_features: int,
-    flight: Flight,
+    parameters: PsoParameters,
     rng: np.random.Generator,
     floor: int = 1,
     keep: Sequence[int] = (),
@@ -68,15 +68,15 @@ def sticky_swarm(
     Its stickiness is 1 after a flip, and falls to 0 over `max_life` iterations. The bits of `keep`
     stay on. `start` is the chance that each bit is on at first.
     """
-    i_m, i_p, i_g = flight.pulls
-    shape = (flight.particles, n_features)
+    i_m, i_p, i_g = parameters.pulls
+    shape = (parameters.particles, n_features)
     fixed = np.isin(np.arange(n_features), keep)
     positions = _top_up((rng.random(shape) < start) | fixed, floor, rng)
     age = np.zeros(shape, dtype=np.float32)
-    own_best, own_best_values = positions.copy(), np.full(flight.particles, np.inf)
+    own_best, own_best_values = positions.copy(), np.full(parameters.particles, np.inf)
     best, best_value, improved_at = positions[0], np.inf, 0
 
-    for iteration in range(1, flight.max_iterations + 1):
+    for iteration in range(1, parameters.max_iterations + 1):
         values = fitness(positions)
         better = values < own_best_values
         own_best[better], own_best_values[better] = positions[better], values[better]
@@ -84,12 +84,12 @@ def sticky_swarm(
             best, best_value = positions[values.argmin()].copy(), float(values.min())
             improved_at = iteration
 
-        stickiness = np.maximum(0, 1 - age / flight.max_life)
+        stickiness = np.maximum(0, 1 - age / parameters.max_life)
         flip_chance = i_m * (1 - stickiness)
         flip_chance += np.float32(i_p) * (positions != own_best)
         flip_chance += np.float32(i_g) * (positions != best)
         yield Step(iteration, positions, values, best, best_value, flip_chance)
-        if iteration - improved_at >= flight.patience:
+        if iteration - improved_at >= parameters.patience:
             return
 
         flips = rng.random(shape, dtype=np.float32) < flip_chance

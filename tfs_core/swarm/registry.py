@@ -31,27 +31,27 @@ FITNESSES = {
     "f2": FitnessKind("F2", later("swarm.measures:f2_penalty"), counterpart="c2"),
     "f3": FitnessKind("F3", later("swarm.measures:f3_penalty"), counterpart="c1"),
     "knn": FitnessKind(
-        "1-NN", later("swarm.neighbours:NeighbourError"), is_classifier=True, compares_rows=True
+        "1-NN", later("swarm.errors:NeighbourError"), is_classifier=True, compares_rows=True
     ),
     "svm": FitnessKind(
         "Linear SVM",
-        later("swarm.margins:MarginError"),
+        later("swarm.errors:MarginError"),
         is_classifier=True,
         compares_rows=True,
         counterpart="linear",
     ),
     "nb": FitnessKind(
-        "Naive Bayes", later("swarm.bayes:BayesError"), is_classifier=True, counterpart="linear"
+        "Naive Bayes", later("swarm.errors:BayesError"), is_classifier=True, counterpart="linear"
     ),
 }
 NUMBER_FITNESSES = {
-    "c1": FitnessKind("C1", later("swarm.regression:c1_penalty"), counterpart="f1"),
-    "c2": FitnessKind("C2", later("swarm.regression:c2_penalty"), counterpart="f2"),
+    "c1": FitnessKind("C1", later("swarm.measures:c1_penalty"), counterpart="f1"),
+    "c2": FitnessKind("C2", later("swarm.measures:c2_penalty"), counterpart="f2"),
     "knn": FitnessKind(
-        "5-NN", later("swarm.regression:NearestError"), is_classifier=True, compares_rows=True
+        "5-NN", later("swarm.errors:NearestError"), is_classifier=True, compares_rows=True
     ),
     "linear": FitnessKind(
-        "Ridge", later("swarm.regression:LinearError"), is_classifier=True, counterpart="svm"
+        "Ridge", later("swarm.errors:LinearError"), is_classifier=True, counterpart="svm"
     ),
 }
 
@@ -70,12 +70,12 @@ def fitness_kind(name: str, outcome: str) -> FitnessKind:
     return fitnesses_for(outcome)[suited_fitness(name, outcome)]
 
 
-def judges(outcome: str) -> tuple[str, ...]:
+def model_fitnesses(outcome: str) -> tuple[str, ...]:
     """The fitnesses that are models, and so can judge a subset on held-out rows."""
     return tuple(name for name, kind in fitnesses_for(outcome).items() if kind.is_classifier)
 
 
-CLASSIFIERS = judges("class")
+CLASSIFIERS = model_fitnesses("class")
 
 
 @dataclass(frozen=True)

@@ -23,7 +23,7 @@ from tfs_core.swarm.kernels.lanes import (
     smallest,
     store,
 )
-from tfs_core.swarm.kernels.sums import FAR, Grid, Singles, Terms, as_lanes
+from tfs_core.swarm.kernels.sums import FAR, FixedPoint, Singles, Terms, as_lanes
 
 _DIRECTIONS = 6
 _LEAST_SPREAD_HELD = 0.9
@@ -37,7 +37,7 @@ _NEVER = 0x7F800000
 class Shortlist:
     """Finds, per subset and tested row, whether its own class or another is nearer."""
 
-    def __init__(self, source: Rows, tested: Rows, grid: Grid, directions: Floats) -> None:
+    def __init__(self, source: Rows, tested: Rows, grid: FixedPoint, directions: Floats) -> None:
         self._directions, self._own_rows = directions, tested is source
         centred = grid._replace(low=source.X.mean(axis=0))
         self._rows = centred.place(source.X), centred.place(tested.X)
@@ -57,7 +57,7 @@ class Shortlist:
         self._slack = np.float32((source.X.shape[1] + 8) * 2.0**-21)
 
     @classmethod
-    def if_promising(cls, source: Rows, tested: Rows, grid: Grid) -> Shortlist | None:
+    def if_promising(cls, source: Rows, tested: Rows, grid: FixedPoint) -> Shortlist | None:
         n_rows, n_features = source.X.shape
         if n_rows < _LEAST_ROWS or n_features < _LEAST_FEATURES or np.isfinite(grid.caps).any():
             return None

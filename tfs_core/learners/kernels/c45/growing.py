@@ -11,23 +11,29 @@ import numpy as np
 
 from tfs_core.arrays import Floats, Ints
 from tfs_core.jit import kernel_stage
-from tfs_core.learners.kernels.c45.layout import GAP, Columns, Memo, Tallies, Workspace
+from tfs_core.learners.kernels.c45.layout import (
+    GAP,
+    Memo,
+    SortedColumns,
+    Tallies,
+    Workspace,
+    tree_step,
+)
 from tfs_core.learners.kernels.c45.splits import (
     LEAF_ROWS,
     TINY,
     pick_feature,
     recall,
     score_feature,
+    score_whole_rows,
 )
-from tfs_core.learners.kernels.c45.steps import tree_step
-from tfs_core.learners.kernels.c45.whole_rows import score_whole_rows
 
 FULL = -1
 
 
 @tree_step
 def plant(
-    columns: Columns, space: Workspace, rows: Ints, weights: Floats, folds: Ints, fold: int
+    columns: SortedColumns, space: Workspace, rows: Ints, weights: Floats, folds: Ints, fold: int
 ) -> None:
     """Make a root of the rows outside the fold."""
     for label in range(space.counts.shape[1]):
@@ -45,7 +51,9 @@ def plant(
 
 
 @kernel_stage
-def grow(columns: Columns, space: Workspace, tallies: Tallies, memo: Memo, features: Ints) -> int:
+def grow(
+    columns: SortedColumns, space: Workspace, tallies: Tallies, memo: Memo, features: Ints
+) -> int:
     """Split every node that is mixed, heavy enough and has a test that gains."""
     n_training = top = space.nodes[0]["end"]
     at, n_nodes = 0, 1
@@ -73,7 +81,9 @@ def grow(columns: Columns, space: Workspace, tallies: Tallies, memo: Memo, featu
 
 
 @tree_step
-def _set_test(columns: Columns, space: Workspace, node: Any, feature: int, split: Any) -> None:
+def _set_test(
+    columns: SortedColumns, space: Workspace, node: Any, feature: int, split: Any
+) -> None:
     """A number's threshold is the largest training value up to the middle of the cut."""
     node["feature"] = feature
     if columns.levels[feature]:
@@ -98,7 +108,7 @@ def _set_test(columns: Columns, space: Workspace, node: Any, feature: int, split
 
 
 @tree_step
-def branch_out(columns: Columns, space: Workspace, at: int, first: int, top: int) -> int:
+def branch_out(columns: SortedColumns, space: Workspace, at: int, first: int, top: int) -> int:
     """Make a node's children from `first`, with their rows from `top`. Returns the new top.
 
     A row with a gap goes down every branch, in proportion to the rows without one.

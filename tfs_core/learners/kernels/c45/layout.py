@@ -1,13 +1,19 @@
-"""The arrays that a tree is grown from and in. All are made here, so no kernel allocates."""
+"""The arrays that a tree is grown from and in, and how its steps are compiled.
+
+All arrays are made here, so no step allocates, and none counts references: with some thirty arrays
+handed on at every node, that makes a search up to 1.8 times slower. Numba does not promise to keep
+the switch for it, so its version is capped.
+"""
 
 from typing import NamedTuple
 
 import numpy as np
+from numba.extending import register_jitable
 from numpy.typing import NDArray
 from scipy.special import xlogy
 
 from tfs_core.arrays import Bools, Floats, Ints
-from tfs_core.jit import kernel
+from tfs_core.jit import Function, kernel
 
 # Unsigned, which spares the kernels a test for negative indices.
 Indices = NDArray[np.uint32]
@@ -40,7 +46,7 @@ SPLIT = np.dtype(
 )
 
 
-class Columns(NamedTuple):
+class SortedColumns(NamedTuple):
     """A table, sorted once. The 2-D arrays have a row per feature."""
 
     slots: Indices
@@ -97,10 +103,10 @@ class Memo(NamedTuple):
     splits: Records
 
 
-def sort_columns(X: Floats, y: Ints, levels: Ints) -> Columns:
+def sort_columns(X: Floats, y: Ints, levels: Ints) -> SortedColumns:
     by_feature = np.ascontiguousarray(X.T, dtype=np.float64)
     whole = np.arange(len(y) + 1.0)
-    columns = Columns(
+    columns = SortedColumns(
         slots=np.zeros(by_feature.shape, dtype=np.uint32),
         values=np.empty((len(levels), len(y) + 1)),
         order=np.argsort(by_feature, axis=1),
@@ -129,7 +135,7 @@ def make_workspace(n_rows: int, n_classes: int, n_nodes: int, n_entries: int) ->
     )
 
 
-def make_tallies(columns: Columns, n_classes: int) -> Tallies:
+def make_tallies(columns: SortedColumns, n_classes: int) -> Tallies:
     width = int(columns.n_slots.max(initial=1))
     return Tallies(
         weight=np.zeros((n_classes, width)),
@@ -164,3 +170,16 @@ def _fill_slots(
                 slots[feature, row] = slot
                 values[feature, slot] = previous = value
         n_slots[feature] = 1 + slot + levels[feature]
+
+
+def tree_kernel(function: Function) -> Function:
+    return kernel(function, _nrt=False)
+
+
+def tree_step(function: Function) -> Function:
+    return register_jitable(error_model="numpy", _nrt=False)(function)
+
+
+def tree_line(function: Function) -> Function:
+    """A step so short that calling it would cost more than doing it."""
+    return register_jitable(error_model="numpy", _nrt=False, forceinline=True)(function)

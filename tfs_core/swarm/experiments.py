@@ -1,9 +1,11 @@
-"""The swarm paper's protocol: select on 70% of each domain, and test on the rest."""
+"""Repeated searches: the paper's held-out test, and several fitnesses and seeds side by side."""
 
 from __future__ import annotations
 
 import time
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -17,17 +19,18 @@ from tfs_core.problem.problem import Problem, Rows
 from tfs_core.progress import Progress, ProgressCallback, should_stop
 from tfs_core.randomness import stream
 from tfs_core.result import Result, traced
-from tfs_core.swarm.fitness import sample_for_classifier
+from tfs_core.swarm.errors import RegressorError
+from tfs_core.swarm.fitness import check_problem, sample_for_classifier
 from tfs_core.swarm.options import SwarmOptions
-from tfs_core.swarm.registry import fitness_kind, judges, suited_fitness
-from tfs_core.swarm.regression import RegressorError
-from tfs_core.swarm.result import SwarmResult
-from tfs_core.swarm.search import search_swarm
+from tfs_core.swarm.registry import fitness_kind, model_fitnesses, suited_fitness
+from tfs_core.swarm.search import SwarmResult, search_swarm
 from tfs_core.swarm.space import scale_to_unit
+from tfs_core.wording import counted
 
 SUBSETS = ("swarm", "all features", "random subset")
 _HELD_OUT = 0.3
 _RANDOM_SUBSETS = 10
+_SURVEY_COLUMNS = ["fitness", "seed", "value", "n_features", "iterations", "seconds"]
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -47,17 +50,17 @@ class SwarmEvaluation(Result):
     def summary(self) -> str:
         if not self.selections:
             return "Stopped before the first run ended."
-        judge = suited_fitness(self.settings["fitness"], self.outcome)
-        judge = judge if judge in judges(self.outcome) else "knn"
+        model = suited_fitness(self.settings["fitness"], self.outcome)
+        model = model if model in model_fitnesses(self.outcome) else "knn"
         is_number = self.outcome == "number"
         swarm, everything, random = (
-            format(v, ".2f" if is_number else ".0%") for v in self.table[judge]
+            format(v, ".2f" if is_number else ".0%") for v in self.table[model]
         )
         does = f"has an R² of {swarm}" if is_number else f"is right {swarm} of the time"
         count = len(self.selections)
         return (
             f"On {self.runs['test_rows'].mean():,.0f} held-out target rows, "
-            f"{fitness_kind(judge, self.outcome).title} {does} with the swarm's features, "
+            f"{fitness_kind(model, self.outcome).title} {does} with the swarm's features, "
             f"{everything} with all features and {random} with a random subset as large "
             f"({'one run' if count == 1 else f'mean of {count} runs'})."
         )
@@ -91,7 +94,7 @@ def evaluate_swarm(
     done: list[HeldOutRun] = []
 
     def result() -> SwarmEvaluation:
-        columns = [*judges(d.outcome.kind), "share_of_features"]
+        columns = [*model_fitnesses(d.outcome.kind), "share_of_features"]
         tables = [run.table.assign(run=number) for number, run in enumerate(done)]
         by_run = pd.concat(tables or [pd.DataFrame(columns=["subset", *columns])])
         return SwarmEvaluation(
@@ -149,7 +152,7 @@ def hold_out_once(
         target=replace(test, X=scaling.apply(test.X)),
     )
     notes, columns = list(search.notes), {}
-    for name in judges(problem.outcome.kind):
+    for name in model_fitnesses(problem.outcome.kind):
         sampled, said = sample_for_classifier(space, name, options.max_rows, seed)
         error = fitness_kind(name, problem.outcome.kind).penalty(sampled, "target", seed)
         columns[name] = (
@@ -196,3 +199,92 @@ def _with_controls(problem: Problem, search: SwarmResult, seed: int) -> Bools:
     for subset in subsets[2:]:
         subset[rng.choice(free, count, replace=False)] = True
     return subsets
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class SwarmSurvey(Result):
+    kind = "swarm_survey"
+
+    table: pd.DataFrame
+    """A row per search. Values of different fitnesses cannot be compared."""
+    frequency: pd.DataFrame
+    """Features by fitnesses, the most chosen first: the share of searches that selected each."""
+    outcome: str = "class"
+
+    @property
+    def summary(self) -> str:
+        if self.table.empty:
+            return "Stopped before the first search ended."
+        always = int((self.frequency == 1).all(axis=1).sum())
+        never = int((self.frequency == 0).all(axis=1).sum())
+        searches = "1 search" if len(self.table) == 1 else f"{len(self.table)} searches"
+        return (
+            f"Of {counted(len(self.frequency), 'feature')}, {always:,} came out every time and "
+            f"{never:,} never, in {searches}."
+        )
+
+    def overview(self) -> list[pd.DataFrame]:
+        return [self.table]
+
+
+@traced
+def survey_swarms(
+    d: Domains,
+    fitnesses: Sequence[str] = ("f1", "f2", "f3", "knn"),
+    runs: int = 3,
+    seed: int = 0,
+    *,
+    n_jobs: int = 1,
+    progress: ProgressCallback | None = None,
+    **options: Any,
+) -> SwarmSurvey:
+    """`run_swarm` with each fitness and the seeds `seed`, `seed` + 1 and so on, `runs` in all.
+
+    `options` are those of `run_swarm`. A fitness for the other kind of outcome stands for its
+    counterpart. A stop keeps the finished searches.
+    """
+    check_domains(d)
+    check_count("runs", runs)
+    check_count("seed", seed, least=0)
+    names = list(dict.fromkeys([fitnesses] if isinstance(fitnesses, str) else fitnesses))
+    if not names:
+        raise InputError("No fitness was chosen: choose at least one.")
+    problem, started = d.problem, time.perf_counter()
+    asked = [SwarmOptions.of(**options | {"fitness": name}).fitness for name in names]
+    names = list(dict.fromkeys(suited_fitness(name, d.outcome.kind) for name in asked))
+    variants = [SwarmOptions.of(**options | {"fitness": name}) for name in names]
+    for variant in variants:
+        check_problem(problem, variant)
+    plain = {name: np.asarray(value).tolist() for name, value in options.items()}
+    total = runs * len(names)
+    rows: list[tuple[Any, ...]] = []
+    chosen: list[Bools] = []
+    notes: list[str] = []
+
+    def result() -> SwarmSurvey:
+        table = pd.DataFrame(rows, columns=_SURVEY_COLUMNS)
+        picks = pd.DataFrame(chosen, columns=pd.Index(problem.features, name="feature"))
+        frequency = picks.astype(float).groupby(table["fitness"].to_numpy(), sort=False).mean().T
+        return SwarmSurvey(
+            settings=plain | {"fitnesses": names, "runs": int(runs), "seed": int(seed)},
+            notes=list(dict.fromkeys(notes)),
+            finished=len(rows) == total,
+            seconds=time.perf_counter() - started,
+            table=table,
+            outcome=d.outcome.kind,
+            frequency=frequency.iloc[np.argsort(-frequency.sum(axis=1).to_numpy(), kind="stable")],
+        )
+
+    def report(step: Progress) -> bool:
+        stage = f"Search {len(rows) + 1} of {total}"
+        return should_stop(progress, stage, len(rows), total, result)
+
+    for own_seed, variant in product(range(seed, seed + runs), variants):
+        search = search_swarm(problem, variant, own_seed, report, n_jobs, thrifty=True)
+        if not search.finished:
+            break
+        sizes = len(search.features), len(search.history)
+        rows.append((variant.fitness, own_seed, search.fitness, *sizes, search.seconds))
+        chosen.append(np.isin(problem.features, search.features))
+        notes += search.notes
+    return result()

@@ -1,4 +1,4 @@
-"""Why rows are dropped: a reason for each, and a rule for them all."""
+"""Why rows are dropped: a reason for each, a rule for them all, and the target rows near one."""
 
 from collections.abc import Sequence
 
@@ -7,7 +7,7 @@ import pandas as pd
 
 from tfs_core.arrays import Bools, Floats, Ints
 from tfs_core.domains.domains import Domains
-from tfs_core.problem.preparation import one_hot
+from tfs_core.problem.preparation import one_hot, prepare
 from tfs_core.problem.problem import Prepared
 from tfs_core.randomness import stream
 from tfs_core.shift.rules import MOST_ROWS, Rule, find_rule
@@ -78,3 +78,19 @@ def rule_for_dropped(
         strata = (scored["actual"] > scored["predicted"]).to_numpy().astype(np.int64)
         names = [f"rows {side} their prediction" for side in ("below", "above")]
     return find_rule(d, source.X, ~np.isin(source.positions, kept), features, strata, names)
+
+
+def nearest_target_rows(
+    d: Domains, features: Sequence[str], position: int, count: int = 5
+) -> pd.DataFrame:
+    """The labelled target rows nearest to a usable source row, with their distance to it."""
+    problem = d.problem.with_features(d.problem.feature_indices(features))
+    prepared, _ = prepare(problem.with_source(problem.source.positions == position))
+    difference = prepared.target.X - prepared.source.X[0]
+    squared = np.where(prepared.schema.levels > 0, 2.0 * (difference != 0), difference**2)
+    distance = np.sqrt(squared.sum(axis=1))
+    nearest = np.argsort(distance, kind="stable")[:count]
+    positions = prepared.target.positions[nearest]
+    rows = d.target.iloc[positions][[d.label, *features]].set_axis(positions)
+    rows.insert(0, "distance", distance[nearest], allow_duplicates=True)
+    return rows

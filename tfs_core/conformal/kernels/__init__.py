@@ -1,1 +1,0 @@
-"""The tuned loops behind PASS. Each is tested against a plain form."""

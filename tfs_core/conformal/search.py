@@ -1,0 +1,163 @@
+"""A wrapper search on arrays, and its options."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import asdict, dataclass, field, fields
+from functools import partial
+from typing import Any
+
+from tfs_core.arrays import Ints
+from tfs_core.conformal.cut import CutRule
+from tfs_core.conformal.scoring import check_removable, without_offsets
+from tfs_core.conformal.subsets import SCORED_ROWS, ScorerPool, SubsetScorer, Visit, best_first
+from tfs_core.errors import InputError, check_choice, check_count, checked_names
+from tfs_core.learners.protocol import Learner
+from tfs_core.problem.problem import BothDomains, Prepared
+from tfs_core.progress import ProgressCallback, should_stop
+
+DIRECTIONS = ("backward", "forward")
+WIDEST_BACKWARD = 1000
+
+
+@dataclass(frozen=True)
+class SearchOptions:
+    patience: int = 5
+    max_evaluations: int = 5000
+    direction: str = "backward"
+    use_source: bool = True
+    score_on: str = "pooled"
+    rule: CutRule = field(default_factory=CutRule)
+    remove_offset: bool = False
+    max_rows: int | None = None
+    keep: Sequence[str] | None = None
+
+    def __post_init__(self) -> None:
+        check_count("patience", self.patience)
+        check_count("max_evaluations", self.max_evaluations)
+        if self.max_rows is not None:
+            check_count("max_rows", self.max_rows, least=100)
+        object.__setattr__(self, "keep", checked_names("keep", self.keep))
+        check_choice("direction", self.direction, DIRECTIONS)
+        check_choice("score_on", self.score_on, SCORED_ROWS)
+
+    @classmethod
+    def from_settings(cls, settings: dict[str, Any]) -> "SearchOptions":
+        """From keyword arguments as `run_wrapper` takes them. Others are ignored."""
+
+        def pick(owner: Any) -> dict[str, Any]:
+            return {f.name: settings[f.name] for f in fields(owner) if f.name in settings}
+
+        return cls(**pick(cls), rule=CutRule(**pick(CutRule)))
+
+    def as_settings(self) -> dict[str, Any]:
+        settings = asdict(self)
+        rule = settings.pop("rule")
+        if self.max_rows is None:
+            del settings["max_rows"]
+        if not self.keep:
+            del settings["keep"]
+        return settings | rule
+
+    def check_width(self, n_features: int) -> None:
+        if self.direction == "backward" and min(n_features, self.max_evaluations) > WIDEST_BACKWARD:
+            raise InputError(
+                f"Backward search drops one feature a step, and each step would score "
+                f"{n_features:,} subsets: above {WIDEST_BACKWARD:,} features use forward search "
+                "or the swarm."
+            )
+
+
+def sampled_sizes(problem: BothDomains, max_rows: int | None) -> tuple[int, int]:
+    """The target and source rows that a search scores on. The target may claim a fifth."""
+    target, source = len(problem.target), len(problem.source)
+    most = max_rows or target + source
+    target = min(target, max(most // 5, most - source))
+    return target, min(source, most - target)
+
+
+class Search:
+    """A wrapper search on a prepared problem, in indices."""
+
+    def __init__(
+        self,
+        prepared: Prepared,
+        learner: Learner,
+        options: SearchOptions,
+        seed: int,
+        n_jobs: int = 1,
+    ) -> None:
+        self.problem = prepared if options.use_source else prepared.without_source()
+        self.keep = prepared.kept_features(options.keep)
+        self.offsets: dict[str, float] = {}
+        check_removable(prepared.outcome, options.remove_offset)
+        if options.remove_offset and len(self.problem.source):
+            self.problem, self.offsets = without_offsets(self.problem, learner, seed)
+        self.options = options
+        self.sample = self.problem.sampled(*sampled_sizes(self.problem, options.max_rows), seed)
+        how = learner, options.rule, options.score_on, seed
+        self.scorers = ScorerPool(partial(SubsetScorer, self.sample, *how), n_jobs)
+        self.on_all_rows = self.scorers
+        if self.is_sampled:
+            self.on_all_rows = ScorerPool(partial(SubsetScorer, self.problem, *how), 1)
+        self.visits: list[Visit] = []
+        self.kept_counts: list[int] = []
+        self.ended_by = "stop"
+        self._kept: dict[int, Ints] = {}
+
+    def run(
+        self, progress: ProgressCallback | None, snapshot: Callable[[], Any] | None = None
+    ) -> None:
+        options, n_features = self.options, len(self.problem.features)
+        options.check_width(n_features)
+        for visit in best_first(
+            self._score_all,
+            n_features,
+            options.direction,
+            options.patience,
+            options.max_evaluations,
+            self.keep.tolist(),
+        ):
+            self.visits.append(visit)
+            if should_stop(progress, "Scoring subsets", len(self.visits), None, snapshot):
+                return
+        exhausted = len(self.visits) >= options.max_evaluations
+        self.ended_by = "max_evaluations" if exhausted else "patience"
+
+    @property
+    def is_sampled(self) -> bool:
+        rows = len(self.problem.target) + len(self.problem.source)
+        return rows > (self.options.max_rows or rows)
+
+    @property
+    def best(self) -> Visit:
+        return next(visit for visit in reversed(self.visits) if visit.is_best)
+
+    @property
+    def features(self) -> Ints:
+        return self.best.features
+
+    @property
+    def kept(self) -> Ints:
+        return self.kept_at(self.best)
+
+    def kept_at(self, visit: Visit) -> Ints:
+        # Found again for the few subsets that are shown, rather than stored for thousands.
+        if visit.number not in self._kept:
+            self._kept[visit.number] = self.on_all_rows.kept(visit.features)
+        return self._kept[visit.number]
+
+    def _score_all(self, subsets: list[Ints]) -> Iterator[float]:
+        for score, kept in self.scorers.scores(subsets):
+            self.kept_counts.append(kept)
+            yield score
+
+
+def search_features(
+    prepared: Prepared,
+    learner: Learner,
+    options: SearchOptions,
+    seed: int = 0,
+    progress: ProgressCallback | None = None,
+) -> Search:
+    search = Search(prepared, learner, options, seed)
+    search.run(progress)
+    return search
