@@ -60,7 +60,7 @@ def test_the_domain_classifier_is_the_same_in_the_span_of_the_rows():
         pd.DataFrame(rng.normal(size=(40, 60))),
         pd.DataFrame(rng.normal(size=(30, 60))),
     )
-    pool = overlap._Pool.of(Domains(source, target + 0.4, label=None).problem)
+    pool = overlap._ScaledRows.of(Domains(source, target + 0.4, label=None).problem)
     folds = overlap._folds(pool, overlap.stream(0, "domain classifier"))
     terms, plain = pool.terms(np.arange(70)), np.zeros(70)
     for fold in range(5):

@@ -116,7 +116,6 @@ REGRESSORS: dict[str, LearnerKind] = {
 DEFAULT_LEARNER = "logistic"
 """The best in `benchmarks/learners.py`, as its counterpart is for a number."""
 QUICKEST = "nb"
-DEFAULT_LEARNER = "nb"
 _USERS_OWN = LearnerKind(
     "Your classifier", "Any scikit-learn classifier.", later("learners.plain:PlainLearner")
 )
