@@ -25,7 +25,7 @@ def main() -> None:
         # Nothing can be drawn after a page that stops early, so the way on is drawn first.
         body = st.container(key="page")
         navigation.lead_on(here)
-        navigation.scroll()
+        navigation.scripts()
         with body, guard():
             page.run()
 

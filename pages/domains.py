@@ -2,11 +2,11 @@
 
 import streamlit as st
 
+from pages.domains_parts import catalogue, choices, files, overview
+from pages.server.visitor import workspace
 from pages.ui import controls, source_choice, widgets
-from pages.ui.data import current, use_own
+from pages.ui.data import OWN, current, use_own, use_task
 from pages.ui.text import plain
-from pages.workbench import catalogue, choices, files, overview
-from pages.workbench.editing import catch_up
 from tfs_core.catalogue import TASKS
 from tfs_core.domains import describe
 
@@ -18,28 +18,33 @@ domains = now.domains
 answer(describe(domains))
 view = controls.choice("View", "view", VIEWS, style="tabs")
 
-state = catch_up()
+data = workspace().data
+state = data.inputs
 
 if view == "samples":
     catalogue.draw(now.task)
     st.stop()
 if view == "upload":
+    if data.displaced is not None:
+        st.button("Bring back the files you had before", on_click=use_own, args=(data.displaced,))
     files.draw(state)
     if state.menus is not None:
-        choices.draw(state, state.menus)
-    elif state.error:
-        st.error(plain(state.error), icon=":material/error:")
+        choices.draw(data, state.menus)
+    elif data.error:
+        st.error(plain(data.error), icon=":material/error:")
         choices.applied(state)
     if not state.uploads and now.task is None:
         st.info("The data loaded before stays in use until you give other files, or forget it.")
-    if state.menus is None or state.error:
+    if state.menus is None or data.error:
         st.stop()
     if now.task is not None:
-        st.button("Work on these files", "use_own", on_click=use_own, args=(state.domains,))
+        st.button("Work on these files", "use_own", on_click=use_task, args=(OWN,))
         st.stop()
 
 if now.task is None:
-    notes = choices.warnings(state, domains)
+    for step, reason in data.skipped.items():
+        st.warning(plain(f"Not applied: {step.name}. {reason}"), icon=":material/warning:")
+    notes = choices.warnings(data, domains)
 else:
     notes = domains.notes
     overview.example(TASKS[now.task])

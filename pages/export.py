@@ -5,11 +5,10 @@ import streamlit as st
 
 from pages.export_parts import projects
 from pages.server.cache import cached
-from pages.ui import address, controls, navigation, origin, widgets
-from pages.ui.analysis import as_the_controls_say, results
+from pages.ui import controls, navigation, origin, widgets
+from pages.ui.analysis import results, stale_results
 from pages.ui.data import Current, current
 from pages.ui.text import plain
-from tfs_core.catalogue import TASKS
 from tfs_core.domains import Domains
 from tfs_core.evaluation import Comparison
 from tfs_core.export import (
@@ -35,17 +34,14 @@ MAIN_KINDS = ("relevance", "shift", "selection", "wrapper", "swarm", "comparison
 
 
 def mark_stale(now: Current, made: dict[str, Result]) -> None:
-    """Name the results that were made with another seed than the sidebar's."""
-    chosen = {"seed": now.seed}
-    lines = []
-    for result in made.values():
-        settings = as_the_controls_say(result.settings, now.domains)
-        used = {name: settings.get(name, value) for name, value in chosen.items()}
-        if other := origin.in_words(used, origin.differing(used, chosen)):
-            lines.append(f"- {result.question} :gray[{plain(other)}]")
+    """Name the results that the seed, or the settings on their pages, have left behind."""
+    stale, lines = stale_results(now.domains), []
+    for name, result in made.items():
+        if name in stale or result.settings.get("seed", now.seed) != now.seed:
+            lines.append(f"- {result.question} :gray[{plain(origin.in_words(result.settings))}]")
     if lines:
-        intro = "Stale: these were made with another seed than the sidebar's. They are exported "
-        intro += "as they are, unless you open their pages and run them again."
+        intro = "Stale: the settings have changed since these were made. They are exported as they "
+        intro += "are, unless you open their pages and run them again."
         st.warning("\n".join([intro, *lines]), icon=":material/history:")
 
 
@@ -66,10 +62,7 @@ def report_card(d: Domains, made: dict[str, Result]) -> None:
 def script_card(now: Current, made: dict[str, Result]) -> str:
     data = "" if now.task else f" Save {PROJECT_FILE} beside it: the rows come from there."
     widgets.section("Script", f"Python that repeats these analyses with the same seeds.{data}")
-    # The sidebar falls back on the default for a target that was chosen for another task.
-    target = address.recall("target", None)
-    target = target if now.task and target in TASKS[now.task].targets else None
-    script = make_script(now.domains, made, task=now.task, target=target, seed=now.seed)
+    script = make_script(now.domains, made, task=now.task, target=now.target, seed=now.seed)
     st.space("stretch")
     widgets.download("Download script", lambda: script, "analysis.py")
     return script

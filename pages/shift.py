@@ -7,7 +7,7 @@ from streamlit.column_config import NumberColumn
 
 from pages.server.cache import cached, derived
 from pages.ui import address, controls, navigation, widgets
-from pages.ui.analysis import analysis, request, results, revise
+from pages.ui.analysis import analysis, request, results, revise, stale_results
 from pages.ui.data import current, truth_of
 from pages.ui.glossary import HELP
 from pages.ui.picking import just_picked
@@ -98,7 +98,8 @@ if axes := plots.map_axes(shift):
         else "No feature was found to differ, so how far right one lies may be chance. Those at "
         f"the top matter: {high}."
     )
-    done = results(domains)
+    stale = stale_results(domains)
+    done = {name: r for name, r in results(domains).items() if r.finished and name not in stale}
     chosen: dict[str, list[str]] = {
         name: done[name].features for name in ("wrapper", "swarm") if name in done
     }

@@ -10,7 +10,7 @@ import pytest
 
 from docs.examples import EXAMPLE, PAGES, ROOT, run, text_of
 from pages.ui import navigation
-from pages.workbench import overview
+from pages.domains_parts import overview
 from tests.pages.harness import open_page, settle, turn_to, words
 from tfs_core.cli import tfs as commands
 from tfs_core.evaluation import quick_methods

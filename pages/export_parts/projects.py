@@ -6,11 +6,10 @@ from typing import Any
 import streamlit as st
 
 from pages.predict_parts import later_file
-from pages.server.visitor import take_uploads
+from pages.server.own_data import OwnData
 from pages.ui import address, proposals, widgets
 from pages.ui.analysis import restore
 from pages.ui.data import use_own
-from tfs_core.errors import InputError
 from tfs_core.evaluation import BASELINE
 from tfs_core.export import Project, distinct_results, open_project
 from tfs_core.methods import METHODS
@@ -50,35 +49,24 @@ def dashboard_settings() -> dict[str, Any]:
 
 
 def uploader() -> None:
-    # A new key empties the uploader, so that the same file can be opened again.
-    key = f"project_{st.session_state.setdefault('_export_uploads', 0)}"
     with st.container(key="open_project"):
-        st.file_uploader(
-            "A saved project", key=key, on_change=_take, args=(key,), label_visibility="collapsed"
-        )
-    if (refusal := st.session_state.pop("_export_refusal", None)) is not None:
-        widgets.refuse(refusal)
+        widgets.uploader("A saved project", "project", _take, label_visibility="collapsed")
+    widgets.refusal("project")
     widgets.notes(st.session_state.pop("_export_notes", []))
 
 
-def _take(key: str) -> None:
+def _take(files: list[tuple[str, bytes]]) -> None:
     """Nothing changes until all of the file has been read."""
-    if not (uploads := take_uploads(key)):
-        return
-    (upload,) = uploads
-    st.session_state["_export_uploads"] += 1
-    try:
-        project = open_project(upload.getvalue(), name=upload.name)
-    except InputError as error:
-        st.session_state["_export_refusal"] = error
-        return
+    ((file_name, content),) = files
+    project = open_project(content, name=file_name)
+    own = OwnData.of(project.domains)
     runs = _as_runs(project.results)
     # A control at its default is not saved, and defaults change between releases.
     controls = _controls_behind(runs) | _saved_settings(project)
     address.reset()
     for (page, name), value in controls.items():
         address.put(name, value, page)
-    use_own(project.domains)
+    use_own(own)
     restore(project.domains, runs)
     later_file.reopen()
     st.session_state["_export_notes"] = project.notes

@@ -12,7 +12,7 @@ from pages.lessons.frame import pair, side_and_stage
 from pages.server.cache import shared
 from pages.server.visitor import workspace
 from pages.ui import controls, navigation, widgets
-from pages.ui.data import current, use_own
+from pages.ui.data import current, use_planted
 from pages.ui.text import plain
 from tfs_core.borrowing import relevance
 from tfs_core.catalogue import Planted, make_planted
@@ -127,10 +127,10 @@ def show() -> None:
     with side:
         found = shared(trial, _dials(), now.seed)
         if st.button("Use as the current data", key="use_playground", type="primary"):
-            use_own(*found.planted)
+            use_planted(*found.planted)
             navigation.go("domains")
         if workspace().own is not None:
-            st.caption("It will take the place of your own data.")
+            st.caption("Your own files are set aside, and Domains brings them back.")
     best = max(found.aucs, key=found.aucs.__getitem__)
     answer(
         f"The target alone scores {found.aucs['target_only']:.3f} on fresh rows. "

@@ -1,17 +1,19 @@
 """Before there are labels enough: what is known, which rows to label, and the way back."""
 
+from functools import partial
+
 import streamlit as st
 
-from pages.server.visitor import take_uploads, workspace
+from pages.server.visitor import workspace
 from pages.ui import controls, widgets
 from pages.ui.analysis import analysis
-from pages.ui.data import Current, use_own
+from pages.ui.data import Current, add_step
 from pages.ui.text import plain
 from tfs_core.borrowing import MOST_PICKS, Relevance, next_labels
 from tfs_core.domains import Domains, add_labels, label_sheet
 from tfs_core.errors import InputError
 from tfs_core.export import csv_bytes, xlsx_bytes
-from tfs_core.files import read_table
+from tfs_core.files import Table, read_table
 from tfs_core.wording import counted
 
 _SHOWN_COLUMNS = 40
@@ -88,34 +90,28 @@ def to_label(now: Current) -> None:
     if d.label is not None:
         with bar:
             _upload(now)
-    if refused := st.session_state.pop("_sheet_refusal", None):
-        refusal.error(plain(refused), icon=":material/error:")
+    with refusal:
+        widgets.refusal("sheet")
 
 
 def _upload(now: Current) -> None:
-    # A new key empties the uploader, and closes the popover.
-    key = f"sheet_{st.session_state.setdefault('_sheets_taken', 0)}"
-    with st.popover("Upload the filled-in sheet", icon=":material/upload:", key=f"open_{key}"):
-        st.file_uploader(
-            "Rows left empty stay without a label.",
-            key=key,
-            on_change=_take,
-            args=(key, now.domains),
-        )
-        if now.task is not None and workspace().own is not None:
-            st.caption("This sample, with your labels, would take the place of your own data.")
+    # A new key closes the popover.
+    key = f"open_sheet_{widgets.uploads_so_far('sheet')}"
+    with st.popover("Upload the filled-in sheet", icon=":material/upload:", key=key):
+        widgets.uploader("Rows left empty stay without a label.", "sheet", partial(_take, now))
 
 
-def _take(key: str, d: Domains) -> None:
-    if not (files := take_uploads(key)):
-        return
-    st.session_state["_sheets_taken"] += 1
-    try:
-        more = add_labels(d, read_table(files[0].getvalue(), name=files[0].name))
-    except InputError as error:
-        st.session_state["_sheet_refusal"] = str(error)
-        return
-    use_own(more)
-    total = len(more.problem.target)
-    added = counted(total - len(d.problem.target), "new label")
+def _take(now: Current, files: list[tuple[str, bytes]]) -> None:
+    ((name, content),) = files
+    add_step(
+        f"Labels from {name}", partial(_label, now.domains.label, read_table(content, name=name))
+    )
+    total = len((workspace().own or now.domains).problem.target)
+    added = counted(total - len(now.domains.problem.target), "new label")
     st.session_state["_sheet_joined"] = f"{added} joined the target, which now has {total:,}."
+
+
+def _label(label: str | None, sheet: Table, d: Domains) -> Domains:
+    if d.label != label:
+        raise InputError(f"The sheet holds labels for {label!r}, which is no longer the label.")
+    return add_labels(d, sheet)

@@ -26,15 +26,13 @@ class Run(Generic[R]):
     """The data or the settings have changed since."""
     restored: bool = False
     """It came from a project file, so nothing replaces it unasked."""
+    claimed: bool = False
+    """Of a restored run: its page has seen it, and `request` is no longer all of its settings."""
     unrevised: R | None = None
     """The result as the work gave it, if the page has since made another of it."""
 
     def answers(self, domains: Domains, request: Mapping[str, Any]) -> bool:
-        return self.domains.digest == domains.digest and includes(self.request, request)
-
-
-def includes(settings: Mapping[str, Any], part: Mapping[str, Any]) -> bool:
-    return all(key in settings and settings[key] == value for key, value in part.items())
+        return self.domains.digest == domains.digest and self.request == request
 
 
 @dataclass(eq=False)
@@ -113,18 +111,20 @@ class Runs(Mapping[str, Run[Any]]):
         data.pop("" if own is None else own.digest, None)
         return sum(data.values()) + sum(entry.weight for entry in entries)
 
-    def trim(self, own: Domains | None) -> None:
-        """Past the budget the oldest go, first those that no tab shows.
+    def trim(self, own: Domains | None) -> int:
+        """Past the budget the oldest go, first those that no tab shows. Returns the `weight` left.
 
         Pins stay, and of each analysis the latest run and the latest on the visitor's own data.
         """
         with self._lock:
             spared = {*self.values(), *([] if own is None else self.shown(own, "").values())}
             others = [e for e in self._entries if not e.pinned and e.run not in spared]
-            for entry in sorted(others, key=lambda entry: bool(entry.tabs)):
-                if len(self._entries) <= MOST_RUNS and self.weight(own) <= BUDGET_BYTES:
-                    break
-                self._entries.remove(entry)
+            others.sort(key=lambda entry: bool(entry.tabs))
+            weight = self.weight(own)
+            while others and (len(self._entries) > MOST_RUNS or weight > BUDGET_BYTES):
+                self._entries.remove(others.pop(0))
+                weight = self.weight(own)
+            return weight
 
     def _latest(self, wanted: Callable[[_Entry], bool]) -> dict[str, Run[Any]]:
         with self._lock:

@@ -1,16 +1,23 @@
-"""Who is asking: the cookie that ties a browser to its workspace."""
+"""Who is asking: the cookie that ties a browser to its workspace, and changes made whole."""
 
 import re
 import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from typing import Any
 
 import streamlit as st
 from streamlit.runtime.memory_uploaded_file_manager import MemoryUploadedFileManager
 from streamlit.runtime.scriptrunner import get_script_run_ctx
+from streamlit.runtime.scriptrunner_utils.script_requests import ScriptRequests
+from streamlit.runtime.state import SafeSessionState
 from streamlit.typing import UploadedFile
 
 from pages.server.workspace import VISITORS, Workspace
 
 COOKIE = "tfs_visitor"
+_CHANGING = ContextVar("changing", default=False)
 
 
 def new_token() -> str:
@@ -36,6 +43,36 @@ def _token() -> str:
 def workspace() -> Workspace:
     """This visitor's workspace. It outlives reloads and page changes."""
     return VISITORS.visit(_token())
+
+
+@contextmanager
+def whole_change() -> Iterator[None]:
+    """No rerun ends this block half way, and no other change by this visitor runs beside it.
+
+    Streamlit stops a run that a newer one replaces at its next use of `st`, even of the session's
+    state, and starts the newer one at once, on another thread.
+    """
+    with workspace().lock:
+        workspace()  # A run that was replaced while it waited ends here, having changed nothing.
+        before = _CHANGING.set(True)
+        try:
+            yield
+        finally:
+            _CHANGING.reset(before)
+
+
+def _make_callbacks_whole() -> None:
+    """Streamlit has no hook for either, and a decorator on each callback could be forgotten."""
+    pending, call_back = ScriptRequests.on_scriptrunner_yield, SafeSessionState.on_script_will_rerun
+
+    def pending_unless_changing(requests: ScriptRequests) -> Any:
+        return None if _CHANGING.get() else pending(requests)
+
+    ScriptRequests.on_scriptrunner_yield = pending_unless_changing  # type: ignore[assignment]
+    SafeSessionState.on_script_will_rerun = whole_change()(call_back)  # type: ignore[method-assign]
+
+
+_make_callbacks_whole()
 
 
 def take_uploads(key: str) -> list[UploadedFile]:

@@ -11,8 +11,8 @@ import joblib
 
 from pages.server.jobs import Job, Pool
 from pages.server.memory import MIB, Store, weigh
-from pages.server.runs import Run, Runs, includes
-from tfs_core.catalogue import Truth
+from pages.server.own_data import OwnData
+from pages.server.runs import Run, Runs
 from tfs_core.domains import Domains
 from tfs_core.errors import InputError
 
@@ -39,7 +39,7 @@ POOL = Pool(
 
 
 @dataclass(frozen=True, eq=False)
-class Attempt:
+class Submission:
     """A job, with what it was asked and by which browser tab."""
 
     job: Job
@@ -51,25 +51,34 @@ class Attempt:
     """The visitor pressed Run, so only the visitor ends it."""
 
     def answers(self, domains: Domains, request: Mapping[str, Any]) -> bool:
-        return self.domains.digest == domains.digest and includes(self.request, request)
+        return self.domains.digest == domains.digest and self.request == request
 
 
 @dataclass(eq=False)
 class Workspace:
-    own: Domains | None = None
-    """The visitor's own data, kept also while a sample is shown."""
-    truths: dict[str, Truth] = field(default_factory=dict)
-    """What the playground planted in it, by digest."""
+    data: OwnData = field(default_factory=OwnData)
+    """Kept also while a sample is shown."""
     runs: Runs = field(default_factory=Runs)
-    attempts: dict[str, Attempt] = field(default_factory=dict)
+    attempts: dict[str, Submission] = field(default_factory=dict)
     stash: dict[str, Any] = field(default_factory=dict)
-    """Whatever else a page keeps, such as uploads, under names that begin with the page's."""
+    """Whatever else a page keeps, such as a later file, under names that begin with the page's."""
     settings: dict[tuple[str, str], Any] = field(default_factory=dict)
     """The last value of each control, by page and key, for the next tab or reload."""
     cache: Store = field(default_factory=lambda: Store(_CACHE_BYTES))
     """Figures and small answers, which can be made again at any time."""
     last_seen: float = field(default_factory=time.monotonic)
     last_turn: float = 0.0
+    lock: threading.RLock = field(default_factory=threading.RLock)
+    """Held for each change that the visitor makes."""
+    closed: bool = False
+
+    @property
+    def own(self) -> Domains | None:
+        return self.data.domains
+
+    @own.setter
+    def own(self, domains: Domains) -> None:
+        self.data = OwnData.of(domains)
 
     def collect(self) -> None:
         """Move the results of ended jobs into `runs`. The attempt stays, to say how it ended."""
@@ -81,9 +90,9 @@ class Workspace:
 
     def record(self, name: str, run: Run[Any], tab: str) -> None:
         self.runs.show(name, run, tab)
-        self.runs.trim(self.own)
+        weight = self.runs.trim(self.own)
         # What a page makes of a result is about as large, and must not push itself out.
-        self.cache.budget = _CACHE_BYTES + 2 * self.runs.weight(self.own)
+        self.cache.budget = _CACHE_BYTES + 2 * weight
 
     def cancel(self, name: str) -> None:
         if (attempt := self.attempts.pop(name, None)) is not None:
@@ -96,7 +105,7 @@ class Workspace:
         self.runs.discard(name)
 
     def weight(self) -> int:
-        return weigh([self.own, self.stash]) + self.runs.weight(self.own) + self.cache.weight
+        return weigh([self.data, self.stash]) + self.runs.weight(self.own) + self.cache.weight
 
     def lighten(self) -> None:
         """Let go of what is neither the visitor's data nor in view."""
@@ -106,8 +115,8 @@ class Workspace:
     def close(self) -> None:
         """End the jobs and let go of the data, even if an idle session still points here."""
         self.discard()
-        self.own = None
-        for held in (self.stash, self.truths, self.settings, self.cache):
+        self.data, self.closed = OwnData(), True
+        for held in (self.stash, self.settings, self.cache):
             held.clear()
 
 

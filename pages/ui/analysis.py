@@ -11,8 +11,8 @@ import streamlit as st
 from pages.server.cache import SHARED, is_public, publish
 from pages.server.runs import Run
 from pages.server.visitor import workspace
-from pages.server.workspace import POOL, Attempt
-from pages.ui import address, origin
+from pages.server.workspace import POOL, Submission
+from pages.ui import address, origin, widgets
 from pages.ui.text import duration, plain
 from tfs_core.domains import Domains
 from tfs_core.errors import InputError
@@ -29,6 +29,8 @@ AUTO_SECONDS = 10
 WARN_SECONDS = 60
 _POLL_SECONDS, _LIVE_POLL_SECONDS = 0.25, 0.7
 _BRIEF_SECONDS = 0.35
+_ASKED = "_asked"
+"""In the session: by analysis, the digest and the settings that its page asked for last."""
 
 
 def analysis(
@@ -46,7 +48,8 @@ def analysis(
 ) -> Run[R] | None:
     """Run `function(domains, **settings, progress=...)` in the background, and show how it goes.
 
-    Returns the run to draw, which may be stale, or None while there is none or one is under way.
+    Returns the run to draw, or None while there is none on these domains or one is under way. A run
+    with other settings is `stale`, and the page's answer says so.
     `name` is the result's name in exports, `label` a noun ("wrapper search"), and `seconds` stands
     in for `estimate_seconds`, which is otherwise asked once there is work to do.
     `live` draws a snapshot, without controls, and with `cached` figures: a job that stands aside
@@ -81,12 +84,12 @@ def analysis(
         space.cancel(name)
         brief = how_long() <= AUTO_SECONDS
         job = POOL.submit(space, work, brief, same_as=key if public and brief else None)
-        space.attempts[name] = Attempt(job, label, domains, settings, tab, requested)
+        space.attempts[name] = Submission(job, label, domains, settings, tab, requested)
         # Quick work is drawn in this run, with no progress bar flashing by.
         POOL.wait(job, _BRIEF_SECONDS)
         space.collect()
 
-    def asked(earlier: Run[R] | Attempt | None) -> bool:
+    def asked(earlier: Run[R] | Submission | None) -> bool:
         return earlier is not None and earlier.answers(domains, settings)
 
     def known() -> Run[R] | None:
@@ -96,12 +99,14 @@ def analysis(
         return earlier
 
     def in_view() -> Run[R] | None:
-        return space.runs.shown(domains, tab).get(name) or space.runs.get(name)
+        return space.runs.shown(domains, tab).get(name)
 
+    st.session_state.setdefault(_ASKED, {})[name] = domains.digest, settings
+    _claim(name, in_view(), settings)
     run, attempt = in_view(), space.attempts.get(name)
     busy = attempt is not None and attempt.requested and attempt.job.active
     own = attempt is not None and attempt.tab == tab
-    guarded = run is not None and run.restored and run.domains.digest == domains.digest
+    guarded = run is not None and run.restored
     if st.session_state.pop(f"_start_{name}", False):
         start(requested=True)
     elif not (guarded or (busy and own)):
@@ -132,7 +137,7 @@ def analysis(
             st.button("Try again", key=f"run_{name}", on_click=request, args=(name,))
             return None
         if run is None or not asked(run):
-            state = "" if run is None else _staleness(run, domains, settings)
+            state = "" if run is None else _staleness(run, settings)
             estimate = f"The {label} should take about {duration(how_long())}."
             ways = cheaper if how_long() > WARN_SECONDS else None
             _offer(name, state + estimate, ways() if callable(ways) else ways, run is None)
@@ -144,9 +149,28 @@ def analysis(
             )
     if run is None:
         return None
-    if run.domains.digest == domains.digest:
-        space.runs.show(name, run, tab)
+    space.runs.show(name, run, tab)
+    widgets.answer_rests_on(stale=not asked(run))
     return replace(run, stale=not asked(run))
+
+
+def _claim(name: str, run: Run[Any] | None, settings: dict[str, Any]) -> None:
+    """A project holds all settings of a result, and its page asks for only some of them."""
+    if run is None or not run.restored or run.claimed:
+        return
+    # The project lacks a setting that is younger than it, which is then off.
+    if all(run.request[k] == v if k in run.request else not v for k, v in settings.items()):
+        workspace().runs.show(name, replace(run, request=settings, claimed=True), address.tab_id())
+
+
+def stale_results(domains: Domains) -> list[str]:
+    """The names of those `results` whose pages were left with other settings."""
+    asked = st.session_state.get(_ASKED, {})
+    return [
+        name
+        for name, run in workspace().runs.shown(domains, address.tab_id()).items()
+        if name in asked and asked[name][0] == domains.digest and asked[name][1] != run.request
+    ]
 
 
 def revise(name: str, run: Run[R], result: R) -> Run[R]:
@@ -167,12 +191,13 @@ def restore(domains: Domains, saved: Mapping[str, Result]) -> None:
     """Put the results of a project file in the place of all others."""
     space = workspace()
     space.discard()
+    st.session_state.pop(_ASKED, None)
     for name, result in saved.items():
-        asked = as_the_controls_say(result.settings, domains)
+        asked = _as_the_controls_say(result.settings, domains)
         space.record(name, Run(result, domains, asked, restored=True), address.tab_id())
 
 
-def as_the_controls_say(settings: Mapping[str, Any], domains: Domains) -> dict[str, Any]:
+def _as_the_controls_say(settings: Mapping[str, Any], domains: Domains) -> dict[str, Any]:
     """A program may name a learner for the other kind of outcome. Controls show its stand-in."""
     named = dict(settings)
     if is_named(named.get("classifier")):
@@ -182,10 +207,12 @@ def as_the_controls_say(settings: Mapping[str, Any], domains: Domains) -> dict[s
     return named
 
 
-def _staleness(run: Run[R], domains: Domains, settings: Mapping[str, Any]) -> str:
-    other = origin.in_words(run.result.settings, origin.differing(settings, run.request))
-    made = f"from {origin.data_of(run, domains)}" + (f", with {other}" if other else "")
-    return plain(f"Stale: this was made {made}. {run.result.shortfall}") + " "
+def _staleness(run: Run[R], settings: Mapping[str, Any]) -> str:
+    keys = [key for key in {**run.request, **settings} if run.request.get(key) != settings.get(key)]
+    if run.restored and not run.claimed:
+        keys = [key for key in keys if key in settings]
+    other = origin.in_words({**run.result.settings, **run.request}, keys) or "other settings"
+    return plain(f"Stale: this was made with {other}. {run.result.shortfall}") + " "
 
 
 def request(name: str, changes: Mapping[str, object] | None = None) -> None:
@@ -216,7 +243,7 @@ def _offer(
         )
 
 
-def show_progress(attempt: Attempt, text: str) -> None:
+def show_progress(attempt: Submission, text: str) -> None:
     job = attempt.job
     # With no known end the bar nears its end ever more slowly.
     waited = time.monotonic() - job.submitted

@@ -1,14 +1,20 @@
-"""The data and seed that every page works on."""
+"""The data and seed that every page works on, and the ways to change the visitor's own."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
 
 import streamlit as st
 
 from pages.server.cache import cached, mark_public, shared
-from pages.server.visitor import workspace
+from pages.server.inputs import Inputs, Step
+from pages.server.own_data import OwnData
+from pages.server.visitor import whole_change, workspace
 from pages.ui import address
 from tfs_core.catalogue import Truth, load_task, planted_truth
 from tfs_core.domains import Domains
+from tfs_core.errors import InputError
 
 OWN = "own"
 """The `task` that stands for the visitor's own data."""
@@ -20,6 +26,8 @@ class Current:
     seed: int
     task: str | None
     """The sample or task, or None for the visitor's own data."""
+    target: str | None = None
+    """Which of the task's targets, where it has several."""
 
 
 def current() -> Current:
@@ -31,25 +39,93 @@ def set_current(chosen: Current) -> None:
     st.session_state["_current"] = chosen
 
 
-def use_own(domains: Domains, truth: Truth | None = None) -> None:
-    """Make these the current data from the next run on: call it in a callback, or rerun."""
-    workspace().own = domains
-    workspace().truths = {} if truth is None else {domains.digest: truth}
-    address.put("task", OWN)
-
-
-def truth_of(domains: Domains) -> Truth | None:
-    """What was planted, in a sample or in the playground's data."""
-    return workspace().truths.get(domains.digest) or cached(planted_truth, domains)
-
-
-def use_task(name: str, target: str | None = None) -> None:
-    """As `use_own`, for a sample or task. The visitor's own data stays in the sidebar's list."""
-    address.put("task", name)
-    address.put("target", target)
-
-
 def task_domains(name: str, target: str | None, seed: int) -> Domains:
     domains = shared(load_task, name, target, seed)
     mark_public(domains)
     return domains
+
+
+def truth_of(domains: Domains) -> Truth | None:
+    """What was planted, in a sample or in the playground's data."""
+    own = workspace().data
+    if own.truth is not None and own.built is not None and own.built.digest == domains.digest:
+        return own.truth
+    return cached(planted_truth, domains)
+
+
+# Each of the following holds from the next run on: call it in a callback, or rerun.
+
+
+@whole_change()
+def use_task(name: str, target: str | None = None) -> None:
+    """The visitor's own data stays in the sidebar's list."""
+    address.put("task", name)
+    address.put("target", target)
+
+
+@whole_change()
+def use_own(data: OwnData) -> None:
+    workspace().data = data
+    if data.domains is not None:
+        address.put("task", OWN)
+
+
+@whole_change()
+def use_planted(domains: Domains, truth: Truth) -> None:
+    use_own(replace(_displacing(domains), truth=truth))
+
+
+@whole_change()
+def edit(change: Callable[..., Inputs], *arguments: Any) -> None:
+    """Load what `change(inputs, *arguments)` makes of the record of files and choices."""
+    data = workspace().data
+    workspace().data = data = data.with_inputs(change(data.inputs, *arguments))
+    if data.inputs.roles is not None and not data.error:
+        use_own(data)
+
+
+@whole_change()
+def add_step(name: str, derived: Domains | Callable[[Domains], Domains]) -> None:
+    """Go on with domains derived from the current ones. The sidebar offers the way back.
+
+    A function is applied again after every change to the files or choices, and raises InputError
+    where it does not fit. Ready domains hold only while the data is as it is now. A choice that the
+    target's labels guided is marked by `Domains.picked_by_labels`.
+    """
+    now, data = current(), workspace().data
+    if isinstance(derived, Domains):
+        derived = partial(_made_from, now.domains.digest, derived)
+    if now.task is not None:
+        data = replace(_displacing(now.domains), sample=(now.task, now.target))
+    use_own(data.with_step(Step(name, derived)))
+
+
+@whole_change()
+def undo_step(name: str) -> None:
+    """Take back every step of this name."""
+    data = workspace().data.without_steps(name)
+    if data.sample is not None and not data.steps:
+        workspace().data = data.displaced or OwnData()
+        use_task(*data.sample)
+    else:
+        use_own(data)
+
+
+def has_step(name: str) -> bool:
+    """Whether the current domains were made by a step of this name."""
+    data = workspace().data
+    taken = (step.name for step in data.steps if step not in data.skipped)
+    return current().task is None and name in taken
+
+
+def _made_from(digest: str, derived: Domains, domains: Domains) -> Domains:
+    if domains.digest != digest:
+        raise InputError("It was made from the data as it was before a change: make it again.")
+    return derived
+
+
+def _displacing(domains: Domains) -> OwnData:
+    old = workspace().data
+    is_a_stand_in = old.sample is not None or old.truth is not None
+    displaced = old.displaced if is_a_stand_in or not old.inputs.uploads else old
+    return replace(OwnData.of(domains), displaced=displaced and replace(displaced, displaced=None))

@@ -47,6 +47,7 @@ PAGES = {name: entry for group in GROUPS.values() for name, entry in group.items
 """By address, in the order of the work."""
 HOME = "domains"
 _TO_TOP = """document.querySelector('[data-testid="stMain"]').scrollTo(0, 0)"""
+_HISTORY = f"<script>{(APP_ROOT / 'pages' / 'ui' / 'history.js').read_text('utf-8')}</script>"
 
 
 def _page(name: str) -> st.Page:
@@ -88,8 +89,9 @@ def turn_to(key: str, view: str) -> None:
     st.session_state["_to_top"] = True
 
 
-def scroll() -> None:
-    """Streamlit goes to the top only for another page."""
+def scripts() -> None:
+    st.html(_HISTORY, unsafe_allow_javascript=True)
+    # Streamlit goes to the top only for another page.
     if st.session_state.pop("_to_top", False):
         # The same script twice in a row would run only once.
         st.html(f"<script>/* {uuid4()} */ {_TO_TOP}</script>", unsafe_allow_javascript=True)

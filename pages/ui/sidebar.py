@@ -3,17 +3,18 @@
 import streamlit as st
 
 from pages.server.visitor import forget_visitor, has_cookie, workspace
-from pages.server.workspace import EXPIRY_MINUTES, POOL, Attempt
+from pages.server.workspace import EXPIRY_MINUTES, POOL, Submission
 from pages.ui import address, controls, navigation
 from pages.ui.analysis import show_progress
-from pages.ui.data import OWN, Current, set_current, task_domains
+from pages.ui.data import OWN, Current, set_current, task_domains, undo_step
 from pages.ui.text import duration, plain
 from tfs_core.catalogue import DEFAULT_SAMPLE, TASKS
-from tfs_core.domains import Domains
 from tfs_core.errors import InputError
 from tfs_core.wording import counted
 
 MAX_SEED = 999_999
+_MISSED = "_own_data_missed"
+"""In the session: the page whose address asked for own data that is not here."""
 
 
 def draw(here: str) -> None:
@@ -23,28 +24,36 @@ def draw(here: str) -> None:
         data = st.container(gap="xsmall")
         seed = controls.number("Seed", "seed", 0, MAX_SEED, 0)
         with data:
-            task, domains = _choose_data(seed)
-            _describe(domains)
-        set_current(Current(domains, seed, None if task == OWN else task))
+            now = _choose_data(here, seed)
+            _describe(now)
+        set_current(now)
         _housekeeping()
         with menu:
             navigation.menu(here)
         if _running():
             with jobs:
                 _poll_jobs()
+    # Always a place, so that the page below keeps its own.
+    notice = st.empty()
+    if st.session_state.get(_MISSED) == here and now.task == DEFAULT_SAMPLE:
+        notice.info(
+            "Uploaded data stays with the browser that sent it, until it expires or is forgotten. "
+            "The example is shown in its place.",
+            icon=":material/link_off:",
+        )
+    else:
+        st.session_state.pop(_MISSED, None)
 
 
-def _choose_data(seed: int) -> tuple[str, Domains]:
-    own = workspace().own
+def _choose_data(here: str, seed: int) -> Current:
+    with workspace().lock:  # A reload may come while an upload is still being read.
+        own = workspace().own
     titles = {name: task.title for name, task in TASKS.items()}
     if own is not None:
         titles = {OWN: "Your data"} | titles
     if address.read("task", DEFAULT_SAMPLE, _parse_task, sticky=True) not in titles:
         address.put("task", DEFAULT_SAMPLE)
-        address.note(
-            "Uploaded data stays with the browser that sent it, until it expires or is forgotten. "
-            "The example is shown in its place."
-        )
+        st.session_state[_MISSED] = here
     name = controls.choice("Data", "task", titles, DEFAULT_SAMPLE, always_in_address=True)
     targets = () if name == OWN else TASKS[name].targets
     target = None
@@ -68,7 +77,7 @@ def _choose_data(seed: int) -> tuple[str, Domains]:
     st.session_state["_loaded"] = name, target
     if refusal := st.session_state.pop("_refusal", None):
         st.error(plain(refusal))
-    return name, domains
+    return Current(domains, seed, None if name == OWN else name, target)
 
 
 def _parse_task(text: str) -> str:
@@ -77,12 +86,25 @@ def _parse_task(text: str) -> str:
     return text
 
 
-def _describe(domains: Domains) -> None:
+def _describe(now: Current) -> None:
+    domains, data = now.domains, workspace().data
     source = f"{plain(domains.source_name)} · {counted(len(domains.source), 'row')}"
     target = f"{plain(domains.target_name)} · {counted(len(domains.target), 'row')}"
     st.container(key="domains").markdown(
         f":small[:orange[● **Source**] {source}]  \n:small[:blue[◆ **Target**] {target}]"
     )
+    names = {step.name: data.skipped.get(step) for step in data.steps} if now.task is None else {}
+    for index, (name, reason) in enumerate(names.items()):
+        st.button(
+            plain(name) if reason is None else f":orange[Not applied:] {plain(name)}",
+            key=f"step_{index}",
+            help="Take this back." if reason is None else f"{plain(reason)} Press to remove it.",
+            icon=":material/close:",
+            icon_position="right",
+            size="small",
+            on_click=undo_step,
+            args=(name,),
+        )
 
 
 def _housekeeping() -> None:
@@ -111,7 +133,7 @@ def _forget() -> None:
     st.toast("Your uploads and results are erased.", icon=":material/delete:")
 
 
-def _running() -> dict[str, Attempt]:
+def _running() -> dict[str, Submission]:
     return {name: a for name, a in list(workspace().attempts.items()) if a.job.active}
 
 

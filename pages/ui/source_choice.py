@@ -1,40 +1,39 @@
 """Picking the sources to use from their ranking, and testing such a pick fairly."""
 
-from typing import Any
+from functools import partial
 
 import streamlit as st
 
-from pages.server.visitor import workspace
 from pages.ui import address, controls, navigation, widgets
-from pages.ui.data import Current, use_own, use_task
+from pages.ui.data import Current, add_step, has_step, undo_step
 from pages.ui.picking import just_picked
+from pages.ui.text import plain
 from tfs_core.borrowing import Relevance
-from tfs_core.domains import Domains, pick_sources, was_picked
-from tfs_core.wording import counted
+from tfs_core.domains import Domains, pick_sources
+from tfs_core.errors import InputError
+from tfs_core.wording import listing
 
 CHART = "relevance_sources"
-_BEFORE = "ranking_before"
-"""In the stash: the digest of the picked domains, and the task, target and domains before."""
+_STEP = "Only the picked sources"
 _CHOICE = "ranking_choice"
 
 
 def offer_fair_test(domains: Domains) -> None:
     """For sources picked from the ranking: why they get no verdict, and the way to one."""
-    if not was_picked(domains):
+    if not domains.picked:
         return
     count = len(domains.source_names)
     with st.container(horizontal=True, vertical_alignment="center", border=True):
         st.markdown(
-            f":material/info: You picked {counted(count, 'source')} by looking at all target rows, "
-            "so a test on those rows is optimistic and gives no verdict.",
+            f":material/info: The {plain(listing(domains.picked))} were picked by looking at the "
+            "target's labels, so a test on those labels is optimistic and gives no verdict.",
             width="stretch",
         )
-        digest, *before = workspace().stash.get(_BEFORE, (None,))
-        if digest != domains.digest:
+        if not has_step(_STEP):
             return
-        st.button("Use all again", key="ranking_all", on_click=_restore, args=tuple(before))
+        st.button("Use all again", key="ranking_all", on_click=undo_step, args=(_STEP,))
         if _fair_test_button(count):
-            _restore(*before)
+            undo_step(_STEP)
             navigation.go("compare", best_sources=count)
 
 
@@ -55,11 +54,7 @@ def draw(now: Current, result: Relevance) -> None:
         )
         if some and _fair_test_button(len(picked)):
             navigation.go("compare", best_sources=len(picked))
-    replaced = " They would take the place of your own data, until you use all again."
-    st.caption(
-        "Auto needs no choice: it weighs each source itself."
-        + replaced * (now.task is not None and workspace().own is not None)
-    )
+    st.caption("Auto needs no choice: it weighs each source itself.")
 
 
 def _fair_test_button(count: int) -> bool:
@@ -73,13 +68,11 @@ def _fair_test_button(count: int) -> bool:
 
 def _use(now: Current, names: list[str]) -> None:
     with widgets.guard():
-        picked, space = pick_sources(now.domains, names), workspace()
-        space.stash[_BEFORE] = picked.digest, now.task, address.recall("target", None), space.own
-        use_own(picked)
+        add_step(_STEP, partial(_leave_out, set(now.domains.source_names) - set(names)))
 
 
-def _restore(task: str | None, target: Any, own: Domains | None) -> None:
-    workspace().stash.pop(_BEFORE, None)
-    workspace().own = own
-    if task is not None:
-        use_task(task, target)
+def _leave_out(unwanted: set[str], domains: Domains) -> Domains:
+    """A source that is uploaded later was never turned down."""
+    if not (names := [name for name in domains.source_names if name not in unwanted]):
+        raise InputError("None of the picked sources is in use.")
+    return pick_sources(domains, names)

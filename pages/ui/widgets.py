@@ -11,7 +11,7 @@ from plotly.graph_objects import Figure
 from streamlit.delta_generator import DeltaGenerator
 
 from pages.server.runs import Run
-from pages.server.visitor import workspace
+from pages.server.visitor import take_uploads, workspace
 from pages.ui import animated, origin, picking, proposals
 from pages.ui.navigation import go
 from pages.ui.text import plain
@@ -21,6 +21,7 @@ from tfs_core.plots import animation
 from tfs_core.result import Result
 
 R = TypeVar("R", bound=Result)
+_STALE = "_answer_is_stale"
 
 
 def title(question: str) -> Callable[[str | Callable[[], object]], None]:
@@ -30,8 +31,12 @@ def title(question: str) -> Callable[[str | Callable[[], object]], None]:
     """
     st.title(question, anchor=False)
     slot = st.container(key="answer")
+    st.session_state.pop(_STALE, None)
 
     def answer(sentence: str | Callable[[], object]) -> None:
+        if st.session_state.get(_STALE):
+            slot.markdown(":orange-badge[:material/history: Made with other settings]")
+        st.session_state[_STALE] = False
         if isinstance(sentence, str):
             slot.markdown(plain(sentence))
         else:
@@ -39,6 +44,11 @@ def title(question: str) -> Callable[[str | Callable[[], object]], None]:
                 sentence()
 
     return answer
+
+
+def answer_rests_on(stale: bool) -> None:
+    """The first run that a page gets before it answers is what its answer is about."""
+    st.session_state.setdefault(_STALE, stale)
 
 
 def section(heading: str, caption: str = "", help: str | None = None) -> None:
@@ -118,10 +128,46 @@ def table(frame: pd.DataFrame, key: str, of: Result | None = None, **options: An
 
 def download(label: str, make: Callable[[], bytes | str], file_name: str, **options: Any) -> None:
     """A download that is made only when asked for, on another thread: `make` cannot use `st`."""
+    space = workspace()
+
+    def unless_erased() -> bytes | str:
+        """Another tab may have erased the data since this one was drawn."""
+        if space.closed:
+            raise InputError("This data has expired or was erased.")
+        return make()
+
     options.setdefault("icon", ":material/download:")
     st.download_button(
-        label, make, file_name, key=f"download_{file_name}", on_click="ignore", **options
+        label, unless_erased, file_name, key=f"download_{file_name}", on_click="ignore", **options
     )
+
+
+def uploader(
+    label: str, name: str, take: Callable[[list[tuple[str, bytes]]], object], **options: Any
+) -> None:
+    """Hands the names and contents of new files to `take`, whose InputError `refusal` shows."""
+
+    def taken() -> None:
+        if files := take_uploads(key):
+            st.session_state[f"_uploads_{name}"] = uploads_so_far(name) + 1
+            try:
+                take([(file.name, file.getvalue()) for file in files])
+            except InputError as error:
+                st.session_state[f"_refusal_{name}"] = error
+
+    # Only a new key empties an uploader.
+    key = f"{name}_{uploads_so_far(name)}"
+    st.file_uploader(label, key=key, on_change=taken, **options)
+
+
+def uploads_so_far(name: str) -> int:
+    return st.session_state.setdefault(f"_uploads_{name}", 0)
+
+
+def refusal(name: str) -> None:
+    """Why the file just given to this `uploader` was not taken."""
+    if (error := st.session_state.pop(f"_refusal_{name}", None)) is not None:
+        refuse(error)
 
 
 def does_it_help(method: str, options: Mapping[str, Any]) -> None:

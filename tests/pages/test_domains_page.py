@@ -4,16 +4,14 @@ import io
 
 import pandas as pd
 import pytest
-from streamlit.runtime.uploaded_file_manager import DeletedFile
 
-from pages.workbench import files, overview
-from pages.workbench.bench import AT_RANDOM, AT_THRESHOLD, BY_VALUE, SOURCE, TARGET, UNUSED
-from pages.workbench.choices import NO_LABEL
+from pages.domains_parts import overview
+from pages.domains_parts.choices import NO_LABEL
+from pages.server.inputs import AS_SOURCE, AS_TARGET, AT_RANDOM, AT_THRESHOLD, BY_VALUE, UNUSED
 from tests.domains.frames import table
 from tests.pages.harness import open_page, settle, words, workspace_of
 from tfs_core import Domains, InputError
 from tfs_core.catalogue import tasks
-from tfs_core.domains.domains import pick_sources, was_picked
 
 ONE_FILE = table(150, 0, site=["east", "north", "west"] * 50).assign(
     day=pd.date_range("2024-01-01", periods=150)
@@ -33,11 +31,13 @@ def upload(app, role, **contents):
         (f"{name}.csv", f if isinstance(f, bytes) else f.to_csv(index=False).encode(), "text/csv")
         for name, f in contents.items()
     ]
-    return settle(uploader.set_value(given if role == SOURCE else given[0]).run())
+    return settle(uploader.set_value(given if role == AS_SOURCE else given[0]).run())
 
 
 def uploaded(source, target):
-    return upload(upload(open_page("domains", view="upload"), SOURCE, s=source), TARGET, t=target)
+    return upload(
+        upload(open_page("domains", view="upload"), AS_SOURCE, s=source), AS_TARGET, t=target
+    )
 
 
 def choose(app, key, value):
@@ -143,16 +143,22 @@ def mend(app, table, column, **fields):
 def test_one_of_several_sources_is_mended_in_the_editor(controls_only):
     north, south, target = (table(40, seed).round(2) for seed in range(3))
     theirs = south.assign(a=[-999, *((south.a[1:] - 1) * 4)], y=(south.y == "yes") + 1)
-    app = upload(uploaded(north, target), SOURCE, u=theirs.rename(columns={"y": "ill", "a": "x"}))
-    mend(app, "u.csv", "x", factor=0.25, name="a", offset=1.0, missing=["-999"])
+    app = upload(
+        uploaded(north, target), AS_SOURCE, u=theirs.rename(columns={"y": "ill", "a": "x"})
+    )
+    mend(app, "u.csv", "x", factor="0,25", name="a", offset="1", missing=["-999"])
     mend(app, "u.csv", "ill", name="y", value_0="no")
     choose(app, "mend_value_1", "yes")
     clean = pd.concat([north, south.assign(a=[None, *south.a[1:]])], ignore_index=True)
     pd.testing.assert_frame_equal(own(app).source, clean, check_dtype=False)
     press(app, "a: × 0.25 +1 in u.csv")
-    assert own(app).options["rescale"] == {"u.csv": {}}
-    assert "other than 0" in words(mend(app, "s.csv", "b", factor=0.0))
-    assert not choose(app, "mend_factor", 1.0).error
+    assert own(app).options["rescale"] == {}
+    assert "Did you mean 1" in mend(app, "s.csv", "b", factor="0").toast[0].value
+    assert (app.text_input("mend_factor").value, list(app.error)) == ("1", [])
+    assert "could be 3.6 or 3600" in choose(app, "mend_factor", "3,600").toast[0].value
+    for typed, factor in (("38,67", 38.67), ("2.205", 2.205)):
+        rescale = own(choose(app, "mend_factor", typed)).options["rescale"]
+        assert rescale == {"s.csv": {"b": [factor, 0]}}
 
 
 def test_a_warning_without_a_cure_opens_the_editor_at_its_column(controls_only):
@@ -160,23 +166,26 @@ def test_a_warning_without_a_cure_opens_the_editor_at_its_column(controls_only):
     app = uploaded(source.assign(c=source.c * 12).rename(columns={"c": "C"}), target)
     press(choose(app, "view", "overview"), "Mend it")
     assert app.selectbox(key="mend_column").value == "C"
-    assert "other units" not in words(choose(app, "mend_factor", 1 / 12))
+    assert "other units" not in words(choose(app, "mend_factor", str(1 / 12)))
 
 
 def test_a_namesake_replaces_a_file_only_if_it_corrects_it(controls_only):
     source = table(60, 0).round(2)
-    app = mend(uploaded(source.assign(a=source.a * 12), table(30, 1)), "s.csv", "a", factor=1 / 12)
-    mend(app, "s.csv", "b", offset=1.0)
-    assert "were taken back" in words(upload(app, SOURCE, s=source))
+    app = mend(
+        uploaded(source.assign(a=source.a * 12), table(30, 1)), "s.csv", "a", factor=str(1 / 12)
+    )
+    mend(app, "s.csv", "b", offset="1")
+    assert "were taken back" in words(upload(app, AS_SOURCE, s=source))
     pd.testing.assert_frame_equal(own(app).source, source.assign(b=source.b + 1))
-    assert "this one is s.csv (2)" in words(upload(app, SOURCE, s=table(20, 2)))
+    assert "this one is s.csv (2)" in words(upload(app, AS_SOURCE, s=table(20, 2)))
     assert own(app).source_names == ["s.csv", "s.csv (2)"]
 
 
 def test_the_label_is_asked_for_and_can_be_a_number_classes_or_none(controls_only):
     rows = [table(60, s).assign(cost=lambda f: 2e5 * 1.2**f.a).drop(columns="y") for s in (0, 1)]
     app = uploaded(*rows)
-    assert "No column is plainly the label" in words(app)
+    assert "Which column do you want to predict?" in words(app)
+    assert not app.error
     assert own(choose(app, "option_label", NO_LABEL)).features == ["a", "b", "cost"]
     assert own(choose(app, "option_label", "cost")).outcome.kind == "number"
     assert own(choose(app, "option_log", True)).outcome.log
@@ -193,7 +202,7 @@ def test_a_split_follows_a_change_of_sheet(controls_only, split):
     with pd.ExcelWriter(book, engine="xlsxwriter") as writer:
         ONE_FILE.to_excel(writer, sheet_name="one", index=False)
         later[:100].to_excel(writer, sheet_name="two", index=False)
-    app = upload(open_page("domains", view="upload"), SOURCE, all=book.getvalue())
+    app = upload(open_page("domains", view="upload"), AS_SOURCE, all=book.getvalue())
     choose(app, "split", split)
     app.session_state["preview_0"] = True
     assert not choose(settle(app.run()), "sheet_0", "two").error
@@ -203,20 +212,14 @@ def test_a_split_follows_a_change_of_sheet(controls_only, split):
 def test_a_bad_file_or_choice_gets_a_sentence_and_the_data_stays(controls_only):
     app = uploaded(table(60, 0), table(30, 1))
     before = own(app)
-    assert "Cannot read 'broken.csv'" in words(upload(app, TARGET, broken=b"PK\x03\x04 torn"))
+    assert "Cannot read 'broken.csv'" in words(upload(app, AS_TARGET, broken=b"PK\x03\x04 torn"))
     assert own(app).digest == before.digest
     assert "No column can serve" in words(choose(app, "option_drop", ["a", "b"]))
     assert own(app).digest == before.digest
 
 
-def test_an_upload_reported_again_after_its_release_changes_nothing(monkeypatch):
-    monkeypatch.setattr(files.st, "session_state", {"uploader": [DeletedFile("released")]})
-    monkeypatch.setattr(files, "edit", lambda *_: pytest.fail("the bench was changed"))
-    files._take("uploader", SOURCE)
-
-
 def test_one_file_is_split_in_each_way(controls_only):
-    app = upload(open_page("domains", view="upload"), TARGET, all=ONE_FILE)
+    app = upload(open_page("domains", view="upload"), AS_TARGET, all=ONE_FILE)
     assert own(app) is None
     choose(app, "split", BY_VALUE)
     assert own(app).target_name == "site west"
@@ -233,9 +236,9 @@ def test_one_file_is_split_in_each_way(controls_only):
 
 def test_roles_can_be_traded_and_files_removed(controls_only):
     app = uploaded(table(60, 0), table(30, 1))
-    choose(app, "role_0", TARGET)
+    choose(app, "role_0", AS_TARGET)
     assert own(app).source_names == ["t.csv"]
-    upload(app, SOURCE, u=table(20, 2))
+    upload(app, AS_SOURCE, u=table(20, 2))
     choose(app, "role_1", UNUSED)
     assert own(app).source_names == ["u.csv"]
     settle(app.button(key="remove_0").click().run())
@@ -252,25 +255,6 @@ def test_a_sheet_can_be_chosen(controls_only):
     app.session_state["preview_0"] = True
     choose(settle(app.run()), "sheet_0", "2024")
     assert len(own(app).source) == 40
-
-
-def test_picked_sources_stay_marked_through_later_choices_and_can_be_given_back(controls_only):
-    app = upload(open_page("domains", view="upload"), SOURCE, all=ONE_FILE)
-    everything = own(choose(app, "split", BY_VALUE))
-
-    def pick():
-        workspace_of(app).own = pick_sources(everything, everything.source_names[:1])
-        workspace_of(app).stash["ranking_before"] = own(app).digest, None, None, everything
-        return settle(app.run())
-
-    (picked,) = pick().multiselect(key="split_sources").value
-    press(app, "Use all again")
-    assert own(app) is everything
-    assert (app.get_by_key("split").value, app.get_by_key("split_sources").value) == (BY_VALUE, [])
-    choose(pick(), "option_drop", ["b"])
-    assert was_picked(own(app))
-    assert not was_picked(own(choose(app, "split_sources", [])))
-    assert was_picked(own(choose(app, "split_sources", [picked])))
 
 
 def test_domains_from_elsewhere_can_be_worked_on_and_found_again_after_a_sample(controls_only):

@@ -161,7 +161,7 @@ def test_the_playground_becomes_the_current_data():
     app.button(key="use_playground").click().run()
     space = workspace_of(app)
     assert len(space.own.source) == 150
-    assert space.truths[space.own.digest].mirrored == ("x1", "x2")
+    assert space.data.truth.mirrored == ("x1", "x2")
     assert app.selectbox(key="task").value == "own"
 
 

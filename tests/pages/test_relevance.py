@@ -21,9 +21,7 @@ def domains():
 
 def on_compare(app, **query):
     """The same visitor's Compare page."""
-    other = open_page("compare", workspace_of(app).own, methods="pooled", folds=3, **query)
-    workspace_of(other).stash.update(workspace_of(app).stash)
-    return settle(other.run())
+    return open_page("compare", beside=app, task="own", methods="pooled", folds=3, **query)
 
 
 def test_picked_sources_get_no_verdict_until_the_picking_is_tested_too(domains):

@@ -59,7 +59,10 @@ def test_a_link_to_own_data_shows_a_stranger_the_example(own):
     assert "Counted 33 rows" in words(open_page("shift", own))
     stranger = open_page("shift", task="own")
     assert "Counted 500 rows" in words(stranger)
-    assert "stays with the browser" in stranger.toast[0].value
+    assert "stays with the browser" in words(stranger)
+    workspace_of(stranger).own = own
+    stranger.run().selectbox("task").select("own").run()
+    assert "stays with the browser" not in words(stranger)
 
 
 def test_a_task_without_its_files_leaves_the_data_as_it_was(own, monkeypatch, tmp_path):
@@ -82,13 +85,14 @@ def test_cheap_work_starts_by_itself_and_is_not_done_again(own):
 
 def test_long_work_waits_with_an_estimate_and_marks_the_old_result_stale(own):
     app = open_page("shift", own).slider(key="effort").set_value(60).run()
-    assert all(part in words(app) for part in ("with effort 1. The", "Stale", "about 2 minutes"))
+    assert all(
+        part in words(app) for part in ("with effort 1. The", "Made with other settings", "about 2 minutes")
+    )
     settle(app.button(key="run_count").click().run())
     assert "effort 60." in words(app)
     assert "Stale" not in words(app)
     app.selectbox(key="task").select("tour").run()
-    assert all(part in words(app) for part in ("Counted 33 rows", "Stale"))
-    assert "made from source (33 rows) → target (12 rows)" in words(app)
+    assert "Counted" not in words(app)
     settle(app.button(key="cheaper_count_Try less").click().run())
     assert "Counted 500 rows with effort 2." in words(app)
 

@@ -5,12 +5,12 @@ from functools import partial
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
+from pages.domains_parts.preview import preview
 from pages.server.cache import cached
 from pages.ui import address, controls, navigation, widgets
 from pages.ui.analysis import analysis
 from pages.ui.data import Current
 from pages.ui.text import plain
-from pages.workbench.preview import preview
 from tfs_core.catalogue import Task
 from tfs_core.domains import Domains, class_balance, column_table
 from tfs_core.evaluation import diagnose

@@ -5,21 +5,21 @@ from typing import Any
 
 import streamlit as st
 
-from pages.server.visitor import take_uploads
-from pages.ui import widgets
-from pages.ui.text import plain
-from pages.workbench.bench import (
+from pages.domains_parts.editing import Change, bound, menu
+from pages.domains_parts.preview import preview
+from pages.server.inputs import (
+    AS_SOURCE,
+    AS_TARGET,
     AT_RANDOM,
     AT_THRESHOLD,
     BY_VALUE,
-    SOURCE,
-    TARGET,
     UNUSED,
-    Bench,
+    Inputs,
     Upload,
 )
-from pages.workbench.editing import bench, bound, edit
-from pages.workbench.preview import preview
+from pages.ui import widgets
+from pages.ui.data import edit
+from pages.ui.text import plain
 from tfs_core.wording import counted
 
 _READING: dict[str, tuple[str, dict[object, str]]] = {
@@ -40,16 +40,15 @@ _READING: dict[str, tuple[str, dict[object, str]]] = {
 }
 
 
-def draw(state: Bench) -> None:
+def draw(state: Inputs) -> None:
     labels = {
-        SOURCE: ":orange[●] **Source**: related data, in one file or several",
-        TARGET: ":blue[◆] **Target**: the data that you care about",
+        AS_SOURCE: ":orange[●] **Source**: related data, in one file or several",
+        AS_TARGET: ":blue[◆] **Target**: the data that you care about",
     }
     for column, (role, label) in zip(st.columns(2), labels.items(), strict=True):
-        key = f"upload_{role}_{state.taken[role]}"
-        column.container(key=f"upload_{role.lower()}").file_uploader(
-            label, accept_multiple_files=role == SOURCE, key=key, on_change=_take, args=(key, role)
-        )
+        take = partial(edit, Inputs.with_files, role)
+        with column.container(key=f"upload_{role.lower()}"):
+            widgets.uploader(label, f"upload_{role}", take, accept_multiple_files=role == AS_SOURCE)
     for refusal in state.refusals:
         st.error(plain(refusal), icon=":material/error:")
     for notice in state.notices:
@@ -64,18 +63,13 @@ def draw(state: Bench) -> None:
     with st.container(gap="xsmall"):
         for index, (name, upload) in enumerate(state.uploads.items()):
             _file_row(state, index, name, upload)
-    if len(state.in_use) == 1:
-        _split(state)
-    elif not state.named(TARGET):
+    if state.lone is not None:
+        _split(state, state.lone)
+    elif not state.named(AS_TARGET):
         st.info("Upload the target, or mark one of these files as the target.")
 
 
-def _take(key: str, role: str) -> None:
-    if files := take_uploads(key):
-        edit(bench().add, [(file.name, file.getvalue()) for file in files], role)
-
-
-def _file_row(state: Bench, index: int, name: str, upload: Upload) -> None:
+def _file_row(state: Inputs, index: int, name: str, upload: Upload) -> None:
     rows, columns = upload.table.frame.shape
     size = f"{counted(rows, 'row')}, {counted(columns, 'column')}"
     if len(upload.sheets) > 1:
@@ -85,25 +79,29 @@ def _file_row(state: Bench, index: int, name: str, upload: Upload) -> None:
         if len(state.uploads) > 1:
             st.segmented_control(
                 f"Role of {plain(name)}",
-                (SOURCE, TARGET, UNUSED),
+                (AS_SOURCE, AS_TARGET, UNUSED),
                 required=True,
                 label_visibility="collapsed",
-                **bound(f"role_{index}", upload.role, partial(state.set_role, name)),
+                **bound(f"role_{index}", upload.role, lambda now, new: now.with_role(name, new)),
             )
         opened = st.popover("Preview", key=f"preview_{index}", type="tertiary", on_change="rerun")
         if opened.open:
             with opened:
-                _reading(state, index, name, upload)
+                _reading(index, name, upload)
         st.button(
             "Remove",
             key=f"remove_{index}",
             type="tertiary",
             on_click=edit,
-            args=(state.remove, name),
+            args=(Inputs.without_file, name),
         )
 
 
-def _reading(state: Bench, index: int, name: str, upload: Upload) -> None:
+def _read_with(name: str, option: str) -> Change:
+    return lambda inputs, new: inputs.with_reading(name, option, new)
+
+
+def _reading(index: int, name: str, upload: Upload) -> None:
     preview(upload.table.frame, height=220)
     widgets.notes(upload.table.notes)
     menus = _READING if upload.content else {}
@@ -112,64 +110,59 @@ def _reading(state: Bench, index: int, name: str, upload: Upload) -> None:
         menus = {"sheet": ("Sheet", sheets), "header": _READING["header"]}
     with st.container(horizontal=True):
         for option, (label, names) in menus.items():
-            change = partial(state.read_again, name, option)
-            st.selectbox(
-                label,
-                list(names),
-                index=None,
-                format_func=names.__getitem__,
-                placeholder="Guessed",
-                width=150,
-                **bound(f"{option}_{index}", upload.reading.get(option), change),
-            )
+            value, change = upload.reading.get(option), _read_with(name, option)
+            menu(label, f"{option}_{index}", names, value, change, "Guessed", width=150)
     switches = {"transpose": "Transpose: each column is a sample"} if upload.content else {}
     if upload.table.doubtful:
         switches["drop_doubtful"] = "Drop the doubtful rows"
     with st.container(horizontal=True):
         for option, label in switches.items():
-            change = partial(state.read_again, name, option)
+            change = _read_with(name, option)
             st.toggle(
                 label, **bound(f"{option}_{index}", upload.reading.get(option, False), change)
             )
 
 
-def _split(state: Bench) -> None:
+def _split(state: Inputs, upload: Upload) -> None:
     st.segmented_control(
         "Upload the other side too, or split this file into source and target",
         (BY_VALUE, AT_THRESHOLD, AT_RANDOM),
-        **bound("split", state.split, state.set_split),
+        **bound("split", upload.split, Inputs.with_split),
     )
-    recipe = state.recipe
+    recipe = state.roles or upload.recipe
 
     def field(name: str, value: object) -> dict[str, Any]:
-        return bound(f"split_{name}", value, partial(state.set_recipe, name))
+        return bound(f"split_{name}", value, lambda now, new: now.with_split_detail(name, new))
 
-    if state.split is None:
+    if upload.split is None:
         return
     first, second, third = st.columns(3)
-    if state.split == AT_RANDOM:
+    if upload.split == AT_RANDOM:
         share = field("target_share", recipe.target_share)
         first.slider(
             "The target's share of the rows", 0.05, 0.95, step=0.05, format="percent", **share
         )
         second.number_input("Seed of the split", 0, 999_999, **field("seed", recipe.seed))
         return
-    columns = next(iter(state.in_use.values())).frame.columns.tolist()
+    columns = upload.table.frame.columns.tolist()
     column = recipe.split_by if recipe.split_by in columns else None
     first.selectbox(
         "Column",
         columns,
-        index=None,
+        index=None if column is None else 0,
         placeholder="Such as hospital or batch",
-        **bound("split_by", column, partial(state.set_split, state.split)),
+        **bound("split_by", column, lambda now, new: now.with_split(upload.split, new)),
     )
-    if state.split == AT_THRESHOLD and column is not None:
+    if upload.split == AT_THRESHOLD and column is not None:
         second.text_input("Rows from here on are the target", **field("split_at", recipe.split_at))
-    elif state.parts:
-        target = [part for part in state.parts if part in recipe.target]
-        others = [part for part in state.parts if part not in target]
-        shown = (target or state.parts)[-1]
-        chosen = bound("split_target", shown, lambda part: state.set_recipe("target", [part]))
-        second.selectbox("Target", state.parts, **chosen)
-        sources = field("sources", [part for part in others if part in recipe.sources])
+    elif values := state.split_values:
+        target = [value for value in values if value in recipe.target]
+        others = [value for value in values if value not in target]
+        chosen = bound(
+            "split_target",
+            (target or values)[-1],
+            lambda now, new: now.with_split_detail("target", [new]),
+        )
+        second.selectbox("Target", values, **chosen)
+        sources = field("sources", [value for value in others if value in recipe.sources])
         third.multiselect("Sources", others, placeholder="All the others", **sources)

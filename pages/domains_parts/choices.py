@@ -7,68 +7,74 @@ from typing import Any
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
+from pages.domains_parts import mending
+from pages.domains_parts.editing import bound, bound_option, menu, option
+from pages.server.inputs import Inputs, without
+from pages.server.menus import Menus
+from pages.server.own_data import OwnData
 from pages.ui import widgets
+from pages.ui.data import edit
 from pages.ui.text import plain
-from pages.workbench import mending
-from pages.workbench.bench import Bench, without
-from pages.workbench.editing import bound, bound_option, edit
-from pages.workbench.menus import Menus
 from tfs_core.domains import Domains, guess_number, left_out_notes, value_key
-from tfs_core.errors import InputError
 from tfs_core.problem import category_name
 
 NO_LABEL = "(no label)"
 _KINDS = {"class": "Classes", "number": "A number"}
+_ROLES = {
+    "group": "A column such as the patient, whose rows must stay together in every split.",
+    "time": "A date or a number that orders the rows. Held-out figures then keep to that order.",
+}
 
 
-def draw(state: Bench, menus: Menus) -> None:
+def draw(data: OwnData, menus: Menus) -> None:
+    state, built = data.inputs, None if data.error else data.domains
     options = state.options
     others = [name for name in menus.columns if name != menus.label]
-    label, *about_it, group = st.columns(
-        2 if menus.label is None else 5 if menus.label_range else 3
+    undecided = menus.label is None and "label" not in options
+    if undecided:
+        st.info(
+            "Which column do you want to predict? Choose it as the label. With no label you can "
+            "still see where the domains differ.",
+            icon=":material/help:",
+        )
+    label, *about_it, group, time = st.columns(
+        3 if menus.label is None else 6 if menus.label_range else 4
     )
     label.selectbox(
         "Label",
         [*menus.columns, NO_LABEL],
-        index=None,
+        index=None if undecided else 0,
         placeholder="Choose the label",
         help="The column to predict. Without one, you can still see where the domains differ.",
-        **bound(
-            "option_label",
-            NO_LABEL if options.get("label", "") is None else menus.label,
-            partial(_set_label, state),
-        ),
+        **bound("option_label", None if undecided else menus.label or NO_LABEL, _set_label),
     )
     if menus.label is not None:
-        _outcome(state, menus, about_it)
-    group.selectbox(
-        "Group",
-        others,
-        index=None,
-        placeholder="None",
-        help="A column such as the patient, whose rows must stay together in every split.",
-        **bound_option("group", _among(options.get("group"), others)),
-    )
-    if state.error:
-        st.error(f"{plain(state.error)} The data loaded before stays.", icon=":material/error:")
+        _outcome(options, built, menus, about_it)
+    for place, (role, about) in zip((group, time), _ROLES.items(), strict=True):
+        chosen = _among(options.get(role) if built is None else getattr(built, role), others)
+        with place:
+            menu(role.capitalize(), f"option_{role}", others, chosen, option(role), help=about)
+    if data.error and not undecided:
+        stays = "" if data.domains is None else " The data loaded before stays."
+        st.error(plain(data.error) + stays, icon=":material/error:")
 
     with st.expander(
         "Column types and matching",
         icon=":material/tune:",
         type="compact",
-        expanded=bool(state.error) or _half_matched(state, menus),
+        expanded=bool(data.error and not undecided) or _half_matched(state, menus),
     ):
         types = {
             "drop": "Leave out",
             "categorical": "Use as categories",
             "numeric": "Use as numbers",
         }
-        for column, (option, text) in zip(st.columns(3), types.items(), strict=True):
-            names = [name for name in options.get(option, []) if name in others]
-            column.multiselect(text, others, placeholder="None", **bound_option(option, names))
+        for column, (kind, text) in zip(st.columns(3), types.items(), strict=True):
+            names = [name for name in options.get(kind, []) if name in others]
+            column.multiselect(text, others, placeholder="None", **bound_option(kind, names))
         if menus.only_in_source and menus.only_in_target:
             _match(state, "match_columns", "column", menus.only_in_source, menus.only_in_target)
-        has_classes = state.error or state.domains is None or state.domains.classes
+        has_classes = built is None or built.classes
         if has_classes and menus.source_classes and menus.target_classes:
             _match(state, "match_classes", "class", menus.source_classes, menus.target_classes)
     with st.expander(
@@ -82,13 +88,13 @@ def draw(state: Bench, menus: Menus) -> None:
     applied(state)
 
 
-def _set_label(state: Bench, chosen: str | None) -> None:
-    if chosen is not None:
-        state.set_options({"label": None if chosen == NO_LABEL else chosen})
+def _set_label(inputs: Inputs, chosen: str) -> Inputs:
+    return inputs.with_options({"label": None if chosen == NO_LABEL else chosen})
 
 
-def _outcome(state: Bench, menus: Menus, places: list[DeltaGenerator]) -> None:
-    options, built = state.options, None if state.error else state.domains
+def _outcome(
+    options: dict[str, Any], built: Domains | None, menus: Menus, places: list[DeltaGenerator]
+) -> None:
     asked = options.get("outcome") or ("number" if options.get("log") else "class")
     kind = asked if built is None else built.outcome.kind
     if menus.label_range:
@@ -106,9 +112,7 @@ def _outcome(state: Bench, menus: Menus, places: list[DeltaGenerator]) -> None:
             accept_new_options=True,
             placeholder="Not cut",
             help="For a grade or an amount. Pick or type numbers: each is the lowest of its class.",
-            **bound(
-                "option_cuts", options.get("cuts", []), partial(_set_cuts, state, menus.label_range)
-            ),
+            **bound("option_cuts", options.get("cuts", []), partial(_set_cuts, menus.label_range)),
         )
     if kind == "number":
         places[-1].selectbox(
@@ -119,18 +123,13 @@ def _outcome(state: Bench, menus: Menus, places: list[DeltaGenerator]) -> None:
             **bound_option("log", bool(options.get("log"))),
         )
         return
-    classes, chosen = _positive_choices(state, menus)
-    places[-1].selectbox(
-        "Positive class",
-        classes,
-        index=None,
-        placeholder="None",
-        help="The class of interest. Among more than two, it is set against all the rest.",
-        **bound_option("positive", chosen),
-    )
+    classes, chosen = _positive_choices(options, built, menus)
+    about = "The class of interest. Among more than two, it is set against all the rest."
+    with places[-1]:
+        menu("Positive class", "option_positive", classes, chosen, option("positive"), help=about)
 
 
-def _half_matched(state: Bench, menus: Menus) -> bool:
+def _half_matched(state: Inputs, menus: Menus) -> bool:
     """Whether classes are being matched by hand, and both sides still have one without a match."""
     matched = state.options.get("match_classes", {})
     theirs = {value_key(matched.get(str(name), name)) for name in menus.source_classes}
@@ -152,41 +151,38 @@ def _round_cuts(menus: Menus) -> list[float]:
     return [float(value) for value in values[1:]] if len(values) <= 50 else []
 
 
-def _set_cuts(state: Bench, within: tuple[float, float], typed: list[float | str]) -> None:
-    try:
-        cuts = {guess_number(cut, *within) if isinstance(cut, str) else cut for cut in typed}
-    except InputError as error:
-        st.toast(plain(str(error)), icon=":material/error:")
-    else:
-        state.set_options({"cuts": sorted(cuts)})
+def _set_cuts(within: tuple[float, float], inputs: Inputs, typed: list[float | str]) -> Inputs:
+    cuts = {guess_number(cut, *within) if isinstance(cut, str) else cut for cut in typed}
+    return inputs.with_options({"cuts": sorted(cuts)})
 
 
-def _positive_choices(state: Bench, menus: Menus) -> tuple[list[Any], Any]:
-    built = None if state.error else state.domains
+def _positive_choices(
+    options: dict[str, Any], built: Domains | None, menus: Menus
+) -> tuple[list[Any], Any]:
     classes = menus.target_classes or menus.source_classes
-    if built is not None and (state.options.get("cuts") or len(classes) < 2):
+    if built is not None and (options.get("cuts") or len(classes) < 2):
         classes = built.classes
-    chosen = state.options.get("positive")
+    chosen = options.get("positive")
     if chosen is None:
         return classes, None if built is None else _among(built.positive, classes)
     same = _among(chosen, classes)
     return ([*classes, chosen], chosen) if same is None else (classes, same)
 
 
-def _match(state: Bench, option: str, noun: str, theirs: list[Any], ours: list[Any]) -> None:
+def _match(state: Inputs, kind: str, noun: str, theirs: list[Any], ours: list[Any]) -> None:
     left, right, button = st.columns(3, vertical_alignment="bottom")
-    old = left.selectbox(f"The source's {noun}", theirs, index=None, key=f"{option}_old")
-    new = right.selectbox(f"is the target's {noun}", ours, index=None, key=f"{option}_new")
+    old = left.selectbox(f"The source's {noun}", theirs, index=None, key=f"{kind}_old")
+    new = right.selectbox(f"is the target's {noun}", ours, index=None, key=f"{kind}_new")
     button.button(
         "Match",
-        key=f"{option}_apply",
+        key=f"{kind}_apply",
         disabled=old is None or new is None,
         on_click=edit,
-        args=(state.set_options, {option: state.options.get(option, {}) | {str(old): new}}),
+        args=(Inputs.with_options, {kind: state.options.get(kind, {}) | {str(old): new}}),
     )
 
 
-def applied(state: Bench) -> None:
+def applied(state: Inputs) -> None:
     """Every match and correction, each as a button that takes it back."""
     if undoable := list(_undoable(state.options)):
         with st.container(horizontal=True, gap="xsmall"):
@@ -198,14 +194,14 @@ def applied(state: Bench) -> None:
                     icon_position="right",
                     size="small",
                     on_click=edit,
-                    args=(state.set_options, undone),
+                    args=(Inputs.with_options, undone),
                 )
 
 
 def _undoable(options: dict[str, Any]) -> Iterator[tuple[str, dict[str, Any]]]:
-    for option in ("match_columns", "match_classes"):
-        for old, new in options.get(option, {}).items():
-            yield f"{old} is {new}", {option: without(options[option], old)}
+    for kind in ("match_columns", "match_classes"):
+        for old, new in options.get(kind, {}).items():
+            yield f"{old} is {new}", {kind: without(options[kind], old)}
     for name, codes in options.get("missing", {}).items():
         text = f"{name}: {', '.join(map(category_name, codes))} is missing"
         yield text, {"missing": without(options["missing"], name)}
@@ -227,7 +223,7 @@ def _undoable(options: dict[str, Any]) -> Iterator[tuple[str, dict[str, Any]]]:
         yield f"{name}: case matters", {"exact": [n for n in options["exact"] if n != name]}
 
 
-def warnings(state: Bench, domains: Domains) -> list[str]:
+def warnings(data: OwnData, domains: Domains) -> list[str]:
     """Draw the warnings and the columns left out, and return the notes that remain."""
     curable = [advice for advice in domains.advice if advice.cure or advice.source]
     remarks = [advice.text for advice in domains.advice if advice not in curable]
@@ -237,13 +233,13 @@ def warnings(state: Bench, domains: Domains) -> list[str]:
             with st.container(horizontal=True, vertical_alignment="center", wrap=False):
                 st.markdown(f":orange[:material/warning:] {plain(advice.text)}", width="stretch")
                 button = partial(
-                    st.button, size="small", disabled=state.menus is None or bool(state.error)
+                    st.button, size="small", disabled=data.inputs.menus is None or bool(data.error)
                 )
                 if advice.source:
                     place = (domains, advice.source, advice.column)
                     button("Mend it", key=f"mend_{index}", on_click=mending.open_at, args=place)
                 if advice.cure:
-                    cure = (state.set_options, advice.options)
+                    cure = (Inputs.with_options, advice.options)
                     button(plain(advice.cure), key=f"cure_{index}", on_click=edit, args=cure)
         widgets.notes(remarks, shown=6)
     drawn = {*remarks, *(advice.text for advice in curable)}

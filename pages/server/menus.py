@@ -1,4 +1,4 @@
-"""What the workbench's controls can offer."""
+"""What the controls of the Domains page can offer."""
 
 from __future__ import annotations
 

@@ -6,13 +6,14 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
+from pages.domains_parts.editing import bound, menu
+from pages.server.inputs import Inputs
+from pages.server.menus import Menus, distinct_values
 from pages.ui import address
 from pages.ui.text import plain
-from pages.workbench.bench import Bench
-from pages.workbench.editing import bound
-from pages.workbench.menus import Menus, distinct_values
 from tfs_core.domains import TARGET as TARGET_TABLE
-from tfs_core.domains import Domains, value_key
+from tfs_core.domains import Domains, guess_number, value_key
+from tfs_core.errors import InputError
 from tfs_core.files import is_readable, read_numbers
 from tfs_core.problem import category_name, rounded
 
@@ -28,14 +29,17 @@ def open_at(domains: Domains, source: str, name: str) -> None:
     address.put("view", "upload")
 
 
-def draw(state: Bench, menus: Menus) -> None:
+def draw(state: Inputs, menus: Menus) -> None:
     tables = {**menus.given.sources}
     tables.setdefault(TARGET_TABLE, menus.given.target)
     titles = {TARGET_TABLE: "The target"} | {name: name for name in menus.given.sources}
     left, middle, right = st.columns(3)
     table = left.selectbox("Table", list(tables), format_func=titles.__getitem__, key="mend_table")
     columns = tables[table].columns.tolist()
-    column = middle.selectbox("Column", columns, index=None, key="mend_column")
+    chosen = st.session_state.get("mend_column")
+    column = middle.selectbox(
+        "Column", columns, index=None if chosen is None else 0, key="mend_column"
+    )
     if column is None:
         return
     is_source = table in menus.given.sources
@@ -46,14 +50,16 @@ def draw(state: Bench, menus: Menus) -> None:
             list(
                 dict.fromkeys([*menus.matched.target.columns.tolist(), menus.label or name, name])
             ),
-            **bound("mend_name", name, partial(state.rename, table, column)),
+            **bound("mend_name", name, lambda now, new: now.with_name(table, column, new)),
         )
     values = tables[table][column]
     if not is_readable(values):
         return
     edit = state.options.get("edits", {}).get(table, {}).get(column, {})
     distinct, is_number = distinct_values(values), read_numbers(values).plausible
-    change = partial(state.set_edit, table, column)
+
+    def change(key: str, inputs: Inputs, value: Any) -> Inputs:
+        return inputs.with_edit(table, column, key, value)
 
     codes = [category_name(code) for code in edit.get("missing", [])]
     left, middle, right = st.columns(3)
@@ -67,15 +73,13 @@ def draw(state: Bench, menus: Menus) -> None:
     line = state.options.get("rescale", {}).get(table, {}).get(name, [1.0, 0.0])
     if is_source and is_number:
         for place, (where, label) in enumerate(((middle, "Factor"), (right, "Offset"))):
-            where.number_input(
+            where.text_input(
                 label,
-                step=1.0,
-                format="%g",
                 help="The target's unit is this source's value × factor + offset.",
                 **bound(
                     f"mend_{label.lower()}",
-                    float(line[place]),
-                    partial(state.set_line, table, name, place),
+                    f"{line[place]:.10g}",
+                    partial(_set_line, table, name, place),
                 ),
             )
     target = menus.matched.target
@@ -89,6 +93,16 @@ def draw(state: Bench, menus: Menus) -> None:
         _same_values(distinct, distinct_values(theirs), edit.get("values", {}), change)
 
 
+def _set_line(table: str, name: str, place: int, inputs: Inputs, typed: str) -> Inputs:
+    """A browser's number field drops the comma of 38,67, so this one takes text."""
+    # 2.205 is what it seems, but 2,205 could be either.
+    within = (0, 0) if "," in typed else (-1000, 999.999)
+    number = guess_number(typed, *within) if typed.strip() else (1.0, 0.0)[place]
+    if place == 0 and number == 0:
+        raise InputError("A factor of 0 would make every value the same. Did you mean 1, for none?")
+    return inputs.with_line(table, name, place, number)
+
+
 def _likely_codes(values: pd.Series, distinct: list[Any]) -> list[Any]:
     numbers = read_numbers(values)
     if len(distinct) <= _MOST_VALUES or not numbers.plausible:
@@ -96,7 +110,7 @@ def _likely_codes(values: pd.Series, distinct: list[Any]) -> list[Any]:
     return [numbers.values.min(), numbers.values.max(), *numbers.strays.unique()[:_MOST_VALUES]]
 
 
-def _compare(state: Bench, source: pd.Series, target: pd.Series, line: list[float]) -> None:
+def _compare(state: Inputs, source: pd.Series, target: pd.Series, line: list[float]) -> None:
     def spread(column: pd.Series, factor: float = 1, offset: float = 0) -> str:
         codes = state.options.get("missing", {}).get(column.name, [])
         numbers = read_numbers(column, codes).values * factor + offset
@@ -112,21 +126,22 @@ def _same_values(own: list[Any], theirs: list[Any], chosen: dict[str, Any], chan
     shown = sorted(own, key=lambda value: value_key(value) in known)[:_MOST_VALUES]
     meaning = {value_key(old): new for old, new in chosen.items()}
 
-    def read_as(old: Any, new: Any) -> None:
+    def read_as(old: Any, inputs: Inputs, new: Any) -> Inputs:
         others = {name: to for name, to in chosen.items() if value_key(name) != value_key(old)}
-        change("values", others | ({} if new is None else {category_name(old): new}))
+        return change("values", inputs, others | ({} if new is None else {category_name(old): new}))
 
     with st.container(horizontal=True, gap="small"):
         for index, old in enumerate(shown):
             new = meaning.get(value_key(old))
             others = [value for value in theirs if value_key(value) != value_key(old)]
-            st.selectbox(
+            menu(
                 f"{plain(category_name(old))} is the same as",
+                f"mend_value_{index}",
                 others if new is None or new in others else [*others, new],
-                index=None,
-                placeholder="Itself" if value_key(old) in known else "Nothing in the target",
+                new,
+                partial(read_as, old),
+                "Itself" if value_key(old) in known else "Nothing in the target",
                 width=200,
-                **bound(f"mend_value_{index}", new, partial(read_as, old)),
             )
     if len(shown) < len(own):
         st.caption(f"The first {len(shown)} values are shown, led by those that the target lacks.")
