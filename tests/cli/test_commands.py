@@ -1,6 +1,8 @@
 """The command line, against the functions that it wraps."""
 
+import inspect
 import json
+import pkgutil
 import subprocess
 import sys
 
@@ -10,6 +12,8 @@ import pytest
 import tfs_core as tfs
 from tfs_core.cli import main
 from tfs_core.cli import tfs as commands
+from tfs_core.cli.commands import COMMANDS
+from tfs_core.cli.options import parameters
 
 
 @pytest.fixture
@@ -174,6 +178,8 @@ def test_a_report_with_its_project_and_script(as_json, files, tmp_path):
         ("shift --task tour --seed -1", "seed"),
         ("shift --task tour --seed one", "--seed"),
         ("shift --task tour --rescale x1=much", "much"),
+        ("shift --task tour --rescale x1=38,67", "38.67"),
+        ("shift --task tour --time x1 --no-time", "contradict"),
         ("shift --task tour --match-class a", "SOURCE=TARGET"),
         ("pass --task tour --classifier jungle", "jungle"),
         ("pass --task tour --features x1,x99", "x99"),
@@ -214,6 +220,29 @@ def test_help_loads_no_heavy_library():
     done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
     assert done.stdout.count("Usage: tfs") == len(commands.commands)
+
+
+@pytest.mark.parametrize("name", COMMANDS)
+def test_a_commands_flags_are_its_functions_parameters(name):
+    function = COMMANDS[name].function
+    _, *expected = inspect.signature(pkgutil.resolve_name(function)).parameters.values()
+    expected = [each.name for each in expected if each.kind is not each.VAR_KEYWORD]
+    assert [parameter.name for parameter in parameters(function)] == expected
+    flags = [option.name for option in commands.commands[name].params]
+    assert len(flags) == len(set(flags))
+    assert set(expected) - set(flags) <= {"progress"}
+
+
+@pytest.mark.parametrize("name", ["relevance", "shift", "pass", "rank"])
+def test_a_command_has_the_librarys_defaults(as_json, files, d, name):
+    expected = pkgutil.resolve_name(COMMANDS[name].function)(d)
+    found = as_json(name, *files)
+    assert found["settings"] == expected.settings
+    assert found["summary"].replace("old.csv", d.source_names[0]) == expected.summary
+
+
+def test_a_time_is_no_feature(as_json, files):
+    assert as_json("pass", *files, "--time", "x5")["features"] == ["x1", "x2", "x3", "x4"]
 
 
 def test_tables_are_written_although_nobody_reads_the_output(tmp_path):

@@ -40,10 +40,12 @@ def test_a_tasks_script_runs_by_itself_and_prints_rows_and_features():
     command = [sys.executable, "-"]
     root = Path(tfs.__file__).parents[1]
     done = subprocess.run(command, input=script, capture_output=True, text=True, cwd=root)
-    assert done.stdout.splitlines()[1:] == [
+    assert done.stdout.splitlines()[-2:] == [
         f"  features: {result.features}",
         f"  kept source rows: {result.kept.tolist()}",
     ], done.stderr
+    assert d.notes
+    assert all(f"note: {note}" in done.stdout for note in (*d.notes, *result.notes))
 
 
 def test_names_are_only_ever_literals(tmp_path, monkeypatch):

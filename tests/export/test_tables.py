@@ -2,6 +2,7 @@
 
 import csv
 import datetime
+import errno
 import io
 
 import numpy as np
@@ -168,3 +169,29 @@ def test_cells_that_a_workbook_would_spoil():
     ]
     with pytest.raises(tfs.InputError, match="export it as CSV"):
         xlsx_bytes({"wide": pd.DataFrame(np.zeros((1, 17_000)))})
+
+
+def test_what_a_workbook_cannot_hold_whole_is_refused():
+    long = "a" * 32_767
+    assert sheets_of(xlsx_bytes({"t": pd.DataFrame({"x": [long]})}))["t"][1][0].value == long
+    for frame in (pd.DataFrame({"x": [long + "a"]}), pd.DataFrame(np.zeros((60_000, 100), bool))):
+        with pytest.raises(tfs.InputError, match="as CSV"):
+            xlsx_bytes({"t": frame})
+
+
+def test_a_workbook_needs_no_temporary_file(tmp_path, monkeypatch):
+    monkeypatch.setattr("tempfile.tempdir", str(tmp_path / "no such folder"))
+    [path] = write_tables(tmp_path / "a.xlsx", awkward_domains(), every_result()["pass"])
+    assert list(tmp_path.iterdir()) == [path]
+    assert "kept_rows" in sheets_of(path.read_bytes())
+
+
+def test_a_full_disk_gives_a_sentence_and_leaves_the_earlier_file_alone(tmp_path, monkeypatch):
+    def full(_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    (path := tmp_path / "a.xlsx").write_text("earlier")
+    monkeypatch.setattr("os.fsync", full)
+    with pytest.raises(tfs.InputError, match="No space left"):
+        write_tables(path, awkward_domains(), every_result()["pass"])
+    assert [file.read_text() for file in tmp_path.iterdir()] == ["earlier"]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, fields
 from pathlib import Path
@@ -282,8 +283,11 @@ def _texts(frames: list[DataFrame]) -> Iterator[str]:
 
 
 def _numbers(text: str) -> list[float]:
-    if ",000" in text:
-        raise InputError(f"In a factor, a comma begins the offset: write {text!r} without one.")
+    if ",000" in text or re.fullmatch(r"-?\d+,\d+", text):
+        raise InputError(
+            f"The comma in {text!r} may be part of one number or begin an offset: write one number "
+            "with a point and no comma, as 38.67, or a factor and an offset as 38.0,67."
+        )
     try:
         return [float(part) for part in text.split(",")]
     except ValueError:

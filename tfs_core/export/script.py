@@ -24,8 +24,12 @@ path = sys.argv[1] if len(sys.argv) > 1 else Path(__file__).parent / {project!r}
 saved = tfs.open_project(path).domains
 """
 _PRINT = """\
+for note in d.notes:
+    print("note:", note)
 for name, result in results.items():
     print(f"{name}: {result.summary}")
+    for note in result.notes:
+        print("  note:", note)
     if result.chosen_features:
         print("  features:", result.chosen_features)
     if hasattr(result, "kept"):
@@ -51,6 +55,8 @@ def make_script(
         standard, usage = ["import sys", "from pathlib import Path"], " [PROJECT]"
         rows = ["saved.given_sources", "saved.given_target"]
         data = _FROM_PROJECT.format(project=PurePath(project).as_posix())
+        if d.options["notes"]:  # They may quote a cell, and a script holds none.
+            rows.append('notes=saved.options["notes"]')
         data += _call("d = tfs.Domains", rows, stated(Domains, d.options | {"notes": []}))
     else:
         data = _call("d = tfs.load_task", [repr(task)], {"target": target, "seed": seed})

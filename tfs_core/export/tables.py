@@ -25,6 +25,8 @@ from tfs_core.result import Result, Tables
 from tfs_core.writing import is_stream, same_file, write_atomically
 
 _SHEET_ROWS, _SHEET_COLUMNS, _CELL_CHARACTERS, _TITLE_CHARACTERS = 1_048_575, 16_384, 32_767, 31
+MOST_WORKBOOK_CELLS = 5_000_000
+"""A workbook is built in memory, at about 260 bytes a cell."""
 _FIRST_EXCEL_DAY = datetime.datetime(1900, 3, 1)
 _OTHER_FORMATS = {".xls", ".ods", ".tsv", ".txt", ".json", ".parquet", ".html", ".zip", ".tfs"}
 """A path that ends so was not meant as a folder."""
@@ -121,6 +123,11 @@ def xlsx_bytes(sheets: Mapping[str, pd.DataFrame]) -> bytes:
                 f"The table {title!r} has {len(table):,} rows and {table.shape[1]:,} columns, "
                 "which is more than a worksheet holds: export it as CSV."
             )
+    if (cells := sum(table.size for table in tables.values())) > MOST_WORKBOOK_CELLS:
+        raise InputError(
+            f"These tables have {cells:,} cells, and a workbook is made of at most "
+            f"{MOST_WORKBOOK_CELLS:,}: export them as CSV."
+        )
     file = io.BytesIO()
     # Otherwise each sheet passes through a temporary file, which would hold the user's rows.
     options = {"in_memory": True, "default_date_format": "yyyy-mm-dd hh:mm:ss"}
@@ -166,7 +173,13 @@ def _csv_column(column: pd.Series) -> pa.Array:
 def _plain(text: str) -> str:
     """XlsxWriter takes text from `<r>` to `</r>` for its own markup, unless it ends otherwise."""
     marked = text.startswith("<r>") and text.endswith("</r>")
-    return (f"{text} " if marked else text)[:_CELL_CHARACTERS]
+    text = f"{text} " if marked else text
+    if len(text) > _CELL_CHARACTERS:
+        raise InputError(
+            f"A text has {len(text):,} characters, which is more than a worksheet's cell holds: "
+            "export it as CSV."
+        )
+    return text
 
 
 def _sheet_title(title: str, taken: Mapping[str, object]) -> str:
