@@ -17,6 +17,12 @@ def joined(names: Iterable[Any], most: int = 8) -> str:
     return " and ".join(filter(None, [", ".join(quoted[:-1]), *quoted[-1:]]))
 
 
+def quoted(text: object) -> str:
+    """A user's own text, cut short, within a note or an error."""
+    text = str(text)
+    return repr(text if len(text) <= 40 else f"{text[:39]}…")
+
+
 def counted(number: int, noun: str) -> str:
     """`1 row`, `1,200 rows`."""
     plural = noun + ("es" if noun.endswith("s") else "s")

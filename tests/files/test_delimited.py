@@ -16,9 +16,8 @@ from hypothesis import strategies as st
 
 from tfs_core import InputError, read_table
 from tfs_core.files.decoding import lines_of
-from tfs_core.files.delimited import regular_grid
-from tfs_core.files.dialects import Dialect
-from tfs_core.files.grid import Grid
+from tfs_core.files.delimited import Dialect, regular_grid
+from tfs_core.files.grid import TextGrid
 
 CLEAN = "age,dose,ward,sick\n61,1250.5,Süd,yes\n47,,Nord,no\n55,-0.25,Süd,no\n38,3.0,Nord,yes\n"
 HEADER, BODY = CLEAN.split("\n", 1)
@@ -312,7 +311,7 @@ def test_the_fast_parser_agrees_with_the_plain_one(rows):
     csv.writer(file).writerows([cell.strip() for cell in row] for row in rows)
     text, dialect = file.getvalue().encode(), Dialect(",")
     fast = regular_grid(text, dialect, len(rows), 1)
-    plain = Grid.of_rows(dialect.split(lines_of(text)))
+    plain = TextGrid.of_rows(dialect.split(lines_of(text)))
     if b' "' not in text:
         assert [c.to_pylist() for c in fast.columns] == [c.to_pylist() for c in plain.columns]
 
@@ -331,7 +330,7 @@ def test_wide_tables_read_the_same_in_blocks_as_column_by_column(cells, decimal)
     ]
     text = "\n".join(rows).replace(".", decimal)
     plain = read(text, header=True, decimal=decimal)
-    with mock.patch("tfs_core.files.columns._WIDE_COLUMNS", 2):
+    with mock.patch("tfs_core.files.column_types._WIDE_COLUMNS", 2):
         fast = read(text, header=True, decimal=decimal)
     pd.testing.assert_frame_equal(fast.frame, plain.frame)
     assert fast.notes == plain.notes

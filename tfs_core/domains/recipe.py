@@ -19,8 +19,8 @@ from tfs_core.domains.spelling import column_key, natural_order, unify, value_ke
 from tfs_core.errors import InputError, check_share
 from tfs_core.files.column_types import UNREADABLE, is_readable, read_numbers
 from tfs_core.files.dates import day_comes_first, is_date, order_doubt, read_dates
+from tfs_core.files.grid import LOOKS_TRANSPOSED
 from tfs_core.files.table import Table
-from tfs_core.files.transposing import LOOKS_TRANSPOSED
 from tfs_core.problem.encoding import category_name
 from tfs_core.randomness import stream
 from tfs_core.wording import listing

@@ -16,7 +16,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from tfs_core.files.headers import unique_names
+from tfs_core.files.table import unique_names
 
 TAG = "$"
 

@@ -25,8 +25,7 @@ from tfs_core.export.encoding import TAG, frame_to_table, from_json, table_to_fr
 from tfs_core.export.results import checked_results
 from tfs_core.export.schema import OPTIONS, current_version, saved_fields, saved_names
 from tfs_core.export.upgrades import upgraded
-from tfs_core.files.compression import ZIP_MARK, open_zip, read_member
-from tfs_core.files.limits import MAX_BYTES, MEGABYTE
+from tfs_core.files.limits import MAX_BYTES, MEGABYTE, ZIP_MARK, open_zip, read_member
 from tfs_core.files.parquet import flat_columns
 from tfs_core.files.reading import File, name_of, read_bytes, refusing
 from tfs_core.result import Result, result_class

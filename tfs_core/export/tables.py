@@ -20,7 +20,7 @@ from xlsxwriter.worksheet import Worksheet
 from tfs_core.domains.domains import Domains
 from tfs_core.errors import InputError
 from tfs_core.export.results import checked_results
-from tfs_core.files.formulas import guarded
+from tfs_core.files.delimited import guarded
 from tfs_core.result import Result, Tables
 from tfs_core.writing import is_stream, same_file, write_atomically
 

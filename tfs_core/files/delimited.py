@@ -1,8 +1,10 @@
-"""CSV, TSV and their relatives."""
+"""CSV, TSV and their relatives: how a text file separates, quotes and guards its cells."""
 
+import csv
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from itertools import chain, islice
 
 import numpy as np
@@ -12,19 +14,113 @@ import pyarrow.csv
 
 from tfs_core.errors import InputError
 from tfs_core.files.decoding import lines_of
-from tfs_core.files.dialects import DELIMITERS, Dialect, guess_dialect
-from tfs_core.files.formulas import without_guards
-from tfs_core.files.grid import SPARE_ROWS, Grid
+from tfs_core.files.grid import SPARE_ROWS, TextGrid
 from tfs_core.files.limits import MAX_COLUMNS, MAX_ROWS, MEGABYTE, check_shape
+from tfs_core.wording import quoted
 
+DELIMITERS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars", " ": "spaces"}
+# What a cell shows when it was cut at the wrong character. A comma between digits is at home.
+_MISCUT = re.compile(r'[;\t|"]|(?<!\d),|,(?!\d)|^\S*\d +[-\d]')
 _GUARD = re.compile(rb"'\s*[-=+@\t\r]")
 _SAMPLE_LINES = 100
 _LONGEST_LINE = 200 * MAX_COLUMNS
+# What a spreadsheet would run, behind any apostrophes. A signed number or lone sign is harmless.
+_FORMULA = re.compile(r"'*(\s*(?![+-]([\d.,]+([eE][+-]?\d+)?%?)?\s*$)[=+\-@]|[\t\r])")
+
+
+@dataclass(frozen=True)
+class Dialect:
+    delimiter: str
+    """A space stands for any run of spaces and tabs."""
+    quote: str = '"'
+    escape: str | None = None
+
+    def split(self, lines: Iterable[str], first_line: int = 1) -> Iterator[tuple[int, list[str]]]:
+        """Each row that is not an empty line, with the number of the line on which it starts."""
+        if self.delimiter == " ":
+            lines = (line.strip().replace("\t", " ") + "\n" for line in lines)
+        taken: list[str] = []
+
+        def recorded() -> Iterator[str]:
+            for text in lines:
+                taken.append(text)
+                yield text
+
+        line = first_line
+        try:
+            for row in self._rows(recorded(), strict=False):
+                if len(taken) > 1:
+                    # A cell of several lines must be well quoted, or it is really the rows below
+                    # a stray quotation mark.
+                    next(self._rows(taken, strict=True))
+                if row:
+                    yield line, row
+                line += len(taken)
+                taken.clear()
+        except csv.Error:
+            raise InputError(
+                f"a quotation mark on line {line:,} is not closed, or a cell there is longer than "
+                f"{csv.field_size_limit():,} characters: correct that line."
+            ) from None
+
+    def _rows(self, lines: Iterable[str], strict: bool) -> Iterator[list[str]]:
+        return csv.reader(
+            lines,
+            delimiter=self.delimiter,
+            quotechar=self.quote,
+            escapechar=self.escape,
+            skipinitialspace=True,
+            strict=strict,
+        )
+
+
+def _guess_dialect(sample: list[str], delimiter: str | None) -> Dialect:
+    """The dialect that cuts the first lines into the most even rows of the cleanest cells."""
+    text = "".join(sample)
+    single_quoted = re.findall(r"(?m)(?:^|[,;\t|]) ?'[^'\n]*'(?=[,;\t|]|$)", text)
+    quote = "'" if '"' not in text and len(single_quoted) >= len(sample) / 2 else '"'
+    candidates = [Dialect(mark, quote) for mark in (delimiter or DELIMITERS)]
+    candidates += [
+        replace(dialect, escape="\\")
+        for dialect in candidates
+        if dialect.delimiter != " " and (f"\\{dialect.delimiter}" in text or f"\\{quote}" in text)
+    ]
+    fits = [_fit(dialect, sample) for dialect in candidates]
+    if not delimiter and _is_one_column(sample, max(fits)):
+        return Dialect("\t", quote)
+    return candidates[fits.index(max(fits))]
+
+
+def _fit(dialect: Dialect, sample: list[str]) -> float:
+    rows: list[list[str]] = []
+    try:
+        rows.extend(row for _, row in dialect.split(sample))
+    except InputError:  # The sample may end inside a quoted cell.
+        rows = rows or [line.split(dialect.delimiter) for line in sample]
+    widths = Counter(len(row) for row in rows if len(row) > 1)
+    if not widths:
+        return 0.0
+    width, count = widths.most_common(1)[0]
+    cells = [cell for row in rows for cell in row[:50]]
+    clean = 1 - sum(bool(_MISCUT.search(cell)) for cell in cells) / len(cells)
+    if dialect.delimiter == " ":
+        # Spaces are common inside cells, so they must make a better case than other marks.
+        numeric = any(re.fullmatch(r"[-+.,\deE]*\d", cell) for cell in cells)
+        plausible = count > len(rows) / 2 and (numeric or len(rows[0]) == width)
+        return count / len(rows) + clean - 0.3 if plausible else 0.0
+    return count / len(rows) + clean if widths.total() > len(rows) / 4 else 0.0
+
+
+def _is_one_column(sample: list[str], best_fit: float) -> bool:
+    decimal_commas = "," not in sample[0] and all(
+        re.fullmatch(r"-?\d*(,\d+)?\s*", line) for line in sample[1:]
+    )
+    return best_fit == 0 or (decimal_commas and not re.search(r"[;\t|]", sample[0]))
 
 
 def read_delimited(
     text: bytes, notes: list[str], delimiter: str | None, header: bool | None
-) -> Grid:
+) -> TextGrid:
     if re.match(rb'\s*(\[\s*[{\[]|\{\s*"|<(\?xml|!doctype|html|table))', text, re.IGNORECASE):
         raise InputError("it holds JSON, XML or a web page: save the table as CSV.")
     line_count = _count_lines(text)
@@ -35,20 +131,22 @@ def read_delimited(
         delimiter, text, first_line = delimiter or hint[1].decode(), text[hint.end() :], 2
         line_count -= 1
     sample = _sample(text)
-    dialect = guess_dialect(sample, delimiter)
+    dialect = _guess_dialect(sample, delimiter)
     if not delimiter and dialect.delimiter != "," and dialect.delimiter in "".join(sample):
         notes.append(f"Columns are separated by {DELIMITERS[dialect.delimiter]}.")
     if dialect.escape:
         notes.append("A backslash was taken to escape the character after it.")
 
-    grid = regular_grid(text, dialect, line_count, first_line) or Grid.of_rows(
+    grid = regular_grid(text, dialect, line_count, first_line) or TextGrid.of_rows(
         _with_named_row_names(dialect.split(_short_lines(text), first_line), header, notes)
     )
-    columns = without_guards(grid.columns, notes) if _GUARD.search(text) else grid.columns
+    columns = _without_guards(grid.columns, notes) if _GUARD.search(text) else grid.columns
     return replace(grid, columns=columns, delimiter=dialect.delimiter)
 
 
-def regular_grid(text: bytes, dialect: Dialect, line_count: int, first_line: int) -> Grid | None:
+def regular_grid(
+    text: bytes, dialect: Dialect, line_count: int, first_line: int
+) -> TextGrid | None:
     """The fast path, for a file in which every line is a row and all rows are equally long."""
     quote = dialect.quote.encode()
     if dialect.delimiter == " " or dialect.escape or (quote in text and b" " + quote in text):
@@ -77,7 +175,7 @@ def regular_grid(text: bytes, dialect: Dialect, line_count: int, first_line: int
     del table
     for position, column in enumerate(columns):
         columns[position] = pc.utf8_trim_whitespace(column)
-    return Grid(columns, first_line + np.arange(line_count), np.full(line_count, width))
+    return TextGrid(columns, first_line + np.arange(line_count), np.full(line_count, width))
 
 
 def _count_lines(text: bytes) -> int:
@@ -133,3 +231,27 @@ def _with_named_row_names(
             "row name."
         )
     return chain(head, rows)
+
+
+def guarded(text: str) -> str:
+    return f"'{text}" if _FORMULA.match(text) else text
+
+
+def _without_guards(columns: list[pa.ChunkedArray], notes: list[str]) -> list[pa.ChunkedArray]:
+    """The reverse of `guarded`."""
+    result, example = [], None
+    for column in columns:
+        marked = column.filter(pc.starts_with(column, "'")).unique().to_pylist()
+        guards = [text for text in marked if _FORMULA.match(text[1:])]
+        # Where each has a closing apostrophe too, they are quotation marks.
+        if not all(text.endswith("'") for text in guards):
+            example = example or guards[0][1:]
+            bare = pc.utf8_trim_whitespace(pc.utf8_slice_codeunits(column, 1))
+            column = pc.if_else(pc.is_in(column, pa.array(guards)), bare, column)
+        result.append(column)
+    if example:
+        notes.append(
+            f"The apostrophe that keeps text such as {quoted(example)} from being a formula was "
+            "taken off."
+        )
+    return result

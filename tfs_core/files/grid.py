@@ -1,7 +1,8 @@
-"""A file's cells as text, before anything is known about header or types."""
+"""A file's cells as text, before header or types are known, and transposing them."""
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
@@ -11,15 +12,27 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from tfs_core.arrays import Ints
+from tfs_core.errors import InputError
+from tfs_core.files.headers import holds_values
 from tfs_core.files.limits import MAX_ROWS, check_shape
+from tfs_core.wording import counted
 
 SPARE_ROWS = 200
 """Room beyond the row limit for titles, header and footnotes."""
 _BLOCK_CELLS = 500_000
+_FEATURE = re.compile(
+    r"(?i)(gene|probe|protein|feature|variable|otu)s?([\W_]?(id|name|symbol))?|id_ref"
+)
+_SAMPLE = re.compile(r"(?i)(sample|patient|subject|gsm|tcga)[\W_]*\d.*")
+_LOOKED_AT = 50
+LOOKS_TRANSPOSED = (
+    "The file seems to have a column for each sample and a row for each feature. If so, "
+    "transpose it."
+)
 
 
 @dataclass(frozen=True)
-class Grid:
+class TextGrid:
     columns: list[pa.ChunkedArray]
     """Trimmed text, all of one length. A cell that the file lacks is empty."""
     lines: Ints
@@ -30,7 +43,7 @@ class Grid:
     """None unless the file is delimited text."""
 
     @classmethod
-    def of_rows(cls, rows: Iterable[tuple[int, Sequence[str]]]) -> Grid:
+    def of_rows(cls, rows: Iterable[tuple[int, Sequence[str]]]) -> TextGrid:
         """From `(line, cells)` pairs, refusing as soon as they pass the limits."""
         lines: list[int] = []
         lengths: list[int] = []
@@ -61,7 +74,7 @@ class Grid:
         return cls(columns, np.array(lines, dtype=np.int64), np.array(lengths, dtype=np.int64))
 
     @classmethod
-    def of_frame(cls, frame: pd.DataFrame) -> Grid:
+    def of_frame(cls, frame: pd.DataFrame) -> TextGrid:
         columns = [
             pa.chunked_array([[name], pa.array(column.astype("str"), pa.string()).fill_null("")])
             for name, column in frame.items()
@@ -71,11 +84,11 @@ class Grid:
     def __len__(self) -> int:
         return len(self.lines)
 
-    def take(self, rows: Ints) -> Grid:
+    def take(self, rows: Ints) -> TextGrid:
         """Copies no text where the rows, which rise, are adjacent."""
         adjacent = len(rows) > 0 and rows[-1] - rows[0] == len(rows) - 1
         columns = [c.slice(rows[0], len(rows)) if adjacent else c.take(rows) for c in self.columns]
-        return Grid(columns, self.lines[rows], self.lengths[rows], self.delimiter)
+        return TextGrid(columns, self.lines[rows], self.lengths[rows], self.delimiter)
 
     def cells(self, rows: Ints) -> list[list[str]]:
         if not len(rows):
@@ -101,3 +114,56 @@ def _by_column(
     return [
         text.take(np.where(column < counts, starts + column, len(cells))) for column in range(width)
     ]
+
+
+def transposed(grid: TextGrid, notes: list[str]) -> TextGrid:
+    """Without the titles and footnotes, which would become columns."""
+    filled = grid.filled()
+    full = np.flatnonzero(filled > 1)
+    if not len(full):
+        raise InputError("it has only one column, so it cannot be transposed: name the delimiter.")
+    rows = full[0] + np.flatnonzero(filled[full[0] : full[-1] + 1])
+    if skipped := np.count_nonzero(filled) - len(rows):
+        notes.append(f"Skipped {counted(int(skipped), 'row')} above or below the table.")
+    width, height = len(rows), len(grid.columns)
+    check_shape(height - 1, width)
+    if len(short := grid.lines[rows][grid.lengths[rows] < grid.lengths[rows[0]]]):
+        raise InputError(
+            f"line {short[0]:,} has fewer cells than the first, and it is not known which sample "
+            "lacks one: correct that line."
+        )
+    chunks = [chunk for column in grid.take(rows).columns for chunk in column.chunks]
+    cells = pa.concat_arrays(chunks)
+    columns = [
+        pa.chunked_array([cells.take(np.arange(height) * width + at)]) for at in range(width)
+    ]
+    notes.append("The table was transposed: each column of the file is now a row.")
+    return TextGrid(columns, 1 + np.arange(height), np.full(height, width), grid.delimiter)
+
+
+def names_features(grid: TextGrid) -> bool:
+    """Whether the first row of a transposed grid is names, though most are numbers of genes."""
+    [first] = grid.cells(np.arange(1))
+    codes = [cell for cell in first[1:] if cell.isdecimal()]
+    return len(set(codes)) == len(codes) > len(first) / 2 and not holds_values(first[:1])
+
+
+def note_if_transposed(names: list[str], body: TextGrid, notes: list[str]) -> None:
+    """The first column must name the rows, and something must say that these are features."""
+    if len(names) < 5 or len(body) < 2:
+        return
+    edges = np.unique(np.r_[0:_LOOKED_AT, -_LOOKED_AT:0] % len(body))
+    corner = TextGrid(body.columns[:_LOOKED_AT], body.lines, body.lengths).cells(edges)
+    numeric = [holds_values(row[1:]) for row in corner]
+    if 2 * sum(numeric) < len(corner) or holds_values([row[0] for row in corner]):
+        return
+    classes = any(
+        not is_numeric and all(row) and 2 <= len(set(row[1:])) <= len(row) / 2
+        for row, is_numeric in zip(corner, numeric, strict=True)
+    )
+    samples = 2 * sum(bool(_SAMPLE.fullmatch(name)) for name in names) > len(names)
+    labelled = any(row[0].lower() in ("class", "label", "outcome", "y") for row in corner)
+    if (classes or samples or labelled or _FEATURE.fullmatch(names[0])) and (
+        pc.count_distinct(body.columns[0]).as_py() > 0.8 * len(body)
+    ):
+        notes.append(LOOKS_TRANSPOSED)

@@ -1,13 +1,11 @@
 """Which of the first rows holds the column names, if any."""
 
 import re
-import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 from itertools import compress, pairwise
 
 from tfs_core.files.numerals import GAPS_AMONG_NUMBERS, UNITS
-from tfs_core.wording import listing
 
 VALUE = re.compile(
     r"(?i)[-−+($€£¥ ]*[.,]?\d[-+\d.,:/'’\setz]*[-)%$€£]*( ?(" + UNITS + r"))?"
@@ -112,26 +110,6 @@ class Head:
 def is_units_row(row: Sequence[str]) -> bool:
     cells = [cell for cell in row if cell]
     return sum(bool(_UNIT.fullmatch(cell)) for cell in cells) > 0.6 * len(cells)
-
-
-def unique_names(cells: Sequence[str], notes: list[str]) -> list[str]:
-    """Names on one line each. A blank one is made up, and a repeated one is numbered."""
-    given = [" ".join(unicodedata.normalize("NFC", cell).split()) for cell in cells]
-    taken, names = set(given), []
-    copies: Counter[str] = Counter()
-    for position, cell in enumerate(given, start=1):
-        stem = name = cell or f"column_{position}"
-        if not cell or copies[stem]:
-            while name in taken:
-                copies[stem] += 1
-                name = f"{stem}_{max(2, copies[stem])}"
-        copies[stem] = max(1, copies[stem])
-        taken.add(name)
-        names.append(name)
-    made = [name for name, cell in zip(names, given, strict=True) if name != cell]
-    if made and any(given):
-        notes.append(f"Columns with a blank or repeated name were called {listing(made)}.")
-    return names
 
 
 def _is_filled(cell: str) -> bool:

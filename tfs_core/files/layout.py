@@ -1,40 +1,52 @@
-"""Find the table in a grid: below the titles, above the totals and footnotes."""
+"""Find the table in a grid: below the titles and units, above the totals and footnotes.
+
+A row goes only where its values prove it. One that merely looks the part stays, with a note.
+"""
 
 import re
 from dataclasses import dataclass, replace
 
 import numpy as np
+import pyarrow as pa
 import pyarrow.compute as pc
 
 from tfs_core.arrays import Bools, Ints
 from tfs_core.errors import InputError
-from tfs_core.files import margins
-from tfs_core.files.grid import Grid
-from tfs_core.files.headers import Head, unique_names
-from tfs_core.files.quoting import quoted
-from tfs_core.wording import counted
+from tfs_core.files import numerals
+from tfs_core.files.grid import TextGrid
+from tfs_core.files.headers import Head, is_units_row
+from tfs_core.files.table import unique_names
+from tfs_core.wording import counted, listing, quoted
 
 _HEAD_ROWS, _SAMPLE_CELLS = 90, 70_000
+_TOTAL = re.compile(r"(?i)((grand |sub)?totals?|sum|summe|gesamt|totaal|totale|mean|average):?")
+_REMARK = re.compile(r"(?i)[*#©]|(sources?|notes?|exported|generated)\b")
+_ORANGE_WORDS = {"continuous", "discrete", "string", "time"}
+_ORANGE_TYPE = re.compile(r"(c|continuous|s|string|t|time|text|)|(?P<discrete>d|discrete|.+ .+)")
+_ORANGE_ROLE = re.compile(r"((class|meta|ignore|weight|[cmiw]|\S+=\S+)( |$))*")
+_FOOT_ROWS = 20
 
 
 @dataclass(frozen=True)
 class Layout:
     names: list[str]
-    body: Grid
+    body: TextGrid
     categorical: list[str]
     """The columns that the file itself declares to be categories."""
     doubtful: list[int]
     """The lines that look like units or totals, where the values do not prove it."""
 
 
-def find_table(grid: Grid, header: bool | None, drop_doubtful: bool, notes: list[str]) -> Layout:
+def find_table(
+    grid: TextGrid, header: bool | None, drop_doubtful: bool, notes: list[str]
+) -> Layout:
     filled = grid.filled()
     rows = np.flatnonzero(filled)
     if not len(rows):
         raise InputError("it is empty: export the table again.")
     sample_size = max(12, min(_HEAD_ROWS, _SAMPLE_CELLS // len(grid.columns)))
     head = Head(grid.cells(rows[:sample_size]))
-    orange, discrete = (0, []) if header is False else margins.orange_lines(head, notes)
+    orange, discrete = (0, []) if header is False else _orange_lines(head, notes)
     top, named = (0, True) if orange else _top_row(head, header, notes)
     names = head.rows[top] if named else [""] * len(grid.columns)
     if top:
@@ -42,7 +54,7 @@ def find_table(grid: Grid, header: bool | None, drop_doubtful: bool, notes: list
         notes.append(f"Skipped {counted(top, 'row')} above the table, starting with {first}.")
     data = rows[top + named + orange :]
     data = data[~_intruders(grid, data, filled, names, notes)]
-    data, doubtful = margins.trim(grid, data, head, named, drop_doubtful, notes)
+    data, doubtful = _trim(grid, data, head, named, drop_doubtful, notes)
     if not len(data):
         raise InputError("it has no data rows below its header: export the table again.")
     if empty := int(np.count_nonzero(filled[data[0] : data[-1]] == 0)):
@@ -94,7 +106,9 @@ def _top_row(head: Head, header: bool | None, notes: list[str]) -> tuple[int, bo
     return head.first_full_row(), bool(header)
 
 
-def _intruders(grid: Grid, data: Ints, filled: Ints, names: list[str], notes: list[str]) -> Bools:
+def _intruders(
+    grid: TextGrid, data: Ints, filled: Ints, names: list[str], notes: list[str]
+) -> Bools:
     """Comments among the data, and the header again where files were joined end to end."""
     first = grid.columns[0]
     comments = pc.starts_with(first, "#").to_numpy()[data]
@@ -110,7 +124,7 @@ def _intruders(grid: Grid, data: Ints, filled: Ints, names: list[str], notes: li
     return comments | repeats
 
 
-def _refuse_long_rows(body: Grid, width: int) -> None:
+def _refuse_long_rows(body: TextGrid, width: int) -> None:
     for column in body.columns[width:]:
         if (row := pc.index(pc.not_equal(column, ""), True).as_py()) >= 0:
             raise InputError(
@@ -120,7 +134,7 @@ def _refuse_long_rows(body: Grid, width: int) -> None:
             )
 
 
-def _check_short_rows(body: Grid, notes: list[str]) -> None:
+def _check_short_rows(body: TextGrid, notes: list[str]) -> None:
     short = body.lines[body.lengths < len(body.columns)]
     if len(short) and body.delimiter == " ":
         raise InputError(
@@ -132,3 +146,121 @@ def _check_short_rows(body: Grid, notes: list[str]) -> None:
             f"Found {counted(len(short), 'row')} with too few cells, first on line {short[0]:,}. "
             "The last cells were taken as missing."
         )
+
+
+def _orange_lines(head: Head, notes: list[str]) -> tuple[int, list[int]]:
+    """How many rows below the first are Orange's types and roles, and the discrete columns."""
+    if len(head.rows) < 3:
+        return 0, []
+    names, types, roles = head.rows[:3]
+    kinds = [_ORANGE_TYPE.fullmatch(cell) for cell in types]
+    # A line without any role is empty, and so not among the rows.
+    has_roles = all(map(_ORANGE_ROLE.fullmatch, roles)) and not head.recurs(roles)
+    declares = set(types) <= _ORANGE_WORDS or any(
+        typed and cell in {"c", "d", *_ORANGE_WORDS}
+        for cell, typed in zip(types, head.typed, strict=True)
+    )
+    if not all(kinds) or not (declares or (has_roles and {"class", "meta"} & set(roles))):
+        return 0, []
+    notes.append("Read Orange's header of three lines: names, types and roles.")
+    for role in ("class", "meta", "ignore", "weight") if has_roles else ():
+        marked = [
+            n for n, cell in zip(names, roles, strict=True) if {role, role[0]} & {*cell.split()}
+        ]
+        if marked:
+            cure = "" if role == "class" else " They were kept: drop what is to be no feature."
+            notes.append(f"Orange's role {role!r} is given to {listing(marked)}.{cure}")
+    return 1 + has_roles, [at for at, kind in enumerate(kinds) if kind and kind["discrete"]]
+
+
+def _trim(
+    grid: TextGrid, data: Ints, head: Head, named: bool, drop_doubtful: bool, notes: list[str]
+) -> tuple[Ints, list[int]]:
+    """The rows of `data` that stay, and the lines that are in doubt."""
+    doubts: dict[int, str] = {}
+    if named and len(data):
+        [first] = grid.cells(data[:1])
+        values, words = head.values_and_words(first)
+        if _is_units(first, head):
+            notes.append(f"Skipped line {grid.lines[data[0]]:,}, which gives units, not data.")
+            data = data[1:]
+        elif not values and (words > 1 or (words and is_units_row(first))):
+            doubts[data[0]] = "has words where the other rows have numbers, as units would"
+
+    above = len(data) - _foot_rows(grid, data, head)
+    body, foot, skipped = data[:above], data[above:], []
+    for row, cells in zip(foot, grid.cells(foot), strict=True):
+        if not _holds_data(cells, head) or _adds_up(cells, grid.take(body), head):
+            skipped.append(row)
+        else:
+            doubts[row] = "is named like a total, but its values are no sums or means of the rest"
+    if skipped:
+        notes.append(
+            f"Skipped {counted(len(skipped), 'row')} below the table, starting with "
+            f"{_shown(grid, skipped[0])}."
+        )
+    for row, doubt in doubts.items():
+        fate = "left out" if drop_doubtful else "kept: if it is no data, drop the doubtful rows"
+        notes.append(f"Line {grid.lines[row]:,} ({_shown(grid, row)}) {doubt}. It was {fate}.")
+    gone = [*skipped, *doubts] if drop_doubtful else skipped
+    return data[~np.isin(data, gone)], grid.lines[list(doubts)].tolist()
+
+
+def _shown(grid: TextGrid, row: int) -> str:
+    return quoted(" ".join(filter(None, grid.cells(np.array([row]))[0])))
+
+
+def _is_units(row: list[str], head: Head) -> bool:
+    """A rule of dashes; or units above the numbers, and no name or category beside them."""
+    if all(re.fullmatch(r":?-*:?", cell) for cell in row):
+        return True
+    values, words = head.values_and_words(row)
+    beside = [cell for cell, typed in zip(row, head.typed, strict=True) if cell and not typed]
+    return (
+        words > values == 0
+        and is_units_row(row)
+        and all(is_units_row([cell]) for cell in beside)
+        and not head.recurs(row)
+    )
+
+
+def _foot_rows(grid: TextGrid, data: Ints, head: Head) -> int:
+    """How many of the last rows are remarks, or are named like totals."""
+    count, apart = 0, False
+    for row in reversed(grid.cells(data[1:][-_FOOT_ROWS:])):
+        position, first = next((p, cell) for p, cell in enumerate(row) if cell)
+        if pc.sum(pc.equal(grid.columns[position], first)).as_py() > 1 and first != "```":
+            break
+        this, above = data[-count - 1], data[-count - 2]
+        marked = bool(_REMARK.match(first)) or grid.lines[this] > grid.lines[above] + 1
+        values, words = head.values_and_words(row)
+        filled = sum(map(bool, row))
+        total = _TOTAL.fullmatch(first) and (values or filled == 1)
+        # A name and a word beside it may be a sample whose values are still to come.
+        named = position == 0 and filled > 1 and not marked
+        if not total and (_holds_data(row, head) or named or 2 * filled > head.usual_fill):
+            break
+        count += 1
+        # A nearly empty row may be data. Something else must set these rows apart.
+        apart |= bool((total and values) or words or marked or grid.lengths[this] == 1)
+    return count if apart else 0
+
+
+def _holds_data(row: list[str], head: Head) -> bool:
+    return head.values_and_words(row)[0] > 0 or head.recurs(row)
+
+
+def _adds_up(row: list[str], body: TextGrid, head: Head) -> bool:
+    """Whether the row's numbers are their columns' sums or means, to the digits that they show."""
+    decimal, _ = numerals.guess_decimal((c for cells in head.rows for c in cells), body.delimiter)
+    claimed = numerals.written_numbers(pa.array(row), decimal, []).to_numpy(zero_copy_only=False)
+    columns = np.flatnonzero(np.isfinite(claimed))[:_FOOT_ROWS]
+    matches = 0
+    for at in columns:
+        numbers = numerals.written_numbers(body.columns[at].combine_chunks(), decimal, [])
+        digits = len(re.sub(r"\D", "", row[at].partition(decimal)[2]))
+        # One or two whole numbers are near their columns' means too often by chance.
+        slack = 0.5 * 10.0**-digits if digits or len(columns) > 2 else 0.0
+        found = np.array([pc.sum(numbers).as_py(), pc.mean(numbers).as_py()], dtype=float)
+        matches += np.isclose(found, claimed[at], rtol=1e-9, atol=slack).any()
+    return matches >= 0.75 * len(columns) > 0

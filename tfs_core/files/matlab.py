@@ -1,8 +1,14 @@
-"""MATLAB .mat files up to version 7: variables with as many rows, side by side, as one table."""
+"""MATLAB .mat files up to version 7: variables with as many rows, side by side, as one table.
+
+A file is measured before it is loaded, since SciPy allocates whatever an array declares.
+"""
 
 import io
+import math
 import re
+import struct
 import warnings
+import zlib
 from collections.abc import Iterator
 
 import numpy as np
@@ -11,17 +17,20 @@ import scipy.io
 import scipy.sparse
 
 from tfs_core.errors import InputError
-from tfs_core.files.headers import unique_names
-from tfs_core.files.limits import check_shape
-from tfs_core.files.matlab_size import check_matlab_size
-from tfs_core.files.quoting import quoted
-from tfs_core.wording import listing
+from tfs_core.files.limits import MAX_BYTES, check_bytes, check_cells, check_shape
+from tfs_core.files.table import unique_names
+from tfs_core.wording import listing, quoted
 
 _VERSION_4 = re.compile(rb"(?s)[\0-\x34]\0\0\0.{8}[\0\1]\0\0\0[\2-\x40]\0\0\0[A-Za-z]")
 _VERSION_4_BIG_ENDIAN = re.compile(rb"(?s)\0\0[\3\4].{9}\0\0\0[\0\1]\0\0\0[\2-\x40][A-Za-z]")
 
 Blocks = list[np.ndarray]
 """A variable's matrices: one, or one for each cell of a cell array."""
+_HEADER_BYTES = 128
+_MATRIX, _COMPRESSED = 14, 15
+_DATA_TYPES = {1, 2, 3, 4, 5, 6, 7, 9, 12, 13, 16, 17, 18}
+_CONTAINERS, _OPAQUE = {1, 2, 3}, 17  # Array classes: cell, struct and object; MATLAB's own types.
+_MAX_ARRAYS = 500_000
 
 
 def is_matlab(content: bytes) -> bool:
@@ -76,7 +85,7 @@ def _load(content: bytes) -> tuple[dict[str, Blocks], list[str]]:
     if content[124:128] == b"\0\2IM":
         raise InputError("it is a MATLAB 7.3 file: save it again with save(..., '-v7').")
     if 0 not in content[:4]:
-        check_matlab_size(content)
+        _check_size(content)
     with warnings.catch_warnings(action="ignore"):
         loaded = scipy.io.loadmat(io.BytesIO(content))
     found = {
@@ -154,3 +163,52 @@ def _widened(column: np.ndarray) -> np.ndarray | pd.Series:
     if column.dtype.kind == "O":
         return pd.Series(column.tolist())
     return column.astype(np.float64 if column.dtype.kind == "f" else np.int64)
+
+
+def _check_size(content: bytes) -> None:
+    order = "<" if content[126:128] == b"IM" else ">"
+    size = cells = arrays = 0
+    for kind, data in _elements(memoryview(content)[_HEADER_BYTES:], order):
+        variables = [(kind, data)]
+        if kind == _COMPRESSED:
+            inflated = zlib.decompressobj().decompress(data, MAX_BYTES - size + 1)
+            size += len(inflated)
+            check_bytes(size)
+            variables = list(_elements(memoryview(inflated), order))
+        for category, shape in _arrays(iter(variables), order):
+            cells += math.prod(shape)
+            arrays += math.prod(shape) if category in _CONTAINERS else 0
+            check_cells(cells)
+            if arrays > _MAX_ARRAYS:
+                raise InputError(
+                    f"its cell arrays have more than the limit of {_MAX_ARRAYS:,} cells: save the "
+                    "data as numeric matrices."
+                )
+
+
+def _arrays(
+    elements: Iterator[tuple[int, memoryview]], order: str
+) -> Iterator[tuple[int, tuple[int, ...]]]:
+    """The class and shape of each array, and of those within it."""
+    for kind, data in elements:
+        if kind == _MATRIX and len(data):
+            parts = _elements(data, order)
+            category = struct.unpack_from(f"{order}I", next(parts)[1])[0] & 0xFF
+            if category != _OPAQUE:
+                sizes = next(parts)[1]
+                yield category, struct.unpack(f"{order}{len(sizes) // 4}I", sizes)
+            yield from _arrays(parts, order)
+        elif kind not in _DATA_TYPES | {_MATRIX}:
+            raise ValueError(f"unknown data type {kind}")  # SciPy would crash on it.
+
+
+def _elements(data: memoryview, order: str) -> Iterator[tuple[int, memoryview]]:
+    position = 0
+    while position + 8 <= len(data):
+        kind, size = struct.unpack_from(f"{order}II", data, position)
+        if kind >> 16:  # A small element shares its eight bytes with its tag.
+            yield kind & 0xFFFF, data[position + 4 : position + 4 + (kind >> 16)]
+            position += 8
+        else:
+            yield kind, data[position + 8 : position + 8 + size]
+            position += 8 + size + (0 if kind == _COMPRESSED else -size % 8)

@@ -6,8 +6,7 @@ from collections.abc import Iterable
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from tfs_core.files.quoting import quoted
-from tfs_core.wording import listing
+from tfs_core.wording import listing, quoted
 
 MISSING = frozenset(
     {"", "?", "NA", "N/A", "n/a", "N/a", "n.a.", "NaN", "nan", "NAN", "NULL", "null", "<NA>", "NaT"}

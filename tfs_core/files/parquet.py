@@ -6,10 +6,9 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from tfs_core.errors import InputError
-from tfs_core.files.headers import unique_names
 from tfs_core.files.limits import MAX_BYTES, check_bytes, check_shape
-from tfs_core.files.quoting import quoted
-from tfs_core.wording import listing
+from tfs_core.files.table import unique_names
+from tfs_core.wording import listing, quoted
 
 _BATCH_ROWS = 2**16
 _UNVIEWED = {pa.string_view(): pa.string(), pa.binary_view(): pa.binary()}

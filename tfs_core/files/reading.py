@@ -9,21 +9,17 @@ from typing import IO
 import pandas as pd
 
 from tfs_core.errors import InputError, check_choice
-from tfs_core.files.arff import is_arff, read_arff
-from tfs_core.files.columns import typed_frame
-from tfs_core.files.compression import unpack
+from tfs_core.files.arff_libsvm import is_arff, is_libsvm, read_arff, read_libsvm
+from tfs_core.files.column_types import typed_frame
 from tfs_core.files.decoding import as_utf8
-from tfs_core.files.delimited import read_delimited
-from tfs_core.files.dialects import DELIMITERS
-from tfs_core.files.grid import Grid
+from tfs_core.files.delimited import DELIMITERS, read_delimited
+from tfs_core.files.grid import TextGrid, names_features, note_if_transposed, transposed
 from tfs_core.files.layout import find_table
-from tfs_core.files.libsvm import is_libsvm, read_libsvm
-from tfs_core.files.limits import MAX_BYTES, check_bytes, check_shape
+from tfs_core.files.limits import MAX_BYTES, check_bytes, check_shape, unpack
 from tfs_core.files.matlab import is_matlab, matlab_matrices, read_matlab
 from tfs_core.files.parquet import read_parquet
 from tfs_core.files.stata_spss_sas import is_statistical, read_statistical
 from tfs_core.files.table import Table as Table
-from tfs_core.files.transposing import names_features, note_if_transposed, transposed
 from tfs_core.files.workbook import is_workbook, read_workbook, workbook_sheets
 from tfs_core.wording import listing
 
@@ -66,7 +62,7 @@ def read_table(
             check_shape(*found.shape)
             if not transpose:
                 return Table(found, notes, name)
-            found, decimal = Grid.of_frame(found), "."
+            found, decimal = TextGrid.of_frame(found), "."
         grid = transposed(found, notes) if transpose else found
         if transpose and header is None and names_features(grid):
             header = True
@@ -91,7 +87,7 @@ def _read(
     delimiter: str | None,
     header: bool | None,
     encoding: str | None,
-) -> pd.DataFrame | Grid:
+) -> pd.DataFrame | TextGrid:
     """A frame where the format declares names and types, and else the cells as text."""
     if is_statistical(content):
         return read_statistical(content, notes, encoding)

@@ -9,8 +9,16 @@ import pandas as pd
 from pandas.api.types import infer_dtype
 
 from tfs_core.errors import InputError
-from tfs_core.files.compression import open_zip, read_member, sas_pair
-from tfs_core.files.limits import MAX_BYTES, MAX_CELLS, MAX_ROWS, check_bytes, check_shape
+from tfs_core.files.limits import (
+    MAX_BYTES,
+    MAX_CELLS,
+    MAX_ROWS,
+    check_bytes,
+    check_shape,
+    open_zip,
+    read_member,
+    sas_pair,
+)
 from tfs_core.wording import listing
 
 _SAS = rb"\x00{12}\xc2\xea\x81"

@@ -1,11 +1,15 @@
 """What the reader gives."""
 
-from collections.abc import Iterable, Mapping
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
+
+from tfs_core.wording import listing
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,3 +45,23 @@ def _exported(column: pd.Series) -> pa.ChunkedArray:
         pa.array(column if column.dtype.kind in "iuf" else column.astype("str"))
     )
     return cells.cast(pa.string()).fill_null("")
+
+
+def unique_names(cells: Sequence[str], notes: list[str]) -> list[str]:
+    """Names on one line each. A blank one is made up, and a repeated one is numbered."""
+    given = [" ".join(unicodedata.normalize("NFC", cell).split()) for cell in cells]
+    taken, names = set(given), []
+    copies: Counter[str] = Counter()
+    for position, cell in enumerate(given, start=1):
+        stem = name = cell or f"column_{position}"
+        if not cell or copies[stem]:
+            while name in taken:
+                copies[stem] += 1
+                name = f"{stem}_{max(2, copies[stem])}"
+        copies[stem] = max(1, copies[stem])
+        taken.add(name)
+        names.append(name)
+    made = [name for name, cell in zip(names, given, strict=True) if name != cell]
+    if made and any(given):
+        notes.append(f"Columns with a blank or repeated name were called {listing(made)}.")
+    return names

@@ -1,31 +1,44 @@
 """Workbooks: xlsx, xlsm and ods through calamine, and xls through xlrd.
 
-calamine reads xls too, but lays out all of its sheets at once, and their size cannot be checked
-first.
+calamine allocates the whole rectangle around a sheet's cells and copies a shared text into every
+cell that uses it. A tiny file can thus ask for more memory than there is, which ends the process
+without an exception, so a workbook is measured first. An xls cannot be, and so goes to xlrd.
 """
 
 import datetime
 import io
 import re
+import zipfile
+from collections import Counter
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import dropwhile
 from typing import Any
 from xml.etree import ElementTree
+from xml.parsers import expat
 
 import xlrd
 from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from tfs_core.errors import InputError
-from tfs_core.files.compression import ZIP_MARK, open_zip, read_member, sas_pair
-from tfs_core.files.grid import SPARE_ROWS, Grid
-from tfs_core.files.limits import MEGABYTE, check_bytes, check_shape
-from tfs_core.files.quoting import quoted
-from tfs_core.files.workbook_size import MAX_SHEET_CELLS, measure_ods, measure_xlsx
-from tfs_core.wording import counted, listing
+from tfs_core.files.grid import SPARE_ROWS, TextGrid
+from tfs_core.files.limits import (
+    MAX_CELLS,
+    MEGABYTE,
+    ZIP_MARK,
+    check_bytes,
+    check_cells,
+    check_shape,
+    open_zip,
+    read_member,
+    sas_pair,
+)
+from tfs_core.wording import counted, listing, quoted
 
 _INDEX = "xl/workbook.xml"
 _XLS_MARK = b"\xd0\xcf\x11\xe0"
 _LIKE_THOUSANDS = re.compile(r"-?[1-9]\d{0,2}\.\d{3}")
+_MAX_SHEET_CELLS = MAX_CELLS // 5
 
 
 @dataclass(frozen=True)
@@ -42,9 +55,9 @@ class _Book:
         kinds = {_INDEX, "content.xml", "xl/workbook.bin"}
         kinds &= {name.lower() for name in archive.namelist()}
         if kinds == {"content.xml"}:
-            measure_ods(archive)
+            _measure_ods(archive)
         elif kinds == {_INDEX}:
-            measure_xlsx(archive, notes)
+            _measure_xlsx(archive, notes)
         else:  # The size of an xlsb cannot be checked before it is loaded.
             raise InputError("it is not an xlsx, xls or ods workbook: save it as xlsx or CSV.")
         self.book = CalamineWorkbook.from_filelike(io.BytesIO(content))
@@ -86,7 +99,7 @@ class _OldBook:
 
     def sheet(self, name: str) -> _Sheet:
         sheet = self.book.sheet_by_name(name)
-        check_shape(sheet.nrows - SPARE_ROWS, sheet.ncols, MAX_SHEET_CELLS)
+        check_shape(sheet.nrows - SPARE_ROWS, sheet.ncols, _MAX_SHEET_CELLS)
         rows = [[*map(self._value, row)] + [""] * (sheet.ncols - len(row)) for row in sheet]
         check_bytes(sum(len(cell) for row in rows for cell in row if isinstance(cell, str)))
         return _Sheet(
@@ -118,7 +131,7 @@ def workbook_sheets(content: bytes) -> list[str]:
     return list(_open(content, []).visible)
 
 
-def read_workbook(content: bytes, notes: list[str], sheet: str | None) -> Grid:
+def read_workbook(content: bytes, notes: list[str], sheet: str | None) -> TextGrid:
     book = _open(content, notes)
     name = _first_table(book) if sheet is None else sheet
     if sheet is None and (others := [other for other in book.visible if other != name]):
@@ -128,7 +141,7 @@ def read_workbook(content: bytes, notes: list[str], sheet: str | None) -> Grid:
     if (left := next(used, None)) is None:
         raise InputError(f"its sheet {quoted(name)} is empty: choose a sheet with a table.")
     lines = dropwhile(lambda line: set(line[1]) == {""}, enumerate(rows, start=1))
-    return Grid.of_rows((line, [*map(_text, row[left:])]) for line, row in lines)
+    return TextGrid.of_rows((line, [*map(_text, row[left:])]) for line, row in lines)
 
 
 def _open(content: bytes, notes: list[str]) -> _Book | _OldBook:
@@ -170,3 +183,122 @@ def _text(value: object) -> str:
         text = repr(value).removesuffix(".0")
         return f"{text}0" if len(text) < 9 and _LIKE_THOUSANDS.fullmatch(text) else text
     return value.isoformat() if isinstance(value, datetime.date) else str(value)
+
+
+def _measure_xlsx(archive: zipfile.ZipFile, notes: list[str]) -> None:
+    """Refuse it past the limits. Also notes error cells, which the library reads as blanks."""
+    measure = _Measure()
+    for member in archive.infolist():
+        with archive.open(member) as part:
+            # Sheets are known by content, as the workbook may call its parts anything.
+            start = part.read(512)
+            part.seek(0)
+            if start.lstrip(b"\xef\xbb\xbf\xff\xfe\0 \t\r\n").startswith(b"<"):
+                try:
+                    measure.parser().ParseFile(part)
+                except expat.ExpatError:
+                    # Drawings of comments are often not well-formed, and are never read.
+                    if not member.filename.endswith(".vml") or measure.bottom:
+                        raise
+    lengths = measure.text_lengths
+    check_bytes(sum(lengths[text] * uses for text, uses in measure.text_uses.items()))
+    if measure.errors:
+        notes.append("Cells with an error, such as #DIV/0!, were read as missing.")
+
+
+def _measure_ods(archive: zipfile.ZipFile) -> None:
+    """Cells, rows and spaces each say how often they repeat, and all sheets are loaded at once."""
+    measure = _OpenMeasure()
+    parser = expat.ParserCreate()
+    parser.StartElementHandler = measure.element
+    parser.CharacterDataHandler = lambda text: measure.add_text(len(text))
+    parser.EntityDeclHandler = _refuse_entities
+    with archive.open("content.xml") as part:
+        parser.ParseFile(part)
+
+
+class _OpenMeasure:
+    def __init__(self) -> None:
+        self.row = self.column = self.bottom = self.right = self.earlier_cells = self.size = 0
+        self.rows = self.columns = 1
+
+    def element(self, tag: str, attributes: dict[str, str]) -> None:
+        if tag == "table:table":
+            self.earlier_cells += self.bottom * self.right
+            self.row = self.bottom = self.right = 0
+        elif tag == "table:table-row":
+            self.rows = abs(int(attributes.get("table:number-rows-repeated", 1)))
+            self.row, self.column = self.row + self.rows, 0
+        elif tag.endswith("table-cell"):
+            self.columns = abs(int(attributes.get("table:number-columns-repeated", 1)))
+            self.column += self.columns
+            if any("value" in name or "formula" in name for name in attributes):
+                self.bottom, self.right = self.row, max(self.right, self.column)
+                check_shape(self.bottom - SPARE_ROWS, self.right)
+                check_cells(self.earlier_cells + self.bottom * self.right, _MAX_SHEET_CELLS)
+                self.add_text(len(attributes.get("office:string-value", "")))
+        elif tag == "text:s":
+            self.add_text(abs(int(attributes.get("text:c", 1))))
+
+    def add_text(self, length: int) -> None:
+        self.size += length * self.rows * self.columns
+        check_bytes(self.size)
+
+
+class _Measure:
+    def __init__(self) -> None:
+        self.text_lengths: Counter[int] = Counter()
+        self.text_uses: Counter[int] = Counter()
+        self.errors = False
+
+    def parser(self) -> expat.XMLParserType:
+        """A parser for one part of the workbook."""
+        self.row = self.column = self.bottom = self.right = 0
+        self.text = -1
+        self.shared = self.awaits_index = False
+        parser = expat.ParserCreate()
+        parser.buffer_text = True
+        parser.StartElementHandler = self._element
+        parser.CharacterDataHandler = self._characters
+        parser.EntityDeclHandler = _refuse_entities
+        return parser
+
+    def _element(self, tag: str, attributes: dict[str, str]) -> None:
+        tag = tag.rpartition(":")[2]
+        self.awaits_index = tag == "v" and self.shared
+        if tag == "c":
+            self.shared = attributes.get("t") == "s"
+            self.errors |= attributes.get("t") == "e"
+            place = attributes.get("r", "")
+            letters = place.rstrip("0123456789")
+            if letters != place:
+                self.row, self.column = int(place[len(letters) :]), _column_number(letters)
+            else:
+                self.column += 1
+        elif tag in ("v", "is") and (self.row > self.bottom or self.column > self.right):
+            self.bottom, self.right = max(self.bottom, self.row), max(self.right, self.column)
+            check_shape(self.bottom - SPARE_ROWS, self.right, _MAX_SHEET_CELLS)
+        elif tag == "row":
+            self.row, self.column = int(attributes.get("r", self.row + 1)), 0
+        elif tag == "si":
+            self.text += 1
+        elif tag == "sst":
+            check_bytes(8 * int(attributes.get("uniqueCount", 0)))
+
+    def _characters(self, text: str) -> None:
+        if self.awaits_index and text.strip():
+            self.text_uses[int(text)] += 1
+        elif self.text >= 0:
+            self.text_lengths[self.text] += len(text)
+
+
+@lru_cache(maxsize=2**14)
+def _column_number(letters: str) -> int:
+    number = 0
+    for letter in letters.upper():
+        number = 26 * number + ord(letter) - ord("A") + 1
+    return number
+
+
+def _refuse_entities(*_: object) -> None:
+    raise InputError("it defines XML entities, as no spreadsheet does: save it again as xlsx.")

@@ -1,8 +1,10 @@
-"""Weka's ARFF: dense and sparse rows of numeric, nominal, string and date attributes."""
+"""Text formats of machine learning tools: Weka's ARFF, dense or sparse, and libsvm."""
 
+import io
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import islice
 
 import numpy as np
 import pandas as pd
@@ -11,11 +13,10 @@ import pyarrow.compute as pc
 
 from tfs_core.errors import InputError
 from tfs_core.files.decoding import lines_of
-from tfs_core.files.grid import Grid
-from tfs_core.files.headers import unique_names
-from tfs_core.files.limits import check_shape
-from tfs_core.files.quoting import quoted
-from tfs_core.wording import counted
+from tfs_core.files.grid import TextGrid
+from tfs_core.files.limits import MAX_COLUMNS, check_shape
+from tfs_core.files.table import unique_names
+from tfs_core.wording import counted, quoted
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
 _ATTRIBUTE = re.compile(rf"(?i)@attribute\s+({_QUOTED}|[^\s{{]+)\s*(.+)")
@@ -31,6 +32,8 @@ _DATE_PARTS = {
     **{"d": "%d", "HH": "%H", "H": "%H", "hh": "%I", "mm": "%M", "ss": "%S", "SSS": "%f"},
     **{"a": "%p", "XXX": "%z", "Z": "%z"},
 }
+_LABEL = re.compile(r"\s*([-+.\deE,]*+)(?:;([-+.\deE]++))?(?!\S)|")
+_PAIRS = re.compile(r"\s*(?:(?:qid|\d++):[-+.\w]++\s*+)*+")
 
 
 @dataclass(frozen=True)
@@ -73,7 +76,7 @@ def read_arff(text: bytes, notes: list[str]) -> pd.DataFrame:
         )
     for rows, _ in enumerate(lines, start=1):  # Sparse rows are counted before any is filled in.
         check_shape(rows, len(attributes))
-    grid = Grid.of_rows(_rows(text, attributes, notes))
+    grid = TextGrid.of_rows(_rows(text, attributes, notes))
     if not grid.columns:
         raise InputError("it has no rows after @data: export the table again.")
     names = unique_names([attribute.name for attribute in attributes], notes)
@@ -170,7 +173,7 @@ def _sparse_row(line: str, zeros: list[str]) -> list[str]:
     return row
 
 
-def _column(attribute: _Attribute, cells: pa.ChunkedArray, grid: Grid) -> pd.Series:
+def _column(attribute: _Attribute, cells: pa.ChunkedArray, grid: TextGrid) -> pd.Series:
     gaps = ["", "?"] if attribute.kind != "string" and "?" not in attribute.categories else [""]
     cells = pc.if_else(pc.is_in(cells, pa.array(gaps)), None, cells)
     if attribute.kind == "string":
@@ -194,3 +197,57 @@ def _column(attribute: _Attribute, cells: pa.ChunkedArray, grid: Grid) -> pd.Ser
             "missing value."
         )
     return values
+
+
+def is_libsvm(text: bytes) -> bool:
+    lines = filter(str.strip, (line.partition("#")[0] for line in lines_of(text)))
+    rests = [_LABEL.sub("", line, count=1).strip() for line in islice(lines, 5)]
+    fit = [bool(_PAIRS.fullmatch(rest)) for rest in rests]
+    return fit[:1] == [True] and sum(map(bool, rests)) > 2 * fit.count(False)
+
+
+def read_libsvm(text: bytes, notes: list[str]) -> pd.DataFrame:
+    from sklearn.datasets import load_svmlight_file
+
+    # The library takes neither `1;10.0` nor a row without a label, so it gets only the pairs.
+    labels, pairs = [], io.BytesIO()
+    for line in lines_of(text):
+        if (line := line.partition("#")[0].strip()) and (label := _LABEL.match(line)):
+            labels.append(label.groups(""))
+            check_shape(len(labels), line.count(":") - 1)
+            line = f"0 {line[label.end() :]}"
+        pairs.write(f"{line}\n".encode())
+    pairs.seek(0)
+    try:
+        X, _, queries = load_svmlight_file(pairs, zero_based=True, query_id=True)
+    except (ValueError, OverflowError) as error:
+        check_shape(0, MAX_COLUMNS + isinstance(error, OverflowError))
+        number = pairs.getvalue().count(b"\n", 0, pairs.tell())
+        raise InputError(
+            f"line {number:,} is not a label followed by index:value pairs with rising indices, "
+            "as the lines of a libsvm file are: correct that line."
+        ) from None
+    first = 0 if 0 in X.indices else 1
+    check_shape(X.shape[0], X.shape[1] - first)
+    names = [f"feature_{index}" for index in range(first, X.shape[1])]
+    frame = pd.DataFrame(X[:, first:].toarray(order="F"), columns=names, copy=False)
+    notes.append("Read as libsvm: features are numbered as in the file, and those left out are 0.")
+    if len(queries) == len(frame):
+        frame["qid"] = queries
+    classes, concentrations = zip(*labels, strict=True)
+    if any(concentrations):
+        frame["concentration"] = _numbers_or_text(concentrations)
+        notes.append("Labels written as 1;10.0 were split into 'label' and 'concentration'.")
+    if any(classes):
+        frame["label"] = _numbers_or_text(classes)
+    if any("," in label for label in classes):
+        notes.append("Some rows have several labels: each combination was read as one class.")
+    return frame
+
+
+def _numbers_or_text(cells: tuple[str, ...]) -> pd.Series:
+    column = pd.Series([cell or None for cell in cells], dtype="str")
+    try:
+        return pd.to_numeric(column)
+    except ValueError:
+        return column
