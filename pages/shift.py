@@ -7,7 +7,7 @@ from streamlit.column_config import NumberColumn
 
 from pages.server.cache import cached, derived
 from pages.ui import address, controls, navigation, widgets
-from pages.ui.analysis import analysis, request, results, revise, stale_results
+from pages.ui.analysis import analysis, results, revise, stale_results
 from pages.ui.data import current, truth_of
 from pages.ui.glossary import HELP
 from pages.ui.picking import just_picked
@@ -41,8 +41,6 @@ COLUMNS: dict[str, Any] = {
 answer = widgets.title("Where do they differ?")
 now = current()
 settings = {"seed": now.seed}
-if (saved := results(now.domains).get("shift")) is not None and not saved.has_sizes:
-    st.button("Saved without sizes: measure them", on_click=request, args=("shift",))
 run = analysis("shift", measure_features, now.domains, settings, label="test")
 if run is None:
     st.stop()
@@ -66,7 +64,7 @@ with right:
         "Feature (type to search)", "feature", ranked["feature"].tolist(), linked=bool(now.task)
     )
     widgets.chart(cached(plots.distributions, domains, feature), "shift_distributions")
-    if shift.has_sizes and (own := ranked[ranked["feature"] == feature].iloc[0])["change"]:
+    if (own := ranked[ranked["feature"] == feature].iloc[0])["change"]:
         weight = "no clear difference" if own["shift"] == NO_SHIFT else own["magnitude"]
         st.markdown(f"**{weight.capitalize()}:** {plain(own['change'])}.")
 
@@ -135,7 +133,7 @@ for name, title in (("class_size", "Size"), ("class_mmd2", "MMD²"), ("class_q",
 widgets.table(filled, "shift", shift, column_order=order, column_config=columns)
 if len(shift.by_class):
     with st.expander(f"Within each {noun}", type="compact"):
-        within = shift.by_class.sort_values("size" if shift.has_sizes else "mmd2", ascending=False)
+        within = shift.by_class.sort_values("size", ascending=False)
         order = [name for name in ("label", *COLUMNS) if name in within]
         config = COLUMNS | {"label": noun.capitalize()}
         widgets.table(within, "shift_by_class", shift, column_order=order, column_config=config)

@@ -62,7 +62,7 @@ class Result:
     finished: bool = True
     seconds: float = 0.0
     data_digest: str = ""
-    """`Domains.digest` of its data. Empty, as is the name, in a project of version 1."""
+    """`Domains.digest` of its data."""
     data_name: str = ""
     stopped_at: dict[str, Any] = field(default_factory=dict)
     """If unfinished, the last `Progress` that it reported: stage, done and total."""

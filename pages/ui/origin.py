@@ -56,8 +56,7 @@ _BY_VALUE: dict[tuple[str, Any], str] = {
 
 
 def data_of(run: Run[Any], beside: Domains | None = None) -> str:
-    """Results of the first release do not name their data, so that is taken from the domains."""
-    name = run.result.data_name or name_of_data(run.domains)
+    name = name_of_data(run.domains)
     namesake = beside is not None and beside.digest != run.domains.digest
     return f"another version of {name}" if namesake and name == name_of_data(beside) else name
 

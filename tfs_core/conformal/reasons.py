@@ -53,8 +53,6 @@ def reasons_to_drop(
 
     Far from the target its model only guesses, so there nothing is said of the label.
     """
-    if "unlike_target" not in rows:  # A project of version 1.
-        return np.full(len(rows), UNEXPLAINED, dtype=object)
     if "band" in rows:
         conflicts = scores > np.quantile(target, _LARGE_ERROR)
     else:

@@ -116,7 +116,7 @@ class Selection(Result):
             TIED: "a tie at the cut",
         }
         parts = [f"{counts[why]:,} for {words}" for why, words in told.items() if why in counts]
-        return f"It drops {joined(parts)}." if parts and "unlike_target" in self.rows else ""
+        return f"It drops {joined(parts)}." if parts else ""
 
     @property
     def findings(self) -> list[str]:

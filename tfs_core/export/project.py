@@ -25,6 +25,7 @@ from tfs_core.export.encoding import TAG, frame_to_table, from_json, table_to_fr
 from tfs_core.export.results import checked_results
 from tfs_core.export.schema import OPTIONS, current_version, saved_fields, saved_names
 from tfs_core.export.upgrades import upgraded
+from tfs_core.export.version_1 import completed
 from tfs_core.files.limits import MAX_BYTES, MEGABYTE, ZIP_MARK, open_zip, read_member
 from tfs_core.files.parquet import flat_columns
 from tfs_core.files.reading import File, name_of, read_bytes, refusing
@@ -109,6 +110,11 @@ def open_project(path: File, *, name: str | None = None) -> Project:
         d = Domains(given["sources"], given["target"], **reader.options(given["options"]))
         d = _as_understood(d, then["features"], then["classes"])
         results, now = checked_results(d, reader.decode(manifest["results"])), _understanding(d)
+        if reader.version == 1:
+            results = {name: completed(d, result) for name, result in results.items()}
+        # Reading the summaries finds out now, and not on some page, if the fields make no sense.
+        if not all(r.summary and isinstance(r.settings, dict) for r in results.values()):
+            raise ValueError("an incomplete result")
         notes = [
             f"This release finds other {what} in the data than the one that saved it: run the "
             "analyses again before you set them beside new ones."
@@ -223,11 +229,7 @@ class _Reader:
             raise InputError(_NEWER)
         saved = upgraded(kind, self.decode(stored["fields"]), self.version)
         known = saved.keys() & saved_fields(kind)
-        result = result_class(kind)(**{name: saved[name] for name in known})
-        # Reading the summary finds out now, and not on some page, if the fields make no sense.
-        if not result.summary or not isinstance(result.settings, dict):
-            raise ValueError("an incomplete result")
-        return result
+        return result_class(kind)(**{name: saved[name] for name in known})
 
     def _read(self, layout: dict[str, Any]) -> pd.DataFrame:
         self.unread.remove(layout["file"])  # No table is read twice.

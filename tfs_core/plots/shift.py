@@ -25,13 +25,10 @@ _MOST_CATEGORIES = 12
 _NAMED_POINTS = 16
 
 
-def _on_one_scale(shift: Shift) -> tuple[pd.DataFrame, str]:
-    """The ranked table with `lead`, the size that it is ranked by, and the name of their unit."""
-    table, unit = shift.ranked, "standard deviations"
-    if not shift.has_sizes:
-        within = table["class_mmd2"].where(table["class_q"] < ERROR_RATE)
-        table, unit = table.assign(size=table["mmd2"], class_size=within, change=""), "MMD²"
-    return table.assign(lead=leading_size(table), flag=table["shift"] != NO_SHIFT), unit
+def _ranked(shift: Shift) -> pd.DataFrame:
+    """The ranked table with `lead`, the size that it is ranked by."""
+    table = shift.ranked
+    return table.assign(lead=leading_size(table), flag=table["shift"] != NO_SHIFT)
 
 
 def size_bars(shift: Shift, planted: Collection[str] = ()) -> go.Figure:
@@ -39,13 +36,15 @@ def size_bars(shift: Shift, planted: Collection[str] = ()) -> go.Figure:
 
     Each mark's `customdata` starts with its row of `shift.table`.
     """
-    table, unit = _on_one_scale(shift)
+    table = _ranked(shift)
     top = table.head(MOST_BARS)
     top = top.assign(place=np.arange(len(top)), name=top["feature"].map(escape), row=top.index)
     top["words"] = ["<br>".join(map(escape, wrap(text, 45))) for text in top["change"]]
-    drawn = theme.figure(f"Size of the shift ({unit})", "Feature", 420, barmode="overlay")
+    drawn = theme.figure(
+        "Size of the shift (standard deviations)", "Feature", 420, barmode="overlay"
+    )
     significant = top["q"] < ERROR_RATE
-    slight = significant & (top["size"] < MAGNITUDES["small"]) & shift.has_sizes
+    slight = significant & (top["size"] < MAGNITUDES["small"])
     for name, rows, colour, shape in (
         ("differs", top[significant & ~slight], theme.ACCENT, ""),
         ("negligible", top[slight], theme.translucent(theme.ACCENT, 0.6), "."),
@@ -75,9 +74,8 @@ def size_bars(shift: Shift, planted: Collection[str] = ()) -> go.Figure:
         hovertemplate=f"%{{customdata[1]}}, {where}<br>"
         "size %{x:.2f}, q %{customdata[2]:.3f}<extra></extra>",
     )
-    if shift.has_sizes:
-        shade = {"fillcolor": theme.translucent(theme.NEUTRAL, 0.15), "line": {"width": 0}}
-        drawn.add_shape(shade, x0=0, x1=MAGNITUDES["small"], y0=0, y1=1, yref="paper")
+    shade = {"fillcolor": theme.translucent(theme.NEUTRAL, 0.15), "line": {"width": 0}}
+    drawn.add_shape(shade, x0=0, x1=MAGNITUDES["small"], y0=0, y1=1, yref="paper")
     drawn.update_xaxes(rangemode="tozero", showgrid=True)
     return drawn.update_yaxes(
         tickvals=top["place"],
@@ -165,12 +163,12 @@ def feature_map(
 
     `chosen` maps a search's name to the features that it kept, which get its ring.
     """
-    table, unit = _on_one_scale(shift)
+    table = _ranked(shift)
     table = table.assign(size=table["lead"]).dropna(subset=["size", up])
     prominence = table["size"].rank() + table[up].rank()
     table = table.loc[prominence.sort_values(ascending=False).index[: theme.MAX_POINTS]]
     drawn = theme.figure(
-        f"Shift ({unit})",
+        "Shift (standard deviations)",
         map_axes(shift).get(up, ""),
         420,
         showlegend=True,

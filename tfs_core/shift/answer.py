@@ -14,7 +14,6 @@ from tfs_core.wording import counted, listing
 OVERALL, WITHIN_CLASS, GAPS, NO_SHIFT = "overall", "within a class", "share missing", "none found"
 LEANS = 0.05
 """The reliance from which the model is said to lean on a feature."""
-_SIZED = ["size", "class_size", "magnitude", "direction", "change", "reliance"]
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -74,16 +73,10 @@ class Shift(Result):
         return found.sort_values(size, ascending=False, kind="stable")["feature"].tolist()
 
     @property
-    def has_sizes(self) -> bool:
-        """A project of version 1 has none."""
-        return "size" in self.table
-
-    @property
     def ranked(self) -> pd.DataFrame:
         """`table` by falling size, those that differ first."""
-        table = self.table if self.has_sizes else self.table.assign(**dict.fromkeys(_SIZED, np.nan))
-        size = leading_size(table) if self.has_sizes else table["mmd2"]
-        return table.iloc[np.lexsort([-size, table["shift"] == NO_SHIFT])]
+        table = self.table
+        return table.iloc[np.lexsort([-leading_size(table), table["shift"] == NO_SHIFT])]
 
     @property
     def notable(self) -> pd.DataFrame:
@@ -116,7 +109,7 @@ class Shift(Result):
     @property
     def largest(self) -> str:
         """The largest notable shift, in the user's units; "" if there is none."""
-        if not self.has_sizes or not len(table := self.notable):
+        if not len(table := self.notable):
             return ""
         size, change = leading_size(table).iloc[0], table["change"].iloc[0]
         return f"The largest shift is {size:.2f} standard deviations: {change}."

@@ -179,7 +179,7 @@ def _with_reliance(problem: Problem, shift: Shift, learner: Learner, seed: int) 
 
 def with_overlap(d: Domains, shift: Shift) -> Shift:
     """Add the overlap to what `measure_features` gave, unless that was stopped."""
-    if not shift.finished or not shift.has_sizes or shift.share_covered is not None:
+    if not shift.finished or shift.share_covered is not None:
         return shift
     from tfs_core.shift.overlap import overlap  # scikit-learn is slow to load.
 
