@@ -36,12 +36,10 @@ def run(quick: bool) -> pd.DataFrame:
             d = natural_tasks.with_few_labels(name, seed)
             said = relevance(d.replace(source=pd.concat(d.given_sources.values())), seed).together
             truth, most = true_worth(name, seed, sizes), sizes[-1] - LABELS
-            holds = (
-                said["worth_low"] <= truth + 0.5 and min(truth, most) <= said["worth_high"] + 0.5
-            )
-            lines.append((name, said["labels_worth"], truth, most, holds))
-    found = pd.DataFrame(lines, columns=["task", "said", "true", "most added", "range holds"])
+            if said["verdict"] == "helps":
+                lines.append((name, said["worth_low"], truth, most, said["worth_low"] <= truth))
+    found = pd.DataFrame(lines, columns=["task", "said", "true", "most added", "bound holds"])
     table = found.groupby("task", sort=False).median()
-    table["range holds"] = found.groupby("task")["range holds"].mean()
-    table.loc["all", "range holds"] = found["range holds"].mean()
+    table["bound holds"] = found.groupby("task")["bound holds"].mean()
+    table.loc["all", "bound holds"] = found["bound holds"].mean()
     return table

@@ -1,14 +1,16 @@
 """Does it help?"""
 
+from functools import partial
+
 import streamlit as st
 
 from pages.compare_parts import settings, views
 from pages.server.cache import cached
 from pages.ui import address, needs, paper_cell, source_choice, widgets
-from pages.ui.analysis import analysis, request
+from pages.ui.analysis import analysis, request, results
 from pages.ui.data import current
 from pages.ui.text import duration, plain
-from tfs_core.evaluation import BASELINE, Comparison, compare, method_title
+from tfs_core.evaluation import Comparison, compare, method_title
 from tfs_core.plots import comparison as plots
 
 NAME = "comparison"
@@ -27,9 +29,9 @@ def so_far(result: Comparison) -> None:
 answer = widgets.title("Does it help?")
 now = current()
 needs.labels(answer, now.domains, "A comparison")
-cell = paper_cell.opened("conformal", now)
+paper_cell.opened("conformal", now)
 chosen = settings.draw(now)
-if len(chosen["methods"]) == 1 and (cell is None or cell["method"] != BASELINE):
+if len(chosen["methods"]) == 1:
     answer("Choose at least one method to set against the target alone.")
     st.stop()
 source_choice.offer_fair_test(now.domains)
@@ -37,7 +39,8 @@ with st.spinner("Timing the methods"):
     seconds = settings.seconds(now, chosen)
 run = analysis(
     NAME,
-    compare,
+    # A stopped run carries on. Its folds are reused only where data and settings are the same.
+    partial(compare, resume=results(now.domains).get(NAME)),
     now.domains,
     chosen,
     label="comparison",
@@ -60,9 +63,11 @@ widgets.chart(cached(plots.gains, result), "compare_gains")
 with st.container(horizontal=True, vertical_alignment="center"):
     used = result.settings
     plan = f"{used['repeats']}×{used['folds']} cross-validation"
+    if run.domains.time is not None:
+        plan = "cross-validation in the order of time, where the labels allow"
     st.caption(
-        f"Lines are 95% intervals, from {plan}. A method helps only if its whole line lies right "
-        "of the target's, and it also beats itself on a placebo."
+        f"Lines are 95% intervals, from {plan}; auto and the baseline are as on the Relevance "
+        "page. A method helps only if its whole line lies right of zero, and it beats a placebo."
         if result.finished
         else plain(f"{result.shortfall} These gains are from that part of the {plan} alone."),
         width="stretch",

@@ -16,7 +16,7 @@ CORE = Path(tfs_core.__file__).parent
 LAYERS = ["running", "problem", "files", "learners", "domains", "catalogue", "shift", "conformal"]
 LAYERS += ["swarm", "borrowing", "methods", "prediction", "evaluation", "papers", "plots"]
 LAYERS += ["export", "cli"]
-FACES = {CORE / "__init__.py", CORE / "__main__.py", CORE / "evaluation/papers/swarm.py"}
+FACES = {CORE / "__init__.py", CORE / "__main__.py"}
 
 
 def imports(path):

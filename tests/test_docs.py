@@ -13,7 +13,7 @@ from pages.ui import navigation
 from pages.domains_parts import overview
 from tests.pages.harness import open_page, settle, turn_to, words
 from tfs_core.cli import tfs as commands
-from tfs_core.evaluation import quick_methods
+from tfs_core.evaluation import DEFAULT_METHODS
 
 TEXTS = {page: text_of(page) for page in PAGES}
 WITH_EXAMPLES = [
@@ -69,7 +69,7 @@ def test_the_dashboard_says_what_the_walk_through_prints(monkeypatch):
         for offer in [each for each in app.button if (each.key or "").startswith("run_")]:
             settle(offer.click().run())
         assert printed[result].summary in words(app).replace("**", ""), page
-    assert set(quick_methods(printed["d"])) == {*printed["comparison"].table.index[1:]}
+    assert set(DEFAULT_METHODS) < set(printed["comparison"].table.index)
 
 
 @pytest.mark.parametrize(("title", "link", "line"), STOPS, ids=[stop[1] for stop in STOPS])

@@ -45,7 +45,7 @@ ANALYSES = {
     "ranking": Analysis(
         "Which source helps?",
         "tfs_core.evaluation.sources:rank_sources",
-        "tfs_core.plots.sources:figures",
+        "tfs_core.plots.relevance:ranking_figures",
         command="rank",
     ),
     "next_labels": Analysis(

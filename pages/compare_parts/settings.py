@@ -9,11 +9,11 @@ from pages.ui.data import Current
 from pages.ui.text import plain
 from tfs_core.evaluation import (
     BASELINE,
+    DEFAULT_METHODS,
     compare,
     estimate_seconds,
     fit_seconds,
     method_title,
-    quick_methods,
 )
 from tfs_core.methods import METHODS
 
@@ -33,7 +33,7 @@ def draw(now: Current) -> dict[str, Any]:
                 for n, t in _TITLES.items()
                 if now.domains.classes or not METHODS[n].needs_classes
             },
-            quick_methods(now.domains),
+            list(DEFAULT_METHODS),
             help="Each is redone in every fold, search included, without the rows that test it.",
         )
         classifier = learner.choose(now.domains)
@@ -54,8 +54,6 @@ def draw(now: Current) -> dict[str, Any]:
             repeats = controls.number(
                 "Repeats", "repeats", 1, 20, 1, help="How often the folds are dealt anew."
             )
-    if "cfswit" not in (*names, *quick_methods(now.domains)):
-        st.caption("CFSWIT is left out: its backward search cannot take this many features.")
     methods = {name: name for name in [BASELINE, *names]} | _proposed()
     return {
         "methods": list(methods) if list(methods) == list(methods.values()) else methods,

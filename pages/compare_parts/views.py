@@ -66,8 +66,10 @@ def table(result: Comparison) -> None:
         "gain": number("Gain", "%+.3f", HELP["gain"]),
         "low": number("Low", "%+.3f", "The lower end of the gain's 95% interval."),
         "high": number("High", "%+.3f", "The upper end of the gain's 95% interval."),
-        "placebo_gain": number("With a placebo", "%+.3f", HELP["placebo"]),
-        "source_gain": number("Source's part", "%+.3f", "The gain, less what a placebo gives."),
+        "placebo_gain": number(
+            "Also with a placebo", "%+.3f", "What it gains with the source's labels shuffled, or 0."
+        ),
+        "source_gain": number("Source's part", "%+.3f", "The gain, less that with a placebo."),
         "p": number("p"),
         "p_holm": number("p (Holm)", help="Allows for all the methods: use it to name a winner."),
         "balanced_accuracy": number("Bal. accuracy", help="The mean share right of each class."),

@@ -1,6 +1,7 @@
 """The figures, pictures and tables behind the answer."""
 
 import streamlit as st
+from plotly.graph_objects import Figure
 from streamlit.column_config import NumberColumn
 
 from pages.server.cache import cached
@@ -10,7 +11,7 @@ from pages.ui.analysis import analysis
 from pages.ui.data import Current
 from pages.ui.glossary import HELP
 from pages.ui.text import plain
-from tfs_core.borrowing import Relevance
+from tfs_core.borrowing import FEWEST_TO_POOL, Relevance
 from tfs_core.evaluation import LabelCurve, gain_by_labels
 from tfs_core.plots import comparison
 from tfs_core.plots import relevance as plots
@@ -29,7 +30,7 @@ def figures(result: Relevance) -> None:
         for label, value, detail, term in (
             ("Relation", result.relation, f"relatedness {row['relatedness']:.2f}", "relatedness"),
             ("Borrowing", result.verdict, gain, "borrowing"),
-            ("Worth in target labels", result.worth_in_words, "a rough range", "labels_worth"),
+            ("Worth in target labels", result.worth_in_words, "where it helps", "labels_worth"),
         ):
             st.metric(
                 label, value.capitalize(), delta_description=detail, help=HELP[term], border=True
@@ -37,12 +38,22 @@ def figures(result: Relevance) -> None:
 
 
 def sources(result: Relevance) -> None:
-    widgets.section(
-        "Which sources?",
-        "A related source lies well to the right of its own placebos. The words allow for having "
-        "tested many.",
-    )
-    widgets.chart(cached(plots.sources, result), source_choice.CHART, clickable=True)
+    widgets.section("Which sources resemble the target?")
+    views = {"glance": "At a glance", "placebos": "Against their placebos"}
+    if controls.choice("View", "sources_view", views, style="tabs") == "glance":
+        widgets.chart(cached(_at_a_glance, result), source_choice.CHART, clickable=True)
+        pooled = len(result.table) >= FEWEST_TO_POOL
+        st.caption(
+            "The closest rule comes first. Distant features do no harm where the rule is the same."
+            + (" A small source is drawn towards what the others show." if pooled else "")
+        )
+    else:
+        widgets.chart(cached(plots.sources, result), source_choice.CHART, clickable=True)
+        st.caption("A source that is related on its own lies well to the right of its placebos.")
+
+
+def _at_a_glance(result: Relevance) -> Figure:
+    return plots.at_a_glance(result.table)
 
 
 def placebo(result: Relevance) -> None:
@@ -106,9 +117,9 @@ def tables(result: Relevance) -> None:
             "q": NumberColumn("q", format="%.3f", help=HELP["q"]),
             "verdict": "Borrowing",
             "gain": NumberColumn(f"Gain in {result.score_name}", format="%+.3f"),
-            "worth_low": NumberColumn("Labels from", format="%d", help=HELP["labels_worth"]),
-            "worth_high": NumberColumn("to", format="%d"),
+            "worth_low": NumberColumn("Labels, at least", format="%d", help=HELP["labels_worth"]),
             "rows": "Rows",
+            "mmd2": NumberColumn("Features' MMD²", format="%.3f"),
         }
     else:
         frame, key = result.features.reset_index(), "effects"

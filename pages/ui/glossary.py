@@ -169,9 +169,9 @@ TERMS = {
     ),
     "relatedness": Term(
         "Relatedness",
-        "How much of the source's rule holds in the target: 1 is all of it, 0 none, and −1 its "
-        "opposite. A source is *related* if it agrees with the target's labels better than a "
-        "placebo does.",
+        "How far the source's rule is the target's: 1 is the same rule, 0 none of it, and −1 its "
+        "opposite. Wrong labels lower it. A source is *related* if it agrees with the target's "
+        "labels better than a placebo does.",
     ),
     "borrowing": Term(
         "Borrowing",
@@ -180,9 +180,10 @@ TERMS = {
     ),
     "labels_worth": Term(
         "Labels' worth",
-        "How many more target labels auto would need to do as well without the source.",
+        "How many more target labels auto would need, at least, to do as well without the source. "
+        "It is given only where the source helps.",
     ),
-    "gain": Term("Gain", "A method's held-out score minus that of the target's rows alone."),
+    "gain": Term("Gain", "A method's held-out score minus that of auto without the source."),
     "verdict": Term(
         "Verdict",
         "*Helps* or *hurts* when the 95% interval of the gain lies on one side of zero, and "

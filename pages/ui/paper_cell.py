@@ -75,7 +75,8 @@ def _settings(paper: str, cell: pd.Series) -> dict[str, Any]:
     options = dict(CONFORMAL_METHODS[cell["method"]])
     method = options.pop("method")
     return {
-        "methods": [] if options or method == BASELINE else [method],
+        # The paper's baseline is the learner alone, which is shown beside any method of it.
+        "methods": [] if options else ["pooled" if method == BASELINE else method],
         proposals.KEY: {method: proposals.changed(method, options)} if options else {},
     }
 

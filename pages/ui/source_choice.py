@@ -39,7 +39,7 @@ def offer_fair_test(domains: Domains) -> None:
 
 def draw(now: Current, result: Relevance) -> None:
     names = result.table.index.tolist()
-    suggested = result.named("related") or names[:1]
+    suggested = [name for name in names if name not in result.leave_out] if result.leave_out else []
     # A choice made from one ranking says nothing about the next.
     address.tie(_CHOICE, (result.data_digest, *names))
     if clicked := [names[row] for row in just_picked(CHART) if row < len(names)]:
@@ -54,7 +54,8 @@ def draw(now: Current, result: Relevance) -> None:
         )
         if some and _fair_test_button(len(picked)):
             navigation.go("compare", best_sources=len(picked))
-    st.caption("Auto needs no choice: it weighs each source itself.")
+    if not result.leave_out:
+        st.caption("Auto needs no choice: it weighs each source itself. All stay in use.")
 
 
 def _fair_test_button(count: int) -> bool:

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy.special import expit
-from sklearn.metrics import r2_score, roc_auc_score
+from sklearn.metrics import roc_auc_score
 
 import tfs_core as tfs
 from tfs_core.export.report import make_report
@@ -19,11 +19,10 @@ def table(rows, spread, kind, seed):
     return pd.DataFrame({"a": a, "b": b, "y": y})
 
 
-@pytest.mark.parametrize(("kind", "score"), [("class", roc_auc_score), ("number", r2_score)])
-def test_under_one_rule_the_expected_score_is_the_targets_not_the_sources(kind, score):
-    source, target = table(400, 1, kind, 0), table(2000, 0.4, kind, 1)
+def test_under_one_rule_the_expected_score_is_the_targets_not_the_sources():
+    source, target = table(400, 1, "class", 0), table(2000, 0.4, "class", 1)
     result = tfs.relevance(tfs.Domains(source, target.drop(columns="y")))
-    truth, known = score(target["y"], 2 * target["a"]), result.outlook
+    truth, known = roc_auc_score(target["y"], 2 * target["a"]), result.outlook
     assert (result.relation, result.verdict) == ("unclear", "unclear")
     assert known["expected_score"] == pytest.approx(truth, abs=0.05)
     assert known["source_score"] > truth + 0.1
@@ -31,6 +30,13 @@ def test_under_one_rule_the_expected_score_is_the_targets_not_the_sources(kind, 
     assert 0.6 < known["domain_auc"] < 0.85
     assert 150 < known["effective_rows"] < 330
     assert "Only labels can test that “if”" in result.summary
+
+
+def test_a_number_gets_no_expected_score_as_its_level_may_differ_unseen():
+    source, target = (table(200, 1, "number", seed) for seed in (0, 1))
+    known = tfs.relevance(tfs.Domains(source, target.drop(columns="y"))).outlook
+    assert known["source_score"] == pytest.approx(0.8, abs=0.07)
+    assert "expected_score" not in known
 
 
 def test_a_few_labels_do_not_enter_it_and_enough_replace_it():

@@ -36,13 +36,13 @@ def test_each_source_gets_what_was_planted_though_together_they_cancel(several):
         ("west", "opposite"),
         ("blank", "unclear"),
     ]
-    table = result.table.dropna()
+    table = result.table.dropna(subset="relatedness")
     assert table["relatedness"].between(table["low"], table["high"]).all()
     assert table["relatedness"].tolist() == pytest.approx([1, 0, -1], abs=0.3)
     assert ((table["low"] > 0) | (table["high"] < 0)).tolist() == (table["p"] < 0.05).tolist()
     assert result.relation == "related"
-    assert result.advice.startswith("Use north; west is opposite, so check its label; south has no")
-    assert result.summary.endswith("Predict with auto.")
+    assert "north is related; west is opposite; south is unrelated" in result.finding
+    assert result.advice.startswith("Check how the label is coded in west.")
     assert "effect" not in result.finding
 
 
@@ -58,8 +58,8 @@ def test_a_rich_source_helps_and_is_worth_labels():
     result = relevance(make_planted(1500, 60, n_features=40)[0])
     assert (result.relation, result.verdict) == ("related", "helps")
     assert result.gain > 0.03
-    low, high = result.labels_worth
-    assert 0 < low < result.table["labels_worth"].iloc[0] <= high <= 1500
+    assert 0 < result.labels_worth < result.table["labels_worth"].iloc[0] <= 1500
+    assert f"as {result.worth_in_words} more" in result.summary
     assert "more labels would" in result.summary
 
 
@@ -221,9 +221,44 @@ def test_where_borrowing_hurts_the_advice_is_not_to(several):
     assert result.advice.startswith("Do not borrow")
 
 
-def test_the_advice_to_use_a_source_admits_when_no_gain_shows():
+def test_no_advice_to_use_a_source_stands_above_a_loss():
     result = relevance(Domains(source(1), TARGET, label=make_planted()[0].label))
-    for gain, advice in ((0.01, "Use it. "), (-0.01, "Use it, though no gain shows yet. ")):
+    for gain, advice in ((0.01, "Use it. "), (-0.01, "No gain shows: ")):
         together = result.together.copy()
         together["gain"] = gain
         assert replace(result, together=together).advice.startswith(advice)
+
+
+def test_worth_is_given_only_where_the_source_helps(several):
+    table = relevance(several).table
+    assert table["worth_low"].notna().tolist() == (table["verdict"] == "helps").tolist()
+    assert table["worth_low"].isna().any()
+
+
+def test_wrong_labels_and_a_source_of_noise_lower_relatedness():
+    mixed = relevance(load_task("mixed_source")).together
+    assert mixed["low"] < 1 - 2 * 0.35 < mixed["high"] < 0.7
+    real, noise = source(1), source(2, shuffled_labels=1.0)
+    alone, both = (relevance(Domains(s, TARGET)) for s in (real, {"real": real, "noise": noise}))
+    assert both.relatedness == pytest.approx(alone.relatedness / 2, abs=0.1)
+    assert both.together["high"] - both.together["low"] > 0.1
+
+
+def test_a_correlation_too_slight_to_matter_does_not_reverse():
+    rows, target = linear(20_000, 0), linear(150, 1)
+    rows["y"] += 0.1 * rows["c"]
+    target["y"] -= 1.5 * target["c"]
+    effect = relevance(Domains(rows, target)).features.loc["c"]
+    assert 0.02 < effect["source"] < 0.07
+    assert effect["effect"] == "differs"
+
+
+def test_a_useless_source_seldom_hurts_a_target_with_a_rare_class():
+    def rare(rows, signal, rng):
+        X = pd.DataFrame(rng.normal(size=(rows, 6))).add_prefix("x")
+        cause = X[signal] + rng.normal(0, 0.8, rows)
+        return X.assign(y=cause > cause.quantile(0.92))
+
+    draws = [np.random.default_rng(seed) for seed in range(12)]
+    said = [relevance(Domains(rare(200, "x5", rng), rare(60, "x0", rng))).verdict for rng in draws]
+    assert said.count("unclear") >= 11

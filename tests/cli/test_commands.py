@@ -108,7 +108,7 @@ def test_rank_on_one_file_split_by_a_column(as_json, d, tmp_path):
     sites = {"good": d.source, "bad": flipped, "ours": d.target}
     pd.concat(sites, names=["site"]).reset_index("site").to_csv(tmp_path / "all.csv", index=False)
     split = "--data", tmp_path / "all.csv", "--split-by", "site", "--target-value", "ours"
-    table = as_json("rank", *split, "--label", "y", "--repeats", 1)["table"]
+    table = as_json("rank", *split, "--label", "y")["table"]
     assert [row["source"] for row in table] == ["site good", "site bad"]
 
 

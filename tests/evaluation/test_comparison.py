@@ -21,13 +21,13 @@ from tfs_core import (
     make_method,
     make_planted,
     rank_sources,
+    relevance,
 )
 from tfs_core.evaluation.candidates import make_candidates
-from tfs_core.evaluation.splits import plan_splits
-from tfs_core.evaluation.trials import Entrant, Material, trial_units
+from tfs_core.evaluation.cross_validation import _fit_fold, plan_folds
 from tfs_core.methods.registry import METHODS
 
-QUICK = {"folds": 5, "repeats": 2}
+QUICK = {"classifier": "nb", "folds": 5, "repeats": 2}
 
 
 @pytest.fixture(scope="module")
@@ -37,7 +37,11 @@ def domains():
 
 def test_a_flipped_source_hurts_and_a_rich_one_helps():
     flipped = compare(make_planted(400, 60, flipped_labels=1.0)[0], ["pooled"], **QUICK)
-    assert flipped.table["verdict"].to_dict() == {"target_only": "baseline", "pooled": "hurts"}
+    assert flipped.table["verdict"].to_dict() == {
+        "target_only": "baseline",
+        "pooled": "hurts",
+        "nb alone": "learner alone",
+    }
     assert flipped.summary.startswith("Transfer hurts: pooled lowers")
     rich = compare(make_planted(2000, 100, n_features=150, n_informative=4)[0], "pooled", **QUICK)
     row = rich.table.loc["pooled"]
@@ -46,28 +50,63 @@ def test_a_flipped_source_hurts_and_a_rich_one_helps():
 
 
 def test_the_headline_is_named_beforehand_and_mentions_what_else_is_proven(domains):
-    result = compare(domains, ["pooled", "blend"], folds=2, repeats=1)
+    result = compare(domains, ["pooled", "blend"], "nb", folds=2, repeats=1)
     assert result.headline == "blend"
-    assert compare(domains, ["blend", "auto"], folds=2, repeats=1).headline == "auto"
+    assert compare(domains, ["blend", "auto"], "nb", folds=2, repeats=1).headline == "auto"
 
     def summary(pooled, p_holm=1.0, gain=0.1):
-        columns = {"verdict": ["baseline", pooled, "unclear"], "p_holm": [np.nan, p_holm, 1]}
+        columns = {"verdict": ["baseline", pooled, "unclear", ""], "p_holm": [1, p_holm, 1, 1]}
         return replace(result, table=result.table.assign(**columns, gain=gain)).summary
 
     assert "pooled" not in summary("helps", p_holm=0.06)
     assert "But pooled helps" in summary("helps", p_holm=0.04)
-    assert "Beware: pooled hurts (-0.200)" in summary("hurts", gain=-0.2)
+    assert "Beware: pooled does worse than the baseline (-0.200)" in summary("hurts", gain=-0.2)
 
 
-def test_what_a_placebo_gives_too_is_not_credited_to_the_source():
-    d = load_task("useless_source")
-    result = compare(d, ["blend"], "c45", repeats=1)
-    row = result.table.loc["blend"]
-    assert row["low"] > 0
-    assert (row["verdict"], row["p"] > 0.05) == ("unclear", True)
-    assert row["placebo_gain"] + row["source_gain"] == pytest.approx(row["gain"])
-    assert abs(row["source_gain"]) < row["gain"] / 2
-    assert result.summary.startswith("Not shown to be the source's doing")
+@pytest.mark.parametrize("task", ["penguins", "shifted_features", "progression"])
+def test_auto_and_the_baseline_have_the_figures_of_relevance_whatever_the_folds(task):
+    d = load_task(task)
+    answer, key = relevance(d, seed=2).together, d.outcome.score_key
+    table = compare(d, ["auto", "pooled"], "nb", folds=3, seed=2).table
+    assert table.loc["auto", [key, "gain", "low", "high", "verdict"]].tolist() == [
+        answer[name] for name in ("score", "gain", "gain_low", "gain_high", "verdict")
+    ]
+    assert (table.loc["auto", "low"] > 0) == (answer["verdict"] == "helps")
+    baseline = compare(d, ["pooled"], "knn", folds=4, seed=2).table.loc["target_only", key]
+    assert (table[key] - table["gain"]).tolist() == pytest.approx([baseline] * 4)
+
+
+def test_each_chosen_learner_is_shown_alone_and_methods_can_be_set_side_by_side(domains):
+    methods = {"auto": "auto", "pooled": "pooled", "tree": "cdtit", "nb": make_method("pass", "nb")}
+    result = compare(domains, methods, "nb", folds=3)
+    assert result.alone == {"pooled": "nb alone", "tree": "c45 alone", "nb": "nb alone"}
+    scores = result.table["auc"]
+    own = compare(domains, {"target_only": {"method": "target_only"}}, "nb", folds=3)
+    assert own.table["auc"].tolist() == [scores["nb alone"]]
+    assert f"Naive Bayes alone reaches {scores['nb alone']:.3f}" in result.in_words("pooled")
+    gain, low, high = result.difference("tree", "auto")
+    assert low < gain == pytest.approx(scores["tree"] - scores["auto"])
+    assert gain < high
+
+
+def test_a_stopped_comparison_carries_on_and_loses_nothing(domains):
+    def until(count, **options):
+        steps = []
+
+        def listen(step):
+            steps.append(step.done)
+            return step.done >= count
+
+        return compare(domains, ["pooled"], progress=listen, **QUICK, **options), steps[0]
+
+    first, _ = until(7)
+    second, start = until(0, resume=first)
+    assert start == 7
+    pd.testing.assert_frame_equal(second.folds, first.folds)
+    whole, _ = until(99, resume=second)
+    pd.testing.assert_frame_equal(whole.table, until(99)[0].table)
+    assert not whole.done
+    assert until(0, resume=first, seed=1)[1] == 0
 
 
 def test_the_placebo_runs_only_where_it_is_needed_and_changes_no_figure():
@@ -103,49 +142,40 @@ def test_a_placebo_mixes_sources_of_one_class_each():
     assert np.mean(y == problem.source.y) == pytest.approx(0.5, abs=0.15)
 
 
-def test_a_result_saved_before_placebos_says_so_where_it_helps():
-    result = compare(make_planted(100, 40)[0], "pooled", **QUICK)
-    table = result.table.assign(verdict="helps")
-    older = replace(result, table=table.drop(columns=["placebo_gain", "source_gain"]))
-    assert "not tried on a placebo" in older.summary
-    assert "not tried on a placebo" not in replace(result, table=table).summary
-
-
 def test_a_number_gets_r2_and_rmse_as_scikit_learn_gives_them():
     rng = np.random.default_rng(0)
     rows = pd.DataFrame(rng.normal(size=(340, 12))).add_prefix("x")
     rows["y"] = 500 + 10 * (rows.sum(axis=1) + rng.normal(size=340))
     d = Domains(rows[:310], rows[310:])
     result = compare(d, {"mean": DummyRegressor(), "pooled": "pooled"}, folds=5, repeats=1)
-    folds = PredefinedSplit(plan_splits(d.problem, 5, 1, 0).folds[0])
+    folds = PredefinedSplit(plan_folds(d.problem, 5, 1, 0).numbers[0])
     guessed = cross_val_predict(DummyRegressor(), d.target[d.features], d.target["y"], cv=folds)
     expected = [measure(d.target["y"], guessed) for measure in (r2_score, root_mean_squared_error)]
     assert result.table.loc["mean", ["r2", "rmse"]].tolist() == pytest.approx(expected)
     assert "auc" not in result.table
-    assert compare(d, folds=5, repeats=1).table.index.tolist() == ["target_only", "pooled", "auto"]
+    assert compare(d, folds=5, repeats=1).table.index.tolist()[-2:] == ["pass", "linear alone"]
     assert result.table.loc["pooled", "verdict"] == "helps"
     assert "raises the R²" in result.in_words("pooled")
-    assert "r2" in rank_sources(d, repeats=1).table
+    assert "r2" in rank_sources(d).table
     assert gain_by_labels(d, "pooled", draws=2).table["gain"].iloc[0] > 0.2
 
 
 @pytest.mark.parametrize("name", sorted(METHODS))
 def test_held_out_labels_change_nothing_that_is_learned(name):
     domains = make_planted(40, 24, n_features=3)[0]
-    splits = plan_splits(domains.problem, 4, 1, seed=0)
-    entrants = {name: Entrant(make_candidates([name], "nb", 0)[name])}
-    unit, material = trial_units("", entrants, splits)[0], Material.of(domains)
+    held_out = plan_folds(domains.problem, 4, 1, seed=0).numbers[0] == 0
+    candidate, target = make_candidates({"m": name}, "nb", 0)["m"], domains.problem.target
 
     def with_flipped(rows):
-        target = material.problem.target
         flipped = replace(target, y=np.where(rows, 1 - target.y, target.y))
-        return unit.work(replace(material, problem=replace(material.problem, target=flipped)), None)
+        shared = replace(domains.problem, target=flipped), domains.encoding
+        return _fit_fold(candidate, None, None, None, held_out, False, shared, None)
 
-    plain, changed = unit.work(material, None), with_flipped(splits.held_out(0, 0))
+    plain, changed = with_flipped(False), with_flipped(held_out)
     np.testing.assert_array_equal(changed["scores"], plain["scores"])
     assert changed["details"] == plain["details"]
     if name not in ("source_only", "reweight", "coral"):
-        assert not np.array_equal(with_flipped(~splits.held_out(0, 0))["scores"], plain["scores"])
+        assert not np.array_equal(with_flipped(~held_out)["scores"], plain["scores"])
 
 
 def test_a_group_is_never_on_both_sides_and_outsiders_get_the_rows_as_given():
@@ -165,7 +195,7 @@ def test_a_group_is_never_on_both_sides_and_outsiders_get_the_rows_as_given():
     Spy.calls.clear()
     domains = Domains(visits(np.arange(10, 30)), visits(np.arange(20)), "y", group="person")
     compare(domains, {"spy": Spy()}, **QUICK)
-    assert len(Spy.calls) == 20, "ten folds, and the same with a placebo"
+    assert len(Spy.calls) == 10
     for X, y, (X_source, y_source), X_test in Spy.calls:
         tested = set(X_test["id"].astype(int))
         assert set(X["id"].astype(int)) == set(range(20)) - tested
@@ -178,8 +208,7 @@ def test_a_model_that_knows_only_the_prior_scores_a_half():
     """Pooling these uneven folds would give about 0.1, and a source would seem to help."""
     domains = make_planted(200, 46, balance=[0.7, 0.3])[0]
     table = compare(domains, ["source_only"], DummyClassifier()).table
-    assert table["auc"].tolist() == pytest.approx([0.5, 0.5])
-    assert table.loc["source_only", "verdict"] == "unclear"
+    assert table["auc"].tolist()[1:] == pytest.approx([0.5, 0.5])
 
 
 def test_a_failure_stays_in_its_row(domains):
@@ -192,7 +221,8 @@ def test_a_failure_stays_in_its_row(domains):
 
 
 def test_a_failed_baseline_leaves_no_verdict(domains):
-    result = compare(domains, {"nb": make_method("pooled")}, Broken(), **QUICK)
+    methods = {"target_only": {"method": "target_only"}, "nb": make_method("pooled", "nb")}
+    result = compare(domains, methods, Broken(), folds=3)
     assert set(result.table["verdict"]) == {"failed"}
     assert "The baseline failed" in result.summary
 
@@ -208,7 +238,7 @@ def test_a_plain_classifier_is_seeded_and_learns_from_the_target_alone(domains):
     methods = {"trees": ExtraTreesClassifier(3)}
     first, again = (compare(domains, methods, folds=3, repeats=1).table for _ in range(2))
     pd.testing.assert_frame_equal(first, again)
-    assert "target alone" in first.loc["trees", "note"]
+    assert first.loc["trees", "verdict"] == "learner alone"
 
 
 @pytest.mark.parametrize("picked", [{"features": ["x1", "x2"]}, {"sources": ["source"]}])
@@ -228,11 +258,11 @@ def test_snapshots_fill_in_fold_by_fold(domains):
     final = compare(
         domains, ["pooled"], progress=lambda s: shots.update({s.done: s.snapshot()}), **QUICK
     )
-    assert [len(shots[done].folds) for done in range(6)] == [0, 0, 2, 2, 4, 4]
+    assert [len(shots[done].folds) for done in range(6)] == [0, 0, 3, 3, 6, 6]
     assert shots[9].table.loc["pooled", "verdict"] == "unfinished"
     assert "yet" in shots[0].summary
     assert not shots[10].finished
-    one_repeat = compare(domains, ["pooled"], folds=5, repeats=1)
+    one_repeat = compare(domains, ["pooled"], "nb", folds=5)
     pd.testing.assert_frame_equal(shots[10].folds.iloc[:, :5], one_repeat.folds.iloc[:, :5])
     assert shots[10].table["auc"].equals(one_repeat.table["auc"])
     assert shots[10].table.loc["pooled", "verdict"] == "unfinished"
@@ -244,7 +274,7 @@ def test_snapshots_fill_in_fold_by_fold(domains):
 def test_resume_reuses_only_what_is_the_same(domains, tmp_path):
     def reused(domains=domains, methods=("pooled",), **changes):
         steps = []
-        settings = {"folds": 3, "repeats": 1} | changes
+        settings = {"classifier": "nb", "folds": 3, "repeats": 1} | changes
         compare(domains, methods, resume=tmp_path, progress=steps.append, **settings)
         return steps[0].done
 
@@ -302,20 +332,19 @@ def test_bad_arguments_are_named(domains, arguments, cause):
 
 @pytest.mark.parametrize("names", [np.array(["pooled"]), {"pooled": 1}.keys(), iter(["pooled"])])
 def test_names_may_come_in_any_collection(names):
-    assert list(make_candidates(names, "nb", 0)) == ["target_only", "pooled"]
+    assert list(make_candidates(names, "nb", 0)) == ["pooled"]
 
 
 def test_a_better_classifier_is_not_credited_to_a_useless_source():
     rng = np.random.default_rng(0)
-    X = pd.DataFrame(rng.normal(size=(200, 2)), columns=["a", "b"])
-    rows = X.assign(y=X["a"] * X["b"] > 0)
-    d = Domains(rows[:100].assign(y=rng.random(100) < 0.5), rows[100:])
-    svm, trees = make_method("pooled", "svm"), ExtraTreesClassifier(20)
-    for method, why in [(svm, "shuffled it still gains"), (trees, "the target alone")]:
-        found = compare(d, {"m": method}, **QUICK)
-        assert found.table.loc["m", "low"] > 0
-        assert found.table.loc["m", "verdict"] == "unclear"
-        assert why in found.summary
-    assert "helps" not in compare(d, {"pooled": "pooled", "m": svm}, **QUICK).summary
-    assert list(compare(d, {"m": svm, "tree": "cdtit"}, "svm", **QUICK).doubts) == ["tree"]
-    assert not compare(d, ["cdtit"], "c45", **QUICK).doubts
+    X = pd.DataFrame(rng.normal(size=(110, 3)), columns=["a", "b", "c"])
+    rows = X.assign(y=X["a"] * X["b"] * X["c"] > 0)
+    d = Domains(rows[:10].assign(y=rng.random(10) < 0.5), rows[10:])
+    result = compare(d, {"svm": make_method("pooled", "svm"), "trees": ExtraTreesClassifier(20)})
+    assert result.table["verdict"].tolist() == ["baseline", "unclear", *["learner alone"] * 2]
+    row = result.table.loc["svm"]
+    assert row["low"] > 0
+    assert row["placebo_gain"] + row["source_gain"] == pytest.approx(row["gain"])
+    assert abs(row["source_gain"]) < row["gain"] / 2
+    assert result.summary.startswith("Not shown to be the source's doing")
+    assert "shuffled it still gains" in result.summary

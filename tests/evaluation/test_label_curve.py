@@ -48,11 +48,17 @@ def test_impossible_sizes_are_named(labels, arguments, cause):
 
 
 def test_the_curve_of_a_shuffled_source_credits_it_with_nothing():
-    curve = gain_by_labels(load_task("useless_source"), "blend", "c45", sizes=[20, 60], draws=4)
-    assert (curve.table["gain"] > 0.05).all()
+    curve = gain_by_labels(load_task("useless_source"), "pass", "nb", sizes=[20, 60], draws=4)
     assert (curve.table["source_low"] < 0).all()
     assert "still pays" not in curve.summary
-    assert "with a placebo too" in curve.summary
+
+
+def test_every_method_has_the_one_baseline_and_its_learner_alone_beside_it():
+    d = make_planted(200, 40)[0]
+    auto, pooled = (gain_by_labels(d, m, sizes=[12], draws=2).table for m in ("auto", "pooled"))
+    assert auto.loc[0, "target_only"] == pooled.loc[0, "target_only"]
+    assert auto["learner_alone"].isna().all()
+    assert 0.5 < pooled.loc[0, "learner_alone"] != pooled.loc[0, "target_only"]
 
 
 def test_auto_is_set_against_itself_without_the_source():

@@ -12,14 +12,14 @@ from tfs_core import (
     gain_by_labels,
     make_planted,
     rank_sources,
+    relevance,
     select_source,
 )
 from tfs_core.domains.domains import pick_sources
-from tfs_core.evaluation.best_sources import ordering_units
-from tfs_core.evaluation.splits import plan_splits
-from tfs_core.evaluation.trials import Material
+from tfs_core.evaluation.cross_validation import plan_folds
+from tfs_core.evaluation.sources import _order_sources
 
-QUICK = {"folds": 5, "repeats": 1}
+QUICK = {"classifier": "nb", "folds": 5}
 
 
 @pytest.fixture(scope="module")
@@ -37,24 +37,25 @@ def domains():
 
 @pytest.fixture(scope="module")
 def ranking(domains):
-    return rank_sources(domains, **QUICK)
+    return rank_sources(domains, "nb")
 
 
 def test_the_ranking_finds_what_was_planted(ranking):
     table = ranking.table.set_index("source")
     assert table.index.tolist() == ["target_only", "moved", "flipped"]
-    assert table.loc["flipped", "verdict"] == "hurts"
+    assert table.loc["flipped", "relation"] == "opposite"
     assert table["mmd2"].idxmax() == "moved"
     assert ranking.summary.startswith("target_only comes first")
 
 
-def test_a_row_is_that_source_alone_with_a_wider_interval(domains, ranking):
+def test_it_has_the_order_and_figures_of_relevance(domains, ranking):
+    table, answer = ranking.table.set_index("source"), relevance(domains)
+    same = ["relation", "relatedness", "gain", "verdict", "rows", "mmd2"]
+    pd.testing.assert_frame_equal(table[same], answer.table[same])
+    assert table["low"].tolist() == answer.table["gain_low"].tolist()
+    assert ranking.summary.endswith(answer.advice)
     alone = domains.with_sources(["moved"])
-    row = ranking.table.set_index("source").loc["moved"]
-    single = compare(alone, ["pooled"], **QUICK).table.loc["pooled"]
-    assert [row["gain"], row["p"]] == pytest.approx([single["gain"], single["p"]])
-    assert row["low"] < single["low"] < single["high"] < row["high"]
-    assert row["share_kept"] == select_source(alone).share
+    assert table.loc["moved", "share_kept"] == select_source(alone, "nb").share
 
 
 def test_the_ranking_replays_and_can_be_stopped(domains, ranking):
@@ -76,17 +77,17 @@ def test_the_best_source_is_picked_in_every_fold_and_gets_a_verdict(domains):
 
 
 def test_held_out_labels_do_not_pick_the_sources(domains):
-    material = Material.of(domains)
-    splits = plan_splits(domains.problem, 2, 1, seed=0)
-    unit, target = ordering_units("", splits, "nb", 0)[0], material.problem.target
+    problem, target = domains.problem, domains.problem.target
+    held_out = plan_folds(problem, 2, 1, seed=0).numbers[0] == 0
 
-    def order(flipped):
+    def order(flipped, hidden=held_out):
         changed = replace(target, y=np.where(flipped, 1 - target.y, target.y))
-        problem = replace(material.problem, target=changed)
-        return unit.work(replace(material, problem=problem), None)["order"].tolist()
+        shared = replace(problem, target=changed), domains.encoding
+        return _order_sources(0, hidden, False, shared, None)["order"]
 
-    held_out = splits.held_out(0, 0)
     assert order(held_out) == order(False) != order(~held_out)
+    every = order(False, np.zeros(len(target), dtype=bool))
+    assert [domains.source_names[n] for n in every] == relevance(domains).table.index.tolist()
 
 
 def test_sources_picked_from_the_ranking_stay_optimistic_also_when_rebuilt(domains):

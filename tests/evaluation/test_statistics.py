@@ -4,11 +4,9 @@ import pytest
 from scipy import stats
 from sklearn import metrics
 
-from tfs_core.evaluation.delong import OutOfFold
-from tfs_core.evaluation.metrics import side_metrics
-from tfs_core.evaluation.scoring import Estimate
-from tfs_core.evaluation.sentences import in_words
-from tfs_core.evaluation.verdicts import Gain, holm
+from tfs_core.borrowing.gain import Gain
+from tfs_core.evaluation.verdicts import holm, in_words
+from tfs_core.problem.scorers import AucScorer, Estimate, side_metrics
 
 
 def scored(n_classes, seed, per_class=12, repeats=3):
@@ -35,18 +33,18 @@ def textbook_delong(y, first, second):
 @pytest.mark.parametrize("seed", range(5))
 def test_equal_folds_give_the_textbook_delong_test(seed):
     y, folds, first, second = scored(2, seed)
-    judge = OutOfFold(y, np.arange(len(y)), folds, 2)
-    a, b = judge.score(first), judge.score(second)
+    scorer = AucScorer(y, np.arange(len(y)), folds, 2)
+    a, b = scorer.score(first), scorer.score(second)
     aucs, error = textbook_delong(y, first.mean(axis=0)[:, 1], second.mean(axis=0)[:, 1])
     assert [a.value, b.value] == pytest.approx(aucs)
-    assert judge.error_of(a.components - b.components)[0] == pytest.approx(error)
+    assert scorer.error_of(a.components - b.components)[0] == pytest.approx(error)
 
 
 def test_one_auc_has_the_error_and_freedom_of_brunner_and_munzel():
     y, folds, scores, _ = scored(2, 0)
-    judge = OutOfFold(y, np.arange(len(y)), folds, 2)
-    area = judge.score(scores)
-    error, freedom = judge.error_of(area.components)
+    scorer = AucScorer(y, np.arange(len(y)), folds, 2)
+    area = scorer.score(scores)
+    error, freedom = scorer.error_of(area.components)
     mean = scores.mean(axis=0)[:, 1]
     t, p = stats.brunnermunzel(mean[y == 0], mean[y == 1])
     assert (area.value - 0.5) / error == pytest.approx(t)
@@ -56,23 +54,23 @@ def test_one_auc_has_the_error_and_freedom_of_brunner_and_munzel():
 def test_several_classes_match_scikit_learn_and_the_jackknife():
     y, folds, scores, _ = scored(3, 0, per_class=24)
     mean = scores.mean(axis=0)
-    judge = OutOfFold(y, np.arange(len(y)), folds, 3)
-    area = judge.score(scores)
+    scorer = AucScorer(y, np.arange(len(y)), folds, 3)
+    area = scorer.score(scores)
     assert area.value == pytest.approx(metrics.roc_auc_score(y, mean, multi_class="ovr"))
     left_out = [
         metrics.roc_auc_score(np.delete(y, row), np.delete(mean, row, 0), multi_class="ovr")
         for row in range(len(y))
     ]
     jackknife = np.sqrt((len(y) - 1) * np.var(left_out))
-    assert judge.error_of(area.components)[0] == pytest.approx(jackknife, rel=0.02)
+    assert scorer.error_of(area.components)[0] == pytest.approx(jackknife, rel=0.02)
 
 
 def test_copies_in_a_group_add_no_certainty():
     y, folds, scores, _ = scored(2, 0)
 
     def error(rows):
-        judge = OutOfFold(y[rows], rows, folds[:, rows], 2)
-        return judge.error_of(judge.score(scores[:, rows]).components)
+        scorer = AucScorer(y[rows], rows, folds[:, rows], 2)
+        return scorer.error_of(scorer.score(scores[:, rows]).components)
 
     assert error(np.tile(np.arange(len(y)), 5)) == pytest.approx(error(np.arange(len(y))))
 
@@ -81,12 +79,12 @@ def test_uneven_folds_are_ranked_apart_worked_by_hand():
     # Fold 0 has one row of each class and an AUC of 1; fold 1 has one and two, and ½.
     y, folds = np.array([0, 1, 0, 1, 1]), np.array([[0, 0, 1, 1, 1]])
     positive = np.array([[0.8, 0.9, 0.2, 0.1, 0.3]])
-    judge = OutOfFold(y, np.arange(5), folds, 2)
+    scorer = AucScorer(y, np.arange(5), folds, 2)
     scores = np.stack([1 - positive, positive], axis=-1)
     expected = np.average([1, 1 / 2], weights=[1 * 1 / 2, 1 * 2 / 3])
-    assert judge.score(scores).value == pytest.approx(expected)
+    assert scorer.score(scores).value == pytest.approx(expected)
     rates = np.linspace(0, 1, 1001)
-    assert np.trapezoid(judge.roc(scores, rates), rates) == pytest.approx(expected, abs=1e-3)
+    assert np.trapezoid(scorer.roc(scores, rates), rates) == pytest.approx(expected, abs=1e-3)
 
 
 @pytest.mark.parametrize("n_classes", [2, 3])
@@ -129,23 +127,23 @@ def test_beating_an_unlucky_baseline_is_no_help_unless_it_beats_guessing():
 
 def test_a_perfect_ranking_of_six_rows_proves_nothing():
     y = np.repeat([0, 1], 3)
-    judge = OutOfFold(y, np.arange(6), np.array([[0, 1, 2, 0, 1, 2]]), 2)
-    perfect, blind = judge.score(np.eye(2)[y][None]), judge.score(np.full((1, 6, 2), 0.5))
-    gain = Gain(*map(judge.estimate, (perfect - blind, perfect, blind)), judge.rarest)
+    scorer = AucScorer(y, np.arange(6), np.array([[0, 1, 2, 0, 1, 2]]), 2)
+    perfect, blind = scorer.score(np.eye(2)[y][None]), scorer.score(np.full((1, 6, 2), 0.5))
+    gain = Gain(*map(scorer.estimate, (perfect - blind, perfect, blind)), scorer.rarest)
     assert (gain.value, gain.verdict()) == (pytest.approx(0.5), "unclear")
 
 
 def test_the_variance_is_unbiased_where_delong_counts_pairs_twice():
     rng = np.random.default_rng(0)
     y = np.repeat([0, 1], 15)
-    judge = OutOfFold(y, np.arange(30), np.zeros((1, 30), dtype=int), 2)
+    scorer = AucScorer(y, np.arange(30), np.zeros((1, 30), dtype=int), 2)
     gains, ours, textbook = [], [], []
     for _ in range(1500):
         first = rng.normal(size=(1, 30, 2))
-        difference = judge.score(first + rng.normal(0, 0.15, first.shape)) - judge.score(first)
+        difference = scorer.score(first + rng.normal(0, 0.15, first.shape)) - scorer.score(first)
         gains.append(difference.value)
-        ours.append(judge.estimate(difference).error ** 2)
-        textbook.append(judge.error_of(difference.components)[0] ** 2)
+        ours.append(scorer.estimate(difference).error ** 2)
+        textbook.append(scorer.error_of(difference.components)[0] ** 2)
     assert np.mean(ours) == pytest.approx(np.var(gains), rel=0.12)
     assert np.mean(textbook) > 1.3 * np.var(gains)
 
@@ -157,7 +155,7 @@ def test_more_labels_is_what_a_gain_that_stayed_would_need():
     assert [gain_of(0.85, 0.02, error).verdict() for error in errors] == ["unclear", "helps"]
     low, high = gain.interval()
     row = {"auc": 0.87, "gain": gain.value, "low": low, "high": high, "more_labels": more}
-    words = in_words("blend", pd.Series(row | {"verdict": "unclear"}), 60)
+    words = in_words(pd.DataFrame([row | {"verdict": "unclear"}], ["blend"]), "blend", "", 60)
     assert f"from {low:+.3f} to {high:+.3f}" in words
     assert "settle" not in words
 

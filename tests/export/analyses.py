@@ -54,7 +54,7 @@ def analyse(d):
         "relevance": tfs.relevance(d),
         "compare": tfs.compare(d, ["pooled", "blend"], folds=3, repeats=1),
         "curve": gain_by_labels(d, "pooled", sizes=[10, 20], draws=2),
-        "rank": tfs.rank_sources(d, folds=3, repeats=1),
+        "rank": tfs.rank_sources(d, "nb"),
         "diagnosis": diagnose(d),
         "projection": project(d),
         "shift": tfs.feature_shift(d),

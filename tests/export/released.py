@@ -81,7 +81,7 @@ def _of_classes():
         "relevance": tfs.relevance(d),
         "compare": tfs.compare(d, ["pooled", "blend"], folds=3, repeats=1),
         "curve": tfs.gain_by_labels(d, "pooled", sizes=[10, 20], draws=2),
-        "rank": tfs.rank_sources(d, folds=3, repeats=1),
+        "rank": tfs.rank_sources(d),
         "diagnosis": tfs.diagnose(d),
         "projection": project(d),
         "shift": tfs.feature_shift(d),

@@ -26,7 +26,7 @@ def on_compare(app, **query):
 
 def test_picked_sources_get_no_verdict_until_the_picking_is_tested_too(domains):
     app = open_page("relevance", domains)
-    assert "Use <b>same</b>; *flipped* is opposite" in words(app)
+    assert "<b>same</b> is related; *flipped* is opposite" in words(app)
     settle(app.button("ranking_use").click().run())
     assert workspace_of(app).own.source_names == ["<b>same</b>"]
 

@@ -8,7 +8,7 @@ from sklearn.naive_bayes import GaussianNB
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
-from tfs_core.evaluation.splits import plan_splits
+from tfs_core.evaluation.cross_validation import plan_folds
 from tfs_core.papers.readings import paper_domains
 from tfs_core.papers.stored import CELL, stored
 
@@ -41,7 +41,7 @@ def test_the_first_repeat(data_dir, cell, scores):
     table = pd.get_dummies(both, columns=both.columns.difference(numeric), dtype=float)
     y, aucs = target[d.label].to_numpy(dtype=int), []
     for fold in range(10):
-        held = plan_splits(d.problem, 10, 1, 0).held_out(0, fold)
+        held = plan_folds(d.problem, 10, 1, 0).numbers[0] == fold
         scaled = table.astype(float)
         scaled[numeric] = StandardScaler().fit(target[numeric][~held]).transform(both[numeric])
         X, source = np.split(scaled.to_numpy(), [len(y)])

@@ -10,8 +10,8 @@ from sklearn.metrics import roc_auc_score
 import tfs_core as tfs
 from tfs_core.catalogue import tasks
 from tfs_core.cli import main
-from tfs_core.evaluation import trials
-from tfs_core.evaluation.splits import plan_splits
+from tfs_core.evaluation import cross_validation
+from tfs_core.evaluation.cross_validation import plan_folds
 from tfs_core.papers.conformal import (
     CONFORMAL_CLASSIFIERS,
     CONFORMAL_METHODS,
@@ -66,10 +66,10 @@ def test_a_stored_cell_comes_out_again(data_dir):
 
 def test_a_cell_is_the_mean_of_fold_aucs_with_the_plain_paired_t(data_dir):
     d = tfs.load_task("landmine").replace(group_duplicates=False)
-    splits = plan_splits(d.problem, 10, 1, 0)
+    folds = plan_folds(d.problem, 10, 1, 0).numbers[0]
     aucs = {"target_only": [], "pooled": []}
-    for place in splits.places:
-        training, test = d.problem.hold_out(splits.held_out(*place))
+    for fold in range(10):
+        training, test = d.problem.hold_out(folds == fold)
         for name, found in aucs.items():
             scores = tfs.make_method(name).fit_problem(training).predict_encoded(test.X)
             found.append(roc_auc_score(test.y, scores[:, 1]))
@@ -89,7 +89,7 @@ def test_a_resumed_run_repeats_no_fold_and_its_settings_make_it_again(
     data_dir, tmp_path, monkeypatch
 ):
     first = reproduce_conformal(**CHEAP, resume=tmp_path)
-    monkeypatch.setattr(trials, "_try_fold", lambda *_: 1 / 0)
+    monkeypatch.setattr(cross_validation, "_fit_fold", lambda *_: 1 / 0)
     assert reproduce_conformal(**first.settings, resume=tmp_path).table.equals(first.table)
     failed = reproduce_conformal(**first.settings)
     assert set(failed.table["verdict"]) == {"failed"}

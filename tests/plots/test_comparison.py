@@ -5,7 +5,7 @@ import pytest
 
 from tests.evaluation.spies import Broken
 from tfs_core import Domains, compare, gain_by_labels, make_planted, predict, rank_sources
-from tfs_core.plots import comparison, prediction, sources
+from tfs_core.plots import comparison, relevance
 
 MARKUP = "<b>x</b>"
 
@@ -35,11 +35,12 @@ def marks(figure):
 
 def test_each_interval_stands_beside_its_name_and_verdict(domains):
     methods = {"broken": Broken(), "pooled": "pooled", "blend": "blend"}
-    result = compare(domains, methods, folds=2, repeats=1)
+    result = compare(domains, methods, "nb", folds=2, repeats=1)
     figure, table = comparison.gains(result), result.table[["gain", "low", "high"]]
     assert marks(figure) == {
         "<b>Blend</b>": table.loc["blend"].tolist(),
         "Pooled": table.loc["pooled"].tolist(),
+        "Naive Bayes alone": table.loc["nb alone"].tolist(),
     }
     beside = dict(zip(figure.layout.yaxis.ticktext, figure.layout.yaxis2.ticktext, strict=True))
     assert beside["broken"] == "failed"
@@ -56,8 +57,10 @@ def test_the_area_under_a_drawn_roc_is_the_auc(domains):
 
 
 def test_a_ranking_is_drawn_best_first(domains):
-    ranking = rank_sources(domains, folds=3, repeats=1)
-    figure = sources.gains(ranking)
+    ranking = rank_sources(domains, "nb")
+    glance, figure = relevance.ranking_figures(ranking).values()
+    ends = ["relatedness", "relatedness_low", "relatedness_high"]
+    assert marks(glance)["flipped"] == ranking.table.loc[1, ends].tolist()
     assert figure.layout.yaxis.ticktext == ("&lt;b&gt;x&lt;/b&gt;", "flipped")
     assert marks(figure)["flipped"] == ranking.table.loc[1, ["gain", "low", "high"]].tolist()
 
@@ -66,13 +69,13 @@ def test_a_ranking_is_drawn_best_first(domains):
 def test_every_figure_is_drawn_also_of_stopped_work_and_keeps_names_as_text(domains, stop):
     quick = {"folds": 2, "repeats": 1, "progress": lambda _: stop}
     results = [
-        (comparison, compare(domains, {MARKUP: "pooled"}, best_sources=1, **quick)),
-        (comparison, gain_by_labels(domains, "pooled", draws=2, progress=quick["progress"])),
-        (sources, rank_sources(domains, **quick)),
-        (prediction, predict(domains, method="pooled", progress=quick["progress"])),
+        (compare(domains, {MARKUP: "pooled"}, best_sources=1, **quick)),
+        (gain_by_labels(domains, "pooled", draws=2, progress=quick["progress"])),
+        rank_sources(domains, progress=quick["progress"]),
+        (predict(domains, method="pooled", progress=quick["progress"])),
     ]
-    drawn = [figure for plots, result in results for figure in plots.figures(result).values()]
-    assert len(drawn) == (7 if stop else 10)
+    drawn = [figure for result in results for figure in result.figures(domains).values()]
+    assert len(drawn) == (6 if stop else 10)
     for figure in drawn:
         assert figure.layout.xaxis.title.text
         assert MARKUP not in str(figure.to_dict())
@@ -81,7 +84,7 @@ def test_every_figure_is_drawn_also_of_stopped_work_and_keeps_names_as_text(doma
 def test_files_of_one_family_are_told_apart_by_what_differs(domains):
     names = ["processed.cleveland.data", "processed.va.data"]
     renamed = domains.replace(source=dict(zip(names, domains.given_sources.values(), strict=True)))
-    ranking = rank_sources(renamed, folds=3, repeats=1)
-    figure = sources.traits(ranking)
+    ranking = rank_sources(renamed, "nb")
+    figure = ranking.figures(renamed)["Each source at a glance"]
     assert figure.layout.yaxis.ticktext == ("cleveland", "va")
-    assert list(figure.data[1].x) == ranking.table["share_kept"].tolist()
+    assert list(figure.data[-1].x) == [80, 200]

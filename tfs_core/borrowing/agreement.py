@@ -1,22 +1,50 @@
-"""Is a source related? Its model's agreement with the target's labels, against a placebo's.
+"""Is a source related, and how closely? Its model's agreement with the target's labels.
 
 Agreement is the sum over the target's rows of prediction × label, both centred. Chance gives some
 in two ways. A model of shuffled source labels is a random function of the features, which may line
 up with a real pattern in the target; and any model may line up with a few labels by luck. A placebo
 draw shuffles both sides and adds the two, so only a source that beats both is called related.
+
+Relatedness is the overlap of the two rules, as a share of the stronger one. It is 1 only for the
+same rule: one that is turned aside, or diluted by wrong labels, has less.
 """
 
+from __future__ import annotations
+
 from dataclasses import dataclass
+from itertools import product
 
 import numpy as np
+import pandas as pd
+from scipy.special import logsumexp, softmax
+from scipy.stats import t
 
 from tfs_core.arrays import Floats, Ints
-from tfs_core.borrowing.source_models import SourceFit
+from tfs_core.borrowing.likelihoods import label_columns, likelihood_for
+from tfs_core.borrowing.source_models import SourceFit, SourceFits, _fit, fit_sources
+from tfs_core.problem.problem import Problem
+from tfs_core.randomness import stream
 from tfs_core.result import ERROR_RATE
 
+FEWEST_TO_POOL = 5
+"""From so many sources on, they show what relatedness is usual among them."""
+
+_DRAWS = 999
 # Opposite sources are rare, so they get only this share of the error rate.
 _OPPOSITE_SHARE = 0.2
 _CELLS_AT_ONCE = 2_000_000
+_ROWS_FOR_MMD = 500
+
+_RELATEDNESS = np.linspace(-1, 1, 101)
+# The strength of the source's rule over that of the target's.
+_RATIOS = np.geomspace(1 / 11, 11, 49)
+# No model is exact, however many rows it has.
+_LEAST_MODEL_ERROR = 0.05
+# Among many sources, this share may be nothing like the others.
+_OUTLYING_SHARE = 0.2
+_SPREADS = (0.1, 0.15, 0.22, 0.33, 0.5, 0.8)
+# A few rows understate their own noise, so that of an unexplained label counts as so many more.
+_PRIOR_ROWS = 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,41 +54,137 @@ class Agreement:
     placebo: Floats
     """What chance gives, on the same scale."""
     p: float
-    relatedness: float
-    """How much of the source's rule holds in the target: 1 is all, and -1 all of its opposite."""
-    low: float
-    high: float
 
 
-def agreement(
-    source: SourceFit,
-    design: Floats,
-    labels: Floats,
-    groups: Ints,
-    carried: Floats,
-    draws: int,
-    rng: np.random.Generator,
-) -> Agreement:
-    """`design` and `labels` are the target's, centred; `carried` scales predictions to labels."""
-    predicted = design @ source.ridge.weights * carried
-    taught, scale = np.sum(predicted**2), np.linalg.norm(predicted) * np.linalg.norm(labels)
-    if scale < 1e-12:
-        return Agreement(0.0, np.zeros(draws), 1.0, 0.0, -1.0, 1.0)
-    influence = source.influence(design.T @ labels * carried)
-    placebo = shuffled_sums(influence, source.labels, source.groups, draws, rng)
-    placebo += shuffled_sums(predicted, labels, groups, draws, rng)
-    found = np.sum(predicted * labels)
+@dataclass(frozen=True, eq=False)
+class Rules:
+    """A model of each source, and one of the target alone in the same terms.
 
-    above, below = ((1 + np.sum(side * (placebo - found) >= 0)) / (1 + draws) for side in (1, -1))
-    p = min(1.0, above / (1 - _OPPOSITE_SHARE), below / _OPPOSITE_SHARE)
-    # The same order statistics as the test, so the interval leaves out 0 just when p < 0.05.
-    ordered, tails = np.sort(placebo), ERROR_RATE * np.array([1 - _OPPOSITE_SHARE, _OPPOSITE_SHARE])
-    from_top, from_bottom = np.ceil(np.round(tails * (1 + draws), 6)).astype(int) - 1
-    low, high = np.clip((found - ordered[[-from_top, from_bottom - 1]]) / taught, -1, 1)
-    # Shrunk toward 0 as far as it is noise: a source that teaches nothing has no slope.
-    slope = found * taught / (taught**2 + placebo.var())
-    estimates = p, np.clip(slope, low, high), low, high
-    return Agreement(float(found / scale), placebo / scale, *map(float, estimates))
+    Apart from `auto`'s held-out predictions, relevance reads the sources' models only here.
+    """
+
+    problem: Problem
+    sources: SourceFits
+    target: SourceFit
+
+    @classmethod
+    def of(cls, problem: Problem, seed: int) -> Rules:
+        sources, target = fit_sources(problem, seed), problem.target
+        design, labels = sources.models.design(target.X), label_columns(problem.outcome, target.y)
+        design, labels = design - design.mean(axis=0), labels - labels.mean(axis=0)
+        lines = sources.basis.landmarks.shape[1]
+        return cls(problem, sources, _fit(lines, design, labels, target.groups))
+
+    def predicted(self, source: SourceFit) -> Floats:
+        """What the source's model says of the target's standardised label columns, centred."""
+        return self.target.design @ source.ridge.weights * self._units(source)
+
+    def agreement(self, source: SourceFit, seed: int) -> Agreement:
+        target, predicted, rng = self.target, self.predicted(source), stream(seed, "placebo")
+        scale = np.linalg.norm(predicted) * np.linalg.norm(target.labels)
+        if scale < 1e-12:
+            return Agreement(0.0, np.zeros(_DRAWS), 1.0)
+        influence = source.influence(target.design.T @ target.labels * self._units(source))
+        placebo = shuffled_sums(influence, source.labels, source.groups, _DRAWS, rng)
+        placebo += shuffled_sums(predicted, target.labels, target.groups, _DRAWS, rng)
+        found = np.sum(predicted * target.labels)
+        above, below = _share_beyond(found, placebo), _share_beyond(-found, -placebo)
+        p = min(1.0, above / (1 - _OPPOSITE_SHARE), below / _OPPOSITE_SHARE)
+        return Agreement(float(found / scale), placebo / scale, p)
+
+    def relatedness(self, sources: dict[int, SourceFit]) -> pd.DataFrame:
+        """By source, the closest first: the posterior mean, and the low and high of its 95%."""
+        posteriors = _posteriors(np.array([self._likelihood(each) for each in sources.values()]))
+        below = posteriors.cumsum(axis=1)
+        table = {
+            "relatedness": posteriors @ _RELATEDNESS,
+            "low": _RELATEDNESS[np.sum(below < ERROR_RATE / 2, axis=1)],
+            "high": _RELATEDNESS[np.sum(below < 1 - ERROR_RATE / 2, axis=1)],
+        }
+        frame = pd.DataFrame(table, list(sources))
+        return frame.sort_values("relatedness", ascending=False, kind="stable")
+
+    def feature_distances(self, seed: int) -> dict[int, float]:
+        """The unbiased MMD² between the target and each source, under the model's own kernel."""
+        problem, rng = self.problem, stream(seed, "feature distances")
+
+        def centre(X: Floats) -> tuple[Floats, float]:
+            design = self.sources.models.design(X[rng.permutation(len(X))[:_ROWS_FOR_MMD]])
+            return design.mean(axis=0), design.var(axis=0).sum() / max(len(design) - 1, 1)
+
+        ours, our_noise = centre(np.vstack([problem.target.X, problem.unlabelled]))
+        numbers, distances = problem.source_numbers, {}
+        for number in self.sources.each:
+            theirs, their_noise = centre(problem.source.X[numbers == number])
+            distances[number] = max(0.0, np.sum((ours - theirs) ** 2) - our_noise - their_noise)
+        return distances
+
+    def _units(self, source: SourceFit) -> Floats:
+        """The factor from the source's standardised labels to the target's."""
+        problem = self.problem
+        return likelihood_for(problem.outcome, problem.target.y).relative(source.ridge.spread)
+
+    def _likelihood(self, source: SourceFit) -> Floats:
+        """Of each value of relatedness, from the slope of each side's labels on the other's model.
+
+        The stronger rule's slope is the relatedness. The weaker one's is larger, by the squared
+        ratio of their strengths, which is unknown and so is summed over.
+        """
+        target, units = self.target, self._units(source)
+        log_density = np.zeros((len(_RELATEDNESS), len(_RATIOS)))
+        for model, rows, predicted, labels, ratios in (
+            (source, target, self.predicted(source), target.labels, 1 / _RATIOS),
+            (target, source, source.design @ target.ridge.weights, source.labels * units, _RATIOS),
+        ):
+            if np.sum(predicted**2) > 1e-18 and labels.any():
+                slope, variance = _slope(predicted, labels, rows.groups)
+                variances = variance + ratios**2 * _model_variance(model)
+                expected = _RELATEDNESS[:, None] * np.maximum(1, ratios**2)
+                log_density -= ((slope - expected) ** 2 / variances + np.log(variances)) / 2
+        # Rules of unequal strength overlap by no more than the weaker one's share.
+        share = np.minimum(_RATIOS, 1 / _RATIOS)
+        prior = share**2 * (np.abs(_RELATEDNESS)[:, None] <= share + 1e-9)
+        return softmax(logsumexp(log_density, b=prior / prior.sum(axis=1)[:, None], axis=1))
+
+
+def _slope(predicted: Floats, labels: Floats, groups: Ints) -> tuple[float, float]:
+    """With its variance, for which a group counts as one row."""
+    size = np.sum(predicted**2)
+    slope = np.sum(predicted * labels) / size
+    freedom = max(labels.size - 2 * labels.shape[1], 0)
+    noise = (np.sum((labels - slope * predicted) ** 2) + _PRIOR_ROWS) / (freedom + _PRIOR_ROWS)
+    return float(slope), float(noise / size * len(groups) / len(np.unique(groups)))
+
+
+def _model_variance(model: SourceFit) -> float:
+    """How far a fitted rule may be off in any one direction, as a share of its strength."""
+    missed, rows = float(model.ridge.unexplained.mean()), len(np.unique(model.groups))
+    return missed / max(1 - missed, 1e-6) / rows + _LEAST_MODEL_ERROR**2
+
+
+def _posteriors(likelihoods: Floats) -> Floats:
+    """A row for each source. Many sources learn their prior from one another."""
+    prior = np.where(_RELATEDNESS > 0, 0.4, 0.15) / (len(_RELATEDNESS) // 2)
+    prior[[0, len(prior) // 2, -1]] = 0.03, 0.15, 0.27  # The opposite rule, none, and the same.
+    priors = prior[None] / prior.sum()
+    if len(likelihoods) >= FEWEST_TO_POOL:
+        bells = [
+            softmax(-(((_RELATEDNESS - centre) / spread) ** 2) / 2)
+            for centre, spread in product(np.linspace(-1, 1, 21), _SPREADS)
+        ]
+        priors = (1 - _OUTLYING_SHARE) * np.array(bells) + _OUTLYING_SHARE * priors
+    evidence = likelihoods @ priors.T
+    weights = softmax(np.log(evidence).sum(axis=0))
+    return likelihoods * ((weights / evidence) @ priors)
+
+
+def _share_beyond(found: float, placebo: Floats) -> float:
+    """Past the last draw a heavy tail takes over, as one source among hundreds needs a tiny p."""
+    beyond = int(np.sum(placebo >= found))
+    if beyond or not placebo.std():
+        return (1 + beyond) / (1 + len(placebo))
+    tail = t.sf((found - placebo.mean()) / placebo.std(), df=30)
+    return float(min(tail, 1 / (1 + len(placebo))))
 
 
 def shuffled_sums(

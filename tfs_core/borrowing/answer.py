@@ -8,14 +8,15 @@ import pandas as pd
 
 from tfs_core.arrays import Floats
 from tfs_core.result import Conclusion, Result
-from tfs_core.wording import counted, joined
+from tfs_core.wording import counted, is_are, joined
 
-COLUMNS = ["relatedness", "low", "high", "p", "q", "relation", "gain", "labels_worth", "verdict"]
-COLUMNS += ["worth_low", "worth_high", "score", "p_gain", "agreement", "rows"]
+COLUMNS = ["relatedness", "low", "high", "p", "q", "relation", "gain", "gain_low", "gain_high"]
+COLUMNS += ["verdict", "labels_worth", "worth_low", "score", "p_gain", "agreement", "rows", "mmd2"]
 PLACEBO_QUANTILES = np.arange(1, 100) / 100
-# The median and the largest error of the expected score, from `benchmarks/before_labels.py`.
-_MISSES = {"AUC": (0.03, 0.08), "R²": (0.12, 1.15)}
+# The median and the largest error of the expected AUC, from `benchmarks/before_labels.py`.
+_USUAL_MISS, _WORST_MISS = 0.03, 0.08
 _THIN_COVER = 0.8
+_LEAST_SHOWN = 0.0005
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -29,19 +30,24 @@ class Relevance(Result):
     together: dict[str, Any]
     """The columns of `table`, for all sources as one."""
     table: pd.DataFrame
-    """By source, best first. `q`, `relation` and `verdict` allow for the number of sources.
+    """By source, the closest first. `q`, `relation`, `verdict` and the gain's interval allow for
+    the number of sources.
 
-    - relatedness, low, high: from 1 (its rule holds in full) to -1 (the opposite does), with a 95%
-      interval.
+    - relatedness, low, high: from 1 (the same rule) to -1 (its opposite), with a 95% interval.
     - agreement, p, q: the correlation of its model with the target's labels, against the placebo's.
-    - score, gain, p_gain: the held-out AUC or R² of `auto` with it, and over `auto` without.
-    - labels_worth, worth_low, worth_high: how many more target labels would do as much.
+    - score, gain, gain_low, gain_high, p_gain: the held-out AUC or R² of `auto` with it, and over
+      `auto` without any source.
+    - labels_worth, worth_low: where it helps, how many more target labels would do as much, as an
+      estimate and at least.
+    - rows, mmd2: its size, and how far its features lie from the target's.
     """
     features: pd.DataFrame
     """By feature: its correlation with the label in the source and in the target (low, high), q and
     differs, the effect (carries over, differs, reverses or unclear), and the contrast measured."""
     labels: int
     score_name: str
+    leave_out: list[str] = field(default_factory=list)
+    """Sources without which `auto` does clearly better than with all."""
     obstacle: str = ""
     """Why nothing could be tested."""
     cure: str = ""
@@ -61,7 +67,8 @@ class Relevance(Result):
     - domain_auc: how well a classifier tells the domains apart; 0.5 is not at all.
     - effective_rows, source_rows: the source's size, weighted to resemble the target and whole.
     - source_score, expected_score: of the source's model on held-out source rows, and on the target
-      *if* its labels follow the same rule. Absent where the source has no labels to learn from.
+      *if* its labels follow the same rule. Absent where the source has no labels to learn from,
+      and the second for a number.
     """
 
     @property
@@ -73,16 +80,15 @@ class Relevance(Result):
         return float(self.together["gain"])
 
     @property
-    def labels_worth(self) -> tuple[float, float]:
-        """The range of how many more target labels would do as much as the sources."""
-        return self.together["worth_low"], self.together["worth_high"]
+    def labels_worth(self) -> float:
+        """At least so many more target labels would do as much. NaN unless the sources help."""
+        return float(self.together["worth_low"])
 
     @property
     def worth_in_words(self) -> str:
-        if self.obstacle:
-            return "unknown"
-        low, high = map(_roughly, self.labels_worth)
-        return "none" if high == "0" or self.relation == "unrelated" else f"{low} to {high}"
+        if self.verdict == "helps" and self.labels_worth >= 1:
+            return f"at least {_rounded_down(self.labels_worth):,}"
+        return "none" if self.relation == "unrelated" or self.verdict == "hurts" else "unknown"
 
     @property
     def summary(self) -> str:
@@ -93,7 +99,8 @@ class Relevance(Result):
         if self.obstacle:
             parts = [self.obstacle_in_words, self.overlap_in_words, self.hope_in_words]
         else:
-            parts = [self._relation_in_words(), self._gain_in_words(), self._effects_in_words()]
+            parts = [self._relation_in_words(), self._gain_in_words()]
+            parts += [self._sources_in_words(), self._effects_in_words()]
         return " ".join(filter(None, parts))
 
     @property
@@ -117,14 +124,13 @@ class Relevance(Result):
         """The score to expect, with its condition and its error."""
         if "expected_score" not in self.outlook:
             return ""
-        usual, worst = _MISSES[self.score_name]
         thin = self.outlook["covered"] < _THIN_COVER
         return (
             "If the target's labels follow the same rule"
             f"{', also where the source has no rows' if thin else ''}, expect an "
             f"{self.score_name} of about {self.outlook['expected_score']:.2f} from the source "
             "alone. Only labels can test that “if”: on public tasks this figure was typically off "
-            f"by {usual:.2f}, and once by {worst:.2f}."
+            f"by {_USUAL_MISS:.2f}, and once by {_WORST_MISS:.2f}."
         )
 
     @property
@@ -134,14 +140,19 @@ class Relevance(Result):
             return self.cure
         if self.verdict == "hurts":
             return "Do not borrow: predict from the target alone, and label more target rows."
-        if len(self.table) > 1 and (by_source := self._advice_by_source()):
-            return f"{by_source} Predict with auto."
-        them = "it" if len(self.table) == 1 else "them"
-        yet = ", though no gain shows yet" if self.together["gain"] <= 0 else ""
+        several = len(self.table) > 1
+        them = "them" if several else "it"
+        if several and (self.leave_out or self.relation in ("related", "opposite")):
+            return self._advice_on_several()
+        if self.relation == "related" and self.gain < _LEAST_SHOWN:
+            return (
+                "No gain shows: the target's own labels may teach as much. Predict with auto, "
+                "which borrows only as far as the labels bear out."
+            )
         return {
-            "related": f"Use {them}{'' if them == 'it' else ' together'}{yet}. Predict with auto.",
-            "opposite": f"Check how the label is coded, and do not pool {them} with the target. "
-            f"Predict with auto, which turns {them} round.",
+            "related": "Use it. Predict with auto.",
+            "opposite": "Check how the label is coded, and do not pool it with the target. "
+            "Predict with auto, which turns it round.",
             "unrelated": "Look for another source, or label more target rows. Predict with auto, "
             f"which all but ignores {them}.",
             "unclear": "Label more target rows to tell. Meanwhile predict with auto, which borrows "
@@ -189,14 +200,11 @@ class Relevance(Result):
             )
         if self.verdict == "hurts":
             return f"Borrowing hurts: it lowers {change}."
-        if self.verdict == "helps":
-            return (
-                f"Borrowing helps: it raises {change}, as {self.worth_in_words} more labels would."
-            )
-        high = _roughly(row["worth_high"])
-        text = f"Borrowing takes {change}, which could be luck"
-        worth = f"; it may be worth up to {high} more labels" if row["worth_high"] >= 10 else ""
-        return f"{text}{worth if self.relation != 'unclear' else ''}."
+        if self.verdict != "helps":
+            return f"Borrowing takes {change}, which could be luck."
+        if self.worth_in_words == "unknown":
+            return f"Borrowing helps: it raises {change}."
+        return f"Borrowing helps: it raises {change}, as {self.worth_in_words} more labels would."
 
     def _effects_in_words(self) -> str:
         if self.relation == "unrelated" or self._only_singly:
@@ -205,24 +213,32 @@ class Relevance(Result):
         for effect, several in (("reverses", "reverse"), ("differs", "differ")):
             names = self.features.index[self.features["effect"] == effect].tolist()
             noun, verb = ("effect", effect) if len(names) == 1 else ("effects", several)
-            parts += [f"The {noun} of {joined(names, 4)} {verb}."] if names else []
+            if names:
+                parts.append(f"The {noun} of {joined(names, 4)} {verb}.")
         return " ".join(parts)
 
-    def _advice_by_source(self) -> str:
-        related, opposite, unrelated, unclear = map(
-            self.named, ("related", "opposite", "unrelated", "unclear")
-        )
-        if not (related or opposite):
+    def _sources_in_words(self) -> str:
+        if len(self.table) == 1 or not (self.named("related") or self.named("opposite")):
             return ""
-        parts = [f"Use {joined(related)}"] if related else []
-        for names, one, many in (
-            (opposite, "is opposite, so check its label", "are opposite, so check their labels"),
-            (unrelated, "has nothing to teach", "have nothing to teach"),
-            (unclear, "is unclear, but safe to keep", "are unclear, but safe to keep"),
-        ):
-            who = joined(names) if len(names) <= 4 else counted(len(names), "source")
-            parts += [f"{who} {one if len(names) == 1 else many}"] if names else []
-        return f"{'; '.join(parts)}."
+        parts = []
+        for relation in ("related", "opposite", "unrelated", "unclear"):
+            if names := self.named(relation):
+                parts.append(f"{_some(names)} {is_are(len(names))} {relation}")
+        return f"One by one, {'; '.join(parts)}."
+
+    def _advice_on_several(self) -> str:
+        parts = []
+        if opposite := self.named("opposite"):
+            parts.append(f"Check how the label is coded in {_some(opposite)}.")
+        if self.leave_out:
+            parts.append(
+                f"Leave out {_some(self.leave_out)}: on held-out rows that beats keeping all. "
+                "Predict with auto."
+            )
+        else:
+            start = "Keep" if self.gain >= _LEAST_SHOWN else "No gain shows, but none need go: keep"
+            parts.append(f"{start} them all and predict with auto, which weighs each itself.")
+        return " ".join(parts)
 
     @property
     def conclusion(self) -> Conclusion:
@@ -231,12 +247,16 @@ class Relevance(Result):
     def overview(self) -> list[pd.DataFrame]:
         if self.obstacle:
             return []
-        told = ["relation", "relatedness", "low", "high", "q", "verdict", "gain"]
-        worth = self.table[["worth_low", "worth_high"]].astype("Int64")
+        told = ["relation", "relatedness", "low", "high", "q", "verdict", "gain", "rows"]
         effects = self.features[["contrast", "source", "target", "low", "high", "effect"]]
-        return [self.table[told].join(worth), effects.round(2)]
+        return [self.table[told], effects.round(2)]
 
 
-def _roughly(count: float) -> str:
-    """To one significant digit, or two from a hundred up."""
-    return f"{float(f'{count:.{2 if count >= 100 else 1}g}'):,.0f}"
+def _some(names: list[str]) -> str:
+    return joined(names) if len(names) <= 4 else counted(len(names), "source")
+
+
+def _rounded_down(count: float) -> int:
+    """To one significant digit."""
+    unit = 10 ** int(np.log10(count))
+    return int(count // unit * unit)

@@ -16,6 +16,8 @@ from tfs_core.result import ERROR_RATE
 
 COLUMNS = ["source", "target", "low", "high", "q", "differs", "effect", "contrast"]
 _NEARLY_ONE = 1 - 1e-6
+# Many rows can prove a correlation, or a difference between two, that is too small to matter.
+_SLIGHT = 0.1
 
 
 def feature_effects(
@@ -64,8 +66,9 @@ def feature_effects(
     along = np.sign(theirs) * ours / our_error
     carried = np.zeros(len(q), dtype=bool)
     carried[taught] = _found(errors.sf(along[taught]))
-    differs = q < ERROR_RATE
-    reverses = differs & taught & (errors.cdf(along) < ERROR_RATE / 2)
+    differs = (q < ERROR_RATE) & (np.abs(np.tanh(ours) - np.tanh(theirs)) >= _SLIGHT)
+    clear = taught & (np.minimum(np.abs(ours), np.abs(theirs)) >= _SLIGHT)
+    reverses = differs & clear & (errors.cdf(along) < ERROR_RATE / 2)
     margin = errors.isf(ERROR_RATE / 2) * our_error
 
     table = pd.DataFrame(
@@ -86,7 +89,7 @@ def feature_effects(
         problem.feature_names(features),
     ).reindex(pd.Index(problem.features, name="feature"))
     table = table.fillna({"effect": "unclear", "contrast": "constant in the source"})
-    table = table.assign(differs=table["q"] < ERROR_RATE)[COLUMNS]
+    table = table.assign(differs=table["effect"].isin(["differs", "reverses"]))[COLUMNS]
     return table.sort_values("source", key=np.abs, ascending=False, kind="stable")
 
 

@@ -1,78 +1,290 @@
-"""Does a source help, and by how many labels? One model, with the source and without it."""
+"""Does a source help? The one baseline, `auto` without the source, and the one verdict."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
-from scipy.stats import t
+import pandas as pd
+from scipy import stats
 
-from tfs_core.arrays import Floats
-from tfs_core.borrowing.model import Borrowing
-from tfs_core.problem.outcome import Outcome
+from tfs_core.arrays import Floats, Ints
+from tfs_core.borrowing.model import Borrowing, borrow
+from tfs_core.borrowing.source_models import SourceModels, fit_sources
+from tfs_core.problem.folds import Folds
+from tfs_core.problem.problem import Problem
+from tfs_core.problem.scorers import Estimate, Score, Scorer, scorer_for
+from tfs_core.randomness import stream
+from tfs_core.result import ERROR_RATE
 
+NEGLIGIBLE_GAIN = 0.01
+
+# Factors on DeLong's error, set by simulation; `benchmarks/verdicts.py` checks them on fresh seeds.
+_WITH_CLEAR_SIGNAL = 0.95
+_WITH_NO_SIGNAL = 1.25
+_AGAINST_CHANCE = 0.9
+_STRETCH = 1.35
+# Near an AUC of 1, one more row could be the first to be misplaced, by this share of the others.
+_ONE_ROW = 1 / 3
+
+_ROUNDING = 1e-12
+
+_LEAST_GAIN = 0.005
+"""A smaller change in the score earns `auto` no verdict, in either direction."""
+_JUST_ABOVE_ZERO = 0.001
+_STRETCHES = 5
 # A model's loss over the best possible one falls as its labels to this power.
 _LEARNING_RATE = 0.6
-# The range, as factors on the estimate. Scores level off sooner than losses, so it errs low.
-# `benchmarks/labels_worth.py` checks it on other seeds than those that set it.
-_WORTH_RANGE = (1 / 4, 8.0)
+# The worth that is stated, as a share of the estimate. `benchmarks/labels_worth.py` checks it.
+_SAFE_SHARE = 1 / 4
+
+
+@dataclass(frozen=True)
+class Gain:
+    """A method's score minus the baseline's, with an interval.
+
+    The errors count the noise of testing only. That of training matters when the baseline is near
+    chance, and an unlucky baseline then falls far below it. So the error grows as its signal fades,
+    and the lower end is never above what the method is shown to have over guessing.
+    """
+
+    difference: Estimate
+    method: Estimate
+    baseline: Estimate
+    rarest: int
+    """How many separate rows the smallest class has."""
+    chance: float = 0.5
+    widest: float = 1.0
+
+    @classmethod
+    def of(cls, scorer: Scorer, method: Score, baseline: Score) -> Gain:
+        difference, ours, theirs = map(scorer.estimate, (method - baseline, method, baseline))
+        return cls(difference, ours, theirs, scorer.rarest, scorer.chance, scorer.widest_gain)
+
+    @property
+    def value(self) -> float:
+        return self.difference.value if abs(self.difference.value) > _ROUNDING else 0.0
+
+    def interval(self, family: int = 1) -> tuple[float, float]:
+        """The 95% interval, widened (Bonferroni) to hold for `family` gains at once."""
+        tail = ERROR_RATE / 2 / family
+        margin = float(stats.t.isf(tail, self.difference.freedom)) * self._error
+        luck = float(stats.t.isf(tail, self.method.freedom)) * _AGAINST_CHANCE * self.method.error
+        low = min(-self._upper_end(-self.value, margin), self.method.value - self.chance - luck)
+        return max(low, -self.widest), min(self._upper_end(self.value, margin), self.widest)
+
+    @property
+    def p(self) -> float:
+        """Two-sided: under 0.05 exactly when the interval leaves out 0."""
+        p = _p_value(abs(self.value), self._error, self.difference.freedom)
+        if self.value > 0:
+            lead, error = self.method.value - self.chance, _AGAINST_CHANCE * self.method.error
+            return max(p, _p_value(lead, error, self.method.freedom))
+        return p
+
+    def verdict(self, family: int = 1) -> str:
+        low, high = self.interval(family)
+        return "helps" if low > 0 else "hurts" if high < 0 else "unclear"
+
+    def more_labels(self, labels: int) -> float:
+        """The fewest more that could settle it: it takes the gain to be real, and to stay."""
+        if self.verdict() != "unclear":
+            return np.nan
+        t = stats.t.isf(ERROR_RATE / 2, [self.difference.freedom, self.method.freedom])
+        growth = (t[0] * self._error / max(abs(self.value), NEGLIGIBLE_GAIN)) ** 2
+        if self.value > 0:
+            lead = max(self.method.value - self.chance, NEGLIGIBLE_GAIN)
+            growth = max(growth, (t[1] * _AGAINST_CHANCE * self.method.error / lead) ** 2)
+        return max(0.0, float(np.ceil(labels * (growth - 1))))
+
+    @property
+    def _error(self) -> float:
+        signal = max(self.baseline.value - self.chance, 0) / max(self.baseline.error, _ROUNDING)
+        doubt = float(np.exp(-(signal**2) / 8))
+        factor = _WITH_CLEAR_SIGNAL + (_WITH_NO_SIGNAL - _WITH_CLEAR_SIGNAL) * doubt
+        return factor * self.difference.error
+
+    def _upper_end(self, value: float, margin: float) -> float:
+        """Past both the estimate and zero it reaches further: a larger gain would be noisier."""
+        end, anchor = value + margin, max(value, 0.0)
+        if end < 0:
+            return end
+        return anchor + float(np.hypot(_STRETCH * (end - anchor), _ONE_ROW / self.rarest))
+
+
+def _p_value(lead: float, error: float, freedom: float) -> float:
+    return min(1.0, float(2 * stats.t.sf(lead / max(error, _ROUNDING), freedom)))
 
 
 @dataclass(frozen=True, eq=False)
 class HeldOut:
-    """How a fitted model does on each labelled row when it has not seen that row's group."""
+    """What `auto` predicts for each labelled target row when it has not seen that row's group."""
 
-    fitted: Borrowing
+    problem: Problem
+    folds: Ints
+    """(1, rows), with -1 for a row that is not tested. Leave-one-out counts as one fold."""
     predictions: Floats
-    losses: Floats
-    score: float
+    scored: Floats
+    """The predictions as the score takes them: see `Borrowing.left_out`."""
+    in_sample: Floats | None = None
+    """From the model of all rows, where there is one."""
 
-    @classmethod
-    def of(cls, fitted: Borrowing, outcome: Outcome) -> HeldOut:
-        honest, levelled = fitted.left_out()
-        y = fitted.rows.y
-        score = outcome.score(y, levelled if outcome.classes else honest)
-        return cls(fitted, honest, fitted.terms.likelihood.loss(honest, y), score)
+    @property
+    def scorer(self) -> Scorer:
+        return scorer_for(self.problem.outcome, self.problem.target, self.folds)
+
+    @property
+    def score(self) -> Score:
+        return self.scorer.score(self.scored[None])
+
+    def losses(self, predictions: Floats) -> Floats:
+        """Of each tested row: its log loss, or its squared error."""
+        tested = self.folds[0] >= 0
+        y, predictions = self.problem.target.y[tested], predictions[tested]
+        if self.problem.classes:
+            return -np.log(np.maximum(predictions[np.arange(len(y)), y], _ROUNDING))
+        return (y - predictions[:, 0]) ** 2 / max(y.var(), _ROUNDING**2)
+
+    def divergence(self, other: HeldOut) -> Floats:
+        """The further loss that `other` must expect in each tested row, if this one is right."""
+        tested = self.folds[0] >= 0
+        ours, theirs = self.predictions[tested], other.predictions[tested]
+        if self.problem.classes:
+            ours, theirs = np.maximum(ours, _ROUNDING), np.maximum(theirs, _ROUNDING)
+            return np.sum(ours * np.log(ours / theirs), axis=1)
+        return (ours - theirs)[:, 0] ** 2 / max(self.problem.target.y[tested].var(), _ROUNDING**2)
+
+    def loss_saved(self, other: HeldOut) -> Floats:
+        return self.losses(other.predictions) - self.losses(self.predictions)
+
+    def p_above_zero(self, values: Floats) -> float:
+        """A one-sided t-test of the tested rows' values, summed by group."""
+        groups = np.unique(self.problem.target.groups[self.folds[0] >= 0], return_inverse=True)[1]
+        count = max(groups.max() + 1, 2)
+        variance = np.sum(np.bincount(groups, values - values.mean()) ** 2) * count / (count - 1)
+        return float(stats.t.sf(values.sum() / max(np.sqrt(variance), _ROUNDING), count - 1))
 
 
-def p_of_gain(helped: HeldOut, alone: HeldOut) -> float:
-    """Clark and West's test for nested models, and 1 unless the held-out loss is in fact lower.
+def time_folds(problem: Problem, seed: int) -> Folds | None:
+    """The stretches of time on which every method is tested. None if the data has no time."""
+    if problem.clock is None:
+        return None
+    return problem.folds(_STRETCHES, 1, stream(seed, "stretches"))
 
-    If the source added nothing, any departure from the model alone would cost its divergence. A
-    plain paired test ignores that, and so expects a tie where it should expect a loss.
+
+@dataclass(eq=False)
+class AutoValidation:
+    """Tests `auto` with any of the sources: by leave-one-out, or with a time in its order."""
+
+    problem: Problem
+    seed: int
+    _models: dict[bytes, SourceModels] = field(default_factory=dict)
+    """By the source rows behind them. They see no target label, so folds can share them."""
+
+    def remember(self, models: SourceModels) -> None:
+        """Take the models of the whole source, which then need no fitting."""
+        self._models[self.problem.source.positions.tobytes()] = models
+
+    def held_out(self, sources: Sequence[int] | None = None) -> HeldOut:
+        """With the sources of these numbers, or with all. With none, this is the baseline."""
+        problem = self.problem
+        predictions = np.zeros((len(problem.target), problem.outcome.width))
+        folds = time_folds(problem, self.seed)
+        if folds is not None and folds.in_order:
+            for fold in range(folds.numbers.max() + 1):
+                rows = folds.numbers[0] == fold
+                training, test = problem.hold_out(rows, in_order=True)
+                predictions[rows] = self._fit(training, sources).model.predict_proba(test.X)
+            return HeldOut(problem, folds.numbers, predictions, predictions)
+
+        fitted = self._fit(problem, sources)
+        rows = np.isin(problem.target.positions, fitted.rows.positions)
+        levelled, in_sample = predictions.copy(), predictions.copy()
+        predictions[rows], levelled[rows] = fitted.left_out()
+        in_sample[rows] = fitted.in_sample
+        scored = levelled if problem.classes else predictions
+        return HeldOut(problem, np.where(rows, 0, -1)[None], predictions, scored, in_sample)
+
+    def _fit(self, training: Problem, sources: Sequence[int] | None) -> Borrowing:
+        part = training if sources is None else training.with_sources(sources)
+        if not len(part.source):
+            return borrow(part, None, self.seed)
+        if sources is not None and len(sources) == 1:
+            models = self._source_models(training)
+            if sources[0] in models.each:
+                return borrow(part, models.only(sources[0]), self.seed)
+        return borrow(part, self._source_models(part), self.seed)
+
+    def _source_models(self, problem: Problem) -> SourceModels:
+        key = problem.source.positions.tobytes()
+        if key not in self._models:
+            self._models[key] = fit_sources(problem, self.seed).models
+        return self._models[key]
+
+
+def measure_gain(helped: HeldOut, alone: HeldOut, source_rows: int, family: int) -> dict[str, Any]:
+    """What `with_verdicts` needs. The interval holds for `family` gains at once.
+
+    `p_gain` is Clark and West's test for nested models. If the source added nothing, any departure
+    from the baseline would cost its divergence. A plain paired test ignores that, and so expects a
+    tie where it should expect a loss.
     """
-    saved, likelihood = alone.losses - helped.losses, helped.fitted.terms.likelihood
-    if saved.sum() <= 0:
-        return 1.0
-    return _p_above_zero(
-        saved + likelihood.divergence(alone.predictions, helped.predictions), alone
+    gain, saved = Gain.of(helped.scorer, helped.score, alone.score), helped.loss_saved(alone)
+    low, high = gain.interval(family)
+    return {
+        "score": gain.method.value,
+        "gain": gain.value,
+        "gain_low": low,
+        "gain_high": high,
+        "p_gain": helped.p_above_zero(saved + alone.divergence(helped)) if saved.sum() > 0 else 1.0,
+        "p_loss": max(helped.p_above_zero(-saved), gain.p),
+        "labels_worth": min(_labels_worth(helped, alone), source_rows),
+    }
+
+
+def with_verdicts(table: pd.DataFrame, picked: bool) -> pd.DataFrame:
+    """From `measure_gain` and the relation of each row, allowing for the number of rows.
+
+    Hurting takes both a higher loss and a lower score. Leaving a row out tilts a borrowed rule
+    against that row, so even a harmless source loses a little in nearly every row.
+    """
+    gain, low, high = table["gain"], table["gain_low"], table["gain_high"]
+    q_gain, q_loss = (stats.false_discovery_control(table[p]) for p in ("p_gain", "p_loss"))
+    linked = table["relation"].isin(["related", "opposite"])
+    helps = linked & (gain > _LEAST_GAIN) & (q_gain < ERROR_RATE)
+    hurts = (high < -_LEAST_GAIN) & (gain < -NEGLIGIBLE_GAIN) & (q_loss < ERROR_RATE)
+    if picked:
+        blank = dict.fromkeys(["gain_low", "gain_high", "labels_worth", "worth_low"], np.nan)
+        return table.assign(verdict="optimistic", **blank)
+    worth = table["labels_worth"].where(helps)
+    # The test of a gain is sharper than the interval, which is cut to agree with it.
+    return table.assign(
+        verdict=np.select([helps, hurts], ["helps", "hurts"], "unclear"),
+        gain_low=np.where(helps, np.maximum(low, _JUST_ABOVE_ZERO), np.minimum(low, 0)),
+        gain_high=np.where(hurts, high, np.maximum(high, 0)),
+        labels_worth=worth.round(),
+        worth_low=np.ceil(worth * _SAFE_SHARE),
     )
 
 
-def p_of_loss(helped: HeldOut, alone: HeldOut) -> float:
-    return _p_above_zero(helped.losses - alone.losses, alone)
+def beats(helped: HeldOut, other: HeldOut) -> bool:
+    """Whether it has a clearly lower loss, and a score that is higher enough to matter."""
+    lower_loss = helped.p_above_zero(helped.loss_saved(other)) < ERROR_RATE
+    return lower_loss and helped.score.value - other.score.value > _LEAST_GAIN
 
 
-def _p_above_zero(values: Floats, of: HeldOut) -> float:
-    """A one-sided t-test of the rows' values, summed by group."""
-    groups = np.unique(of.fitted.rows.groups, return_inverse=True)[1]
-    count = max(groups.max() + 1, 2)
-    error = np.sqrt(np.sum(np.bincount(groups, values - values.mean()) ** 2) * count / (count - 1))
-    return float(t.sf(values.sum() / max(error, 1e-12), count - 1))
-
-
-def labels_worth(helped: HeldOut, alone: HeldOut, source_rows: int) -> tuple[float, float, float]:
-    """How many more labels would bring the model alone as far: an estimate, and its range.
+def _labels_worth(helped: HeldOut, alone: HeldOut) -> float:
+    """How many more labels would bring the baseline as far. NaN in the order of time.
 
     The measured gain is too noisy to extend a learning curve by, so this uses the gain that the
     helped model expects, beside the loss that it still owes to having few labels. That is half the
     gap between its loss on held-out rows and on its own.
     """
-    fitted = helped.fitted
-    likelihood, y = fitted.terms.likelihood, fitted.rows.y
-    expected = likelihood.divergence(helped.predictions, alone.predictions).mean()
-    owed = (helped.losses.mean() - likelihood.loss(fitted.in_sample, y).mean()) / 2
-    worth = len(y) * ((1 + expected / max(owed, 1e-9)) ** (1 / _LEARNING_RATE) - 1)
-    worth = min(float(worth), source_rows)
-    low, high = (round(min(worth * factor, source_rows)) for factor in _WORTH_RANGE)
-    return round(worth), low, high
+    if helped.in_sample is None:
+        return np.nan
+    expected = helped.divergence(alone)
+    owed = np.mean(helped.losses(helped.predictions) - helped.losses(helped.in_sample)) / 2
+    growth = (1 + expected.mean() / max(owed, 1e-9)) ** (1 / _LEARNING_RATE)
+    return float(len(expected) * (growth - 1))

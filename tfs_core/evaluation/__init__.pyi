@@ -1,7 +1,6 @@
-from .candidates import BASELINE as BASELINE
+from .comparison import DEFAULT_METHODS as DEFAULT_METHODS
 from .comparison import Comparison as Comparison
 from .comparison import compare as compare
-from .comparison import quick_methods as quick_methods
 from .diagnosis import diagnose as diagnose
 from .estimates import estimate_seconds as estimate_seconds
 from .estimates import fit_seconds as fit_seconds
@@ -9,4 +8,5 @@ from .label_curve import LabelCurve as LabelCurve
 from .label_curve import gain_by_labels as gain_by_labels
 from .shortcuts import swarm_start as swarm_start
 from .shortcuts import wrapper_start as wrapper_start
+from .titles import BASELINE as BASELINE
 from .titles import method_title as method_title

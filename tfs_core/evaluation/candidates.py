@@ -15,15 +15,14 @@ from sklearn.utils.validation import has_fit_parameter
 
 from tfs_core.arrays import Floats, Labels
 from tfs_core.errors import InputError
-from tfs_core.learners.registry import describe_classifier, learner_titles
+from tfs_core.evaluation.titles import ALONE, BASELINE
+from tfs_core.learners.registry import describe_classifier, suited
 from tfs_core.methods.base import TransferMethod
 from tfs_core.methods.registry import METHODS, make_method
 from tfs_core.problem.encoding import Encoding
 from tfs_core.problem.problem import Problem
 from tfs_core.progress import ProgressCallback
 from tfs_core.running.records import Record
-
-BASELINE = "target_only"
 
 Methods = str | Iterable[str] | Mapping[str, Any]
 """Names, or {label: method}, each a name, an estimator or {"method": name, **its options}."""
@@ -38,31 +37,22 @@ class Candidate:
     """Equal only for estimators that learn alike."""
 
     @property
-    def learner(self) -> str | None:
-        """None for an outside transfer method, whose model is unknown."""
-        ours = isinstance(self.estimator, TransferMethod)
-        return self.estimator.learner_name if ours else None
-
-    @property
     def uses_source(self) -> bool:
         return bool(getattr(self.estimator, "uses_source", True))
 
-    def doubt_beside(self, baseline: "Candidate") -> str:
-        """Why, without a placebo, a difference from `baseline` need not be the source's."""
-        if self is baseline:
-            return ""
-        if not self.uses_source:
-            return "It learned from the target alone."
-        if self.learner is None:
-            return "It brings its own model, which alone may make the difference."
-        if self.learner != baseline.learner:
-            titles: dict[Any, str] = learner_titles("number") | learner_titles()
-            own, other = (titles.get(name, name) for name in (self.learner, baseline.learner))
-            return (
-                f"It learns with {own} and the baseline with {other}, which alone may make the "
-                "difference."
-            )
-        return ""
+    @property
+    def is_auto(self) -> bool:
+        return type(self.estimator) is METHODS["auto"]
+
+    def learner_alone(self) -> "tuple[str, Candidate] | None":
+        """The label and method of its learner on the target alone, if it has a chosen learner."""
+        method = self.estimator
+        if self.is_auto or not (isinstance(method, TransferMethod) and self.uses_source):
+            return None
+        name, chosen = method.learner_name, suited(method.classifier, method.outcome)
+        # A method may bring its own learner, as CDTIT does its tree.
+        learner = chosen if name == describe_classifier(chosen) else name
+        return name + ALONE, make_candidate(BASELINE, learner, method.seed, method.outcome)
 
     def predict(
         self, training: Problem, X: Floats, encoding: Encoding, progress: ProgressCallback | None
@@ -82,7 +72,7 @@ class Candidate:
 def make_candidates(
     methods: Methods, classifier: Any, seed: int, outcome: str = "class"
 ) -> dict[str, Candidate]:
-    """The baseline first, then the methods in the order given."""
+    """In the order given. The plain name of the baseline is left out, as every table has it."""
     if not isinstance(methods, Mapping):
         several = isinstance(methods, Iterable) and not isinstance(methods, str | BaseEstimator)
         names = list(methods) if several else [methods]
@@ -93,9 +83,10 @@ def make_candidates(
         raise InputError("Each key of methods must be a text to show as the method's label.")
     candidates = {
         label: make_candidate(method, classifier, seed, outcome)
-        for label, method in {BASELINE: BASELINE, **methods}.items()
+        for label, method in methods.items()
+        if (label, method) != (BASELINE, BASELINE)
     }
-    if candidates[BASELINE].uses_source:
+    if BASELINE in candidates and candidates[BASELINE].uses_source:
         raise InputError(f"The label {BASELINE} names the baseline: give this method another.")
     return candidates
 

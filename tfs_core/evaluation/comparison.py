@@ -2,36 +2,40 @@
 
 import os
 import time
+from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import pandas as pd
 
-from tfs_core.conformal.search import WIDEST_BACKWARD
+from tfs_core.borrowing.examination import Assessment, assess
+from tfs_core.borrowing.gain import AutoValidation, HeldOut
 from tfs_core.domains.domains import Domains, check_domains, was_picked
 from tfs_core.domains.sheet import picked_notes
 from tfs_core.errors import InputError, check_count
-from tfs_core.evaluation.best_sources import (
-    best_by_place,
-    ordering_units,
-    shares_picked,
+from tfs_core.evaluation.candidates import Candidate, Methods, make_candidates
+from tfs_core.evaluation.cross_validation import (
+    CrossValidation,
+    FoldResults,
+    Procedure,
+    places,
+    plan_folds,
+    rare_class,
 )
-from tfs_core.evaluation.candidates import BASELINE, Candidate, Methods, make_candidates
-from tfs_core.evaluation.metrics import METRICS
-from tfs_core.evaluation.sentences import in_words, score_of
-from tfs_core.evaluation.splits import plan_splits, rare_class
-from tfs_core.evaluation.tables import fold_table, paper_table, roc_table, verdict_table, would_help
-from tfs_core.evaluation.titles import method_in_words, method_title
-from tfs_core.evaluation.trials import Entrant, Material, Trials, collect_trials, run_trials
-from tfs_core.learners.registry import describe_classifier
+from tfs_core.evaluation.sources import pick_in_every_fold
+from tfs_core.evaluation.titles import BASELINE, method_in_words, method_title
+from tfs_core.evaluation.verdicts import Scoreboard, in_words, paper_table
+from tfs_core.learners.registry import DEFAULT_LEARNER, describe_classifier
 from tfs_core.methods.registry import METHODS
+from tfs_core.problem.scorers import METRICS
 from tfs_core.progress import ProgressCallback
 from tfs_core.result import ERROR_RATE, Conclusion, Result, Tables, traced
 from tfs_core.running.runner import Runner
+from tfs_core.running.threads import one_thread
 from tfs_core.wording import joined
 
-QUICK_METHODS = ("auto", "pooled", "pass", "cfswit")
+DEFAULT_METHODS = ("auto", "pooled", "source_only", "pass")
 
 _OF_PICKED_ROWS = "The scores are those of such rows, and not of the whole target."
 
@@ -39,13 +43,14 @@ _OF_PICKED_ROWS = "The scores are those of such rows, and not of the whole targe
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Comparison(Result):
     kind = "comparison"
+    bulky = ("done",)
 
     table: pd.DataFrame
     """By method: auc or r2, gain, low, high, p, p_holm, verdict, the other measures, more_labels
-    and note. For a method that was also run on a placebo, placebo_gain and source_gain.
+    and note. For a method that was also run on a placebo, the gain is placebo_gain + source_gain.
 
-    Besides helps, hurts, unclear and baseline, `verdict` may say why there is none: failed,
-    optimistic or unfinished.
+    Besides helps, hurts and unclear, `verdict` may say why there is none: baseline, learner alone,
+    failed, optimistic or unfinished.
     """
     headline: str
     """The method named beforehand, whose verdict is the answer."""
@@ -58,8 +63,12 @@ class Comparison(Result):
     """By method, what it learned in each fold, in the order of `folds`."""
     source_shares: dict[str, float] = field(default_factory=dict)
     """With `best_sources`: the share of the folds in which each source was picked."""
-    doubts: dict[str, str] = field(default_factory=dict)
-    """By method, why its gain need not be the source's doing, such as another classifier."""
+    alone: dict[str, str] = field(default_factory=dict)
+    """By method, the row of `table` that has its learner on the target alone."""
+    pairs: pd.DataFrame = field(default_factory=pd.DataFrame)
+    """Each method against `pooled` and `auto`: method, rival, gain, low and high."""
+    done: dict[str, dict[str, Any]] = field(default_factory=dict)
+    """If it was stopped, the finished folds, from which `compare(resume=...)` carries on."""
     cause: str = ""
     """What keeps the intervals wide, where that is a rare class."""
 
@@ -68,12 +77,9 @@ class Comparison(Result):
         if not self.finished:
             return f"No verdict on {self.headline} yet. {self.shortfall}"
         row = self.table.loc[self.headline]
-        if row["verdict"] == "baseline":
-            key, score = score_of(row)
-            return f"The target alone reaches an {score} of {row[key]:.3f} on its held-out rows."
         text = self.in_words(self.headline)
         # Looking for the best of several needs the corrected p.
-        others = self.table.drop(list({self.headline, *self.doubts}))
+        others = self.table.drop(self.headline)
         proven = others[(others["p_holm"] < ERROR_RATE) & (others["verdict"] == "helps")]
         if row["verdict"] != "helps" and len(proven):
             best = proven["gain"].idxmax()
@@ -82,26 +88,26 @@ class Comparison(Result):
             text += f" But {name} helps ({gain:+.3f}), even allowing for the number of methods."
         if harmful := others.index[others["verdict"] == "hurts"].tolist():
             worst = others.loc[harmful, "gain"].min()
-            verb, figure = ("hurts", "") if len(harmful) == 1 else ("hurt", "down to ")
+            verb, figure = ("does", "") if len(harmful) == 1 else ("do", "down to ")
             names = joined(map(method_in_words, harmful), 4)
-            text += f" Beware: {names} {verb} ({figure}{worst:+.3f})."
+            text += f" Beware: {names} {verb} worse than the baseline ({figure}{worst:+.3f})."
         return text
 
     @property
     def has_verdict(self) -> bool:
         """Whether the headline method's transfer was judged, if only as unclear."""
         verdict = self.table.loc[self.headline, "verdict"]
-        judged = self.finished and verdict in ("helps", "hurts", "unclear")
-        return judged and self.headline not in self.doubts
+        return self.finished and verdict in ("helps", "hurts", "unclear")
 
     def in_words(self, label: str) -> str:
-        return in_words(
-            method_in_words(label),
-            self.table.loc[label],
-            self.labels,
-            self.doubts.get(label, ""),
-            self.cause,
-        )
+        return in_words(self.table, label, self.alone.get(label, ""), self.labels, self.cause)
+
+    def difference(self, label: str, rival: str) -> tuple[float, float, float]:
+        """A method's gain over `pooled` or `auto`, and its 95% interval. NaN if there is none."""
+        for pair in self.pairs.to_dict("records"):
+            if (pair["method"], pair["rival"]) == (label, rival):
+                return pair["gain"], pair["low"], pair["high"]
+        return float("nan"), float("nan"), float("nan")
 
     @property
     def paper_table(self) -> pd.DataFrame:
@@ -134,9 +140,9 @@ class Comparison(Result):
 def compare(
     d: Domains,
     methods: Methods | None = None,
-    classifier: Any = "nb",
+    classifier: Any = DEFAULT_LEARNER,
     folds: int = 10,
-    repeats: int = 10,
+    repeats: int = 1,
     seed: int = 0,
     n_jobs: int = 1,
     *,
@@ -145,43 +151,75 @@ def compare(
     sources: Sequence[str] | None = None,
     placebo: bool = True,
     scheduler: str | None = None,
-    resume: str | os.PathLike[str] | None = None,
+    resume: str | os.PathLike[str] | Comparison | None = None,
     progress: ProgressCallback | None = None,
 ) -> Comparison:
-    """Test each method against `target_only` by repeated cross-validation on the target.
+    """Does the source help, on target rows that a method never saw?
 
-    `methods` are names, or {label: method}: a name, {"method": name, **options} or an estimator.
-    By default they are pooled and the blend, or for a number `auto`. The headline is that of
-    `auto`, or else of the blend, or else of the first method.
+    Each method is refitted in every fold, and set against one baseline, `target_only`, which is
+    `auto` without the source. The rows of the baseline and of `auto` are those of `relevance`,
+    whatever the folds. Each chosen learner also gets a row on the target alone.
 
-    A method helps only if it also beats itself on a placebo, the source with its labels shuffled.
-    `placebo=False` saves that second run, and then none is said to help.
+    Parameters
+    ----------
+    d : Domains
+        The source and the target.
+    methods : list of str or dict, optional
+        By default auto, pooled, source_only and pass. A dict is {label: method}, each a name,
+        {"method": name, **options} or an estimator. The summary is of `auto`, or else of the blend,
+        or else of the first. One labelled `target_only` takes the baseline's place, as in a paper.
+    classifier : str or estimator
+        The learner of the methods that take one.
+    folds : int
+        Into how many parts the target's labels are dealt. With a time they are five stretches.
+    repeats : int
+        How often they are dealt anew.
+    seed : int
+        Of the folds, the methods and the placebos.
+    n_jobs : int
+        How many processes share the folds; -1 is one for each core.
+    best_sources : int, optional
+        In every fold, rank the sources on its training rows and use only the closest so many.
+    features : list of str, optional
+        Use only these, chosen by looking at all target rows. The figures are then optimistic.
+    sources : list of str, optional
+        The same for sources.
+    placebo : bool
+        Run a method that beats the baseline again with the source's labels shuffled. Without that,
+        no method but `auto` is said to help.
+    scheduler : str, optional
+        The address of a Dask cluster to run on.
+    resume : path or Comparison, optional
+        A folder that keeps each finished fold, or a stopped comparison to carry on from.
+    progress : callable, optional
+        Called with a `Progress` for each fit. Returning True stops the work.
 
-    `best_sources=k` ranks the sources anew on each fold's training rows, and gives the methods the
-    best k. `features` and `sources` are for choices made by looking at all target rows: the methods
-    use only those, and their figures are marked optimistic and get no verdict.
+    Returns
+    -------
+    Comparison
+        `.table` has each method's score, its gain with a 95% interval, and its verdict.
 
-    `scheduler` is the address of a Dask cluster; `resume` is a folder that keeps finished folds.
+    Examples
+    --------
+    >>> import tfs_core as tfs
+    >>> d = tfs.make_planted(200, 40, flipped_labels=1.0).domains
+    >>> tfs.compare(d, ["pooled"], "nb").table["verdict"].to_dict()
+    {'target_only': 'baseline', 'pooled': 'hurts', 'nb alone': 'learner alone'}
     """
     check_domains(d)
-    start = time.perf_counter()
-    runner = Runner(n_jobs, scheduler, resume)
-    problem = d.problem
-    methods = ["pooled", "auto"] if methods is None else methods
+    start, problem = time.perf_counter(), d.problem
+    runner = Runner(n_jobs, scheduler, None if isinstance(resume, Comparison) else resume)
+    methods = DEFAULT_METHODS if methods is None else methods
     candidates = make_candidates(methods, classifier, seed, problem.outcome.kind)
-    splits = plan_splits(problem, folds, repeats, seed)
+    validation = CrossValidation.of(d, plan_folds(problem, folds, repeats, seed), runner, progress)
+    if isinstance(resume, Comparison):
+        validation.done.update(resume.done)
     columns = None if features is None else problem.feature_indices(features)
     numbers = None if sources is None else _source_numbers(d, sources)
-    material, picks = Material.of(d), None
+    picks = None
     if best_sources is not None:
         check_count("best_sources", best_sources)
-        units = ordering_units(material.digest, splits, classifier, seed)
-        orders = runner.run(units, material, "Picking sources", progress)
-        picks = best_by_place(splits, orders, best_sources, numbers)
-    entrants = {
-        label: Entrant(candidate, None if columns is None else columns.tolist(), numbers, picks)
-        for label, candidate in candidates.items()
-    } | {BASELINE: Entrant(candidates[BASELINE])}
+        picks = pick_in_every_fold(validation, best_sources, numbers, seed)
     settings = {
         "methods": _method_settings(candidates),
         "classifier": describe_classifier(classifier),
@@ -191,54 +229,92 @@ def compare(
         "best_sources": None if best_sources is None else int(best_sources),
         "features": None if columns is None else problem.feature_names(columns),
         "sources": None if numbers is None else [d.source_names[n] for n in numbers],
-    } | ({} if placebo else {"placebo": False})
+        "placebo": bool(placebo),
+    }
 
-    headline = _headline(candidates)
-    picked = features is not None or sources is not None or was_picked(d)
-    doubts = {label: c.doubt_beside(candidates[BASELINE]) for label, c in candidates.items()}
+    restricted = features is not None or sources is not None
+    optimistic = restricted or was_picked(d)
+    held_out, settled, notes = _as_in_relevance(d, candidates, seed, restricted or bool(picks))
+    headline, alone = _headline(candidates), _add_learners_alone(candidates)
+    uses_source = {BASELINE: False} | {label: c.uses_source for label, c in candidates.items()}
+    kept = None if columns is None else columns.tolist()
+    procedures = {
+        label: Procedure(each, kept, numbers, picks) if each.uses_source else Procedure(each)
+        for label, each in candidates.items()
+        if label not in held_out
+    }
+    notes = validation.folds.notes + notes + picked_notes(d, _OF_PICKED_ROWS)
 
-    def suspects(trials: Trials) -> list[str]:
-        """The headline's gain is split also where its own model may account for it."""
-        labels = would_help(trials, problem) + [headline] * bool(doubts[headline])
-        sound = (label for label in trials.attempts if candidates[label].uses_source)
-        return [label for label in sound if label in labels and placebo and not picked]
+    def needing_placebo(results: FoldResults) -> list[str]:
+        if optimistic or not placebo:
+            return []
+        better = Scoreboard(problem, results, held_out).beating_the_baseline()
+        return [label for label in better if uses_source[label]]
 
-    def result(trials: Trials) -> Comparison:
-        table = verdict_table(trials, problem, doubts, optimistic=picked)
-        # A placebo settles whose the gain is, though not whose a loss is.
-        settled = table["placebo_gain"].notna() & (table["verdict"] != "hurts")
+    def result(results: FoldResults) -> Comparison:
+        board = Scoreboard(problem, results, held_out)
         return Comparison(
-            table=table.assign(note=table["note"].mask(settled, "")),
+            table=board.table(uses_source, settled, optimistic),
             headline=headline,
             labels=len(problem.target),
             cause=rare_class(problem),
-            folds=fold_table(trials, problem),
-            roc=roc_table(trials, problem),
+            folds=board.folds(list(uses_source)),
+            roc=board.roc(),
+            pairs=board.pairs(optimistic),
+            alone=alone,
             details={
                 label: [attempt.record["details"] for attempt in found.values()]
-                for label, found in trials.attempts.items()
+                for label, found in results.attempts.items()
             },
-            source_shares=shares_picked(picks or {}, d.source_names),
-            doubts={
-                label: doubt for label, doubt in doubts.items() if doubt and not settled[label]
-            },
+            source_shares=_shares_picked(list((picks or {}).values()), d.source_names),
+            done={} if results.finished else dict(validation.done),
             settings=settings,
-            notes=splits.notes + picked_notes(d, _OF_PICKED_ROWS) + _method_notes(trials),
-            finished=trials.finished,
+            notes=list(dict.fromkeys(notes + _method_notes(results))),
+            finished=results.finished,
             seconds=time.perf_counter() - start,
         )
 
-    if picks is not None and len(picks) < len(splits.places):  # Stopped while picking.
-        return result(collect_trials(list(entrants), splits, problem.outcome.width, []))
-    return run_trials(
-        runner, material, entrants, splits, seed, "Comparing", progress, suspects, result
-    )
+    if picks is not None and len(picks) < len(places(validation.folds)):  # Stopped while picking.
+        return result(replace(validation.collect(list(procedures)), finished=False))
+    return validation.run(procedures, seed, "Comparing", needing_placebo, result)
 
 
-def quick_methods(d: Domains) -> list[str]:
-    """What a first comparison takes: those of `QUICK_METHODS` that can run on this data."""
-    too_wide = len(d.features) > WIDEST_BACKWARD
-    return [name for name in QUICK_METHODS if not (too_wide and name == "cfswit")]
+def _as_in_relevance(
+    d: Domains, candidates: dict[str, Candidate], seed: int, restricted: bool
+) -> tuple[dict[str, HeldOut], dict[str, dict[str, Any]], list[str]]:
+    """The held-out predictions of the baseline and of `auto`, the latter's verdict, and notes.
+
+    With only some features or sources, or where `relevance` has no answer, `auto` takes the folds.
+    """
+    if BASELINE in candidates:
+        return {}, {}, []
+    labels = [label for label, c in candidates.items() if c.is_auto and c.estimator.seed == seed]
+    with one_thread():
+        found = assess(d, seed) if labels and not restricted else None
+        if not isinstance(found, Assessment):
+            return {BASELINE: AutoValidation(d.problem, seed).held_out([])}, {}, []
+    row = found.together
+    test = {"gain": row["gain"], "low": row["gain_low"], "high": row["gain_high"]}
+    test["verdict"] = row["verdict"]
+    if row["verdict"] != "optimistic":
+        test["p"] = max(row["p_gain"], row["p"]) if row["gain"] > 0 else row["p_loss"]
+    held_out = {BASELINE: found.alone} | dict.fromkeys(labels, found.helped)
+    return held_out, dict.fromkeys(labels, test), found.notes
+
+
+def _add_learners_alone(candidates: dict[str, Candidate]) -> dict[str, str]:
+    """Add each chosen learner on the target alone, and return its label by method."""
+    labels = {}
+    for label, candidate in list(candidates.items()):
+        if BASELINE not in candidates and (found := candidate.learner_alone()):
+            labels[label] = found[0]
+            candidates.setdefault(*found)
+    return labels
+
+
+def _shares_picked(picks: list[list[int]], names: list[str]) -> dict[str, float]:
+    counts = Counter(number for numbers in picks for number in numbers)
+    return {names[number]: count / len(picks) for number, count in counts.most_common()}
 
 
 def _source_numbers(domains: Domains, sources: Sequence[str]) -> list[int]:
@@ -249,7 +325,8 @@ def _source_numbers(domains: Domains, sources: Sequence[str]) -> list[int]:
 
 
 def _method_settings(candidates: dict[str, Candidate]) -> list[str] | dict[str, Any]:
-    given = {label: candidate.setting for label, candidate in candidates.items()}
+    given: dict[str, Any] = {BASELINE: BASELINE}
+    given |= {label: candidate.setting for label, candidate in candidates.items()}
     return list(given) if list(given) == list(given.values()) else given
 
 
@@ -260,13 +337,13 @@ def _headline(candidates: dict[str, Candidate]) -> str:
         for label, candidate in candidates.items()
         if type(candidate.estimator) is METHODS[name]
     ]
-    return [*named, *list(candidates)[1:], BASELINE][0]
+    return [*named, *(label for label in candidates if label != BASELINE), BASELINE][0]
 
 
-def _method_notes(trials: Trials) -> list[str]:
+def _method_notes(results: FoldResults) -> list[str]:
     """Each method's notes from the first fold that has any: the others differ only in counts."""
     notes = []
-    for label, found in trials.attempts.items():
+    for label, found in results.attempts.items():
         noted = [attempt.record["notes"] for attempt in found.values() if attempt.record["notes"]]
         share = f"{len(noted)} of {len(found)} folds"
         name = method_in_words(label)

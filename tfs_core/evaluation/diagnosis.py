@@ -12,7 +12,7 @@ from tfs_core.conformal.scoring import describe_offsets
 from tfs_core.conformal.selection import cut_source
 from tfs_core.domains.domains import Domains, check_domains
 from tfs_core.domains.overview import class_balance
-from tfs_core.learners.registry import describe_classifier
+from tfs_core.learners.registry import DEFAULT_LEARNER, describe_classifier
 from tfs_core.progress import ProgressCallback
 from tfs_core.result import ERROR_RATE, Conclusion, Result, traced
 from tfs_core.shift.answer import GAPS, LEANS, OVERALL, WITHIN_CLASS, Shift
@@ -50,9 +50,36 @@ class _Line(NamedTuple):
 
 @traced
 def diagnose(
-    d: Domains, classifier: Any = "nb", seed: int = 0, *, progress: ProgressCallback | None = None
+    d: Domains,
+    classifier: Any = DEFAULT_LEARNER,
+    seed: int = 0,
+    *,
+    progress: ProgressCallback | None = None,
 ) -> Diagnosis:
-    """Sum up the source's relevance, the shift tests and the PASS cut."""
+    """What stands out? The source's relevance, the shift and the PASS cut, in a few sentences.
+
+    Parameters
+    ----------
+    d : Domains
+        The source and the target.
+    classifier : str or estimator
+        The learner of the PASS cut, and of the model whose reliance on each feature is measured.
+    seed : int
+        Of the tests, and of any sampling.
+    progress : callable, optional
+        Called with a `Progress`. Returning True stops the work.
+
+    Returns
+    -------
+    Diagnosis
+        `.table` has a row for each sentence, and `.summary` joins them.
+
+    Examples
+    --------
+    >>> import tfs_core as tfs
+    >>> tfs.diagnose(tfs.make_planted(100, 40).domains).table["topic"].iloc[0]
+    'relevance'
+    """
     check_domains(d, needs_label=False)
     start = time.perf_counter()
     shift = measure_features(d, seed, classifier, progress=progress)
@@ -62,7 +89,8 @@ def diagnose(
         answer = relevance(d, seed, progress=progress)
         lines.append(_Line("relevance", answer.relation != "unclear", answer.summary))
         finished = answer.finished
-    lines += [_balance(d, shift)] if labelled and pd.notna(shift.balance_p) else []
+    if labelled and pd.notna(shift.balance_p):
+        lines.append(_balance(d, shift))
     lines.append(_moved(shift))
     link = "classes" if d.classes else "label"
     for topic, kind, what in (

@@ -18,7 +18,6 @@ import numpy as np
 from tfs_core.conformal.scoring import RowScorer
 from tfs_core.conformal.search import Search, SearchOptions, sampled_sizes
 from tfs_core.domains.domains import Domains
-from tfs_core.evaluation.splits import plan_splits
 from tfs_core.learners.registry import LearnerKind, get_learner, learner_kind
 from tfs_core.methods.sizes import source_limit
 from tfs_core.problem.preparation import prepare
@@ -183,28 +182,21 @@ def fit_seconds(d: Domains, method: Any, classifier: Any, one_source: bool = Fal
 
 
 def _comparison(d: Domains, settings: Settings) -> float:
-    from tfs_core.evaluation.best_sources import FITS_PER_SOURCE
     from tfs_core.evaluation.candidates import make_candidates
 
     classifier = settings["classifier"]
-    named = settings["methods"] or ["pooled", "auto"]
+    named = settings["methods"] or ["pooled", "source_only", "pass"]
     methods = make_candidates(named, classifier, 0, d.outcome.kind).values()
     folds = _count_folds(d, settings)
     each = sum(fit_seconds(d, method.estimator, classifier) for method in methods)
     each *= _WITH_PLACEBOS
     if settings.get("best_sources"):
-        each += FITS_PER_SOURCE * len(d.source_names) * fit_seconds(d, "pooled", classifier, True)
+        each += _relevance(d, settings)
     return folds * each
 
 
-def _ranking(d: Domains, settings: Settings) -> float:
-    folds = _count_folds(d, settings)
-    each = folds * fit_seconds(d, settings["method"], settings["classifier"], one_source=True)
-    return len(d.source_names) * (each + 0.1)
-
-
 def _count_folds(d: Domains, settings: Settings) -> int:
-    return len(plan_splits(d.problem, settings["folds"], 1, 0).places) * settings["repeats"]
+    return settings["folds"] * settings["repeats"]
 
 
 def _prediction(d: Domains, settings: Settings) -> float:
@@ -228,7 +220,7 @@ _ESTIMATORS: dict[str, Callable[[Domains, Settings], float]] = {
     "evaluate_swarm": _held_out_swarms,
     "survey_swarms": _survey,
     "compare": _comparison,
-    "rank_sources": _ranking,
+    "rank_sources": _relevance,
     "predict": _prediction,
     "gain_by_labels": _label_curve,
 }

@@ -10,17 +10,16 @@ import numpy as np
 import pandas as pd
 
 from tfs_core.arrays import Floats, Ints
+from tfs_core.borrowing.gain import NEGLIGIBLE_GAIN, Gain, time_folds
 from tfs_core.domains.domains import Domains, check_domains, was_picked
 from tfs_core.errors import InputError, check_count
-from tfs_core.evaluation.candidates import BASELINE, make_candidate
-from tfs_core.evaluation.judges import judge_for
-from tfs_core.evaluation.scoring import Estimate, Judge, Score
-from tfs_core.evaluation.splits import Splits, groups_per_class
-from tfs_core.evaluation.trials import Entrant, Material, Trials, run_trials
-from tfs_core.evaluation.verdicts import NEGLIGIBLE_GAIN, Gain
-from tfs_core.learners.registry import describe_classifier
-from tfs_core.methods.registry import METHODS
+from tfs_core.evaluation.candidates import make_candidate
+from tfs_core.evaluation.cross_validation import CrossValidation, FoldResults, Procedure
+from tfs_core.evaluation.titles import BASELINE
+from tfs_core.learners.registry import DEFAULT_LEARNER, describe_classifier
+from tfs_core.problem.folds import Folds
 from tfs_core.problem.problem import Problem
+from tfs_core.problem.scorers import Estimate, Score, Scorer, groups_per_class, scorer_for
 from tfs_core.progress import ProgressCallback
 from tfs_core.randomness import stream
 from tfs_core.result import Result, traced
@@ -29,9 +28,10 @@ from tfs_core.running.runner import Runner
 _POINTS = 5
 _LARGEST_SHARE = 0.8
 _FEWEST_PER_CLASS = 4
-_METHOD = "method"
+_METHOD, _ALONE = "method", "learner_alone"
 _GAIN = ["gain", "low", "high"]
-_OPTIMISTIC = "The gains are optimistic: the sources were picked by looking at all target rows."
+_SOURCE_GAIN = [f"source_{name}" for name in _GAIN]
+_OPTIMISTIC = "The gains are optimistic: the source was picked by looking at all target rows."
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -39,7 +39,8 @@ class LabelCurve(Result):
     kind = "label_curve"
 
     table: pd.DataFrame
-    """A row for each size: labels, draws, target_only (its score), auc or r2, gain, low and high.
+    """A row for each size: labels, draws, target_only (the baseline's score), auc or r2, gain,
+    low and high. `learner_alone` is the score of a chosen learner without the source.
 
     Where the method gains at all, it is also run on a placebo: `placebo` is that score, and
     source_gain, source_low and source_high are the gain over the better of it and the baseline.
@@ -48,7 +49,7 @@ class LabelCurve(Result):
     @property
     def credited(self) -> pd.DataFrame:
         """labels, gain, low and high, of the source's own part."""
-        own = {name: self.table.get(f"source_{name}", self.table[name]) for name in _GAIN}
+        own = {name: self.table[f"source_{name}"] for name in _GAIN}
         return self.table[["labels"]].assign(**own)
 
     @property
@@ -80,14 +81,14 @@ class LabelCurve(Result):
         )
 
     def overview(self) -> list[pd.DataFrame]:
-        return [self.table.drop(columns=["source_low", "source_high"], errors="ignore")]
+        return [self.table.drop(columns=["source_low", "source_high"]).dropna(axis=1, how="all")]
 
 
 @traced
 def gain_by_labels(
     d: Domains,
-    method: Any = None,
-    classifier: Any = "nb",
+    method: Any = "auto",
+    classifier: Any = DEFAULT_LEARNER,
     seed: int = 0,
     *,
     sizes: Sequence[int] | None = None,
@@ -97,11 +98,45 @@ def gain_by_labels(
     resume: str | os.PathLike[str] | None = None,
     progress: ProgressCallback | None = None,
 ) -> LabelCurve:
-    """Learn from `sizes` of the target's labels, `draws` times each, and test on the others.
+    """How does the gain change with the number of target labels?
 
-    The default sizes rise in equal ratios to four fifths of the labels. `method` is one value of
-    `compare`'s `methods`: by default the blend, or for a number `auto`. As `auto` is its own
-    learner, its baseline is `auto` without the source.
+    The method and the baseline, `auto` without the source, learn from some labels, and the others
+    test them. With a time they learn from the earliest, in a single draw.
+
+    Parameters
+    ----------
+    d : Domains
+        The source and the target.
+    method : str, dict or estimator
+        One value of `compare`'s `methods`.
+    classifier : str or estimator
+        The method's learner, if it takes one.
+    seed : int
+        Of the draws, the method and the placebo.
+    sizes : list of int, optional
+        The numbers of labels. By default five, rising in equal ratios to four fifths of all.
+    draws : int
+        How often each size is drawn.
+    n_jobs : int
+        How many processes share the draws; -1 is one for each core.
+    scheduler : str, optional
+        The address of a Dask cluster to run on.
+    resume : path, optional
+        A folder that keeps each finished draw.
+    progress : callable, optional
+        Called with a `Progress` for each fit. Returning True stops the work.
+
+    Returns
+    -------
+    LabelCurve
+        `.table` has a row for each size, and `.enough_labels` says when the source adds nothing.
+
+    Examples
+    --------
+    >>> import tfs_core as tfs
+    >>> d = tfs.make_planted(200, 60).domains
+    >>> tfs.gain_by_labels(d, sizes=[10, 30], draws=2).table["labels"].tolist()
+    [10, 30]
     """
     check_domains(d)
     start = time.perf_counter()
@@ -109,13 +144,15 @@ def gain_by_labels(
     check_count("draws", draws, least=2)
     problem, kind = d.problem, d.problem.outcome.kind
     candidate = make_candidate("auto" if method is None else method, classifier, seed, kind)
-    d.problem.require_labels("The curve")
+    problem.require_labels("The curve")
     counts = _sizes(problem, sizes)
-    splits = Splits(np.vstack([_draw(problem, counts, seed, n) for n in range(draws)]), [])
-    baseline = Entrant(make_candidate(BASELINE, classifier, seed, kind))
-    if type(candidate.estimator) is METHODS["auto"]:
-        baseline = Entrant(candidate, sources=[])
-    entrants = {BASELINE: baseline, _METHOD: Entrant(candidate)}
+    folds = _splits(problem, counts, draws, seed)
+    procedures = {
+        BASELINE: Procedure(make_candidate("auto", DEFAULT_LEARNER, seed, kind), sources=[]),
+        _METHOD: Procedure(candidate),
+    }
+    if alone := candidate.learner_alone():
+        procedures[_ALONE] = Procedure(alone[1])
     settings = {
         "method": candidate.setting,
         "classifier": describe_classifier(classifier),
@@ -124,27 +161,54 @@ def gain_by_labels(
         "draws": int(draws),
     }
 
-    def suspects(trials: Trials) -> list[str]:
-        """`auto` beside itself differs by nothing but the source, and needs no placebo."""
-        if trials.errors or baseline.candidate is candidate:
+    def needing_placebo(results: FoldResults) -> list[str]:
+        """`auto` beside itself differs by nothing but the source, and needs none."""
+        if results.errors or candidate.is_auto:
             return []
-        return [_METHOD] * bool((_curve(trials, problem, len(counts))["gain"] > 0).any())
+        return [_METHOD] if (_curve(results, problem, len(counts))["gain"] > 0).any() else []
 
-    def result(trials: Trials) -> LabelCurve:
-        for error in trials.errors.values():
+    def result(results: FoldResults) -> LabelCurve:
+        for error in results.errors.values():
             raise InputError(f"The curve cannot be drawn, as the method failed: {error}")
         return LabelCurve(
-            table=_curve(trials, problem, len(counts)),
+            table=_curve(results, problem, len(counts)),
             settings=settings,
-            notes=[_OPTIMISTIC] * was_picked(d),
-            finished=trials.finished,
+            notes=[*folds.notes, _OPTIMISTIC] if was_picked(d) else folds.notes,
+            finished=results.finished,
             seconds=time.perf_counter() - start,
         )
 
-    stage = "Trying fewer labels"
-    return run_trials(
-        runner, Material.of(d), entrants, splits, seed, stage, progress, suspects, result
-    )
+    validation = CrossValidation.of(d, folds, runner, progress)
+    return validation.run(procedures, seed, "Trying fewer labels", needing_placebo, result)
+
+
+def _splits(problem: Problem, sizes: list[int], draws: int, seed: int) -> Folds:
+    """A repeat for each draw and size, with 0 for a test row and -1 for a training row."""
+    timed, times = time_folds(problem, seed), problem.target.times
+    in_order = timed is not None and timed.in_order
+    if problem.clock is not None and in_order and len(np.unique(times[~np.isnan(times)])) > 1:
+        note = (
+            f"Each size learns from the earliest labels by {problem.clock.name!r}, and the later "
+            "ones test it."
+        )
+        return Folds(_earliest(problem, sizes, seed), True, [note])
+    numbers = np.vstack([_draw(problem, sizes, seed, draw) for draw in range(draws)])
+    return Folds(numbers, in_order, [] if timed is None else timed.notes)
+
+
+def _earliest(problem: Problem, sizes: list[int], seed: int) -> Ints:
+    """Whole groups train in order of time, after those with none, until a model can learn."""
+    target = problem.target
+    groups = np.unique(target.groups, return_inverse=True)[1]
+    starts = pd.Series(target.times).groupby(groups).min().fillna(-np.inf).to_numpy()
+    turn = np.argsort(np.lexsort([stream(seed, "label curve").random(len(starts)), starts]))[groups]
+    numbers = []
+    for size in sizes:
+        last = max(np.sort(turn)[size - 1], np.count_nonzero(np.isinf(starts)) - 1)
+        while not problem.outcome.has_enough(target.y[turn <= last]):
+            last += 1
+        numbers.append(np.where(turn <= last, -1, 0))
+    return np.array(numbers)
 
 
 def _sizes(problem: Problem, given: Sequence[int] | None) -> list[int]:
@@ -190,44 +254,55 @@ def _draw(problem: Problem, sizes: list[int], seed: int, draw: int) -> Ints:
     return np.where(needed < np.array(sizes)[:, None], -1, 0)
 
 
-def _curve(trials: Trials, problem: Problem, n_sizes: int) -> pd.DataFrame:
+def _curve(results: FoldResults, problem: Problem, n_sizes: int) -> pd.DataFrame:
     """Each draw has its own score: averaging predictions would make an ensemble that saw more."""
-    shuffled, points = trials.placebo_scores(_METHOD), []
-    arms = [trials.scores(_METHOD), trials.scores(BASELINE)]
-    arms += [] if shuffled is None else [shuffled]
+    arms = {label: results.scores(label) for label in results.attempts}
+    if (shuffled := results.placebo_scores(_METHOD)) is not None:
+        arms["placebo"] = shuffled
+    key, points = problem.outcome.score_key, []
     for size in range(n_sizes):
-        draws = np.arange(size, len(trials.folds), n_sizes)
-        gains = _gains(problem, trials.folds[draws], [arm[draws] for arm in arms])
-        if gains is not None:
-            labels, count, (gain, *others) = gains
-            own = max([gain, *others], key=lambda each: each.baseline.value)
-            placebo = others[0].baseline.value if others else np.nan
-            scores = labels, count, gain.baseline.value, gain.method.value
-            points.append(
-                (*scores, gain.value, *gain.interval(), placebo, own.value, *own.interval())
-            )
-    columns = ["labels", "draws", "target_only", problem.outcome.score_key, *_GAIN, "placebo"]
-    return pd.DataFrame(points, columns=[*columns, *(f"source_{name}" for name in _GAIN)])
+        folds = results.folds[size::n_sizes]
+        own = {label: arm[size::n_sizes] for label, arm in arms.items()}
+        if found := _gains(problem, folds, own):
+            point, gains = found
+            gain = gains[BASELINE]
+            # The source's part is what it adds to the better of the baseline and the placebo.
+            least = min(gain, gains.get("placebo", gain), key=lambda each: each.value)
+            point |= {label: each.baseline.value for label, each in gains.items()}
+            point[key] = gain.method.value
+            point |= zip(_GAIN, (gain.value, *gain.interval()), strict=True)
+            point |= zip(_SOURCE_GAIN, (least.value, *least.interval()), strict=True)
+            points.append(point)
+    columns = ["labels", "draws", BASELINE, key, *_GAIN, "placebo", *_SOURCE_GAIN, _ALONE]
+    return pd.DataFrame(points, columns=columns).drop_duplicates("labels", ignore_index=True)
 
 
-def _gains(problem: Problem, folds: Ints, arms: list[Floats]) -> tuple[int, int, list[Gain]] | None:
-    """The labels of one size, its finished draws, and the first arm's gain over each other."""
-    judges = [judge_for(problem.outcome, problem.target, draw[None]) for draw in folds]
-    done = [draw for draw, judge in enumerate(judges) if judge.can_score]
-    if len(done) < 2:
+def _gains(
+    problem: Problem, folds: Ints, arms: dict[str, Floats]
+) -> tuple[dict[str, float], dict[str, Gain]] | None:
+    """Of one size: its labels and finished draws, and the method's gain over each other arm."""
+    scorers = [scorer_for(problem.outcome, problem.target, draw[None]) for draw in folds]
+    done = [draw for draw, scorer in enumerate(scorers) if scorer.can_score]
+    if len(done) < min(2, len(folds)):
         return None
-    ours, *others = ([judges[draw].score(arm[[draw]]) for draw in done] for arm in arms)
-    judge, gains = judge_for(problem.outcome, problem.target, folds), []
-    for theirs in others:
+    scores = {
+        label: [scorers[draw].score(arm[[draw]]) for draw in done] for label, arm in arms.items()
+    }
+    ours, scorer, gains = (
+        scores.pop(_METHOD),
+        scorer_for(problem.outcome, problem.target, folds),
+        {},
+    )
+    for label, theirs in scores.items():
         differences = [a - b for a, b in zip(ours, theirs, strict=True)]
-        gained, helped, alone = (_over_draws(judge, s) for s in (differences, ours, theirs))
-        gains.append(Gain(gained, helped, alone, judge.rarest, judge.chance, judge.widest_gain))
-    return round(np.count_nonzero(folds[done]) / len(done)), len(done), gains
+        gained, helped, alone = (_over_draws(scorer, s) for s in (differences, ours, theirs))
+        gains[label] = Gain(gained, helped, alone, scorer.rarest, scorer.chance, scorer.widest_gain)
+    return {"labels": round(np.count_nonzero(folds[done]) / len(done)), "draws": len(done)}, gains
 
 
-def _over_draws(judge: Judge, scores: Sequence[Score]) -> Estimate:
+def _over_draws(scorer: Scorer, scores: Sequence[Score]) -> Estimate:
     """The mean, with the noise of the test rows and that of having few draws."""
     values = [score.value for score in scores]
-    testing, freedom = judge.error_of(np.mean([score.components for score in scores], axis=0))
-    drawing = np.std(values, ddof=1) / np.sqrt(len(values))
+    testing, freedom = scorer.error_of(np.mean([score.components for score in scores], axis=0))
+    drawing = np.std(values) / np.sqrt(max(len(values) - 1, 1))
     return Estimate(float(np.mean(values)), float(np.hypot(testing, drawing)), freedom)

@@ -1,4 +1,4 @@
-"""Which of several sources helps this target?"""
+"""The one order of sources, which is `relevance`'s: as a ranking, and as a pick in every fold."""
 
 import os
 import time
@@ -6,27 +6,30 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
+from tfs_core.arrays import Bools
+from tfs_core.borrowing.agreement import Rules
+from tfs_core.borrowing.examination import examine
 from tfs_core.conformal.selection import select_rows
 from tfs_core.domains.domains import Domains, check_domains
-from tfs_core.errors import check_choice
-from tfs_core.evaluation.candidates import BASELINE, make_candidate
-from tfs_core.evaluation.sentences import BEFORE_PLACEBOS, score_of
-from tfs_core.evaluation.splits import plan_splits
-from tfs_core.evaluation.tables import PLACEBO_COLUMNS, verdict_table, would_help
-from tfs_core.evaluation.trials import Entrant, Material, Trials, collect_trials, run_trials
-from tfs_core.learners.registry import describe_classifier, get_learner
-from tfs_core.methods.registry import METHODS
+from tfs_core.errors import InputError
+from tfs_core.evaluation.candidates import make_candidate
+from tfs_core.evaluation.cross_validation import CrossValidation, Place, places
+from tfs_core.evaluation.titles import score_of
+from tfs_core.learners.registry import DEFAULT_LEARNER, describe_classifier, get_learner
+from tfs_core.problem.encoding import Encoding
 from tfs_core.problem.preparation import prepare
+from tfs_core.problem.problem import Problem
 from tfs_core.progress import ProgressCallback
 from tfs_core.result import Result, traced
 from tfs_core.running.records import Record
 from tfs_core.running.runner import Runner
 from tfs_core.running.units import Unit
-from tfs_core.shift.pooling import joint_test
 
-_TRAITS = ["rows", "mmd2", "shift_p", "share_kept"]
+_RENAMED = {"low": "relatedness_low", "high": "relatedness_high", "p": "p_related"}
+_RENAMED |= {"gain_low": "low", "gain_high": "high", "p_gain": "p"}
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -34,11 +37,10 @@ class Ranking(Result):
     kind = "ranking"
 
     table: pd.DataFrame
-    """A row for each source, best first: source, gain, low, high, verdict, auc or r2, p, p_holm,
-    rows, mmd2 and shift_p (the joint test), share_kept (by PASS), note, placebo_gain, source_gain.
-
-    The intervals hold for all sources at once, so a verdict allows for having looked at many.
-    """
+    """A row for each source, in the order and with the figures of `Relevance.table`: source,
+    relation, relatedness (relatedness_low, relatedness_high), gain (low, high), verdict, auc or r2,
+    p, rows and mmd2. Besides, share_kept is how much of it PASS keeps."""
+    advice: str = ""
 
     @property
     def helpful(self) -> list[str]:
@@ -46,119 +48,150 @@ class Ranking(Result):
 
     @property
     def summary(self) -> str:
-        best, counts = self.table.iloc[0], self.table["verdict"].value_counts()
-        if best["verdict"] == "failed":
-            return f"No source could be tested: {best['note']}"
-        if best["verdict"] == "unfinished":
+        if not self.finished:
             return "No ranking yet: the test has not run to its end."
-        gain = f"{best['gain']:+.3f} {score_of(best)[1]}; 95% interval {best['low']:+.3f} to "
-        gain += f"{best['high']:+.3f}"
-        if best.get("placebo_gain", 0) > 0:
-            gain += f", of which a placebo also gives {best['placebo_gain']:+.3f}"
-        caveat = f" {BEFORE_PLACEBOS}" * (bool(self.helpful) and "placebo_gain" not in best)
+        best, counts = self.table.iloc[0], self.table["verdict"].value_counts()
+        if np.isnan(best["gain"]):
+            return f"No source could be tested. {self.advice}".strip()
+        figures = f"gain {best['gain']:+.3f} {score_of(best)[1]}"
+        if pd.notna(best["relatedness"]):
+            figures = f"relatedness {best['relatedness']:.2f}, {figures}"
         if len(self.table) == 1:
-            says = "is not shown to help" if best["verdict"] == "unclear" else best["verdict"]
-            return f"The one source, {best['source']}, {says} ({gain}).{caveat}"
-        helps, hurts = (
-            f"{count or 'none'} clearly {verb if count <= 1 else verb[:-1]}"
-            for verb in ("helps", "hurts")
-            for count in [counts.get(verb, 0)]
-        )
-        return (
-            f"{best['source']} comes first ({gain}). Allowing for all {len(self.table)} sources, "
-            f"{helps} and {hurts}.{caveat}"
-        )
+            says = best["verdict"] if best["verdict"] in ("helps", "hurts") else "is not shown to help"
+            text = f"The one source, {best['source']}, {says} ({figures})."
+        else:
+            helps, hurts = (_so_many(counts.get(verb, 0), verb) for verb in ("helps", "hurts"))
+            text = (
+                f"{best['source']} comes first ({figures}). Taken singly, and allowing for all "
+                f"{len(self.table):,} sources, {helps} and {hurts}."
+            )
+        return f"{text} {self.advice}".strip()
 
     def overview(self) -> list[pd.DataFrame]:
-        shown = ["source", "verdict", "auc", "r2", "gain", "low", "high", "source_gain", "rows"]
-        return [self.table.filter([*shown, "share_kept", "note"]).dropna(axis=1, how="all")]
+        shown = ["source", "relation", "relatedness", "verdict", "gain", "low", "high", "rows"]
+        return [self.table[[*shown, "mmd2", "share_kept"]].dropna(axis=1, how="all")]
 
 
 @traced
 def rank_sources(
     d: Domains,
-    classifier: Any = "nb",
+    classifier: Any = DEFAULT_LEARNER,
     seed: int = 0,
     *,
-    method: str = "pooled",
-    folds: int = 10,
-    repeats: int = 3,
     n_jobs: int = 1,
     scheduler: str | None = None,
     resume: str | os.PathLike[str] | None = None,
     progress: ProgressCallback | None = None,
 ) -> Ranking:
-    """The gain of `method` with each source alone, with shared folds and placebos as in `compare`.
+    """Which of several sources resemble the target, and which help?
 
-    The ranking has seen every target row. To test using the best few, give `compare` the
-    procedure, `best_sources=k`, and not their names.
+    The order and the figures are those of `relevance`. They have seen every target row, so to test
+    using the best few, give `compare` the procedure, `best_sources=k`, and not their names.
+
+    Parameters
+    ----------
+    d : Domains
+        The sources and the target.
+    classifier : str or estimator
+        The learner with which PASS says how much of each source it keeps. It moves no source.
+    seed : int
+        Of the placebos, and of any sampling.
+    n_jobs : int
+        How many processes share the sources; -1 is one for each core.
+    scheduler : str, optional
+        The address of a Dask cluster to run on.
+    resume : path, optional
+        A folder that keeps each finished source.
+    progress : callable, optional
+        Called with a `Progress` for each source. Returning True stops the work.
+
+    Returns
+    -------
+    Ranking
+        `.table` has a row for each source, the closest first.
+
+    Examples
+    --------
+    >>> import tfs_core as tfs
+    >>> tfs.rank_sources(tfs.load_task("penguins")).table["relation"].tolist()
+    ['related', 'related']
     """
     check_domains(d)
-    start = time.perf_counter()
-    runner = Runner(n_jobs, scheduler, resume)
-    check_choice("method", method, [name for name in METHODS if name != BASELINE])
-    problem, outcome = d.problem, d.problem.outcome
-    baseline, candidate = (
-        make_candidate(name, classifier, seed, outcome.kind) for name in (BASELINE, method)
-    )
-    splits = plan_splits(d.problem, folds, repeats, seed)
-    doubt = candidate.doubt_beside(baseline)
-    caution = f"Only the gain beyond a placebo is a source's own. {doubt}"
-    notes = splits.notes + [caution] * bool(doubt)
-    material, numbers = Material.of(d), range(len(d.source_names))
-    # By number, as a source may have any name, even the baseline's.
-    entrants = {BASELINE: Entrant(baseline)}
-    entrants |= {str(number): Entrant(candidate, sources=[number]) for number in numbers}
-    descriptions = [
-        Unit(
-            ["source", material.digest, baseline.identity, n],
-            partial(_describe, n, classifier, seed),
-        )
-        for n in numbers
-    ]
-    settings = {
-        "classifier": describe_classifier(classifier),
-        "seed": int(seed),
-        "method": method,
-        "folds": int(folds),
-        "repeats": int(repeats),
-    }
-
-    described = runner.run(descriptions, material, "Describing sources", progress)
-
-    def suspects(trials: Trials) -> list[str]:
-        everyone = [label for label in trials.attempts if label != BASELINE]
-        return everyone if doubt else would_help(trials, problem, len(numbers))
-
-    def result(trials: Trials) -> Ranking:
-        tests = verdict_table(trials, problem, dict.fromkeys(entrants, ""), len(numbers))
-        tests = tests.drop(BASELINE).reset_index(drop=True).assign(source=d.source_names)
-        traits = pd.DataFrame([o.record if o else {} for o in described], columns=_TRAITS)
-        leading = ["source", "gain", "low", "high", "verdict", outcome.score_key, "p", "p_holm"]
-        table = tests.join(traits)[[*leading, *_TRAITS, "note", *PLACEBO_COLUMNS]]
-        return Ranking(
-            table=table.sort_values("gain", ascending=False, kind="stable", ignore_index=True),
-            settings=settings,
-            notes=notes + [o.error for o in described if o and o.error],
-            finished=trials.finished,
-            seconds=time.perf_counter() - start,
-        )
-
-    if not all(described):
-        return result(collect_trials(list(entrants), splits, outcome.width, []))
-    return run_trials(
-        runner, material, entrants, splits, seed, "Ranking sources", progress, suspects, result
+    start, runner = time.perf_counter(), Runner(n_jobs, scheduler, resume)
+    d.problem.require_labels("A ranking")
+    cut = make_candidate("pass", classifier, seed, d.outcome.kind)
+    found = examine(d, seed, runner, progress)
+    shares: dict[str, float] = {}
+    notes, finished = list(found.notes), found.finished
+    if finished:
+        key = ["share kept", d.digest, cut.identity]
+        units = [
+            Unit([*key, number], partial(_share_kept, number, classifier, seed))
+            for number in range(len(d.source_names))
+        ]
+        attempts = runner.run(units, d.problem, "Cutting each source", progress)
+        finished = all(attempts)
+        for name, attempt in zip(d.source_names, attempts, strict=True):
+            if attempt and attempt.error:
+                notes.append(f"PASS failed on {name}: {attempt.error}")
+            elif attempt:
+                shares[name] = attempt.record["share"]
+    score = d.outcome.score_key
+    table = found.table.rename(columns=_RENAMED | {"score": score})
+    columns = ["relation", "relatedness", "relatedness_low", "relatedness_high", "gain", "low"]
+    table = table[[*columns, "high", "verdict", score, "p", "rows", "mmd2"]]
+    table = table.assign(share_kept=pd.Series(shares, dtype=float)).reset_index()
+    return Ranking(
+        table=table if finished else table.assign(verdict="unfinished", low=np.nan, high=np.nan),
+        advice=f"{found.obstacle_in_words} {found.advice}".strip(),
+        settings={"classifier": describe_classifier(classifier), "seed": int(seed)},
+        notes=notes,
+        finished=finished,
+        seconds=time.perf_counter() - start,
     )
 
 
-def _describe(
-    number: int, classifier: Any, seed: int, material: Material, progress: ProgressCallback | None
+def pick_in_every_fold(
+    validation: CrossValidation, count: int, among: list[int] | None, seed: int
+) -> dict[Place, list[int]]:
+    """The `count` closest sources by each fold's training rows, for the folds that got done."""
+    every = places(validation.folds)
+    key, work = ["source order", int(seed)], partial(_order_sources, seed)
+    orders = validation.perform([validation.unit(p, key, work) for p in every], "Picking sources")
+    picks = {}
+    for place, attempt in zip(every, orders, strict=True):
+        if attempt and attempt.error:
+            raise InputError(f"The sources could not be ranked: {attempt.error}")
+        if attempt:
+            order = [n for n in attempt.record["order"] if among is None or n in among]
+            picks[place] = sorted(order[:count])
+    return picks
+
+
+def _order_sources(
+    seed: int,
+    held_out: Bools,
+    in_order: bool,
+    shared: tuple[Problem, Encoding],
+    progress: ProgressCallback | None,
 ) -> Record:
-    problem = material.problem.with_sources([number])
-    rows = len(problem.source)
-    if not rows:
-        return {"rows": 0}
+    training, _ = shared[0].hold_out(held_out, in_order)
+    if not len(training.source):
+        return {"order": []}
+    rules = Rules.of(training, seed)
+    return {"order": rules.relatedness(rules.sources.each).index.tolist()}
+
+
+def _share_kept(
+    number: int, classifier: Any, seed: int, whole: Problem, progress: ProgressCallback | None
+) -> Record:
+    problem = whole.with_sources([number])
+    if not len(problem.source):
+        return {"share": np.nan}
     learner = get_learner(classifier, seed, problem.outcome.kind)
     kept = select_rows(prepare(problem, learner.takes_gaps)[0], learner, seed=seed)
-    mmd2, p, _ = joint_test(problem, seed)
-    return {"rows": rows, "mmd2": mmd2, "shift_p": p, "share_kept": len(kept) / rows}
+    return {"share": len(kept) / len(problem.source)}
+
+
+def _so_many(count: int, verb: str) -> str:
+    return f"{count or 'none'} clearly {verb if count <= 1 else verb[:-1]}"

@@ -1,104 +1,251 @@
-"""From a gain and its error to an interval and a verdict."""
+"""The tables of a comparison, and what a row of them says in words."""
 
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
 
 import numpy as np
+import pandas as pd
 from scipy import stats
 
 from tfs_core.arrays import Floats
-from tfs_core.evaluation.scoring import Estimate, Judge, Score
-from tfs_core.result import ERROR_RATE
+from tfs_core.borrowing.gain import NEGLIGIBLE_GAIN, Gain, HeldOut
+from tfs_core.evaluation.cross_validation import FoldResults
+from tfs_core.evaluation.titles import BASELINE, method_in_words, method_title, score_of
+from tfs_core.problem.problem import Problem
+from tfs_core.problem.scorers import AucScorer, Score, Scorer, scorer_for
 
-NEGLIGIBLE_GAIN = 0.01
+LEARNER_ALONE = "learner alone"
+"""In place of a verdict, for a method that never reads the source."""
 
-# Factors on DeLong's error, set by simulation; `benchmarks/verdicts.py` checks them on fresh seeds.
-_WITH_CLEAR_SIGNAL = 0.95
-_WITH_NO_SIGNAL = 1.25
-_AGAINST_CHANCE = 0.9
-_STRETCH = 1.35
-# Near an AUC of 1, one more row could be the first to be misplaced, by this share of the others.
-_ONE_ROW = 1 / 3
-
-_ROUNDING = 1e-12
+_TEST = ["gain", "low", "high", "p", "p_holm", "verdict"]
+_RIVALS = ("pooled", "auto")
+_LEAST_SHOWN = 0.0005
 
 
-@dataclass(frozen=True)
-class Gain:
-    """A method's score minus the baseline's, with an interval.
+@dataclass(frozen=True, eq=False)
+class Scoreboard:
+    """Every method's held-out predictions, scored against the baseline's."""
 
-    The errors count the noise of testing only. That of training matters when the baseline is near
-    chance, and an unlucky baseline then falls far below it. So the error grows as its signal fades,
-    and the lower end is never above what the method is shown to have over guessing.
-    """
+    problem: Problem
+    results: FoldResults
+    held_out: dict[str, HeldOut]
+    """The baseline and `auto`, where they are tested as in `relevance` and not on the folds."""
 
-    difference: Estimate
-    method: Estimate
-    baseline: Estimate
-    rarest: int
-    """How many separate rows the smallest class has."""
-    chance: float = 0.5
-    widest: float = 1.0
+    @cached_property
+    def scorer(self) -> Scorer:
+        return scorer_for(self.problem.outcome, self.problem.target, self.results.folds)
 
-    @classmethod
-    def of(cls, judge: Judge, method: Score, baseline: Score) -> Gain:
-        difference, ours, theirs = map(judge.estimate, (method - baseline, method, baseline))
-        return cls(difference, ours, theirs, judge.rarest, judge.chance, judge.widest_gain)
+    @cached_property
+    def scores(self) -> dict[str, Score]:
+        by_fold = {
+            label: self.scorer.score(self.results.scores(label)) for label in self.results.attempts
+        }
+        return {label: each.score for label, each in self.held_out.items()} | by_fold
 
-    @property
-    def value(self) -> float:
-        return self.difference.value if abs(self.difference.value) > _ROUNDING else 0.0
+    def gain(self, label: str, rival: str = BASELINE) -> Gain:
+        return Gain.of(self.scorer, self.scores[label], self.scores[rival])
 
-    def interval(self, family: int = 1) -> tuple[float, float]:
-        """The 95% interval, widened (Bonferroni) to hold for `family` gains at once."""
-        tail = ERROR_RATE / 2 / family
-        margin = float(stats.t.isf(tail, self.difference.freedom)) * self._error
-        luck = float(stats.t.isf(tail, self.method.freedom)) * _AGAINST_CHANCE * self.method.error
-        low = min(-self._upper_end(-self.value, margin), self.method.value - self.chance - luck)
-        return max(low, -self.widest), min(self._upper_end(self.value, margin), self.widest)
+    def beating_the_baseline(self) -> list[str]:
+        if BASELINE not in self.scores or not self.scorer.can_score:
+            return []
+        return [label for label in self.results.attempts if self.gain(label).verdict() == "helps"]
 
-    @property
-    def p(self) -> float:
-        """Two-sided: under 0.05 exactly when the interval leaves out 0."""
-        p = _p_value(abs(self.value), self._error, self.difference.freedom)
-        if self.value > 0:
-            lead, error = self.method.value - self.chance, _AGAINST_CHANCE * self.method.error
-            return max(p, _p_value(lead, error, self.method.freedom))
-        return p
+    def table(
+        self, uses_source: dict[str, bool], settled: dict[str, dict[str, Any]], optimistic: bool
+    ) -> pd.DataFrame:
+        """A row for each label of `uses_source`. `settled` rows have their verdict already."""
+        rows = []
+        for label in uses_source:
+            if label in self.results.errors:
+                rows.append({"verdict": "failed", "note": self.results.errors[label]})
+            elif label in settled:
+                rows.append(self._measures(label) | settled[label])
+            else:
+                rows.append(
+                    self._measures(label) | self._tested(label, uses_source[label], optimistic)
+                )
+        columns = [self.problem.outcome.score_key, *_TEST, *self.scorer.measures]
+        columns += ["more_labels", "note", "placebo_gain", "source_gain"]
+        table = pd.DataFrame(rows, pd.Index(list(uses_source), name="method"), columns)
+        return table.assign(p_holm=holm(table["p"].to_numpy(dtype=float)))
 
-    def verdict(self, family: int = 1) -> str:
-        low, high = self.interval(family)
-        return "helps" if low > 0 else "hurts" if high < 0 else "unclear"
+    def pairs(self, optimistic: bool) -> pd.DataFrame:
+        """Each method against keeping everything and against `auto`, where those were run."""
+        rows = []
+        if self.results.finished and self.scorer.can_score and not optimistic:
+            for label in self.scores:
+                for rival in _RIVALS:
+                    if rival in self.scores and label not in (rival, BASELINE):
+                        gain = self.gain(label, rival)
+                        rows.append((label, rival, gain.value, *gain.interval()))
+        kinds = {"method": str, "rival": str, "gain": float, "low": float, "high": float}
+        return pd.DataFrame(rows, columns=list(kinds)).astype(kinds)
 
-    def more_labels(self, labels: int) -> float:
-        """The fewest more that could settle it: it takes the gain to be real, and to stay."""
-        if self.verdict() != "unclear":
-            return np.nan
-        t = stats.t.isf(ERROR_RATE / 2, [self.difference.freedom, self.method.freedom])
-        growth = (t[0] * self._error / max(abs(self.value), NEGLIGIBLE_GAIN)) ** 2
-        if self.value > 0:
-            lead = max(self.method.value - self.chance, NEGLIGIBLE_GAIN)
-            growth = max(growth, (t[1] * _AGAINST_CHANCE * self.method.error / lead) ** 2)
-        return max(0.0, float(np.ceil(labels * (growth - 1))))
+    def folds(self, labels: list[str]) -> pd.DataFrame:
+        """A row for each method and fold."""
+        numbers, rows, baseline = self.results.folds, [], {}
+        places = [(r, f) for r, dealt in enumerate(numbers) for f in np.unique(dealt[dealt >= 0])]
+        for label in (label for label in labels if label in self.scores):
+            for place in places:
+                tested = numbers[place[0]] == place[1]
+                if label in self.held_out:
+                    tested &= self.held_out[label].folds[0] >= 0
+                    predictions, seconds = self.held_out[label].scored[tested], np.nan
+                else:
+                    attempt = self.results.attempts[label][place]
+                    predictions, seconds = attempt.record["scores"], attempt.seconds
+                score = self.scorer.of_fold(tested, predictions)
+                if label == BASELINE:
+                    baseline[place] = score
+                rows.append((label, *place, score, score - baseline.get(place, np.nan), seconds))
+        kinds: dict[str, type] = {"method": str, "repeat": int, "fold": int}
+        kinds |= dict.fromkeys([self.problem.outcome.score_key, "gain", "seconds"], float)
+        return pd.DataFrame(rows, columns=list(kinds)).astype(kinds)
 
-    @property
-    def _error(self) -> float:
-        signal = max(self.baseline.value - self.chance, 0) / max(self.baseline.error, _ROUNDING)
-        doubt = float(np.exp(-(signal**2) / 8))
-        factor = _WITH_CLEAR_SIGNAL + (_WITH_NO_SIGNAL - _WITH_CLEAR_SIGNAL) * doubt
-        return factor * self.difference.error
+    def roc(self) -> pd.DataFrame:
+        """True positive rates: a column for each method, a row for each false positive rate."""
+        if not self.problem.classes:
+            return pd.DataFrame()
+        target, rates, curves = self.problem.target, np.linspace(0, 1, 201), {}
+        for label in self.scores:
+            if each := self.held_out.get(label):
+                folds, scores = each.folds, each.scored[None]
+            else:
+                folds, scores = self.results.folds, self.results.scores(label)
+            scorer = AucScorer(target.y, target.groups, folds, self.results.width)
+            curves[label] = scorer.roc(scores, rates)
+        return pd.DataFrame(curves, pd.Index(rates, name="false_positive_rate"))
 
-    def _upper_end(self, value: float, margin: float) -> float:
-        """Past both the estimate and zero it reaches further: a larger gain would be noisier."""
-        end, anchor = value + margin, max(value, 0.0)
-        if end < 0:
-            return end
-        return anchor + float(np.hypot(_STRETCH * (end - anchor), _ONE_ROW / self.rarest))
+    def _measures(self, label: str) -> dict[str, Any]:
+        if each := self.held_out.get(label):
+            others = each.scorer.other_measures(each.predictions[None])
+        else:
+            others = self.scorer.other_measures(self.results.scores(label))
+        return {self.problem.outcome.score_key: self.scores[label].value, "note": ""} | others
+
+    def _tested(self, label: str, uses_source: bool, optimistic: bool) -> dict[str, Any]:
+        if label == BASELINE:
+            return {"gain": 0.0, "low": 0.0, "high": 0.0, "verdict": "baseline"}
+        if failure := self.results.errors.get(BASELINE):
+            return {"verdict": "failed", "note": f"The baseline failed: {failure}"}
+        # Stopping when the figures please would be no fair test, however many rows were tested.
+        if not self.results.finished:
+            return {"gain": self._gain_so_far(label), "verdict": "unfinished"}
+        if not self.scorer.can_score:
+            return {"verdict": "failed", "note": "No fold held two classes: use fewer folds."}
+        gain = self.gain(label)
+        if optimistic and uses_source:
+            return {"gain": gain.value, "verdict": "optimistic"}
+        low, high = gain.interval()
+        row = {"gain": gain.value, "low": low, "high": high}
+        if not uses_source:
+            return row | {"verdict": LEARNER_ALONE}
+        more = gain.more_labels(len(self.problem.target))
+        row |= {"p": gain.p, "more_labels": more}
+        return row | {"verdict": gain.verdict()} | self._beside_placebo(label, gain)
+
+    def _gain_so_far(self, label: str) -> float:
+        """Over the baseline on the same rows, which may be few."""
+        baseline = self.scores[BASELINE]
+        if each := self.held_out.get(BASELINE):
+            folds = np.where(each.folds >= 0, self.results.folds, -1)
+            scorer = scorer_for(self.problem.outcome, self.problem.target, folds)
+            baseline = scorer.score(np.tile(each.scored, (len(folds), 1, 1)))
+        return self.scores[label].value - baseline.value
+
+    def _beside_placebo(self, label: str, gain: Gain) -> dict[str, Any]:
+        if gain.verdict() != "helps":
+            return {}
+        if (shuffled := self.results.placebo_scores(label)) is None:
+            failure = self.results.placebos.errors.get(label) if self.results.placebos else None
+            why = f"Its placebo failed: {failure}" if failure else "It was not tried on a placebo."
+            # A gain that no placebo has checked gets no p, by which it could be named the winner.
+            return {"verdict": "unclear", "note": why, "p": np.nan}
+        placebo = self.scorer.score(shuffled)
+        over = Gain.of(self.scorer, self.scores[label], placebo)
+        own = max(0.0, placebo.value - self.scores[BASELINE].value)
+        return {
+            "verdict": "helps" if over.verdict() == "helps" else "unclear",
+            "p": max(gain.p, over.p if over.value > 0 else 1.0),
+            "placebo_gain": own,
+            "source_gain": gain.value - own,
+        }
 
 
-def _p_value(lead: float, error: float, freedom: float) -> float:
-    return min(1.0, float(2 * stats.t.sf(lead / max(error, _ROUNDING), freedom)))
+def in_words(table: pd.DataFrame, label: str, alone: str, labels: int, cause: str = "") -> str:
+    """`alone` labels the row of its learner alone, if any. `cause` keeps any interval wide."""
+    name, row = method_in_words(label), table.loc[label]
+    key, score = score_of(row)
+    if row["verdict"] == "failed":
+        return f"No verdict, as {name} failed: {row['note']}"
+    if row["verdict"] == "unfinished":
+        return f"No verdict on {name} yet: the test has not run to its end."
+    if row["verdict"] == "baseline":
+        return f"The target alone reaches an {score} of {row[key]:.3f} on its held-out rows."
+    change = f"from {row[key] - row['gain']:.3f} to {row[key]:.3f}"
+    if row["verdict"] == "optimistic":
+        return (
+            f"No verdict: {name} takes the {score} {change}, but that figure is optimistic, as "
+            "what it learned from was picked by looking at the rows that test it."
+        )
+    change = f"the {score} on held-out target rows {change}"
+    interval = f"({row['gain']:+.3f}; 95% interval {row['low']:+.3f} to {row['high']:+.3f})"
+    own = table[key].get(alone, np.nan)
+    learner = "" if np.isnan(own) else f" {method_title(alone)} reaches {own:.3f}."
+    if row["verdict"] == LEARNER_ALONE:
+        return f"No test of transfer: {name} takes {change} {interval}, from the target alone."
+    if row["verdict"] == "hurts":
+        start = "Worse than the baseline" if row[key] >= own else "Transfer hurts"
+        return f"{start}: {name} lowers {change} {interval}.{learner}"
+    if row["verdict"] == "helps":
+        return f"Transfer helps: {name} raises {change} {interval}.{_parts(row)}{learner}"
+    if row["low"] > 0:
+        why = _parts(row) or f" {row['note']}"
+        if row["source_gain"] >= _LEAST_SHOWN:
+            why += " That part could be luck."
+        return f"Not shown to be the source's doing: {name} raises {change} {interval}.{why}"
+    if max(-row["low"], row["high"]) <= 2 * NEGLIGIBLE_GAIN:
+        cause = "Either way, the difference is too small to matter much."
+    return (
+        f"Unclear: {name} takes {change} ({row['gain']:+.3f}), and {labels:,} labels still allow "
+        f"anything from {row['low']:+.3f} to {row['high']:+.3f}.{learner} {cause}"
+    ).rstrip()
+
+
+def _parts(row: pd.Series) -> str:
+    own = row["placebo_gain"]
+    if np.isnan(own):
+        return ""
+    if own < _LEAST_SHOWN:
+        return " With the source's labels shuffled it gains nothing, so all that is the source's."
+    left = f"{row['source_gain']:+.3f}" if row["source_gain"] >= _LEAST_SHOWN else "nothing"
+    return (
+        f" With the source's labels shuffled it still gains {own:+.3f}, which leaves {left} for "
+        "the source."
+    )
+
+
+def paper_table(folds: pd.DataFrame) -> pd.DataFrame:
+    """The mean of the per-fold scores and the plain paired t-test, as papers often give them."""
+    key = score_of(folds)[0]
+    rows = {
+        label: (own[key].mean(), own["gain"].mean(), *_plain_paired_t(own["gain"].to_numpy()))
+        for label, own in folds.groupby("method", sort=False)
+    }
+    index = pd.Index(list(rows), name="method")
+    return pd.DataFrame(list(rows.values()), index, [key, "gain", "t", "p"], dtype=float)
+
+
+def _plain_paired_t(differences: Floats) -> tuple[float, float]:
+    """t and p over per-fold differences. Folds share rows, so this p is far too small."""
+    differences = differences[~np.isnan(differences)]
+    if len(differences) < 2 or np.ptp(differences) < 1e-12:
+        return np.nan, np.nan
+    t, p = stats.ttest_1samp(differences, 0)
+    return float(t), float(p)
 
 
 def holm(p: Floats) -> Floats:

@@ -28,7 +28,7 @@ _HEADINGS = {
     **{"balanced_accuracy": "Bal. accuracy", "average_precision": "Avg. precision"},
     **{"mmd2": "MMD²", "knn": "1-NN", "svm": "SVM", "nb": "NB", "target_only": "Target only"},
     **{"knn_r2": "R² of 5-NN", "linear_r2": "R² of ridge"},
-    **{"worth_low": "Worth labels from", "worth_high": "up to", "r2": "R²", "rmse": "RMSE"},
+    **{"r2": "R²", "rmse": "RMSE"},
     "n_features": "Features",
     "source_gain": "Source's part",
     "mae": "MAE",

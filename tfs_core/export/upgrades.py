@@ -32,6 +32,8 @@ def _to_version_3(place: str, saved: dict[str, Any]) -> None:
         if remark in saved["notes"]:
             saved["notes"].remove(remark)
             saved["picked"] = ["sources"]
+    if place in ("relevance", "comparison", "ranking", "label_curve"):
+        _to_one_baseline(place, saved)
     if place == "number_prediction" and saved.get("by_fold") is not None:
         saved["scales"] = _scales_of_cv_plus(saved)
         saved["residuals"] = saved["residuals"].drop(columns="fold")
@@ -51,6 +53,38 @@ def _scales_of_cv_plus(saved: dict[str, Any]) -> Floats:
         reaches = np.stack([size - shifts[fold], size + shifts[fold]])
         scales[:, row] = np.quantile(reaches, level, 1, weights=weights, method="inverted_cdf")
     return np.maximum(scales, 1e-300) / unit
+
+
+def _to_one_baseline(place: str, saved: dict[str, Any]) -> None:
+    """Their figures stay as they were, with gaps for those that were not measured."""
+    table, settings, gap = saved["table"], saved["settings"], float("nan")
+    if place == "relevance":
+        added = dict.fromkeys(["gain_low", "gain_high", "mmd2"], gap)
+        saved["table"] = table.drop(columns="worth_high").assign(**added)
+        saved["together"] = saved["together"] | added
+        del saved["together"]["worth_high"]
+        if saved["score_name"] != "AUC":
+            saved["outlook"].pop("expected_score", None)
+        return
+    note = "This saved result has the chosen learner on the target alone as its baseline"
+    if not {"placebo", "placebo_gain"} & set(table):
+        note += ", and was not tried on a placebo"
+    saved["notes"].append(f"{note}: run it again for today's verdict.")
+    if place == "comparison":
+        saved.pop("doubts", None)
+        settings.setdefault("placebo", True)
+        added = {"placebo_gain": gap, "source_gain": gap}
+    elif place == "ranking":
+        for name in ("method", "folds", "repeats"):
+            del settings[name]
+        gone = ["p_holm", "shift_p", "note", "placebo_gain", "source_gain"]
+        table = table.drop(columns=gone, errors="ignore")
+        added = dict.fromkeys(["relation", "relatedness", "relatedness_low"], gap)
+        added["relatedness_high"] = gap
+    else:
+        added = {f"source_{name}": table[name] for name in ("gain", "low", "high")}
+        added |= {"placebo": gap, "learner_alone": gap}
+    saved["table"] = table.assign(**{k: v for k, v in added.items() if k not in table})
 
 
 UPGRADES: dict[int, Callable[[str, dict[str, Any]], None]] = {2: _to_version_2, 3: _to_version_3}

@@ -11,8 +11,8 @@ from scipy import stats
 
 from tfs_core.arrays import Floats
 from tfs_core.errors import InputError, check_choice, check_count
-from tfs_core.evaluation.candidates import BASELINE
 from tfs_core.evaluation.comparison import Comparison, compare
+from tfs_core.evaluation.titles import BASELINE
 from tfs_core.papers.readings import OUR_READING, READINGS, Setup, paper_domains
 from tfs_core.papers.stored import CELL, Reproduction, filtered
 from tfs_core.progress import ProgressCallback, should_stop
@@ -94,7 +94,10 @@ def reproduce_conformal(
         }
         setup = read.change(Setup(task, seed, domains[task], classifier, columns))
         comparison = compare(
-            *(setup.domains, setup.methods, setup.classifier, folds, repeats, seed, n_jobs),
+            setup.domains,
+            # The paper's baseline is the same learner on the target alone.
+            {BASELINE: CONFORMAL_METHODS[BASELINE]} | setup.methods,
+            *(setup.classifier, folds, repeats, seed, n_jobs),
             features=setup.features,
             placebo=False,
             scheduler=scheduler,

@@ -6,11 +6,9 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from tfs_core.evaluation.candidates import BASELINE
 from tfs_core.evaluation.comparison import Comparison
 from tfs_core.evaluation.label_curve import LabelCurve
-from tfs_core.evaluation.sentences import score_of
-from tfs_core.evaluation.titles import method_title
+from tfs_core.evaluation.titles import BASELINE, method_title, score_of
 from tfs_core.plots import theme
 from tfs_core.plots.intervals import gain_intervals, row_figure
 
@@ -42,7 +40,8 @@ def gains(result: Comparison) -> go.Figure:
 
 def folds(result: Comparison) -> go.Figure:
     """Each fold's own gain. Equal ones are spread out so that all can be seen."""
-    methods = [label for label in _methods(result) if label in set(result.folds["method"])]
+    tested = set(result.folds["method"])
+    methods = [label for label in _methods(result) if label in tested]
     figure = row_figure(
         _names(methods), f"Gain in {score_of(result.table)[1]} in one fold", row_height=52
     )
@@ -172,8 +171,9 @@ def score_by_size(curve: LabelCurve) -> go.Figure:
         (key, "With the source", theme.ACCENT, "circle", "solid"),
         ("target_only", "Target only", theme.TARGET, theme.SYMBOLS["target"], "dot"),
         ("placebo", "With a placebo", theme.NEUTRAL, "x", "dash"),
+        ("learner_alone", "Its learner alone", theme.SOURCE, "square-open", "dashdot"),
     ):
-        if column not in curve.table or curve.table[column].isna().all():
+        if curve.table[column].isna().all():
             continue
         figure.add_scatter(
             name=name,

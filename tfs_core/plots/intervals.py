@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from tfs_core.evaluation.sentences import score_of
+from tfs_core.evaluation.titles import score_of
 from tfs_core.plots import theme
 
 _NARROWEST = 0.02
@@ -32,7 +32,7 @@ def row_figure(
 
 
 def gain_title(table: pd.DataFrame) -> str:
-    return f"Gain in {score_of(table)[1]} over target-only"
+    return f"Gain in {score_of(table)[1]} over auto without the source"
 
 
 def gain_intervals(table: pd.DataFrame, names: Sequence[str], row_height: int = 38) -> go.Figure:

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from tfs_core.evaluation.candidates import BASELINE
+from tfs_core.evaluation.titles import BASELINE
 from tfs_core.papers.stored import CLOSE, is_score
 from tfs_core.papers.titles import MEASURES, row_title, task_title
 from tfs_core.plots import theme

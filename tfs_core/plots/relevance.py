@@ -1,14 +1,18 @@
 """Is the source relevant: its agreement beside a placebo's, and what carries over."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
 from tfs_core.borrowing.answer import Relevance
+from tfs_core.evaluation.sources import Ranking
 from tfs_core.plots import theme
-from tfs_core.plots.intervals import row_figure, words_at_right
+from tfs_core.plots.intervals import gain_intervals, gain_title, row_figure, words_at_right
 
 MOST_SOURCES, MOST_FEATURES = 40, 14
+_LONGEST_NAME, _TALLEST = 20, 560
 _AGREEMENT = "Agreement with the target's labels"
 _COLOURS = {"related": theme.KEPT, "opposite": theme.DROPPED}
 _SYMBOLS = {"related": "triangle-right", "opposite": "triangle-left", "unrelated": "x"}
@@ -23,8 +27,90 @@ def figures(result: Relevance) -> dict[str, go.Figure]:
         return {}
     drawn = {"The source beside its placebos": placebo(result)}
     if len(result.table) > 1:
-        drawn["Each source"] = sources(result)
+        drawn["Each source at a glance"] = at_a_glance(result.table)
     return drawn | {"Each feature's effect": effects(result)}
+
+
+def ranking_figures(ranking: Ranking) -> dict[str, go.Figure]:
+    """For a report."""
+    best = ranking.table.head(MOST_SOURCES)
+    gains = gain_intervals(best, _names(pd.Index(best["source"])), 38 if len(best) <= 8 else 22)
+    gains.update_xaxes(title_text=gain_title(best) + _first_of(len(best), len(ranking.table)))
+    drawn = {"Gain from each source": gains}
+    if ranking.table["relatedness"].isna().all():
+        return drawn
+    table = ranking.table.set_index("source")
+    table = table.assign(low=table["relatedness_low"], high=table["relatedness_high"])
+    return {"Each source at a glance": at_a_glance(table)} | drawn
+
+
+def at_a_glance(table: pd.DataFrame) -> go.Figure:
+    """Every source's rule, features and size, in the order and columns of `Relevance.table`.
+
+    Too many to name are numbered, and named on hover. A mark's `customdata` is its row.
+    """
+    count, names = len(table), _names(table.index)
+    named = count <= MOST_SOURCES
+    height = (38 if count <= 8 else 20) if named else _TALLEST / count
+    figure = row_figure(names if named else [], "Rule: relatedness, 95%", showlegend=True)
+    figure.update_layout(height=round(130 + height * count), barmode="overlay")
+    figure.update_yaxes(range=[count - 0.5, -0.5])
+    if not named:
+        ticks = [0, *range(9, count, 10 if count <= 100 else 20)]
+        figure.update_yaxes(
+            tickvals=ticks, ticktext=[tick + 1 for tick in ticks], title_text="Sources, by rank"
+        )
+    rows = table.reset_index(drop=True)
+    rows["text"] = [
+        f"<b>{theme.escape(name, 60)}</b>: {row.relation}<br>Relatedness {row.relatedness:.2f} "
+        f"({row.low:.2f} to {row.high:.2f})<br>Gain {row.gain:+.3f}, from {row.rows:,} rows"
+        for name, row in zip(table.index, rows.itertuples(), strict=True)
+    ]
+    figure.add_vline(0, line={"color": theme.NEUTRAL, "width": 1})
+    for relation, own in rows.dropna(subset="relatedness").groupby("relation", sort=False):
+        colour = _COLOURS.get(str(relation), theme.NEUTRAL)
+        figure.add_scatter(
+            name=str(relation).capitalize(),
+            x=own["relatedness"],
+            y=own.index,
+            mode="markers",
+            marker={
+                "color": colour,
+                "symbol": _SYMBOLS.get(str(relation), "circle"),
+                "size": float(np.clip(height / 2 + 2, 5, 13)),
+            },
+            error_x={
+                "array": own["high"] - own["relatedness"],
+                "arrayminus": own["relatedness"] - own["low"],
+                "color": theme.translucent(colour, 0.45),
+                "width": 0,
+                "thickness": float(np.clip(height / 4, 1, 3)),
+            },
+            customdata=own.index.tolist(),
+            text=own["text"],
+            hovertemplate="%{text}<extra></extra>",
+        )
+    for axis, values, colour, domain, title in (
+        ("2", np.sqrt(rows["mmd2"]), theme.ACCENT, [0.6, 0.78], "Features: distance"),
+        ("3", rows["rows"], theme.SOURCE, [0.83, 1], "Rows"),
+    ):
+        figure.add_bar(
+            x=values,
+            y=rows.index,
+            xaxis=f"x{axis}",
+            orientation="h",
+            width=0.55 if named else 0.8,
+            marker={"color": colour, "line_width": 0},
+            showlegend=False,
+            customdata=rows.index.tolist(),
+            hovertext=rows["text"],
+            hovertemplate="%{hovertext}<extra></extra>",
+        )
+        layout = {"domain": domain, "anchor": "y", "nticks": 3, "tickangle": 0, "showgrid": True}
+        layout |= {"title": {"text": title, "standoff": 8}, "rangemode": "tozero"}
+        figure.update_layout({f"xaxis{axis}": layout})
+    lowest = min(-0.1, rows["low"].min() - 0.05)
+    return figure.update_layout(xaxis={"domain": [0, 0.55], "range": [lowest, 1.06]})
 
 
 def placebo(result: Relevance) -> go.Figure:
@@ -62,8 +148,8 @@ def placebo(result: Relevance) -> go.Figure:
 def sources(result: Relevance) -> go.Figure:
     """Best first. A mark's `customdata` is its row of the table."""
     table = result.table.head(MOST_SOURCES)
-    cut = f" (the best {len(table)} of {len(result.table):,})" * (len(table) < len(result.table))
-    names = theme.labels(table.index, 20)
+    cut = _first_of(len(table), len(result.table))
+    names = _names(table.index)
     figure = row_figure(names, _AGREEMENT + cut, 38 if len(table) <= 8 else 22, showlegend=True)
     nothing = np.full(len(result.placebo), np.nan)
     chance = np.array([result.placebos.get(name, nothing)[_CHANCE] for name in table.index])
@@ -107,7 +193,7 @@ def scores(result: Relevance) -> go.Figure:
         rows = rows.sample(theme.MAX_POINTS, random_state=0)
     title = "The source's score"
     title += f" for “{theme.escape(result.scored_class, 20)}”" if result.scored_class else ""
-    title += f" (a sample of {len(rows):,} rows)" * sampled
+    title += f" (a sample of {len(rows):,} rows)" if sampled else ""
     heights, figure = rows["label"], theme.figure(title, "The target's label", 300)
     if result.scored_class:
         codes, classes = pd.factorize(rows["label"], sort=True)
@@ -133,7 +219,7 @@ def effects(result: Relevance) -> go.Figure:
     table = result.features.dropna(subset="source")
     table = table.sort_values("differs", ascending=False, kind="stable").head(MOST_FEATURES)
     title = "Correlation with the label"
-    title += f" ({len(table)} of {len(result.features):,})" * (len(table) < len(result.features))
+    title += _first_of(len(table), len(result.features))
     names, places = theme.labels(table.index, 20), list(range(len(table)))
     figure = row_figure(names, title, 26, showlegend=True)
     figure.add_vline(0, line={"color": theme.NEUTRAL, "width": 1})
@@ -160,3 +246,19 @@ def effects(result: Relevance) -> go.Figure:
     ]
     words_at_right(figure, words)
     return figure
+
+
+def _first_of(shown: int, count: int) -> str:
+    return f" (the first {shown} of {count:,})" if shown < count else ""
+
+
+def _names(sources: pd.Index) -> list[str]:
+    """Long names lose the words that all share at either end, as files of one family do."""
+    names = sources.tolist()
+    if len(names) > 1 and max(map(len, names)) > _LONGEST_NAME:
+        words = [re.split(r"([\W_]+)", name) for name in names]
+        for end in (0, -1):
+            while min(map(len, words)) > 1 and len({parts[end] for parts in words}) == 1:
+                words = [parts[1:] if end == 0 else parts[:-1] for parts in words]
+        names = ["".join(parts) or name for parts, name in zip(words, names, strict=True)]
+    return theme.labels(names, _LONGEST_NAME)

@@ -46,10 +46,14 @@ class Runner:
         stage: str,
         progress: ProgressCallback | None = None,
         snapshot: Callable[[Attempts], Any] | None = None,
+        earlier: Attempts | None = None,
     ) -> Attempts:
-        """Do the units, earlier ones first, until all are done or `progress` asks to stop."""
+        """Do the units, earlier ones first, until all are done or `progress` asks to stop.
+
+        `earlier` holds what a stopped run of the same units had done.
+        """
         folder = None if self.resume is None else RecordFolder(self.resume)
-        attempts: Attempts = [None] * len(units)
+        attempts: Attempts = list(earlier or [None] * len(units))
         for index, unit in enumerate(units):
             if folder and (found := folder.load(unit.key)):
                 attempts[index] = Attempt(*found, resumed=True)

@@ -1,1 +1,0 @@
-"""A released address of `tfs_core.papers`."""
