@@ -9,8 +9,8 @@ import numpy as np
 import pytest
 
 from docs.examples import EXAMPLE, PAGES, ROOT, run, text_of
-from pages.ui import navigation
 from pages.domains_parts import overview
+from pages.ui import navigation
 from tests.pages.harness import open_page, settle, turn_to, words
 from tfs_core.cli import tfs as commands
 from tfs_core.evaluation import DEFAULT_METHODS

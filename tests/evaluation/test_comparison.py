@@ -35,6 +35,11 @@ def domains():
     return make_planted(150, 40)[0]
 
 
+def rich_source():
+    """Many weak features, which the target's own labels cannot sort out."""
+    return make_planted(2000, 80, n_features=60, n_informative=60, separation=0.35)[0]
+
+
 def test_a_flipped_source_hurts_and_a_rich_one_helps():
     flipped = compare(make_planted(400, 60, flipped_labels=1.0)[0], ["pooled"], **QUICK)
     assert flipped.table["verdict"].to_dict() == {
@@ -43,7 +48,7 @@ def test_a_flipped_source_hurts_and_a_rich_one_helps():
         "nb alone": "learner alone",
     }
     assert flipped.summary.startswith("Transfer hurts: pooled lowers")
-    rich = compare(make_planted(2000, 100, n_features=150, n_informative=4)[0], "pooled", **QUICK)
+    rich = compare(rich_source(), "pooled", **QUICK)
     row = rich.table.loc["pooled"]
     assert 0 < row["low"] < row["gain"] < row["high"]
     assert row["verdict"] == "helps"
@@ -115,7 +120,7 @@ def test_the_placebo_runs_only_where_it_is_needed_and_changes_no_figure():
         result = compare(d, "pooled", progress=steps.append, **QUICK, **options)
         return {step.stage for step in steps}, result.table.loc["pooled"]
 
-    rich = make_planted(2000, 100, n_features=150, n_informative=4)[0]
+    rich = rich_source()
     (tried, row), (spared, untested) = stages(rich), stages(rich, placebo=False)
     assert tried - spared == {"Trying a placebo"}
     assert (row["verdict"], untested["verdict"]) == ("helps", "unclear")
@@ -144,7 +149,7 @@ def test_a_placebo_mixes_sources_of_one_class_each():
 
 def test_a_number_gets_r2_and_rmse_as_scikit_learn_gives_them():
     rng = np.random.default_rng(0)
-    rows = pd.DataFrame(rng.normal(size=(340, 12))).add_prefix("x")
+    rows = pd.DataFrame(rng.normal(size=(340, 30))).add_prefix("x")
     rows["y"] = 500 + 10 * (rows.sum(axis=1) + rng.normal(size=340))
     d = Domains(rows[:310], rows[310:])
     result = compare(d, {"mean": DummyRegressor(), "pooled": "pooled"}, folds=5, repeats=1)

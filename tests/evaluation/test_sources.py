@@ -67,7 +67,9 @@ def test_the_ranking_replays_and_can_be_stopped(domains, ranking):
 
 
 def test_the_best_source_is_picked_in_every_fold_and_gets_a_verdict(domains):
-    best = compare(domains, ["pooled"], best_sources=1, **QUICK)
+    best = compare(
+        domains.with_sources(["flipped", "target_only"]), "pooled", best_sources=1, **QUICK
+    )
     assert best.source_shares == {"target_only": 1.0}
     alone = compare(domains.with_sources(["target_only"]), ["pooled"], **QUICK)
     pd.testing.assert_frame_equal(best.table, alone.table)

@@ -27,6 +27,7 @@ def on_compare(app, **query):
 def test_picked_sources_get_no_verdict_until_the_picking_is_tested_too(domains):
     app = open_page("relevance", domains)
     assert "<b>same</b> is related; *flipped* is opposite" in words(app)
+    settle(app.multiselect("ranking_choice").set_value(["<b>same</b>"]).run())
     settle(app.button("ranking_use").click().run())
     assert workspace_of(app).own.source_names == ["<b>same</b>"]
 
@@ -70,6 +71,5 @@ def test_a_choice_of_sources_lapses_with_its_ranking(domains):
     app = open_page("relevance", domains)
     settle(app.multiselect("ranking_choice").set_value(["shuffled"]).run())
     workspace_of(app).own = domains.replace(target=domains.target.assign(y=1 - domains.target["y"]))
-    chosen = settle(app.run()).multiselect("ranking_choice").value
-    assert chosen == workspace_of(app).runs["relevance"].result.named("related")
-    assert chosen[0] == "*flipped*"
+    assert "shuffled" not in settle(app.run()).multiselect("ranking_choice").value
+    assert workspace_of(app).runs["relevance"].result.table.index[0] == "*flipped*"

@@ -57,7 +57,9 @@ class Ranking(Result):
         if pd.notna(best["relatedness"]):
             figures = f"relatedness {best['relatedness']:.2f}, {figures}"
         if len(self.table) == 1:
-            says = best["verdict"] if best["verdict"] in ("helps", "hurts") else "is not shown to help"
+            says = (
+                best["verdict"] if best["verdict"] in ("helps", "hurts") else "is not shown to help"
+            )
             text = f"The one source, {best['source']}, {says} ({figures})."
         else:
             helps, hurts = (_so_many(counts.get(verb, 0), verb) for verb in ("helps", "hurts"))

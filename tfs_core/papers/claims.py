@@ -11,9 +11,9 @@ import numpy as np
 import pandas as pd
 
 from tfs_core.arrays import Floats
+from tfs_core.borrowing.gain import NEGLIGIBLE_GAIN
 from tfs_core.catalogue.tasks import TASKS
 from tfs_core.evaluation.titles import BASELINE
-from tfs_core.borrowing.gain import NEGLIGIBLE_GAIN
 from tfs_core.evaluation.verdicts import holm
 from tfs_core.papers.conformal import LONG_SEARCH, PAPER_LEVEL, RIVALS, STAND_IN, corrected_margin
 from tfs_core.papers.stored import CELL, Reproduction
