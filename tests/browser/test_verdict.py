@@ -8,8 +8,6 @@ from tfs_core import load_task
 def test_a_source_clicked_in_the_ranking_is_used_and_then_tested_fairly(visit):
     tab = visit("relevance?task=penguins")
     names = tab.keyed("relevance_sources").locator(".ytick").all_text_contents()
-    tab.keyed("ranking_choice").get_by_role("button", name="Clear all").click()
-    tab.idle()
     mark = tab.keyed("relevance_sources").locator(".scatterlayer .point").last
     mark.scroll_into_view_if_needed()
     box = mark.bounding_box()

@@ -37,7 +37,7 @@ def domains():
 
 def rich_source():
     """Many weak features, which the target's own labels cannot sort out."""
-    return make_planted(2000, 80, n_features=60, n_informative=60, separation=0.35)[0]
+    return make_planted(2000, 100, n_features=150, n_informative=150, separation=0.16)[0]
 
 
 def test_a_flipped_source_hurts_and_a_rich_one_helps():

@@ -47,7 +47,7 @@ def test_the_verdict_comes_first_and_the_settings_last():
     order = [
         f"Verdict {results['relevance'].summary}",
         f"{results['compare'].summary} Classifier: nb.",
-        "Gain over target-only",
+        "Gain over the baseline",
         "Notes on the data",
         awkward_domains().notes[0],
         "Settings, seed and versions",

@@ -23,7 +23,7 @@ def figures(result: Comparison | LabelCurve) -> dict[str, go.Figure]:
         return {"Gain by labels": gain_by_size(result), "Score by labels": score_by_size(result)}
     drawn = {} if result.roc.empty else {"ROC": roc(result)}
     if len(result.table) > 1:
-        drawn = {"Gain over target-only": gains(result), "Fold by fold": folds(result)} | drawn
+        drawn = {"Gain over the baseline": gains(result), "Fold by fold": folds(result)} | drawn
     if not result.weights.empty:
         drawn["The blend's weights"] = weights(result)
     if result.source_shares:
