@@ -99,7 +99,9 @@ def announce_start(paths: Iterable[str]) -> None:
     elif work >= 1:
         print_notes([text])
     # While the libraries load, the collector finds nothing and takes a fifth of the time.
+    # Frozen afterwards, they are not searched again either.
     opening.callback(gc.set_threshold, *gc.get_threshold())
+    opening.callback(gc.freeze)
     gc.set_threshold(500_000)
 
 
