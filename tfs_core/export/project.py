@@ -63,7 +63,31 @@ def save_project(
     results: Mapping[str, Result] | None = None,
     settings: Mapping[str, Any] | None = None,
 ) -> None:
-    """Save to a path, atomically, or to an open binary file. It holds all rows of the data."""
+    """Save domains with their results. The file holds all rows of the data, and no pickle.
+
+    Parameters
+    ----------
+    path : path or binary file
+        A path holds the whole new file afterwards, or else what it held before.
+    d : Domains
+        Its tables are saved as they were given, with its options.
+    results : dict of str to Result, optional
+        Results on `d`, under names of your choice.
+    settings : dict, optional
+        Any plain values, which come back as `project.settings`.
+
+    Returns
+    -------
+    None
+
+    Examples
+    --------
+    >>> import io, tfs_core as tfs
+    >>> d, file = tfs.load_task("tour"), io.BytesIO()
+    >>> tfs.save_project(file, d, settings={"ward": 7})
+    >>> tfs.open_project(file).settings
+    {'ward': 7}
+    """
     content = project_bytes(d, results, settings)
     if isinstance(path, str | os.PathLike):
         write_atomically(path, content)
@@ -98,7 +122,30 @@ def project_bytes(
 
 
 def open_project(path: File, *, name: str | None = None) -> Project:
-    """Open a path, a file's bytes or an open binary file. `name` is what errors call it."""
+    """Open a project that this release or an earlier one saved. No code in it is run.
+
+    Parameters
+    ----------
+    path : path, bytes or binary file
+        What `save_project` wrote.
+    name : str, optional
+        What errors call the file.
+
+    Returns
+    -------
+    Project
+        With `domains`, `results` by name, `settings`, and `notes` if this release understands the
+        data otherwise than the one that saved it.
+
+    Examples
+    --------
+    >>> import io, tfs_core as tfs
+    >>> d, file = tfs.load_task("tour"), io.BytesIO()
+    >>> tfs.save_project(file, d, {"cut": tfs.select_source(d, "nb")})
+    >>> project = tfs.open_project(file)
+    >>> project.domains.digest == d.digest, list(project.results)
+    (True, ['cut'])
+    """
     with refusing(name or name_of(path)):
         content = read_bytes(path, MAX_PROJECT_BYTES)
         if not content.startswith(ZIP_MARK):
