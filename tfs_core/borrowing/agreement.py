@@ -165,7 +165,10 @@ def _model_variance(model: SourceFit) -> float:
 def _posteriors(likelihoods: Floats) -> Floats:
     """A row for each source. Many sources learn their prior from one another."""
     prior = np.where(_RELATEDNESS > 0, 0.4, 0.15) / (len(_RELATEDNESS) // 2)
-    prior[[0, len(prior) // 2, -1]] = 0.03, 0.15, 0.27  # The opposite rule, none, and the same.
+    # Three cases are common: no rule, nearly the same rule, and now and then its opposite.
+    near_ends = np.abs(_RELATEDNESS) > 0.89
+    prior[near_ends] = np.where(_RELATEDNESS[near_ends] > 0, 0.05, 0.006)
+    prior[len(prior) // 2] = 0.15
     priors = prior[None] / prior.sum()
     if len(likelihoods) >= FEWEST_TO_POOL:
         bells = [
