@@ -22,7 +22,7 @@ import tfs_core as tfs
 from benchmarks import _browser
 from docs.examples import ROOT, run
 from tfs_core.arrays import Floats, Ints
-from tfs_core.methods.coral import aligned
+from tfs_core.methods.baselines import aligned
 from tfs_core.plots.theme import ACCENT, DROPPED, KEPT, NEUTRAL, SOURCE, TARGET
 from tfs_core.problem.preparation import prepare
 from tfs_core.shift.overlap import CLIP, importance_weights

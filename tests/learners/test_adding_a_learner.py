@@ -14,7 +14,7 @@ from tfs_core import learners
 from tfs_core.cli import main, options
 from tfs_core.learners.registry import LEARNERS, LearnerKind
 from tfs_core.locations import later
-from tfs_core.methods.sizes import source_limit
+from tfs_core.methods.base import source_limit
 
 THE_FILE = """
 from tfs_core.learners.protocol import ConstantModel, RefitSession

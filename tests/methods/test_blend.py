@@ -11,9 +11,14 @@ from scipy.linalg import eigh
 from tests.methods.cases import blobs, held_out_auc, planted, prepared
 from tfs_core import make_method
 from tfs_core.learners.registry import get_learner
-from tfs_core.methods.alignment import Alignment, Columns, Profile
-from tfs_core.methods.blend import candidates, weigh
-from tfs_core.methods.discriminant import discriminant_axes
+from tfs_core.methods.blend import (
+    Alignment,
+    ClassMeans,
+    OneHotColumns,
+    candidates,
+    discriminant_axes,
+    weigh,
+)
 from tfs_core.problem.preparation import one_hot
 from tfs_core.problem.problem import Rows, Schema
 
@@ -28,8 +33,8 @@ def test_a_profile_equals_the_class_means_of_a_standardised_one_hot_table():
     X[rng.random(X.shape) < 0.1] = np.nan
     X[:, 4] = 0.1
     y, schema = np.arange(40) % 3, Schema(np.array([3, 0, 4, 0, 0]), 4)
-    columns, table = Columns.of(schema.levels), pd.DataFrame(one_hot(X, schema.levels))
-    found = Profile.of(Rows(X, y, np.arange(40), np.arange(40)), schema, columns)
+    columns, table = OneHotColumns.of(schema.levels), pd.DataFrame(one_hot(X, schema.levels))
+    found = ClassMeans.of(Rows(X, y, np.arange(40), np.arange(40)), schema, columns)
 
     spread = table.std(ddof=0).round(12)
     standard = ((table - table.mean()) / spread.where(spread > 0)).fillna(0)

@@ -12,8 +12,7 @@ from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.neighbors import kneighbors_graph
 
 from tests.needs import need
-from tfs_core.methods.mmde import NeighbourMap, neighbour_edges
-from tfs_core.methods.tca import transfer_components
+from tfs_core.methods.mmd import NeighbourMap, neighbour_edges, transfer_components
 from tfs_core.methods.unfolding import VARIANCE_WEIGHT, principal_components, unfold
 
 

@@ -10,8 +10,8 @@ from sklearn.metrics import roc_auc_score
 from tests.methods.cases import held_out_auc, planted, prepared
 from tfs_core import make_method
 from tfs_core.learners.registry import get_learner
-from tfs_core.methods import voting
-from tfs_core.methods.bagging import filter_voters
+from tfs_core.methods import ensembles
+from tfs_core.methods.ensembles import filter_voters
 
 
 @dataclass
@@ -99,7 +99,7 @@ def test_trbagg_keeps_only_the_target_model_when_the_source_is_flipped():
     problem, test = planted(flipped_labels=1.0, separation=2.0)
     method = make_method("trbagg", rounds=20).fit_problem(problem)
     alone = make_method("target_only").fit_problem(problem).predict_encoded(test.X)
-    assert_array_equal(method.predict_encoded(test.X), voting.ballots(alone))
+    assert_array_equal(method.predict_encoded(test.X), ensembles.ballots(alone))
 
 
 def test_double_bootstrap_keeps_the_source_rows_with_true_labels():
@@ -118,11 +118,13 @@ def test_bootstraps_by_weights_equal_those_by_repeated_rows(classifier, monkeypa
     problem, learner = prepared(), get_learner(classifier)
 
     def third_draw():
-        draws = voting.bootstraps(learner, problem.source, problem.schema, np.random.default_rng(0))
+        draws = ensembles.bootstraps(
+            learner, problem.source, problem.schema, np.random.default_rng(0)
+        )
         return [next(draws) for _ in range(3)][-1].predict_proba(problem.target.X)
 
     fast = third_draw()
-    monkeypatch.setattr(voting, "_MOST_REUSED_ROWS", 0)
+    monkeypatch.setattr(ensembles, "_MOST_REUSED_ROWS", 0)
     assert_allclose(fast, third_draw(), atol=2e-3)
 
 

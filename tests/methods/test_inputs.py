@@ -5,14 +5,16 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_array_equal
 from scipy.sparse import csr_array
+from sklearn import config_context
 from sklearn.exceptions import NotFittedError
 from sklearn.linear_model import LogisticRegression
-from sklearn.pipeline import make_pipeline
+from sklearn.model_selection import GridSearchCV
+from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from tests.methods.cases import blobs, planted, quick
 from tfs_core import InputError, make_method
-from tfs_core.methods import embedding
+from tfs_core.methods import mmd
 from tfs_core.problem.folds import sample_rows
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -83,10 +85,27 @@ def test_categories_that_differ_only_by_case_stay_apart():
     assert method.encoding_.categories == (("AA", "Aa", "aa"),)
 
 
-def test_warns_that_an_outer_pipeline_skips_the_source():
-    pipeline = make_pipeline(StandardScaler(), make_method("pooled"))
-    with pytest.warns(UserWarning, match="inside `classifier`"):
-        pipeline.fit(X + 5, y, pooled__source=(X_source + 5, y_source))
+@pytest.mark.parametrize("searched", [False, True])
+@pytest.mark.parametrize(
+    "given", [{"source": (X_source, y_source)}, {"X_source": X_source, "y_source": y_source}]
+)
+def test_an_outer_pipeline_that_would_skip_the_source_is_refused(searched, given):
+    method = make_method("pooled")
+    last = GridSearchCV(method, {"seed": [0]}, cv=2, error_score="raise") if searched else method
+    given = {f"last__{name}": value for name, value in given.items()}
+    with pytest.raises(InputError, match="transformed the target and not the source"):
+        Pipeline([("scale", StandardScaler()), ("last", last)]).fit(X, y, **given)
+    Pipeline([("scale", "passthrough"), ("last", last)]).fit(X, y, **given)
+    Pipeline([("scale", StandardScaler()), ("last", last)]).fit(X, y)
+
+
+def test_an_outer_pipeline_can_take_the_source_through_its_steps():
+    with config_context(enable_metadata_routing=True):
+        pipeline = make_pipeline(
+            StandardScaler(), make_method("pooled"), transform_input=["X_source"]
+        )
+        pipeline.fit(3 * X + 5, y, X_source=3 * X_source + 5, y_source=y_source)
+        np.testing.assert_allclose(pipeline.predict_proba(3 * X + 5), pooled(), atol=1e-6)
 
 
 @pytest.mark.parametrize(
@@ -159,7 +178,7 @@ def test_a_sample_keeps_the_balance_and_a_rare_class():
 
 @pytest.mark.parametrize("name", ["mmde", "tca"])
 def test_rows_beyond_the_maps_limit_are_placed_in_it(name, monkeypatch):
-    monkeypatch.setattr(embedding, "_MOST_ROWS", 30)
+    monkeypatch.setattr(mmd, "_MOST_ROWS", 30)
     method = make_method(name).fit(X, y, source=(X_source, y_source))
     assert "30 of the 70 rows" in method.notes_[0]
     assert method.score(*blobs(100, 2)) > 0.85

@@ -3,12 +3,14 @@
 import pickle
 
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn.base import clone, is_classifier, is_regressor
 from sklearn.linear_model import LinearRegression
+from sklearn.metrics import r2_score
 from sklearn.model_selection import cross_val_score
 
-from tfs_core import InputError, load_task, make_method
+from tfs_core import Domains, InputError, load_task, make_method
 from tfs_core.methods.registry import METHODS
 
 FOR_NUMBERS = [name for name, method in METHODS.items() if not method.needs_classes]
@@ -57,13 +59,19 @@ def test_boosting_recovers_from_a_source_that_is_half_wrong():
     assert pooled < 0.5 < 0.85 < boosted
 
 
-def test_boosting_stops_before_it_chases_the_noise():
-    def score(**options):
-        model = make_method("tradaboost", outcome="number", **options)
-        return model.fit(*rows(30, 4), source=SOURCE).score(*FRESH)
+@pytest.mark.parametrize(("offset", "least_gain"), [(0, 0.01), (30, -0.005)])
+def test_boosting_does_not_trail_the_target_alone(offset, least_gain):
+    def score(name, seed):
+        model = make_method(name, outcome="number")
+        problem = Domains(*(frame(*part) for part in (rows(90, 1, offset), rows(15, seed)))).problem
+        return r2_score(FRESH[1], model.fit_problem(problem).predict_encoded(FRESH[0]))
 
-    assert score() == score(rounds=10) > score(rounds=100)
-    assert make_method("tradaboost").rounds == 100
+    gains = [score("tradaboost", seed) - score("target_only", seed) for seed in range(4, 10)]
+    assert np.mean(gains) > least_gain
+
+
+def frame(X, y):
+    return pd.DataFrame(X).assign(y=y)
 
 
 @pytest.mark.parametrize("name", sorted(METHODS.keys() - FOR_NUMBERS))

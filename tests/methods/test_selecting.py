@@ -7,7 +7,7 @@ from numpy.testing import assert_allclose
 from sklearn.linear_model import LogisticRegression
 
 from tfs_core import Domains, make_method, make_planted, run_swarm, run_wrapper, select_source
-from tfs_core.methods.fmmd import variant_weights
+from tfs_core.methods.mmd import variant_weights
 from tfs_core.problem.preparation import prepare
 
 

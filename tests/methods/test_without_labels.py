@@ -8,7 +8,7 @@ from scipy.linalg import fractional_matrix_power
 
 from tests.methods.cases import blobs
 from tfs_core import Domains, InputError, make_method
-from tfs_core.methods.coral import aligned
+from tfs_core.methods.baselines import aligned
 
 both = pytest.mark.parametrize("name", ["reweight", "coral"])
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")

@@ -19,7 +19,7 @@ from tfs_core.conformal.scoring import RowScorer
 from tfs_core.conformal.search import Search, SearchOptions, sampled_sizes
 from tfs_core.domains.domains import Domains
 from tfs_core.learners.registry import LearnerKind, get_learner, learner_kind
-from tfs_core.methods.sizes import source_limit
+from tfs_core.methods.base import source_limit
 from tfs_core.problem.preparation import prepare
 from tfs_core.problem.problem import Problem
 from tfs_core.progress import ProgressCallback

@@ -16,10 +16,16 @@ from sklearn.utils.validation import check_is_fitted
 from tfs_core.arrays import Floats, Ints
 from tfs_core.errors import InputError, check_choice, check_count
 from tfs_core.learners.protocol import Learner, Model
-from tfs_core.learners.registry import describe_classifier, get_learner, learner_notes, suited
+from tfs_core.learners.registry import (
+    DEFAULT_LEARNER,
+    describe_classifier,
+    get_learner,
+    learner_kind,
+    learner_notes,
+    suited,
+)
 from tfs_core.methods.bounds import label_bounds
-from tfs_core.methods.inputs import as_problem, encode_like, input_warnings
-from tfs_core.methods.sizes import limit_source, source_limit
+from tfs_core.methods.inputs import as_problem, chosen_source, encode_like, input_warnings
 from tfs_core.problem.outcome import KINDS
 from tfs_core.problem.preparation import prepare
 from tfs_core.problem.problem import Prepared, Problem
@@ -67,20 +73,45 @@ class TransferMethod(ClassifierMixin, BaseEstimator):
     """For a method that cannot predict a number, why: "its trees split by class"."""
     number_defaults: ClassVar[dict[str, Any]] = {}
     """The options that `make_method` starts from for a number, where they are others."""
+    __metadata_request__fit: ClassVar = {"X_source": True, "y_source": True, "source": True}
 
-    def __init__(self, classifier: Any = "nb", seed: int = 0, *, outcome: str = "class") -> None:
+    def __init__(
+        self, classifier: Any = DEFAULT_LEARNER, seed: int = 0, *, outcome: str = "class"
+    ) -> None:
         self.classifier = classifier
         self.seed = seed
         self.outcome = outcome
 
-    def fit(self, X: Any, y: Any, source: Any = None, groups: Any = None) -> Self:
-        """Learn from target rows `X, y` and the pair `source=(X_source, y_source)`.
+    def fit(
+        self,
+        X: Any,
+        y: Any,
+        source: Any = None,
+        groups: Any = None,
+        *,
+        X_source: Any = None,
+        y_source: Any = None,
+    ) -> Self:
+        """Learn from the target's rows, and from any source.
 
-        Several sources are `{name: pair}`. Without any, every method is target-only. Target rows
-        with the same value in `groups` stay together in the method's inner splits.
+        Parameters
+        ----------
+        X, y : array-like
+            The target's rows and labels.
+        source : pair or dict of pairs, optional
+            `(X_source, y_source)`, or several by name. Without any, every method is target-only.
+        groups : array-like, optional
+            Target rows with the same value stay together in the method's inner splits.
+        X_source, y_source : array-like, optional
+            One source in two parts, as an outer `Pipeline` with `transform_input` can pass it.
+
+        Returns
+        -------
+        self
         """
         self.check_options()
-        given = as_problem(X, y, source if self.uses_source else None, groups, self.outcome)
+        source = chosen_source(source, X_source, y_source) if self.uses_source else None
+        given = as_problem(X, y, source, groups, self.outcome)
         self.require_labels(given.problem)
         for message in input_warnings(given):
             warnings.warn(message, stacklevel=2)
@@ -202,3 +233,19 @@ def fit_pooled(prepared: Prepared, learner: Learner) -> Model:
 def fit_selection(prepared: Prepared, learner: Learner, features: Ints) -> Model:
     """The learner on target and source together, with only `features`."""
     return SubsetModel(fit_pooled(prepared.with_features(features), learner), features)
+
+
+def source_limit(classifier: Any, many_fits: bool, outcome: str = "class") -> int | None:
+    kind = learner_kind(classifier, outcome)
+    return kind.source_for_many_fits if many_fits else kind.source_for_one_fit
+
+
+def limit_source(problem: Problem, limit: int | None, seed: int) -> tuple[Problem, list[str]]:
+    """The problem with at most `limit` source rows, and a note if that took a sample."""
+    if limit is None or len(problem.source) <= limit:
+        return problem, []
+    note = (
+        f"A seeded sample of {limit:,} of the {len(problem.source):,} source rows was used; "
+        "pooling and PASS take them all with naive Bayes or a linear model."
+    )
+    return problem.sampled(len(problem.target), limit, seed), [note]

@@ -15,8 +15,7 @@ from tfs_core.learners.kernels.c45.induction import SIMPLER_WINS, expected_error
 from tfs_core.learners.kernels.c45.layout import NODE
 from tfs_core.learners.kernels.c45.splits import LEAF_ROWS, TINY, pick_feature
 from tfs_core.learners.protocol import Learner
-from tfs_core.methods.base import Fit, TransferMethod
-from tfs_core.methods.sizes import source_limit
+from tfs_core.methods.base import Fit, TransferMethod, source_limit
 from tfs_core.problem.problem import Prepared
 from tfs_core.progress import ProgressCallback, should_stop
 

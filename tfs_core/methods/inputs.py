@@ -1,11 +1,13 @@
 """From the arguments of a scikit-learn `fit` to a `Problem`.
 
-Unlike `Domains`, this leaves no column out: an estimator uses what it is given. Classes are read
-from the target alone. Some messages hold the words that scikit-learn's checks look for.
+Unlike `Domains`, this leaves no column out: an estimator uses what it is given. Columns are
+matched by name and may hold text, which `validate_data` would refuse; some messages hold the words
+that scikit-learn's checks look for.
 """
 
+import inspect
 import warnings
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,7 +15,8 @@ import numpy as np
 import pandas as pd
 from pandas.api.types import is_numeric_dtype
 from scipy.sparse import issparse
-from sklearn.exceptions import DataConversionWarning
+from sklearn.pipeline import Pipeline
+from sklearn.utils.validation import check_array, column_or_1d
 
 from tfs_core.arrays import Floats, Ints, Labels
 from tfs_core.domains.columns import joined_column, with_columns
@@ -23,7 +26,7 @@ from tfs_core.files.column_types import holds_numbers, is_category_type, later_n
 from tfs_core.problem.encoding import Encoding, build_problem, category_name
 from tfs_core.problem.outcome import Classes, Number, Outcome
 from tfs_core.problem.problem import Problem
-from tfs_core.wording import counted
+from tfs_core.wording import counted, listing
 
 # The scales are far apart if any feature is off by the first factor, or most are by the second.
 _FAR_FOR_ONE, _FAR_FOR_MOST = 10.0, 3.0
@@ -39,6 +42,30 @@ class Given:
     n_source_rows: int
 
 
+def chosen_source(source: Any, X_source: Any, y_source: Any) -> Any:
+    """The source in whichever form it came, unless it has bypassed steps that the target took."""
+    in_parts = X_source is not None or y_source is not None
+    if in_parts and (source is not None or X_source is None or y_source is None):
+        raise InputError("Give either source, or both X_source and y_source.")
+    for pipeline in _outer_pipelines() if in_parts or source is not None else ():
+        transforms = any(step not in (None, "passthrough") for _, step in pipeline.steps[:-1])
+        if transforms and not (in_parts and "X_source" in (pipeline.transform_input or ())):
+            raise InputError(
+                "The outer Pipeline transformed the target and not the source: put its steps inside "
+                "`classifier`, or turn on scikit-learn's metadata routing, give the Pipeline "
+                'transform_input=["X_source"], and pass X_source and y_source to its fit.'
+            )
+    return (X_source, y_source) if in_parts else source
+
+
+def _outer_pipelines() -> Iterator[Pipeline]:
+    """Those whose `fit` is under way. A step is not told of them, and its data need not show it."""
+    frame = inspect.currentframe()
+    while frame := frame and frame.f_back:
+        if frame.f_code.co_name == "fit" and isinstance(frame.f_locals.get("self"), Pipeline):
+            yield frame.f_locals["self"]
+
+
 def as_problem(X: Any, y: Any, source: Any, groups: Any, kind: str = "class") -> Given:
     target, named = _as_frame(X, "X"), _has_names(X)
     features = list(target.columns)
@@ -46,8 +73,7 @@ def as_problem(X: Any, y: Any, source: Any, groups: Any, kind: str = "class") ->
         raise InputError("A method requires y to be passed, but the target y is None: give labels.")
     labels = _as_column(y, len(target), "y", "X")
     if np.asarray(y, dtype=object).ndim == 2:
-        message = "A column-vector y was passed when a 1d array was expected: it was flattened."
-        warnings.warn(message, DataConversionWarning, stacklevel=3)
+        column_or_1d(np.asarray(y, dtype=object), warn=True)
     sources = _sources(source, features, named) or {"source": (target[:0], labels[:0])}
     source_frame, source_labels = (
         pd.concat(parts, ignore_index=True) for parts in zip(*sources.values(), strict=True)
@@ -178,8 +204,7 @@ def input_warnings(given: Given) -> list[str]:
         )
     if far := _far_apart(given.problem):
         messages.append(
-            f"The source's scale is far from the target's in {_listed(far)}. Check the units; an "
-            "outer Pipeline does not transform `source`, so put transformers inside `classifier`."
+            f"The source's scale is far from the target's in {_listed(far)}. Check the units."
         )
     if apart := _no_category_in_common(given.problem):
         messages.append(
@@ -217,18 +242,17 @@ def _has_names(X: Any) -> bool:
 
 
 def _as_frame(X: Any, what: str) -> pd.DataFrame:
-    if issparse(X):
-        X = X.toarray()
     if not isinstance(X, pd.DataFrame):
         # As objects, so that one text column does not turn a list's numbers into text.
-        X = np.array(X, dtype=object) if isinstance(X, list | tuple) else np.asarray(X)
-    if X.ndim != 2:
-        raise InputError(f"{what} has shape {X.shape}. Reshape your data to a table of rows.")
-    if X.shape[1] == 0:
-        raise InputError(
-            f"{what} has 0 feature(s) (shape={X.shape}) while a minimum of 1 is required: give "
-            "at least one feature column."
-        )
+        X = np.array(X, dtype=object) if isinstance(X, list | tuple) else X
+        X = X.toarray() if issparse(X) else X
+    if not isinstance(X, pd.DataFrame) or not X.shape[1]:
+        try:
+            X = check_array(
+                np.asarray(X), dtype=None, ensure_all_finite=False, ensure_min_samples=0
+            )
+        except ValueError as error:
+            raise InputError(f"{what} of shape {np.shape(X)} is no table. {error}") from error
     names = list(X.columns) if _has_names(X) else [f"x{index}" for index in range(X.shape[1])]
     frame = pd.DataFrame(X).set_axis(names, axis=1).reset_index(drop=True)
     if frame.columns.has_duplicates:
@@ -305,6 +329,5 @@ def _match(wanted: list[Any], offered: list[Any], key: Callable[[Any], str]) -> 
     return np.array([exact.get(name, loose.get(key(name), -1)) for name in wanted], dtype=np.int64)
 
 
-def _listed(names: Any, most: int = 6) -> str:
-    shown = ", ".join(repr(category_name(name)) for name in list(names)[:most])
-    return shown + (f" and {len(names) - most:,} more" if len(names) > most else "")
+def _listed(names: Any) -> str:
+    return listing([category_name(name) for name in names], 6)

@@ -3,20 +3,16 @@
 from typing import Any
 
 from tfs_core.errors import InputError, check_choice
+from tfs_core.learners.registry import DEFAULT_LEARNER
 from tfs_core.methods.auto import Auto
-from tfs_core.methods.bagging import DoubleBootstrap, TrBagg
 from tfs_core.methods.base import TransferMethod
-from tfs_core.methods.baselines import Pooled, SourceOnly, TargetOnly
+from tfs_core.methods.baselines import Coral, Pooled, Reweight, SourceOnly, TargetOnly
 from tfs_core.methods.blend import Blend
-from tfs_core.methods.boosting import DynamicTrAdaBoost, TrAdaBoost
 from tfs_core.methods.cdtit import CDTIT
 from tfs_core.methods.conformal import CFSWIT, Pass
-from tfs_core.methods.coral import Coral
-from tfs_core.methods.fmmd import FMMD
-from tfs_core.methods.mmde import MMDE
-from tfs_core.methods.reweight import Reweight
+from tfs_core.methods.ensembles import DoubleBootstrap, DynamicTrAdaBoost, TrAdaBoost, TrBagg
+from tfs_core.methods.mmd import FMMD, MMDE, TCA
 from tfs_core.methods.swarm import Swarm
-from tfs_core.methods.tca import TCA
 
 METHODS: dict[str, type[TransferMethod]] = {
     "target_only": TargetOnly,
@@ -41,12 +37,40 @@ METHODS: dict[str, type[TransferMethod]] = {
 
 
 def make_method(
-    name: str, classifier: Any = "nb", seed: int = 0, *, outcome: str = "class", **options: Any
+    name: str,
+    classifier: Any = DEFAULT_LEARNER,
+    seed: int = 0,
+    *,
+    outcome: str = "class",
+    **options: Any,
 ) -> TransferMethod:
-    """A transfer method as a scikit-learn classifier or, with `outcome="number"`, a regressor.
+    """A transfer method as a scikit-learn classifier or regressor.
 
-    Fit it with `fit(X, y, source=(X_source, y_source))`. `classifier` is a name such as "nb",
-    or any scikit-learn classifier or regressor; `options` are the method's own.
+    Parameters
+    ----------
+    name : str
+        The method, such as "auto", "pooled" or "pass".
+    classifier : str or estimator
+        Its learner: a name such as "nb", or any scikit-learn classifier or regressor.
+    seed : int
+        The seed of its inner splits and samples.
+    outcome : {"class", "number"}
+        What it predicts.
+    **options
+        The method's own options.
+
+    Returns
+    -------
+    TransferMethod
+        Unfitted. Its `fit` also takes `source=(X_source, y_source)`.
+
+    Examples
+    --------
+    >>> import tfs_core as tfs
+    >>> source = [[0], [1], [8], [9]], ["no", "no", "yes", "yes"]
+    >>> model = tfs.make_method("pooled").fit([[2], [7]], ["no", "yes"], source=source)
+    >>> model.predict([[0.5], [8.5]]).tolist()
+    ['no', 'yes']
     """
     check_choice("method", name, METHODS)
     METHODS[name].check_outcome(outcome)

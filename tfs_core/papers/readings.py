@@ -16,14 +16,17 @@ from tfs_core.catalogue.tasks import load_task
 from tfs_core.conformal.wrapper import run_wrapper
 from tfs_core.domains.domains import Domains
 from tfs_core.learners.protocol import Learner
-from tfs_core.methods.bagging import DoubleBootstrap, TrBagg
 from tfs_core.methods.base import Fit, TransferMethod, fit_selection
-from tfs_core.methods.boosting import DynamicTrAdaBoost, TrAdaBoost
 from tfs_core.methods.cdtit import CDTIT
-from tfs_core.methods.embedding import Map
-from tfs_core.methods.fmmd import FMMD, variant_weights
-from tfs_core.methods.mmde import MMDE
-from tfs_core.methods.voting import Ensemble, Vote
+from tfs_core.methods.ensembles import (
+    DoubleBootstrap,
+    DynamicTrAdaBoost,
+    Ensemble,
+    TrAdaBoost,
+    TrBagg,
+    Vote,
+)
+from tfs_core.methods.mmd import FMMD, MMDE, Map, variant_weights
 from tfs_core.problem.problem import Prepared
 from tfs_core.progress import ProgressCallback
 
