@@ -237,7 +237,7 @@ def auto() -> None:
 
 def blend() -> None:
     page, sound = example("blend"), tfs.make_planted(400, 60).domains
-    trusting = tfs.make_method("blend").fit(
+    trusting = tfs.make_method("blend", "nb").fit(
         page.X, page.y, source=(sound.source[sound.features], sound.source["y"])
     )
     models = {"A sound source": trusting, "Two features reversed": page.blend}

@@ -91,7 +91,7 @@ def test_the_weights_by_hand_and_sharper_with_more_labels():
 
 def test_the_blend_is_the_weighted_mean_of_its_named_candidates():
     problem, test = planted()
-    blend = make_method("blend").fit_problem(problem)
+    blend = make_method("blend", "nb").fit_problem(problem)
     weights, models = blend.details_["weights"], candidates(prepared(), get_learner("nb"), 0)
     X = blend.preparation_.apply(test.X)
     expected = sum(weights[name] * model.predict_proba(X) for name, model in models.items())

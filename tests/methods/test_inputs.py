@@ -114,7 +114,7 @@ def test_an_outer_pipeline_can_take_the_source_through_its_steps():
         ({"source": X_source}, "one pair"),
         ({"source": (X_source[:, :2], y_source)}, "2 features, but the method is expecting 3"),
         ({"source": (X_source, y_source[:5])}, "one value a row"),
-        ({"source": (X_source, y_source + 5)}, "'0', '1'.*'5', '6'.*none in common"),
+        ({"source": (X_source, y_source + 5)}, "'0' and '1'.*'5' and '6'.*none in common"),
         ({"source": (np.full((40, 3), "high"), y_source)}, "should hold numbers"),
         ({"X": X[:, 0]}, "shape"),
         ({"X": pd.DataFrame(X, columns=["a", "a", "b"])}, "repeats the column names 'a'"),
@@ -125,7 +125,7 @@ def test_an_outer_pipeline_can_take_the_source_through_its_steps():
         ({"new": X[:, :2]}, "2 features"),
         (
             {"X": pd.DataFrame(X, columns=NAMES), "new": pd.DataFrame({"age": [1]})},
-            "lacks the target's columns 'Dose', 'body mass'",
+            "lacks the target's columns 'Dose' and 'body mass'",
         ),
     ],
 )

@@ -48,9 +48,11 @@ def test_pass_pools_the_rows_of_select_source(d, options):
 
 @pytest.mark.parametrize("options", [{"patience": 1, "ties": "paper"}, {"direction": "forward"}])
 def test_cfswit_pools_the_features_and_rows_of_run_wrapper(d, options):
-    found = run_wrapper(d, seed=3, **options)
-    method = make_method("cfswit", seed=3, **options)
-    assert_allclose(fitted(method, d), fitted(make_method("pooled"), d, found.features, found.kept))
+    found = run_wrapper(d, "nb", seed=3, **options)
+    method = make_method("cfswit", "nb", seed=3, **options)
+    assert_allclose(
+        fitted(method, d), fitted(make_method("pooled", "nb"), d, found.features, found.kept)
+    )
     assert method.details_["features"] == found.features
 
 

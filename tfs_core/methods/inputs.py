@@ -51,7 +51,7 @@ def chosen_source(source: Any, X_source: Any, y_source: Any) -> Any:
         transforms = any(step not in (None, "passthrough") for _, step in pipeline.steps[:-1])
         if transforms and not (in_parts and "X_source" in (pipeline.transform_input or ())):
             raise InputError(
-                "The outer Pipeline transformed the target and not the source: put its steps inside "
+                "The outer Pipeline transformed the target and not the source: put its steps in "
                 "`classifier`, or turn on scikit-learn's metadata routing, give the Pipeline "
                 'transform_input=["X_source"], and pass X_source and y_source to its fit.'
             )
