@@ -3,8 +3,10 @@
 import inspect
 import json
 import pkgutil
+import re
 import subprocess
 import sys
+from html import unescape
 
 import pandas as pd
 import pytest
@@ -164,6 +166,28 @@ def test_a_report_with_its_project_and_script(as_json, files, tmp_path):
     assert tfs.open_project(paths["project"]).results["pass"].kept.tolist() == found["pass"]["kept"]
     again = subprocess.run([sys.executable, paths["script"]], capture_output=True, text=True)
     assert str(found["pass"]["kept"]) in again.stdout, again.stderr
+
+
+def test_the_default_report_leads_with_the_answer_and_has_one_baseline(as_json, files, tmp_path):
+    found = as_json("report", *files, "--out", tmp_path / "r.html")
+    html = unescape((tmp_path / "r.html").read_text(encoding="utf-8"))
+    questions = re.findall(r"<h2>(.*?)</h2>", html)[1:-2]
+    assert questions == [COMMANDS[name].question for name in found if name != "report"]
+    assert list(found)[1] == "relevance"
+    assert list(found)[-3:] == ["shift", "pass", "compare"]
+
+    answer = found["relevance"]["together"]
+    rows = {row["method"]: row for row in found["compare"]["table"]}
+    assert rows["target_only"]["auc"] == pytest.approx(answer["score"] - answer["gain"])
+    assert rows["auto"]["auc"] == pytest.approx(answer["score"])
+
+
+def test_without_labels_a_report_says_what_it_leaves_out(run, files, d, tmp_path):
+    d.target.drop(columns="y").to_csv(files[3], index=False)
+    code, out, err = run("report", *files, "--out", tmp_path / "r.html")
+    assert code == 0, err
+    assert "Predicted 40 rows" in out
+    assert "The report leaves out compare." in err
 
 
 @pytest.mark.parametrize(

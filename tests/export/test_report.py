@@ -46,7 +46,7 @@ def test_the_verdict_comes_first_and_the_settings_last():
     text, results = words(report()), every_result()
     order = [
         f"Verdict {results['relevance'].summary}",
-        f"{results['compare'].summary} Classifier: nb.",
+        f"{results['compare'].summary} Learner: {results['compare'].settings['classifier']}.",
         "Gain over the baseline",
         "Notes on the data",
         awkward_domains().notes[0],

@@ -17,7 +17,7 @@ from tfs_core.cli import options
 from tfs_core.cli.inputs import READING, Inputs, with_inputs
 from tfs_core.cli.outputs import Destination, check_files, destination, final_paths
 from tfs_core.cli.progress import run
-from tfs_core.cli.terminal import say, session, show, show_json, tell, wrote
+from tfs_core.cli.terminal import printable, say, session, show, show_json, tell, wrote
 from tfs_core.errors import InputError, check_choice
 from tfs_core.result import Result
 from tfs_core.writing import write_atomically
@@ -228,7 +228,7 @@ def report(
         show_json({"report": paths["--out"], **results})
     else:
         for result in results.values():
-            show(result)
+            say(printable(f"{result.question} {result.summary}"))
 
 
 def _report_results(

@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 
 R = TypeVar("R", bound=Result)
 
-_SHORT_SECONDS, _LONG_SECONDS = 10, 3600
+_UNNOTICED_SECONDS, _SHORT_SECONDS, _LONG_SECONDS = 2, 10, 3600
 _LOADING_SECONDS, _MEGABYTES_A_SECOND = 3, 20
 _PACKED = (".xlsx", ".ods", ".gz", ".bz2", ".xz", ".zip")
 
@@ -68,7 +68,7 @@ def _estimate(function: Callable[..., Any], d: Domains, settings: dict[str, Any]
         return []  # The work itself says what is wrong.
     said = [f"This should take about {duration(seconds)} on one core."]
     if seconds < _SHORT_SECONDS:
-        return said
+        return said if seconds > _UNNOTICED_SECONDS else []
     tell(said)
     if seconds > _LONG_SECONDS:
         offered = click.get_current_context().params

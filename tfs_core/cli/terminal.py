@@ -72,21 +72,21 @@ def tell(notes: Iterable[str]) -> None:
 
 def print_notes(notes: Iterable[str]) -> None:
     for note in dict.fromkeys(notes):
-        click.echo(f"Note: {_printable(note)}", err=True)
+        click.echo(f"Note: {printable(note)}", err=True)
 
 
-def show(result: Result, tables: Iterable[pd.DataFrame] = (), most_rows: int = MOST_ROWS) -> None:
+def show(result: Result, tables: Iterable[pd.DataFrame], most_rows: int = MOST_ROWS) -> None:
     from tfs_core.export.results import for_reading
 
-    say(_printable(result.summary))
+    say(printable(result.summary))
     for table in filter(len, tables):
         top = for_reading(table).head(most_rows)
         text = top.to_string(index=False, float_format="{:.4g}".format, na_rep="")
-        say("\n" + "\n".join(map(_printable, text.split("\n"))))
+        say("\n" + "\n".join(map(printable, text.split("\n"))))
         if len(table) > most_rows:
             say(f"... and {counted(len(table) - most_rows, 'more row')}, which --json gives.")
     for finding in result.findings:
-        say("\n" + _printable(finding))
+        say("\n" + printable(finding))
 
 
 def show_json(values: Mapping[str, Any]) -> None:
@@ -115,6 +115,6 @@ def _as_plain(value: Any) -> Any:
     return None if pd.isna(value) else str(value)
 
 
-def _printable(text: str) -> str:
+def printable(text: str) -> str:
     """Users' text must not steer the terminal."""
     return "".join(c if c.isprintable() else " " for c in text)

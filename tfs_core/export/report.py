@@ -22,26 +22,38 @@ from tfs_core.plots import domains as domain_plots
 from tfs_core.result import Result, stated
 
 MOST_LINES, MOST_SINGLE_ROWS, MOST_COLUMNS = 30, 500, 40
+_OPEN_LINES = 10
 
 _HEADINGS = {
-    **{"auc": "AUC", "low": "95% from", "high": "to", "p": "p", "q": "q", "p_holm": "p (Holm)"},
-    **{"balanced_accuracy": "Bal. accuracy", "average_precision": "Avg. precision"},
-    **{"mmd2": "MMD²", "knn": "1-NN", "svm": "SVM", "nb": "NB", "target_only": "Target only"},
-    **{"knn_r2": "R² of 5-NN", "linear_r2": "R² of ridge"},
-    **{"r2": "R²", "rmse": "RMSE"},
+    "auc": "AUC",
+    "r2": "R²",
+    "rmse": "RMSE",
+    "mae": "MAE",
+    "mmd2": "MMD²",
+    "low": "95% from",
+    "high": "to",
+    "p": "p",
+    "q": "q",
+    "p_holm": "p (Holm)",
+    "balanced_accuracy": "Bal. accuracy",
+    "average_precision": "Avg. precision",
+    "knn": "1-NN",
+    "svm": "SVM",
+    "nb": "NB",
+    "knn_r2": "R² of 5-NN",
+    "linear_r2": "R² of ridge",
     "n_features": "Features",
     "source_gain": "Source's part",
-    "mae": "MAE",
 }
 
 
 @dataclass(frozen=True)
 class TextTable:
     title: str
-    """Only a list of single rows has one. It is folded away under it."""
+    """A long table has one, and is folded away under it."""
     header: list[str]
     numeric: list[bool]
-    rows: list[list[str]]
+    rows: list[tuple[str, ...]]
     remark: str
 
 
@@ -129,27 +141,36 @@ def _heading(name: str) -> str:
 
 
 def _as_text(title: str, frame: pd.DataFrame, most_rows: int) -> TextTable:
-    shown = frame.head(most_rows)
-    cuts = []
+    shown, cuts = frame.head(most_rows), []
     if len(frame) > most_rows:
         cuts.append(f"the first {most_rows:,} of {len(frame):,} lines")
     if (width := shown.shape[1]) > MOST_COLUMNS:
         # The last columns hold the label and the scores.
         shown = shown.iloc[:, np.r_[: MOST_COLUMNS - 10, width - 10 : width]]
         cuts.append(f"{MOST_COLUMNS} of {width:,} columns")
+    columns = [_cells(column, own=bool(title)) for _, column in shown.items()]
+    if not title and len(frame) > _OPEN_LINES:
+        title = f"The table, by {str(frame.columns[0]).lower()}"
     return TextTable(
         title,
         [str(name) for name in shown.columns],
         [dtype.kind in "iuf" for dtype in shown.dtypes],
-        [[_cell(cell, own=bool(title)) for cell in row] for row in shown.itertuples(False, None)],
+        list(zip(*columns, strict=True)),
         f"Shown: {' and '.join(cuts)}. The exported table has all." if cuts else "",
     )
 
 
-def _cell(value: object, own: bool) -> str:
-    """The user's `own` cells keep their digits."""
-    if pd.isna(value) is True:
-        return ""
-    if not isinstance(value, float):
-        return str(value)
-    return format(value, ".10g" if own else ".1e" if 0 < abs(value) < 0.0005 else ".3f")
+def _cells(column: pd.Series, own: bool) -> list[str]:
+    """The user's `own` cells keep their digits, and a rounded column gains none."""
+    is_rounded = column.dtype.kind == "f" and column.round(2).equals(column)
+
+    def text(value: object) -> str:
+        if pd.isna(value) is True:
+            return ""
+        if not isinstance(value, float):
+            return str(value)
+        if own:
+            return f"{value:.10g}"
+        return format(value, ".1e" if 0 < abs(value) < 0.0005 else ",.2f" if is_rounded else ",.3f")
+
+    return [text(value) for value in column]
