@@ -187,5 +187,5 @@ def test_a_target_that_is_labelled_throughout_is_no_picked_sample():
 
 def test_predictions_say_which_classes_the_labels_so_far_lack():
     some = TRUTH.assign(ward=TRUTH["ward"].where((TRUTH["ward"] != "z") & (TRUTH.index < 9)))
-    notes = tfs.predict(tfs.Domains(SOURCE, some, "ward"), method="pooled").notes
+    notes = tfs.predict(tfs.Domains(SOURCE, some, "ward", as_is="ward"), method="pooled").notes
     assert any(note.startswith("No prediction or set can name 'z',") for note in notes)

@@ -10,7 +10,6 @@ from tfs_core import Domains, feature_shift, make_planted
 RNG = np.random.default_rng(0)
 SOURCE, TARGET = table(200, 0), table(100, 1)
 WEIGHTS, OTHER_WEIGHTS = RNG.normal(75, 12, 200), RNG.normal(75, 12, 100)
-FEVER, OTHER_FEVER = RNG.normal(37.5, 1, 200), RNG.normal(37.5, 1, 100)
 HEIGHTS, OTHER_HEIGHTS = 170 + (WEIGHTS - 75) * 0.7, 170 + (OTHER_WEIGHTS - 75) * 0.7
 
 
@@ -54,23 +53,14 @@ def test_a_row_number_is_found_after_a_random_split():
     assert Domains(rows[:100], rows[100:]).features == ["a", "b"]
 
 
-def test_an_identifier_as_a_feature():
-    d = both(lambda frame: frame.assign(PatientID=frame.index * 7919 % 1009))
+def test_whole_numbers_that_never_repeat_may_be_an_identifier():
+    d = both(lambda frame: frame.assign(ticket=frame.index * 7919))
     assert only_advice(d, "identifier").features == ["a", "b"]
 
 
 @pytest.mark.parametrize("name", ["lipid", "acid", "mid_arm", "row_spacing", "index_finger"])
 def test_a_measurement_with_id_in_its_name_is_no_identifier(name):
     assert both(lambda frame: frame.assign(**{name: frame["a"] * frame["b"]})).advice == []
-
-
-@pytest.mark.parametrize("spell", [int, "P-{}".format])
-def test_a_repeated_identifier_is_offered_as_the_group(spell):
-    d = with_column([spell(n // 2) for n in range(200)], [spell(500 + n // 2) for n in range(100)])
-    d = Domains(*(f.rename(columns={"c": "patient"}) for f in (d.source, d.target)))
-    cured = only_advice(d, "repeated identifier")
-    assert (cured.group, cured.features) == ("patient", ["a", "b"])
-    assert len(set(cured.problem.target.groups)) == 50
 
 
 def test_too_few_groups():
@@ -107,18 +97,9 @@ def test_a_continuous_label_is_refused_with_its_cure():
         Domains(SOURCE.assign(y=WEIGHTS), TARGET.assign(y=OTHER_WEIGHTS), outcome="class")
 
 
-@pytest.mark.parametrize(
-    ("given", "true", "target"),
-    [
-        (HEIGHTS / 2.54, HEIGHTS, OTHER_HEIGHTS),
-        (WEIGHTS * 1000, WEIGHTS, OTHER_WEIGHTS),
-        (HEIGHTS / 100, HEIGHTS, OTHER_HEIGHTS),
-        (FEVER * 1.8 + 32, FEVER, OTHER_FEVER),
-    ],
-)
-def test_other_units_are_offered_their_conversion(given, true, target):
-    cured = only_advice(with_column(given, target), "other units")
-    np.testing.assert_allclose(cured.source["c"], true)
+def test_a_small_factor_that_alone_fits_is_offered():
+    cured = only_advice(with_column(HEIGHTS / 2.54, OTHER_HEIGHTS), "other units")
+    np.testing.assert_allclose(cured.source["c"], HEIGHTS)
     assert feature_shift(cured).shifted == []
 
 
@@ -152,17 +133,22 @@ def test_a_factor_that_no_longer_fits_can_be_taken_back():
     np.testing.assert_allclose(only_advice(d, "wrong factor").source["c"], WEIGHTS)
 
 
-def test_only_the_source_in_other_units_is_rescaled():
-    sources = {"kg": SOURCE.assign(c=WEIGHTS), "g": table(200, 2, c=WEIGHTS * 1000)}
-    cured = only_advice(Domains(sources, TARGET.assign(c=OTHER_WEIGHTS)), "other units")
-    np.testing.assert_allclose(cured.source["c"], np.tile(WEIGHTS, 2))
+def test_a_zero_apart_from_the_rest_may_be_a_code():
+    d = with_column(np.where(np.arange(200) < 15, 0, WEIGHTS), OTHER_WEIGHTS)
+    assert said(d, "'c' is 0 in 15 rows")
+    assert d.source["c"].notna().all()
+    assert only_advice(d, "possible code").source["c"].isna().sum() == 15
 
 
-@pytest.mark.parametrize("code", [0, -9, 999])
-def test_a_code_for_missing(code):
-    d = with_column(np.where(np.arange(200) < 15, code, WEIGHTS), OTHER_WEIGHTS)
-    assert said(d, f"'c' is {code} in 15 rows")
-    assert only_advice(d, "missing code").source["c"].isna().sum() == 15
+def test_a_date_that_orders_the_tables_is_offered_as_the_time():
+    days = pd.date_range("2020-01-01", periods=300)
+    assert only_advice(with_column(days[:200], days[200:]), "time").time == "c"
+
+
+def test_a_renamed_class_can_be_matched():
+    d = Domains(table(90, 0, ("a", "b", "sev")), table(60, 1, ("a", "b", "grave")))
+    (advice,) = [each for each in d.advice if each.kind == "renamed class"]
+    assert (len(d.set_aside), d.replace(**advice.options).advice) == (30, [])
 
 
 @pytest.mark.parametrize(
@@ -192,12 +178,6 @@ def test_one_of_several_sources_with_categories_of_its_own():
     assert (advice.kind, advice.source) == ("no value in common", "s")
 
 
-def test_letter_case_that_may_matter():
-    d = with_column(["AA", "Aa", "aa"] * 30, ["AA", "Aa", "aa"] * 20)
-    (advice,) = [each for each in d.advice if each.kind == "letter case"]
-    assert d.replace(**advice.options).encoding.levels[-1] == 3
-
-
 def test_a_word_that_becomes_a_gap_among_numbers_is_named():
     d = with_column(["1", "2", "3", "none"] * 10, ["1", "2", "3", " "] * 5)
     assert said(d, "a gap for 10 cells holding 'none'.")
@@ -221,4 +201,5 @@ def test_many_warnings_of_a_kind_are_summed_up():
     d = Domains(SOURCE.assign(**heavy), TARGET.assign(**dict.fromkeys(heavy, OTHER_WEIGHTS)))
     assert len(d.advice) == 4
     assert "'w8'" in d.advice[-1].text
-    assert d.replace(**d.advice[-1].options).source["w8"].mean() == pytest.approx(WEIGHTS.mean())
+    assert d.source["w8"].mean() == pytest.approx(WEIGHTS.mean())
+    assert d.replace(**d.advice[-1].options).source["w8"].min() > 1000

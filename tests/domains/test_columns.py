@@ -222,7 +222,7 @@ def test_the_digest_sees_one_cell_of_a_large_table_and_every_option():
         ({"match_columns": {"z": "b"}}, "no source has"),
         ({"missing": [0]}, "takes a dict"),
         ({"rescale": {"other": {"a": 2}}}, "names the source 'other'"),
-        ({"rescale": {"source": {"a": 0}}}, "other than 0"),
+        ({"rescale": {"source": {"a": 0}}}, "A factor of 0"),
         ({"rescale": {"source": {"y": 2}}}, "not a numeric feature"),
         ({"cuts": [np.nan]}, "finite"),
         ({"colour": 1}, "Unknown option 'colour'"),

@@ -118,13 +118,12 @@ def test_rows_that_lie_close_by_chance_are_no_copies(columns):
         assert len(d.problem.hold_out(np.ones(100, bool))[0].source) == 300
 
 
-@pytest.mark.parametrize("columns", [4, 5, 6, 7])
-def test_among_few_possible_rows_every_equal_leaves_whatever_the_labels(columns):
+@pytest.mark.parametrize("columns", [6, 7])
+def test_among_few_possible_rows_every_equal_leaves_if_copies_are_likely(columns):
     source = yes_or_no(200, columns)
-    for target in (source[:60], source[:60].assign(y=1 - source.y[:60])):
-        d = Domains(source.assign(site="A"), target.assign(site="B"))
-        kinds = source.drop(columns="y").apply(tuple, axis=1)
-        assert twins_left_in_training(d, range(200)) == set(kinds.index[~kinds.isin(kinds[:10])])
+    d = Domains(source.assign(site="A"), source[:60].assign(site="B"))
+    kinds = source.drop(columns="y").apply(tuple, axis=1)
+    assert twins_left_in_training(d, range(200)) == set(kinds.index[~kinds.isin(kinds[:10])])
 
 
 def test_copies_that_cannot_be_singled_out_are_suspected():
@@ -133,8 +132,7 @@ def test_copies_that_cannot_be_singled_out_are_suspected():
     assert not any(Domains(source, yes_or_no(60, 6, seed=n)).seems_copied for n in range(1, 11))
 
 
-def test_honest_data_is_told_what_the_guard_may_cost_and_can_lift_it():
-    d = Domains(yes_or_no(200, 5), yes_or_no(60, 5, seed=1))
-    (advice,) = d.advice
-    assert advice.kind == "few kinds of row"
-    assert len(d.replace(**advice.options).problem.hold_out(np.ones(60, bool))[0].source) == 200
+@pytest.mark.parametrize("columns", [4, 5, 6])
+def test_among_few_possible_rows_honest_data_keeps_its_source(columns):
+    d = Domains(yes_or_no(200, columns), yes_or_no(60, columns, seed=1))
+    assert len(d.problem.hold_out(np.ones(60, bool))[0].source) == 200

@@ -73,9 +73,7 @@ def test_finer_grades_in_the_source_are_offered_a_merge():
 
 def test_a_code_for_missing_is_found_in_a_label_that_is_cut():
     priced = [f.assign(y=(200 + 20 * f.a).where(f.index % 10 > 0, -999)) for f in (NORTH, TARGET)]
-    d = Domains(*priced, cuts=[200])
-    (advice,) = [each for each in d.advice if each.kind == "missing code"]
-    assert len(d.replace(**advice.options).problem.target) == 36
+    assert len(Domains(*priced, cuts=[200]).problem.target) == 36
 
 
 @pytest.mark.parametrize(

@@ -82,7 +82,7 @@ def test_the_pictures_show_every_row_and_keep_names_as_text():
     classes = ("<b>x</b>", "$y$")
     d = Domains(table(30, 0, (*classes, classes[0])), table(20, 1, classes))
     bars = balance_figure(d)
-    assert [list(trace.customdata) for trace in bars.data] == [[10, 20], [10, 10]]
+    assert [list(trace.customdata) for trace in bars.data] == [[20, 10], [10, 10]]
     for figure in (projection_figure(project(d)), projection_figure(project(d), d.classes)):
         assert sum(len(trace.x) for trace in figure.data) == 50
         assert not any("<b>" in text for trace in figure.data for text in trace.text)

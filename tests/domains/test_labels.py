@@ -126,17 +126,17 @@ def test_without_target_labels_shift_works_and_pass_says_what_it_needs(target):
 def test_kept_points_at_the_users_rows_when_some_are_set_aside(select):
     planted = make_planted(80, 40, n_features=2, n_informative=2, flipped_labels=0.5).domains
     clean, target = (f.set_axis(list("aby"), axis=1) for f in (planted.source, planted.target))
-    unusable = pd.concat([table(5, 2, ["other"]), table(4, 3, [None]), clean[["y"]][:3]])
+    unusable = pd.concat([table(4, 2, ["other"]), table(4, 3, [None]), clean[["y"]][:3]])
     mixed = pd.concat([clean, unusable]).sample(frac=1, random_state=0)
     d = Domains({"first": mixed[:50], "second": mixed[50:]}, target)
     reasons = pd.Series(d.set_aside).value_counts().to_dict()
     assert reasons == {
-        "a class that the target lacks": 5,
+        "a class that the target lacks": 4,
         "no label": 4,
         "no value for any feature": 3,
     }
     kept, expected = select(d).kept, select(Domains(clean, target)).kept
-    assert len(d.source) == 92
+    assert len(d.source) == 91
     assert 0 < len(expected) < 80
     assert list(kept) == sorted(kept)
     assert sorted(mixed["a"].iloc[kept]) == sorted(clean["a"].iloc[expected])

@@ -65,11 +65,12 @@ def test_the_guessed_threshold_leaves_a_quarter():
 
 
 def test_a_random_split_is_seeded_stratified_and_keeps_groups_whole():
-    d = build(ALL, target_share=0.25)
+    plain = ALL.drop(columns="patient")
+    d = build(plain, target_share=0.25)
     assert d.target["y"].value_counts().to_dict() == {"no": 20, "yes": 10}
-    assert d.digest == build(ALL, target_share=0.25).digest
-    assert not d.target.equals(build(ALL, target_share=0.25, seed=1).target)
-    grouped = build(ALL, options={"group": "patient"})
+    assert d.digest == build(plain, target_share=0.25).digest
+    assert not d.target.equals(build(plain, target_share=0.25, seed=1).target)
+    grouped = build(ALL)
     assert not set(grouped.source["patient"]) & set(grouped.target["patient"])
 
 

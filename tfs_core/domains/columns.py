@@ -93,6 +93,7 @@ def resolve_options(
     def find(name: str, option: str) -> str:
         return find_column(name if name in known else renamed.get(name, name), known, option)
 
+    as_is = options.as_is
     resolved = replace(
         options,
         label=None if options.label is None else find(options.label, "the label"),
@@ -102,6 +103,7 @@ def resolve_options(
         categorical=[find(name, "categorical") for name in options.categorical],
         numeric=[find(name, "numeric") for name in options.numeric],
         exact=[find(name, "exact") for name in options.exact],
+        as_is=as_is if isinstance(as_is, bool) else [find(name, "as_is") for name in as_is],
         missing={find(name, "missing"): codes for name, codes in options.missing.items()},
         rescale={
             source: {find(name, "rescale"): line for name, line in lines.items()}
@@ -144,8 +146,9 @@ def applicable_options(
         return {name: names[name] for name in kept} if isinstance(names, Mapping) else kept
 
     changed = dict(options, edits={table: kept for table, kept in edits.items() if kept})
-    for option in options.keys() & {"drop", "categorical", "numeric", "exact", "missing"}:
-        changed[option] = remaining(options[option])
+    for option in options.keys() & {"drop", "categorical", "numeric", "exact", "missing", "as_is"}:
+        if not isinstance(options[option], bool):
+            changed[option] = remaining(options[option])
     for role in ("group", "time"):
         if options.get(role) is not None and not remaining([options[role]]):
             del changed[role]

@@ -13,16 +13,18 @@ import pandas as pd
 
 from tfs_core.arrays import Floats
 from tfs_core.domains import columns
-from tfs_core.domains.advice import Advice, advise
+from tfs_core.domains.advice import advise
 from tfs_core.domains.columns import edit_table
 from tfs_core.domains.features import clean_later_rows
 from tfs_core.domains.matched import Matched, rename_notes
-from tfs_core.domains.options import TARGET, Options, check_option_names
+from tfs_core.domains.options import TARGET, Advice, Options, check_option_names
+from tfs_core.domains.outliers import USUAL_CODES
 from tfs_core.domains.spelling import column_key
 from tfs_core.errors import InputError
 from tfs_core.files.column_types import is_number_type
+from tfs_core.problem.encoding import category_name
 from tfs_core.problem.grouping import hash_values
-from tfs_core.wording import counted, listing
+from tfs_core.wording import counted, joined, listing
 
 
 class Domains(Matched):
@@ -83,6 +85,7 @@ class Domains(Matched):
         edits: Mapping[str, Mapping[str, Mapping[str, Any]]] | None = None,
         exact: Sequence[str] = (),
         group_duplicates: bool = True,
+        as_is: Sequence[str] | bool = (),
         picked: Sequence[str] = (),
         target_name: str = "target",
         notes: Sequence[str] = (),
@@ -94,6 +97,7 @@ class Domains(Matched):
             group=group,
             time=time,
             picked=picked,
+            as_is=as_is,
             outcome=outcome,
             log=log,
             numeric=numeric,
@@ -113,7 +117,7 @@ class Domains(Matched):
 
     @cached_property
     def advice(self) -> list[Advice]:
-        """Warnings of what may make a result meaningless, most with a cure to apply."""
+        """The cures that were made, each with its way back, and warnings with theirs to apply."""
         return advise(self)
 
     @cached_property
@@ -180,8 +184,31 @@ class Domains(Matched):
         keys = {*map(column_key, self.features)}
         frame, _ = edit_table(frame, {c: edit for c, edit in own.items() if column_key(c) in keys})
         categories = dict(zip(self.features, self.encoding.categories, strict=True))
-        matched, notes = clean_later_rows(frame, categories, self._options, keep_new)
-        return matched, [*rename_notes(renames), *notes]
+        matched, notes = clean_later_rows(frame, categories, self.applied, keep_new)
+        matched, coded = self._blank_later_codes(matched)
+        return matched, [*rename_notes(renames), *notes, *coded]
+
+    def _blank_later_codes(self, frame: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
+        """A usual code, or one of another column, is a gap where it lies far outside all rows."""
+        names = self.problem.feature_names(np.flatnonzero(self.encoding.levels == 0))
+        known = pd.Series(
+            [c for codes in self.applied.missing.values() for c in codes], dtype=object
+        )
+        codes = np.append(USUAL_CODES, pd.to_numeric(known, errors="coerce"))
+        X = frame[names].to_numpy(np.float64, na_value=np.nan)
+        coded, changes, notes = np.isin(X, codes[np.abs(codes) >= 99]), {}, []
+        for column in np.flatnonzero(coded.any(axis=0)):
+            name, values = names[column], X[:, column]
+            seen = pd.concat([self.target[name], self.source[name]])
+            low, high = seen.min(), seen.max()
+            far = coded[:, column] & (np.maximum(low - values, values - high) > high - low)
+            if far.any() and self.applied.may_cure(name):
+                changes[name] = frame[name].mask(far)
+                said = joined(map(category_name, np.unique(values[far])))
+                notes.append(
+                    f"In {name!r}, {said} is far from all known values, and counts as missing."
+                )
+        return columns.with_columns(frame, changes), notes
 
     def encode(self, frame: pd.DataFrame) -> Floats:
         """Later target rows as the numbers that `problem` holds."""

@@ -1,4 +1,4 @@
-"""Which shared columns become features, and their values under one spelling and one scale."""
+"""Which shared columns become features or the time, and their values under one spelling."""
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
@@ -6,10 +6,19 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
+from tfs_core.arrays import Floats, Ints
 from tfs_core.domains.columns import joined_column, with_columns
-from tfs_core.domains.identifiers import DATE, IDENTIFIER, ROW_NUMBER, is_identifier
-from tfs_core.domains.options import Options
-from tfs_core.domains.spelling import unify, value_key
+from tfs_core.domains.identifiers import (
+    DATE,
+    IDENTIFIER,
+    ROW_NUMBER,
+    holds_numeric_ids,
+    is_identifier,
+    is_shared_category,
+    named_like_identifier,
+)
+from tfs_core.domains.options import Advice, Options
+from tfs_core.domains.spelling import case_advice, case_matters, unify, value_key
 from tfs_core.errors import InputError
 from tfs_core.files.column_types import (
     UNREADABLE,
@@ -20,7 +29,9 @@ from tfs_core.files.column_types import (
 )
 from tfs_core.files.dates import is_date
 from tfs_core.problem.encoding import category_name
-from tfs_core.wording import listing
+from tfs_core.problem.outcome import Number
+from tfs_core.problem.problem import Clock
+from tfs_core.wording import counted, listing
 
 DROPPED = "dropped on request"
 ONLY_IN_TARGET = "only in the target"
@@ -38,6 +49,9 @@ class Features:
     cleaned: dict[str, pd.Series] = field(default_factory=dict)
     """New values, the target's and then the source's, for the columns that needed any."""
     notes: list[str] = field(default_factory=list)
+    exact: list[str] = field(default_factory=list)
+    """The columns in which letter case was found to matter."""
+    cured: list[Advice] = field(default_factory=list)
 
 
 def choose_features(
@@ -46,9 +60,10 @@ def choose_features(
     options: Options,
     declared: Collection[str],
     counters: Collection[str],
+    strata: Ints,
 ) -> Features:
     """`declared` are the columns whose own type says that they are categories, and `counters`
-    those that number the rows."""
+    those that number the rows. `strata` are those of the source's labels, with -1 for a gap."""
     features = Features()
     in_target, in_source = target.dtypes.to_dict(), source.dtypes.to_dict()
     filled_target, filled_source = target.notna().any().to_dict(), source.notna().any().to_dict()
@@ -67,11 +82,13 @@ def choose_features(
             reason = BLANK_IN_TARGET if filled_source[name] else BLANK_IN_SOURCE
         elif name in counters and name not in (*options.numeric, *options.categorical):
             reason = ROW_NUMBER
-        elif name in special or not all(
-            is_number_type(side[name]) for side in (in_target, in_source)
+        elif (
+            name in special
+            or named_like_identifier(name)
+            or not all(is_number_type(side[name]) for side in (in_target, in_source))
         ):
             column = joined_column(name, target, source)
-            reason = _clean(features, name, column, len(target), options, name in declared)
+            reason = _clean(features, name, column, len(target), options, name in declared, strata)
         else:
             reason = None
         if reason:
@@ -100,6 +117,7 @@ def _clean(
     n_target: int,
     options: Options,
     declared: bool,
+    strata: Ints,
 ) -> str | None:
     """Enter a column's type and values in `features`, or say why it cannot be used."""
     if not is_readable(column):
@@ -109,16 +127,31 @@ def _clean(
         return DATE
     missing = options.missing.get(name, [])
 
+    may_cure = options.may_cure(name)
+
     numbers = None
     if as_number or not (as_category or declared):
         numbers = read_numbers(column, missing, n_target)
-    if numbers is not None and (as_number or numbers.plausible):
+    is_number = numbers is not None and (as_number or numbers.plausible)
+    may_be_id = is_number and may_cure and not as_number
+    if numbers is not None and may_be_id and holds_numeric_ids(name, numbers.values):
+        is_number, column = False, numbers.values
+        text = f"{name!r} is named like an identifier, so it is not used as a number."
+        features.cured.append(options.cured("identifier", name, text))
+    if numbers is not None and is_number:
         values = numbers.values
         notes = numbers.notes(name)
-    elif not as_category and is_identifier(name, column, n_target):
-        return IDENTIFIER
     else:
-        unified = unify(column, n_target, missing, exact=name in options.exact)
+        if not as_category and is_identifier(name, column, n_target):
+            sides = column.iloc[:n_target], column.iloc[n_target:]
+            if not (may_cure and is_shared_category(name, *sides)):
+                return IDENTIFIER
+        exact = name in options.exact
+        if may_cure and not exact and (apart := case_matters(column, n_target, strata)):
+            exact = True
+            features.exact.append(name)
+            features.cured.append(case_advice(name, apart, options))
+        unified = unify(column, n_target, missing, exact)
         values = unified.to_series()
         values = values.astype("str") if len(set(map(type, unified.values))) > 1 else values
         notes = [unified.describe(name)] if unified.respelled else []
@@ -195,6 +228,8 @@ def clean_later_rows(
         if known is None:
             numbers = later_numbers(name, frame[name], missing)
             columns[name] = numbers.values
+            if keep_new:  # Infinity is encoded as a gap too, but tells that the cell held a word.
+                columns[name] = numbers.values.mask(frame.index.isin(numbers.strays.index), np.inf)
             notes += numbers.notes(name)
         elif not is_readable(frame[name]):
             raise InputError(f"{name!r} holds {UNREADABLE}: give one plain value a cell.")
@@ -209,3 +244,47 @@ def clean_later_rows(
                     f"In {name!r}, categories never seen count as missing: {listing(new)}."
                 )
     return with_columns(frame[list(categories)], columns), notes
+
+
+def read_times(
+    target: pd.DataFrame, source: pd.DataFrame, options: Options
+) -> tuple[tuple[Clock, Floats] | None, list[str]]:
+    """The clock with the target's times and then the source's, and notes."""
+    name, n_target = options.time, len(target)
+    if name is None:
+        return None, []
+    column = joined_column(name, target, source)
+    if not is_readable(column):
+        raise InputError(f"The time {name!r} holds {UNREADABLE}: choose another column.")
+    sides = {"target": column.iloc[:n_target], "source": column.iloc[n_target:]}
+    for side, values in sides.items():
+        if values.isna().all():
+            raise InputError(f"The {side} has no values for the time {name!r}: give it some.")
+    if is_date(sides["target"]) != is_date(sides["source"]):
+        raise InputError(f"The time {name!r} holds dates in one table only: write both alike.")
+    numbers = read_numbers(column, options.missing.get(name, []), n_target)
+    times = Number().encode(numbers.values)
+    ours, theirs = (part[~np.isnan(part)] for part in np.split(times, [n_target]))
+    if not (numbers.plausible and len(ours) and len(theirs)):
+        raise InputError(
+            f"The time {name!r} holds neither dates nor numbers, as in "
+            f"{column.dropna().iloc[0]!r}: write dates as 2024-01-31, or choose another column."
+        )
+    clock = Clock(name, is_date(column), backward=bool(theirs.min() > ours.max()))
+    notes = numbers.notes(name)
+    if count := len(times) - len(ours) - len(theirs):
+        notes.append(
+            f"{name!r} is blank in {counted(count, 'row')}. Such rows are learned from, and "
+            "are not tested in order."
+        )
+    if clock.backward:
+        notes.append(
+            f"By {name!r}, the whole source is later than the target. Every fold learns from "
+            "it all the same, so the scores are those of looking back, and not of a forecast."
+        )
+    elif count := int((theirs > ours.min()).sum()):
+        notes.append(
+            f"By {name!r}, the target begins before {counted(count, 'source row')}. A row does "
+            "not train the folds that test earlier ones."
+        )
+    return (clock, times), notes

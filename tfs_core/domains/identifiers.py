@@ -1,13 +1,15 @@
 """Columns that name or number the rows. In a file sorted by its label, one gives the label away."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Iterable, Sequence
 
 import numpy as np
 import pandas as pd
 
 from tfs_core.arrays import Bools, Floats
-from tfs_core.files.column_types import is_number_type
+from tfs_core.files.column_types import holds_numbers, is_number_type, is_readable
+from tfs_core.files.dates import is_date
+from tfs_core.problem.association import adjusted_share
 
 DATE = "a date"
 IDENTIFIER = "an identifier or free text"
@@ -17,27 +19,100 @@ _LEAST_ROWS = 15
 _MOST_ROWS = 5000
 # Deleting some rows leaves holes in the count.
 _LEAST_FILLED = 0.6
-_MOST_CATEGORIES = 200
-_IDENTIFIER_NAME = re.compile(
-    r"(?i:(.*[\W_])?(id|uuid|identifier)|id[\W_].*|index|idx|row|unnamed.*|mrn"
-    r"|(row|patient|subject|participant|customer|user|record|case|sample|person|student)"
-    r"[\W_]?(id|no|nr|num|number|code)|patient|subject|participant)|.*[a-z]I[Dd]"
+_MOST_CATEGORIES, _MOST_SHARED_CATEGORIES, _FEWEST_IDS = 200, 2000, 10
+_BEINGS = (
+    "patient|pat|pt|subject|subj|participant|respondent|person|student|customer|client|user|member"
+    "|employee|household|donor|animal|mouse"
 )
+_NUMBER = r"[\W_]?(id|no|nr|nbr|num|number|code|key)"
+_BEING_NAME = re.compile(
+    rf"(.*[\W_])?({_BEINGS}|account|record|case|sample){_NUMBER}|id[\W_]({_BEINGS})"
+    r"|patient|subject|participant|respondent|id|pid|uid|usubjid|uuid|mrn|identifier",
+    re.IGNORECASE,
+)
+_ID_NAME = re.compile(r"(?i:.*[\W_](id|uuid|identifier)|id[\W_].*)|.*[a-z]I[Dd]")
+_INDEX_NAME = re.compile(rf"index|idx|row({_NUMBER})?|unnamed.*", re.IGNORECASE)
 
 
 def named_like_identifier(name: str) -> bool:
-    return _IDENTIFIER_NAME.fullmatch(name.strip()) is not None
+    return any(each.fullmatch(name.strip()) for each in (_BEING_NAME, _ID_NAME, _INDEX_NAME))
+
+
+def holds_numeric_ids(name: str, column: pd.Series) -> bool:
+    """Whether numbers only name things. `index` and `row` may also measure something."""
+    values = column.dropna()
+    if not named_like_identifier(name) or not (values == values.round()).all():
+        return False
+    return not _INDEX_NAME.fullmatch(name.strip()) or values.nunique() > 0.6 * len(values)
 
 
 def is_identifier(name: str, column: pd.Series, n_target: int) -> bool:
-    """Whether text has too many different values to learn from."""
+    """Whether names have too many different values to learn from, unless they are shared."""
     distinct = column.nunique()
-    if distinct > _MOST_CATEGORIES or (distinct >= 10 and named_like_identifier(name)):
+    if distinct > _MOST_CATEGORIES or (distinct >= _FEWEST_IDS and named_like_identifier(name)):
         return True
     if distinct >= 12 and distinct > 0.6 * column.count():
         return True
     sides = (column.iloc[:n_target], column.iloc[n_target:])
     return any(side.nunique() >= max(30, 0.9 * side.count()) for side in sides)
+
+
+def is_shared_category(name: str, ours: pd.Series, theirs: pd.Series) -> bool:
+    """Whether the source has several rows for most of the target's values, as for its shops."""
+    distinct = theirs.nunique()
+    if distinct > min(_MOST_SHARED_CATEGORIES, theirs.count() / 4) or not ours.count():
+        return False
+    if _BEING_NAME.fullmatch(name.strip()):
+        # A school's subjects are words.
+        words = not theirs.dropna().astype(str).str.contains(r"\d").any()
+        if not (words and name.strip().casefold() == "subject"):
+            return False
+    return bool(ours.dropna().isin(theirs).mean() >= 0.7)
+
+
+def find_group(
+    target: pd.DataFrame, source: pd.DataFrame, names: Iterable[str], counters: Collection[str]
+) -> str | None:
+    """Of the columns `names`, an identifier that repeats: a person's first, or else the finest."""
+    found, dtypes = [], target.dtypes.to_dict()
+    for name in names:
+        named = named_like_identifier(name)
+        if _INDEX_NAME.fullmatch(name.strip()) or (is_number_type(dtypes[name]) and not named):
+            continue
+        ours, theirs = target[name], source.get(name, target[name][:0])
+        if not (is_readable(ours) and is_readable(theirs)) or is_date(ours):
+            continue
+        if is_number_type(ours.dtype) and not holds_numeric_ids(name, ours):
+            continue
+        ours, theirs = ours.dropna(), theirs.dropna()
+        both, repeated = pd.concat([ours, theirs]), ours.duplicated(keep=False)
+        if both.nunique() < _FEWEST_IDS or is_shared_category(name, ours, theirs):
+            continue
+        if is_being := _BEING_NAME.fullmatch(name.strip()) is not None:
+            # Each file's own count from 1 does not mean the same people.
+            repeats = ours.nunique() > 1 and not (ours if name in counters else both).is_unique
+        elif named:
+            repeats = ours.nunique() >= 5 and repeated.any()
+        else:
+            repeats = (
+                ours.nunique() >= _FEWEST_IDS
+                and repeated.mean() >= 0.5
+                and ours.value_counts().max() <= 0.2 * len(ours)
+                and not holds_numbers(ours)
+                and (is_identifier(name, both, len(ours)) or _rows_are_alike(target, name))
+            )
+        if repeats:
+            found.append((is_being, repeated.any(), ours.nunique(), name))
+    return max(found)[-1] if found else None
+
+
+def _rows_are_alike(target: pd.DataFrame, name: str) -> bool:
+    """Whether the column settles most of the numbers, as a person does and a town does not."""
+    X = target.select_dtypes("number").iloc[:, :50].to_numpy(np.float64, na_value=np.nan)
+    if X.shape[1] < 3:
+        return False
+    codes, numbers = pd.factorize(target[name])[0], np.zeros(X.shape[1], dtype=np.int64)
+    return bool(np.median(adjusted_share(X, codes, numbers, classes=True)) > 0.8)
 
 
 def row_numbers(tables: Sequence[pd.DataFrame]) -> set[str]:

@@ -1,7 +1,7 @@
 """The label of two domains: a number, or classes matched by name."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from typing import Any
 
@@ -9,16 +9,25 @@ import numpy as np
 import pandas as pd
 
 from tfs_core.arrays import Floats, Labels
-from tfs_core.domains.options import Options
-from tfs_core.domains.spelling import Unified, natural_order, unify, value_key
+from tfs_core.domains.meaning import guess_positive, is_amount
+from tfs_core.domains.options import Advice, Options
+from tfs_core.domains.spelling import (
+    Unified,
+    case_advice,
+    case_matters,
+    natural_order,
+    unify,
+    value_key,
+)
 from tfs_core.errors import InputError
-from tfs_core.files.column_types import UNREADABLE, is_readable, read_numbers
-from tfs_core.files.dates import is_date
+from tfs_core.files.column_types import read_numbers
 from tfs_core.problem.encoding import category_name
 from tfs_core.problem.outcome import Classes, Number, Outcome
 from tfs_core.wording import counted, listing
 
-_FEW, _FEW_CODES, _SHORT_RANGE = 10, 20, 50
+# A class that the target lacks still teaches if it has so many source rows, and the target's labels
+# would miss it with at least this chance.
+_FEWEST_TO_TEACH, _UNLIKELY = 5, 0.001
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,46 +39,83 @@ class MatchedLabels:
     """`outcome.no_label` for a gap, or a class that the target lacks."""
     values: pd.Series
     notes: list[str]
+    cured: list[Advice] = field(default_factory=list)
 
 
 def match_labels(
-    column: pd.Series, n_target: int, options: Options, declared: bool
+    column: pd.Series, source: pd.DataFrame, options: Options, declared: list[str] | None
 ) -> MatchedLabels:
-    """`declared` says that the column's type makes it a category."""
-    if not is_readable(column):
-        raise InputError(
-            f"The label {options.label_name!r} holds {UNREADABLE}: choose another column."
-        )
-    may_guess = not (options.means_classes or declared or options.label_name in options.categorical)
-    if options.outcome == "number" or options.log or (may_guess and is_amount(column, options)):
+    """`column` ends with the labels of `source`. `declared` is None unless the column's type makes
+    it a category, and then holds any order of its classes.
+    """
+    n_target = len(column) - len(source)
+    may_guess = not (
+        options.means_classes or declared is not None or options.label_name in options.categorical
+    )
+    if (
+        options.outcome == "number"
+        or options.log
+        or (may_guess and is_amount(column, source, options))
+    ):
         number = Number(options.log)
         values, notes = read_amounts(column, n_target, options)
         return MatchedLabels(number, number.encode(values), pd.Series(values), notes)
-    return _match_classes(column, n_target, options)
+    return _match_classes(
+        column, n_target, options, [] if options.as_is is True else declared or []
+    )
 
 
-def _match_classes(column: pd.Series, n_target: int, options: Options) -> MatchedLabels:
+def _match_classes(
+    column: pd.Series, n_target: int, options: Options, declared: list[str]
+) -> MatchedLabels:
     column, notes = _rename_source_classes(column, n_target, options)
-    missing = options.missing.get(options.label_name, [])
+    label, cured = options.label_name, []
+    missing = options.missing.get(label, [])
     if options.cuts:
         labels = _cut(column, options)
         notes.append(f"The label {options.label_name!r} is cut into {listing(labels.values)}.")
         order = list(range(len(labels.values)))
     else:
-        labels = unify(column, n_target, missing, exact=options.label_name in options.exact)
+        exact = label in options.exact
+        if (
+            options.may_cure(label)
+            and not exact
+            and (apart := case_matters(column, n_target, None))
+        ):
+            exact = True
+            cured.append(case_advice(label, apart, options))
+        labels = unify(column, n_target, missing, exact)
         notes += [labels.describe(options.label_name)] if labels.respelled else []
         order = sorted(range(len(labels.values)), key=lambda i: natural_order(labels.values[i]))
+        place = {value_key(name): index for index, name in enumerate(declared)}
+        order.sort(key=lambda i: place.get(value_key(labels.values[i]), len(place)))
 
-    used = _shared_classes(labels, order, n_target, options.label_name)
+    used = _shared_classes(labels, order, n_target, label)
+    if options.may_cure(label) and (missed := _missed_by_chance(labels, used, n_target)):
+        used = [code for code in order if code in (*used, *missed)]
+        text = (
+            f"No labelled target row is of class {listing(labels.values[c] for c in missed)}. So "
+            "few labels may miss it by chance, so the source's rows of it are kept."
+        )
+        cured.append(options.cured("unseen class", label, text))
     if len({isinstance(labels.values[code], str) for code in used}) > 1:
         labels = replace(labels, values=[category_name(value) for value in labels.values])
     if options.positive is not None:
         labels, used = _put_positive_last(labels, used, options.positive)
+    elif len(used) == 2 and not options.cuts and options.as_is is not True:
+        names = [labels.values[code] for code in used]
+        counts = [
+            (side[:, None] == used).sum(axis=0) for side in np.split(labels.codes, [n_target])
+        ]
+        positive, why = guess_positive(names, *counts)
+        used = [used[1 - positive], used[positive]]
+        if why:
+            notes.append(f"{names[positive]!r} is taken as the positive class, {why}.")
 
     recode = np.full(len(labels.values) + 1, -1)
     recode[used] = np.arange(len(used))
     classes = Classes(tuple(labels.values[code] for code in used))
-    return MatchedLabels(classes, recode[labels.codes], labels.to_series(), notes)
+    return MatchedLabels(classes, recode[labels.codes], labels.to_series(), notes, cured)
 
 
 def _rename_source_classes(
@@ -150,6 +196,15 @@ def _shared_classes(labels: Unified, order: list[int], n_target: int, label: str
     return [code for code in order if code in used]
 
 
+def _missed_by_chance(labels: Unified, used: list[int], n_target: int) -> list[int]:
+    """The source's further classes, unless the target plainly lacks one of them."""
+    ours, theirs = (side[side >= 0] for side in np.split(labels.codes, [n_target]))
+    counts = np.bincount(theirs)
+    absent = np.setdiff1d(np.flatnonzero(counts >= _FEWEST_TO_TEACH), used)
+    chances = (1 - counts[absent] / len(theirs)) ** len(ours)
+    return absent.tolist() if (chances >= _UNLIKELY).all() else []
+
+
 def _put_positive_last(
     labels: Unified, used: list[int], positive: Any
 ) -> tuple[Unified, list[int]]:
@@ -164,24 +219,6 @@ def _put_positive_last(
     name = category_name(labels.values[chosen])
     codes = np.where(labels.codes < 0, -1, labels.codes == chosen)
     return Unified(codes, [f"not {name}", name], {}), [0, 1]
-
-
-def is_amount(column: pd.Series, options: Options) -> bool:
-    """The guess, where `outcome` is not given: whether the label has many numeric values."""
-    if is_date(column):
-        return False
-    numbers = read_numbers(column, options.missing.get(options.label_name, []))
-    values, counts = np.unique(numbers.values.dropna(), return_counts=True)
-    if len(values) <= 2 or not numbers.plausible:
-        return False
-    whole = np.array_equal(values, np.round(values))
-    if len(values) <= _FEW:
-        # Fractions that do not repeat are a short table of measurements.
-        return not whole and len(values) > counts.sum() / 2
-    # The rarest of a dozen grades may well occur once.
-    repeated = np.mean(counts > 1) >= 0.8
-    fills_short_range = whole and np.ptp(values) < min(_SHORT_RANGE, 1.25 * len(values))
-    return not (repeated and (fills_short_range or len(values) <= _FEW_CODES))
 
 
 def read_amounts(column: pd.Series, n_target: int, options: Options) -> tuple[Floats, list[str]]:

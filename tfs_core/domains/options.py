@@ -1,8 +1,8 @@
-"""The options of `Domains`, checked and held as JSON values."""
+"""The options of `Domains`, checked and held as JSON values, and advice on changing them."""
 
 import math
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields
 from numbers import Real
 from typing import Any
 
@@ -14,6 +14,22 @@ from tfs_core.problem.outcome import KINDS
 TARGET = "target"
 """What `edits` calls the target, whatever its name."""
 Edits = dict[str, dict[str, dict[str, Any]]]
+
+
+@dataclass(frozen=True)
+class Advice:
+    """A warning, or word of a cure that was made. `d.replace(**advice.options)` acts on it."""
+
+    kind: str
+    column: str | None
+    text: str
+    cure: str | None = None
+    """What the options do, in a few words."""
+    options: dict[str, Any] = field(default_factory=dict)
+    source: str | None = None
+    """The source in which the user must mend the column, where no cure can be guessed."""
+    done: bool = False
+    """The evidence settled it, so the cure was made, and `options` takes it back."""
 
 
 @dataclass(frozen=True)
@@ -40,6 +56,7 @@ class Options:
     log: bool
     time: str | None
     picked: list[str]
+    as_is: list[str] | bool
 
     def __post_init__(self) -> None:
         if self.outcome is not None:
@@ -65,6 +82,14 @@ class Options:
     def means_classes(self) -> bool:
         named = self.cuts or self.match_classes or self.positive is not None
         return bool(named or self.outcome == "class")
+
+    def may_cure(self, column: str) -> bool:
+        return not (self.as_is if isinstance(self.as_is, bool) else column in self.as_is)
+
+    def cured(self, kind: str, column: str, text: str) -> Advice:
+        """The advice that tells of a cure made by default, and takes it back."""
+        as_is = self.as_is if isinstance(self.as_is, bool) else [*self.as_is, column]
+        return Advice(kind, column, text, "Take it back", {"as_is": as_is}, done=True)
 
     @classmethod
     def checked(cls, **given: Any) -> "Options":
@@ -106,6 +131,7 @@ class Options:
             log=bool(given["log"]),
             time=None if given["time"] is None else str(_value("time", given["time"])),
             picked=texts("picked"),
+            as_is=given["as_is"] is True or (texts("as_is") if given["as_is"] is not False else []),
         )
 
 
@@ -157,8 +183,11 @@ def _edit(given: Any) -> dict[str, Any]:
 
 def _line(given: Any) -> list[float]:
     line = [_number("rescale", number) for number in _many(given)]
-    if len(line) not in (1, 2) or line[0] == 0:
+    if len(line) not in (1, 2):
+        raise InputError(f"rescale takes a factor, or [factor, offset], not {given!r}.")
+    if line[0] == 0:
         raise InputError(
-            f"rescale takes a factor other than 0, or [factor, offset], not {given!r}."
+            "A factor of 0 would make every value the same. What is one unit of the source in the "
+            "target's units? Give that, or 1 to leave the size as it is."
         )
     return [*line, 0.0][:2]

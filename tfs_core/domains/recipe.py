@@ -13,7 +13,7 @@ from tfs_core.arrays import Bools
 from tfs_core.domains.columns import align_sources, checked_frame, edit_tables, find_column
 from tfs_core.domains.domains import Domains
 from tfs_core.domains.guessing import MOST_PARTS, guess_label, is_time_column, match_by_position
-from tfs_core.domains.identifiers import ROW_NUMBER
+from tfs_core.domains.identifiers import ROW_NUMBER, find_group
 from tfs_core.domains.options import check_option_names
 from tfs_core.domains.spelling import column_key, natural_order, unify, value_key
 from tfs_core.errors import InputError, check_share
@@ -200,6 +200,15 @@ def _random_rows(frame: pd.DataFrame, recipe: Recipe) -> Bools:
     """Whole groups where there is a group, and else the same share of every class."""
     check_share("target_share", recipe.target_share)
     group, label = recipe.options.get("group"), recipe.options.get("label")
+    if group is None and (as_is := recipe.options.get("as_is") or ()) is not True:
+        used = {
+            label,
+            *as_is,
+            *(n for o in ("numeric", "categorical") for n in recipe.options.get(o, ())),
+        }
+        group = find_group(
+            frame, frame, [name for name in frame if name not in used], frame.columns
+        )
     name = next(
         (str(each) for each in (group, label, guess_label([frame])) if each is not None), None
     )

@@ -10,6 +10,7 @@ from tfs_core.arrays import Bools, Ints
 from tfs_core.domains.columns import checked_frame, pair_columns
 from tfs_core.domains.domains import Domains, check_domains
 from tfs_core.domains.identifiers import IDENTIFIER, ROW_NUMBER, named_like_identifier
+from tfs_core.domains.meaning import is_slip
 from tfs_core.domains.spelling import column_key, value_key
 from tfs_core.errors import InputError
 from tfs_core.files.column_types import is_number_type, is_readable, read_numbers
@@ -72,12 +73,18 @@ def add_labels(d: Domains, sheet: pd.DataFrame | Table) -> Domains:
         each.iloc[known].map(value_key) for each in (d.given_labels, changes[label].astype(object))
     )
     replaced = int((before.to_numpy() != after.to_numpy()).sum())
-    note = f"A sheet replaced {counted(replaced, 'earlier label')}."
+    notes = d.options["notes"]
+    if replaced:
+        notes.append(f"A sheet replaced {counted(replaced, 'earlier label')}.")
+    if d.classes and not d.options["cuts"]:
+        seen = {*map(value_key, d.given_labels.dropna().unique())}
+        if new := [name for name in labels.unique() if value_key(name) not in seen]:
+            notes.append(f"A sheet brought the new class {listing(new)}.")
     return d.replace(
         target=target.assign(**changes),
         # More labels must not change the guess.
         outcome=d.outcome.kind,
-        notes=[*d.options["notes"], *[note] * bool(replaced)],
+        notes=notes,
     )
 
 
@@ -95,7 +102,7 @@ def picked_labels(d: Domains) -> Bools:
 def picked_notes(d: Domains, consequence: str) -> list[str]:
     count = int(picked_labels(d).sum())
     picked = f"{count:,} of the labelled rows {'was' if count == 1 else 'were'} picked"
-    return [f"{picked}, not drawn at random. {consequence}"] * bool(count)
+    return [f"{picked}, not drawn at random. {consequence}"] if count else []
 
 
 def _id_columns(d: Domains) -> list[str]:
@@ -105,7 +112,7 @@ def _id_columns(d: Domains) -> list[str]:
 def _labels(d: Domains, cells: pd.Series) -> pd.Series:
     """As the domains spell them, with a gap for a blank."""
     options, label = d.options, str(d.label)
-    missing = options["missing"].get(label, [])
+    missing = d.applied.missing.get(label, [])
     if not d.classes or options["cuts"]:
         numbers = read_numbers(cells, missing)
         if len(numbers.strays):
@@ -114,18 +121,23 @@ def _labels(d: Domains, cells: pd.Series) -> pd.Series:
                 "are wanted: correct that, or leave it empty."
             )
         return numbers.values
-    spell = (lambda value: str(value).strip()) if label in options["exact"] else value_key
+    spell = (lambda value: str(value).strip()) if label in d.applied.exact else value_key
     seen = [*d.given_labels.dropna().unique(), *d.given_target.get(label, cells[:0]).dropna()]
     seen += options["match_classes"].values()
     spelled: dict[str, Any] = {spell(value): value for value in reversed(seen)}
     spelled |= dict.fromkeys(["", *map(spell, missing)])
     cells = cells.dropna().astype(object)
-    if strays := [cell for cell in cells.unique() if spell(cell) not in spelled]:
-        known = listing(value for value in spelled.values() if value is not None)
-        raise InputError(
-            f"The sheet's {label!r} holds {listing(strays, 4)}, and the classes are {known}: "
-            "correct that, or enter a new class in the target's own file."
-        )
+    known = [value for value in spelled.values() if value is not None]
+    is_yes_or_no = len(known) == 2 and {*map(value_key, known)} in ({"0", "1"}, {"no", "yes"})
+    for cell in cells.unique():
+        if spell(cell) in spelled:
+            continue
+        if is_yes_or_no or any(is_slip(str(cell), str(value)) for value in known):
+            raise InputError(
+                f"The sheet's {label!r} holds {cell!r}, and the classes are {listing(known)}: "
+                "correct that or, if it is a new class, enter it in the target's own file."
+            )
+        spelled[spell(cell)] = cell
     return pd.Series([spelled[spell(cell)] for cell in cells], cells.index, dtype=object)
 
 

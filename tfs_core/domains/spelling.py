@@ -9,9 +9,12 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import scipy
 
 from tfs_core.arrays import Ints
+from tfs_core.domains.options import Advice, Options
 from tfs_core.problem.encoding import category_name
+from tfs_core.wording import listing
 
 _INVISIBLE = re.compile("[\u200b\ufeff]")
 # Spacing between words, but not between digits: "f1.1" is not "f11".
@@ -21,6 +24,9 @@ _FINAL_STOP = re.compile(r"(?<=[^\W\d_])\.$")
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d{1,3})?")
 _TRUTH_VALUES = {"true": "1", "false": "0"}
 _DIGITS = Context(prec=100)
+# Pairs of alleles, or two letters that are no word. One letter, as in M and m, is mostly a slip.
+_SYMBOL = re.compile(r"(([a-z])/?\2 ?)+|(?!no|ok|on|na|mr|ms|us|uk)[a-z]{2}")
+_OFTEN = 0.05
 
 
 def column_key(name: str) -> str:
@@ -102,3 +108,40 @@ def _plain(value: Any) -> Any:
     if isinstance(value, np.integer | np.bool_):
         return value.item()
     return value if type(value) in (bool, int) else str(value)
+
+
+def case_matters(column: pd.Series, n_target: int, strata: Ints | None) -> list[str]:
+    """The spellings that differ only by letter case and yet mean different things, if any.
+
+    They must stand side by side in both tables, and often. As `Yes` and `yes` may do that too, they
+    must also be symbols, or differ in the source's labels, of which `strata` holds -1 for a gap.
+    """
+    found, distinct = pd.factorize(column)
+    by_key: dict[str, list[int]] = {}
+    for code, value in enumerate(distinct):
+        if isinstance(value, str) and value == value.strip():
+            by_key.setdefault(value.casefold(), []).append(code)
+    for key, codes in by_key.items():
+        if len(codes) < 2:
+            continue
+        ours, theirs = (
+            (side[:, None] == codes).sum(axis=0) for side in np.split(found, [n_target])
+        )
+        often = theirs >= max(3, _OFTEN * theirs.sum())
+        if often.sum() < 2 or np.count_nonzero(ours[often]) < min(2, ours.sum()):
+            continue
+        spellings = np.array(codes)[often]
+        if _SYMBOL.fullmatch(key) or _labels_differ(found[n_target:], spellings, strata):
+            return sorted(distinct[code] for code in spellings)
+    return []
+
+
+def case_advice(name: str, spellings: list[str], options: Options) -> Advice:
+    text = f"In {name!r}, {listing(spellings)} stand side by side, so letter case is kept."
+    return options.cured("letter case", name, text)
+
+
+def _labels_differ(found: Ints, spellings: Ints, strata: Ints | None) -> bool:
+    if strata is None or not (rows := np.isin(found, spellings) & (strata >= 0)).any():
+        return False
+    return bool(scipy.stats.chi2_contingency(pd.crosstab(found[rows], strata[rows])).pvalue < 1e-4)

@@ -28,6 +28,7 @@ def _to_version_2(place: str, saved: dict[str, Any]) -> None:
 def _to_version_3(place: str, saved: dict[str, Any]) -> None:
     """One `if place == ...` for each place that has changed."""
     if place == OPTIONS:
+        saved["as_is"] = True  # No default cure may change the rows that its results speak of.
         remark = "These sources were picked by looking at all target rows."
         if remark in saved["notes"]:
             saved["notes"].remove(remark)

@@ -20,6 +20,7 @@ _UNLIKELY = 0.001
 _MOST_COPIES = 6
 # So many equal source rows for each labelled target row drown a copy among them.
 _CROWD = 1 / 3
+_LIKELY_COPIED, _SMALL_PART = 0.05, 0.3
 # A row is close to its nearest neighbour when the next one is this many times as far.
 _CLEAR_LEAD = 3
 # A random projection keeps near rows near, and a tree over so few dimensions stays quick.
@@ -43,6 +44,8 @@ class Copies:
     """By position in the given table, a number that equal rows share; -1 for a row not in use."""
     hiding: Bools
     """For each kind, whether its source rows leave with a held-out target row of that kind."""
+    suspected: bool
+    """Target rows all but surely stand in the source, beyond those that could be singled out."""
 
     def could_copy(self, source_positions: Ints, target_positions: Ints) -> Bools:
         """Which of those source rows could be a copy of one of those target rows."""
@@ -50,21 +53,30 @@ class Copies:
         return np.isin(self.source_kinds[source_positions], kinds[self.hiding[kinds]])
 
     @classmethod
-    def of(cls, proven: Sequence[Ints], kinds: Sequence[Ints], guard: bool) -> "Copies":
-        """`proven` and `kinds` are pairs, of the target's numbers and the source's.
+    def of(
+        cls, proven: Sequence[Ints], kinds: Sequence[Ints], chance: float, guard: bool
+    ) -> "Copies":
+        """`proven` and `kinds` are pairs, of the target's numbers and the source's, and `chance` is
+        from `pairing_chance`.
+
+        Where few rows are possible, a held-out row's equals are what the source has to teach about
+        it. So unless copies are likely, they leave only if they are a small part of the source.
 
         A copy among k equal rows correlates their mean label with its own by 1/√k. Over n target
         rows that is worth √(n/k) standard errors, which is under 1.8 where k exceeds a third of n.
-        To send larger crowds away too would cost honest data of a few kinds most of its source.
+        Larger crowds therefore stay in any case.
         """
         ours, theirs = proven
         crowds = np.bincount(kinds[1] + 1, minlength=len(ours) + len(theirs) + 1)[1:]
+        equals = crowds[np.unique(kinds[0][kinds[0] >= 0])].sum()
+        guard = guard and (chance < _LIKELY_COPIED or equals <= _SMALL_PART * len(theirs))
         return cls(
             int(np.isin(ours, theirs).sum()),
             len(ours) - len(np.unique(ours)),
             kinds[0],
             kinds[1],
             guard & (crowds <= _CROWD * len(ours)),
+            chance < _UNLIKELY,
         )
 
 
@@ -162,8 +174,8 @@ def _has_excess_twins(twinned: int, kinds: Ints, n_target: int) -> bool:
     return bool(bdtrc(twinned - 1, n_target, chance) < _UNLIKELY)
 
 
-def pair_off_too_well(target: Hashes, source: Hashes) -> bool:
-    """Whether more target rows find a source row of their own than a random split would let.
+def pairing_chance(target: Hashes, source: Hashes) -> float:
+    """The share of random splits in which as many target rows find a source row of their own.
 
     Rows pair when their hashes are equal. No row is singled out, so this is only a suspicion.
     """
@@ -174,9 +186,15 @@ def pair_off_too_well(target: Hashes, source: Hashes) -> bool:
         found, ours = np.unique(cells[rows], return_counts=True)
         return int(np.minimum(ours, sizes[found] - ours).sum())
 
-    observed, rng = pairs(np.arange(len(target))), stream(0, "pairs")
-    splits = (rng.choice(len(cells), len(target), replace=False) for _ in range(int(1 / _UNLIKELY)))
-    return all(pairs(rows) < observed for rows in splits)
+    observed, rng, n_splits = pairs(np.arange(len(target))), stream(0, "pairs"), int(1 / _UNLIKELY)
+    if not observed:
+        return 1.0
+    as_many = done = 0
+    # Ten are enough for an estimate (Besag and Clifford).
+    while as_many < 10 and done < n_splits:
+        as_many += pairs(rng.choice(len(cells), len(target), replace=False)) >= observed
+        done += 1
+    return as_many / done
 
 
 def near_copies(target: Floats, source: Floats) -> tuple[Ints, Ints]:

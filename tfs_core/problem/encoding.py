@@ -11,7 +11,7 @@ import pandas as pd
 
 from tfs_core.arrays import Bools, Floats, Ints, Labels
 from tfs_core.errors import InputError
-from tfs_core.problem.copies import Copies, find_copies
+from tfs_core.problem.copies import Copies, find_copies, pairing_chance
 from tfs_core.problem.grouping import hash_rows, hash_values, link_rows, mix
 from tfs_core.problem.outcome import Outcome
 from tfs_core.problem.problem import Clock, Column, Problem, Rows, Schema
@@ -26,18 +26,26 @@ def category_name(value: Any) -> str:
 
 @dataclass(frozen=True)
 class Encoding:
-    """How columns become numbers: per feature, its sorted category names, or None for a number."""
+    """How columns become numbers: per feature, its categories' names, or None for a number."""
 
     features: tuple[str, ...]
     categories: tuple[tuple[str, ...] | None, ...]
 
     @classmethod
     def of(
-        cls, frames: Sequence[pd.DataFrame], features: Sequence[str], categorical: Collection[str]
+        cls,
+        frames: Sequence[pd.DataFrame],
+        features: Sequence[str],
+        categorical: Collection[str],
+        orders: Mapping[str, Sequence[str]] | None = None,
     ) -> Encoding:
+        """Categories are sorted, but for those that `orders` lists."""
+
         def names(feature: str) -> tuple[str, ...]:
             values = (value for frame in frames for value in frame[feature].dropna().unique())
-            return tuple(sorted({category_name(value) for value in values}))
+            found = {category_name(value) for value in values}
+            first = [name for name in (orders or {}).get(feature, ()) if name in found]
+            return tuple(dict.fromkeys([*first, *sorted(found)]))
 
         return cls(tuple(features), tuple(names(f) if f in categorical else None for f in features))
 
@@ -112,6 +120,10 @@ def build_problem(
         keys.append(proven)
     groups = link_rows(len(used), keys)
 
+    cells = mix(kinds[used].astype(np.uint64), outcome.hashes(y[used]))
+    apart = ~np.isin(groups[:split], groups[split:])
+    chance = pairing_chance(cells[:split][apart], cells[split:])
+
     columns = np.array(list(map(Column, encoding.features, encoding.categories)), dtype=object)
     return Problem(
         target=Rows(
@@ -130,7 +142,9 @@ def build_problem(
         schema=Schema(encoding.levels, len(outcome.classes), outcome.classes, columns),
         origin=origin,
         source_names=tuple(sizes),
-        copies=Copies.of(np.split(proven, [split]), np.split(kinds, [n_target]), group_duplicates),
+        copies=Copies.of(
+            np.split(proven, [split]), np.split(kinds, [n_target]), chance, group_duplicates
+        ),
         clock=clock,
     )
 

@@ -158,7 +158,7 @@ class BothDomains:
 
     @property
     def source_levels(self) -> Ints:
-        """`source_numbers`, with all sources of a single label as one: cases here, controls there."""
+        """`source_numbers`, with sources of a single label as one: cases here, controls there."""
         numbers, y = self.source_numbers, self.source.y
         one_of_each = np.zeros(len(self.source_names), dtype=y.dtype)
         one_of_each[numbers] = y
@@ -257,7 +257,7 @@ class BothDomains:
         numbers = forward_folds(target.times, target.groups, n_folds, rng)
         for fold in np.unique(numbers[numbers >= 0]):
             past, _ = self.training_rows(numbers == fold, in_order=True)
-            if not self.outcome.has_enough(target.y[past]):
+            if past.sum() < _FEWEST_IN_ORDER / 4 or not self.outcome.has_enough(target.y[past]):
                 numbers[numbers == fold] = -1
         tested = numbers >= 0
         if tested.sum() < _FEWEST_IN_ORDER / 2 or not self.outcome.has_enough(target.y[tested]):

@@ -8,7 +8,7 @@ import scipy
 
 from tfs_core.arrays import Floats, Ints
 from tfs_core.learners.protocol import Learner
-from tfs_core.problem.association import explained_ranks
+from tfs_core.problem.association import explained_share
 from tfs_core.problem.preparation import prepare
 from tfs_core.problem.problem import Problem
 from tfs_core.randomness import stream
@@ -42,7 +42,7 @@ def usefulness_for_number(X: Floats, y: Floats, levels: Ints) -> Floats:
     """The share of the label's rank variance that each feature explains, less what chance gives."""
     if len(np.unique(y)) < 2:
         return np.full(X.shape[1], np.nan)
-    explained, freedom = explained_ranks(X, y, levels)
+    explained, freedom = explained_share(X, y, levels, classes=False)
     free = (~np.isnan(X)).sum(axis=0) - 1
     found = 1 - (1 - explained) * free / np.maximum(free - freedom, 1)
     return np.where(free > freedom, found.clip(0, 1), 0.0)

@@ -20,7 +20,7 @@ from numpy.typing import ArrayLike
 
 from tfs_core.arrays import Floats, Ints
 from tfs_core.errors import InputError, check_choice
-from tfs_core.problem.association import explained_ranks
+from tfs_core.problem.association import explained_share
 from tfs_core.problem.encoding import Encoding
 from tfs_core.swarm.kernels.penalties import UNITS, first_selected, sum_selected
 from tfs_core.swarm.pso import Fitness
@@ -92,7 +92,7 @@ def f3_penalty(space: Space, domain: Domain, seed: int) -> Fitness:
 
 def correlation_penalties(X: Floats, y: Floats, levels: Ints) -> Floats:
     """1 - |Spearman's ρ| of each feature; a category has its correlation ratio for ρ."""
-    return 1 - np.sqrt(explained_ranks(X, y, levels)[0])
+    return 1 - np.sqrt(explained_share(X, y, levels, classes=False)[0])
 
 
 def c1_penalty(space: Space, domain: Domain, seed: int) -> Fitness:

@@ -1,18 +1,20 @@
 """Columns that seem to be in other units, and the conversion where only one can fit."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from tfs_core.arrays import Floats
-from tfs_core.domains.advice.warning import Advice
+from tfs_core.domains.options import Advice
 from tfs_core.problem.outcome import rounded
 
 _LEVELS = np.array([0.1, 0.25, 0.5, 0.75, 0.9])
 _LEAST_VALUES = 10
 _STRETCHES = 12
+_MOST_ROWS = 5000
 
 # Prefixes, percent, pounds, inches, feet, miles, glucose, cholesterol, minutes and days.
 _OFFERED = (*10.0 ** np.arange(2, 13), 2.20462, 2.54, 3.28084, 1.609344, 18, 38.67, 60, 365.25)
@@ -48,47 +50,32 @@ class OtherUnits:
     line: tuple[float, float] | None
     """The factor and the offset, if the values single them out."""
 
+    @property
+    def is_sure(self) -> bool:
+        """No real difference is so large, and so exactly a conversion."""
+        return self.line is not None and (
+            self.line[1] != 0 or not 1 / _UNREAL < self.line[0] < _UNREAL
+        )
 
-def advise(
-    names: Sequence[str],
-    source: str,
-    rows: Floats,
-    times: Floats,
-    target: Floats,
-    rescale: dict[str, Any],
-) -> Iterator[Advice]:
-    """For the columns `names` of one source's `rows`, to which `rescale` has been applied."""
-    done = rescale.get(source, {})
+    @property
+    def medians(self) -> str:
+        return f"{rounded(self.source_median)}, against {rounded(self.target_median)} in the target"
+
+    @property
+    def conversion(self) -> str:
+        factor, offset = self.line or (1, 0)
+        return f"× {factor:.4g}" + (f" {offset:+.5g}" if offset else "")
+
+
+def other_units(source: Floats, times: Floats, target: Floats) -> Iterator[OtherUnits]:
+    """The columns in which the source is far off, and yet the target's shape at another scale."""
     # A year's values have another shape than one month's, so the latest rows are compared.
     timed = np.sort(times[~np.isnan(times)])
     latest = timed[-max(3 * _LEAST_VALUES, len(timed) // _STRETCHES) :]
-    for found in other_units(rows[times >= latest[0]] if len(latest) else rows, target):
-        if _is_seasonal(rows[:, found.column], times, target[:, found.column]):
-            continue
-        name = names[found.column]
-        medians = (
-            f"{rounded(found.source_median)}, against {rounded(found.target_median)} in the target"
-        )
-        text = f"{name!r} may be in other units in {source}: its median there is {medians}."
-        if name in done:
-            text = f"Rescaled, {name!r} has a median in {source} of {medians}."
-            others = {other: line for other, line in done.items() if other != name}
-            undone = {"rescale": rescale | {source: others}}
-            yield Advice("wrong factor", name, text, "Take the factor back", undone)
-        elif found.line is None:
-            text += " The values do not single out a factor: if the units differ, give it."
-            yield Advice("other units", name, text, source=source)
-        else:
-            factor, offset = found.line
-            line = f"× {factor:.4g}" + (f" {offset:+.5g}" if offset else "")
-            text += f" Of the usual conversions, only {line} fits."
-            cure = {"rescale": rescale | {source: done | {name: [factor, offset]}}}
-            yield Advice("other units", name, text, "Rescale it", cure)
-
-
-def other_units(source: Floats, target: Floats) -> Iterator[OtherUnits]:
-    """The columns in which the source is far off, and yet the target's shape at another scale."""
-    ours, theirs = _quantiles(target), _quantiles(source)
+    ours, theirs = (
+        _quantiles(target),
+        _quantiles(source[times >= latest[0]] if len(latest) else source),
+    )
     graded = np.logical_and(*((np.diff(q, axis=0) > 0).sum(axis=0) >= 2 for q in (ours, theirs)))
     with np.errstate(all="ignore"):
         ratio = np.ptp(ours, axis=0) / np.ptp(theirs, axis=0)
@@ -97,11 +84,35 @@ def other_units(source: Floats, target: Floats) -> Iterator[OtherUnits]:
     for column in np.flatnonzero(graded & (apart | far)):
         old, new = theirs[:, column], ours[:, column]
         line = _only_conversion(old, new)
-        if line or _is_a_multiple(old, new):
+        if (line or _is_a_multiple(old, new)) and not _is_seasonal(
+            source[:, column], times, new[2]
+        ):
             yield OtherUnits(int(column), old[2], new[2], line)
 
 
-def _is_seasonal(source: Floats, times: Floats, target: Floats) -> bool:
+def units_advice(found: OtherUnits, name: str, source: str, rescale: dict[str, Any]) -> Advice:
+    """The warning, where the evidence does not settle it, or `rescale` was applied already."""
+    given = rescale.get(source, {})
+    if name in given:
+        text = f"Rescaled, {name!r} has a median in {source} of {found.medians}."
+        others = {other: line for other, line in given.items() if other != name}
+        undone = {"rescale": rescale | {source: others}}
+        return Advice("wrong factor", name, text, "Take the factor back", undone)
+    text = f"{name!r} may be in other units in {source}: its median there is {found.medians}."
+    if found.line is None:
+        text += " The values do not single out a factor: if the units differ, give it."
+        return Advice("other units", name, text, source=source)
+    text += f" Of the usual conversions, only {found.conversion} fits."
+    cure = {"rescale": rescale | {source: given | {name: list(found.line)}}}
+    return Advice("other units", name, text, "Rescale it", cure)
+
+
+def thinned(rows: NDArray[Any]) -> NDArray[Any]:
+    """As many as the statistics behind a warning need."""
+    return rows[:: -(-len(rows) // _MOST_ROWS) or 1]
+
+
+def _is_seasonal(source: Floats, times: Floats, level: float) -> bool:
     """Whether the source's own level moves with time, and so gets near the target's."""
     known = ~np.isnan(times) & ~np.isnan(source)
     values = source[known][np.argsort(times[known], kind="stable")]
@@ -109,7 +120,6 @@ def _is_seasonal(source: Floats, times: Floats, target: Floats) -> bool:
         return False
     stretches = np.array_split(values, min(_STRETCHES, len(values) // _LEAST_VALUES))
     levels = np.array([np.median(stretch) for stretch in stretches])
-    level = np.nanmedian(target)
     gap = np.abs(levels - level).min()
     return bool(gap < np.ptp(levels) and gap < abs(level) / 2)
 

@@ -1,0 +1,230 @@
+"""Values that lie far from all others: codes for missing, and wild labels."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from tfs_core.arrays import Bools, Floats, Ints
+from tfs_core.problem.association import explained_share
+from tfs_core.problem.preparation import one_hot
+
+_NINES = [10**digits - less for digits in range(2, 10) for less in (1, 2, 3)]
+_POSITIVE_CODES = (*_NINES, 77, 88, 777, 888, 7777, 8888, 99.9, 99.99, 999.9, 999.99, 9999.9)
+USUAL_CODES = np.array(
+    [*_POSITIVE_CODES, *np.negative(_POSITIVE_CODES), -1, -7, -8, -9, -999.25, -32768, 32767, 65535]
+)
+# These end many honest scales.
+_ENDS_OF_SCALES = (0, 1, 100)
+_NEVER_ZERO = re.compile(
+    r"(?<![a-z])(chol|cholesterol|glucose|bmi|height|[sd]?bp|trestbps|blood.?pressure|systolic"
+    r"|diastolic|heart.?rate|pulse)(?![a-z])",
+    re.IGNORECASE,
+)
+_MANY_VALUES = 10
+# What most rows hold is a state, such as "never called", and models do better to see it.
+_MOST_CODED = 0.8
+
+_FEWEST_LABELS, _FEW_LABELS = 4, 20
+_WILD_SHARE, _WILD_ANYHOW = 0.05, 3
+# A wild label's error is so many times the largest of the others, and a tail like theirs would
+# reach as far with at most this chance.
+_LEAD, _UNLIKELY = 2.5, 0.002
+_TAIL_ROWS, _LIGHTEST_TAIL = 30, 0.12
+_MOST_FEATURES, _MOST_LEVELS, _MOST_ROWS = 30, 30, 5000
+
+
+class Code(NamedTuple):
+    column: int
+    value: float
+    sure: bool
+    """Otherwise it could as well be honest, as a zero often is."""
+
+
+def find_codes(X: Floats, names: Sequence[str], n_target: int) -> list[Code]:
+    """The values that seem to stand for a gap. The target's rows come first in `X`."""
+    found = [
+        Code(int(column), value, sure)
+        for column in _columns_to_search(X)
+        for value, sure in _codes_of(X[:, column], names[column], n_target)
+    ]
+    columns = Counter(code.value for code in found if code.value not in (*_ENDS_OF_SCALES, 9))
+    return [code._replace(sure=code.sure or columns[code.value] > 1) for code in found]
+
+
+def _columns_to_search(X: Floats) -> Ints:
+    """Those whose lowest or highest value repeats or is a usual code, with a step up to it."""
+    ordered, known = np.sort(X, axis=0), np.count_nonzero(~np.isnan(X), axis=0)
+    rows = np.stack([0 * known, 0 * known + 1, known - 2, known - 1]).clip(0, len(X) - 1)
+    ends = np.take_along_axis(ordered, rows, axis=0)
+    odd = (ends[0] == ends[1]) | (ends[2] == ends[3]) | np.isin(ends, [0, *USUAL_CODES]).any(axis=0)
+    steps = np.diff(ordered[:, odd], axis=0)
+    wide = np.fmax.reduce(steps, axis=0, initial=0) > np.maximum((ends[3] - ends[0])[odd] / 50, 1)
+    odd[odd] = (wide | (ends[0, odd] < 0)) & (np.count_nonzero(steps > 0, axis=0) > 1)
+    return np.flatnonzero(odd & (known > _MANY_VALUES))
+
+
+def _codes_of(column: Floats, name: str, n_target: int) -> Iterator[tuple[float, bool]]:
+    """Usual codes first, as there may be several at each end; then whatever is left at the ends."""
+    values = np.sort(column[~np.isnan(column)])
+    distinct = np.unique(values)
+    usual = np.intersect1d([*distinct[:3], *distinct[-3:]], USUAL_CODES)
+    rest = values[~np.isin(values, usual)]
+    for code in usual.tolist():
+        count = np.count_nonzero(values == code)
+        if _is_usual_code(code, count, rest):
+            yield code, count <= _MOST_CODED * len(values)
+            distinct = distinct[distinct != code]
+    values = values[np.isin(values, distinct)]
+    for code in distinct[[0, -1]].tolist() if len(distinct) > 2 else ():
+        rest = values[values != code]
+        commonest = max(np.mean(side == code) for side in np.split(column, [n_target]))
+        if code == 0:
+            if len(distinct) > _MANY_VALUES and _lies_apart(0, rest):
+                yield 0, _NEVER_ZERO.search(name) is not None
+        elif len(values) - len(rest) > 2 and commonest < _MOST_CODED:
+            if (sure := _is_other_code(code, rest, len(distinct) - 1)) is not None:
+                yield code, sure
+
+
+def _is_usual_code(code: float, count: int, rest: Floats) -> bool:
+    distinct = len(np.unique(rest))
+    if distinct < 2 or _gap(code, rest) <= 0:
+        return False
+    if code < 0 <= rest[0]:
+        # Among whole numbers from 0, -1 may be the next one down.
+        next_down = code == rest[0] - 1 and np.array_equal(rest, np.round(rest))
+        if not next_down and (code <= -99 or (count > 1 and (code < -1 or distinct > 2))):
+            return True
+    if distinct < _MANY_VALUES:
+        return bool(abs(code) >= 77 and abs(code) > 5 * np.abs(rest).max())
+    if code < 0 and rest[0] < 0:
+        return bool(_gap(code, rest) > np.ptp(rest) and code < -1)
+    return _lies_apart(code, rest) and (count > 1 or _gap(code, rest) > np.ptp(rest))
+
+
+def _is_other_code(code: float, rest: Floats, distinct: int) -> bool | None:
+    """For a value that repeats at one end: True, False for perhaps, and None for no."""
+    gap = _gap(code, rest) / np.ptp(rest)
+    if code != round(code, 2):  # Such as the logarithm of a zero that was nudged.
+        return None
+    if code < 0 <= rest[0] and gap > (0.5 if distinct >= _MANY_VALUES else 2):
+        return True
+    if distinct < _MANY_VALUES:
+        return False if code == 9 and rest[-1] <= 5 else None
+    return bool(gap > 5 and code not in _ENDS_OF_SCALES) if gap > 1 else None
+
+
+def _gap(code: float, rest: Floats) -> float:
+    return float(max(rest[0] - code, code - rest[-1]))
+
+
+def _lies_apart(code: float, rest: Floats) -> bool:
+    low, lower, upper, high = rest[(np.array([0.02, 0.25, 0.75, 0.98]) * len(rest)).astype(int)]
+    least_gap = (np.ptp(rest) if code > 0 else upper - lower) / 2
+    return bool(_gap(code, rest) > least_gap and max(low - code, code - high) > 1.5 * (upper - lower))
+
+
+def find_wild(X: Floats, y: Floats, levels: Ints, tables: Ints) -> Ints:
+    """The few rows whose label is far from the others, and from what its features lead to.
+
+    `tables` numbers each row's table, which has its own level and spread. Errors are judged by the
+    tail that the other errors show, so even a power law stays.
+    """
+    # Beside a heap of equal labels, as of claims that are mostly 0, the others are judged alone.
+    values, counts = np.unique(y, return_counts=True)
+    rows = np.arange(len(y))
+    if counts.max(initial=0) > len(y) / 3:
+        rows = rows[y != values[counts.argmax()]]
+    if len(rows) < _FEW_LABELS:
+        return rows[:0]
+    tables = tables[rows]
+    z = _standardised(_evened(y[rows]), tables)
+    if np.abs(z).max() < 1.5:
+        return rows[:0]
+    design = _design(X[rows], z, levels)
+    predicted = _left_out_predictions(design, z, np.abs(z) < 2.5)
+    # Far out, as for a very large house, a straight line may be wrong in proportion.
+    errors = np.abs(z - predicted) / np.maximum(1, np.abs(predicted))
+    errors = np.minimum(errors, np.abs(z))
+    wild = _beyond_the_tail(errors)
+    wild = wild[(np.abs(z[wild]) > 1.5) & (errors[wild] > 1)]
+    sizes = np.bincount(tables)
+    most = np.maximum(np.minimum(_WILD_ANYHOW, sizes // _FEWEST_LABELS), 2 * _WILD_SHARE * sizes)
+    wild = wild[(np.bincount(tables[wild], minlength=len(sizes)) <= most)[tables[wild]]]
+    return np.sort(rows[wild[~_are_a_kind(design, wild)]])
+
+
+def _evened(y: Floats) -> Floats:
+    """The logarithm, where the labels between the extremes have a long upper tail."""
+    low, middle, high = np.quantile(y, [0.1, 0.5, 0.9])
+    if y.min() < 0 or high - middle <= 1.5 * (middle - low):
+        return y
+    return np.log(y if y.min() > 0 else y + np.quantile(y[y > 0], 0.1))
+
+
+def _standardised(y: Floats, tables: Ints) -> Floats:
+    """From each table's median, in a unit within which about 85% of its labels lie."""
+    z = np.zeros(len(y))
+    members = [np.flatnonzero(tables == table) for table in np.unique(tables)]
+    for rows in members:
+        if len(rows) >= _FEWEST_LABELS:
+            z[rows] = y[rows] - np.median(y[rows])
+    overall = np.quantile(np.abs(z), 0.85)
+    for rows in members:
+        few = len(rows) < _FEW_LABELS
+        spread = np.quantile(np.abs(z[rows]), 0.5 if few else 0.85, method="lower")
+        z[rows] /= (max(2 * spread, overall) if few else spread) or np.inf
+    return z
+
+
+def _design(X: Floats, z: Floats, levels: Ints) -> Floats:
+    """The features that best follow the label, standardised, with gaps at the middle."""
+    some = slice(None, None, 1 + len(X) // _MOST_ROWS)
+    share, freedom = explained_share(X[some], z[some], levels, classes=False)
+    order = np.argsort(freedom / len(z[some]) - share, kind="stable")
+    chosen = order[levels[order] <= _MOST_LEVELS][: min(_MOST_FEATURES, len(z) // 5)]
+    design = one_hot(X[:, chosen], levels[chosen])
+    design = design[:, ~np.isnan(design).all(axis=0)]
+    design = np.nan_to_num(design - np.nanmedian(design, axis=0))
+    spread = design.std(axis=0)
+    return np.column_stack([design[:, spread > 0] / spread[spread > 0], np.ones(len(z))])
+
+
+def _left_out_predictions(design: Floats, z: Floats, usual: Bools) -> Floats:
+    """By ridge regression on the `usual` rows, none of which has a say in its own prediction."""
+    known = design[usual]
+    spread = design @ np.linalg.inv(known.T @ known + np.eye(design.shape[1]))
+    predicted = spread @ (known.T @ z[usual])
+    leverage = np.einsum("ij,ij->i", spread, design) * usual
+    return (predicted - leverage * z) / (1 - leverage)
+
+
+def _beyond_the_tail(errors: Floats) -> Ints:
+    """The rows above the lowest step between neighbouring errors that chance does not explain.
+
+    In a power-law tail, k times the logarithm of the k-th largest error over the next is
+    exponential (Rényi). Its mean is taken from the steps below, as in Hill's estimator.
+    """
+    order = np.argsort(-errors, kind="stable")
+    depth = min(_TAIL_ROWS, len(errors) // 3)
+    most = min(max(_WILD_ANYHOW, int(1.5 * _WILD_SHARE * len(errors))), len(errors) - depth - 2)
+    steps = -np.diff(np.log(np.maximum(errors[order[: most + depth + 1]], 1e-9)))
+    for count in np.flatnonzero(steps[:most] > np.log(_LEAD))[::-1] + 1:
+        below = steps[count : count + depth] * np.arange(1, depth + 1)
+        tail = max(below.mean(), _LIGHTEST_TAIL)
+        if (1 + count * steps[count - 1] / (depth * tail)) ** -depth < _UNLIKELY:
+            return order[:count]
+    return order[:0]
+
+
+def _are_a_kind(design: Floats, wild: Ints) -> Bools:
+    """Typing errors fall anywhere. Rows that are mostly each other's nearest are a kind of row."""
+    asked, nearest = wild[:200], []
+    for row in asked:
+        distances = np.square(design - design[row]).sum(axis=1)
+        nearest.append(np.where(distances > 0, distances, np.inf).argmin())
+    together = np.isin(nearest, wild)
+    return np.full(len(wild), together.sum() > max(1, len(asked) / 2))
