@@ -160,7 +160,7 @@ def test_the_header_is_found_and_no_row_is_lost(text, names, rows):
         (["0x1F", "12"], ["0x1F", "12"], ""),
         (["1.5", "<0.1", "2.5"], ["1.5", "<0.1", "2.5"], "'<0.1'"),
         (["1,5", "about 2", "2,5"], ["1.5", "about 2", "2.5"], "'about 2'"),
-        (["1 kg", "500 g"], ["1 kg", "500 g"], "'1 kg' and '500 g'"),
+        (["1 kg", "500 g"], ["1 kg", "500 g"], "left as text"),
         (["$5", "-$7.5"], [5, -7.5], "'$'"),
         (["1.5", "2,5"], [1.5, 2.5], "2.5"),
         (["1,234", "5,678"], [1234, 5678], "two ways"),
@@ -361,3 +361,55 @@ def test_the_note_shows_a_file_in_two_encodings():
 
 def test_a_number_sign_that_starts_a_name_stays():
     assert read_table(b"# of kids,a\n1,2\n3,4\n").frame.columns.tolist() == ["# of kids", "a"]
+
+
+@pytest.mark.parametrize("doubled", [[0], [2], [1, 3], [1, 2, 3, 4], [0, 1, 2, 3, 4]])
+@pytest.mark.parametrize("at", [1, 2, 3])
+def test_doubled_tabs(doubled, at):
+    rows = [line.split(",") for line in CLEAN.replace(",,", ",?,").splitlines()]
+    for row in doubled:
+        rows[row].insert(at, "")
+    pd.testing.assert_frame_equal(read("\n".join(map("\t".join, rows))).frame, EXPECTED)
+
+
+def test_a_blank_between_tabs_stays_a_gap():
+    text = CLEAN.replace(",", "\t")
+    pd.testing.assert_frame_equal(read(text.replace("55\t", "55\t\t\t")).frame, EXPECTED)
+    with pytest.raises(InputError, match="line 3 has 5 cells"):
+        read(text.replace("47\t", "47\t\t"))
+
+
+@pytest.mark.parametrize("title", ["", "Field study\n\n", "Study, May\nBy us\n"])
+@pytest.mark.parametrize(
+    ("rows", "names"),
+    [
+        ("no,1.5,2.5\nyes,3.5,4.5\nno,5.5,6.5\n", ["column_1", "a", "b"]),
+        ("0,1.5,2.5\n1,3.5,4.5\n0,5.5,6.5\n", ["column_1", "a", "b"]),
+        ("1.5,2.5,no\n3.5,4.5,yes\n5.5,6.5,no\n", ["a", "b", "column_3"]),
+        ("r1,2.5,no\nr2,4.5,yes\nr3,6.5,no\n", ["row_name", "a", "b"]),
+    ],
+)
+def test_a_header_one_name_short(title, rows, names):
+    frame = read(f"{title}a,b\n{rows}").frame
+    assert (list(frame), len(frame)) == (names, 3)
+
+
+def test_a_short_header_that_fits_either_end_is_refused():
+    with pytest.raises(InputError, match="not known which column"):
+        read("a,b\n1.5,2.5,3.5\n2.5,3.5,1.5\n")
+
+
+def test_a_short_row_whose_cells_have_moved_is_refused():
+    with pytest.raises(InputError, match="line 3 lacks a cell"):
+        read("a,b,y\n1,2,no\n3,yes\n5,6,yes\n7,8,no\n9,1,no\n")
+
+
+@pytest.mark.parametrize("mark", ".,")
+def test_hundreds_beside_them_show_that_marks_group_thousands(mark):
+    text = "a;b\n850;1\n1.234;2\n12.500;3\n2.004;4\n".replace(".", mark)
+    assert read(text).frame["a"].tolist() == [850, 1234, 12500, 2004]
+
+
+def test_limits_and_units_keep_the_files_decimal_mark():
+    frame = read("a;b\n1,250 kg;0,5\n>2,500 kg;1,5\n300 g;2,5\n").frame
+    assert frame["a"].tolist() == ["1.25 kg", ">2.5 kg", "300 g"]

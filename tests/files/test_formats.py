@@ -350,3 +350,24 @@ def test_an_int96_date_is_right_or_refused():
 def test_matlab_4_from_a_big_endian_machine():
     content = struct.pack(">5i", 1000, 4, 3, 0, 2) + b"X\0" + X.astype(">f8").tobytes("F")
     np.testing.assert_array_equal(read_table(content).frame, X)
+
+
+@pytest.mark.parametrize(
+    ("index", "kept"),
+    [
+        (pd.Index(["P1", "P2"], name="patient"), "patient"),
+        (pd.Index(["P1", "P2"]), "index"),
+        (pd.to_datetime(["2024-01-01", "2024-01-02"]), "index"),
+        (pd.RangeIndex(7, 9, name="visit"), "visit"),
+        (pd.Index([9, 4]), None),
+    ],
+)
+def test_a_parquet_index_is_a_column_unless_it_is_leftover_row_numbers(index, kept):
+    frame = read_table(pd.DataFrame({"a": [1, 2]}, index).to_parquet()).frame
+    assert frame.to_dict("list") == {"a": [1, 2]} | ({kept: index.tolist()} if kept else {})
+
+
+@pytest.mark.parametrize("kind", [pa.int64(), pa.uint64(), pa.decimal128(20, 0)])
+def test_long_integers_beside_gaps_keep_their_digits(kind):
+    pq.write_table(pa.table({"a": pa.array([2**60 + 1, None], kind)}), file := io.BytesIO())
+    assert int(read_table(file.getvalue()).frame["a"][0]) == 2**60 + 1

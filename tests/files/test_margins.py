@@ -21,6 +21,7 @@ def read(text, **options):
         HEADER + ",mg/dl,kg,\n" + BODY,
         HEADER + "Unit,[mg/dl],[kg],-\n" + BODY,
         HEADER + BODY + "Total,756,582,\n",
+        HEADER + BODY + "Total,1756,1582,\n",
         HEADER + BODY + "Average,94.5,72.8,\n",
         HEADER + BODY + "Sum,756,582.0,\nMean,94.50,72.75,\n\nSource: the ward\n",
     ],

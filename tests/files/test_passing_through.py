@@ -10,8 +10,7 @@ from hypothesis import strategies as st
 
 import tfs_core as tfs
 from tfs_core.domains import Recipe, build_domains
-from tfs_core.export.tables import csv_bytes
-from tfs_core.export.tables import result_tables
+from tfs_core.export.tables import csv_bytes, result_tables
 
 UNUSED = {
     "Country": ["NA", "DE", "", "FR"],

@@ -3,8 +3,9 @@
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
+from datetime import timedelta
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -12,10 +13,13 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from tfs_core.arrays import Bools, Floats, Ints
 from tfs_core.errors import InputError
 from tfs_core.files import numerals
 from tfs_core.files.dates import (
     DATE_TEXT,
+    DAY_FIRST,
+    MONTH_FIRST,
     date_orders,
     day_comes_first,
     is_date,
@@ -23,15 +27,20 @@ from tfs_core.files.dates import (
     read_dates,
     serial_dates,
 )
-from tfs_core.files.headers import VALUE
+from tfs_core.files.table import EXACT_INTEGERS, remembering_units
+from tfs_core.files.units import CLOCK, conversions, convert
 from tfs_core.wording import counted, listing, quoted
 
 UNREADABLE = "neither numbers nor text"
 _MOST_STRAY_TEXT = 0.1
+FEW_VALUES = 10
 _SAMPLE_CELLS = 2_000
 _MISSING = pa.array(sorted(numerals.MISSING))
 _MISSING_WORDS = pa.array(sorted(numerals.MISSING - {""}))
-_EXACT_INTEGERS = 2**53
+_PLACES = {
+    *("EU", "EMEA", "APAC", "LATAM", "ANZ", "MEA", "MENA", "AF", "AS", "OC", "SA", "EUROPE"),
+    *("ASIA", "AFRICA", "ZA", "BW", "AO", "ZM", "ZW", "KE", "NG", "US", "GB", "DE", "FR", "CN"),
+}
 _FILE_SAMPLE_CELLS = 20_000
 _WIDE_COLUMNS, _FEW_ROWS = 100, 1_000
 
@@ -66,14 +75,32 @@ class Numbers:
     """Those, and the cells that hold a usual word for a gap, such as "unknown"."""
     remarks: list[str]
     """What else was guessed or taken off."""
+    unit: str
+    """The one that all values are in: the commonest of those written."""
+    bounds: Bools
+    """Which values stand for a limit, as 100 does for `>100`."""
+
+    @classmethod
+    def joined(cls, parts: Collection["Numbers"]) -> "Numbers":
+        """For judging several tables' columns as one. Their units are not matched."""
+        values, strays, words = (
+            pd.concat([getattr(part, name) for part in parts], ignore_index=True)
+            for name in ("values", "strays", "words")
+        )
+        return cls(values, strays, words, [], "", np.concatenate([part.bounds for part in parts]))
 
     @property
     def plausible(self) -> bool:
         """Whether the column is one of numbers with a few slips, rather than one of names."""
+        if self.bounds.any():
+            # `<=50K` and `>50K` are classes, and so are `1+` and `2+`.
+            exact, limits = self.values[~self.bounds].dropna(), self.values[self.bounds]
+            if exact.nunique() <= (FEW_VALUES if limits.isin(exact).any() else 2):
+                return False
         if self.strays.empty:
             return self.values.count() > 0 or self.words.nunique() < 2
         few = len(self.strays) <= _MOST_STRAY_TEXT * (len(self.strays) + self.values.count())
-        return few and self.values.nunique() > 10
+        return few and self.values.nunique() > FEW_VALUES
 
     def notes(self, column: str) -> list[str]:
         notes = [f"In {column!r}, {remark}." for remark in self.remarks]
@@ -93,25 +120,35 @@ def read_numbers(
     The first `n_target` rows come from another file, which may write dates in its own order.
     """
     remarks: list[str] = []
+    codes = pd.to_numeric(pd.Series(list(missing), dtype=object), errors="coerce").astype(float)
+    unit = ""
     if column.dtype.kind == "m":
-        column = column.dt.total_seconds()
+        column, unit = column.dt.total_seconds(), "s"
     elif is_date(column):
         column = _days(column, n_target, remarks)
     if column.dtype.kind in "iufb":
         values = column.to_numpy(dtype=np.float64, na_value=np.nan)
-        is_word = is_stray = np.zeros(len(column), dtype=bool)
-    else:
-        found, distinct = pd.factorize(column)
-        cells = pd.Series(distinct.to_numpy(dtype=object), dtype=object)
-        numbers = _cell_numbers(cells, decimal, remarks)
-        texts = cells[numbers.isna()].map(_folded)
-        words = ~texts.isin({"", "?", *map(_folded, missing)})
-        strays = words & ~texts.isin(numerals.GAPS_AMONG_NUMBERS)
-        values = numbers.reindex(found).to_numpy()
-        is_word, is_stray = (np.isin(found, texts.index[some]) for some in (words, strays))
-    codes = pd.to_numeric(pd.Series(list(missing), dtype=object), errors="coerce")
-    read = pd.Series(values, index=column.index).mask(np.isin(values, codes.astype(float)))
-    return Numbers(read, column[is_stray], column[is_word], remarks)
+        read = pd.Series(values, index=column.index).mask(np.isin(values, codes))
+        none = column.iloc[:0]
+        return Numbers(read, none, none, remarks, unit, np.zeros(len(read), dtype=bool))
+
+    found, distinct = pd.factorize(column)
+    cells = pd.Series(distinct.to_numpy(dtype=object), dtype=object)
+    written = _written(cells, decimal, remarks)
+    is_code = np.isin(written.values, codes.dropna())
+    if missing:
+        is_code |= cells.map(_folded).isin([*map(_folded, missing)]).to_numpy()
+    written.values[is_code] = np.nan
+    values, unit = _in_one_unit(written, np.bincount(found + 1)[1:], remarks)
+    bounds = np.flatnonzero(written.bounds & ~np.isnan(values))
+    for at in bounds[:1]:
+        remarks.append(f"a limit such as {quoted(cells[at])} counts as {values[at]:.15g}")
+    texts = cells[np.isnan(values) & ~is_code].map(_folded)
+    words = ~texts.isin({"", "?"})
+    strays = words & ~texts.isin(numerals.GAPS_AMONG_NUMBERS)
+    is_word, is_stray = (np.isin(found, texts.index[some]) for some in (words, strays))
+    read = pd.Series(np.append(values, np.nan)[found], index=column.index)
+    return Numbers(read, column[is_stray], column[is_word], remarks, unit, np.isin(found, bounds))
 
 
 def holds_numbers(column: pd.Series) -> bool:
@@ -143,15 +180,48 @@ def _days(column: pd.Series, n_target: int, remarks: list[str]) -> pd.Series:
     return (dates - pd.Timestamp(0)) / pd.Timedelta(days=1)
 
 
-def _cell_numbers(cells: pd.Series, decimal: str | None, remarks: list[str]) -> pd.Series:
-    is_text = np.array([isinstance(cell, str) for cell in cells], dtype=bool)
-    numbers = pd.to_numeric(cells.mask(is_text), errors="coerce").astype(np.float64)
-    texts = pc.utf8_trim_whitespace(pa.array(cells[is_text].tolist(), pa.string()))
+def _written(cells: pd.Series, decimal: str | None, remarks: list[str]) -> numerals.Written:
+    """Cells of any type. A duration among them says the same as text."""
+    is_text = np.array([isinstance(cell, str | timedelta) for cell in cells], dtype=bool)
+    numbers = pd.to_numeric(cells.mask(is_text), errors="coerce")
+    written = numerals.Written.bare(np.array(numbers, dtype=np.float64))
+    texts = pc.utf8_trim_whitespace(pa.array([*map(str, cells[is_text])], pa.string()))
     if decimal is None:
-        decimal, doubt = numerals.guess_decimal(texts[:_SAMPLE_CELLS].to_pylist(), ",")
+        decimal, doubt = numerals.guess_decimal([texts[:_SAMPLE_CELLS].to_pylist()], ",")
         remarks += filter(None, [doubt])
-    numbers[is_text] = numerals.written_numbers(texts, decimal, remarks).to_pandas().to_numpy()
-    return numbers
+    said = numerals.written_numbers(texts, decimal, remarks)
+    written.values[is_text], written.units[is_text] = said.values, said.units
+    written.bounds[is_text] = said.bounds
+    return written
+
+
+def _in_one_unit(written: numerals.Written, rows: Ints, remarks: list[str]) -> tuple[Floats, str]:
+    """The numbers in the unit of the most `rows`, and that unit. NaN where it cannot be had."""
+    values, units = written.values.copy(), written.units
+    has_unit = ~np.isnan(values) & (units != "")
+    if not has_unit.any():
+        return values, ""
+    counts = pd.Series(rows[has_unit]).groupby(units[has_unit]).sum()
+    common = str(
+        counts.drop(CLOCK, errors="ignore").idxmax() if len(counts) > 1 else counts.idxmax()
+    )
+    others = [str(unit) for unit in counts.index if unit != common]
+    apart = [unit for unit in others if not conversions(unit, common)]
+    converted = [unit for unit in others if unit not in apart]
+    near = values[units == common]
+    for unit in (*converted, ""):
+        values[units == unit] = convert(values[units == unit], unit, common, near)[0]
+    values[np.isin(units, apart)] = np.nan
+    if converted:  # A bare number may then be in any of them, unless it is 0.
+        values[(units == "") & (values != 0)] = np.nan
+        remarks.append(f"amounts in {listing(converted)} were converted to {common!r}")
+    elif common == CLOCK:
+        remarks.append("a time such as 12:30 counts as 12.5")
+    else:
+        remarks.append(f"the unit {common!r} was taken off the numbers")
+    if apart:
+        remarks.append(f"amounts in {listing(apart)} cannot be converted to {common!r}")
+    return values, common
 
 
 def _folded(cell: object) -> str:
@@ -163,11 +233,17 @@ def typed_frame(
     columns: list[pa.ChunkedArray],
     notes: list[str],
     decimal: str | None,
-    delimiter: str | None = None,
+    delimiter: str | None,
+    day_first: bool | None,
+    units: Mapping[str, str],
 ) -> pd.DataFrame:
+    """A file's columns of text as numbers, truth values, dates or words, wherever no cell is lost.
+
+    `units` are those that the file gives apart from the cells.
+    """
     if decimal is None:
         rows = max(3, _FILE_SAMPLE_CELLS // len(columns))
-        sample = (cell for column in columns for cell in column[:rows].to_pylist())
+        sample = [column[:rows].to_pylist() for column in columns]
         decimal, doubt = numerals.guess_decimal(sample, delimiter)
         if doubt:
             notes.append(f"{doubt[0].upper()}{doubt[1:]}: if that is wrong, name the decimal mark.")
@@ -178,18 +254,21 @@ def typed_frame(
         data = _decimal_columns(names, columns, decimal)
     remarks: dict[str, list[str]] = defaultdict(list)
     gaps: set[str] = set()
+    units = dict(units)
     for name, cells in zip(names, columns, strict=True):
         if name in data:
             continue
-        column = _Column(name, cells, decimal)
+        column = _Column(name, cells, decimal, day_first)
         data[name] = column.values()
         gaps |= column.gap_words
+        if column.unit:
+            units[name] = column.unit
         for remark in column.remarks:
             remarks[remark].append(name)
     if gaps := gaps - {""}:
         notes.append(f"Read as missing: {listing(sorted(gaps))}.")
     notes.extend(f"In {listing(where)}, {remark}." for remark, where in remarks.items())
-    return pd.DataFrame({name: data[name] for name in names})
+    return remembering_units(pd.DataFrame({name: data[name] for name in names}), units)
 
 
 def _decimal_columns(
@@ -219,13 +298,22 @@ def _decimal_columns(
 class _Column:
     """One column's cells, and what there is to say about how they were read."""
 
-    def __init__(self, name: str, cells: pa.ChunkedArray, decimal: str) -> None:
-        self.name, self.decimal = name, decimal
+    def __init__(
+        self, name: str, cells: pa.ChunkedArray, decimal: str, day_first: bool | None
+    ) -> None:
+        self.name, self.decimal, self.day_first = name, decimal, day_first
         self.remarks: list[str] = []
+        self.unit = ""
         missing = pc.is_in(cells, _MISSING)
         self.gap_words: set[str] = set()
         if pc.any(missing).as_py():
             self.gap_words = set(cells.filter(missing).unique().to_pylist())
+            if "NA" in self.gap_words and _has_names_like_na(
+                cells.filter(pc.invert(missing)), self.gap_words
+            ):
+                self.gap_words.remove("NA")
+                missing = pc.and_(missing, pc.not_equal(cells, "NA"))
+                self.remarks.append("'NA' was kept as a name, like the others")
             cells = pc.if_else(missing, None, cells)
         self.cells = cells
 
@@ -251,7 +339,7 @@ class _Column:
         padded = (
             lengths["min"] == lengths["max"] > 3 and pc.any(pc.starts_with(self.cells, "0")).as_py()
         )
-        if padded or pc.max(numbers).as_py() >= _EXACT_INTEGERS:
+        if padded or pc.max(numbers).as_py() >= EXACT_INTEGERS:
             self.remarks.append("digits that look like codes were kept as text")
             return True
         return False
@@ -262,7 +350,7 @@ class _Column:
         if (dates := serial_dates(self.name, values)) is not None:
             self.remarks.append("a spreadsheet's day numbers were read as dates")
             return dates.array
-        whole = (np.abs(values) < _EXACT_INTEGERS).all() and (values == np.rint(values)).all()
+        whole = (np.abs(values) < EXACT_INTEGERS).all() and (values == np.rint(values)).all()
         if whole and not pc.any(pc.match_substring(self.cells, self.decimal)).as_py():
             return values.astype(np.int64)
         return values
@@ -282,13 +370,15 @@ class _Column:
         ):
             return None
         orders = date_orders(written)
+        if orders and len(orders) == 2 and self.day_first is not None:
+            orders = [DAY_FIRST if self.day_first else MONTH_FIRST]
         if orders is not None and len(orders) != 1:
             self.remarks.append(
                 f"dates such as {quoted(written[0])} could be day first or month first, so they "
-                "were kept as text: write them as 2024-01-31"
+                "were kept as text: say which comes first"
             )
             return None
-        dates = read_dates(pd.Series(written))
+        dates = read_dates(pd.Series(written), orders != [MONTH_FIRST])
         if dates.hasnans:
             return None
         if orders:
@@ -303,21 +393,42 @@ class _Column:
         if is_date(column := texts.to_pandas()):
             return None
         read = read_numbers(column, decimal=self.decimal)
-        numbers = pa.array(read.values)
-        if read.strays.empty:
+        if not read.values.count():
+            return None
+        written = numerals.written_numbers(texts, self.decimal, [])
+        is_clock = np.array(pc.match_substring(texts, ":"))
+        as_read = np.isclose(read.values, written.values, rtol=1e-12, atol=0)
+        is_whole = as_read & ~written.bounds & ~is_clock & np.isin(written.units, ["", read.unit])
+        odd = column[~is_whole & ~column.map(_folded).isin(numerals.GAPS_AMONG_NUMBERS)]
+        if odd.empty:
             self.gap_words.update(read.words)
             self.remarks += read.remarks
-            return self._narrowed(numbers.take(codes))
-        # Numbers in units that differ are strays too, and owed a note however many they are.
-        words = [text for text in read.strays[: len(texts) // 2 + 1] if not VALUE.fullmatch(text)]
-        if 2 * len(words) >= len(texts) or not (read.values.count() or read.remarks):
+            self.unit = read.unit
+            return self._narrowed(pa.array(read.values).take(codes))
+        if 2 * len(read.strays) > len(texts) or is_clock.any():
             return None
-        odd = listing(map(str, read.strays.str[:40]), 2)
-        self.remarks.append(f"numbers stand beside {odd}, so the cells were left as text")
+        self.remarks.append(
+            f"numbers stand beside {listing(odd.str[:40], 2)}, so the cells were left as text"
+        )
+        if self.decimal == "." and not pc.any(pc.match_substring(texts, ",")).as_py():
+            return None
         # Only the whole file shows its decimal mark, so these numbers are spelled plainly now.
-        if self.decimal == "," or pc.any(pc.match_substring(texts, ",")).as_py():
-            return pd.array(pc.coalesce(numbers.cast(pa.string()), texts).take(codes), dtype="str")
-        return None
+        plain = [
+            text if np.isnan(value) else numerals.respelled(text, value, unit)
+            for text, value, unit in zip(column, written.values, written.units, strict=True)
+        ]
+        return pd.array(pa.array(plain).take(codes), dtype="str")
+
+
+def _has_names_like_na(others: pa.ChunkedArray, gap_words: Collection[str]) -> bool:
+    """Whether NA is North America or Namibia, or one code among others where blanks are gaps."""
+    if not len(others) or not others[0].as_py()[0].isalpha():
+        return False
+    names = others.unique().to_pylist()
+    if len({name.upper() for name in names} & _PLACES) >= min(2, len(names)):
+        return True
+    codes = [name for name in names if re.fullmatch("[A-Z]{2,5}", name)]
+    return "" in gap_words and len(codes) >= max(3, 0.8 * len(names))
 
 
 def _normalised(texts: pa.Array) -> pa.Array:

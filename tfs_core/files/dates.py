@@ -9,6 +9,7 @@ import pandas as pd
 from pandas.api.types import infer_dtype
 from pandas.tseries.api import guess_datetime_format
 
+from tfs_core.errors import InputError
 from tfs_core.wording import quoted
 
 _MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
@@ -17,7 +18,7 @@ DATE_TEXT = re.compile(
     rf"|\d\d?[ -]{_MONTH}[ ,-]+\d{{2,4}}|{_MONTH} \d\d?,? \d{{4}})([ t]\d\d?:\d\d.*)?",
     re.IGNORECASE,
 )
-_DAY_AND_MONTH = re.compile(r"\s*(\d\d?)([-/.])(\d\d?)[-/.]")
+_DAY_AND_MONTH = re.compile(r"\s*(\d\d?)([-/.])(\d\d?)[-/.](\d+)")
 _DATE_NAME = re.compile(r"(?i:(?<![a-z])(date|datum|datetime|timestamp)(?![a-z])|[_ ]at$)|Date")
 DAY_FIRST, MONTH_FIRST = "day first", "month first"
 
@@ -35,14 +36,36 @@ def is_date(column: pd.Series) -> bool:
 
 def date_orders(dates: Iterable[object]) -> list[str] | None:
     """The orders that fit all of the dates, the likelier first. None if no date has an order."""
-    starts = {found.groups() for date in dates if (found := _DAY_AND_MONTH.match(str(date)))}
-    fits = {
-        DAY_FIRST: all(int(second) <= 12 for _, _, second in starts),
-        MONTH_FIRST: all(int(first) <= 12 for first, _, _ in starts),
-    }
-    if fits[DAY_FIRST] and all(mark == "." or a == b for a, mark, b in starts):
-        fits[MONTH_FIRST] = False
-    return [order for order in fits if fits[order]] if starts else None
+    parts = {found.groups() for date in dates if (found := _DAY_AND_MONTH.match(str(date)))}
+    if not parts:
+        return None
+    firsts, seconds, years = ({int(part[at]) for part in parts} for at in (0, 2, 3))
+    if max(firsts) > 12 or max(seconds) > 12:
+        fits = {DAY_FIRST: max(seconds) <= 12, MONTH_FIRST: max(firsts) <= 12}
+        return [order for order in fits if fits[order]]
+    if all(mark == "." or int(a) == int(b) for a, mark, b, _ in parts):
+        return [DAY_FIRST]
+    for order, days, months in (DAY_FIRST, firsts, seconds), (MONTH_FIRST, seconds, firsts):
+        # One day of each month or quarter, rather than some days of one month in each year.
+        spans_the_year = max(months) - min(months) >= 9
+        if len(days) == 1 and spans_the_year and (len(years) > 1 or len(months) in (4, 12)):
+            return [order]
+    return [DAY_FIRST, MONTH_FIRST]
+
+
+def settled_order(name: str, dates: pd.Series, others: pd.Series) -> bool:
+    """Whether the day comes first, by the dates themselves or else by the `others` beside them."""
+    if dates.dtype.kind == "M" or (orders := date_orders(dates.unique())) is None:
+        return True
+    if len(orders) == 2:
+        orders = date_orders(pd.concat([dates, others]).unique()) or []
+    if len(orders) != 1:
+        example = next(date for date in dates if date_orders([date]))
+        raise InputError(
+            f"In {name!r}, dates such as {quoted(example)} could be day first or month first: say "
+            "which comes first when reading the file, or write them as 2024-01-31."
+        )
+    return orders == [DAY_FIRST]
 
 
 def day_comes_first(dates: pd.Series | pd.Index, in_doubt: bool = True) -> bool:

@@ -15,8 +15,9 @@ import pyarrow.csv
 from tfs_core.errors import InputError
 from tfs_core.files.decoding import lines_of
 from tfs_core.files.grid import SPARE_ROWS, TextGrid
+from tfs_core.files.headers import VALUE, holds_values
 from tfs_core.files.limits import MAX_COLUMNS, MAX_ROWS, MEGABYTE, check_shape
-from tfs_core.wording import quoted
+from tfs_core.wording import counted, quoted
 
 DELIMITERS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars", " ": "spaces"}
 # What a cell shows when it was cut at the wrong character. A comma between digits is at home.
@@ -137,9 +138,13 @@ def read_delimited(
     if dialect.escape:
         notes.append("A backslash was taken to escape the character after it.")
 
-    grid = regular_grid(text, dialect, line_count, first_line) or TextGrid.of_rows(
-        _with_named_row_names(dialect.split(_short_lines(text), first_line), header, notes)
-    )
+    grid = regular_grid(text, dialect, line_count, first_line)
+    if grid is None:
+        rows = dialect.split(_short_lines(text), first_line)
+        is_tabbed = dialect.delimiter == "\t"
+        grid = TextGrid.of_rows(_with_every_column_named(rows, header, is_tabbed, notes))
+        if is_tabbed:
+            grid = _without_padding(grid, notes)
     columns = _without_guards(grid.columns, notes) if _GUARD.search(text) else grid.columns
     return replace(grid, columns=columns, delimiter=dialect.delimiter)
 
@@ -211,26 +216,76 @@ def _sample(text: bytes) -> list[str]:
     return [line for line in sample if not line.startswith(("#", "```"))] or sample
 
 
-def _with_named_row_names(
-    rows: Iterator[tuple[int, list[str]]], header: bool | None, notes: list[str]
+def _with_every_column_named(
+    rows: Iterator[tuple[int, list[str]]], header: bool | None, is_tabbed: bool, notes: list[str]
 ) -> Iterable[tuple[int, list[str]]]:
-    """R writes row names as a first column, and no cell above them in the header."""
+    """Mends a header that is one name short, as R writes one above its row names."""
     head = list(islice(rows, _SAMPLE_LINES))
-    names, *below = (row for _, row in head)
+    cells = [row for _, row in head]
+    width = Counter(map(len, cells[len(cells) // 2 :])).most_common(1)[0][0]
+    top = next(at for at, row in enumerate(cells) if len(row) == width)
+    names, below = cells[top - 1], [row for row in cells[top:] if len(row) == width]
     if (
-        header is not False
-        and len(names) > 1
-        and all(re.search(r"[^\W\d]", name) for name in names)
-        and len({row[0] for row in below}) == len(below) > 1
-        and all(len(row) == len(names) + 1 for row in below)
-        and any(row[-1].strip() for row in below)
+        header is False
+        or not (top and len(names) == width - 1 > 1 and len(below) > 1)
+        or not all(re.search(r"[^\W\d]", name) for name in names)
+        # Every row ends with the delimiter, or has a doubled tab.
+        or not any(row[-1].strip() for row in below)
+        or (is_tabbed and all(row.count("") == 1 for row in below))
+        # It is a remark above a full header.
+        or (_are_names(below[0]) and any(map(VALUE.fullmatch, below[1])))
     ):
+        return chain(head, rows)
+    first, last = ([row[end].strip() for row in below] for end in (0, -1))
+    if len(set(first)) == len(first) and _likeness_to_names(first):
         names.insert(0, "row_name")
-        notes.append(
-            "The header has one cell fewer than the rows, so their first cell was read as a "
-            "row name."
+        taken = "their first cell was read as a row name"
+    elif _likeness_to_names(first) != _likeness_to_names(last):
+        at_start = _likeness_to_names(first) > _likeness_to_names(last)
+        names.insert(0 if at_start else width, f"column_{1 if at_start else width}")
+        taken = f"the {'first' if at_start else 'last'} column was taken to be the one without"
+    else:
+        raise InputError(
+            f"its header has {width - 1:,} names where line {head[top][0]:,} has {width:,} cells, "
+            "and it is not known which column lacks one: add the name, or put quotation marks "
+            "around values that hold the delimiter."
         )
+    notes.append(f"The header has one cell fewer than the rows, so {taken}.")
     return chain(head, rows)
+
+
+def _are_names(cells: list[str]) -> bool:
+    return len(set(cells)) == len(cells) and not any(map(VALUE.fullmatch, cells))
+
+
+def _likeness_to_names(cells: list[str]) -> int:
+    """What is left unnamed is an id or a class: likeliest words, and least likely fractions."""
+    if not holds_values(cells):
+        return 2
+    return 0 if any(re.fullmatch(r"-?\d*[.,]\d+", cell) for cell in cells) else 1
+
+
+def _without_padding(grid: TextGrid, notes: list[str]) -> TextGrid:
+    """Takes out tabs that were doubled to line the columns up.
+
+    That is proved where each row that reaches past the table has just the table's number of cells.
+    """
+    filled = np.column_stack([pc.binary_length(cells).to_numpy() > 0 for cells in grid.columns])
+    counts = filled.sum(axis=1)
+    width = counts.max()
+    padded = filled[:, width:].any(axis=1)
+    if not padded.any() or (counts[padded] < width).any():
+        return grid
+    # With a column of blanks that all rows share, one whose last cell is blank looks unpadded.
+    others = ~padded & (counts > 1)
+    if not filled[counts > 1, :width].any(axis=0).all() and (counts[others] < width).any():
+        return grid
+    places = np.tile(np.arange(width), (len(grid), 1))
+    places[padded] = np.nonzero(filled[padded])[1].reshape(-1, width)
+    cells = pa.chunked_array(chunk for column in grid.columns for chunk in column.chunks)
+    columns = [cells.take(place * len(grid) + np.arange(len(grid))) for place in places.T]
+    notes.append(f"Tabs in a row were read as one in {counted(int(padded.sum()), 'line')}.")
+    return TextGrid(columns, grid.lines, np.minimum(grid.lengths, width))
 
 
 def guarded(text: str) -> str:

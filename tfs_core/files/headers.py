@@ -5,13 +5,14 @@ from collections import Counter
 from collections.abc import Sequence
 from itertools import compress, pairwise
 
-from tfs_core.files.numerals import GAPS_AMONG_NUMBERS, UNITS
+from tfs_core.files.numerals import GAPS_AMONG_NUMBERS
+from tfs_core.files.units import UNIT_TEXT
 
 VALUE = re.compile(
-    r"(?i)[-−+($€£¥ ]*[.,]?\d[-+\d.,:/'’\setz]*[-)%$€£]*( ?(" + UNITS + r"))?"
+    r"(?i)[-−+($€£¥ ]*[.,]?\d[-+\d.,:/'’\setz]*[-)%$€£]*( ?(k|bn|" + UNIT_TEXT + r"))?"
     r"|[-+]?inf(inity)?|true|false|\d{1,2}[ -][a-z]{3,9}[ -]\d{2,4}.*|[a-z]{3,9} \d{1,2}, \d{4}"
 )
-_UNIT = re.compile(rf"(?i)[-:]*|units?|\(.*\)|\[.*\]|({UNITS}|[$€£¥%#])([/^]\w+|[²³23])*")
+_UNIT = re.compile(rf"(?i)[-:]*|units?|\(.*\)|\[.*\]|({UNIT_TEXT}|#)([/^]\w+|[²³23])*")
 
 
 class Head:

@@ -14,8 +14,9 @@ from tfs_core.arrays import Bools, Ints
 from tfs_core.errors import InputError
 from tfs_core.files import numerals
 from tfs_core.files.grid import TextGrid
-from tfs_core.files.headers import Head, is_units_row
+from tfs_core.files.headers import Head, holds_values, is_units_row
 from tfs_core.files.table import unique_names
+from tfs_core.files.units import unit_name
 from tfs_core.wording import counted, listing, quoted
 
 _HEAD_ROWS, _SAMPLE_CELLS = 90, 70_000
@@ -33,6 +34,8 @@ class Layout:
     body: TextGrid
     categorical: list[str]
     """The columns that the file itself declares to be categories."""
+    units: dict[str, str]
+    """By column, from a row of units below the names."""
     doubtful: list[int]
     """The lines that look like units or totals, where the values do not prove it."""
 
@@ -54,6 +57,10 @@ def find_table(
         notes.append(f"Skipped {counted(top, 'row')} above the table, starting with {first}.")
     data = rows[top + named + orange :]
     data = data[~_intruders(grid, data, filled, names, notes)]
+    units = [""] * len(names)
+    if named and len(data) and _is_units(below := grid.cells(data[:1])[0], head):
+        notes.append(f"Skipped line {grid.lines[data[0]]:,}, which gives units, not data.")
+        units, data = [unit_name(cell.strip("[]() ")) or "" for cell in below], data[1:]
     data, doubtful = _trim(grid, data, head, named, drop_doubtful, notes)
     if not len(data):
         raise InputError("it has no data rows below its header: export the table again.")
@@ -75,9 +82,10 @@ def find_table(
     names = unique_names(_uncommented([names[position] for position in used], notes), notes)
     lengths = np.searchsorted(used, body.lengths)
     body = replace(body, columns=[body.columns[position] for position in used], lengths=lengths)
-    _check_short_rows(body, notes)
+    _check_short_rows(body, [head.typed[position] for position in used], notes)
     categorical = [name for name, p in zip(names, used, strict=True) if p in discrete]
-    return Layout(names, body, categorical, doubtful)
+    given = {name: units[p] for name, p in zip(names, used, strict=True) if units[p]}
+    return Layout(names, body, categorical, given, doubtful)
 
 
 def _uncommented(names: list[str], notes: list[str]) -> list[str]:
@@ -134,13 +142,22 @@ def _refuse_long_rows(body: TextGrid, width: int) -> None:
             )
 
 
-def _check_short_rows(body: TextGrid, notes: list[str]) -> None:
+def _check_short_rows(body: TextGrid, typed: list[bool], notes: list[str]) -> None:
     short = body.lines[body.lengths < len(body.columns)]
     if len(short) and body.delimiter == " ":
         raise InputError(
             f"line {short[0]:,} has fewer cells than the table has columns, and spaces do not "
             "show which is missing: write ? for a missing value and quote names that hold spaces."
         )
+    rows = np.flatnonzero(body.lengths < len(body.columns))[:_HEAD_ROWS]
+    for row, cells in zip(rows, body.cells(rows), strict=True):
+        at = body.lengths[row] - 1
+        is_out_of_place = typed[at] and cells[at] and not holds_values([cells[at]])
+        if is_out_of_place and not typed[-1] and pc.index(body.columns[-1], cells[at]).as_py() >= 0:
+            raise InputError(
+                f"line {body.lines[row]:,} lacks a cell somewhere before {quoted(cells[at])}, and "
+                "it is not known which: correct that line."
+            )
     if len(short):
         notes.append(
             f"Found {counted(len(short), 'row')} with too few cells, first on line {short[0]:,}. "
@@ -181,10 +198,7 @@ def _trim(
     if named and len(data):
         [first] = grid.cells(data[:1])
         values, words = head.values_and_words(first)
-        if _is_units(first, head):
-            notes.append(f"Skipped line {grid.lines[data[0]]:,}, which gives units, not data.")
-            data = data[1:]
-        elif not values and (words > 1 or (words and is_units_row(first))):
+        if not values and (words > 1 or (words and is_units_row(first))):
             doubts[data[0]] = "has words where the other rows have numbers, as units would"
 
     above = len(data) - _foot_rows(grid, data, head)
@@ -252,15 +266,20 @@ def _holds_data(row: list[str], head: Head) -> bool:
 
 def _adds_up(row: list[str], body: TextGrid, head: Head) -> bool:
     """Whether the row's numbers are their columns' sums or means, to the digits that they show."""
-    decimal, _ = numerals.guess_decimal((c for cells in head.rows for c in cells), body.delimiter)
-    claimed = numerals.written_numbers(pa.array(row), decimal, []).to_numpy(zero_copy_only=False)
+    decimal, _ = numerals.guess_decimal(zip(*head.rows, strict=True), body.delimiter)
+    claimed = numerals.written_numbers(pa.array(row), decimal, []).values
     columns = np.flatnonzero(np.isfinite(claimed))[:_FOOT_ROWS]
     matches = 0
     for at in columns:
-        numbers = numerals.written_numbers(body.columns[at].combine_chunks(), decimal, [])
+        numbers = numerals.written_numbers(body.columns[at].combine_chunks(), decimal, []).values
+        numbers = numbers[~np.isnan(numbers)]
+        if not len(numbers):
+            continue
         digits = len(re.sub(r"\D", "", row[at].partition(decimal)[2]))
         # One or two whole numbers are near their columns' means too often by chance.
         slack = 0.5 * 10.0**-digits if digits or len(columns) > 2 else 0.0
-        found = np.array([pc.sum(numbers).as_py(), pc.mean(numbers).as_py()], dtype=float)
-        matches += np.isclose(found, claimed[at], rtol=1e-9, atol=slack).any()
+        found = [numbers.sum(), numbers.mean()]
+        # A total of more rows than were exported still towers over each of them.
+        towers = len(numbers) >= 5 and claimed[at] > max(2 * numbers.max(), numbers.sum() / 2) > 0
+        matches += towers or np.isclose(found, claimed[at], rtol=1e-9, atol=slack).any()
     return matches >= 0.75 * len(columns) > 0

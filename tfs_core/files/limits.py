@@ -9,6 +9,7 @@ import io
 import lzma
 import re
 import zipfile
+from typing import IO
 
 from tfs_core.errors import InputError
 from tfs_core.wording import listing, quoted
@@ -53,11 +54,11 @@ def unpack(content: bytes, notes: list[str]) -> bytes:
     """One layer only. A workbook, which is a zip too, and a `sas_pair` come back as they are."""
     file = io.BytesIO(content)
     if content.startswith(b"\x1f\x8b"):
-        return _read_within_limit(gzip.GzipFile(fileobj=file))
+        return read_within_limit(gzip.GzipFile(fileobj=file))
     if re.match(rb"BZh\d1AY&SY", content):
-        return _read_within_limit(bz2.BZ2File(file))
+        return read_within_limit(bz2.BZ2File(file))
     if content.startswith(b"\xfd7zXZ"):
-        return _read_within_limit(lzma.LZMAFile(file))
+        return read_within_limit(lzma.LZMAFile(file))
     if not content.startswith(ZIP_MARK):
         return content
     archive = open_zip(file)
@@ -103,9 +104,10 @@ def read_member(archive: zipfile.ZipFile, name: str) -> bytes:
         return member.read(archive.getinfo(name).file_size + 1)
 
 
-def _read_within_limit(stream: io.BufferedIOBase) -> bytes:
+def read_within_limit(stream: IO[bytes] | io.BufferedIOBase, limit: int = MAX_BYTES) -> bytes:
+    """In pieces, since asking for `limit` bytes would reserve them all."""
     content = io.BytesIO()
-    while content.tell() <= MAX_BYTES and (piece := stream.read(MEGABYTE)):
+    while content.tell() <= limit and (piece := stream.read(MEGABYTE)):
         content.write(piece)
-    check_bytes(content.tell())
+    check_bytes(content.tell(), limit)
     return content.getvalue()

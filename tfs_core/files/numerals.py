@@ -1,12 +1,16 @@
-"""Numbers as people write them: either decimal mark, thousands separators, signs and units."""
+"""Numbers as people write them: either decimal mark, thousands, signs, units, bounds, durations."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from tfs_core.wording import listing, quoted
+from tfs_core.arrays import Bools, Floats
+from tfs_core.files.units import CLOCK, conversions, unit_name
+from tfs_core.wording import quoted
 
 MISSING = frozenset(
     {"", "?", "NA", "N/A", "n/a", "N/a", "n.a.", "NaN", "nan", "NAN", "NULL", "null", "<NA>", "NaT"}
@@ -17,10 +21,6 @@ GAPS_AMONG_NUMBERS = frozenset(
     | {"-", "--", "–", "—", ".", "..", "none", "nd", "n.d.", "missing", "unknown"}
 )
 """In any letter case. In a column of words, each of these may well be a category."""
-UNITS = (
-    "[kmµμ]?g|[kcmµμn]?m|[mdµμ]?l|lbs?|oz|ft|m?s|sec|min|h|hrs?|days?|weeks?|months?|years?|yrs?"
-    "|°[cf]?|k?hz|m?v|kwh?|[kmg]b|mmhg|bpm|m?mol|ppm|k?pa|kcal|usd|eur|gbp"
-)
 
 _GROUPING = {".": "[, '’]", ",": "[. '’]"}
 _FORMS = {
@@ -28,32 +28,73 @@ _FORMS = {
     rf"|\{mark}\d+)([eE][-+]?\d+)?$"
     for mark, grouping in _GROUPING.items()
 }
-_DRESSED = (
-    r"^(?P<sign>[-+(]?) ?(?P<before>[$€£¥]?) ?"
-    r"(?P<number>[-+]?[.,]?\d(?:[\d.,'’ ]*\d)?\.?(?:[eE][-+]?\d+)?)"
-    rf" ?(?P<after>[%$€£¥]|(?i:{UNITS})(?:/\pL+)?[²³]?)?(?P<end>[-)]?)$"
+_PARTS = (
+    r"^(?P<bound>(?:[<>]=?|[≤≥])?) ?(?P<sign>[-+(]?) ?(?P<before>[$€£¥]?) ?"
+    r"(?P<number>[-+]?[.,]?\d(?:[\d.,'’ ]*\d)?\.?(?:[eE][-+]?\d+)?)(?P<plus>\+?)"
+    r" ?(?P<after>(?:[\pL°%$€£¥][\pL$€£¥/²³23. ]*)?)(?P<end>[-)]?)$"
 )
-_AROUND_DIGITS = re.compile(r"^[-−($€£¥ ]+|[^\d]+$")
+_MULTIPLES = {
+    **dict.fromkeys(("k", "thousand"), 1e3),
+    **dict.fromkeys(("m", "mn", "mio", "million"), 1e6),
+    **dict.fromkeys(("b", "bn", "billion"), 1e9),
+}
+_MULTIPLE = re.compile(rf"(?i)({'|'.join(_MULTIPLES)})\b\.? ?(.*)")
+_CLOCK = (
+    r"^(?:(?P<days>-?\d+) days?[.,]? \+?)?(?P<sign>-?)(?P<first>\d+):(?P<second>[0-5]\d)"
+    r"(?::(?P<third>[0-5]\d))?(?P<fraction>[.,]\d+)?$"
+)
+_TERM = r"(\d+(?:\.\d+)?) ?([a-z]+|'{1,2}|[\"′″])"
+_TERMS = rf"(?i)^(?:pt?(?:{_TERM})+|(?:{_TERM},? ?){{2,}})$"
+_TERM_UNITS = {"d": "day", "dt": "day", "y": "year", "st": "stone", "'": "ft", "′": "ft"}
+_TERM_UNITS |= dict.fromkeys(('"', "''", "″"), "in")
+_AROUND_DIGITS = re.compile(r"^[-−($€£¥<>=≤≥ ]+|[^\d]+$")
 _PLAIN_DIGITS = str.maketrans(
     "０１２３４５６７８９．，－＋−–\u00a0\u2009\u202f", "0123456789.,-+--   "
 )
 
 
-def guess_decimal(cells: Iterable[str], delimiter: str | None) -> tuple[str, str | None]:
+@dataclass(frozen=True, eq=False)
+class Written:
+    """What each of some texts says."""
+
+    values: Floats
+    """NaN for what is no number."""
+    units: np.ndarray
+    """Empty for a bare number."""
+    bounds: Bools
+    """Whether it only gives a limit, as `>100` and `10+` do."""
+
+    @classmethod
+    def bare(cls, values: Floats) -> "Written":
+        return cls(values, np.full(len(values), "", object), np.zeros(len(values), bool))
+
+
+def guess_decimal(
+    columns: Iterable[Collection[str]], delimiter: str | None
+) -> tuple[str, str | None]:
     """The decimal mark that most of a sample of cells can only be read with, and any doubt."""
     point_form, comma_form = re.compile(_FORMS["."]), re.compile(_FORMS[","])
     points = commas = 0
-    unsure = ""
-    for cell in cells:
-        if "." in cell or "," in cell:
-            number = _AROUND_DIGITS.sub("", cell)
-            as_point, as_comma = bool(point_form.match(number)), bool(comma_form.match(number))
-            points += as_point > as_comma
-            commas += as_comma > as_point
-            if as_point and as_comma and "," not in unsure:
-                unsure = cell
+    unsure = grouping = ""
+    for cells in columns:
+        either = []
+        for cell in cells:
+            if "." in cell or "," in cell:
+                number = _AROUND_DIGITS.sub("", cell)
+                as_point, as_comma = bool(point_form.match(number)), bool(comma_form.match(number))
+                points += as_point > as_comma
+                commas += as_comma > as_point
+                if as_point and as_comma:
+                    either.append(cell)
+        if either and "," not in unsure:
+            unsure = next((cell for cell in either if "," in cell), either[0])
+        # Beside 850, and with no 1.23 anywhere, 1.234 is the next size up.
+        if len(either) >= 3 and any(re.fullmatch(r"[1-9]\d\d", cell) for cell in cells):
+            grouping = "," if "," in either[0] else "."
     if points or commas:
         return "," if commas > points else ".", None
+    if grouping and delimiter not in (",", None):
+        return "," if grouping == "." else ".", None
     mark = "," if delimiter == ";" and "," in unsure else "."
     if "," in unsure or (unsure and delimiter != ","):
         role = "the decimal mark" if mark in unsure else "a thousands separator"
@@ -77,42 +118,125 @@ def plain_numbers(cells: pa.ChunkedArray, mark: str) -> pa.ChunkedArray | None:
         return None
 
 
-def written_numbers(texts: pa.Array, mark: str, remarks: list[str]) -> pa.Array:
-    """Null for what is no number, and for numbers in units if these are not all one."""
+def written_numbers(texts: pa.Array, mark: str, remarks: list[str]) -> Written:
+    """Each number in its own unit."""
     if (plain := plain_numbers(texts, mark)) is not None:
-        return plain
-    bare, units = _undressed(texts)
-    found = [unit for unit in units.drop_null().unique().to_pylist() if unit]
-    if len({unit.lower() for unit in found}) > 1:
-        bare = pc.if_else(pc.equal(units, ""), bare, None)
-        remarks.append(f"the units differ ({listing(found)}), so these cells are no numbers")
-    elif found:
-        remarks.append(f"the unit {quoted(found[0])} was taken off the numbers")
-    other_mark = "," if mark == "." else "."
-    usual, other = _to_numbers(bare, mark), _to_numbers(bare, other_mark)
-    # A column may go against the file's decimal mark, or mix both as people typed them.
-    numbers = pc.coalesce(usual, other)
-    if other.null_count == numbers.null_count < usual.null_count:
-        numbers = other
-    unusual = pc.match_substring_regex(texts, rf"\d[ '’{other_mark}]\d|[-)]$")
-    if (row := pc.index(pc.and_(unusual, numbers.is_valid()), True).as_py()) >= 0:
-        remarks.append(f"{quoted(texts[row].as_py())} was read as {numbers[row].as_py():.15g}")
-    infinite = pc.match_substring_regex(texts, "^[-+]?inf(inity)?$", ignore_case=True)
-    return pc.coalesce(numbers, pc.if_else(infinite, texts, None).cast(pa.float64()))
-
-
-def _undressed(texts: pa.Array) -> tuple[pa.Array, pa.Array]:
-    """Signed digits and separators, null for what is no number; and the unit of each."""
+        return Written.bare(_floats(plain))
     if not pc.all(pc.string_is_ascii(texts), min_count=0).as_py():
-        texts = pa.array([text.translate(_PLAIN_DIGITS) for text in texts.to_pylist()])
-    parts = pc.extract_regex(texts, _DRESSED)
-    sign, before, number, after, end = parts.flatten()
+        texts = pa.array([text and text.translate(_PLAIN_DIGITS) for text in texts.to_pylist()])
+    bound, sign, before, number, plus, after, end = pc.extract_regex(texts, _PARTS).flatten()
+    values = _floats(_either_mark(_signed(number, sign, end), mark))
+
+    affixes = pc.binary_join_element_wise(before, after, "|").fill_null("|").dictionary_encode()
+    distinct, codes = affixes.dictionary.to_pylist(), affixes.indices.to_numpy()
+    factors, units = (np.array(part)[codes] for part in zip(*_meanings(distinct), strict=True))
+    values *= factors
+    other_mark = "," if mark == "." else "."
+    unusual = pc.match_substring_regex(texts, rf"\d[ '’{other_mark}]\d|[-)]$").fill_null(False)
+    for row in np.flatnonzero((np.array(unusual) | (factors != 1)) & ~np.isnan(values))[:1]:
+        remarks.append(f"{quoted(texts[row].as_py())} was read as {values[row]:.15g}")
+
+    limits = pc.binary_length(pc.binary_join_element_wise(bound, plus, "")).fill_null(0)
+    written = Written(values, units.astype(object), (limits.to_numpy() > 0) & ~np.isnan(values))
+    for row in _matching(texts, "(?i)^[-+]?inf(inity)?$"):
+        values[row] = float(texts[row].as_py())
+    for row in _matching(texts, _TERMS):
+        if np.isnan(values[row]):
+            values[row], written.units[row] = _sum_of_terms(texts[row].as_py())
+    if len(rows := _matching(texts, _CLOCK)):
+        values[rows], written.units[rows] = _clock_times(texts.take(rows))
+    return written
+
+
+def respelled(text: str, value: float, unit: str) -> str:
+    """What `text` says, with a decimal point and no separator of thousands."""
+    bound = "".join(re.findall(r"^[<>=≤≥]+", text)) or (">=" if text.endswith("+") else "")
+    return f"{bound}{value:.15g} {unit}".strip()
+
+
+def _floats(numbers: pa.Array | pa.ChunkedArray) -> Floats:
+    return np.array(numbers.to_numpy(zero_copy_only=False), dtype=np.float64)
+
+
+def _matching(texts: pa.Array, pattern: str) -> np.ndarray:
+    return np.flatnonzero(pc.match_substring_regex(texts, pattern).fill_null(False))
+
+
+def _signed(number: pa.Array, sign: pa.Array, end: pa.Array) -> pa.Array:
+    """Accountants write minus five as `(5)` or `5-`."""
     brackets = pc.binary_join_element_wise(sign, end, "")
     negative = pc.is_in(brackets, pa.array(["-", "()"]))
     positive = pc.is_in(brackets, pa.array(["", "+"]))
     signed = pc.if_else(negative, pc.binary_join_element_wise("-", number, ""), number)
-    bare = pc.if_else(pc.or_(negative, positive), signed, None)
-    return bare, pc.binary_join_element_wise(before, after, "")
+    return pc.if_else(pc.or_(negative, positive), signed, None)
+
+
+def _either_mark(digits: pa.Array, mark: str) -> pa.Array:
+    """A column may go against the file's decimal mark, or mix both as people typed them."""
+    usual, other = _to_numbers(digits, mark), _to_numbers(digits, "," if mark == "." else ".")
+    numbers = pc.coalesce(usual, other)
+    return other if other.null_count == numbers.null_count < usual.null_count else numbers
+
+
+def _meanings(affixes: Collection[str]) -> list[tuple[float, str]]:
+    """The factor and the unit that each `before|after` of a column stands for, or NaN.
+
+    The rest of the column tells what a lone letter is: `m` may be metres, and `12B` a seat.
+    """
+    pairs = [affix.split("|") for affix in affixes]
+    clear = [_meaning(*pair) for pair in pairs if pair[1].lower() not in ("m", "b")]
+    has_amounts = any(factor > 1 for factor, _ in clear)
+    has_units = any(unit not in ("", *"$€£¥") for _, unit in clear)
+    has_millions = "|M" in affixes and not has_units
+
+    def meaning(before: str, after: str) -> tuple[float, str]:
+        if after.lower() in ("m", "b") and not (before or has_amounts or has_millions):
+            return (1.0, "m") if after.lower() == "m" else (np.nan, "")
+        return _meaning(before, after)
+
+    return [meaning(*pair) for pair in pairs]
+
+
+def _meaning(before: str, after: str) -> tuple[float, str]:
+    factor = 1.0
+    multiple = _MULTIPLE.fullmatch(after := after.strip())
+    if multiple and (not multiple[2] or unit_name(multiple[2])):
+        factor, after = _MULTIPLES[multiple[1].lower()], multiple[2]
+    units = {unit_name(text) for text in (before, after) if text} or {""}
+    unit = units.pop()
+    return (np.nan, "") if unit is None or units else (factor, unit)
+
+
+def _sum_of_terms(text: str) -> tuple[float, str]:
+    """`1h 30m`, `PT1H30M`, `5'11"` or `7 lb 4 oz`, in the unit of the last term."""
+    terms = [
+        (float(number), _TERM_UNITS.get(word) or unit_name(word))
+        for number, word in re.findall(_TERM, text.lower())
+    ]
+    units = [unit for _, unit in terms if unit]
+    if len(set(units)) < len(terms):
+        return np.nan, ""
+    if text[0] in "pP" or any(unit != "m" and conversions(unit, "s") for unit in units):
+        units = ["min" if unit == "m" else unit for unit in units]
+    ways = [conversions(unit, units[-1]) for unit in units]
+    if not all(ways):
+        return np.nan, ""
+    return sum(term[0] * way[0][0] for term, way in zip(terms, ways, strict=True)), units[-1]
+
+
+def _clock_times(texts: pa.Array) -> tuple[Floats, np.ndarray]:
+    """`1:02:03`, `2 days 03:00:00` and `4:05.3` in seconds, and `12:30` as 12.5."""
+    parts = pc.extract_regex(pc.replace_substring(texts, ",", "."), _CLOCK).flatten()
+    sign = np.where(np.array(pc.equal(parts.pop(1), "-")), -1, 1)
+    days, first, second, third, fraction = (
+        _floats(pc.if_else(pc.equal(part, ""), None, part).cast(pa.float64())) for part in parts
+    )
+    has_hours = ~np.isnan(third) | ~np.isnan(days)
+    in_seconds = has_hours | ~np.isnan(fraction)
+    days, third, fraction = np.nan_to_num([days, third, fraction])
+    sixtieths = 60 * first + second
+    seconds = 86_400 * days + sign * (np.where(has_hours, 60, 1) * sixtieths + third + fraction)
+    return np.where(in_seconds, seconds, sign * sixtieths / 60), np.where(in_seconds, "s", CLOCK)
 
 
 def _to_numbers(bare: pa.Array, mark: str) -> pa.Array:

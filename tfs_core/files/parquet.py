@@ -7,7 +7,7 @@ import pyarrow.parquet as pq
 
 from tfs_core.errors import InputError
 from tfs_core.files.limits import MAX_BYTES, check_bytes, check_shape
-from tfs_core.files.table import unique_names
+from tfs_core.files.table import arrow_frame
 from tfs_core.wording import listing, quoted
 
 _BATCH_ROWS = 2**16
@@ -21,13 +21,9 @@ def read_parquet(content: bytes, notes: list[str]) -> pd.DataFrame:
     table, nested = flat_columns(content, MAX_BYTES)
     if nested:
         notes.append(f"Left out {listing(nested)}, whose cells are lists or records.")
-    columns = [
-        (name, column)
-        for name, column in zip(table.column_names, table.columns, strict=True)
-        if not name.startswith("__index_level_")  # The row numbers that pandas stores.
-    ]
-    names = unique_names([name for name, _ in columns], notes)
-    return pd.DataFrame({name: _series(c) for name, (_, c) in zip(names, columns, strict=True)})
+    return arrow_frame(
+        table.replace_schema_metadata(metadata.schema.to_arrow_schema().metadata), notes
+    )
 
 
 def _refuse_wrapped_dates(content: bytes, metadata: pq.FileMetaData) -> None:
@@ -91,18 +87,3 @@ def _text_bytes(column: pa.Array) -> int:
     if pa.types.is_dictionary(column.type) and not pa.types.is_primitive(column.type.value_type):
         return pc.sum(pc.binary_length(column.dictionary).take(column.indices)).as_py() or 0
     return 0 if pa.types.is_primitive(column.type) else column.nbytes
-
-
-def _series(column: pa.ChunkedArray) -> pd.Series:
-    if pa.types.is_decimal(column.type):
-        column = column.cast(pa.string()).cast(pa.float64())  # A direct cast does not round well.
-    elif pa.types.is_null(column.type):
-        column = column.cast(pa.float64())
-    elif pa.types.is_binary(column.type):  # Older writers do not mark text as text.
-        column = pa.chunked_array(
-            [[cell and cell.decode(errors="backslashreplace") for cell in column.to_pylist()]],
-            pa.string(),
-        )
-    series = column.to_pandas(date_as_object=False)
-    gappy_truth = pa.types.is_boolean(column.type) and column.null_count
-    return series.astype("boolean") if gappy_truth else series

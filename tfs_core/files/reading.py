@@ -15,7 +15,7 @@ from tfs_core.files.decoding import as_utf8
 from tfs_core.files.delimited import DELIMITERS, read_delimited
 from tfs_core.files.grid import TextGrid, names_features, note_if_transposed, transposed
 from tfs_core.files.layout import find_table
-from tfs_core.files.limits import MAX_BYTES, check_bytes, check_shape, unpack
+from tfs_core.files.limits import MAX_BYTES, check_bytes, check_shape, read_within_limit, unpack
 from tfs_core.files.matlab import is_matlab, matlab_matrices, read_matlab
 from tfs_core.files.parquet import read_parquet
 from tfs_core.files.stata_spss_sas import is_statistical, read_statistical
@@ -38,20 +38,57 @@ def read_table(
     encoding: str | None = None,
     transpose: bool = False,
     drop_doubtful: bool = False,
+    day_first: bool | None = None,
 ) -> Table:
     """Read delimited text, a workbook, Parquet, Stata, SPSS, SAS, ARFF, libsvm or MATLAB .mat.
 
-    `path` is a local path, the file's bytes or an open binary file; `name` is only what messages
-    call it. `sheet` is one of `list_sheets(path)`, or its position from 0. `transpose` reads a
-    table with a column for each sample. `drop_doubtful` leaves out a first or last row that only
-    looks like units or totals. The other arguments overrule what is otherwise guessed.
+    Parameters
+    ----------
+    path : path, bytes or binary file
+        The file. Its format is told from its content.
+    name : str, optional
+        What messages call the file.
+    sheet : str or int, optional
+        A workbook's sheet or a .mat file's matrix, by name or by position from 0.
+    delimiter : str, optional
+        The character between cells, or "tab" or "space". Guessed by default, as the next three are.
+    decimal : {".", ","}, optional
+        The decimal mark.
+    header : bool, optional
+        Whether the first row holds the names.
+    encoding : str, optional
+        The encoding of text, such as "cp1251".
+    transpose : bool
+        Read a table that has a column for each sample.
+    drop_doubtful : bool
+        Leave out a first or last row that only looks like units or totals.
+    day_first : bool, optional
+        Whether 01/02/2024 is in February, where no other date of its column tells.
+
+    Returns
+    -------
+    Table
+        The frame, and notes on all that was guessed or skipped.
+
+    Raises
+    ------
+    InputError
+        If the file cannot be read or is past the limits. It names the cause and the cure.
+
+    Examples
+    --------
+    >>> import tfs_core as tfs
+    >>> table = tfs.read_table(b"age;dose\\n61;1.250,5\\n47;n/a\\n")
+    >>> table.frame["dose"].tolist()
+    [1250.5, nan]
     """
     name = name or name_of(path)
     delimiter = _checked_delimiter(delimiter)
     if decimal is not None:
         check_choice("decimal mark", decimal, (".", ","))
-    if header is not None and not isinstance(header, bool):
-        raise InputError(f"header must be True, False or None (to guess), not {header!r}.")
+    for option, value in ("header", header), ("day_first", day_first):
+        if not isinstance(value, bool | None):
+            raise InputError(f"{option} must be True, False or None (to guess), not {value!r}.")
     notes: list[str] = []
     with refusing(name):
         content = unpack(read_bytes(path), notes)
@@ -71,7 +108,7 @@ def read_table(
         check_shape(len(layout.body), len(names))
         if not transpose:
             note_if_transposed(names, layout.body, notes)
-        frame = typed_frame(names, cells, notes, decimal, grid.delimiter)
+        frame = typed_frame(names, cells, notes, decimal, grid.delimiter, day_first, layout.units)
         for column in layout.categorical:
             frame[column] = frame[column].astype("category")
     written = dict(zip(names, cells, strict=True))
@@ -130,7 +167,8 @@ def read_bytes(file: File, limit: int = MAX_BYTES) -> bytes:
     if not isinstance(file, bytes) and hasattr(file, "read"):
         if file.seekable():
             file.seek(0)
-        file = file.read(limit + 1)
+        if isinstance(file.read(0), bytes):
+            return read_within_limit(file, limit)
     if not isinstance(file, bytes | bytearray | memoryview):
         raise InputError("it is neither a path, bytes nor a binary file: give one of those.")
     check_bytes(len(file), limit)

@@ -2,9 +2,10 @@
 
 import io
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Any
 
+import numpy as np
 import pandas as pd
 from pandas.api.types import infer_dtype
 
@@ -30,7 +31,37 @@ _READERS = {
     "read_xport": rb"HEADER RECORD\*{7}LIB",
 }
 _BUILT_IN_FORMAT = re.compile(
-    r"(?i)\$?(|best|f|z|e|char|comma|dollar|percent|.*(date|time|yy).*)[\d.]*"
+    r"(?i)\$?(|best|f|z|e|char|comma|dollar|percent|hhmm|mmss|hour|tod|.*(date|time|yy|8601).*)"
+    r"[\d.]*"
+)
+# By display format: what a number counts, as NumPy names it, and from when. pyreadstat would leave
+# months and quarters as numbers, and wrap a duration round at 24 hours.
+_STATA_TIMES = {
+    r"%-?t[cC]_?[hH]{2}[^CYDN]*": ("ms", None),
+    r"%-?t[cC].*": ("ms", "1960"),
+    r"%-?t?d.*": ("D", "1960"),
+    r"%-?tw.*": ("Stata week", "1960"),
+    r"%-?tm.*": ("M", "1960"),
+    r"%-?tq.*": ("3M", "1960"),
+    r"%-?th.*": ("6M", "1960"),
+}
+_SPSS_TIMES = {
+    r"[DM]?TIME[\d.]*": ("s", None),
+    r"([AEJS]?DATE|DATETIME|YMDHMS|MOYR|QYR|WKYR)[\d.]*": ("s", "1582-10-14"),
+}
+_SAS_TIMES = {
+    r"(TIME(AMPM)?|HHMM|MMSS|HOUR|TOD|(E|B|IS)8601TM)[\d.]*": ("s", None),
+    r"(DATETIME|DATEAMPM|MDYAMPM|DTDATE|NLDATM|(E|B|IS)8601D[TNZ])[\d.]*": ("s", "1960"),
+    r"(.*DAT[EX]|(DDMMYY|MMDDYY|YYMM(DD)?|MMYY|YYQ)[A-Z]?|MONYY|YYMON|(E|B|IS)8601DA)[\d.]*": (
+        "D",
+        "1960",
+    ),
+}
+_TIMES = {"read_dta": _STATA_TIMES, "read_sav": _SPSS_TIMES, "read_por": _SPSS_TIMES}
+_NO_ANSWER = re.compile(
+    r"(?i)refus|don.?t know|do not know|unknown|missing|no (answer|response|data)|skip|inapp"
+    r"|not (asked|answered|applicable|available|stated|sure|recorded)|^(dk|n/?a|iap)$"
+    r"|keine angabe|wei(ß|ss) nicht|ne sait pas|no sabe"
 )
 
 
@@ -66,16 +97,26 @@ def read_statistical(content: bytes, notes: list[str], encoding: str | None) -> 
     )
     most = min(MAX_ROWS, MAX_CELLS // about.number_columns, MAX_BYTES // max(1, text_width))
     _check_size(about.number_rows or 0, about.number_columns, text_width)
-    frame = read(row_limit=most + 1, dates_as_pandas_datetime=True)[0]
+    frame = read(row_limit=most + 1, disable_datetime_conversion=True)[0]
     _check_size(len(frame), about.number_columns, text_width)
 
     if about.missing_ranges:
         notes.append(f"The values declared missing in {listing(about.missing_ranges)} are gaps.")
     labels = dict(about.variable_value_labels)
+    for name in labels.keys() & about.missing_ranges.keys():
+        labels[name] = {
+            code: text
+            for code, text in labels[name].items()
+            if not any(span["lo"] <= code <= span["hi"] for span in about.missing_ranges[name])
+        }
     if reader in ("read_sas7bdat", "read_xport"):
         labels = _sas_labels(about.original_variable_types, label_sets, notes)
-    columns = {name: _tidied(column) for name, column in frame.items()}
-    return pd.DataFrame(columns | _labelled(columns, labels, notes))
+    columns = {
+        name: _with_times(_tidied(column), reader, about.original_variable_types.get(name) or "")
+        for name, column in frame.items()
+    }
+    ordinal = [name for name, measure in about.variable_measure.items() if measure == "ordinal"]
+    return pd.DataFrame(columns | _labelled(columns, labels, ordinal, notes))
 
 
 def _check_size(rows: int, columns: int, text_width: int) -> None:
@@ -111,24 +152,64 @@ def _tidied(column: pd.Series) -> pd.Series:
     return column
 
 
+def _with_times(column: pd.Series, reader: str, form: str) -> pd.Series:
+    formats = _TIMES.get(reader, _SAS_TIMES)
+    found = next((time for pattern, time in formats.items() if re.fullmatch(pattern, form)), None)
+    if found is None or column.dtype.kind not in "if":
+        return column
+    step, start = found
+    known = column.dropna()
+    counts = known.to_numpy(dtype=np.float64)
+    if step in ("s", "ms"):
+        spans = np.rint(counts * (1e6 if step == "s" else 1e3)).astype("timedelta64[us]")
+        times = spans if start is None else np.datetime64(start) + spans
+    elif step == "Stata week":  # Each year has 52, and starts the first afresh.
+        years, weeks = np.divmod(counts.astype(np.int64), 52)
+        times = (np.datetime64(start) + years).astype("datetime64[us]") + weeks.astype("m8[W]")
+    else:
+        times = (np.datetime64(start) + np.floor(counts).astype(f"m8[{step}]")).astype("M8[us]")
+    return pd.Series(times, index=known.index).reindex(column.index)
+
+
 def _labelled(
-    columns: Mapping[str, pd.Series], labels: Mapping[str, Mapping[Any, str]], notes: list[str]
+    columns: Mapping[str, pd.Series],
+    labels: Mapping[str, Mapping[Any, str]],
+    ordinal: Collection[str],
+    notes: list[str],
 ) -> dict[str, pd.Series]:
-    """Categories where every value has a label. An age with a label for 99 stays a number."""
-    named, partly = {}, []
-    for name, texts in labels.items():
-        values = sorted(columns[name].dropna().unique())
-        known = [value for value in values if value in texts]
-        if known and len(known) == len(values):
-            order = dict.fromkeys(texts[value] for value in values)
-            named[name] = columns[name].map(texts).astype(pd.CategoricalDtype(list(order)))
-        elif known:
-            partly.append(f"{name}: {str(known[-1]).removesuffix('.0')} = {texts[known[-1]]}")
+    """Categories in the order of the whole code book, whichever of its codes occur."""
+    changed, named, unanswered = {}, [], []
+    for name, book in labels.items():
+        column = columns[name]
+        if column.dtype.kind in "mM":
+            continue
+        if column.dtype.kind in "if":  # Stata's missing values have letters.
+            book = {code: text for code, text in book.items() if not isinstance(code, str)}
+        gaps = [code for code, text in book.items() if _NO_ANSWER.search(text)]
+        unlabelled = column[column.notna() & ~column.isin(list(book))]
+        if _names_categories(book.keys() - gaps, unlabelled, column.count()):
+            texts = {code: str(code).removesuffix(".0") for code in unlabelled.unique()} | {**book}
+            order = list(dict.fromkeys(texts[code] for code in sorted(texts)))
+            changed[name] = column.map(texts).astype(pd.CategoricalDtype(order, name in ordinal))
+            named.append(name)
+        elif (is_gap := column.isin(gaps)).any():
+            changed[name] = column.mask(is_gap)
+            code = column[is_gap].iloc[0]
+            unanswered.append(f"{name}: {str(code).removesuffix('.0')} = {book[code]}")
     if named:
         notes.append(f"In {listing(named)}, the codes were replaced by their labels.")
-    if partly:
-        notes.append(
-            f"Where only some values have a label, the codes were kept ({listing(partly)}). If "
-            "such a code stands for no answer, count it as missing."
-        )
-    return named
+    if unanswered:
+        notes.append(f"Among numbers, codes for no answer are gaps ({listing(unanswered)}).")
+    return changed
+
+
+def _names_categories(codes: Collection[Any], unlabelled: pd.Series, rows: int) -> bool:
+    """Whether the labels name the values, but for a stray code, or only mark points of a scale."""
+    if not codes or unlabelled.empty or unlabelled.dtype.kind not in "if":
+        return bool(codes)
+    if len(codes) < 2:
+        return False
+    if unlabelled.between(min(codes), max(codes)).any():
+        # Ends or anchors, as in 1 = low and 5 = high, leave much unlabelled.
+        return len(codes) > 3 * unlabelled.nunique()
+    return unlabelled.nunique() < len(codes) or len(unlabelled) <= 0.05 * rows

@@ -1,9 +1,10 @@
-"""What the reader gives."""
+"""What the reader gives, and the one door through which any frame comes in."""
 
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 import pandas as pd
 import pyarrow as pa
@@ -11,18 +12,41 @@ import pyarrow.compute as pc
 
 from tfs_core.wording import listing
 
+EXACT_INTEGERS = 2**53
+"""From here on, a float no longer tells whole numbers apart."""
+_UNITS = "tfs_units"
+
 
 @dataclass(frozen=True, eq=False)
 class Table:
-    """A file's table. `notes` says all that was guessed or skipped."""
+    """A file's table, as `read_table` gives it.
+
+    Attributes
+    ----------
+    frame : DataFrame
+        The rows. Its `attrs` remember the units that were taken off the numbers.
+    notes : list of str
+        All that was guessed or skipped.
+    name : str
+        What messages call the file.
+    doubtful : list of int
+        The lines that only look like units or totals, which `drop_doubtful` leaves out.
+    written : mapping
+        By column, the cells as the file spells them.
+
+    Examples
+    --------
+    >>> import tfs_core as tfs
+    >>> table = tfs.read_table(b"price,sold\\n1.50,yes\\n2.25,no\\n")
+    >>> table.frame["price"][0].item(), table.as_written(["price"])["price"][0]
+    (1.5, '1.50')
+    """
 
     frame: pd.DataFrame
     notes: list[str]
     name: str
     doubtful: list[int] = field(default_factory=list)
-    """The lines that only look like units or totals, which `drop_doubtful` leaves out."""
     written: Mapping[str, pa.ChunkedArray] = field(default_factory=dict, repr=False)
-    """By column, the cells as the file spells them."""
 
     def as_written(self, columns: Iterable[str]) -> pd.DataFrame:
         """`frame`, with the file's own text in those of `columns` that an export would respell.
@@ -35,9 +59,102 @@ class Table:
             if (cells := self.written.get(name)) is not None
             and not cells.equals(_exported(self.frame[name]))
         }
-        if not texts:
-            return self.frame
-        return pd.DataFrame({name: texts.get(name, own) for name, own in self.frame.items()})
+        return replaced(self.frame, texts)
+
+
+def replaced(frame: pd.DataFrame, columns: Mapping[Any, pd.Series]) -> pd.DataFrame:
+    """`frame` with other values in some columns. The rest is not copied."""
+    if not columns:
+        return frame
+    frame = frame.copy(deep=False)
+    for name, column in columns.items():
+        frame[name] = column
+    return frame
+
+
+def as_frame(given: Any) -> Any:
+    """A DataFrame for a `Table`, or for an Arrow, polars or similar frame. The rest stays as it is.
+
+    Units that the reader took off go back into the cells, where nothing can lose them.
+    """
+    if isinstance(given, Table):
+        given = given.frame
+    if isinstance(given, pd.DataFrame):
+        return _with_units(given)
+    if hasattr(given, "__arrow_c_stream__") and hasattr(given, "schema"):
+        return arrow_frame(pa.table(given), [])
+    return given
+
+
+def remembering_units(frame: pd.DataFrame, units: Mapping[str, str]) -> pd.DataFrame:
+    """The range later tells whether the numbers are still in that unit, or were changed."""
+    if units := {name: unit for name, unit in units.items() if frame[name].dtype.kind in "if"}:
+        frame.attrs[_UNITS] = {
+            name: [unit, float(frame[name].min()), float(frame[name].max())]
+            for name, unit in units.items()
+        }
+    return frame
+
+
+def _with_units(frame: pd.DataFrame) -> pd.DataFrame:
+    if _UNITS not in frame.attrs or not frame.columns.is_unique:
+        return frame
+    units = frame.attrs[_UNITS]
+    frame = frame.copy(deep=False)
+    del frame.attrs[_UNITS]
+    for name, (unit, low, high) in units.items():
+        numbers = frame.get(name)
+        if numbers is None or numbers.dtype.kind not in "if":
+            continue
+        if numbers.dropna().between(low, high).all():
+            digits = pa.array(numbers).cast(pa.string()).to_pandas().set_axis(frame.index)
+            frame[name] = unit + digits if unit in "$€£¥" else digits + f" {unit}"
+    return frame
+
+
+def arrow_frame(table: pa.Table, notes: list[str]) -> pd.DataFrame:
+    """With the index that pandas stored as columns, unless it only numbers the rows."""
+    columns = list(zip(table.column_names, map(_series, table.columns), strict=True))
+    for level in (table.schema.pandas_metadata or {}).get("index_columns", []):
+        if isinstance(level, dict) and level["name"] is not None:  # Stored as its ends alone.
+            numbers = range(level["start"], level["stop"], level["step"])
+            if len(numbers) == len(table):
+                columns.append((str(level["name"]), pd.Series(numbers)))
+    columns = [
+        ("index" if name.startswith("__index_level_") else name, column)
+        for name, column in columns
+        if not (name.startswith("__index_level_") and column.dtype.kind in "iu")
+    ]
+    names = unique_names([name for name, _ in columns], notes)
+    return pd.DataFrame({name: column for name, (_, column) in zip(names, columns, strict=True)})
+
+
+def _series(column: pa.ChunkedArray) -> pd.Series:
+    kind = column.type
+    if pa.types.is_dictionary(kind) and pa.types.is_string_view(kind.value_type):  # As in polars.
+        column = column.cast(pa.dictionary(pa.int32(), pa.string(), kind.ordered))
+    elif pa.types.is_decimal(kind):
+        digits = column.cast(pa.string())
+        column = digits.cast(pa.float64())  # A direct cast does not round well.
+        if not kind.scale and _is_long(column):
+            column = digits
+    elif pa.types.is_integer(kind) and column.null_count and _is_long(column):
+        return column.to_pandas(
+            types_mapper={pa.int64(): pd.Int64Dtype(), pa.uint64(): pd.UInt64Dtype()}.get
+        )
+    elif pa.types.is_null(kind):
+        column = column.cast(pa.float64())
+    elif pa.types.is_time(kind):
+        return pd.to_timedelta(column.cast(pa.string()).to_pandas())
+    elif pa.types.is_binary(kind):  # Older writers do not mark text as text.
+        texts = [cell and cell.decode(errors="backslashreplace") for cell in column.to_pylist()]
+        column = pa.chunked_array([texts], pa.string())
+    series = column.to_pandas(date_as_object=False)
+    return series.astype("boolean") if pa.types.is_boolean(kind) and column.null_count else series
+
+
+def _is_long(numbers: pa.ChunkedArray) -> bool:
+    return any(abs(end or 0) >= EXACT_INTEGERS for end in pc.min_max(numbers).as_py().values())
 
 
 def _exported(column: pd.Series) -> pa.ChunkedArray:

@@ -1,0 +1,109 @@
+"""The units that people write beside numbers, and converting between them."""
+
+import re
+from functools import cache
+from itertools import product
+from typing import Any
+
+import numpy as np
+
+from tfs_core.arrays import Floats
+
+CLOCK = "00:00"
+"""The unit of `12:30`, read as 12.5: hours or minutes."""
+
+# Pint knows far more, and would take the "nd" of "2nd" for nanodays. It also minds letter case.
+_SIMPLE = (
+    "[kmµμnp]?g|mcg|(?:kilo|milli)?grams?|lbs?|pounds?|oz|ounces?|tonnes?"
+    "|[kcmµμn]?m|(?:kilo|centi|milli)?met(?:er|re)s?|ft|feet|in|inch(?:es)?|yd|mi|miles?"
+    "|[mcdµμ]?l|lit(?:er|re)s?|cc|gal|ha|acres?|sq ?ft|sq ?m"
+    "|[mµμ]?s|secs?|seconds?|mins?|minutes?|h|hrs?|hours?|days?|wks?|weeks?|mo|months?|yrs?|years?"
+    "|° ?[cf]|°|[kmg]?hz|m?v|[km]?wh|kw|k?j|k?cal|[kmgt]b|mmhg|[kh]?pa|m?bar|psi|mph|kph"
+    "|bpm|rpm|[mµμunp]?mol|m?iu|meq|pp[mb]|usd|eur|gbp"
+)
+UNIT_TEXT = rf"(?:{_SIMPLE}|u(?=/))[²³23]?(?:/(?:{_SIMPLE}|d)[²³23]?)*|[%$€£¥]"
+_UNIT = re.compile(UNIT_TEXT)
+_SPELLINGS = {
+    **{"usd": "$", "eur": "€", "gbp": "£", "°c": "°C", "°f": "°F", "sqft": "ft²", "sqm": "m²"},
+    **{"lbs": "lb", "wk": "week", "wks": "week", "mo": "month", "kj": "kJ", "j": "J", "u": "iu"},
+    **{n.lower(): n for n in ("Hz", "kHz", "MHz", "GHz", "V", "mV", "Wh", "kWh", "MWh", "kW")},
+    **{n.lower(): n for n in ("kB", "MB", "GB", "TB", "mmHg", "Pa", "kPa", "hPa")},
+}
+_MORE_UNITS = ("iu = [activity]", "eq = [charge_amount]", "ppb = 1e-9", "bpm = 1 / minute")
+
+_READINGS = {CLOCK: ("min", "h"), "m": ("m", "min")}
+"""What a spelling may stand for, where that is not one thing."""
+_BARE_FACTORS = {"%": (1.0, 0.01), "m": (1.0, 1e6)}
+"""What 1 of the unit may be among bare numbers: a spreadsheet holds 12% as 0.12, or as 12."""
+_CLEAR_MARGIN = np.log(3)
+
+
+def unit_name(text: str) -> str | None:
+    """One spelling for `KG` and `kg`, or `kg/m2` and `kg/m²`. None for what is no known unit."""
+    text = text.lower().removesuffix(".").replace("μ", "µ")
+    if not _UNIT.fullmatch(text):
+        return None
+    parts = text.replace(" ", "").replace("2", "²").replace("3", "³").split("/")
+    return "/".join(_SPELLINGS.get(part, part) for part in parts)
+
+
+def is_plain_factor(unit: str) -> bool:
+    """Whether bare numbers may hold the same amounts at another size."""
+    return unit in _BARE_FACTORS
+
+
+@cache
+def conversions(unit: str, into: str) -> tuple[tuple[float, float], ...]:
+    """The factor and offset of each way in which one may be the other. "" is a bare number."""
+    if unit == into:
+        return ((1.0, 0.0),)
+    if not into:
+        return tuple((factor, 0.0) for factor in _BARE_FACTORS.get(unit, [1.0]))
+    if not unit:
+        return tuple((1 / factor, 0.0) for factor, _ in conversions(into, ""))
+    if {unit, into} & {*"$€£¥"}:
+        return ()
+    lines = []
+    for start, end in product(_READINGS.get(unit, [unit]), _READINGS.get(into, [into])):
+        one = _registry().Quantity(np.array([0.0, 1.0]), start)
+        if one.is_compatible_with(end):
+            offset, of_one = one.m_as(end)
+            lines.append((float(f"{of_one - offset:.12g}"), float(f"{offset:.12g}")))
+    return tuple(dict.fromkeys(lines))
+
+
+def convert(values: Floats, unit: str, into: str, near: Floats) -> tuple[Floats, bool]:
+    """`values` in the unit `into`, in the way that brings them nearest to the amounts `near`.
+
+    Also whether that way is clearly the nearest. There must be one.
+    """
+    ways = [values * factor + offset for factor, offset in conversions(unit, into)]
+    if len(ways) == 1 or not (len(_log_sizes(values)) and len(_log_sizes(near))):
+        return ways[0], True
+    distances = [distance(way, near) for way in ways]
+    best, second = np.argsort(distances, kind="stable")[:2]
+    return ways[best], distances[second] - distances[best] > _CLEAR_MARGIN
+
+
+def distance(values: Floats, near: Floats) -> float:
+    """How far the typical size lies from that of `near`, and beyond its range, in logarithms."""
+    sizes, others = _log_sizes(values), _log_sizes(near)
+    if not (len(sizes) and len(others)):
+        return 0.0
+    size = np.median(sizes)
+    return float(abs(size - np.median(others)) + abs(size - size.clip(others.min(), others.max())))
+
+
+def _log_sizes(values: Floats) -> Floats:
+    return np.log(np.abs(values[np.isfinite(values) & (values != 0)]))
+
+
+@cache
+def _registry() -> Any:
+    """Half a second to load, so only where two units meet."""
+    import pint
+
+    registry = pint.UnitRegistry()
+    for definition in _MORE_UNITS:
+        registry.define(definition)
+    return registry
