@@ -26,11 +26,12 @@ _INTERVAL = {
 def figures(result: Relevance) -> None:
     row = result.together
     gain = f"{row['gain']:+.3f} {result.score_name}"
+    worth = "would do as much" if result.verdict == "helps" else "no gain is proven"
     with st.container(horizontal=True):
         for label, value, detail, term in (
             ("Relation", result.relation, f"relatedness {row['relatedness']:.2f}", "relatedness"),
             ("Borrowing", result.verdict, gain, "borrowing"),
-            ("Worth in target labels", result.worth_in_words, "where it helps", "labels_worth"),
+            ("Worth in target labels", result.worth_in_words, worth, "labels_worth"),
         ):
             st.metric(
                 label, value.capitalize(), delta_description=detail, help=HELP[term], border=True

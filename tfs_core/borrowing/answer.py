@@ -223,7 +223,8 @@ class Relevance(Result):
         parts = []
         for relation in ("related", "opposite", "unrelated", "unclear"):
             if names := self.named(relation):
-                parts.append(f"{_some(names)} {is_are(len(names))} {relation}")
+                who = joined(names) if len(self.table) <= 4 else f"{len(names):,}"
+                parts.append(f"{who} {is_are(len(names))} {relation}")
         return f"One by one, {'; '.join(parts)}."
 
     def _advice_on_several(self) -> str:
