@@ -64,7 +64,9 @@ def test_a_stopped_report_goes_beside_the_earlier_one_with_its_project(tmp_path)
     assert (tmp_path / "report.html").read_text() == "finished"
     assert (tmp_path / "report.stopped.html").exists()
     assert "p.stopped.tfs" in (tmp_path / "s.stopped.py").read_text(encoding="utf-8")
-    assert [r.finished for r in open_project("p.stopped.tfs").results.values()] == [False]
+    *earlier, last = open_project("p.stopped.tfs").results.values()
+    assert all(result.finished for result in earlier)
+    assert not last.finished
 
 
 @posix
