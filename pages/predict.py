@@ -7,10 +7,9 @@ import streamlit as st
 
 from pages.predict_parts import later_file, views
 from pages.server.cache import cached, derived
-from pages.ui import controls, learner, navigation, widgets
+from pages.ui import address, controls, learner, navigation, widgets
 from pages.ui.analysis import analysis, request, revise
 from pages.ui.data import current
-from pages.ui.text import plain
 from tfs_core.domains import Domains, check_domains
 from tfs_core.evaluation import estimate_seconds, method_title
 from tfs_core.prediction import PAGE_COVERAGE, Predicted, Prediction, methods_for, predict
@@ -48,8 +47,7 @@ with bar:
         method = controls.choice("Method", "method", titles, "auto")
     chosen = {} if method == "auto" else {"classifier": learner.choose(now.domains)}
     later = later_file.draw(now.domains)
-if refusal := later_file.refusal():
-    st.error(plain(refusal), icon=":material/error:")
+widgets.refusal("later")
 
 
 def work(domains: Domains, file: str = "", **settings: Any) -> Predicted:
@@ -80,6 +78,7 @@ if result.finished:
         result = ask_coverage(result, name)
     threshold = None
     if isinstance(result, Prediction) and len(result.classes) == 2:
+        address.tie("threshold", now.domains.digest)
         threshold = views.ask_threshold(result)
         if result.settings.get("threshold") != threshold:
             result = cached(cut_at, result, threshold)

@@ -3,14 +3,14 @@
 import hashlib
 import uuid
 from dataclasses import dataclass, replace
+from functools import partial
 
 import streamlit as st
 
-from pages.server.visitor import take_uploads, workspace
-from pages.ui import address
+from pages.server.visitor import workspace
+from pages.ui import address, widgets
 from pages.ui.text import plain
 from tfs_core.domains import Domains
-from tfs_core.errors import InputError
 from tfs_core.files import Table, read_table
 from tfs_core.wording import counted
 
@@ -33,15 +33,9 @@ def draw(domains: Domains) -> LaterFile | None:
             st.markdown(f":material/table: {plain(later.table.name)} :gray[:small[{size}]]")
             st.button("Remove", "predict_remove", type="tertiary", on_click=_remove)
         return later
-    # A new key empties the uploader.
-    key = f"later_{st.session_state.setdefault('_later_taken', 0)}"
     with st.popover("Predict a later file", icon=":material/upload:", key="later"):
-        st.file_uploader(
-            "New target rows, with the same features. They need no label.",
-            key=key,
-            on_change=_take,
-            args=(key, domains),
-        )
+        label = "New target rows, with the same features. They need no label."
+        widgets.uploader(label, "later", partial(_take, domains))
     return None
 
 
@@ -56,23 +50,11 @@ def reopen() -> None:
         space.record(RUN, replace(run, request=request), address.tab_id())
 
 
-def refusal() -> str | None:
-    """Why the file just given was not taken."""
-    return st.session_state.pop("_later_refusal", None)
-
-
-def _take(key: str, domains: Domains) -> None:
-    if not (files := take_uploads(key)):
-        return
-    (file,) = files
-    st.session_state["_later_taken"] += 1
-    content = file.getvalue()
-    try:
-        table = read_table(content, name=file.name)
-        domains.match(table.frame)
-        workspace().stash[_KEPT] = LaterFile(table, hashlib.sha256(content).hexdigest())
-    except InputError as error:
-        st.session_state["_later_refusal"] = str(error)
+def _take(domains: Domains, files: list[tuple[str, bytes]]) -> None:
+    [(name, content)] = files
+    table = read_table(content, name=name)
+    domains.match(table.frame)
+    workspace().stash[_KEPT] = LaterFile(table, hashlib.sha256(content).hexdigest())
 
 
 def _remove() -> None:

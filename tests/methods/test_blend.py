@@ -96,7 +96,7 @@ def test_the_blend_is_the_weighted_mean_of_its_named_candidates():
     X = blend.preparation_.apply(test.X)
     expected = sum(weights[name] * model.predict_proba(X) for name, model in models.items())
     assert_allclose(blend.predict_encoded(test.X), expected)
-    alone = make_method("target_only").fit_problem(problem).predict_encoded(test.X)
+    alone = make_method("target_only", "nb").fit_problem(problem).predict_encoded(test.X)
     assert_array_equal(models["target only"].predict_proba(X), alone)
 
 

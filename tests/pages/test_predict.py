@@ -99,3 +99,10 @@ def test_a_colleague_gets_the_pages_intervals_from_the_project(tmp_path):
     figures = ["predicted", "low", "high"]
     np.testing.assert_allclose(pd.read_csv(out)[figures], result.table[figures])
     assert "--drop" in str(CliRunner().invoke(commands, [*given, "--drop", "age"]).exception)
+
+
+def test_a_threshold_does_not_carry_over_to_other_data():
+    app = open_page("predict", method="pooled", threshold=0.2)
+    assert app.slider("threshold").value == 0.2
+    settle(app.sidebar.selectbox[0].select("penguins").run())
+    assert app.slider("threshold").value == 0.5
