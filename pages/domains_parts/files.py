@@ -29,6 +29,7 @@ _READING: dict[str, tuple[str, dict[object, str]]] = {
         {",": "Comma", ";": "Semicolon", "tab": "Tab", "|": "Bar", " ": "Space"},
     ),
     "decimal": ("Decimal mark", {".": "Point", ",": "Comma"}),
+    "day_first": ("Dates like 01/02", {True: "Day first", False: "Month first"}),
     "encoding": (
         "Encoding",
         {"utf-8": "UTF-8", "utf-16": "UTF-16", "cp1252": "Western (Windows-1252)"}
@@ -107,7 +108,9 @@ def _reading(index: int, name: str, upload: Upload) -> None:
     menus = _READING if upload.content else {}
     if upload.sheets:
         sheets: dict[object, str] = {sheet: sheet for sheet in upload.sheets}
-        menus = {"sheet": ("Sheet", sheets), "header": _READING["header"]}
+        menus = {"sheet": ("Sheet", sheets)} | {
+            key: _READING[key] for key in ("header", "day_first")
+        }
     with st.container(horizontal=True):
         for option, (label, names) in menus.items():
             value, change = upload.reading.get(option), _read_with(name, option)

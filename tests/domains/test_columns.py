@@ -138,9 +138,9 @@ def test_the_type_of_a_column(values, expected):
 
 
 def test_a_stray_word_among_numbers_is_a_gap_with_a_note():
-    d = with_column([*MEASURED[:29], "<0.1"], MEASURED)
+    d = with_column([*MEASURED[:29], "trace"], MEASURED)
     assert kind(d) == "number"
-    assert said(d, "a gap for 1 cell holding '<0.1'")
+    assert said(d, "a gap for 1 cell holding 'trace'")
 
 
 def test_a_date_can_be_used_as_a_number_of_days():

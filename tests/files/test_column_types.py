@@ -54,22 +54,6 @@ def test_words_for_gaps_alone_are_categories():
     assert tfs.Domains(frame, frame).encoding.categories[0] == ("none", "unknown")
 
 
-@pytest.mark.parametrize(
-    ("other", "first", "noted"),
-    [
-        ("03/04/2024", "2024-02-01", True),
-        ("13/04/2024", "2024-02-01", False),
-        ("04/13/2024", "2024-01-02", False),
-    ],
-)
-def test_the_order_of_a_date_is_proved_or_noted(other, first, noted):
-    frame = CLEAN.assign(day=["01/02/2024", other] * 20)
-    d = tfs.Domains(frame, frame, numeric=["day"])
-    assert d.target["day"][0] == (pd.Timestamp(first) - pd.Timestamp(0)).days
-    assert any("day first or month first" in note for note in d.notes) == noted
-    assert "were read day first" in d.match(frame[:1])[1][0]
-
-
 NAN = np.nan
 
 

@@ -22,7 +22,16 @@ if TYPE_CHECKING:
     from tfs_core.domains.domains import Domains
     from tfs_core.files.reading import Table
 
-READING = ("sheet", "delimiter", "decimal", "encoding", "header", "transpose", "drop_doubtful")
+READING = (
+    "sheet",
+    "delimiter",
+    "decimal",
+    "encoding",
+    "header",
+    "transpose",
+    "drop_doubtful",
+    "day_first",
+)
 """The options that say how a file is read."""
 
 
@@ -81,6 +90,7 @@ _data_options = options.together(
     click.option("--delimiter", help="Overrule the guess: a character, tab or space."),
     click.option("--decimal", help="Overrule the guess: . or ,"),
     click.option("--encoding", help="Overrule the guess, as in cp1252."),
+    click.option("--day-first/--month-first", default=None, help="For dates like 01/02/2024."),
     click.option("--header/--no-header", default=None, help="Overrule the guess."),
     click.option("--transpose", is_flag=True, help="The files have a column for each sample."),
     click.option("--drop-doubtful", is_flag=True, help="Drop rows that look like units or totals."),
@@ -129,6 +139,7 @@ class Inputs:
     header: bool | None
     transpose: bool
     drop_doubtful: bool
+    day_first: bool | None
     seed: int
 
     def domains(self) -> Domains:

@@ -11,17 +11,16 @@ import pandas as pd
 from tfs_core.domains.options import TARGET, Edits, Options
 from tfs_core.domains.spelling import column_key, value_key
 from tfs_core.errors import InputError
-from tfs_core.files.column_types import UNREADABLE, is_number_type, is_readable
+from tfs_core.files.column_types import UNREADABLE, is_number_type, is_readable, read_numbers
+from tfs_core.files.table import as_frame
 from tfs_core.problem.encoding import category_name
 from tfs_core.wording import counted, listing
 
 
 def checked_frame(frame: Any, role: str) -> pd.DataFrame:
     """A frame of our own with text column names and rows numbered from 0. No data is copied."""
-    if not isinstance(frame, pd.DataFrame):
-        raise InputError(
-            f"{role} is a {type(frame).__name__}: give a DataFrame, as a Table's .frame is."
-        )
+    if not isinstance(frame := as_frame(frame), pd.DataFrame):
+        raise InputError(f"{role} is a {type(frame).__name__}: give a DataFrame.")
     if frame.empty:
         raise InputError(f"{role} has no {'columns' if len(frame) else 'rows'}: give it some data.")
     names = pd.Index([str(name) for name in frame.columns])
@@ -237,8 +236,11 @@ def edit_table(
 def _holds(column: pd.Series, values: Collection[Any]) -> pd.Series:
     """The rows that hold one of the values, in any spelling."""
     keys = {*map(value_key, values)}
+    numbers = pd.to_numeric(pd.Series(list(keys)), errors="coerce").dropna()
     if is_number_type(column.dtype):
-        return column.isin(pd.to_numeric(pd.Series(list(keys)), errors="coerce").dropna())
+        return column.isin(numbers)
+    if len(numbers) and (amounts := read_numbers(column)).unit:  # -999 also means "-999 kg".
+        keys |= {*map(value_key, column[amounts.values.isin(numbers)].unique())}
     return column.isin([value for value in column.dropna().unique() if value_key(value) in keys])
 
 

@@ -184,9 +184,11 @@ class Domains(Matched):
         keys = {*map(column_key, self.features)}
         frame, _ = edit_table(frame, {c: edit for c, edit in own.items() if column_key(c) in keys})
         categories = dict(zip(self.features, self.encoding.categories, strict=True))
+        numeric = [name for name, known in categories.items() if known is None]
+        frame, converted = self.conventions.apply(frame, numeric)
         matched, notes = clean_later_rows(frame, categories, self.applied, keep_new)
         matched, coded = self._blank_later_codes(matched)
-        return matched, [*rename_notes(renames), *notes, *coded]
+        return matched, [*rename_notes(renames), *converted, *notes, *coded]
 
     def _blank_later_codes(self, frame: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
         """A usual code, or one of another column, is a gap where it lies far outside all rows."""

@@ -23,6 +23,7 @@ from tfs_core.domains.spelling import unify
 from tfs_core.domains.units import other_units, thinned, units_advice
 from tfs_core.errors import InputError
 from tfs_core.files.column_types import UNREADABLE, is_category_type, is_readable, read_numbers
+from tfs_core.files.conventions import match_conventions
 from tfs_core.problem.encoding import Encoding, build_problem, category_name, is_infinite
 from tfs_core.problem.outcome import NoOutcome, Number, rounded
 from tfs_core.problem.problem import Clock
@@ -58,8 +59,7 @@ class Matched:
             for name, given in self.given_sources.items()
         }
         """For each source, from its own name for each column to the name that it goes by here."""
-        source = pd.concat(sources.values(), ignore_index=True)
-        known = dict.fromkeys([*target.columns.tolist(), *source.columns.tolist()])
+        known = dict.fromkeys(c for f in (target, *sources.values()) for c in f.columns.tolist())
         self._options = options = columns.resolve_options(options, known, renamed)
         self.applied = options
         """The options, with the group, codes and exact columns that were found."""
@@ -68,7 +68,8 @@ class Matched:
         self.found: list[Advice] = []
         """What matching cured, and what it could only suspect."""
 
-        tables = [target, *sources.values()]
+        tables, unit_notes = self._match_conventions(target, sources, known)
+        target, source = tables[0], pd.concat(tables[1:], ignore_index=True)
         declared, counters = _declared(tables), row_numbers(tables)
         self.group = self._find_group(target, source, counters)
         groups = self._group_names(target, source)
@@ -121,6 +122,7 @@ class Matched:
         self._matching_notes = [
             *edit_notes,
             *rename_notes(renamed),
+            *unit_notes,
             *labels.notes,
             *features.notes,
             *time_notes,
@@ -235,9 +237,28 @@ class Matched:
         )
         self.found.append(self._options.cured("missing code", name, text))
 
+    def _match_conventions(
+        self, target: pd.DataFrame, sources: Mapping[str, pd.DataFrame], known: Iterable[str]
+    ) -> tuple[list[pd.DataFrame], list[str]]:
+        """The target and then each source, with the units that their cells name converted."""
+        options = self._options
+        titles = {name: "the source" if name == "source" else repr(name) for name in sources}
+        skip = {*options.drop, *options.categorical, options.group}
+        tables, self.conventions, notes = match_conventions(
+            {"the target": target} | {titles[name]: frame for name, frame in sources.items()},
+            label=options.label,
+            skip={name for name in skip if name is not None},
+            as_is={name for name in known if not options.may_cure(name)},
+            dates=[*options.numeric, *filter(None, [options.time])],
+            missing=options.missing,
+            as_written={titles.get(name, name): lines for name, lines in options.rescale.items()},
+        )
+        return tables, notes
+
     def _convert_units(self, names: list[str], time: tuple[Clock, Floats] | None) -> None:
         """Bring a source into the target's units where only one conversion can be meant."""
         options, n_target = self._options, len(self.target)
+        names = [name for name in names if name not in self.conventions.stated]
         target, source = np.split(self._numbers(names), [n_target])
         times = np.full(len(source), np.nan) if time is None else time[1][n_target:]
         converted = set()
@@ -254,6 +275,7 @@ class Matched:
                     source[rows, found.column] *= found.line[0]
                     source[rows, found.column] += found.line[1]
                     converted.add(found.column)
+                    self.conventions.units.pop(name, None)  # That was only the source's.
                     text = (
                         f"{name!r} is in other units in {table}, with a median of {found.medians}. "
                         f"Only {found.conversion} fits, so it is converted."

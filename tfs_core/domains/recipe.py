@@ -18,7 +18,7 @@ from tfs_core.domains.options import check_option_names
 from tfs_core.domains.spelling import column_key, natural_order, unify, value_key
 from tfs_core.errors import InputError, check_share
 from tfs_core.files.column_types import UNREADABLE, is_readable, read_numbers
-from tfs_core.files.dates import day_comes_first, is_date, order_doubt, read_dates
+from tfs_core.files.dates import is_date, read_dates, settled_order
 from tfs_core.files.grid import LOOKS_TRANSPOSED
 from tfs_core.files.table import Table
 from tfs_core.problem.encoding import category_name
@@ -160,8 +160,6 @@ def arrange(tables: Mapping[str, Table], recipe: Recipe) -> Sides:
         frame = frame.drop(columns=column)
     if recipe.split_at is not None:
         rows = rows_from(values, recipe.split_at)
-        if doubt := order_doubt(values):
-            notes.append(f"In {column!r}, {doubt}.")
         if blanks := values.isna().sum():
             notes.append(f"Rows without a value for {column!r} ({blanks:,}) go to the source.")
         earlier, later = (f"{column} {side} {recipe.split_at}" for side in ("before", "from"))
@@ -282,8 +280,9 @@ def rows_from(column: pd.Series, threshold: str | float) -> Bools:
     """The rows whose date or number is at least `threshold`."""
     given = pd.Series([threshold])
     if is_readable(column) and is_date(column):
-        values, example = read_dates(column), "a date, as 2024-01-31"
-        least = read_dates(given, day_comes_first(column))[0]
+        day_first = settled_order(str(column.name), column, given)
+        values, example = read_dates(column, day_first), "a date, as 2024-01-31"
+        least = read_dates(given, day_first)[0]
     else:
         numbers = read_numbers(column) if is_readable(column) else None
         if numbers is None or not numbers.plausible:

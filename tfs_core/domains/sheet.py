@@ -14,7 +14,7 @@ from tfs_core.domains.meaning import is_slip
 from tfs_core.domains.spelling import column_key, value_key
 from tfs_core.errors import InputError
 from tfs_core.files.column_types import is_number_type, is_readable, read_numbers
-from tfs_core.files.table import Table
+from tfs_core.files.table import Table, with_unit
 from tfs_core.wording import counted, listing
 
 ROW, CHOSEN = "tfs_row", "tfs_chosen"
@@ -45,7 +45,7 @@ def add_labels(d: Domains, sheet: pd.DataFrame | Table) -> Domains:
     """
     check_domains(d)
     label, target = str(d.label), d.given_target
-    sheet = checked_frame(sheet.frame if isinstance(sheet, Table) else sheet, "The sheet")
+    sheet = checked_frame(sheet, "The sheet")
     sheet = sheet.rename(columns=pair_columns(list(sheet), [*target, label, ROW, CHOSEN], {}))
     if label not in sheet and ROW in sheet:  # It may have been made before a label was named.
         ours = [n for n in (f"tfs_{_NAMELESS}", _NAMELESS) if n in sheet and n not in target]
@@ -65,13 +65,13 @@ def add_labels(d: Domains, sheet: pd.DataFrame | Table) -> Domains:
         old.iloc[values.index] = values.to_numpy()
         return old.infer_objects()
 
-    changes = {label: entered(label, labels)}
+    unit = d.conventions.units.get(label) if labels.dtype.kind == "f" else None
+    changes = {label: entered(label, with_unit(labels, unit) if unit else labels)}
     if CHOSEN in sheet:
         changes[CHOSEN] = entered(CHOSEN, sheet[CHOSEN].set_axis(labels.index))
     known = np.intersect1d(labels.index, d.problem.target.positions)
-    before, after = (
-        each.iloc[known].map(value_key) for each in (d.given_labels, changes[label].astype(object))
-    )
+    before = d.given_labels.iloc[known].map(value_key)
+    after = labels[~labels.index.duplicated()].loc[known].map(value_key)
     replaced = int((before.to_numpy() != after.to_numpy()).sum())
     notes = d.options["notes"]
     if replaced:
@@ -114,7 +114,8 @@ def _labels(d: Domains, cells: pd.Series) -> pd.Series:
     options, label = d.options, str(d.label)
     missing = d.applied.missing.get(label, [])
     if not d.classes or options["cuts"]:
-        numbers = read_numbers(cells, missing)
+        converted, _ = d.conventions.apply(cells.to_frame(label), [label])
+        numbers = read_numbers(converted[label], missing)
         if len(numbers.strays):
             raise InputError(
                 f"The sheet's {label!r} holds {listing(numbers.strays.unique(), 4)}, where numbers "

@@ -69,7 +69,7 @@ class Conventions:
                 changed[name] = _dates(name, column, self.dates[name])
             elif name in self.units or _has_unit(column):
                 numbers = read_numbers(column, self.missing.get(name, []))
-                near = read_numbers(self.target[name], self.missing.get(name, []))
+                near = read_numbers(self.target.get(name, column), self.missing.get(name, []))
                 near = replace(near, unit=self.units.get(name, ""))
                 changed[name], said = _in_unit(name, column, numbers, "the new table", near)
                 notes += said

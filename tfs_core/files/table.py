@@ -107,9 +107,14 @@ def _with_units(frame: pd.DataFrame) -> pd.DataFrame:
         if numbers is None or numbers.dtype.kind not in "if":
             continue
         if numbers.dropna().between(low, high).all():
-            digits = pa.array(numbers).cast(pa.string()).to_pandas().set_axis(frame.index)
-            frame[name] = unit + digits if unit in "$€£¥" else digits + f" {unit}"
+            frame[name] = with_unit(numbers, unit)
     return frame
+
+
+def with_unit(numbers: pd.Series, unit: str) -> pd.Series:
+    """As text, from which `read_numbers` gives them back exactly."""
+    digits = pa.array(numbers).cast(pa.string()).to_pandas().set_axis(numbers.index)
+    return unit + digits if unit in ("$", "€", "£", "¥") else digits + f" {unit}"
 
 
 def arrow_frame(table: pa.Table, notes: list[str]) -> pd.DataFrame:

@@ -116,6 +116,7 @@ class TransferMethod(ClassifierMixin, BaseEstimator):
         for message in input_warnings(given):
             warnings.warn(message, stacklevel=2)
         self.fit_problem(given.problem)
+        self.conventions_ = given.conventions
         self.encoding_, self.bounds_ = given.encoding, label_bounds(given.problem)
         for stale in ("classes_", "feature_names_in_"):
             self.__dict__.pop(stale, None)
@@ -176,7 +177,8 @@ class TransferMethod(ClassifierMixin, BaseEstimator):
     def _predictions(self, X: Any) -> Floats:
         check_is_fitted(self, "encoding_")
         by_name = hasattr(self, "feature_names_in_")
-        return self.predict_encoded(encode_like(self.encoding_, X, by_name, type(self).__name__))
+        encoded = encode_like(self.encoding_, self.conventions_, X, by_name, type(self).__name__)
+        return self.predict_encoded(encoded)
 
     def require_labels(self, problem: Problem) -> None:
         labels = np.concatenate([problem.target.y, problem.source.y])

@@ -23,6 +23,8 @@ from tfs_core.domains.columns import joined_column, with_columns
 from tfs_core.domains.spelling import column_key, value_key
 from tfs_core.errors import InputError
 from tfs_core.files.column_types import holds_numbers, is_category_type, later_numbers
+from tfs_core.files.conventions import Conventions, match_conventions
+from tfs_core.files.table import as_frame
 from tfs_core.problem.encoding import Encoding, build_problem, category_name
 from tfs_core.problem.outcome import Classes, Number, Outcome
 from tfs_core.problem.problem import Problem
@@ -40,6 +42,7 @@ class Given:
     named: bool
     """Whether the columns came with names, by which other tables are then matched."""
     n_source_rows: int
+    conventions: Conventions
 
 
 def chosen_source(source: Any, X_source: Any, y_source: Any) -> Any:
@@ -67,6 +70,7 @@ def _outer_pipelines() -> Iterator[Pipeline]:
 
 
 def as_problem(X: Any, y: Any, source: Any, groups: Any, kind: str = "class") -> Given:
+    X = as_frame(X)
     target, named = _as_frame(X, "X"), _has_names(X)
     features = list(target.columns)
     if y is None:
@@ -75,9 +79,12 @@ def as_problem(X: Any, y: Any, source: Any, groups: Any, kind: str = "class") ->
     if np.asarray(y, dtype=object).ndim == 2:
         column_or_1d(np.asarray(y, dtype=object), warn=True)
     sources = _sources(source, features, named) or {"source": (target[:0], labels[:0])}
-    source_frame, source_labels = (
-        pd.concat(parts, ignore_index=True) for parts in zip(*sources.values(), strict=True)
+    (target, *frames), conventions, notes = match_conventions(
+        {"the target": target} | {repr(name): frame for name, (frame, _) in sources.items()}
     )
+    _warn(notes)
+    source_frame = pd.concat(frames, ignore_index=True)
+    source_labels = pd.concat([own for _, own in sources.values()], ignore_index=True)
     outcome: Outcome = Number()
     if kind == outcome.kind:
         classes, target_codes = np.arange(0), _amounts(labels, "y")
@@ -109,7 +116,7 @@ def as_problem(X: Any, y: Any, source: Any, groups: Any, kind: str = "class") ->
         group_names,
         sizes={name: len(frame) for name, (frame, _) in sources.items()},
     )
-    return Given(problem, encoding, classes, named, len(source_frame))
+    return Given(problem, encoding, classes, named, len(source_frame), conventions)
 
 
 def _coded_classes(
@@ -158,10 +165,14 @@ def _sources(
     return found
 
 
-def encode_like(encoding: Encoding, X: Any, by_name: bool, method: str) -> Floats:
+def encode_like(
+    encoding: Encoding, conventions: Conventions, X: Any, by_name: bool, method: str
+) -> Floats:
     """Encode later rows as the training rows of that `method` were."""
     frame = _align(X, list(encoding.features), by_name, "X", method)
     categorical = {name for name, level in zip(frame, encoding.levels, strict=True) if level}
+    frame, notes = conventions.apply(frame, [name for name in frame if name not in categorical])
+    _warn(notes)
     return encoding.encode(_spelled_as(encoding, _with_numbers(frame, categorical)))
 
 
@@ -172,9 +183,13 @@ def _with_numbers(frame: pd.DataFrame, categorical: set[str]) -> pd.DataFrame:
         if name not in categorical and not is_numeric_dtype(dtype):
             numbers = later_numbers(name, frame[name])
             columns[name] = numbers.values
-            for note in numbers.notes(name):
-                warnings.warn(note, UserWarning, stacklevel=4)
+            _warn(numbers.notes(name))
     return with_columns(frame, columns)
+
+
+def _warn(notes: list[str]) -> None:
+    for note in notes:
+        warnings.warn(note, UserWarning, stacklevel=5)
 
 
 def _spelled_as(encoding: Encoding, frame: pd.DataFrame) -> pd.DataFrame:
@@ -274,6 +289,7 @@ def _align(
     X: Any, features: list[str], by_name: bool, what: str, who: str = "the method"
 ) -> pd.DataFrame:
     """`X` under the names `features`: by name where both sides have names, else by position."""
+    X = as_frame(X)
     frame = _as_frame(X, what)
     if not (by_name and _has_names(X)):
         if frame.shape[1] != len(features):

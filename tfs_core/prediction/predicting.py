@@ -14,7 +14,7 @@ from tfs_core.domains.domains import Domains, check_domains
 from tfs_core.domains.recipe import unused_as_written
 from tfs_core.domains.sheet import id_column, picked_notes
 from tfs_core.errors import InputError, check_share
-from tfs_core.files.table import Table
+from tfs_core.files.table import Table, as_frame
 from tfs_core.learners.registry import DEFAULT_LEARNER, describe_classifier
 from tfs_core.methods.base import TransferMethod
 from tfs_core.methods.bounds import label_bounds
@@ -101,7 +101,7 @@ def predict(
     model = make_method(method, classifier, seed, outcome=problem.outcome.kind, **options)
     _check_threshold(d, threshold)
     check_coverage(coverage)
-    rows = unused_as_written(rows, d) if isinstance(rows, Table) else rows
+    rows = as_frame(unused_as_written(rows, d) if isinstance(rows, Table) else rows)
     X, unread, positions, notes = _rows_to_predict(d, rows)
     folds, total = _folds(problem, model, method, seed), count_fits(problem, coverage)
 
