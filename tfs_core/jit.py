@@ -7,10 +7,12 @@ threading layer aborts the process when two of the dashboard's threads enter it.
 import inspect
 import zlib
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
 import numba
+from numba.core.caching import FunctionCache
 from numba.extending import register_jitable
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -22,10 +24,22 @@ def kernel(function: Function, **options: Any) -> Function:
     # calls. It files the code under the kernel's name, so their checksum goes into that.
     called = sorted(_kernel_files(function.__globals__, set()))
     function.__qualname__ += f"_{zlib.crc32(b''.join(file.read_bytes() for file in called)):x}"
-    try:
-        return numba.njit(function, nogil=True, error_model="numpy", cache=True, **options)
-    except RuntimeError:  # Neither the package's folder nor the user's cache is writable.
-        return numba.njit(function, nogil=True, error_model="numpy", **options)
+    compiled = numba.njit(function, nogil=True, error_model="numpy", **options)
+    with suppress(RuntimeError):  # Neither the package's folder nor the user's cache is writable.
+        compiled._cache = _OptionalCache(function)
+    return compiled
+
+
+class _OptionalCache(FunctionCache):
+    """Numba's cache, except that a full disk only means compiling again in the next process."""
+
+    def save_overload(self, sig: Any, data: Any) -> None:
+        try:
+            super().save_overload(sig, data)
+        except OSError:
+            # The index is written first, and may now point at the code of an earlier version.
+            with suppress(OSError):
+                Path(self._cache_file._index_path).unlink()
 
 
 def kernel_part(function: Function) -> Function:

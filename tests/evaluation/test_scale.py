@@ -11,7 +11,6 @@ import psutil
 import pytest
 
 from tfs_core import InputError, compare, make_planted
-from tfs_core.running import cluster
 
 SETTINGS = {"methods": ["pooled", "source_only"], "folds": 5, "repeats": 4}
 
@@ -68,7 +67,7 @@ def test_a_cluster_gives_the_same_table_also_when_a_worker_dies(domains, expecte
 
 
 def test_a_scheduler_that_does_not_answer_is_named(domains, monkeypatch):
-    monkeypatch.setattr(cluster, "_CONNECT_SECONDS", 0.2)
+    monkeypatch.setattr("tfs_core.running.runner._CONNECT_SECONDS", 0.2)
     with socket.socket() as deaf:
         deaf.bind(("127.0.0.1", 0))
         with pytest.raises(InputError, match="No Dask scheduler answers"):

@@ -1,3 +1,4 @@
+import errno
 import importlib
 import os
 import shutil
@@ -68,3 +69,13 @@ def test_the_cache_serves_until_a_called_kernel_changes(fresh_caller):
     unchanged = fresh_caller(1)
     assert (unchanged(), len(unchanged.stats.cache_hits)) == (1, 1)
     assert fresh_caller(2)() == 2
+
+
+@pytest.mark.parametrize("step", ["_save_index", "_save_data"])
+def test_a_full_disk_costs_only_the_cache(fresh_caller, monkeypatch, tmp_path, step):
+    def full(*_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr(f"numba.core.caching.IndexDataCacheFile.{step}", full)
+    assert fresh_caller(1)() == 1
+    assert not list(tmp_path.rglob("*.nbi"))

@@ -8,7 +8,6 @@ import distributed
 import pytest
 
 from tfs_core import InputError
-from tfs_core.running import cluster
 from tfs_core.running.runner import Runner
 from tfs_core.running.units import Unit
 
@@ -22,7 +21,7 @@ LOCAL = {
 
 def test_a_scheduler_without_workers_says_so(monkeypatch):
     with distributed.LocalCluster(n_workers=0, **LOCAL) as local:
-        monkeypatch.setattr(cluster, "_CONNECT_SECONDS", 2)
+        monkeypatch.setattr("tfs_core.running.runner._CONNECT_SECONDS", 2)
         with pytest.raises(InputError, match="has no workers"):
             Runner(scheduler=local.scheduler_address).run([Unit(0, lambda *_: {})], None, "Test")
 

@@ -1,23 +1,29 @@
 """Runs keyed units of work in this process, on several cores or on a cluster, and resumes them."""
 
 import os
+import time
 import warnings
 from collections.abc import Callable, Generator, Mapping, Sequence
 from concurrent.futures import BrokenExecutor
 from contextlib import closing
 from dataclasses import dataclass
+from functools import partial
+from queue import Empty, SimpleQueue
 from typing import Any
 
 from joblib import Parallel, delayed
 
 from tfs_core.errors import InputError, check_count
 from tfs_core.progress import ProgressCallback, should_stop
-from tfs_core.running.cluster import run_on_cluster
 from tfs_core.running.records import RecordFolder
 from tfs_core.running.units import Attempt, Unit, perform
 
 Attempts = list[Attempt | None]
 """In the order of the units; None for one that is not done."""
+_CONNECT_SECONDS = 10
+_RESTART_SECONDS = 60
+"""How long a cluster that had workers may be without any."""
+_POLL_SECONDS = 0.2
 
 
 @dataclass(frozen=True)
@@ -84,7 +90,7 @@ class Runner:
         self, units: Mapping[int, Unit], shared: Any, stop: Callable[[], bool]
     ) -> Generator[tuple[int, Attempt]]:
         if self.scheduler is not None:
-            return run_on_cluster(units, shared, self.scheduler, stop)
+            return _run_on_cluster(units, shared, self.scheduler, stop)
         if self.n_jobs != 1:
             return _run_on_cores(units, shared, self.n_jobs)
         return ((index, perform(unit, shared, lambda _: stop())) for index, unit in units.items())
@@ -112,3 +118,88 @@ def _run_on_cores(
 
 def _numbered(index: int, unit: Unit, shared: Any) -> tuple[int, Attempt]:
     return index, perform(unit, shared)
+
+
+def _run_on_cluster(
+    units: Mapping[int, Unit], shared: Any, address: str, stop: Callable[[], bool]
+) -> Generator[tuple[int, Attempt]]:
+    """Yield attempts as they arrive. The scheduler hands a dead worker's units to the others."""
+    try:
+        import distributed
+    except ImportError as error:
+        raise InputError("A scheduler needs Dask: install tfs[dask].") from error
+    try:
+        client = distributed.Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError, TypeError) as error:
+        raise InputError(
+            f"No Dask scheduler answers at {address}: start one with `dask scheduler`, and give "
+            "the address that it prints."
+        ) from error
+
+    with client:
+        cluster, given_up = _Cluster(client, address, shared, stop), []
+        for index, attempt in cluster.attempts(units):
+            if attempt is None:
+                given_up.append(index)
+            else:
+                yield index, attempt
+        # Dask blames a death on all that the worker had queued. Alone, a unit answers for itself.
+        died = Attempt(error="Every worker that tried it died, perhaps of memory.")
+        for alone in sorted(given_up):
+            for index, attempt in cluster.attempts({alone: units[alone]}):
+                yield index, attempt or died
+
+
+class _Cluster:
+    def __init__(self, client: Any, address: str, shared: Any, stop: Callable[[], bool]) -> None:
+        self.client, self.address, self.shared, self.stop = client, address, shared, stop
+        self.data: Any = None
+        self.deadline = time.monotonic() + _CONNECT_SECONDS
+
+    def attempts(self, units: Mapping[int, Unit]) -> Generator[tuple[int, Attempt | None]]:
+        """None stands for a unit that Dask gave up, as too many of its workers died."""
+        from distributed import KilledWorker
+
+        client, shared = self.client, self.shared
+        if self.data is None or self.data.status == "error":
+            # A task, unlike scattered data, is made again when the worker that held it dies.
+            self.data = client.submit(lambda: shared, pure=False)
+        arrived: SimpleQueue[Any] = SimpleQueue()
+        waiting = {}
+        for index, unit in units.items():
+            future = client.submit(partial(perform, unit), self.data, pure=False, priority=-index)
+            future.add_done_callback(arrived.put)
+            waiting[future.key] = index, future
+        while waiting and not self.stop():
+            try:
+                index, future = waiting.pop(arrived.get(timeout=_POLL_SECONDS).key)
+            except Empty:
+                self._check_workers()
+                continue
+            self.deadline = time.monotonic() + _RESTART_SECONDS
+            try:
+                attempt = future.result()
+            except KilledWorker:
+                attempt = None
+            except Exception as error:
+                raise self._failure(error) from error
+            yield index, attempt
+
+    def _check_workers(self) -> None:
+        try:
+            workers = self.client.nthreads()
+        except Exception as error:
+            raise self._failure(error) from error
+        if workers:
+            self.deadline = time.monotonic() + _RESTART_SECONDS
+        elif time.monotonic() > self.deadline:
+            raise InputError(
+                f"The Dask scheduler at {self.address} has no workers: start some with "
+                f"`dask worker {self.address}`, and run this again."
+            )
+
+    def _failure(self, error: Exception) -> InputError:
+        return InputError(
+            f"The Dask cluster at {self.address} could not do the work ({error!r}): check that "
+            "it is up, and that every worker has this version of tfs."
+        )
