@@ -102,6 +102,18 @@ def chromium(program: str | None = CHROMIUM) -> Iterator[Browser]:
         yield playwright.chromium.launch(executable_path=program, args=flags)
 
 
+@contextmanager
+def beside_bare_pages() -> Iterator[tuple[Browser, Server, Server, Server]]:
+    """A browser, the dashboard, and its two yardsticks: `BARE` and `TUNED_BARE`."""
+    with (
+        serve(TFS_WARM_UP="0") as ours,
+        serve(launch=BARE) as bare,
+        serve(launch=TUNED_BARE) as tuned,
+        chromium() as browser,
+    ):
+        yield browser, ours, bare, tuned
+
+
 def wait_idle(page: Page, jobs: bool = True, seconds: float = 120) -> None:
     """Until the script has run, its charts are drawn and, with `jobs`, its analyses have ended."""
     page.evaluate("window.idleSince = 0")

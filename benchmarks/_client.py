@@ -1,9 +1,11 @@
 """A visitor without a browser, who costs the machine next to nothing: it speaks, and draws none."""
 
 import time
+from collections.abc import Mapping
 from typing import Any, Self
-from urllib.parse import urlsplit
+from urllib.parse import urljoin, urlsplit
 
+import requests
 from streamlit.proto.BackMsg_pb2 import BackMsg
 from streamlit.proto.ClientState_pb2 import ClientState
 from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
@@ -14,8 +16,21 @@ from benchmarks._browser import Server
 
 class Client:
     def __init__(self, server: Server) -> None:
-        address = f"{server.url.replace('http', 'ws')}/_stcore/stream"
-        self._socket = connect(address, max_size=None, compression=None, proxy=None)
+        self._url, self._http = server.url, requests.Session()
+        self._http.trust_env = False
+        self._http.get(server.url, headers={"Accept": "text/html"})
+        self._http.get(f"{server.url}/_stcore/health")
+        self._socket = connect(
+            f"{server.url.replace('http', 'ws')}/_stcore/stream",
+            additional_headers={"Cookie": "; ".join(map("=".join, self._http.cookies.items()))},
+            max_size=None,
+            compression=None,
+            proxy=None,
+            open_timeout=300,
+            ping_interval=None,
+        )
+        self._session = ""
+        self.received: list[bytes] = []
         self._address = urlsplit("")
         self.elements: list[Any] = []
         self.polls: dict[str, float] = {}
@@ -43,20 +58,58 @@ class Client:
         *_, button = (e.button for e in self.elements if e.button.id.endswith(f"-{key}"))
         self._run(widget_states={"widgets": [{"id": button.id, "trigger_value": True}]})
 
+    def upload(self, files: Mapping[str, tuple[str, bytes]], gap: float) -> None:
+        """By uploader's name, a file's name and content. They end `gap` seconds apart."""
+        states, names = [], [name for name, _ in files.values()]
+        asked = {"request_id": "1", "file_names": names, "session_id": self._session}
+        self._socket.send(BackMsg(file_urls_request=asked).SerializeToString())
+        while not (places := self._receive().file_urls_response.file_urls):
+            pass
+        for (key, (name, content)), place in zip(files.items(), places, strict=True):
+            self._http.put(
+                urljoin(self._url, place.upload_url),
+                files={"file": (name, content)},
+                headers={"X-Xsrftoken": self._http.cookies["_streamlit_xsrf"]},
+            ).raise_for_status()
+            *_, id_ = (e.file_uploader.id for e in self.elements if key in e.file_uploader.id)
+            file = {"name": name, "size": len(content), "file_id": place.file_id}
+            value = {"uploaded_file_info": [file | {"file_urls": place}]}
+            states.append({"id": id_, "file_uploader_state_value": value})
+        for count in range(1, len(states)):
+            self._send(widget_states={"widgets": states[:count]})
+            time.sleep(gap)
+        self._run(widget_states={"widgets": states})
+
     def poll(self) -> None:
         """Wait as a browser would, and run the page's most eager fragment."""
         fragment = min(self.polls, key=self.polls.__getitem__)
         time.sleep(self.polls[fragment])
         self._run(fragment_id=fragment, is_auto_rerun=True)
 
-    def _run(self, **state: Any) -> None:
+    @property
+    def text(self) -> str:
+        return "\n".join(each.markdown.body or each.alert.body for each in self.elements)
+
+    def _send(self, **state: Any) -> None:
         state |= {"page_name": self._address.path, "query_string": self._address.query}
         self._socket.send(BackMsg(rerun_script=ClientState(**state)).SerializeToString())
+
+    def _receive(self) -> ForwardMsg:
+        self.received.append(self._socket.recv(timeout=300, decode=False))
+        return ForwardMsg.FromString(self.received[-1])
+
+    def _run(self, **state: Any) -> None:
+        self._send(**state)
+        self.listen()
+
+    def listen(self) -> None:
+        """Until a run of the page has ended."""
         while True:
-            message = ForwardMsg.FromString(self._socket.recv(timeout=300, decode=False))
+            message = self._receive()
             kind = message.WhichOneof("type")
             if kind == "new_session" and not message.metadata.run.fragment_ids:
                 self.elements, self.polls = [], {}
+                self._session = message.new_session.initialize.session_id or self._session
             elif kind == "auto_rerun":
                 self.polls[message.auto_rerun.fragment_id] = message.auto_rerun.interval
             elif kind == "stop_auto_rerun":

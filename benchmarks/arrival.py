@@ -13,7 +13,11 @@ import pandas as pd
 import psutil
 from playwright.sync_api import Browser
 
-from benchmarks._browser import BARE, TUNED_BARE, Server, chromium, serve, wait_idle
+from benchmarks._browser import (
+    Server,
+    beside_bare_pages,
+    wait_idle,
+)
 from benchmarks._client import Client
 from pages.ui.navigation import HOME, PAGES
 
@@ -41,12 +45,7 @@ def _whole_visit(browser: Browser, address: str, server: Server) -> None:
 
 def run(quick: bool = False) -> pd.DataFrame:
     rows = []
-    with (
-        serve(TFS_WARM_UP="0") as ours,
-        serve(launch=BARE) as bare,
-        serve(launch=TUNED_BARE) as tuned,
-        chromium() as browser,
-    ):
+    with beside_bare_pages() as (browser, ours, bare, tuned):
         for name in ["pass"] if quick else PAGES:
             address = "" if name == HOME else name
             _cost(ours, partial(_page_alone, address), 19)

@@ -12,7 +12,11 @@ from collections.abc import Callable, Mapping
 import pandas as pd
 from playwright.sync_api import Browser, Locator, Page
 
-from benchmarks._browser import BARE, FAULTS, TUNED_BARE, chromium, serve, wait_idle
+from benchmarks._browser import (
+    FAULTS,
+    beside_bare_pages,
+    wait_idle,
+)
 
 DRAG = "end of a drag"
 CONTROLS = {
@@ -105,12 +109,7 @@ def _open(browser: Browser, url: str) -> Page:
 
 def run(quick: bool = False, controls: Mapping[str, tuple[str, str]] = CONTROLS) -> pd.DataFrame:
     rows = []
-    with (
-        serve(TFS_WARM_UP="0") as server,
-        serve(launch=BARE) as bare,
-        serve(launch=TUNED_BARE) as tuned,
-        chromium() as browser,
-    ):
+    with beside_bare_pages() as (browser, server, bare, tuned):
         yardsticks = [_open(browser, each.url) for each in (bare, tuned)]
         for name, (address, key) in controls.items():
             page, move = (

@@ -37,8 +37,10 @@ def mark_stale(now: Current, made: dict[str, Result]) -> None:
     """Name the results that the seed, or the settings on their pages, have left behind."""
     stale, lines = stale_results(now.domains), []
     for name, result in made.items():
-        if name in stale or result.settings.get("seed", now.seed) != now.seed:
-            lines.append(f"- {result.question} :gray[{plain(origin.in_words(result.settings))}]")
+        if (seed := result.settings.get("seed", now.seed)) != now.seed:
+            stale.setdefault(name, f"seed {seed}")
+        if name in stale:
+            lines.append(f"- {result.question} :gray[{plain(stale[name])}]")
     if lines:
         intro = "Stale: the settings have changed since these were made. They are exported as they "
         intro += "are, unless you open their pages and run them again."

@@ -63,7 +63,9 @@ def show_readings(found: Findings, classifier: str) -> None:
     meanings |= {"all_folds": "One AUC over the rows of all folds, as the Compare page gives it."}
     numbers = table.drop(columns=CELL).rename(columns=HEADINGS)
     formats = {
-        name: st.column_config.NumberColumn(format="%.2f", help=meanings.get(name))
+        name: st.column_config.NumberColumn(
+            name.replace("_", " ").capitalize(), format="%.2f", help=meanings.get(name)
+        )
         for name in numbers
     }
     shown = names_of(table).join(numbers)

@@ -53,7 +53,8 @@ def draw(data: OwnData, menus: Menus) -> None:
     for place, (role, about) in zip((group, time), _ROLES.items(), strict=True):
         chosen = _among(options.get(role) if built is None else getattr(built, role), others)
         with place:
-            menu(role.capitalize(), f"option_{role}", others, chosen, option(role), help=about)
+            change = partial(_set_role, role, chosen)
+            menu(role.capitalize(), f"option_{role}", others, chosen, change, help=about)
     if data.error and not undecided:
         stays = "" if data.domains is None else " The data loaded before stays."
         st.error(plain(data.error) + stays, icon=":material/error:")
@@ -86,6 +87,14 @@ def draw(data: OwnData, menus: Menus) -> None:
     ):
         mending.draw(state, menus)
     applied(state)
+
+
+def _set_role(role: str, old: str | None, inputs: Inputs, new: str | None) -> Inputs:
+    """A group that was found, not chosen, would be found again unless it is left as it is."""
+    as_is = inputs.options.get("as_is", [])
+    if role == "group" and new is None and as_is is not True and not inputs.options.get(role):
+        return inputs.with_options({"as_is": [*as_is, old]})
+    return inputs.with_options({role: new})
 
 
 def _set_label(inputs: Inputs, chosen: str) -> Inputs:
@@ -219,19 +228,25 @@ def _undoable(options: dict[str, Any]) -> Iterator[tuple[str, dict[str, Any]]]:
             yield text, {"edits": options["edits"] | {table: without(edits, name)}}
     if not options.get("group_duplicates", True):
         yield "Equal rows may train each other's folds", {"group_duplicates": True}
+    if (as_is := options.get("as_is", [])) is True:
+        yield "Nothing is mended unasked, as when this was saved", {"as_is": []}
+    else:
+        for name in as_is:
+            yield f"{name}: as it is", {"as_is": [n for n in as_is if n != name]}
     for name in options.get("exact", []):
         yield f"{name}: case matters", {"exact": [n for n in options["exact"] if n != name]}
 
 
 def warnings(data: OwnData, domains: Domains) -> list[str]:
-    """Draw the warnings and the columns left out, and return the notes that remain."""
+    """Draw the warnings, the cures made and the columns left out. Returns the other notes."""
     curable = [advice for advice in domains.advice if advice.cure or advice.source]
     remarks = [advice.text for advice in domains.advice if advice not in curable]
     remarks += left_out_notes(domains.left_out)
     with st.container(gap="xsmall", key="warnings"):
         for index, advice in enumerate(curable):
             with st.container(horizontal=True, vertical_alignment="center", wrap=False):
-                st.markdown(f":orange[:material/warning:] {plain(advice.text)}", width="stretch")
+                mark = ":green[:material/check:]" if advice.done else ":orange[:material/warning:]"
+                st.markdown(f"{mark} {plain(advice.text)}", width="stretch")
                 button = partial(
                     st.button, size="small", disabled=data.inputs.menus is None or bool(data.error)
                 )

@@ -19,6 +19,9 @@ def bound(key: str, value: Any, change: Change) -> dict[str, Any]:
     """The arguments of a widget that shows `value` and hands a new one to `change`."""
 
     def changed() -> None:
+        # A browser that is behind sends controls that are gone, and each counts as changed.
+        if st.session_state[key] == value:
+            return
         try:
             edit(change, st.session_state[key])
         except InputError as error:

@@ -110,7 +110,8 @@ LESSON = Lesson(
         | {f"{role[0]}{n}": score for role in PAPER for n, score in enumerate(PAPER[role], 1)},
         ("It rises", "It falls", "It stays"),
         "It falls",
-        "6 is stranger than any target row, so fewer sets reach the source's sum: 10 of 20.",
+        "6 is stranger than any target row, so a smaller share of the sets reach the source's "
+        "sum: 10 of 20, where it was 8 of 10.",
     ),
     draw=_draw,
     exercise="Test all three source rows, and edit their scores to make the p-value as small as "

@@ -50,17 +50,12 @@ def cached(function: Callable[P, R], /, *args: P.args, **kwargs: P.kwargs) -> R:
     Domains count by digest, arrays and plain values by content, and anything else, such as a
     result or a frame, by identity. The function must depend on its arguments alone.
     """
-    subjects: list[object] = []
-    key = _identify(function), _freeze((args, kwargs), subjects)
-    store = SHARED if subjects and all(map(is_public, subjects)) else workspace().cache
-    return _remember(store, key, subjects, lambda: function(*args, **kwargs))
+    return _remember(function, args, kwargs, for_all=False)
 
 
 def shared(function: Callable[P, R], /, *args: P.args, **kwargs: P.kwargs) -> R:
     """As `cached`, for all visitors at once: only for what owes nothing to anyone's own data."""
-    subjects: list[object] = []
-    key = _identify(function), _freeze((args, kwargs), subjects)
-    return _remember(SHARED, key, subjects, lambda: function(*args, **kwargs))
+    return _remember(function, args, kwargs, for_all=True)
 
 
 def derived(result: object, name: str) -> Any:
@@ -72,7 +67,12 @@ def _attribute(result: object, name: str) -> Any:
     return getattr(result, name)
 
 
-def _remember(store: Store, key: Hashable, subjects: list[object], make: Callable[[], R]) -> R:
+def _remember(
+    function: Callable[..., R], args: tuple[Any, ...], kwargs: dict[str, Any], for_all: bool
+) -> R:
+    subjects: list[object] = []
+    key = _identify(function), _freeze((args, kwargs), subjects)
+    store = SHARED if for_all or (subjects and all(map(is_public, subjects))) else workspace().cache
     with _MAKING_LOCK:
         making = _MAKING.setdefault((id(store), key), threading.Lock())
     # Of visitors who ask at once, one computes and the others wait.
@@ -80,7 +80,8 @@ def _remember(store: Store, key: Hashable, subjects: list[object], make: Callabl
         entry = store.get(key)
         # The id of an object that is gone may since have been given to another.
         if entry is None or any(subject() is None for subject in entry[1]):
-            entry = make(), [_pointer(each) for each in subjects if not isinstance(each, Domains)]
+            pointers = [_pointer(each) for each in subjects if not isinstance(each, Domains)]
+            entry = function(*args, **kwargs), pointers
             store.put(key, entry, weigh(entry[0]))
             if store is SHARED:
                 _mark_parts(entry[0])

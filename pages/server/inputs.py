@@ -427,7 +427,7 @@ def without(entries: Mapping[str, Any], *names: str) -> dict[str, Any]:
 
 def _merged(stored: Any, shown: Any, new: Any) -> Any:
     """`new` in the place of `shown`, with what was stored but dormant, and so not shown."""
-    if isinstance(new, list) and stored:
+    if isinstance(new, list) and isinstance(stored, list):
         return [*(each for each in stored if each not in (shown or ()) and each not in new), *new]
     if not (isinstance(new, Mapping) and stored):
         return new

@@ -4,7 +4,9 @@ import gzip
 import hashlib
 from functools import cache
 from importlib.resources import files
+from importlib.resources.abc import Traversable
 
+import plotly
 from starlette.responses import Response
 from starlette.routing import Route
 
@@ -14,9 +16,11 @@ _HEADERS = {"Cache-Control": "public, max-age=31536000, immutable", "Content-Enc
 
 
 class Script:
-    def __init__(self, stem: str, content: bytes) -> None:
-        self.name = f"{stem}-{hashlib.sha256(content).hexdigest()[:12]}.js"
-        self._packed = cache(lambda: gzip.compress(content, compresslevel=5))
+    """`version` changes whenever the file does, as browsers keep it for a year."""
+
+    def __init__(self, stem: str, version: str, file: Traversable) -> None:
+        self.name = f"{stem}-{version}.js"
+        self._packed = cache(lambda: gzip.compress(file.read_bytes(), compresslevel=5))
 
     @property
     def route(self) -> Route:
@@ -27,5 +31,6 @@ class Script:
         )
 
 
-PLOTLY = Script("plotly", (files("plotly") / "package_data" / "plotly.min.js").read_bytes())
-ANIMATED = Script("animated", (APP_ROOT / "pages" / "ui" / "animated.js").read_bytes())
+PLOTLY = Script("plotly", plotly.__version__, files("plotly") / "package_data" / "plotly.min.js")
+_OURS = APP_ROOT / "pages" / "ui" / "animated.js"
+ANIMATED = Script("animated", hashlib.sha256(_OURS.read_bytes()).hexdigest()[:12], _OURS)

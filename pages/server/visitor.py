@@ -33,6 +33,12 @@ def has_cookie() -> bool:
     return is_token(st.context.cookies.get(COOKIE))
 
 
+def came_by_history() -> bool:
+    """Whether Back or Forward started this run."""
+    context = get_script_run_ctx()
+    return context is not None and context.is_history_navigation
+
+
 def _token() -> str:
     if "_token" not in st.session_state:
         # Without the cookie, the workspace lasts as long as the tab's connection.
@@ -90,7 +96,8 @@ def take_uploads(key: str) -> list[UploadedFile]:
 
 
 def forget_visitor() -> None:
-    token = _token()
-    VISITORS.forget(token)
-    st.session_state.clear()
-    st.session_state["_token"] = token
+    """Widgets keep their values until they are drawn anew, as their callbacks may be yet to run."""
+    VISITORS.forget(_token())
+    for key in st.session_state.to_dict():
+        if str(key).startswith("_") and key != "_token":
+            del st.session_state[key]

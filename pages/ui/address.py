@@ -12,7 +12,7 @@ from typing import Any, TypeVar
 
 import streamlit as st
 
-from pages.server.visitor import workspace
+from pages.server.visitor import came_by_history, workspace
 from pages.ui.text import plain
 
 T = TypeVar("T")
@@ -30,10 +30,6 @@ class _Tab:
     spellings: dict[tuple[str, str], Callable[[Any], str | None]] = field(default_factory=dict)
     subjects: dict[tuple[str, str], Hashable] = field(default_factory=dict)
     page: str = ""
-    written: dict[str, str] = field(default_factory=dict)
-    """The address as this side left it."""
-    touched: bool = False
-    """Something was set that the address does not show yet."""
     asked: dict[str, str] = field(default_factory=dict)
     exact: bool = True
     """The address came from outside, so a key that it lacks means the default."""
@@ -58,17 +54,15 @@ def tab_id() -> str:
 def arrive(page: str) -> None:
     """Note which page this run is for, and read the address if the visitor has just come.
 
-    Streamlit does not say when Back or Forward was pressed. It shows in an address that was not
-    written here. A quick hand can outrun the address too, but then it has touched a control.
+    At any other time the address may be one that a quick hand has outrun.
     """
     tab, given = _tab(), st.query_params.to_dict()
-    if page != tab.page or (given != tab.written and not tab.touched):
+    if page != tab.page or came_by_history():
         by_link = tab.page not in ("", page) and query(page).items() <= given.items()
         tab.page, tab.asked, tab.exact = page, given, not by_link
         tab.read.clear()
         tab.texts = {slot: text for slot, text in tab.texts.items() if slot[0] != page}
         tab.texts |= {_slot(key): text for key, text in given.items()}
-    tab.written, tab.touched = given, False
 
 
 def recall(key: str, default: T, page: str | None = None) -> T:
@@ -86,7 +80,6 @@ def put(key: str, value: object, page: str | None = None) -> None:
     tab.values[slot] = workspace().settings[slot] = value
     tab.read.add(slot)
     tab.texts.pop(slot, None)
-    tab.touched = True
     # The sidebar's links are drawn before the control, and must not lag behind it.
     spell = tab.spellings.get(slot)
     if value is not None and spell is not None and (text := spell(value)) is not None:
@@ -177,7 +170,6 @@ def write(key: str, text: str | None) -> None:
         _tab().texts[_slot(key)] = text
         if st.query_params.get(key) != text:
             st.query_params[key] = text
-    _tab().written, _tab().touched = st.query_params.to_dict(), False
 
 
 def query(page: str) -> dict[str, str]:

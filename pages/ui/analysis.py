@@ -163,14 +163,14 @@ def _claim(name: str, run: Run[Any] | None, settings: dict[str, Any]) -> None:
         workspace().runs.show(name, replace(run, request=settings, claimed=True), address.tab_id())
 
 
-def stale_results(domains: Domains) -> list[str]:
-    """The names of those `results` whose pages were left with other settings."""
+def stale_results(domains: Domains) -> dict[str, str]:
+    """Those `results` whose pages were left with other settings, with their own in words."""
     asked = st.session_state.get(_ASKED, {})
-    return [
-        name
+    return {
+        name: _other_settings(run, asked[name][1])
         for name, run in workspace().runs.shown(domains, address.tab_id()).items()
         if name in asked and asked[name][0] == domains.digest and asked[name][1] != run.request
-    ]
+    }
 
 
 def revise(name: str, run: Run[R], result: R) -> Run[R]:
@@ -208,11 +208,15 @@ def _as_the_controls_say(settings: Mapping[str, Any], domains: Domains) -> dict[
 
 
 def _staleness(run: Run[R], settings: Mapping[str, Any]) -> str:
+    other = _other_settings(run, settings)
+    return plain(f"Stale: this was made with {other}. {run.result.shortfall}") + " "
+
+
+def _other_settings(run: Run[R], settings: Mapping[str, Any]) -> str:
     keys = [key for key in {**run.request, **settings} if run.request.get(key) != settings.get(key)]
     if run.restored and not run.claimed:
         keys = [key for key in keys if key in settings]
-    other = origin.in_words({**run.result.settings, **run.request}, keys) or "other settings"
-    return plain(f"Stale: this was made with {other}. {run.result.shortfall}") + " "
+    return origin.in_words({**run.result.settings, **run.request}, keys) or "other settings"
 
 
 def request(name: str, changes: Mapping[str, object] | None = None) -> None:

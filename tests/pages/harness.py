@@ -104,6 +104,7 @@ def charts(app):
 
 
 def slide(app, key, value):
-    """Move a slider of `pages.ui.animated`, by its address. The hand is for the browser tests."""
-    app.query_params[key] = str(value)
+    """Move a slider of `pages.ui.animated`. The hand is for the browser tests."""
+    tab = app.session_state["_tab"]
+    tab.values[tab.page, key] = value
     return settle(app.run())

@@ -1,4 +1,4 @@
-"""The first page: its diagnosis, the catalogue and the workbench."""
+"""The first page: its diagnosis, the catalogue and the visitor's own files."""
 
 import io
 
@@ -7,6 +7,7 @@ import pytest
 
 from pages.domains_parts import overview
 from pages.domains_parts.choices import NO_LABEL
+from pages.domains_parts.editing import NONE
 from pages.server.inputs import AS_SOURCE, AS_TARGET, AT_RANDOM, AT_THRESHOLD, BY_VALUE, UNUSED
 from tests.domains.frames import table
 from tests.pages.harness import open_page, settle, words, workspace_of
@@ -20,7 +21,7 @@ ONE_FILE = table(150, 0, site=["east", "north", "west"] * 50).assign(
 
 @pytest.fixture
 def controls_only(monkeypatch):
-    """Diagnosis and pictures take most of each run, and the workbench needs neither."""
+    """Diagnosis and pictures take most of each run, and the controls need neither."""
     for part in ("diagnosis", "pictures"):
         monkeypatch.setattr(overview, part, lambda now: None)
 
@@ -86,15 +87,45 @@ def test_a_task_that_is_not_at_hand_is_downloaded_only_on_request(monkeypatch):
     assert "No connection." in words(app.button(key="fetch_wine").click().run())
 
 
-def test_a_warning_is_cured_by_its_button_and_the_cure_can_be_taken_back():
-    source = table(90, 0, weight=[999] * 9 + list(range(50, 131)))
+@pytest.mark.parametrize(
+    ("code", "gaps", "presses"),
+    [
+        (0, [0, 9, 0], ["Treat it as missing", "weight: 0 is missing"]),
+        (999, [9, 0, 9], ["Take it back", "weight: as it is"]),
+    ],
+)
+def test_a_cure_is_asked_for_or_made_and_can_be_taken_back(controls_only, code, gaps, presses):
+    source = table(90, 0, weight=[code] * 9 + list(range(50, 131)))
     app = uploaded(source.sample(frac=1, random_state=0), table(40, 1, weight=[70.5, 90] * 20))
-    assert "'weight' is 999 in 9 rows" in words(app)
-    press(app, "Treat it as missing")
-    assert own(app).source["weight"].isna().sum() == 9
-    assert "999 in 9 rows" not in words(app)
-    press(app, "weight: 999 is missing")
-    assert own(app).source["weight"].notna().all()
+    assert f"{code} in 9 rows" in words(app)
+    seen = [own(app), *(own(press(app, label)) for label in presses)]
+    assert [each.source["weight"].isna().sum() for each in seen] == gaps
+
+
+def test_a_group_that_was_found_is_shown_and_can_be_declined(controls_only):
+    source, target = (
+        table(120, s, patient_id=[f"p{s}-{n // 3}" for n in range(120)]) for s in (0, 1)
+    )
+    app = uploaded(source, target)
+    assert app.selectbox("option_group").value == own(app).group == "patient_id"
+    assert ":material/check:" in words(app)
+    assert own(choose(app, "option_group", NONE)).group is None
+    assert own(press(app, "patient\\_id: as it is")).group == "patient_id"
+    assert own(press(app, "Take it back")).group is None
+
+
+def test_an_old_project_is_cured_only_on_request(controls_only):
+    source, target = (table(120, s, patient=[f"p{s}-{n // 3}" for n in range(120)]) for s in (0, 1))
+    app = open_page("domains", Domains(source, target, as_is=True), view="upload")
+    assert own(choose(app, "option_drop", ["b"])).group is None
+    assert own(press(app, "Nothing is mended unasked, as when this was saved")).group == "patient"
+
+
+def test_a_split_at_a_date_sets_the_time_which_can_be_declined(controls_only):
+    app = upload(open_page("domains", view="upload"), AS_TARGET, all=ONE_FILE)
+    assert choose(app, "split", AT_THRESHOLD).selectbox("option_time").value == "day"
+    assert own(choose(app, "option_time", NONE)).time is None
+    assert own(choose(app, "option_time", "day")).time == "day"
 
 
 def test_label_cut_positive_class_group_and_types(controls_only):

@@ -29,6 +29,14 @@ def test_weighing_follows_the_size_of_the_data_and_counts_it_once():
     assert weigh([domains, domains]) < 1.01 * weigh(domains)
 
 
+@pytest.mark.parametrize("dtype", ["str", object])
+def test_text_weighs_what_it_takes_and_shared_text_counts_once(dtype):
+    notes = pd.DataFrame({"note": [f"{n:06}" * 40 for n in range(5000)]}, dtype=dtype)
+    taken = notes.memory_usage(deep=True).sum()
+    assert weigh(notes) == pytest.approx(taken, rel=0.15)
+    assert weigh([notes, notes.assign(number=0)]) < 1.25 * taken
+
+
 def test_only_an_expired_workspace_is_erased():
     visitors = Visitors(expiry=60, budget=100 * MIB)
     old, recent = visitors.visit("old"), visitors.visit("recent")
