@@ -77,7 +77,8 @@ def _sets(name: str, draws: int) -> dict[str, float]:
 
 
 def _intervals(name: str, draws: int) -> dict[str, float]:
-    lines, curves = [], {}
+    lines = []
+    curves: dict[str, list[tuple[Floats, Floats]]] = {}
     for seed in range(draws):
         d, rows, result = _predicted(name, seed, shuffled_rows(name, seed)[:LABELS])
         ours = [result.at_coverage(level).table[["low", "high"]] for level in LEVELS]

@@ -236,11 +236,10 @@ def auto() -> None:
 
 
 def blend() -> None:
-    page, sound = example("blend"), tfs.make_planted(400, 60).domains
-    trusting = tfs.make_method("blend", "nb").fit(
-        page.X, page.y, source=(sound.source[sound.features], sound.source["y"])
-    )
-    models = {"A sound source": trusting, "Two features reversed": page.blend}
+    models = {}
+    for title, mirrored in ("A sound source", 0), ("Two features reversed", 2):
+        problem = tfs.make_planted(400, 60, mirrored_features=mirrored).domains.problem
+        models[title] = tfs.make_method("blend", "nb").fit_problem(problem)
     row = panels(*models, height=2.8, sharex=True, sharey=True)
     for axes, model in zip(row, models.values(), strict=True):
         weights = pd.Series(model.details_["weights"])[::-1]

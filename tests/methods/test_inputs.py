@@ -2,6 +2,7 @@
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 from numpy.testing import assert_array_equal
 from scipy.sparse import csr_array
@@ -34,6 +35,7 @@ def test_every_kind_of_table_gives_the_same_model():
     for scores in [
         pooled(X.tolist(), y.tolist(), [X_source.tolist(), y_source.tolist()]),
         pooled(X.astype(object), new=frame),
+        pooled(pa.table(frame.reset_index(drop=True)), new=pa.table(frame.iloc[:, ::-1])),
         pooled(csr_array(X), y == 1, (csr_array(X_source), y_source == 1)),
         pooled(frame, pd.Series(y, frame.index), (respelled.assign(extra=1), y_source * 1.0)),
         pooled(y=np.array(["No", "Yes"])[y], source=(X_source, np.array([" no", "YES"])[y_source])),
@@ -54,6 +56,12 @@ def test_a_class_that_the_target_lacks_is_set_aside_with_a_warning():
     extended = (np.vstack([X_source, X_source[:3] + 1]), np.append(y_source, [7, 7, 7]))
     with pytest.warns(UserWarning, match="3 source rows were set aside"):
         assert_array_equal(pooled(source=extended), pooled())
+
+
+def test_a_class_that_few_labels_may_have_missed_is_kept():
+    extended = (np.vstack([X_source, X_source[:6] + 9]), np.append(y_source, [7] * 6))
+    method = make_method("pooled").fit(X[:10], y[:10], source=extended)
+    assert method.predict(X[:3] + 9).tolist() == [7] * 3
 
 
 def test_warns_of_a_column_in_other_units():

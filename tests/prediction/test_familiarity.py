@@ -95,3 +95,10 @@ def test_a_fair_sample_of_labels_is_taken_for_one():
         problem = tfs.Domains(SOURCE, patients(30, 10 + seed).assign(y=[0, 1] * 15)).problem
         X = tfs.Domains(SOURCE, TARGET).encode(patients(300, 100 + seed))
         assert not mark_beyond_labels(problem, X, Marks(300))
+
+
+def test_a_word_in_a_number_column_is_marked_and_a_blank_is_not():
+    rows = NEW.assign(age=["old", "n/a", None, *NEW["age"][3:]])
+    found, result = marked(rows)
+    assert found == {0: "age"}
+    assert result.table["unfamiliar_why"][0] == "the cell holds no number"

@@ -10,6 +10,8 @@ from scipy.special import expit
 from sklearn.metrics import roc_auc_score
 
 import tfs_core as tfs
+from tests.methods.cases import QUICK
+from tfs_core.methods.registry import METHODS
 from tfs_core.prediction.coverage import Scores, class_p_values, units_needed
 
 
@@ -57,20 +59,30 @@ def rare(rows, seed):
 
 
 @pytest.mark.parametrize(("method", "learner"), [("auto", "logistic"), ("pooled", "nb")])
-@pytest.mark.parametrize("labelled", [0, 4])
-def test_a_rare_class_is_held_as_often_as_asked(method, learner, labelled):
+def test_a_rare_class_is_held_as_often_as_asked(method, learner):
     target, new = rare(200, 1), rare(2000, 2)
-    target = pd.concat([target.query("y == 'usual'")[:55], target.query("y == 'rare'")[:labelled]])
-    if not labelled:  # A third class, so that the labels still differ.
-        target.iloc[:10, -1] = "odd"
-    source = rare(900, 0).assign(y=lambda f: f["y"].mask(f.index < 20 * (not labelled), "odd"))
-    d = tfs.Domains(source, target)
-    if "rare" not in d.classes:
-        pytest.skip("the domains set the class aside")
-    result = tfs.predict(d, new, method, learner, coverage=0.9)
+    target = pd.concat([target.query("y == 'usual'")[:55], target.query("y == 'rare'")[:4]])
+    result = tfs.predict(tfs.Domains(rare(900, 0), target), new, method, learner, coverage=0.9)
     holds = result.table["set"].map(lambda names: "rare" in names)
     assert holds[new["y"] == "rare"].mean() > 0.82
     assert holds[new["y"] == "usual"].mean() < 0.5
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_a_class_that_the_labels_missed_is_still_held(method):
+    source, target, new = (
+        frame.assign(y=classes(frame)["y"].mask(frame["y"] > 13, "rare"))
+        for frame in (table(300, 0), TARGET, NEW)
+    )
+    d = tfs.Domains(source, target.query("y != 'rare'")[:16])
+    options = QUICK.get(method, {}) | ({"rounds": 3} if "boost" in method else {})
+    result = tfs.predict(
+        d, new, method, "logistic" if method == "auto" else "nb", coverage=0.8, **options
+    )
+    assert_allclose(result.probabilities.sum(axis=1), 1)
+    holds = result.table["set"].map(lambda names: "rare" in names)
+    assert holds[new["y"] == "rare"].mean() > 0.6
+    assert "class rare" not in result.held().index
 
 
 def test_a_class_that_is_rare_in_both_domains_is_in_every_set():

@@ -91,7 +91,7 @@ def _match_classes(
         order.sort(key=lambda i: place.get(value_key(labels.values[i]), len(place)))
 
     used = _shared_classes(labels, order, n_target, label)
-    if options.may_cure(label) and (missed := _missed_by_chance(labels, used, n_target)):
+    if options.may_cure(label) and (missed := missed_by_chance(labels.codes, used, n_target)):
         used = [code for code in order if code in (*used, *missed)]
         text = (
             f"No labelled target row is of class {listing(labels.values[c] for c in missed)}. So "
@@ -196,9 +196,9 @@ def _shared_classes(labels: Unified, order: list[int], n_target: int, label: str
     return [code for code in order if code in used]
 
 
-def _missed_by_chance(labels: Unified, used: list[int], n_target: int) -> list[int]:
+def missed_by_chance(codes: np.ndarray, used: list[int], n_target: int) -> list[int]:
     """The source's further classes, unless the target plainly lacks one of them."""
-    ours, theirs = (side[side >= 0] for side in np.split(labels.codes, [n_target]))
+    ours, theirs = (side[side >= 0] for side in np.split(codes, [n_target]))
     counts = np.bincount(theirs)
     absent = np.setdiff1d(np.flatnonzero(counts >= _FEWEST_TO_TEACH), used)
     chances = (1 - counts[absent] / len(theirs)) ** len(ours)

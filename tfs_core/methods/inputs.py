@@ -20,6 +20,7 @@ from sklearn.utils.validation import check_array, column_or_1d
 
 from tfs_core.arrays import Floats, Ints, Labels
 from tfs_core.domains.columns import joined_column, with_columns
+from tfs_core.domains.labels import missed_by_chance
 from tfs_core.domains.spelling import column_key, value_key
 from tfs_core.errors import InputError
 from tfs_core.files.column_types import holds_numbers, is_category_type, later_numbers
@@ -129,8 +130,16 @@ def _coded_classes(
             f"The target's classes ({_listed(classes)}) and the source's "
             f"({_listed(source_labels.dropna().unique())}) have none in common: name them alike."
         )
-    if len(classes) < 2 and (others := source_labels[source_codes < 0].dropna()).size:
-        # As in `Domains`, the source supplies the classes that so few labels have not shown.
+    # As in `Domains`, the source supplies the classes that few labels have not shown.
+    others = source_labels[source_codes < 0].dropna()
+    if len(classes) >= 2 and len(others):
+        codes = pd.Series(source_codes)
+        codes[others.index] = further = len(classes) + pd.factorize(others)[0]
+        both = np.r_[_class_codes(labels, classes), codes]
+        others = others[
+            np.isin(further, missed_by_chance(both, [*range(len(classes))], len(labels)))
+        ]
+    if len(others):
         classes = _classes(pd.concat([labels.dropna(), others]).infer_objects())
         source_codes = _class_codes(source_labels, classes)
     return classes, _class_codes(labels, classes), source_codes
@@ -215,7 +224,7 @@ def input_warnings(given: Given) -> list[str]:
         verb, subject = ("was", "it has") if unused == 1 else ("were", "they have")
         messages.append(
             f"{counted(unused, 'source row')} {verb} set aside: {subject} no label"
-            + (", or a class that the target lacks." if len(given.classes) else ".")
+            + (", or a class that the target plainly lacks." if len(given.classes) else ".")
         )
     if far := _far_apart(given.problem):
         messages.append(

@@ -101,8 +101,8 @@ def predict(
     model = make_method(method, classifier, seed, outcome=problem.outcome.kind, **options)
     _check_threshold(d, threshold)
     check_coverage(coverage)
-    rows = as_frame(unused_as_written(rows, d) if isinstance(rows, Table) else rows)
-    X, unread, positions, notes = _rows_to_predict(d, rows)
+    later = as_frame(unused_as_written(rows, d) if isinstance(rows, Table) else rows)
+    X, unread, positions, notes = _rows_to_predict(d, later)
     folds, total = _folds(problem, model, method, seed), count_fits(problem, coverage)
 
     model.fit_problem(
@@ -129,7 +129,7 @@ def predict(
         notes.append(
             "auto has a model of its own. To use your learner, name a method such as pooled."
         )
-    given = (d.given_target if rows is None else rows).iloc[positions].reset_index(drop=True)
+    given = (d.given_target if later is None else later).iloc[positions].reset_index(drop=True)
     name = id_column(d, given)
     finish = _classes if problem.classes else _numbers
     with one_thread():
@@ -145,7 +145,7 @@ def predict(
             finished=finished,
             rows=positions,
             details=model.details_,
-            later=None if rows is None else rows.copy(),
+            later=None if later is None else later.copy(),
             ids=None
             if name is None
             else given.loc[:, ~given.columns.duplicated()][[name]].rename(columns=str),
@@ -264,16 +264,23 @@ def _classes(
     refits: _Refits, X: Floats, target: HeldOut, source: HeldOut | None, **common: Any
 ) -> Prediction:
     """With sets if `source` is given, which may have no rows."""
-    probabilities, y = _predictions(refits.model, refits.problem, X), target.rows.y
+    y, calibration = target.rows.y, None
     if len(y) and not refits.model.is_calibrated:
         calibration, out_of_fold = Calibration.of(target.said, y), target.said.copy()
         for own, others in target.splits():
             if others.any():
                 fitted = Calibration.of(target.said[others], y[others])
                 out_of_fold[own] = fitted.apply(target.said[own])
-        probabilities, target = calibration.apply(probabilities), replace(target, said=out_of_fold)
-        source = source and replace(source, said=calibration.apply(source.said))
+        target = replace(target, said=out_of_fold)
+
+    def calibrated(said: Floats) -> Floats:
+        return calibration.apply(said) if calibration else said
+
+    probabilities = calibrated(_predictions(refits.model, refits.problem, X))
     if source is not None:
+        # An unsteady learner may think less of a class than its twin did that held these rows out.
+        in_sample = _predictions(refits.model, refits.problem, source.rows.X)
+        source = replace(source, said=np.minimum(calibrated(source.said), calibrated(in_sample)))
         ours, theirs = target.scores_by_class(), source.scores_by_class()
         p, units = np.ones(len(y)), np.zeros(len(y), dtype=np.int64)
         for tested, others in target.checks():
