@@ -35,7 +35,8 @@ def cut(percent_misfit: int, threshold: float, seed: int) -> Cut:
     [problem] = POPULATION.draws(1, N_SOURCE, N_TARGET, seed)
     misfit = problem.source.positions < N_SOURCE * percent_misfit / 100
     problem = turned(problem, MISFIT_TURN, misfit)
-    rows = select_rows(prepare(problem)[0], get_learner("nb"), CutRule(threshold), seed)
+    rule = CutRule(threshold, per_class=False)
+    rows = select_rows(prepare(problem)[0], get_learner("nb"), rule, seed)
     return Cut(problem, misfit, np.isin(np.arange(N_SOURCE), rows))
 
 

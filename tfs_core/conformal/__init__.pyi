@@ -1,5 +1,5 @@
+from .cut import THRESHOLD as THRESHOLD
 from .cut import CutRule as CutRule
-from .defaults import THRESHOLD as THRESHOLD
 from .pvalues import p_values as p_values
 from .pvalues import set_p_value as set_p_value
 from .reasons import nearest_target_rows as nearest_target_rows

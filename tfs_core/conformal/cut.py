@@ -9,7 +9,6 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from tfs_core.arrays import Bools, Floats, Ints
-from tfs_core.conformal.defaults import THRESHOLD
 from tfs_core.conformal.pvalues import (
     SET_METHODS,
     TIE_WEIGHTS,
@@ -21,6 +20,8 @@ from tfs_core.conformal.pvalues import (
 from tfs_core.errors import check_choice, check_share
 from tfs_core.jit import kernel
 
+THRESHOLD = 0.5
+"""The paper's: what the mean p of a set of target rows would be."""
 CUT_CURVES = ("mean_p", "set_p")
 _ROUNDING = 1e-12
 
@@ -50,7 +51,8 @@ class CutRule:
     ties: str = "mid"
     correction: bool = False
     """Add 1 / (2 (target rows + 1)) to the threshold: a term that the paper derives and drops."""
-    per_class: bool = False
+    per_class: bool = True
+    """The paper makes one cut, which drops whatever class is rare in the target."""
     cut_by: str = "mean_p"
 
     def __post_init__(self) -> None:
@@ -127,8 +129,28 @@ def pass_cut(
 ) -> PassCut:
     """Keep the lowest source scores for as long as their mean p is at least `threshold`.
 
-    Equal scores keep their given order.
+    Parameters
+    ----------
+    target_scores, source_scores : array
+        How strange each row is. Equal source scores keep their given order.
+    ties : str
+        A tied score counts half with "mid", and in full with "paper".
+    threshold : float
+        The least mean p of the rows kept.
+    correction : bool
+        Add 1 / (2 (target rows + 1)) to the threshold.
+    cut_by : str
+        The curve that must reach the threshold: "mean_p" or "set_p".
+    seed : int
+        Fixes the permutations behind the set p.
 
+    Returns
+    -------
+    PassCut
+        The positions `kept`, and the curves `p`, `mean_p` and `set_p` along `order`.
+
+    Examples
+    --------
     >>> pass_cut([1, 4, 5], [6, 2, 9, 3, 7, 8]).kept.tolist()
     [0, 1, 3, 4]
     """

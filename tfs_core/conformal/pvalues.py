@@ -27,9 +27,21 @@ class SetP(float):
 def p_values(target_scores: ArrayLike, source_scores: ArrayLike, ties: str = "mid") -> Floats:
     """Each source row's p: (target scores above it + w · those tied + 1) / (target rows + 1).
 
-    `ties="mid"` has w = ½. The paper's w = 1, `ties="paper"`, lets through every row that a tree
-    or kNN scores like many target rows.
+    Parameters
+    ----------
+    target_scores, source_scores : array
+        How strange each row is.
+    ties : str
+        "mid" has w = ½. The paper's w = 1, "paper", lets through every row that a tree or kNN
+        scores like many target rows.
 
+    Returns
+    -------
+    ndarray
+        A p for each source score. A high one means an ordinary row.
+
+    Examples
+    --------
     >>> p_values([1, 4, 5], [2, 3, 6]).tolist()
     [0.75, 0.75, 0.25]
     """
@@ -49,6 +61,20 @@ def p_numerators(sorted_target: Floats, source: Floats, ties: str) -> Floats:
 def set_p_value(target_scores: ArrayLike, source_scores: ArrayLike, seed: int = 0) -> SetP:
     """Of all sets of the source's size among both domains' rows, the share that score as high.
 
+    Parameters
+    ----------
+    target_scores, source_scores : array
+        How strange each row is.
+    seed : int
+        Fixes the permutations, where there are too many sets to count.
+
+    Returns
+    -------
+    float
+        Its attribute `method` is exact, permutation or normal.
+
+    Examples
+    --------
     >>> set_p_value([1, 4, 5], [2, 3])
     0.8
     """

@@ -6,15 +6,12 @@ import numpy as np
 import pandas as pd
 
 from tfs_core.arrays import Bools, Floats, Ints
+from tfs_core.conformal.result import CONFLICTS, UNLIKE, WEAK, Selection
 from tfs_core.domains.domains import Domains
 from tfs_core.problem.preparation import one_hot, prepare
 from tfs_core.problem.problem import Prepared
 from tfs_core.randomness import stream
 from tfs_core.shift.rules import MOST_ROWS, Rule, find_rule
-
-CONFLICTS, UNLIKE = "its label conflicts with the target", "unlike any target row"
-WEAK = "fits the target less well than the rows kept"
-UNEXPLAINED = "does not conform to the target"
 
 _MOST_REFERENCES = 500
 _MOST_CELLS = 2_000_000
@@ -61,21 +58,30 @@ def reasons_to_drop(
     return np.array([WEAK, CONFLICTS, UNLIKE], dtype=object)[codes]
 
 
-def rule_for_dropped(
-    d: Domains, rows: pd.DataFrame, kept: Ints, features: Sequence[str], seed: int
-) -> Rule | None:
-    """By class, as a row is dropped for its label: what is strange in one is usual in another."""
+def rule_for_dropped(d: Domains, selection: Selection) -> Rule | None:
+    """By class, as a row is dropped for its label: what is strange in one is usual in another.
+
+    Some such rule always fits, even where wrong labels lie at random: it is the target's model,
+    turned round. So a part is named only if that model misses its rows more than the others.
+    """
+    rows, seed = selection.rows, selection.settings["seed"]
     source = d.problem.source
     if len(source) > MOST_ROWS:
         source = source.take(stream(seed, "rule rows").choice(len(source), MOST_ROWS, False))
     if d.classes:
         strata, names = source.y, [f"class {name}" for name in d.classes]
+        misses = d.outcome.misses(selection.beliefs[source.positions], source.y)
     else:
         # A number is strange for lying too far to one side of its prediction.
         scored = rows.iloc[source.positions]
-        strata = (scored["actual"] > scored["predicted"]).to_numpy().astype(np.int64)
+        actual = d.outcome.encode(scored["actual"])
+        if selection.settings["remove_offset"]:
+            actual = actual - scored["source"].map(selection.offsets).to_numpy()
+        strata = (actual > selection.beliefs[source.positions, 0]).astype(np.int64)
         names = [f"rows {side} their prediction" for side in ("below", "above")]
-    return find_rule(d, source.X, ~np.isin(source.positions, kept), features, strata, names)
+        misses = scored["score"].to_numpy()
+    dropped = ~np.isin(source.positions, selection.kept)
+    return find_rule(d, source.X, dropped, selection.features, strata, names, misses)
 
 
 def nearest_target_rows(

@@ -36,7 +36,7 @@ def recut(selection: Selection, **rule_changes: Any) -> Selection:
     settings = {**selection.settings, **rule_changes}
     rule, seed = rule_of(settings), settings["seed"]
     usable, classes = selection.tie_order, pd.Index(selection.by_class["label"])
-    scores, shuffled, level = scorings(selection, settings)
+    scores, shuffled = scorings(selection, settings)
     cut = _cut_table(scores, rule, seed, drop_reasons(selection, scores))
     kept_again = resampled_limits(selection, scores, settings) >= rule.threshold
     cut["kept_share"] = kept_again.mean(axis=0) if len(kept_again) else np.nan
@@ -61,7 +61,6 @@ def recut(selection: Selection, **rule_changes: Any) -> Selection:
         dropped_rule="",
         kept_counts=kept_again.sum(axis=1),
         shuffled_share=float(np.mean([each.kept(rule, seed).mean() for each in shuffled])),
-        share_without_offset=None if level is None else float(level.kept(rule, seed).mean()),
     )
 
 
@@ -69,13 +68,11 @@ def rule_of(settings: dict[str, Any]) -> CutRule:
     return CutRule(**{field.name: settings[field.name] for field in fields(CutRule)})
 
 
-def scorings(
-    selection: Selection, settings: dict[str, Any]
-) -> tuple[Scores, list[Scores], Scores | None]:
-    """The usable rows' scores; those with shuffled labels; and those without any offset."""
+def scorings(selection: Selection, settings: dict[str, Any]) -> tuple[Scores, list[Scores]]:
+    """The usable rows' scores, and those with shuffled labels."""
     usable = selection.tie_order
     outcome, source = selection.outcome, selection.rows.iloc[usable]
-    check_removable(outcome, settings.get("remove_offset", False))
+    check_removable(outcome, settings["remove_offset"])
     y, beliefs = outcome.encode(source["label"]), selection.beliefs[usable]
     target_y = outcome.encode(selection.target_rows["label"])
 
@@ -88,19 +85,17 @@ def scorings(
             tie_rank=np.arange(len(usable)),
         )
 
-    level = None
-    if selection.offsets:
-        moved = y - source["source"].map(selection.offsets).to_numpy()
-        level, y = scored(moved), moved if settings["remove_offset"] else y
+    if settings["remove_offset"]:
+        y = y - source["source"].map(selection.offsets).to_numpy()
     rng = stream(settings["seed"], "shuffled labels")
-    return scored(y), [scored(y[rng.permutation(len(y))]) for _ in range(_SHUFFLES)], level
+    return scored(y), [scored(y[rng.permutation(len(y))]) for _ in range(_SHUFFLES)]
 
 
 def resampled_limits(selection: Selection, scores: Scores, settings: dict[str, Any]) -> Floats:
     """For each resampled target and each of `tie_order`, the highest threshold that keeps it."""
     if selection.resampled_target is None or selection.resampled_source is None:
         return np.empty((0, len(selection.tie_order)))
-    source = selection.resampled_source[int(settings.get("remove_offset", False))]
+    source = selection.resampled_source[int(settings["remove_offset"])]
     return resampling.resampled_thresholds(
         scores, selection.resampled_target, source, rule_of(settings)
     )
@@ -149,7 +144,6 @@ class Sweep:
     """For each source row, the place of the highest threshold that keeps it, or -1."""
     _scores: Scores
     _shuffled: list[Ints]
-    _without_offset: Ints | None
     _limits: Floats
     _kept_counts: Ints
     """(resampled targets, thresholds)."""
@@ -183,7 +177,6 @@ class Sweep:
         selection, is_kept = self.selection, self.last >= stop
         strata = self._scores.source_y[is_kept[selection.tie_order]]
         kept = np.bincount(strata, minlength=len(selection.by_class))
-        moved = self._without_offset
         return replace(
             selection,
             settings=selection.settings | {"threshold": self.thresholds[stop]},
@@ -192,7 +185,6 @@ class Sweep:
             kept_counts=self._kept_counts[:, stop],
             by_class=selection.by_class.assign(kept=kept, share=kept / selection.by_class["rows"]),
             shuffled_share=float(np.mean([np.mean(last >= stop) for last in self._shuffled])),
-            share_without_offset=None if moved is None else float(np.mean(moved >= stop)),
         )
 
 
@@ -201,19 +193,18 @@ def sweep_cut(selection: Selection, thresholds: Sequence[float], **rule_changes:
     if selection.settings != selection.settings | rule_changes:
         selection = recut(selection, **rule_changes)
     rule, seed = rule_of(selection.settings), selection.settings["seed"]
-    scores, shuffled, without_offset = scorings(selection, selection.settings)
+    scores, shuffled = scorings(selection, selection.settings)
 
     def swept(each: Scores) -> Ints:
         return _last_stops(each, rule, thresholds, seed)
 
     last = np.full(len(selection.rows), -1)
     last[selection.tie_order] = swept(scores)
-    moved = None if without_offset is None else swept(without_offset)
     limits = resampled_limits(selection, scores, selection.settings)
     counts = np.empty((len(limits), len(thresholds)), dtype=np.int64)
     for kept, each in zip(counts, limits, strict=True):
         kept[:] = len(each) - np.sort(each).searchsorted(thresholds)
-    others = list(map(swept, shuffled)), moved, limits, counts
+    others = list(map(swept, shuffled)), limits, counts
     return Sweep(selection, list(thresholds), last, scores, *others)
 
 

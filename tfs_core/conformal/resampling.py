@@ -11,7 +11,7 @@ import numpy as np
 
 from tfs_core.arrays import Floats, Ints
 from tfs_core.conformal.cut import CutRule, highest_thresholds
-from tfs_core.conformal.scoring import RowScorer, Scores, find_offsets
+from tfs_core.conformal.scoring import RowScorer, Scores, find_offsets, moved_labels
 from tfs_core.learners.registry import LearnerKind
 from tfs_core.problem.folds import stratified_folds
 from tfs_core.problem.problem import BothDomains
@@ -62,10 +62,7 @@ def resample(
         theirs[0, done] = outcome.nonconformity(beliefs, source.y)
         if not outcome.classes:
             offsets = find_offsets(replace(problem, target=rest), left_out, beliefs)
-            moves = np.array([offsets.get(name, 0.0) for name in problem.source_names])
-            theirs[1, done] = outcome.nonconformity(
-                beliefs, source.y - moves[problem.source_numbers]
-            )
+            theirs[1, done] = outcome.nonconformity(beliefs, moved_labels(problem, offsets))
     return ours, theirs
 
 

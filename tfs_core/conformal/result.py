@@ -8,8 +8,7 @@ import pandas as pd
 
 from tfs_core.arrays import Floats, Ints
 from tfs_core.conformal import resampling
-from tfs_core.conformal.reasons import CONFLICTS, UNLIKE, WEAK
-from tfs_core.conformal.scoring import describe_offsets
+from tfs_core.conformal.scoring import offset_sentence
 from tfs_core.domains.domains import Domains
 from tfs_core.domains.handout import source_table, training_table
 from tfs_core.problem.outcome import Classes, Number, Outcome
@@ -18,8 +17,10 @@ from tfs_core.wording import counted, joined
 
 KEPT, DROPPED, SET_ASIDE = "kept", "dropped", "set aside"
 CONFORMS, TIED = "conforms to the target", "tied at the cut"
+CONFLICTS, UNLIKE = "its label conflicts with the target", "unlike any target row"
+WEAK = "fits the target less well than the rows kept"
+UNEXPLAINED = "does not conform to the target"
 _UNEVEN_GAP = 0.25
-_OFFSET_GAP = 0.15
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -54,10 +55,8 @@ class Selection(Result):
     """Whether scores, beliefs and offsets are of a number's logarithm."""
     offsets: dict[str, float] = field(default_factory=dict)
     """For a number, how far each source's labels lie above what the target's model predicts."""
-    share_without_offset: float | None = None
-    """The share that the same cut keeps once those are removed."""
     dropped_rule: str = ""
-    """A sentence that describes the dropped rows, if a simple rule does."""
+    """A sentence that describes the dropped rows, if a simple rule does better than chance."""
     kept_counts: Ints = field(default_factory=lambda: np.arange(0))
     """How many rows each resampled target keeps."""
     resampled_target: Floats | None = None
@@ -74,19 +73,8 @@ class Selection(Result):
         return "band" if "band" in self.rows else "label"
 
     @property
-    def is_offset(self) -> bool:
-        """Whether many rows are dropped only because the domains' labels differ by a constant."""
-        return (self.share_without_offset or 0) - self.share >= _OFFSET_GAP
-
-    @property
     def share(self) -> float:
         return len(self.kept) / max(1, len(self.tie_order))
-
-    @property
-    def is_uneven(self) -> bool:
-        """Whether one cut for all classes has treated them very differently."""
-        shares = self.by_class["share"].dropna()
-        return not self.settings["per_class"] and bool(shares.max() - shares.min() > _UNEVEN_GAP)
 
     @property
     def is_unsteady(self) -> bool:
@@ -132,22 +120,28 @@ class Selection(Result):
             f"({self.share:.0%}){unusable}. With their labels shuffled it would keep "
             f"{self.shuffled_share:.0%}."
         )
-        if self.settings.get("remove_offset"):
-            text += f" An offset of {describe_offsets(self.offsets, self.log)} was removed first."
-        if self.is_offset:
-            offset = describe_offsets(self.offsets, self.log)
-            text += (
-                f" Many are dropped for a mere offset of {offset} in their labels: "
-                f"remove it, and PASS keeps {self.share_without_offset:.0%}."
-            )
-        elif self.is_uneven:
-            noun = self.outcome.stratum_noun
-            low, *_, high = self.by_class.dropna().sort_values("share").to_dict("records")
-            text += (
-                f" It keeps {low['share']:.0%} of {noun} {low['label']} but {high['share']:.0%} of "
-                f"{noun} {high['label']}: consider the cut per {noun}."
-            )
-        return f"{text} {self.steadiness}" if self.is_unsteady else text
+        unsteady = self.steadiness if self.is_unsteady else ""
+        return " ".join(filter(None, [text, self.offset_removed, self._by_class, unsteady]))
+
+    @property
+    def offset_removed(self) -> str:
+        return offset_sentence(self.offsets, self.log) if self.settings["remove_offset"] else ""
+
+    @property
+    def _by_class(self) -> str:
+        """Names the classes that go whole, or else the two that fare most unalike."""
+        noun, table = self.outcome.stratum_noun, self.by_class.dropna().sort_values("share")
+        if not len(self.kept):
+            return ""
+        if gone := [f"{noun} {label}" for label in table["label"][table["kept"] == 0]]:
+            return f"It drops every row of {joined(gone, 4)}."
+        low, high = table.iloc[[0, -1]].to_dict("records")
+        if high["share"] - low["share"] <= _UNEVEN_GAP:
+            return ""
+        return (
+            f"It keeps {low['share']:.0%} of {noun} {low['label']} but {high['share']:.0%} of "
+            f"{noun} {high['label']}."
+        )
 
     @property
     def fates(self) -> pd.DataFrame:
@@ -162,7 +156,7 @@ class Selection(Result):
         return [self.by_class]
 
     def tables(self, d: Domains) -> Tables:
-        offsets = self.offsets if self.settings.get("remove_offset") else {}
+        offsets = self.offsets if self.settings["remove_offset"] else {}
         return cut_tables(d, self.features, self.kept, offsets, lambda: self.fates)
 
 

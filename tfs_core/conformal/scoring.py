@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from tfs_core.arrays import Bools, Floats, Ints
+from tfs_core.arrays import Bools, Floats, Ints, Labels
 from tfs_core.conformal.cut import CutRule, conforming
 from tfs_core.errors import InputError
 from tfs_core.learners.protocol import Learner
@@ -21,6 +21,7 @@ MOST_LEFT_OUT_SINGLY = 2000
 STAND_IN_FOLDS = 10
 # A smaller source would be moved onto the predictions, and so seem to conform.
 _LEAST_FOR_OWN = 20
+_OFFSET_GAP = 0.15
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,7 +40,7 @@ class Scores:
             return [(self.target, np.arange(len(self.source)))]
         return [
             (self.target[self.target_y == label], np.flatnonzero(self.source_y == label))
-            for label in np.unique(self.source_y)
+            for label in np.flatnonzero(np.bincount(self.source_y))
         ]
 
     def kept(self, rule: CutRule, seed: int) -> Bools:
@@ -84,13 +85,15 @@ class RowScorer:
     def scores(self, features: Ints) -> Scores:
         return self.scores_of(self.left_out(features), self.beliefs(features))
 
-    def scores_of(self, left_out: Floats, beliefs: Floats) -> Scores:
-        outcome, target, source = self.problem.outcome, self.problem.target, self.problem.source
+    def scores_of(self, left_out: Floats, beliefs: Floats, y: Labels | None = None) -> Scores:
+        """`y` stands in for the source's labels."""
+        outcome, target = self.problem.outcome, self.problem.target
+        y = self.problem.source.y if y is None else y
         return Scores(
             outcome.nonconformity(left_out, target.y),
             outcome.strata(target.y),
-            outcome.nonconformity(beliefs, source.y),
-            outcome.strata(source.y, like=target.y),
+            outcome.nonconformity(beliefs, y),
+            outcome.strata(y, like=target.y),
             self._tie_rank,
         )
 
@@ -104,7 +107,7 @@ def scoring_notes(problem: BothDomains) -> list[str]:
     ]
 
 
-def check_removable(outcome: Outcome, remove_offset: bool) -> None:
+def check_removable(outcome: Outcome, remove_offset: bool | None) -> None:
     if remove_offset and outcome.classes:
         raise InputError("Only a number has an offset, and the label is classes: do not remove it.")
 
@@ -120,23 +123,51 @@ def find_offsets(problem: BothDomains, left_out: Floats, beliefs: Floats) -> dic
     return offsets
 
 
+def offsets_matter(scorer: RowScorer, left_out: Floats, beliefs: Floats) -> bool:
+    """Whether the usual cut keeps clearly more rows once the offsets are removed."""
+    problem = scorer.problem
+    if problem.classes or not len(problem.source):
+        return False
+    moved = moved_labels(problem, find_offsets(problem, left_out, beliefs))
+    before, after = (
+        scorer.scores_of(left_out, beliefs, y).kept(CutRule(), 0).mean()
+        for y in (problem.source.y, moved)
+    )
+    return bool(after - before >= _OFFSET_GAP)
+
+
+def moved_labels(problem: BothDomains, offsets: dict[str, float]) -> Floats:
+    by_number = np.array([offsets.get(name, 0.0) for name in problem.source_names])
+    return problem.source.y - by_number[problem.source_numbers]
+
+
 def without_offsets(
-    prepared: Prepared, learner: Learner, seed: int
+    prepared: Prepared, learner: Learner, seed: int, remove: bool | None
 ) -> tuple[Prepared, dict[str, float]]:
-    """The problem with each source's labels moved to the target's level, and by how much."""
-    check_removable(prepared.outcome, True)
+    """The problem with each source's labels at the target's level, and how far they were moved.
+
+    With `remove=None` they are moved only if `offsets_matter`.
+    """
+    check_removable(prepared.outcome, remove)
+    if prepared.classes or remove is False or not len(prepared.source):
+        return prepared, {}
     scorer, features = RowScorer(prepared, learner, seed), np.arange(len(prepared.features))
-    offsets = find_offsets(prepared, scorer.left_out(features), scorer.beliefs(features))
-    by_number = np.array([offsets.get(name, 0.0) for name in prepared.source_names])
-    source = replace(prepared.source, y=prepared.source.y - by_number[prepared.source_numbers])
+    left_out, beliefs = scorer.left_out(features), scorer.beliefs(features)
+    if not (remove or offsets_matter(scorer, left_out, beliefs)):
+        return prepared, {}
+    offsets = find_offsets(prepared, left_out, beliefs)
+    source = replace(prepared.source, y=moved_labels(prepared, offsets))
     return replace(prepared, source=source), offsets
 
 
-def describe_offsets(offsets: dict[str, float], log: bool) -> str:
-    """`+12.5`, `+3 to +8`, or for a logarithm `-20%`."""
+def offset_sentence(offsets: dict[str, float], log: bool) -> str:
+    """With `+12.5`, `+3 to +8`, or for a logarithm `-20%`."""
 
     def amount(offset: float) -> str:
-        return f"{np.expm1(offset):+.0%}" if log else "+" * (offset > 0) + rounded(offset)
+        if log:
+            return f"{np.expm1(offset):+.0%}"
+        return f"+{rounded(offset)}" if offset > 0 else rounded(offset)
 
     ends = min(offsets.values()), max(offsets.values())
-    return " to ".join(dict.fromkeys(map(amount, ends)))
+    span = " to ".join(dict.fromkeys(map(amount, ends)))
+    return f"An offset of {span} in the source's labels was removed first."

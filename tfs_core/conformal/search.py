@@ -1,21 +1,27 @@
 """A wrapper search on arrays, and its options."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import asdict, dataclass, field, fields
-from functools import partial
+from dataclasses import asdict, dataclass, field, fields, replace
+from functools import cached_property, partial
 from typing import Any
 
 from tfs_core.arrays import Ints
 from tfs_core.conformal.cut import CutRule
-from tfs_core.conformal.scoring import check_removable, without_offsets
+from tfs_core.conformal.scoring import scoring_notes, without_offsets
 from tfs_core.conformal.subsets import SCORED_ROWS, ScorerPool, SubsetScorer, Visit, best_first
 from tfs_core.errors import InputError, check_choice, check_count, checked_names
 from tfs_core.learners.protocol import Learner
+from tfs_core.learners.registry import LearnerKind
 from tfs_core.problem.problem import BothDomains, Prepared
 from tfs_core.progress import ProgressCallback, should_stop
+from tfs_core.shift.screening import Screening
+from tfs_core.wording import counted
 
 DIRECTIONS = ("backward", "forward")
 WIDEST_BACKWARD = 1000
+MOST_FEATURES = 30
+"""A wider table is screened first: the time grows with the cube of the features."""
+_LEAST_SCREENED = 8
 
 
 @dataclass(frozen=True)
@@ -26,9 +32,10 @@ class SearchOptions:
     use_source: bool = True
     score_on: str = "pooled"
     rule: CutRule = field(default_factory=CutRule)
-    remove_offset: bool = False
+    remove_offset: bool | None = None
     max_rows: int | None = None
     keep: Sequence[str] | None = None
+    exact: bool = False
 
     def __post_init__(self) -> None:
         check_count("patience", self.patience)
@@ -48,13 +55,15 @@ class SearchOptions:
 
         return cls(**pick(cls), rule=CutRule(**pick(CutRule)))
 
+    def suited_to(self, kind: LearnerKind) -> "SearchOptions":
+        """With the most rows that this learner can score quickly, unless more are asked for."""
+        if self.exact or self.max_rows is not None:
+            return self
+        return replace(self, max_rows=kind.source_for_many_fits)
+
     def as_settings(self) -> dict[str, Any]:
         settings = asdict(self)
         rule = settings.pop("rule")
-        if self.max_rows is None:
-            del settings["max_rows"]
-        if not self.keep:
-            del settings["keep"]
         return settings | rule
 
     def check_width(self, n_features: int) -> None:
@@ -62,7 +71,7 @@ class SearchOptions:
             raise InputError(
                 f"Backward search drops one feature a step, and each step would score "
                 f"{n_features:,} subsets: above {WIDEST_BACKWARD:,} features use forward search "
-                "or the swarm."
+                "or the swarm, or do not ask for the exact search."
             )
 
 
@@ -87,11 +96,10 @@ class Search:
     ) -> None:
         self.problem = prepared if options.use_source else prepared.without_source()
         self.keep = prepared.kept_features(options.keep)
-        self.offsets: dict[str, float] = {}
-        check_removable(prepared.outcome, options.remove_offset)
-        if options.remove_offset and len(self.problem.source):
-            self.problem, self.offsets = without_offsets(self.problem, learner, seed)
-        self.options = options
+        self.problem, self.offsets = without_offsets(
+            self.problem, learner, seed, options.remove_offset
+        )
+        self.options, self._seed = options, seed
         self.sample = self.problem.sampled(*sampled_sizes(self.problem, options.max_rows), seed)
         how = learner, options.rule, options.score_on, seed
         self.scorers = ScorerPool(partial(SubsetScorer, self.sample, *how), n_jobs)
@@ -107,7 +115,9 @@ class Search:
         self, progress: ProgressCallback | None, snapshot: Callable[[], Any] | None = None
     ) -> None:
         options, n_features = self.options, len(self.problem.features)
-        options.check_width(n_features)
+        options.check_width(width := n_features - len(self.left_out))
+        # Best-first search tends to change about a third of the features.
+        usual = min(width * (width // 3 + options.patience), 2**width - 1)
         for visit in best_first(
             self._score_all,
             n_features,
@@ -115,12 +125,46 @@ class Search:
             options.patience,
             options.max_evaluations,
             self.keep.tolist(),
+            self.left_out.tolist(),
         ):
             self.visits.append(visit)
-            if should_stop(progress, "Scoring subsets", len(self.visits), None, snapshot):
+            done = len(self.visits)
+            total = min(max(usual, done + width), options.max_evaluations)
+            if should_stop(progress, "Scoring subsets", done, total, snapshot):
                 return
         exhausted = len(self.visits) >= options.max_evaluations
         self.ended_by = "max_evaluations" if exhausted else "patience"
+
+    @cached_property
+    def left_out(self) -> Ints:
+        """The features of a wide table that have too little evidence, alone, to be searched."""
+        if self.options.exact or len(self.problem.features) <= MOST_FEATURES:
+            return np.arange(0)
+        screening = Screening(self.problem, self._seed)
+        evidence = screening.in_source + screening.in_target
+        count = np.clip(np.count_nonzero(evidence > 0), _LEAST_SCREENED, MOST_FEATURES)
+        return np.setdiff1d(np.argsort(-evidence, kind="stable")[count:], self.keep)
+
+    @property
+    def notes(self) -> list[str]:
+        notes, width = scoring_notes(self.problem), len(self.problem.features)
+        if len(self.left_out):
+            notes.append(
+                f"Only the {width - len(self.left_out):,} of {width:,} features that say most "
+                "alone were searched. An exact search takes all."
+            )
+        if self.is_sampled:
+            notes.append(
+                f"Subsets were scored on a seeded sample of {len(self.sample.target):,} target and "
+                f"{len(self.sample.source):,} source rows, and the history counts those. "
+                "The rows kept were then found among all."
+            )
+        if self.ended_by == "max_evaluations":
+            notes.append(
+                f"The search ended at its limit of {counted(len(self.visits), 'subset')}, "
+                "so a better one may lie beyond."
+            )
+        return notes
 
     @property
     def is_sampled(self) -> bool:

@@ -10,8 +10,7 @@ import pandas as pd
 
 from tfs_core.arrays import Ints
 from tfs_core.conformal import resampling
-from tfs_core.conformal.cut import CutRule
-from tfs_core.conformal.defaults import THRESHOLD
+from tfs_core.conformal.cut import THRESHOLD, CutRule
 from tfs_core.conformal.reasons import (
     rule_for_dropped,
     unlike_target,
@@ -22,12 +21,19 @@ from tfs_core.conformal.scoring import (
     RowScorer,
     check_removable,
     find_offsets,
+    offsets_matter,
     scoring_notes,
 )
 from tfs_core.domains.domains import Domains, check_domains
 from tfs_core.errors import check_count
 from tfs_core.learners.protocol import Learner
-from tfs_core.learners.registry import describe_classifier, get_learner, learner_kind, learner_notes
+from tfs_core.learners.registry import (
+    DEFAULT_LEARNER,
+    describe_classifier,
+    get_learner,
+    learner_kind,
+    learner_notes,
+)
 from tfs_core.problem.preparation import prepare
 from tfs_core.problem.problem import Prepared
 from tfs_core.progress import ProgressCallback, should_stop
@@ -47,27 +53,62 @@ def select_rows(
 @traced
 def select_source(
     d: Domains,
-    classifier: Any = "nb",
+    classifier: Any = DEFAULT_LEARNER,
     features: Sequence[str] | None = None,
     seed: int = 0,
     *,
     threshold: float = THRESHOLD,
     ties: str = "mid",
     correction: bool = False,
-    per_class: bool = False,
+    per_class: bool = True,
     cut_by: str = "mean_p",
-    remove_offset: bool = False,
+    remove_offset: bool | None = None,
     resamples: int | None = None,
     progress: ProgressCallback | None = None,
 ) -> Selection:
     """Score every source row by a model of the target, and keep those that conform.
 
-    `threshold` is the least mean p of the rows kept, or with `cut_by="set_p"` their least set p.
-    `per_class` cuts each class against the target's rows of that class, which protects a rare one;
-    of a number, each band. `remove_offset` first moves each source's numbers to the target's level.
+    Parameters
+    ----------
+    d : Domains
+        The source and a labelled target.
+    classifier : str or estimator
+        The learner that models the target.
+    features : sequence of str, optional
+        Score rows on these features only.
+    seed : int
+        Fixes every random draw.
+    threshold : float
+        The least mean p of the rows kept. Higher keeps fewer.
+    ties : str
+        A tied score counts half with mid, and in full with paper.
+    correction : bool
+        Add 1 / (2 (target rows + 1)) to the threshold.
+    per_class : bool
+        Cut each class, or band of a number, against the target's rows of it. The paper makes one
+        cut, which drops a class for being rare in the target.
+    cut_by : str
+        The curve that must reach the threshold: mean_p or set_p.
+    remove_offset : bool, optional
+        First move each source's numbers to the target's level. By default that is done where it
+        keeps 15 points more of the rows.
+    resamples : int, optional
+        Resampled targets, to tell how steady the cut is. By default up to 30, as the size allows.
+    progress : callable, optional
+        Gets a `Progress`. If it returns True, the resampling is skipped.
 
-    The cut is made again for `resamples` resampled targets, to tell how steady it is. None takes
-    up to 30, as the size of the data allows. Only that part can be stopped.
+    Returns
+    -------
+    Selection
+        The positions `kept`, and in `rows` each source row's score, p and fate.
+
+    Examples
+    --------
+    >>> import tfs_core as tfs
+    >>> d, truth = tfs.make_planted(separation=2, flipped_labels=0.4)
+    >>> kept = tfs.select_source(d).kept
+    >>> bool(truth.conforming[kept].mean() > 0.8)
+    True
     """
     start = time.perf_counter()
     rule = CutRule(threshold, ties, correction, per_class, cut_by)
@@ -77,19 +118,18 @@ def select_source(
 
 def with_rule(d: Domains, selection: Selection) -> Selection:
     """The selection with the rule for the rows that it drops."""
-    seed = selection.settings["seed"]
-    rule = rule_for_dropped(d, selection.rows, selection.kept, selection.features, seed)
+    rule = rule_for_dropped(d, selection)
     sentence = rule.sentence("dropped rows", "were dropped") if rule else ""
     return replace(selection, dropped_rule=sentence)
 
 
 def cut_source(
     d: Domains,
-    classifier: Any = "nb",
+    classifier: Any = DEFAULT_LEARNER,
     features: Sequence[str] | None = None,
     seed: int = 0,
     rule: CutRule | None = None,
-    remove_offset: bool = False,
+    remove_offset: bool | None = None,
     resamples: int | None = 0,
     progress: ProgressCallback | None = None,
 ) -> Selection:
@@ -107,6 +147,8 @@ def cut_source(
     every_feature = np.arange(len(prepared.features))
     left_out, usable_beliefs = scorer.left_out(every_feature), scorer.beliefs(every_feature)
     scores = scorer.scores_of(left_out, usable_beliefs)
+    if remove_offset is None:
+        remove_offset = offsets_matter(scorer, left_out, usable_beliefs)
 
     outcome, positions = d.outcome, prepared.source.positions
     names = pd.Index(outcome.stratum_names(prepared.target.y))
@@ -175,4 +217,6 @@ def _resamples(prepared: Prepared, classifier: Any, asked: int | None) -> tuple[
         return asked, []
     kind = learner_kind(classifier, prepared.outcome.kind)
     count = resampling.affordable_resamples(prepared, kind)
-    return count, [f"{unknown}, as that is slow on so much data: ask for resamples."] * (not count)
+    if not count:
+        return 0, [f"{unknown}, as that is slow on so much data: ask for resamples."]
+    return count, []

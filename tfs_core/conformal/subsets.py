@@ -53,11 +53,12 @@ def best_first(
     patience: int,
     max_evaluations: int,
     keep: Sequence[int] = (),
+    left_out: Sequence[int] = (),
 ) -> Iterator[Visit]:
     """Yield each subset as it is scored, until `patience` expansions in a row find no better one.
 
     Backward search starts from all features and drops one at a time; forward starts from none,
-    or from `keep`, which every subset holds.
+    or from `keep`, which every subset holds. None holds a feature of `left_out`.
     The paper's Algorithm 2 is `patience=1`, and its output is the last visit that `is_best`.
     """
     backward, seen = direction == "backward", set[bytes]()
@@ -66,8 +67,8 @@ def best_first(
     best, stale = -np.inf, 0
 
     # Line 1: the initial set. The empty one cannot be scored, so its neighbours stand for it.
-    fixed = np.isin(np.arange(n_features), keep)
-    start, step, parent = np.flatnonzero(fixed | backward), 0, -1
+    fixed = np.isin(np.arange(n_features), [*keep, *left_out])
+    start, step, parent = np.union1d(np.flatnonzero(~fixed & backward), keep).astype(int), 0, -1
     reachable = iter([(-1, start)])
     if not len(start):
         step, reachable = 1, _neighbours(start, fixed, backward, seen)

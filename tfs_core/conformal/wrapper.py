@@ -9,14 +9,21 @@ import numpy as np
 import pandas as pd
 
 from tfs_core.arrays import Bools, Ints
-from tfs_core.conformal.cut import CutRule
-from tfs_core.conformal.defaults import THRESHOLD
+from tfs_core.conformal.cut import THRESHOLD, CutRule
 from tfs_core.conformal.result import DROPPED, KEPT, cut_tables
-from tfs_core.conformal.scoring import scoring_notes
+from tfs_core.conformal.scoring import offset_sentence
 from tfs_core.conformal.search import Search, SearchOptions
 from tfs_core.conformal.selection import cut_source
 from tfs_core.domains.domains import Domains, check_domains
-from tfs_core.learners.registry import describe_classifier, get_learner, is_named, learner_notes
+from tfs_core.learners.registry import (
+    DEFAULT_LEARNER,
+    describe_classifier,
+    get_learner,
+    is_named,
+    learner_kind,
+    learner_notes,
+)
+from tfs_core.problem.outcome import Number
 from tfs_core.problem.preparation import prepare
 from tfs_core.progress import ProgressCallback
 from tfs_core.result import Result, Tables, traced
@@ -50,6 +57,7 @@ class WrapperResult(Result):
     """How many source rows could not be used, such as those without a label."""
     offsets: dict[str, float] = field(default_factory=dict)
     """What `remove_offset` took from each source's labels, as in `Selection`."""
+    log: bool = False
 
     @property
     def usable_rows(self) -> int:
@@ -67,8 +75,10 @@ class WrapperResult(Result):
             text += f" and {len(self.kept):,} of {counted(self.usable_rows, 'source row')}"
         tried = counted(len(self.history), "subset")
         text += f", the best of {tried} (search score {self.score:.3f})."
-        if keep := self.settings.get("keep"):
+        if keep := self.settings["keep"]:
             text += f" It had to keep {listing(keep, 4)}."
+        if self.offsets:
+            text += f" {offset_sentence(self.offsets, self.log)}"
         return text + ("" if self.finished else " The search is unfinished.")
 
     @property
@@ -79,8 +89,7 @@ class WrapperResult(Result):
         return self.kept_on_path.shape[1] == len(d.source)
 
     def tables(self, d: Domains) -> Tables:
-        offsets = self.offsets if self.settings.get("remove_offset") else {}
-        tables = cut_tables(d, self.features, self.kept, offsets, lambda: self._fates(d))
+        tables = cut_tables(d, self.features, self.kept, self.offsets, lambda: self._fates(d))
         return tables | {"history": self.history.copy}
 
     def _fates(self, d: Domains) -> pd.DataFrame:
@@ -88,7 +97,7 @@ class WrapperResult(Result):
         settings = self.settings
         if is_named(settings["classifier"]) and settings["use_source"]:
             rule = CutRule(**{each.name: settings[each.name] for each in fields(CutRule)})
-            how = settings["seed"], rule, settings.get("remove_offset", False)
+            how = settings["seed"], rule, settings["remove_offset"]
             cut = cut_source(d, settings["classifier"], self.features, *how)
             if np.array_equal(cut.kept, self.kept):
                 return cut.fates
@@ -99,7 +108,7 @@ class WrapperResult(Result):
 @traced
 def run_wrapper(
     d: Domains,
-    classifier: Any = "nb",
+    classifier: Any = DEFAULT_LEARNER,
     patience: int = 5,
     max_evaluations: int = 5000,
     seed: int = 0,
@@ -110,22 +119,71 @@ def run_wrapper(
     threshold: float = THRESHOLD,
     ties: str = "mid",
     correction: bool = False,
-    per_class: bool = False,
+    per_class: bool = True,
     cut_by: str = "mean_p",
-    remove_offset: bool = False,
+    remove_offset: bool | None = None,
     max_rows: int | None = None,
     keep: Sequence[str] | None = None,
+    exact: bool = False,
     n_jobs: int = 1,
     progress: ProgressCallback | None = None,
 ) -> WrapperResult:
     """Search for the features on which the target and the source rows that PASS keeps score best.
 
-    `patience=1` is the paper's Algorithm 2 as printed. `use_source=False` makes it a plain
-    wrapper, and `score_on="target"` counts only target rows in the search score. The options
-    from `threshold` on are those of `select_source`. `n_jobs` threads (-1 for one a core) score
-    the subsets of a step, with the same result. With `max_rows`, subsets are scored on a seeded
-    sample of so many rows in all, and `kept` is then found among every row. `keep` names features
-    that every subset must hold.
+    Parameters
+    ----------
+    d : Domains
+        The source and a labelled target. Every row is looked at, so test the result with `compare`.
+    classifier : str or estimator
+        The learner that scores rows and subsets.
+    patience : int
+        Expansions without a better subset before the search ends. 1 is the paper's Algorithm 2.
+    max_evaluations : int
+        The most subsets to score.
+    seed : int
+        Fixes every random draw.
+    direction : str
+        Either backward, from all features, or forward, from none.
+    use_source : bool
+        Without the source, it is a plain wrapper on the target.
+    score_on : str
+        The rows that count in a subset's score: pooled or target.
+    threshold : float
+        The least mean p of the rows kept.
+    ties : str
+        A tied score counts half with mid, and in full with paper.
+    correction : bool
+        Add 1 / (2 (target rows + 1)) to the threshold.
+    per_class : bool
+        Cut each class, or band of a number, on its own. The paper makes one cut.
+    cut_by : str
+        The curve that must reach the threshold: mean_p or set_p.
+    remove_offset : bool, optional
+        First move each source's numbers to the target's level. By default, where that matters.
+    max_rows : int, optional
+        Score subsets on a seeded sample of so many rows. By default 20,000 for naive Bayes and the
+        linear learners, and 3,000 for the others. The rows kept are found among all.
+    keep : sequence of str, optional
+        Features that every subset must hold.
+    exact : bool
+        Search every feature and every row, however long it takes. By default a table of over 30
+        features is screened first.
+    n_jobs : int
+        Cores to use; -1 for all.
+    progress : callable, optional
+        Gets a `Progress` for every subset. If it returns True, the best so far is returned.
+
+    Returns
+    -------
+    WrapperResult
+        The `features`, the source rows `kept`, and the `history` of the search.
+
+    Examples
+    --------
+    >>> import tfs_core as tfs
+    >>> d = tfs.make_planted(200, 60, n_features=3, separation=1.5, flipped_labels=0.3).domains
+    >>> "x1" in tfs.run_wrapper(d, "nb").features
+    True
     """
     check_domains(d)
     start = time.perf_counter()
@@ -137,15 +195,18 @@ def run_wrapper(
         use_source,
         score_on,
         rule,
-        bool(remove_offset),
+        remove_offset,
         max_rows,
         keep,
+        bool(exact),
     )
     learner = get_learner(classifier, seed, d.outcome.kind)
     d.problem.require_labels("The wrapper")
     prepared, _ = prepare(d.problem, keep_gaps=learner.takes_gaps)
-    search = Search(prepared, learner, options, seed, n_jobs)
+    suited = options.suited_to(learner_kind(classifier, d.outcome.kind))
+    search = Search(prepared, learner, suited, seed, n_jobs)
     settings = {"classifier": describe_classifier(classifier), "seed": seed} | options.as_settings()
+    settings["remove_offset"] = bool(search.offsets)
 
     def result() -> WrapperResult:
         return _describe(search, len(d.source), settings, time.perf_counter() - start)
@@ -155,12 +216,19 @@ def run_wrapper(
 
 
 def search_score(
-    d: Domains, features: list[str], classifier: Any = "nb", seed: int = 0, **settings: Any
+    d: Domains,
+    features: list[str],
+    classifier: Any = DEFAULT_LEARNER,
+    seed: int = 0,
+    **settings: Any,
 ) -> tuple[float, int]:
     """What a search with these settings scores one subset at, and how many source rows it keeps."""
     learner = get_learner(classifier, seed, d.outcome.kind)
     prepared, _ = prepare(d.problem, keep_gaps=learner.takes_gaps)
-    search = Search(prepared, learner, SearchOptions.from_settings(settings), seed)
+    options = SearchOptions.from_settings(settings)
+    search = Search(
+        prepared, learner, options.suited_to(learner_kind(classifier, d.outcome.kind)), seed
+    )
     subset = prepared.feature_indices(features)
     score, kept = next(search.scorers.scores([subset]))
     return score, len(search.on_all_rows.kept(subset)) if search.is_sampled else kept
@@ -189,26 +257,11 @@ def _describe(
     for marks, number in zip(kept_on_path, path, strict=True):
         marks[problem.source.positions[search.kept_at(visits[number])]] = True
 
-    notes = (
-        learner_notes(settings["classifier"], problem.outcome.kind)
-        if is_named(settings["classifier"])
-        else []
-    )
-    notes += scoring_notes(problem)
-    if search.is_sampled:
-        notes.append(
-            f"Subsets were scored on a seeded sample of {len(search.sample.target):,} target and "
-            f"{len(search.sample.source):,} source rows, and the history counts those. "
-            "The rows kept were then found among all."
-        )
-    if search.ended_by == "max_evaluations":
-        notes.append(
-            f"The search ended at its limit of {counted(len(visits), 'subset')}, "
-            "so a better one may lie beyond."
-        )
+    named = is_named(settings["classifier"])
+    notes = learner_notes(settings["classifier"], problem.outcome.kind) if named else []
     return WrapperResult(
         settings=settings,
-        notes=notes,
+        notes=notes + search.notes,
         finished=search.ended_by != "stop",
         seconds=seconds,
         features=problem.feature_names(best.features),
@@ -221,4 +274,5 @@ def _describe(
         ended_by=search.ended_by,
         set_aside=n_source - len(problem.source),
         offsets=search.offsets,
+        log=isinstance(problem.outcome, Number) and problem.outcome.log,
     )

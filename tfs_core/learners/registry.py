@@ -30,9 +30,8 @@ class LearnerKind:
     """Past about so many rows in a search, every fold is fitted afresh."""
     source_for_one_fit: int | None = None
     source_for_many_fits: int = 3_000
-    """With the one before: the most source rows that a method takes, before it samples them."""
-    rows_for_search: int = 3_000
-    """The sample that a page's wrapper starts from. Few suit where leave-one-out is quadratic."""
+    """With the one before: the most source rows that a method takes, before it samples them.
+    The wrapper scores its subsets on as many."""
     counterpart: str = "linear"
     """The nearest learner for the other kind of outcome."""
 
@@ -45,7 +44,6 @@ LEARNERS: dict[str, LearnerKind] = {
         growth=0.9,
         compares_rows=False,
         source_for_many_fits=20_000,
-        rows_for_search=20_000,
     ),
     "logistic": LearnerKind(
         "Logistic",
@@ -54,7 +52,6 @@ LEARNERS: dict[str, LearnerKind] = {
         growth=1.1,
         compares_rows=False,
         source_for_many_fits=20_000,
-        rows_for_search=20_000,
     ),
     "knn": LearnerKind(
         "5-NN",
@@ -87,7 +84,6 @@ LEARNERS: dict[str, LearnerKind] = {
         counterpart="forest",
         growth=1.5,
         compares_rows=False,
-        source_for_many_fits=5_000,
     ),
     "forest": LearnerKind(
         "Forest",
@@ -107,7 +103,6 @@ REGRESSORS: dict[str, LearnerKind] = {
         growth=1.0,
         compares_rows=False,
         source_for_many_fits=20_000,
-        rows_for_search=20_000,
         counterpart="logistic",
     ),
     "knn": replace(LEARNERS["knn"], help="The mean of the five nearest rows."),

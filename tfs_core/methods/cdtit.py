@@ -52,7 +52,7 @@ class CDTIT(TransferMethod):
     def _transfer(
         self, prepared: Prepared, learner: Learner, progress: ProgressCallback | None
     ) -> Fit:
-        rule = CutRule(ties=self.ties)
+        rule = CutRule(ties=self.ties, per_class=False)
         grower = _Grower(prepared, rule, self.seed, self.source_in_leaves, progress)
         nodes = grower.grow()
         for node in reversed(nodes):

@@ -1,19 +1,17 @@
 """PASS and the conformal wrapper (Zhou et al.) as methods: select, then pool what was selected."""
 
 from collections.abc import Sequence
-from dataclasses import replace
-from typing import Any, ClassVar
+from typing import Any
 
-from tfs_core.conformal.cut import CutRule
-from tfs_core.conformal.defaults import THRESHOLD
+from tfs_core.conformal.cut import THRESHOLD, CutRule
 from tfs_core.conformal.scoring import scoring_notes, without_offsets
 from tfs_core.conformal.search import SearchOptions, search_features
 from tfs_core.conformal.selection import select_rows
 from tfs_core.learners.protocol import Learner
-from tfs_core.methods.base import Fit, TransferMethod, fit_selection
+from tfs_core.learners.registry import DEFAULT_LEARNER, learner_kind
+from tfs_core.methods.base import Fit, SubsetModel, TransferMethod, fit_pooled, fit_selection
 from tfs_core.problem.problem import Prepared
 from tfs_core.progress import ProgressCallback
-from tfs_core.wording import counted
 
 
 class Pass(TransferMethod):
@@ -21,16 +19,16 @@ class Pass(TransferMethod):
 
     def __init__(
         self,
-        classifier: Any = "nb",
+        classifier: Any = DEFAULT_LEARNER,
         seed: int = 0,
         features: list[str] | None = None,
         threshold: float = THRESHOLD,
         ties: str = "mid",
         correction: bool = False,
-        per_class: bool = False,
+        per_class: bool = True,
         cut_by: str = "mean_p",
         *,
-        remove_offset: bool = False,
+        remove_offset: bool | None = None,
         outcome: str = "class",
     ) -> None:
         super().__init__(classifier, seed, outcome=outcome)
@@ -53,22 +51,19 @@ class Pass(TransferMethod):
         self, prepared: Prepared, learner: Learner, progress: ProgressCallback | None
     ) -> Fit:
         features = prepared.feature_indices(self.features)
-        if self.remove_offset:
-            level, _ = without_offsets(prepared.with_features(features), learner, self.seed)
-            prepared = replace(prepared, source=replace(prepared.source, y=level.source.y))
-        kept = select_rows(prepared.with_features(features), learner, self._rule(), self.seed)
-        model = fit_selection(prepared.with_source(kept), learner, features)
+        chosen = prepared.with_features(features)
+        chosen, _ = without_offsets(chosen, learner, self.seed, self.remove_offset)
+        kept = select_rows(chosen, learner, self._rule(), self.seed)
+        model = SubsetModel(fit_pooled(chosen.with_source(kept), learner), features)
         return Fit(model, {"source_rows": len(kept)}, scoring_notes(prepared))
 
 
 class CFSWIT(TransferMethod):
     """The features and source rows that the wrapper finds. The options are `run_wrapper`'s."""
 
-    many_fits: ClassVar[bool] = True
-
     def __init__(
         self,
-        classifier: Any = "nb",
+        classifier: Any = DEFAULT_LEARNER,
         seed: int = 0,
         patience: int = 5,
         max_evaluations: int = 5000,
@@ -78,15 +73,19 @@ class CFSWIT(TransferMethod):
         threshold: float = THRESHOLD,
         ties: str = "mid",
         correction: bool = False,
-        per_class: bool = False,
+        per_class: bool = True,
         cut_by: str = "mean_p",
         *,
-        remove_offset: bool = False,
+        remove_offset: bool | None = None,
+        max_rows: int | None = None,
         keep: Sequence[str] | None = None,
+        exact: bool = False,
         outcome: str = "class",
     ) -> None:
         super().__init__(classifier, seed, outcome=outcome)
+        self.max_rows = max_rows
         self.keep = keep
+        self.exact = exact
         self.patience = patience
         self.max_evaluations = max_evaluations
         self.direction = direction
@@ -109,15 +108,12 @@ class CFSWIT(TransferMethod):
     def _transfer(
         self, prepared: Prepared, learner: Learner, progress: ProgressCallback | None
     ) -> Fit:
-        search = search_features(prepared, learner, self._options(), self.seed, progress)
+        options = self._options().suited_to(learner_kind(self.classifier, prepared.outcome.kind))
+        search = search_features(prepared, learner, options, self.seed, progress)
         model = fit_selection(search.problem.with_source(search.kept), learner, search.features)
         details = {
             "source_rows": len(search.kept),
             "features": prepared.feature_names(search.features),
             "subsets": len(search.visits),
         }
-        notes = scoring_notes(prepared)
-        if search.ended_by == "max_evaluations":
-            limit = counted(self.max_evaluations, "subset")
-            notes.append(f"The search ended at its limit of {limit}.")
-        return Fit(model, details, notes, finished=search.ended_by != "stop")
+        return Fit(model, details, search.notes, finished=search.ended_by != "stop")

@@ -5,10 +5,11 @@ from dataclasses import fields
 from typing import Any
 
 from tfs_core.learners.protocol import Learner
+from tfs_core.learners.registry import DEFAULT_LEARNER
 from tfs_core.methods.base import Fit, TransferMethod, fit_selection
 from tfs_core.problem.problem import Prepared, Problem
 from tfs_core.progress import ProgressCallback
-from tfs_core.swarm.options import SwarmOptions
+from tfs_core.swarm.options import SUITED, SwarmOptions
 from tfs_core.swarm.search import search_swarm
 
 
@@ -17,20 +18,20 @@ class Swarm(TransferMethod):
 
     def __init__(
         self,
-        classifier: Any = "nb",
+        classifier: Any = DEFAULT_LEARNER,
         seed: int = 0,
-        fitness: str = SwarmOptions.fitness,
+        fitness: str = "knn",
         weights: Sequence[float] | None = None,
         min_features: float | None = None,
         max_iterations: int = SwarmOptions.max_iterations,
-        preset: str = SwarmOptions.preset,
+        preset: str = SUITED,
         gamma: float | None = None,
         mmd_rows: int | None = SwarmOptions.mmd_rows,
-        max_rows: int = SwarmOptions.max_rows,
+        max_rows: int | None = None,
         particles: int = SwarmOptions.particles,
-        patience: int = SwarmOptions.patience,
+        patience: int | None = None,
         max_life: int = SwarmOptions.max_life,
-        pulls: Sequence[float] = SwarmOptions.pulls,
+        pulls: Sequence[float] | None = None,
         *,
         keep: Sequence[str] | None = None,
         outcome: str = "class",
@@ -52,17 +53,19 @@ class Swarm(TransferMethod):
 
     def check_options(self) -> None:
         super().check_options()
-        self._options()
+        self._options(None)
 
-    def _options(self) -> SwarmOptions:
-        return SwarmOptions(**{f.name: getattr(self, f.name) for f in fields(SwarmOptions)})
+    def _options(self, problem: Prepared | None) -> SwarmOptions:
+        return SwarmOptions.of(
+            problem, **{f.name: getattr(self, f.name) for f in fields(SwarmOptions)}
+        )
 
     def _transfer(
         self, prepared: Prepared, learner: Learner, progress: ProgressCallback | None
     ) -> Fit:
         # The swarm rescales to [0, 1], so the standardising before it makes no difference.
         found = search_swarm(
-            Problem.of(prepared), self._options(), self.seed, progress, thrifty=True
+            Problem.of(prepared), self._options(prepared), self.seed, progress, thrifty=True
         )
         model = fit_selection(prepared, learner, prepared.feature_indices(found.features))
         details = {"source_rows": len(prepared.source), "features": found.features}

@@ -13,7 +13,7 @@ from tfs_core.arrays import Floats
 from tfs_core.errors import InputError, check_choice, check_count
 from tfs_core.evaluation.comparison import Comparison, compare
 from tfs_core.evaluation.titles import BASELINE
-from tfs_core.papers.readings import OUR_READING, READINGS, Setup, paper_domains
+from tfs_core.papers.readings import OUR_READING, PAPER_CUT, READINGS, Setup, paper_domains
 from tfs_core.papers.stored import CELL, Reproduction, filtered
 from tfs_core.progress import ProgressCallback, should_stop
 
@@ -24,8 +24,8 @@ RIVALS = ("mmde", "fmmd", "tradaboost", "dynamic_tradaboost", "trbagg", "double_
 LONG_SEARCH = "cfswit_patience5"
 CONFORMAL_METHODS: dict[str, dict[str, Any]] = {
     BASELINE: {"method": BASELINE},
-    "cfswit": {"method": "cfswit", "patience": 1, "ties": "paper"},
-    LONG_SEARCH: {"method": "cfswit", "patience": 5, "ties": "paper"},
+    "cfswit": {"method": "cfswit", "patience": 1, "exact": True, **PAPER_CUT},
+    LONG_SEARCH: {"method": "cfswit", "patience": 5, "exact": True, **PAPER_CUT},
     "cdtit": {"method": "cdtit", "ties": "paper"},
     **{name: {"method": name} for name in (*RIVALS, "pooled", "blend")},
 }

@@ -30,6 +30,8 @@ from tfs_core.methods.mmd import FMMD, MMDE, Map, variant_weights
 from tfs_core.problem.problem import Prepared
 from tfs_core.progress import ProgressCallback
 
+PAPER_CUT: dict[str, Any] = {"ties": "paper", "per_class": False}
+
 
 class _MeanVote(Vote):
     def predict_proba(self, X: Floats) -> Floats:
@@ -154,8 +156,10 @@ def _draw_again(setup: Setup) -> Setup:
 
 
 def _select_once(setup: Setup) -> Setup:
-    found = run_wrapper(setup.domains, setup.classifier, patience=1, seed=setup.seed, ties="paper")
-    methods = {"cfswit": {"method": "pass", "ties": "paper"}}
+    found = run_wrapper(
+        setup.domains, setup.classifier, patience=1, seed=setup.seed, exact=True, **PAPER_CUT
+    )
+    methods = {"cfswit": {"method": "pass", **PAPER_CUT}}
     return replace(setup, methods=methods, features=list(found.features))
 
 

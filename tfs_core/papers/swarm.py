@@ -133,7 +133,7 @@ def _jobs(
         pairs = gas if task == "gas" else [load_task(task, seed=own_seed)]
         for method, d in product([m for m in counts if run < counts[m]], pairs):
             papers = {"fitness": method.removeprefix("swarm_"), "preset": task, "gamma": 1.0}
-            options = SwarmOptions.of(**papers | changes)
+            options = SwarmOptions.of(d.problem, **papers | changes)
             key = [d.digest, options.settings(), own_seed]
             given = d.problem, options, own_seed
             yield Job(task, options, run, Unit(["swarm", *key], partial(_accuracies, *given)))
@@ -168,7 +168,7 @@ def _times(
 ) -> Record:
     """The CPU time of each of a swarm's first iterations, without the MMD term and with it."""
     selecting = split_domains(problem, seed)[0]
-    source, target, mmd = options.part_weights
+    source, target, mmd = options.weights[:3]
     length = min(_TIMED_ITERATIONS, options.max_iterations)
     record: Record = {}
     for name, mmd_weight in zip(TIMINGS, (0, mmd or 1), strict=True):

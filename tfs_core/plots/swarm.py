@@ -20,6 +20,7 @@ _PARTS = {
     "source": ("source", theme.SOURCE, ""),
     "target": ("target", theme.TARGET, "/"),
     "mmd": ("MMD", theme.NEUTRAL, "."),
+    "prior": ("prior", theme.ACCENT, "x"),
 }
 
 
@@ -32,7 +33,7 @@ def figures(result: SwarmResult | SwarmEvaluation | SwarmSurvey) -> dict[str, go
         return {title: draw(result) for title, draw in both.items() if len(result.table)}
     return {
         "Convergence": convergence(result),
-        "The three parts of the fitness": fitness_parts(result),
+        "The parts of the fitness": fitness_parts(result),
         "The last particles": particles(result, -1),
     }
 
@@ -75,7 +76,7 @@ def fitness_parts(result: SwarmResult) -> go.Figure:
         legend_traceorder="normal",
     )
     for (column, (name, colour, pattern)), weight in zip(
-        _PARTS.items(), result.settings["weights"], strict=True
+        _PARTS.items(), result.settings["weights"], strict=False
     ):
         if weight:
             figure.add_scatter(

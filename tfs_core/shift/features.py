@@ -11,7 +11,7 @@ from tfs_core.arrays import Bools, Ints
 from tfs_core.domains.domains import Domains, check_domains
 from tfs_core.domains.sheet import picked_labels, picked_notes
 from tfs_core.learners.protocol import Learner
-from tfs_core.learners.registry import describe_classifier, get_learner
+from tfs_core.learners.registry import DEFAULT_LEARNER, describe_classifier, get_learner
 from tfs_core.problem.problem import Problem
 from tfs_core.progress import ProgressCallback, should_stop
 from tfs_core.randomness import stream
@@ -41,7 +41,11 @@ _LEAST_DESCRIBED = 0.02
 
 @traced
 def feature_shift(
-    d: Domains, seed: int = 0, *, classifier: Any = "nb", progress: ProgressCallback | None = None
+    d: Domains,
+    seed: int = 0,
+    *,
+    classifier: Any = DEFAULT_LEARNER,
+    progress: ProgressCallback | None = None,
 ) -> Shift:
     """Test and measure every feature's difference between the domains, and find their overlap.
 
@@ -55,7 +59,11 @@ def feature_shift(
 
 @traced
 def measure_features(
-    d: Domains, seed: int = 0, classifier: Any = "nb", *, progress: ProgressCallback | None = None
+    d: Domains,
+    seed: int = 0,
+    classifier: Any = DEFAULT_LEARNER,
+    *,
+    progress: ProgressCallback | None = None,
 ) -> Shift:
     """`feature_shift` without the overlap."""
     check_domains(d, needs_label=False)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+import scipy
 
 from tfs_core.arrays import Bools, Floats, Ints
 from tfs_core.domains.domains import Domains
@@ -13,6 +14,8 @@ MOST_ROWS = 5000
 _MOST_FEATURES = 200
 _LEAST_ROWS = 5
 _DEPTH = 2
+# Far below the usual level, as the tree has picked the best of thousands of parts.
+_CHANCE = 1e-4
 _BLANK = ("not blank", "blank")
 
 
@@ -42,10 +45,13 @@ def find_rule(
     features: Sequence[str],
     strata: Ints | None = None,
     names: Sequence[str] = ("those",),
+    evidence: Floats | None = None,
 ) -> Rule | None:
     """Fit a tree of depth 2 to encoded rows, in each of the named strata.
 
-    None when no simple rule sets the marked rows apart. Of many `features`, the first are used.
+    A clause is kept only if the rows that meet its conditions, of any stratum, have more
+    `evidence` against them than the others; by default, if they are marked more often. None when
+    no clause is left. Of many `features`, the first are used.
     """
     if min(marked.sum(), (~marked).sum()) < _LEAST_ROWS:
         return None
@@ -54,10 +60,9 @@ def find_rule(
     leaves: list[tuple[str, Bools]] = []
     for code in np.unique(strata[marked]):
         own, name = strata == code, names[code]
-        for words, inside in _marked_leaves(X[own], marked[own], conditions):
-            rows = own.copy()
-            rows[own] = inside
-            leaves.append((f"{name} with {' and '.join(words)}" if words else name, rows))
+        for words, inside in _marked_leaves(X, marked, own, conditions):
+            if _stands_out(inside, marked.astype(float) if evidence is None else evidence):
+                leaves.append((f"{name} with {' and '.join(words)}", inside & own))
     leaves.sort(key=lambda leaf: -np.count_nonzero(leaf[1] & marked))
     leaves = [leaf for leaf in leaves[:3] if marked[leaf[1]].sum() >= 0.1 * marked.sum()]
     described = np.any([rows for _, rows in leaves], axis=0)
@@ -68,6 +73,15 @@ def find_rule(
         float(described[marked].mean()),
         float(marked[described].mean()),
     )
+
+
+def _stands_out(part: Bools, values: Floats) -> bool:
+    if part.all():
+        return False
+    test = scipy.stats.mannwhitneyu(
+        values[part], values[~part], alternative="greater", method="asymptotic"
+    )
+    return bool(test.pvalue < _CHANCE)
 
 
 @dataclass(frozen=True)
@@ -87,7 +101,7 @@ class _Condition:
             return [f"{self.feature} {_BLANK[int(gaps[s].all())]}" for s in (~above, above)]
         limit = _between(lower.max(), upper.min())
         return [
-            f"{self.feature} {'blank or ' * gaps[side].any().item()}{where} {limit}"
+            f"{self.feature} {'blank or ' if gaps[side].any() else ''}{where} {limit}"
             for side, where in ((~above, "at most"), (above, "above"))
         ]
 
@@ -120,22 +134,25 @@ def _tree_input(d: Domains, X: Floats, features: Sequence[str]) -> tuple[Floats,
 
 
 def _marked_leaves(
-    X: Floats, marked: Bools, conditions: list[_Condition]
+    X: Floats, marked: Bools, own: Bools, conditions: list[_Condition]
 ) -> list[tuple[list[str], Bools]]:
-    """The conditions and the rows of each largest branch whose leaves are all mostly marked."""
+    """The conditions and the rows of each largest branch whose leaves are all mostly marked.
+
+    The tree learns from the `own` rows. A branch's rows are all that meet its conditions.
+    """
     from sklearn.tree import DecisionTreeClassifier
 
     frame, largest = pd.DataFrame(X), np.finfo(np.float32).max
     filled = np.where(np.isnan(X), frame.median().fillna(0), X).clip(-largest, largest)
     model = DecisionTreeClassifier(max_depth=_DEPTH, min_samples_leaf=_LEAST_ROWS, random_state=0)
-    tree = model.fit(filled, marked).tree_
+    tree = model.fit(filled[own], marked[own]).tree_
     reaches = model.decision_path(filled).toarray().astype(bool)
     predicted = model.predict(filled)
 
     def walk(node: int, words: list[str]) -> list[tuple[list[str], Bools]]:
-        rows = reaches[:, node]
+        rows = reaches[:, node] & own
         if predicted[rows].all():
-            return [(words, rows)]
+            return [(words, reaches[:, node])]
         if not predicted[rows].any():
             return []
         column, children = tree.feature[node], (tree.children_left[node], tree.children_right[node])

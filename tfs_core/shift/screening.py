@@ -23,12 +23,17 @@ class Screening:
     def __init__(self, problem: BothDomains, seed: int = 0) -> None:
         problem = problem.sampled(_MOST_ROWS, _MOST_ROWS, seed)
         rows, levels = problem.target.joined(problem.source), problem.schema.levels
-        strata, in_target = problem.outcome.strata(rows.y), np.arange(len(rows)) < len(problem.target)
+        strata, in_target = (
+            problem.outcome.strata(rows.y),
+            np.arange(len(rows)) < len(problem.target),
+        )
         self._sizes = np.where(levels > 0, levels, _BINS) + 1
         self._starts = np.cumsum(self._sizes) - self._sizes
         cells, shape = _binned(rows.X, levels) + self._starts, (strata.max() + 1, self._sizes.sum())
         self._source, self._target = (
-            np.bincount((cells + strata[:, None] * shape[1])[side].ravel(), minlength=np.prod(shape))
+            np.bincount(
+                (cells + strata[:, None] * shape[1])[side].ravel(), minlength=np.prod(shape)
+            )
             .reshape(shape)
             .astype(np.float64)
             for side in (~in_target, in_target)
@@ -53,14 +58,15 @@ class Screening:
         ratios = given_class / (rows / rows.sum() @ given_class)
         return self._by_feature(self._target * np.log(ratios)).sum(axis=0)
 
-    def chances(self, use_target: bool = True) -> Floats:
+    def chances(self) -> Floats:
         """The chance that each feature is useful in the source and carries over to the target.
 
         The other two accounts are that it is useless, and that it serves the source alone. How
-        common each is, is learned from all features together.
+        common each is, is learned from all features together. Without target labels, it is the
+        chance of being useful in the source.
         """
         source = self.in_source
-        if use_target:
+        if self._target.any():
             accounts = np.array([source + self.carries_over, np.zeros_like(source), source])
         else:
             accounts = np.array([source, np.zeros_like(source)])

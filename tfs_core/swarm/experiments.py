@@ -84,12 +84,41 @@ def evaluate_swarm(
 ) -> SwarmEvaluation:
     """Held-out accuracy, or R², of the swarm's features, beside all features and a random subset.
 
-    Each run splits both domains 70/30, selects on the 70s, trains on the source's 30 and scores
-    on the target's 30. `options` are those of `run_swarm`. A stop keeps the finished runs.
+    This is the paper's test. Each run splits both domains 70/30, selects on the 70s, trains on
+    the source's 30 and scores on the target's 30.
+
+    Parameters
+    ----------
+    d : Domains
+        The source and a labelled target.
+    fitness : str
+        As in `run_swarm`.
+    runs : int
+        How many splits to average.
+    seed : int
+        Fixes every random draw.
+    n_jobs : int
+        Cores to use; -1 for all.
+    progress : callable, optional
+        Gets a `Progress`. If it returns True, the finished runs are returned.
+    **options
+        Those of `run_swarm`.
+
+    Returns
+    -------
+    SwarmEvaluation
+        Its `table` has the mean scores, `runs` those of each run, and `selections` the features.
+
+    Examples
+    --------
+    >>> import tfs_core as tfs
+    >>> d = tfs.make_planted(300, 200, mirrored_features=2).domains
+    >>> tfs.evaluate_swarm(d, "nb").table["nb"].idxmax()
+    'swarm'
     """
     check_domains(d)
     check_count("runs", runs)
-    chosen = SwarmOptions.of(fitness=fitness, **options)
+    chosen = SwarmOptions.of(d.problem, fitness, **options)
     started = time.perf_counter()
     done: list[HeldOutRun] = []
 
@@ -109,8 +138,9 @@ def evaluate_swarm(
         )
 
     def report(step: Progress) -> bool:
-        stage, each = f"Run {len(done) + 1} of {runs}", chosen.max_iterations
-        return should_stop(progress, stage, len(done) * each + step.done, runs * each, result)
+        stage, each = f"Run {len(done) + 1} of {runs}", chosen.expected_iterations
+        so_far = len(done) * each + min(step.done, each)
+        return should_stop(progress, stage, so_far, runs * each, result)
 
     for number in range(runs):
         run = hold_out_once(d.problem, chosen, run_seed(seed, number), report, n_jobs)
@@ -193,7 +223,7 @@ def _with_controls(problem: Problem, search: SwarmResult, seed: int) -> Bools:
     subsets[0, np.intersect1d(problem.feature_indices(search.features), candidates)] = True
     subsets[1, candidates] = True
     rng = stream(seed, "random subsets")
-    keep = np.intersect1d(problem.kept_features(search.settings.get("keep")), candidates)
+    keep = np.intersect1d(problem.kept_features(search.settings["keep"]), candidates)
     free, count = np.setdiff1d(candidates, keep), subsets[0, candidates].sum() - len(keep)
     subsets[2:, keep] = True
     for subset in subsets[2:]:
@@ -238,10 +268,36 @@ def survey_swarms(
     progress: ProgressCallback | None = None,
     **options: Any,
 ) -> SwarmSurvey:
-    """`run_swarm` with each fitness and the seeds `seed`, `seed` + 1 and so on, `runs` in all.
+    """`run_swarm` with several fitnesses and seeds: which features do the searches agree on?
 
-    `options` are those of `run_swarm`. A fitness for the other kind of outcome stands for its
-    counterpart. A stop keeps the finished searches.
+    Parameters
+    ----------
+    d : Domains
+        The source and the target.
+    fitnesses : sequence of str
+        As in `run_swarm`. One for the other kind of label stands for its counterpart.
+    runs : int
+        Searches with each fitness.
+    seed : int
+        That of the first run. The next has `seed` + 1, and so on.
+    n_jobs : int
+        Cores to use; -1 for all.
+    progress : callable, optional
+        Gets a `Progress`. If it returns True, the finished searches are returned.
+    **options
+        Those of `run_swarm`.
+
+    Returns
+    -------
+    SwarmSurvey
+        Its `table` has a row for each search, and `frequency` how often each feature was chosen.
+
+    Examples
+    --------
+    >>> import tfs_core as tfs
+    >>> d = tfs.make_planted(300, 200).domains
+    >>> tfs.survey_swarms(d, ["f1", "nb"], runs=2).frequency.loc["x1"].tolist()
+    [1.0, 1.0]
     """
     check_domains(d)
     check_count("runs", runs)
@@ -250,9 +306,9 @@ def survey_swarms(
     if not names:
         raise InputError("No fitness was chosen: choose at least one.")
     problem, started = d.problem, time.perf_counter()
-    asked = [SwarmOptions.of(**options | {"fitness": name}).fitness for name in names]
+    asked = [SwarmOptions.of(problem, **options | {"fitness": name}).fitness for name in names]
     names = list(dict.fromkeys(suited_fitness(name, d.outcome.kind) for name in asked))
-    variants = [SwarmOptions.of(**options | {"fitness": name}) for name in names]
+    variants = [SwarmOptions.of(problem, **options | {"fitness": name}) for name in names]
     for variant in variants:
         check_problem(problem, variant)
     plain = {name: np.asarray(value).tolist() for name, value in options.items()}

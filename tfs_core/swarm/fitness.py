@@ -1,4 +1,7 @@
-"""Fitness = sw · source penalty + tw · target penalty + stw · MMD. Lower is better."""
+"""Fitness = sw · source penalty + tw · target penalty + stw · MMD. Lower is better.
+
+That is the paper's. Our preset adds a fourth term, the prior.
+"""
 
 from __future__ import annotations
 
@@ -16,14 +19,15 @@ from tfs_core.errors import InputError, check_count
 from tfs_core.problem.folds import sample_rows
 from tfs_core.problem.problem import Problem
 from tfs_core.randomness import stream
+from tfs_core.shift.screening import Screening
 from tfs_core.swarm.discrepancy import LARGEST_MMD, JointMMD
 from tfs_core.swarm.errors import MOST_TESTED
-from tfs_core.swarm.options import SwarmOptions
+from tfs_core.swarm.options import SUITED, SwarmOptions
 from tfs_core.swarm.pso import Fitness
 from tfs_core.swarm.registry import fitness_kind, suited_fitness
 from tfs_core.swarm.space import Space, scale_to_unit
 
-PARTS = ("source", "target", "mmd")
+PARTS = ("source", "target", "mmd", "prior")
 _MOST_MMD_ROWS = 20_000
 # Rows × features × classes of one domain. Naive Bayes keeps eight bytes for each.
 _MOST_CELLS = 16_000_000
@@ -46,19 +50,39 @@ def swarm_fitness(
     mmd_rows: int | None = 150,
     seed: int = 0,
     *,
-    preset: str = "gas",
-    max_rows: int = 4000,
+    preset: str = SUITED,
+    max_rows: int | None = None,
     n_jobs: int = 1,
 ) -> SwarmFitness:
-    """The function that a swarm minimises: bool (particles, features) -> a value per particle.
+    """The function that a swarm minimises, to score subsets of your own.
 
-    The arguments are those of `run_swarm`. Its `.notes` say what was sampled or left out.
+    Parameters
+    ----------
+    d : Domains
+        The source and the target.
+    fitness, weights, gamma, mmd_rows, seed, preset, max_rows, n_jobs
+        As in `run_swarm`.
+
+    Returns
+    -------
+    SwarmFitness
+        Call it with true and false values of shape (subsets, features), for a value of each
+        subset. Its `parts` gives the weighted terms, and `notes` what was sampled or left out.
+
+    Examples
+    --------
+    >>> import tfs_core as tfs
+    >>> d = tfs.make_planted(n_features=2, separation=3).domains
+    >>> useful, noise = tfs.swarm_fitness(d, "nb")([[True, False], [False, True]])
+    >>> bool(useful < noise)
+    True
     """
     check_domains(d)
-    options = SwarmOptions(
-        fitness=fitness,
+    options = SwarmOptions.of(
+        d.problem,
+        fitness,
+        preset,
         weights=weights,
-        preset=preset,
         gamma=gamma,
         mmd_rows=mmd_rows,
         max_rows=max_rows,
@@ -86,7 +110,7 @@ class SwarmFitness:
                 f"The fitness {options.fitness} is for another kind of outcome, so the nearest "
                 f"for this one was used: {self.name}."
             )
-        self.weights = options.part_weights
+        self.weights = options.weights
         space = scale_to_unit(problem)[0]
         self._n_features = len(problem.features)
         self.usable = np.flatnonzero(space.varies)
@@ -97,7 +121,13 @@ class SwarmFitness:
             self.notes.append(f"Constant features are never selected: there are {constant:,}.")
             space = space.with_features(self.usable)
 
-        self._parts = self._penalties(space, options, seed, effective_n_jobs(n_jobs))
+        self._parts: dict[int, Fitness] = {}
+        self.start: Floats | float = 0.5
+        """The chance that a new particle holds each usable feature."""
+        if any(self.weights[3:]):
+            self._parts[3] = prior = Prior(space, options, seed)
+            self.start = prior.start
+        self._parts |= self._penalties(space, options, seed, effective_n_jobs(n_jobs))
         if self.weights[2]:
             mmd = self._discrepancy(space, options, seed)
             self._parts[2] = Remembered(mmd, LARGEST_MMD, effective_n_jobs(n_jobs))
@@ -106,11 +136,11 @@ class SwarmFitness:
         return self.score(self._usable_bits(subsets))
 
     def parts(self, subsets: ArrayLike) -> Floats:
-        """The three weighted parts, as (particles, 3). They add up to the fitness."""
+        """The weighted parts, as (particles, weights). They add up to the fitness."""
         return self.score_parts(self._usable_bits(subsets))
 
     def score_parts(self, bits: Bools) -> Floats:
-        parts = np.zeros((len(bits), len(PARTS)))
+        parts = np.zeros((len(bits), len(self.weights)))
         for index, part in self._parts.items():
             parts[:, index] = self.weights[index] * part(bits)
         return parts
@@ -189,9 +219,32 @@ class SwarmFitness:
         return JointMMD(space, domains[0], domains[1], options.gamma)
 
 
+class Prior:
+    """How many features a subset is expected to have wrong, by the evidence for each one alone.
+
+    It is divided by the root of the rows that an error rate rests on. So a subset may go against
+    that evidence only for a gain beyond the error's own noise.
+    """
+
+    def __init__(self, space: Space, options: SwarmOptions, seed: int) -> None:
+        if not options.weights[1]:
+            space = replace(space, target=space.target.take(np.arange(0)))
+        self._chances = Screening(space, seed).chances()
+        self._scale = min(len(space.target) or len(space.source), options.max_rows) ** -0.5
+
+    def __call__(self, subsets: Bools) -> Floats:
+        return self._scale * np.abs(subsets - self._chances).sum(axis=1)
+
+    @property
+    def start(self) -> Floats:
+        """Each particle lacks some of the likely features, and tries about two of the others."""
+        chances = self._chances
+        return 0.8 * chances + min(0.3, 2 / len(chances)) * (1 - chances)
+
+
 def check_problem(problem: Problem, options: SwarmOptions) -> None:
     """Refuse what these weights cannot be computed on."""
-    source_weight, target_weight, mmd_weight = options.part_weights
+    source_weight, target_weight, mmd_weight = options.weights[:3]
     if not len(problem.source):
         raise InputError("The swarm needs source rows, and none is usable: give a source.")
     enough = problem.outcome.has_enough
@@ -199,7 +252,7 @@ def check_problem(problem: Problem, options: SwarmOptions) -> None:
     if target_weight and not enough(problem.target.y):
         raise InputError(
             f"The swarm's target penalty needs labelled target rows {varied}: label some, or "
-            "give the target a weight of 0, as in weights (0.2, 0, 0.8)."
+            "give the target a weight of 0, or leave the weights to the default preset."
         )
     if source_weight and not enough(problem.source.y):
         raise InputError(

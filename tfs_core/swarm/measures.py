@@ -33,10 +33,23 @@ _FOR_A_NUMBER = ("c1", "c2")
 def complexity(X: ArrayLike, y: ArrayLike, measure: str = "f1") -> float:
     """How hard the classes `y` are to tell apart by the columns of `X`. Lower is easier.
 
-    The measures c1 and c2 say the same of a number `y`.
-    Text columns are categories, gaps take the median or the commonest category, and rows without
-    a label are left out. A constant column is ignored; with no other, every measure is 1.
+    Parameters
+    ----------
+    X : array or DataFrame
+        Text columns are categories, and gaps take the median or the commonest category. A constant
+        column is ignored; with no other, every measure is 1.
+    y : array
+        A label for each row. Rows without one are left out.
+    measure : str
+        f1, f2 or f3 for classes; c1 or c2 for a number.
 
+    Returns
+    -------
+    float
+        From 0 to 1, but f2 is a sum over the columns.
+
+    Examples
+    --------
     >>> round(complexity([[0], [1], [2], [3], [2], [3], [4], [5]], list("aaaabbbb"), "f1"), 4)
     0.5556
     """

@@ -33,6 +33,11 @@ class PsoParameters:
         for pull in self.pulls:
             check_share("Each of pulls", pull)
 
+    @property
+    def expected_iterations(self) -> int:
+        """Most searches find their last improvement within half their patience."""
+        return min(self.max_iterations, 3 * self.patience // 2)
+
 
 @dataclass(frozen=True, eq=False)
 class Step:

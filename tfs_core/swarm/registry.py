@@ -76,33 +76,3 @@ def model_fitnesses(outcome: str) -> tuple[str, ...]:
 
 
 CLASSIFIERS = model_fitnesses("class")
-
-
-@dataclass(frozen=True)
-class Preset:
-    weights: tuple[float, float, float]
-    min_features: float
-
-
-# The paper's Table 2.
-PRESETS = {
-    "gas": {
-        "f1": Preset((0.2, 0.2, 0.6), 0.25),
-        "f2": Preset((0.1, 0.1, 0.8), 0.2),
-        "f3": Preset((0.05, 0.15, 0.6), 0.25),
-        "knn": Preset((0.1, 0.9, 0.0), 0.25),
-    },
-    "tox171": {
-        "f1": Preset((0.6, 0.2, 0.2), 0.1),
-        "f2": Preset((0.025, 0.025, 0.95), 0.2),
-        "f3": Preset((0.3, 0.3, 0.4), 0.1),
-        "knn": Preset((0.5, 0.5, 0.0), 0.1),
-    },
-}
-# Ours. The paper's models get no MMD term, and so keep shifted features without a word.
-PRESETS["with_mmd"] = PRESETS["gas"] | {"knn": Preset((0.1, 0.9, 0.5), 0.25)}
-
-
-def get_preset(name: str, fitness: str) -> Preset:
-    """A fitness for which the paper has none takes its counterpart's, or else kNN's."""
-    return PRESETS[name].get(suited_fitness(fitness, "class"), PRESETS[name]["knn"])

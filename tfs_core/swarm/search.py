@@ -19,12 +19,12 @@ from tfs_core.progress import ProgressCallback, should_stop
 from tfs_core.randomness import stream
 from tfs_core.result import Result, Tables, traced
 from tfs_core.swarm.fitness import PARTS, SwarmFitness
-from tfs_core.swarm.options import SwarmOptions
-from tfs_core.swarm.pso import PsoParameters, Step, sticky_swarm
+from tfs_core.swarm.options import SUITED, SwarmOptions
+from tfs_core.swarm.pso import Step, sticky_swarm
 from tfs_core.swarm.registry import fitness_kind
 from tfs_core.wording import counted, listing
 
-_TERMS = {"source": "source penalty", "target": "target penalty", "mmd": "MMD"}
+_TERMS = {"source": "source penalty", "target": "target penalty", "mmd": "MMD", "prior": "prior"}
 _ENDINGS = {
     "patience": "It found them at iteration {found:,}, and ended after {}.",
     "max_iterations": "It reached its limit of {}.",
@@ -51,8 +51,8 @@ class SwarmResult(Result):
     fitness: float
     """The value of `features`. It guides the search, and is no estimate of performance."""
     history: pd.DataFrame
-    """A row per iteration: iteration, best, mean, diversity, and of the best subset its three
-    weighted parts (source, target, mmd) and its size (n_features)."""
+    """A row per iteration: iteration, best, mean, diversity, and of the best subset its
+    weighted parts (source, target, mmd and any prior) and its size (n_features)."""
     ended_by: str
     """One of "patience", "max_iterations" and "stopped"."""
     candidates: list[str]
@@ -71,7 +71,7 @@ class SwarmResult(Result):
         ending = _ENDINGS[self.ended_by].format(
             counted(len(self.history), "iteration"), found=found
         )
-        keep = self.settings.get("keep", [])
+        keep = self.settings["keep"] or []
         among = f", among them {listing(keep, 4)} as you asked" if keep else ""
         return (
             f"With {title} fitness the swarm keeps {len(self.features):,} of "
@@ -81,8 +81,8 @@ class SwarmResult(Result):
 
     @property
     def terms(self) -> dict[str, float]:
-        """The weight of each term that the fitness used, among source, target and mmd."""
-        weights = zip(_TERMS, self.settings["weights"], strict=True)
+        """The weight of each term that the fitness used, among source, target, mmd and prior."""
+        weights = zip(_TERMS, self.settings["weights"], strict=False)
         return {term: weight for term, weight in weights if weight}
 
     @property
@@ -142,38 +142,79 @@ def run_swarm(
     max_iterations: int = 3000,
     seed: int = 0,
     *,
-    preset: str = "gas",
+    preset: str = SUITED,
     gamma: float | None = None,
     mmd_rows: int | None = 150,
-    max_rows: int = 4000,
+    max_rows: int | None = None,
     particles: int = 50,
-    patience: int = 300,
+    patience: int | None = None,
     max_life: int = 40,
-    pulls: Sequence[float] = PsoParameters.pulls,
+    pulls: Sequence[float] | None = None,
     keep: Sequence[str] | None = None,
     n_jobs: int = 1,
     progress: ProgressCallback | None = None,
 ) -> SwarmResult:
-    """Select the features that serve both domains, looking at every row.
+    """Select the features that serve both domains, by Sticky Binary PSO.
 
-    `fitness` is a complexity measure (f1, f2, f3) or a classifier's error (knn, svm, nb); for a
-    number c1, c2, or a regressor's (knn, linear).
-    `weights` are those of the source penalty, the target penalty and the MMD. `min_features` is
-    the least share of the features. Either, if None, comes from the paper's `preset` for that
-    fitness (gas or tox171), or from ours, with_mmd. `keep` names features that it must retain.
+    Parameters
+    ----------
+    d : Domains
+        The source and the target. Every row is looked at, so test the result with `compare`.
+    fitness : str
+        A complexity measure (f1, f2, f3) or a classifier's error (knn, svm, nb); for a number c1,
+        c2, knn or linear.
+    weights : sequence of float, optional
+        Of the source penalty, the target penalty, the MMD and, if there is a fourth, the prior.
+        Like every option that is None by default, it is otherwise the preset's.
+    min_features : float, optional
+        The least share of the features in a subset.
+    max_iterations : int
+        The search ends here at the latest.
+    seed : int
+        Fixes every random draw.
+    preset : str
+        Either suited, which fits the search to the table, or the paper's job: gas or tox171.
+    gamma : float, optional
+        Of the MMD's kernel, exp(-γ‖a - b‖²). By default it narrows from 1 as a subset widens.
+    mmd_rows : int or None
+        Rows of each domain in the MMD. None takes all.
+    max_rows : int, optional
+        Rows of each domain that a classifier sees.
+    particles : int
+        How many subsets each iteration scores.
+    patience : int, optional
+        Iterations without a better subset before the search ends.
+    max_life : int
+        Iterations over which a flipped bit comes unstuck.
+    pulls : sequence of float, optional
+        The chances of a flip from age, from a particle's own best and from the swarm's best.
+    keep : sequence of str, optional
+        Features that every subset must hold.
+    n_jobs : int
+        Cores to use; -1 for all.
+    progress : callable, optional
+        Gets a `Progress` at every iteration. If it returns True, the best so far is returned.
 
-    The MMD's kernel is exp(-`gamma` ‖a - b‖²); None narrows γ from 1 as the subset widens. It uses
-    `mmd_rows` rows of each domain (None: all), and a classifier at most `max_rows`.
-    The search ends after `patience` iterations without a better subset. `PsoParameters` explains
-    `max_life` and `pulls`.
+    Returns
+    -------
+    SwarmResult
+        The `features`, their `fitness`, and the `history` of the search.
+
+    Examples
+    --------
+    >>> import tfs_core as tfs
+    >>> d = tfs.make_planted(400, 200, mirrored_features=1).domains
+    >>> tfs.run_swarm(d, "nb").features
+    ['x2', 'x3', 'x4']
     """
     check_domains(d)
-    options = SwarmOptions(
-        fitness=fitness,
+    options = SwarmOptions.of(
+        d.problem,
+        fitness,
+        preset,
         weights=weights,
         min_features=min_features,
         max_iterations=max_iterations,
-        preset=preset,
         gamma=gamma,
         mmd_rows=mmd_rows,
         max_rows=max_rows,
@@ -206,9 +247,13 @@ def search_swarm(
     width = len(fitness.usable)
     score = fitness.thrifty(options.particles) if thrifty else fitness.score
     rng, fixed = stream(seed, "swarm"), np.flatnonzero(np.isin(fitness.usable, keep)).tolist()
-    for step in sticky_swarm(score, width, options, rng, options.floor(width), fixed):
+    for step in sticky_swarm(
+        score, width, options, rng, options.floor(width), fixed, fitness.start
+    ):
         record.add(step)
-        if should_stop(progress, "Swarm", step.iteration, options.max_iterations, record.result):
+        soonest_end = min(options.max_iterations, step.iteration - record.waited + options.patience)
+        total = max(options.expected_iterations, soonest_end)
+        if should_stop(progress, "Swarm", step.iteration, total, record.result):
             return record.result()
     return record.result("patience" if record.waited >= options.patience else "max_iterations")
 
@@ -223,7 +268,7 @@ class _Record:
     ) -> None:
         self._fitness, self._settings, self._started = fitness, settings, started
         self._candidates = problem.feature_names(fitness.usable)
-        self._problem, self._keep = problem, problem.kept_features(settings.get("keep"))
+        self._problem, self._keep = problem, problem.kept_features(settings["keep"])
         self._outcome = problem.outcome.kind
         self._rows: list[tuple[float, ...]] = []
         self._frames: list[tuple[int, NDArray[np.uint8], Floats]] = []
@@ -243,17 +288,18 @@ class _Record:
             self._frames.append(_frame(step))
 
     def result(self, ended_by: str = "stopped") -> SwarmResult:
-        last = self._last
+        last, weights = self._last, self._fitness.weights
         earlier = [frame for frame in self._frames if frame[0] < last.iteration]
         iterations, bits, values = zip(*earlier, _frame(last), strict=True)
-        columns = ["iteration", "best", "mean", "diversity", *PARTS, "n_features"]
+        columns = ["iteration", "best", "mean", "diversity", *PARTS[: len(weights)], "n_features"]
         # A constant is no candidate, but stays if the user asks.
         chosen = np.union1d(self._fitness.usable[last.best], self._keep)
-        sees_one = self._fitness.name in _ONE_FEATURE_NOTES
+        notes = list(self._fitness.notes)
+        if self._fitness.name in _ONE_FEATURE_NOTES and not any(weights[3:]):
+            notes.append(_ONE_FEATURE_NOTES[self._fitness.name])
         return SwarmResult(
             settings=self._settings,
-            notes=self._fitness.notes
-            + ([_ONE_FEATURE_NOTES[self._fitness.name]] if sees_one else []),
+            notes=notes,
             finished=ended_by != "stopped",
             seconds=time.perf_counter() - self._started,
             features=self._problem.feature_names(chosen),
