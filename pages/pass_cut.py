@@ -8,7 +8,7 @@ import streamlit as st
 from pages.pass_parts import pictures, source_rows
 from pages.server.cache import cached
 from pages.server.workspace import POOL
-from pages.ui import animated, controls, cut_rule, learner, needs, widgets
+from pages.ui import animated, controls, cut_rule, held_out, learner, needs, widgets
 from pages.ui.analysis import analysis, revise
 from pages.ui.data import current, truth_of
 from pages.ui.recovery import recovery
@@ -56,12 +56,11 @@ def page() -> None:
             "Threshold", "threshold", STOPS, THRESHOLD, between=True, format="{:.2f}"
         )
         classifier = learner.choose(now.domains)
-        rule = {"per_class": cut_rule.per_class(), **cut_rule.offset()}
+        rule = {"per_class": cut_rule.per_class()}
         with st.popover("Advanced", icon=":material/tune:", type="tertiary"):
-            rule |= cut_rule.fine_points()
+            rule |= cut_rule.offset() | cut_rule.fine_points()
             about = "Measure how steady the cut is even on large data, where that takes longer."
             resample = controls.toggle("Always resample the target", "resample", help=about)
-        widgets.does_it_help("pass", rule | {"threshold": threshold, "classifier": classifier})
 
     # Only the scoring is long work. The cut follows the controls without refitting.
     scoring = {"classifier": classifier, "features": None, "seed": now.seed}
@@ -94,12 +93,14 @@ def page() -> None:
             )
         st.space("stretch")
         source_rows.download_kept(domains, selection)
-    above = st.container()
+    above, beside = st.container(), st.container()
 
     widgets.section("What sets the dropped rows apart?")
     if is_dropped.any():
         st.markdown(
-            plain(f"{selection.dropped_rule or 'No simple rule does.'} {selection.reasons}")
+            plain(
+                f"{selection.dropped_rule or 'No simple rule does, beyond chance.'} {selection.reasons}"
+            )
         )
     else:
         st.markdown("No row was dropped.")
@@ -122,6 +123,9 @@ def page() -> None:
         run,
         lambda side, name: widgets.chart(cached(plots.kept_by, side.result), f"pass_{name}"),
     )
+    with beside:  # Last, so that nothing else waits for it.
+        options = rule | {"threshold": threshold}
+        held_out.beside_the_answer(now, "pass", classifier, options, selection.seconds / 10)
 
 
 page()

@@ -69,15 +69,15 @@ with right:
         st.markdown(f"**{weight.capitalize()}:** {plain(own['change'])}.")
 
 with st.container(horizontal=True):
-    for name, p, explanation in (
-        ("All features together", shift.joint_p, "Also sees changes in how features go together."),
-        ("The label itself", shift.balance_p, "Whether its values are distributed alike in both.")
+    for name, q, explanation in (
+        ("All features together", shift.joint_q, "Also sees changes in how features go together."),
+        ("The label itself", shift.balance_q, "Whether its values are distributed alike in both.")
         if shift.label_shift
-        else ("Class balance", shift.balance_p, "Whether the classes are equally common in both."),
+        else ("Class balance", shift.balance_q, "Whether the classes are equally common in both."),
     ):
-        if p > 0:
-            found = "differ" if p < 0.05 else "no difference found"
-            st.metric(name, f"p = {p:.3f}", delta_description=found, help=explanation, border=True)
+        if q > 0:
+            found = "differ" if q < 0.05 else "no difference found"
+            st.metric(name, f"q = {q:.3f}", delta_description=found, help=explanation, border=True)
 if shift.label_summary not in summary:
     st.caption(plain(shift.label_summary))
 flagged = shift.table["feature"][shift.table["shift"] != NO_SHIFT]

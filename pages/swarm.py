@@ -5,8 +5,8 @@ import streamlit as st
 from pages.server.cache import cached
 from pages.server.runs import Run
 from pages.swarm_parts import views
-from pages.swarm_parts.settings import ask_options, cheaper_choices, has_target_labels
-from pages.ui import controls, needs, paper_cell, widgets
+from pages.swarm_parts.settings import ask_options
+from pages.ui import controls, held_out, needs, paper_cell, widgets
 from pages.ui.analysis import analysis
 from pages.ui.data import current
 from tfs_core.plots import swarm as plots
@@ -39,8 +39,10 @@ if cell is not None and cell["method"] == paper_cell.ALL_FEATURES:
     answer("This is the baseline, with no search: every feature is kept.")
     views.all_features(now.domains, now.seed)
     st.stop()
-problem = now.domains.problem
-options = ask_options(now)
+options, classifier = ask_options(now)
+if "weights" in options and not any(options["weights"][:3]):
+    answer("Which should count: the source, the target or the MMD? Give one a weight above 0.")
+    st.stop()
 run = analysis(
     "swarm",
     run_swarm,
@@ -48,7 +50,6 @@ run = analysis(
     options | {"seed": now.seed},
     label="swarm search",
     live=draw_live,
-    cheaper=lambda: cheaper_choices(now.domains, options),
 )
 if run is None:
     st.stop()
@@ -65,10 +66,12 @@ else:
     views.side_by_side(now.domains, options, now.seed)
 if view != "replay":
     views.subset(run.result.features, run.domains)
+beside = st.container()
 widgets.notes(run.result.notes)
 widgets.pin("swarm", run, draw_pinned)
 
-views.held_out(now.domains, options, now.seed)
-if has_target_labels(problem):
-    widgets.does_it_help("swarm", options)
+views.papers_test(now.domains, options, now.seed)
 views.feature_table(run)
+if classifier is not None and run.result.finished and not run.stale:
+    with beside:  # Last, so that nothing else waits for it.
+        held_out.beside_the_answer(now, "swarm", classifier, options, run.result.seconds)

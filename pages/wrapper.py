@@ -6,21 +6,31 @@ import streamlit as st
 
 from pages.server.cache import cached
 from pages.server.runs import Run
-from pages.ui import address, controls, cut_rule, keeping, learner, navigation, needs, widgets
+from pages.ui import (
+    address,
+    controls,
+    cut_rule,
+    held_out,
+    keeping,
+    learner,
+    navigation,
+    needs,
+    widgets,
+)
 from pages.ui.analysis import analysis
 from pages.ui.data import Current, current, truth_of
 from pages.ui.glossary import HELP
 from pages.ui.picking import just_picked
 from pages.ui.recovery import recovery
 from pages.ui.text import plain
-from pages.wrapper_parts.by_hand import score_by_hand
 from tfs_core.conformal import (
     WIDEST_BACKWARD,
+    CutRule,
     WrapperResult,
     run_wrapper,
+    score_by_hand,
     select_source,
 )
-from tfs_core.evaluation import estimate_seconds, wrapper_start
 from tfs_core.plots import conformal as cut_plots
 from tfs_core.plots import wrapper as plots
 from tfs_core.wording import listing
@@ -32,19 +42,16 @@ VIEWS = {
     "rows": "Rows by step",
     "table": "Every subset",
 }
-CUT_SETTINGS = ("classifier", "seed", "threshold", "ties", "correction", "per_class", "cut_by")
+CUT_SETTINGS = ["classifier", "seed", "remove_offset", *vars(CutRule())]
 
 
 def search_controls(now: Current) -> dict[str, Any]:
     directions = {"backward": "Backward", "forward": "Forward"}
     with st.container(horizontal=True, vertical_alignment="bottom", gap="large"):
         classifier = learner.choose(now.domains)
-        start = wrapper_start(now.domains, classifier)
         options: dict[str, Any] = {
             "classifier": classifier,
-            "direction": controls.choice(
-                "Search", "direction", directions, start.get("direction"), style="buttons"
-            ),
+            "direction": controls.choice("Search", "direction", directions, style="buttons"),
             "patience": controls.slider("Patience", "patience", 1, 20, 5),
         }
         options |= keeping.ask(now)
@@ -52,14 +59,9 @@ def search_controls(now: Current) -> dict[str, Any]:
             counted = {"pooled": "Target and kept source", "target": "Target only"}
             return options | {
                 "max_evaluations": controls.number(
-                    "Most subsets to score",
-                    "max_evaluations",
-                    1,
-                    20_000,
-                    start.get("max_evaluations", 5000),
-                    100,
+                    "Most subsets to score", "max_evaluations", 1, 20_000, 5000, 100
                 ),
-                **_ask_sample(start.get("max_rows")),
+                **ask_size(),
                 "use_source": controls.toggle("Use the source", "use_source", True),
                 "score_on": controls.choice("Score on", "score_on", counted, style="buttons"),
                 "threshold": cut_rule.threshold(),
@@ -69,19 +71,12 @@ def search_controls(now: Current) -> dict[str, Any]:
             }
 
 
-def _ask_sample(start: int | None) -> dict[str, int]:
+def ask_size() -> dict[str, Any]:
+    about = "Search every feature and score on every row, however long that takes."
+    exact = controls.toggle("Exact search", "exact", help=about)
     about = "Subsets are scored on a seeded sample of so many rows. The cut takes every row."
-    rows = controls.number("Most rows (0: all)", "max_rows", 0, 10**7, start or 0, 500, help=about)
-    return {"max_rows": rows} if rows else {}
-
-
-def cheaper_choices(now: Current, options: dict[str, Any]) -> dict[str, dict[str, object]]:
-    one = options | {"max_evaluations": 1}
-    subsets = max(10, min(5000, int(30 / estimate_seconds(run_wrapper, now.domains, **one))))
-    ways: dict[str, dict[str, object]] = {
-        "Search less": {"patience": 1, "max_evaluations": subsets}
-    }
-    return ways | learner.quicker(now.domains, options["classifier"])
+    rows = controls.number("Most rows (0: as suits)", "max_rows", 0, 10**7, 0, 500, help=about)
+    return {"exact": exact, "max_rows": rows or None}
 
 
 def features_by_hand(run: Run[WrapperResult], linked: bool) -> list[str]:
@@ -113,7 +108,6 @@ def subset_in_view(run: Run[WrapperResult], features: list[str]) -> Run[Any]:
     """Show these features' figures. Returns what there is to pin."""
     result, domains = run.result, run.domains
     cut = {name: result.settings[name] for name in CUT_SETTINGS}
-    cut["remove_offset"] = result.settings.get("remove_offset", False)
     subset = cached(score_by_hand, domains, result, features)
     with numbers:
         versus = f"{subset.score - result.score:+.3f}" if features != result.features else None
@@ -135,7 +129,7 @@ needs.labels(answer, now.domains, "The wrapper")
 options = search_controls(now)
 n_features = len(now.domains.features)
 forward = options["direction"] == "forward"
-if not forward and n_features > WIDEST_BACKWARD:
+if options["exact"] and not forward and n_features > WIDEST_BACKWARD:
     answer(f"Backward search cannot take {n_features:,} features: each step drops only one.")
     st.button("Search forward instead", on_click=address.put, args=("direction", "forward"))
     navigation.link("swarm", "Or use the swarm, which is made for wide tables")
@@ -148,7 +142,6 @@ run = analysis(
     {"seed": now.seed, **options},
     label="wrapper search",
     live=lambda so_far: widgets.chart(cached(plots.score_by_step, so_far), "wrapper_live"),
-    cheaper=lambda: cheaper_choices(now, options),
 )
 if run is None:
     st.stop()
@@ -164,10 +157,8 @@ if features:
     in_view = subset_in_view(run, features)
 else:
     numbers.caption("Switch on at least one feature.")
-st.caption(
-    "The search score flatters: the rows kept are the easy ones. Test it before you trust it."
-)
-widgets.does_it_help("cfswit", options)
+st.caption("The search score flatters: the rows kept are the easy ones. Held-out rows do not.")
+beside = st.container()
 if (truth := truth_of(run.domains)) is not None:
     sound = set(truth.informative) - {*truth.shifted, *truth.mirrored}
     recovery(
@@ -193,3 +184,7 @@ if features:
     widgets.pin(
         "wrapper", in_view, lambda side, _: st.caption(plain(listing(side.result.features, 40)))
     )
+if result.finished and not run.stale:
+    with beside:  # Last, so that nothing else waits for it.
+        classifier = options.pop("classifier")
+        held_out.beside_the_answer(now, "cfswit", classifier, options, result.seconds)

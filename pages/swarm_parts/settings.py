@@ -1,35 +1,23 @@
-"""The Swarm page's controls, and the cheaper settings that it offers before a long search."""
+"""The Swarm page's controls."""
 
 from typing import Any
 
 import streamlit as st
 
-from pages.ui import controls, keeping, widgets
+from pages.ui import address, controls, keeping, learner, widgets
 from pages.ui.data import Current
-from pages.ui.text import duration
 from tfs_core.domains import Domains
-from tfs_core.evaluation import estimate_seconds, swarm_start
 from tfs_core.problem import Problem
 from tfs_core.swarm import (
     FITNESSES,
     NUMBER_FITNESSES,
     SwarmOptions,
     fitnesses_for,
-    run_swarm,
     suited_fitness,
 )
 
 _OWN = "own"
-_PRESETS = {
-    "with_mmd": "With MMD",
-    "gas": "Paper: Gas",
-    "tox171": "Paper: TOX-171",
-    _OWN: "My own",
-}
-_CHEAPER: dict[str, dict[str, Any]] = {
-    "Fewer rows": {"max_rows": 500, "mmd_rows": 150},
-    "200 iterations": {"max_iterations": 200},
-}
+_PRESETS = {"suited": "Suited", "gas": "Paper: Gas", "tox171": "Paper: TOX-171", _OWN: "My own"}
 
 
 def has_target_labels(problem: Problem) -> bool:
@@ -40,8 +28,8 @@ def fitness_titles(domains: Domains) -> dict[str, str]:
     return {name: kind.title for name, kind in fitnesses_for(domains.outcome.kind).items()}
 
 
-def ask_options(now: Current) -> dict[str, Any]:
-    """Keyword arguments of `run_swarm`, without the seed."""
+def ask_options(now: Current) -> tuple[dict[str, Any], str | None]:
+    """Keyword arguments of `run_swarm`, without the seed, and the learner that tests its choice."""
     labelled = has_target_labels(now.domains.problem)
     titles, kind = fitness_titles(now.domains), now.domains.outcome.kind
     stand_ins = {name: suited_fitness(name, kind) for name in FITNESSES | NUMBER_FITNESSES}
@@ -49,18 +37,15 @@ def ask_options(now: Current) -> dict[str, Any]:
         fitness = controls.choice(
             "Fitness", "fitness", titles, "knn", style="buttons", stand_ins=stand_ins
         )
-        preset = _ask_preset(now.task) if labelled else _OWN
-    own = st.container() if labelled and preset == _OWN else None
-    keep = keeping.ask(now)
+        preset = _ask_preset(now.task, labelled)
+        classifier = learner.choose(now.domains) if labelled else None
+    own = st.container()
+    options: dict[str, Any] = {"fitness": fitness, "preset": preset, **keeping.ask(now)}
+    if preset == _OWN:
+        with own:
+            options |= {"preset": "suited", **_ask_weights(labelled)}
     with widgets.advanced():
-        with own or st.container():
-            weights = _ask_weights(labelled) if preset == _OWN else {"preset": preset}
-        options = {
-            "fitness": fitness,
-            **weights,
-            **keep,
-            **_ask_effort(swarm_start(now.domains)),
-        }
+        options |= _ask_effort(SwarmOptions.of(now.domains.problem, fitness, options["preset"]))
     if not labelled:
         widgets.notes(
             [
@@ -68,44 +53,35 @@ def ask_options(now: Current) -> dict[str, Any]:
                 "swarm looks for features that suit the source and differ little in the target."
             ]
         )
-    return options
+    return options, classifier
 
 
-def cheaper_choices(domains: Domains, options: dict[str, Any]) -> dict[str, dict[str, Any]]:
-    """The two changes that save most, if they at least halve the time."""
-    quick = suited_fitness("nb", domains.outcome.kind)
-    ways = _CHEAPER | {fitness_titles(domains)[quick]: {"fitness": quick}}
-    times = {
-        text: estimate_seconds(run_swarm, domains, **options | changes)
-        for text, changes in ways.items()
-    }
-    half = estimate_seconds(run_swarm, domains, **options) / 2
-    quickest = sorted((text for text in times if times[text] <= half), key=times.__getitem__)
-    return {f"{text} ({duration(times[text])})": ways[text] for text in quickest[:2]}
-
-
-def _ask_preset(task: str | None) -> str:
-    """The paper's own tasks open on its weights for them."""
+def _ask_preset(task: str | None, labelled: bool) -> str:
+    """The paper's own tasks open on its weights for them, which need target labels."""
+    offered = {name: title for name, title in _PRESETS.items() if labelled or "Paper" not in title}
+    if address.recall("preset", "") == "with_mmd":  # Links and projects may still hold it.
+        offered["with_mmd"] = "Gas, with MMD"
     return controls.choice(
         "Weights",
         "preset",
-        _PRESETS,
-        task if task in ("gas", "tox171") else "with_mmd",
+        offered,
+        task if task in offered else "suited",
         style="buttons",
-        help="The paper tuned the three weights and the least share of features for each fitness "
-        "and dataset. It gives a model's fitness no MMD term, so shift does not count against a "
-        "feature. “With MMD” is its choice for Gas with that term added.",
+        help="The paper tuned its weights and a least share of features for each dataset. "
+        "“Suited” has no such floor. It starts from the evidence for each feature alone, and lets "
+        "the swarm overrule that only for a clear gain.",
     )
 
 
 def _ask_weights(labelled: bool) -> dict[str, Any]:
-    weights = [0.0] * 3
-    columns = st.columns(4)
+    weights = [0.0] * 4
+    columns = st.columns(5)
     for index, (name, part, default) in enumerate(
         [
             ("Source", "penalty on the source", 0.2),
             ("Target", "penalty on the target, which needs its labels", 0.4),
             ("MMD", "distance between the domains", 0.4 if labelled else 0.8),
+            ("Prior", "evidence for each feature alone, which the paper lacks", 0.0),
         ]
     ):
         if labelled or name != "Target":
@@ -114,7 +90,7 @@ def _ask_weights(labelled: bool) -> dict[str, Any]:
                 weights[index] = controls.slider(
                     f"{name} weight", key, 0.0, 1.0, default, 0.05, help=about
                 )
-    with columns[3]:
+    with columns[4]:
         about = "No subset is smaller. F2 and the MMD both favour few features."
         floor = controls.slider(
             "Least share of features", "min_features", 0.0, 1.0, 0.25, 0.05, help=about
@@ -122,7 +98,7 @@ def _ask_weights(labelled: bool) -> dict[str, Any]:
     return {"weights": weights, "min_features": floor}
 
 
-def _ask_effort(start: dict[str, Any]) -> dict[str, Any]:
+def _ask_effort(start: SwarmOptions) -> dict[str, Any]:
     options: dict[str, Any] = {}
     columns = [*st.columns(3), *st.columns(3)]
     for column, (key, label, low, high, about) in zip(
@@ -137,7 +113,7 @@ def _ask_effort(start: dict[str, Any]) -> dict[str, Any]:
         strict=False,
     ):
         with column:
-            default = start.get(key, getattr(SwarmOptions, key))
+            default = getattr(start, key)
             options[key] = controls.number(label, key, low, high, default, help=about)
     with columns[-1]:
         about = "The MMD's kernel width. The paper gives none. With 0, it narrows on wide subsets."

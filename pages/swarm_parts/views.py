@@ -105,7 +105,6 @@ def side_by_side(domains: Domains, options: dict[str, Any], seed: int) -> None:
         shared | {"fitnesses": names, "runs": seeds, "seed": seed},
         label="series of searches",
         live=lambda snapshot: _draw_survey(snapshot, "live_survey"),
-        cheaper={"200 iterations": {"max_iterations": 200}},
     )
     if survey is not None:
         _draw_survey(survey.result, "survey")
@@ -113,9 +112,9 @@ def side_by_side(domains: Domains, options: dict[str, Any], seed: int) -> None:
             widgets.table(survey.result.table, "swarm_searches", survey.result)
 
 
-def held_out(domains: Domains, options: dict[str, Any], seed: int) -> None:
+def papers_test(domains: Domains, options: dict[str, Any], seed: int) -> None:
     widgets.section(
-        "Do they carry over to rows that the swarm never saw?",
+        "The paper's own test",
         f"The search is redone on 70% of each domain. A {domains.outcome.learner_noun} then learns "
         "from the rest of the source, and is tested on the rest of the target.",
     )
@@ -132,7 +131,7 @@ def held_out(domains: Domains, options: dict[str, Any], seed: int) -> None:
             evaluate_swarm,
             domains,
             options | {"runs": runs, "seed": seed},
-            label="held-out test",
+            label="paper's test",
         )
         if test is not None:
             st.markdown(plain(test.result.summary))

@@ -15,18 +15,22 @@ def threshold() -> float:
 
 
 def per_class() -> bool:
-    return controls.toggle(f"Cut per {current().domains.outcome.stratum_noun}", "per_class")
+    noun = current().domains.outcome.stratum_noun
+    about = f"The paper makes one cut, which drops a {noun} for being rare in the target."
+    return controls.toggle(f"Cut per {noun}", "per_class", CutRule.per_class, help=about)
 
 
 def offset() -> dict[str, bool]:
-    """Only a number has one."""
+    """Empty where the data decides. Only a number has an offset."""
     if current().domains.outcome.classes:
         return {}
     about = (
         "A source whose labels are all too high by one amount still teaches the right slopes. "
         "This moves them to the target's level before the cut."
     )
-    return {"remove_offset": controls.toggle("Remove the offset", "remove_offset", help=about)}
+    ways = {"auto": "If it matters", True: "Always", False: "Never"}
+    way = controls.choice("Remove the offset", "remove_offset", ways, style="buttons", help=about)
+    return {} if way == "auto" else {"remove_offset": bool(way)}
 
 
 def fine_points() -> dict[str, Any]:

@@ -1,15 +1,17 @@
 """What a result came from, in words: its data and its settings."""
 
 from collections.abc import Iterable, Mapping
+from functools import partial
 from typing import Any
 
 from pages.server.runs import Run
 from tfs_core.domains import Domains
 from tfs_core.evaluation import method_title
-from tfs_core.learners import LEARNERS
+from tfs_core.learners import is_named, learner_kind
 from tfs_core.methods import METHODS
+from tfs_core.problem import Outcome
 from tfs_core.result import name_of_data
-from tfs_core.swarm import FITNESSES
+from tfs_core.swarm import fitness_kind
 from tfs_core.wording import counted, listing
 
 _PHRASES = {
@@ -21,7 +23,6 @@ _PHRASES = {
     "min_features": "a floor of {} on the features",
     "best_sources": "the best {} of the sources",
     "direction": "{} search",
-    "fitness": "{} fitness",
     "gamma": "γ {}",
     "preset": "the paper's weights for {}",
 }
@@ -38,8 +39,12 @@ _BY_VALUE: dict[tuple[str, Any], str] = {
     ("ties", "paper"): "ties counted in full",
     ("cut_by", "mean_p"): "cut by mean p",
     ("cut_by", "set_p"): "cut by set p",
-    ("per_class", True): "a cut per class",
-    ("per_class", False): "one cut for all classes",
+    ("remove_offset", True): "the offset removed",
+    ("remove_offset", False): "the offset left in",
+    ("exact", True): "an exact search",
+    ("exact", False): "a search to suit the table",
+    ("keep", None): "no feature fixed",
+    ("preset", "suited"): "weights to suit the table",
     ("correction", True): "the small-target term",
     ("correction", False): "no small-target term",
     ("use_source", True): "the source in use",
@@ -61,18 +66,28 @@ def data_of(run: Run[Any], beside: Domains | None = None) -> str:
     return f"another version of {name}" if namesake and name == name_of_data(beside) else name
 
 
-def in_words(settings: Mapping[str, Any], keys: Iterable[str] | None = None) -> str:
+def in_words(
+    settings: Mapping[str, Any], outcome: Outcome, keys: Iterable[str] | None = None
+) -> str:
     """These settings, or those of `keys` among them, as "5-NN, threshold 0.6, a cut per class"."""
     chosen = settings if keys is None else [key for key in keys if key in settings]
-    return ", ".join(_phrase(key, settings[key]) for key in chosen)
+    phrases = (_phrase(key, settings[key], outcome) for key in chosen)
+    return ", ".join(filter(None, phrases))
 
 
 def differing(settings: Mapping[str, Any], other: Mapping[str, Any]) -> list[str]:
     return [key for key, value in settings.items() if key not in other or other[key] != value]
 
 
-def _phrase(key: str, value: Any) -> str:
+def _phrase(key: str, value: Any, outcome: Outcome) -> str:
     name = key.replace("_", " ")
+    if key == "per_class":
+        return f"a cut per {outcome.stratum_noun}" if value else "one cut for all rows"
+    if key == "remove_offset" and outcome.classes:
+        return ""
+    if key.startswith("fitness"):
+        names = [value] if isinstance(value, str) else value
+        return f"{' / '.join(fitness_kind(each, outcome.kind).title for each in names)} fitness"
     if isinstance(value, str | bool | None) and (key, value) in _BY_VALUE:
         return _BY_VALUE[key, value]
     if value is None:
@@ -80,11 +95,16 @@ def _phrase(key: str, value: Any) -> str:
     if key in _COUNTED:
         return _PHRASES.get(key, "{}").format(counted(value, _COUNTED[key]))
     if key == "classifier":
-        return _learner_title(value)
+        return learner_kind(value, outcome.kind).title if is_named(value) else value
     if key == "methods":
-        return " + ".join(map(_method, value.values() if isinstance(value, Mapping) else value))
+        return " + ".join(
+            map(
+                partial(_method, outcome=outcome),
+                value.values() if isinstance(value, Mapping) else value,
+            )
+        )
     if key == "method":
-        return _method(value)
+        return _method(value, outcome)
     if key == "keep":
         return f"keeping {listing(value)}"
     if key in ("features", "sources"):
@@ -97,17 +117,12 @@ def _value(key: str, value: Any) -> str:
         return " / ".join(_value(key, part) for part in value)
     if isinstance(value, bool):
         return "on" if value else "off"
-    if key.startswith("fitness") and value in FITNESSES:
-        return FITNESSES[value].title
     return f"{value:g}" if isinstance(value, float) else str(value)
 
 
-def _learner_title(name: str) -> str:
-    return LEARNERS[name].title if name in LEARNERS else name
-
-
-def _method(method: Any) -> str:
+def _method(method: Any, outcome: Outcome) -> str:
     if isinstance(method, Mapping) and "method" in method:
-        options = in_words(method, differing(method, {"method": method["method"]}))
-        return f"{_method(method['method'])} ({options})" if options else _method(method["method"])
+        options = in_words(method, outcome, differing(method, {"method": method["method"]}))
+        title = _method(method["method"], outcome)
+        return f"{title} ({options})" if options else title
     return method_title(method) if isinstance(method, str) and method in METHODS else str(method)

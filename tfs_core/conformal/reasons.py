@@ -6,11 +6,12 @@ import numpy as np
 import pandas as pd
 
 from tfs_core.arrays import Bools, Floats, Ints
-from tfs_core.conformal.result import CONFLICTS, UNLIKE, WEAK, Selection
+from tfs_core.conformal.result import CONFLICTS, UNEXPLAINED, UNLIKE, WEAK, Selection
 from tfs_core.domains.domains import Domains
 from tfs_core.problem.preparation import one_hot, prepare
 from tfs_core.problem.problem import Prepared
 from tfs_core.randomness import stream
+from tfs_core.shift.pooling import far_from
 from tfs_core.shift.rules import MOST_ROWS, Rule, find_rule
 
 _MOST_REFERENCES = 500
@@ -27,20 +28,13 @@ def unlike_target(prepared: Prepared, seed: int) -> Bools:
     target, levels = np.vstack([prepared.target.X, prepared.unlabelled]), prepared.schema.levels
     width = int(np.maximum(levels, 1).sum())
     sample = target[stream(seed, "like rows").permutation(len(target))[:_MOST_REFERENCES]]
-    points = np.nan_to_num(one_hot(sample, levels))
-    lengths = np.einsum("ij,ij->i", points, points)
-    apart = lengths[:, None] + lengths - 2 * points @ points.T
-    np.fill_diagonal(apart, np.inf)
-    reach = np.quantile(apart.min(axis=1), _NEAR, method="higher") + 1e-6
+    source, step = prepared.source.X, 1 + _MOST_CELLS // max(width, len(sample))
 
-    def is_far(X: Floats) -> Bools:
-        own = np.nan_to_num(one_hot(X, levels))
-        squared = own @ (-2 * points.T)
-        squared += lengths
-        return squared.min(axis=1) + np.einsum("ij,ij->i", own, own) > reach
+    def points(X: Floats) -> Floats:
+        return np.nan_to_num(one_hot(X, levels))
 
-    source, step = prepared.source.X, 1 + _MOST_CELLS // max(width, len(points))
-    return np.concatenate([is_far(source[at : at + step]) for at in range(0, len(source), step)])
+    batches = (points(source[at : at + step]) for at in range(0, len(source), step))
+    return far_from(points(sample), np.arange(len(sample)), batches, _NEAR)
 
 
 def reasons_to_drop(

@@ -5,6 +5,8 @@ from dataclasses import asdict, dataclass, field, fields, replace
 from functools import cached_property, partial
 from typing import Any
 
+import numpy as np
+
 from tfs_core.arrays import Ints
 from tfs_core.conformal.cut import CutRule
 from tfs_core.conformal.scoring import scoring_notes, without_offsets

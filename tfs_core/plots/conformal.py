@@ -18,6 +18,7 @@ _MOST_ON_CURVE = 1500
 _MOST_MARKS = 100
 """More would only overlap, and slow a drag. The rows between them still answer the pointer."""
 _BAND_STEPS = 60
+_SUFFIXES = ((1e9, "bn"), (1e6, "M"), (1e3, "k"))
 BAND_TRACE = 4
 _BAND = "Band: share of resampled targets that keep the row"
 Positions = Sequence[int] | Ints
@@ -120,10 +121,10 @@ def cut_guides(selection: Selection, ranked: pd.DataFrame) -> Callable[[float, B
     parts = np.unique(ranked["part"], return_index=True, return_counts=True)[1:]
     names = ["cut"]
     if selection.settings["per_class"]:
-        names = theme.labels(ranked[selection.stratum_column].iloc[parts[0]], 16)
-    if selection.stratum_column == "band":
-        # The long names of narrow bands would overlap.
-        names = np.where(6 * parts[1] >= len(ranked), names, "").tolist()
+        short = dict(zip(selection.by_class["label"], stratum_labels(selection), strict=True))
+        names = [short[label] for label in ranked[selection.stratum_column].iloc[parts[0]]]
+        # The names of narrow parts would overlap.
+        names = np.where(8 * parts[1] >= len(ranked), names, "").tolist()
     guide = {"type": "line", "line": {"color": theme.NEUTRAL, "width": 1, "dash": "dash"}}
 
     def guides(level: float, is_kept: Bools) -> _Parts:
@@ -132,11 +133,36 @@ def cut_guides(selection: Selection, ranked: pd.DataFrame) -> Callable[[float, B
         for start, size, name in zip(*parts, names, strict=True):
             cut = float(start + 0.5 + is_kept[start : start + size].sum())
             shapes.append(guide | {"x0": cut, "x1": cut, "y0": 0, "y1": 1.02})
-            words.append({"x": cut, "y": 1.01, "text": name})
+            place = float(start + size / 2) if selection.settings["per_class"] else cut
+            words.append({"x": place, "y": 1.01, "text": name})
         above = {"showarrow": False, "yanchor": "bottom"}
         return {"shapes": shapes, "annotations": [word | above for word in words]}
 
     return guides
+
+
+def stratum_labels(selection: Selection) -> list[str]:
+    """Short names for the rows of `by_class`. A band goes by where it starts: `≥ 1.11M`."""
+    if selection.outcome.classes:
+        return theme.labels(selection.by_class["label"], 16)
+    lowest = selection.target_rows.groupby("band")["actual"].min()[selection.by_class["label"]]
+    starts = short_numbers(lowest.to_numpy()[1:])
+    names = [f"< {starts[0]}", *(f"≥ {start}" for start in starts)] if starts else ["all"]
+    return [escape(name) for name in names]
+
+
+def short_numbers(values: Floats) -> list[str]:
+    """As 850k and 1.11M, with as many digits as tell them apart."""
+
+    def short(value: float, digits: int) -> str:
+        unit, suffix = next(((u, s) for u, s in _SUFFIXES if abs(value) >= u), (1, ""))
+        figure = np.format_float_positional(value / unit, digits, fractional=False, trim="-")
+        return figure + suffix
+
+    for digits in range(3, 17):
+        if len(set(texts := [short(value, digits) for value in values])) == len(values):
+            break
+    return texts
 
 
 def mean_p_before_and_after(before: Selection, after: Selection) -> go.Figure:
@@ -204,7 +230,9 @@ def as_cut(selection: Selection) -> pd.DataFrame:
 def predicted_against_actual(selection: Selection, picked: Positions = ()) -> go.Figure:
     """For a number: each row's label against what the target's model predicts for it."""
     source = as_cut(selection)
-    y_title = "Actual" + ", less the source's offset" * selection.settings["remove_offset"]
+    y_title = (
+        "Actual, less the source's offset" if selection.settings["remove_offset"] else "Actual"
+    )
     shown, target = (_thinned(rows, theme.MAX_POINTS) for rows in (source, selection.target_rows))
     x_title = "Predicted by a model of the target"
     if len(shown) + len(target) < len(source) + len(selection.target_rows):
@@ -235,9 +263,18 @@ def predicted_against_actual(selection: Selection, picked: Positions = ()) -> go
     )
     _ring(drawn, source, "predicted", "actual", picked, scatter)
     if selection.log:
-        axis = {"type": "log", "dtick": "D2", "tickformat": ",~r"}
-        drawn.update_layout(xaxis=axis, yaxis=axis)
+        actual = pd.concat([shown["actual"], target["actual"]])
+        drawn.update_layout(xaxis=_log_axis(predicted), yaxis=_log_axis(actual))
     return drawn
+
+
+def _log_axis(values: pd.Series) -> _Parts:
+    """Five round ticks at even gaps: Plotly's own crowd each other toward every power of ten."""
+    places = np.geomspace(values.min(), values.max(), 11)[1::2]
+    for digits in range(2, 17):
+        if len(ticks := np.unique([float(f"{place:.{digits}g}") for place in places])) == 5:
+            break
+    return {"type": "log", "tickvals": ticks, "ticktext": short_numbers(ticks)}
 
 
 def kept_by(selection: Selection, column: str = "label") -> go.Figure:
@@ -266,7 +303,7 @@ def kept_by(selection: Selection, column: str = "label") -> go.Figure:
             hovertemplate="%{text} (%{x:.0%})<extra></extra>",
         )
     drawn.update_xaxes(tickformat=".0%", range=[0, 1])
-    names = theme.labels(groups.categories, 20)
+    names = theme.labels(groups.categories, 50 if column == "band" else 20)
     return drawn.update_yaxes(tickvals=places, ticktext=names, autorange="reversed", showgrid=False)
 
 

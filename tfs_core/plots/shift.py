@@ -166,6 +166,7 @@ def feature_map(
     table = _ranked(shift)
     table = table.assign(size=table["lead"]).dropna(subset=["size", up])
     prominence = table["size"].rank() + table[up].rank()
+    prominence[table["size"] == table["size"].max()] = np.inf  # The largest shift is always named.
     table = table.loc[prominence.sort_values(ascending=False).index[: theme.MAX_POINTS]]
     drawn = theme.figure(
         "Shift (standard deviations)",

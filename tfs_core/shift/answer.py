@@ -37,6 +37,9 @@ class Shift(Result):
     joint_p: float
     balance_p: float
     """The test that the label itself is distributed alike; NaN for a target without labels."""
+    joint_q: float
+    balance_q: float
+    """Those two p, corrected like every q here for all the tests that were made."""
     label_shift: dict[str, float] = field(default_factory=dict)
     """Of a number, for which bands of it stand in for classes: its own mmd2 and p, and in each
     domain its median and spread (between the quartiles), as source_median and so on."""
@@ -55,11 +58,11 @@ class Shift(Result):
         if not self.label_shift:
             return ""
         said = {name: rounded(value) for name, value in self.label_shift.items()}
-        state = "differs" if self.balance_p < ERROR_RATE else "shows no clear difference"
+        state = "differs" if self.balance_q < ERROR_RATE else "shows no clear difference"
         return (
             f"The label itself {state}: its median is {said['source_median']} in the source and "
-            f"{said['target_median']} in the target, and its middle half spans "
-            f"{said['source_spread']} and {said['target_spread']}."
+            f"{said['target_median']} in the target, and its middle half is "
+            f"{said['source_spread']} wide in the source and {said['target_spread']} in the target."
         )
 
     @property
@@ -99,12 +102,28 @@ class Shift(Result):
 
     @property
     def summary(self) -> str:
-        label = self.label_summary if self.balance_p < ERROR_RATE else ""
+        label = self.label_summary if self.balance_q < ERROR_RATE else ""
         return " ".join(filter(None, [self._feature_summary(bool(label)), self.largest, label]))
 
     @property
     def findings(self) -> list[str]:
-        return [text for text in (self.reliance_summary, self.overlap_summary) if text]
+        texts = self.gaps_summary, self.reliance_summary, self.overlap_summary
+        return [text for text in texts if text]
+
+    @property
+    def gaps_summary(self) -> str:
+        """The features whose share of blanks differs, whatever else does."""
+        table = self.table[self.table["missing_q"] < ERROR_RATE]
+        if table.empty:
+            return ""
+        widest = table.loc[(table["missing_source"] - table["missing_target"]).abs().idxmax()]
+        text = (
+            f"{widest['feature']} is blank in {widest['missing_source']:.0%} of the source and "
+            f"{widest['missing_target']:.0%} of the target."
+        )
+        if others := table["feature"].drop(widest.name).tolist():
+            text += f" The share of blanks also differs in {listing(others, 4)}."
+        return text
 
     @property
     def largest(self) -> str:
@@ -172,10 +191,12 @@ class Shift(Result):
                 sentences.append(f"{len(names):,} {count} {verb}: {listing(names, 4)}.")
         if text := " ".join([*sentences, self.negligible_summary]).strip():
             return text
-        if self.joint_p < ERROR_RATE:
-            return f"No single feature differs, but together they do (p = {self.joint_p:.3f})."
+        if self.joint_q < ERROR_RATE:
+            return f"No single feature differs, but together they do (q = {self.joint_q:.3f})."
         if label_differs:
             return "No difference was found in the features."
+        if self.balance_q < ERROR_RATE:
+            return "The class balance differs, but no difference was found in the features."
         return "No difference was found between source and target. A small one could go unseen."
 
     def overview(self) -> list[pd.DataFrame]:

@@ -6,8 +6,10 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import scipy
+from numpy.typing import ArrayLike
 
-from tfs_core.arrays import Bools, Ints
+from tfs_core.arrays import Bools, Floats, Ints
 from tfs_core.domains.domains import Domains, check_domains
 from tfs_core.domains.sheet import picked_labels, picked_notes
 from tfs_core.learners.protocol import Learner
@@ -26,7 +28,7 @@ from tfs_core.shift.answer import (
     leading_size,
 )
 from tfs_core.shift.importance import reliance, usefulness, usefulness_for_number
-from tfs_core.shift.mmd import Binned, bin_features, permutation_tests, q_values
+from tfs_core.shift.mmd import Binned, bin_features, permutation_tests
 from tfs_core.shift.pooling import JOINT_ROWS, PooledRows, joint_test
 from tfs_core.shift.rules import MOST_ROWS, find_rule
 from tfs_core.shift.sizes import changes, magnitudes
@@ -35,6 +37,8 @@ from tfs_core.wording import listing
 _MOST_IN_SMALLER_DOMAIN = 20_000
 _LEAST_IN_CLASS = 2
 _MOST_WEIGHED = 40
+_SHARES = {"overall": 0.35, "class": 0.3, "gaps": 0.1, "label": 0.15, "joint": 0.1}
+"""Of the one error rate, for each family of tests. Those that cannot run give theirs to the rest."""
 # Twice what chance leaves uncovered. A rule for fewer rows would describe chance.
 _LEAST_DESCRIBED = 0.02
 
@@ -49,8 +53,30 @@ def feature_shift(
 ) -> Shift:
     """Test and measure every feature's difference between the domains, and find their overlap.
 
-    Unlabelled target rows count too. `classifier` is fitted to the source, to tell which shifted
-    features it leans on. Stopping leaves p-values that are valid but coarse.
+    All tests share one error rate: between two draws of one population, anything at all is found
+    in about one case of 20.
+
+    Parameters
+    ----------
+    d : Domains
+        The source and the target. Unlabelled target rows count too.
+    seed : int
+        Fixes every random draw.
+    classifier : str or estimator
+        Fitted to the source, to tell which shifted features a model leans on.
+    progress : callable, optional
+        Gets a `Progress`. If it returns True, the p-values are valid but coarse.
+
+    Returns
+    -------
+    Shift
+        Its `table` has each feature's tests, size and change in words.
+
+    Examples
+    --------
+    >>> import tfs_core as tfs
+    >>> tfs.feature_shift(tfs.make_planted(shifted_features=1).domains).shifted
+    ['x1']
     """
     start = time.perf_counter()
     shift = with_overlap(d, measure_features(d, seed, classifier, progress=progress))
@@ -85,20 +111,20 @@ def measure_features(
             f"rounding count as equal, such as {old!r} in the source and {new!r} in the target."
         )
 
-    table = tests.run(binned, tests.rows, "all rows")
+    table = tests.run(binned, tests.rows, "overall")
     table.insert(0, "feature", names)
-    table.insert(3, "q", q_values(table["p"]))
+    table.insert(3, "q", tests.q_values(table["p"], "overall"))
 
     by_class = pd.concat(
         [
-            tests.run(binned, tests.rows[pool.y[tests.rows] == code], f"class {code + 1}").assign(
+            tests.run(binned, tests.rows[pool.y[tests.rows] == code], "class", code).assign(
                 label=label, feature=names
             )
             for code, label in enumerate(pool.strata)
         ],
         ignore_index=True,
     ).query("permutations > 0")
-    by_class = by_class.assign(q=q_values(by_class["p"]))[["label", *table.columns]]
+    by_class = by_class.assign(q=tests.q_values(by_class["p"], "class"))[["label", *table.columns]]
     surest = by_class.sort_values(["q", "mmd2"], ascending=[True, False]).drop_duplicates("feature")
     for column in ("mmd2", "q"):
         table[f"class_{column}"] = surest.set_index("feature")[column].reindex(names).to_numpy()
@@ -109,7 +135,8 @@ def measure_features(
     table["missing_q"] = np.nan
     if (gappy := gaps.any(axis=0)).any():
         marks = bin_features(gaps[:, gappy].astype(np.float64), np.full(gappy.sum(), 2))
-        table.loc[gappy, "missing_q"] = q_values(tests.run(marks, tests.rows, "gaps")["p"])
+        p = tests.run(marks, tests.rows, "gaps")["p"]
+        table.loc[gappy, "missing_q"] = tests.q_values(p, "gaps")
     use = usefulness if problem.classes else usefulness_for_number
     table["usefulness"] = use(problem.target.X, problem.target.y, problem.schema.levels)
     table["shift"] = np.select(
@@ -124,13 +151,14 @@ def measure_features(
     else:
         y = np.concatenate([problem.target.y, [np.nan] * len(problem.unlabelled), problem.source.y])
         labels = bin_features(y[:, None], np.array([0]))
-    balance = tests.run(labels, tests.rows[pool.y[tests.rows] >= 0], "class balance").iloc[0]
+    balance = tests.run(labels, tests.rows[pool.y[tests.rows] >= 0], "label").iloc[0]
     joint_mmd2, joint_p, joint_rows = joint_test(problem, seed)
     if joint_rows < len(pool.y):
         tests.notes.append(
             f"The joint test used {joint_rows:,} of {len(pool.y):,} rows: a seeded sample of up "
             f"to {JOINT_ROWS} a domain, with one row of each group or set of copies."
         )
+    balance_p = float(balance["p"]) if balance["permutations"] else float("nan")
     table, by_class = _with_sizes(d, pool, table, by_class.reset_index(drop=True))
     shift = Shift(
         settings={"seed": seed, "classifier": describe_classifier(classifier)},
@@ -141,7 +169,9 @@ def measure_features(
         by_class=by_class,
         joint_mmd2=joint_mmd2,
         joint_p=joint_p,
-        balance_p=float(balance["p"]) if balance["permutations"] else float("nan"),
+        joint_q=tests.q_values([joint_p], "joint").item(),
+        balance_p=balance_p,
+        balance_q=min(balance_p / tests.shares["label"], 1.0),
         label_shift={} if problem.classes else _label_shift(problem, picked, balance),
     )
     return shift if d.label is None else _with_reliance(problem, shift, learner, seed)
@@ -176,12 +206,14 @@ def _with_reliance(problem: Problem, shift: Shift, learner: Learner, seed: int) 
     weighed, notable = shift.ranked.index[:_MOST_WEIGHED], shift.notable.index.to_numpy()
     sets = [*weighed.to_numpy()[:, None], notable]
     *each, together = reliance(problem, learner, sets, seed)
-    note = f"Reliance was measured for the {_MOST_WEIGHED} most shifted features only."
+    notes = list(shift.notes)
+    if len(weighed) < len(shift.table):
+        notes.append(f"Reliance was measured for the {_MOST_WEIGHED} most shifted features only.")
     return replace(
         shift,
         table=shift.table.assign(reliance=pd.Series(each, weighed)),
         joint_reliance=float(together) if len(notable) and together >= 0 else None,
-        notes=shift.notes + [note] * (len(weighed) < len(shift.table)),
+        notes=notes,
     )
 
 
@@ -237,20 +269,30 @@ class _Tests:
             )
             smaller = stream(seed, "shift rows").choice(smaller, _MOST_IN_SMALLER_DOMAIN, False)
         self.rows = np.sort(np.concatenate([smaller, larger]))
+        ran = dict.fromkeys(_SHARES, True) | {"gaps": np.isnan(pool.X).any()}
+        ran["class"] = ran["label"] = (pool.y[pool.in_target] >= 0).sum() >= _LEAST_IN_CLASS
+        total = sum(share for family, share in _SHARES.items() if ran[family])
+        self.shares = {family: share / total for family, share in _SHARES.items()}
 
-    def run(self, binned: Binned, rows: Ints, family: str) -> pd.DataFrame:
+    def q_values(self, p: ArrayLike, family: str) -> Floats:
+        """Benjamini-Hochberg within the family, and Bonferroni by its share between families."""
+        if not np.size(p):
+            return np.zeros(0)
+        return np.minimum(scipy.stats.false_discovery_control(p) / self.shares[family], 1.0)
+
+    def run(self, binned: Binned, rows: Ints, family: str, part: int = 0) -> pd.DataFrame:
         """A family with too few rows on one side gets no permutations."""
         in_target, n_features = self.pool.in_target[rows], len(binned.bins)
         self._done += 1
         if min(in_target.sum(), (~in_target).sum()) < _LEAST_IN_CLASS:
             return pd.DataFrame({"mmd2": np.zeros(n_features), "p": 1.0, "permutations": 0})
-        within_class = len(rows) < len(self.rows)
+        n_tests = n_features * (self._n_classes if family == "class" else 1)
         return permutation_tests(
             binned.take(rows),
             in_target,
             self.pool.groups[rows],
-            stream(self._seed, "shift", family),
-            n_features * (self._n_classes if within_class else 1),
+            stream(self._seed, "shift", family, part),
+            round(n_tests / self.shares[family]),
             self._should_stop,
         )
 

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-import scipy
 from numpy.typing import NDArray
 
 from tfs_core.arrays import Bools, Floats, Ints
@@ -21,7 +20,7 @@ _ROUNDING = 1e-13
 _MANY_FEATURES = 500
 _LEAST_FOR_SMALL_P = 999
 _SETTLED = 20
-_SMALLEST_Q_IN_REACH = 0.01
+_SMALLEST_Q_IN_REACH = 0.025
 _ROWS_AT_ONCE = 2_000_000
 _DRAWS_AT_ONCE = 120
 _MOST_IN_BYTE = 255
@@ -154,7 +153,7 @@ def permutation_tests(
     """Each feature's biased MMD², and p = (1 + permutations as large) / (1 + permutations).
 
     A group's rows in one domain change sides together. A feature leaves once 20 permutations have
-    matched it. The others go on until a correction for `n_tests` could give them a q of 0.01.
+    matched it. The others go on until a correction for `n_tests` could give them a q of 0.025.
     """
     side = in_target if in_target.mean() <= 0.5 else ~in_target
     units = pd.factorize(groups * 2 + side)[0]
@@ -197,11 +196,6 @@ def permutation_tests(
             break
     p = np.where(weight > 0, (1 + as_large) / (1 + permutations), 1.0)
     return pd.DataFrame({"mmd2": mmd2, "p": p, "permutations": permutations})
-
-
-def q_values(p: pd.Series) -> Floats:
-    """Benjamini-Hochberg."""
-    return scipy.stats.false_discovery_control(p) if len(p) else np.zeros(0)
 
 
 def _rows_of(draws: Ints, unit_starts: Ints, unit_rows: Ints) -> tuple[NDArray[np.uint32], Ints]:

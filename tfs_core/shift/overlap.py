@@ -22,7 +22,7 @@ from tfs_core.arrays import Bools, Floats, Ints
 from tfs_core.problem.preparation import one_hot
 from tfs_core.problem.problem import BothDomains
 from tfs_core.randomness import stream
-from tfs_core.shift.pooling import unify_roundings
+from tfs_core.shift.pooling import far_from, unify_roundings
 
 CLIP = 10.0
 """The most that a source row weighs, in mean weights before the clipping."""
@@ -180,21 +180,9 @@ def _clipped(log_odds: Floats, clip: float) -> Floats:
 def _far(pool: _ScaledRows, seed: int) -> Bools:
     """The target rows that are further from the source than its own rows are from each other."""
     reference = pool.sample(~pool.in_target, _REFERENCE_ROWS, stream(seed, "reference rows"))
-    points = pool.points(reference)
-    lengths = np.sum(points**2, axis=1)
-
-    def nearest(rows: Ints, apart: bool) -> Floats:
-        own = pool.points(rows)
-        squared = lengths - 2 * own @ points.T
-        if apart:
-            squared[pool.groups[rows, None] == pool.groups[reference]] = np.inf
-        return squared.min(axis=1) + np.sum(own**2, axis=1)
-
-    ours, theirs = (
-        np.concatenate([nearest(batch, apart) for batch in pool.batches(rows, len(reference))])
-        for rows, apart in ((np.flatnonzero(pool.in_target), False), (reference, True))
-    )
-    return ours > _limit(theirs) + 1e-6
+    batches = pool.batches(np.flatnonzero(pool.in_target), len(reference))
+    points, groups = pool.points(reference), pool.groups[reference]
+    return far_from(points, groups, map(pool.points, batches), 1 - _FALSE_ALARMS)
 
 
 def _limit(scores: Floats) -> float:

@@ -5,6 +5,7 @@ Where most rows hold one value, the distance between its two spellings would be 
 bandwidth, and the domains would seem wholly apart.
 """
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -117,6 +118,25 @@ def _is_rounding(a: float, b: float, decimals: int, others: Floats) -> bool:
     precision = 0.5 * 10.0**-decimals if decimals else np.clip(0.005 * size, 0.05, 0.5)
     usual_step = np.median(np.abs(others - a)) if len(others) else max(size / 4, 1e-9)
     return bool(step <= precision * (1 + 1e-6) and step <= 0.1 * usual_step)
+
+
+def far_from(reference: Floats, groups: Ints, batches: Iterable[Floats], share: float) -> Bools:
+    """Which points lie further from the `reference` than `share` of its own do from each other.
+
+    Each distance is to the nearest, and within the reference to the nearest of another group.
+    """
+    lengths = np.einsum("ij,ij->i", reference, reference)
+
+    def squared_distances(points: Floats) -> Floats:
+        squared = points @ (-2 * reference.T)
+        squared += lengths
+        squared += np.einsum("ij,ij->i", points, points)[:, None]
+        return squared
+
+    own = squared_distances(reference)
+    own[groups[:, None] == groups] = np.inf
+    reach = np.quantile(own.min(axis=1), share, method="higher") + 1e-6
+    return np.concatenate([squared_distances(points).min(axis=1) > reach for points in batches])
 
 
 def joint_test(problem: Problem, seed: int = 0) -> tuple[float, float, int]:

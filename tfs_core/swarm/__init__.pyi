@@ -9,6 +9,7 @@ from .pso import Step as Step
 from .pso import sticky_swarm as sticky_swarm
 from .registry import FITNESSES as FITNESSES
 from .registry import NUMBER_FITNESSES as NUMBER_FITNESSES
+from .registry import fitness_kind as fitness_kind
 from .registry import fitnesses_for as fitnesses_for
 from .registry import suited_fitness as suited_fitness
 from .search import SwarmResult as SwarmResult

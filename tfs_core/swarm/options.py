@@ -89,7 +89,7 @@ class SwarmOptions(PsoParameters):
 
 
 def _suited_to(problem: BothDomains | None) -> dict[str, Any]:
-    """Ours. The prior does the floor's job, and starts the swarm near enough to need less patience."""
+    """Ours. The prior does the floor's job, and its head start leaves less to wait for."""
     width = len(problem.features) if problem else 1
     labelled = problem is None or problem.outcome.has_enough(problem.target.y)
     age, *others = PsoParameters.pulls
