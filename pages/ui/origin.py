@@ -5,6 +5,7 @@ from functools import partial
 from typing import Any
 
 from pages.server.runs import Run
+from pages.ui.data import current
 from tfs_core.domains import Domains
 from tfs_core.evaluation import method_title
 from tfs_core.learners import is_named, learner_kind
@@ -67,12 +68,15 @@ def data_of(run: Run[Any], beside: Domains | None = None) -> str:
 
 
 def in_words(
-    settings: Mapping[str, Any], outcome: Outcome, keys: Iterable[str] | None = None
+    settings: Mapping[str, Any], keys: Iterable[str] | None = None, outcome: Outcome | None = None
 ) -> str:
-    """These settings, or those of `keys` among them, as "5-NN, threshold 0.6, a cut per class"."""
+    """These settings, or those of `keys` among them, as "5-NN, threshold 0.6, a cut per class".
+
+    The words are those for `outcome`, by default that of the data in view.
+    """
     chosen = settings if keys is None else [key for key in keys if key in settings]
-    phrases = (_phrase(key, settings[key], outcome) for key in chosen)
-    return ", ".join(filter(None, phrases))
+    outcome = outcome or current().domains.outcome
+    return ", ".join(filter(None, (_phrase(key, settings[key], outcome) for key in chosen)))
 
 
 def differing(settings: Mapping[str, Any], other: Mapping[str, Any]) -> list[str]:
@@ -122,7 +126,7 @@ def _value(key: str, value: Any) -> str:
 
 def _method(method: Any, outcome: Outcome) -> str:
     if isinstance(method, Mapping) and "method" in method:
-        options = in_words(method, outcome, differing(method, {"method": method["method"]}))
+        options = in_words(method, differing(method, {"method": method["method"]}), outcome)
         title = _method(method["method"], outcome)
         return f"{title} ({options})" if options else title
     return method_title(method) if isinstance(method, str) and method in METHODS else str(method)

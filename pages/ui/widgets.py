@@ -212,7 +212,7 @@ def pin(name: str, run: Run[R], draw: Callable[[Run[R], str], object] | None = N
         result = this.result
         own = origin.differing(result.settings, other.result.settings)
         with column:
-            how = origin.in_words(result.settings, this.domains.outcome, own)
+            how = origin.in_words(result.settings, own, this.domains.outcome)
             st.markdown(f"**{side.capitalize()}**" + (f" · {plain(how)}" if how else ""))
             st.caption(plain(origin.data_of(this, other.domains if side == "pinned" else None)))
             st.markdown(plain(summary_of(result)))

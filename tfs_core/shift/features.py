@@ -38,7 +38,7 @@ _MOST_IN_SMALLER_DOMAIN = 20_000
 _LEAST_IN_CLASS = 2
 _MOST_WEIGHED = 40
 _SHARES = {"overall": 0.35, "class": 0.3, "gaps": 0.1, "label": 0.15, "joint": 0.1}
-"""Of the one error rate, for each family of tests. Those that cannot run give theirs to the rest."""
+"""Of the one error rate, for each family of tests. One that cannot run gives its share away."""
 # Twice what chance leaves uncovered. A rule for fewer rows would describe chance.
 _LEAST_DESCRIBED = 0.02
 
