@@ -97,11 +97,8 @@ def page() -> None:
 
     widgets.section("What sets the dropped rows apart?")
     if is_dropped.any():
-        st.markdown(
-            plain(
-                f"{selection.dropped_rule or 'No simple rule does, beyond chance.'} {selection.reasons}"
-            )
-        )
+        rule_found = selection.dropped_rule or "No simple rule does, beyond chance."
+        st.markdown(plain(f"{rule_found} {selection.reasons}"))
     else:
         st.markdown("No row was dropped.")
     if selection.steadiness:

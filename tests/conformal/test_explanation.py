@@ -30,7 +30,7 @@ def wines():
 
 def test_the_rule_names_the_planted_conflict_and_its_fit_is_counted_right(wines):
     selection = tfs.select_source(wines)
-    rule = rule_for_dropped(wines, selection.rows, selection.kept, selection.features, 0)
+    rule = rule_for_dropped(wines, selection)
     assert rule.clauses[0] in selection.dropped_rule
     assert selection.dropped_rule in selection.findings
     (clause,) = rule.clauses
@@ -40,6 +40,15 @@ def test_the_rule_names_the_planted_conflict_and_its_fit_is_counted_right(wines)
     assert rule.coverage == pytest.approx(described[dropped].mean(), abs=0.02)
     assert rule.precision == pytest.approx(dropped[described].mean(), abs=0.02)
     assert rule.coverage > 0.9
+
+
+@pytest.mark.parametrize("flipped", [0, 0.3])
+def test_wrong_labels_that_lie_at_random_get_no_rule(flipped):
+    for seed in range(5):
+        d = tfs.make_planted(600, 60, flipped_labels=flipped, seed=seed).domains
+        selection = tfs.select_source(d, threshold=0.6, resamples=0)
+        assert selection.share < 0.9
+        assert selection.dropped_rule == ""
 
 
 def test_there_is_no_rule_when_nothing_is_dropped(wines):

@@ -26,7 +26,8 @@ TARGET, SOURCE = table(60, 0), table(300, 1)
 
 @pytest.mark.parametrize("log", [False, True])
 def test_scores_are_leave_one_out_residuals(log):
-    selection = tfs.select_source(tfs.Domains(SOURCE, TARGET, log=log), LinearRegression())
+    d = tfs.Domains(SOURCE, TARGET, log=log)
+    selection = tfs.select_source(d, LinearRegression(), per_class=False)
     code, decode = (np.log, np.exp) if log else (np.positive, np.positive)
     X, y = TARGET[FEATURES], code(TARGET["y"])
     left_out = cross_val_predict(LinearRegression(), X, y, cv=LeaveOneOut())
@@ -45,9 +46,9 @@ def test_wrong_labels_are_dropped_and_described():
     kept = np.isin(SOURCE.index, selection.kept)
     assert kept[wrong].mean() < 0.3 < 0.9 < kept[~wrong].mean()
     assert selection.shuffled_share < selection.share / 2
-    assert not selection.is_offset
+    assert not selection.offset_removed
     assert "above their prediction with noise above" in selection.dropped_rule
-    assert "linear" in selection.notes[0]
+    assert selection.notes == []
     marks = plots.predicted_against_actual(selection).data[0]
     assert list(marks.customdata) == selection.kept.tolist()
     np.testing.assert_array_equal(marks.y, d.source["y"][selection.kept])
@@ -56,23 +57,40 @@ def test_wrong_labels_are_dropped_and_described():
 @pytest.mark.parametrize("per_class", [False, True])
 def test_a_mere_offset_is_named_and_removed(per_class):
     d = tfs.Domains({"high": table(150, 1, 5), "low": table(150, 2, -4)}, TARGET)
-    plain = tfs.select_source(d, "linear", per_class=per_class)
+    plain = tfs.select_source(d, "linear", per_class=per_class, remove_offset=False)
     assert plain.offsets == pytest.approx({"high": 5, "low": -4}, abs=0.5)
-    assert "mere offset" in plain.summary
+    assert "offset" not in plain.summary
     assert "offset" in tfs.diagnose(d).summary
-    level = tfs.select_source(d, "linear", per_class=per_class, remove_offset=True)
-    assert plain.share < 0.3 < 0.8 < level.share == plain.share_without_offset
-    assert "mere offset" not in level.summary
+    level = tfs.select_source(d, "linear", per_class=per_class)
+    assert plain.share < 0.3 < 0.8 < level.share
+    assert "was removed first" in level.summary
     pd.testing.assert_frame_equal(recut(plain, remove_offset=True).rows, level.rows)
     pd.testing.assert_frame_equal(recut(level, remove_offset=False).rows, plain.rows)
     assert len(plots.figures(level)) == 4
 
-    model = tfs.make_method("pass", outcome="number", per_class=per_class, remove_offset=True)
+    model = tfs.make_method("pass", outcome="number", per_class=per_class)
     assert model.fit_problem(d.problem).details_["source_rows"] == len(level.kept)
     training = result_tables(d, level)["training_table"]()
     assert LinearRegression().fit(training[FEATURES], training["y"]).score(
         TARGET[FEATURES], TARGET["y"]
     ) == pytest.approx(0.93, abs=0.04)
+
+
+def test_a_sound_sources_labels_stay_as_they_are():
+    d = tfs.Domains(SOURCE, TARGET)
+    for result in (tfs.select_source(d), tfs.run_wrapper(d)):
+        assert result.settings["remove_offset"] is False
+        assert set(result.tables(d)["training_table"]()["y"]) <= {*SOURCE["y"], *TARGET["y"]}
+
+
+def test_prices_near_a_million_get_short_labels_that_differ():
+    source, target = (rows.assign(y=rows["y"] * 22_000) for rows in (SOURCE, TARGET))
+    selection = tfs.select_source(tfs.Domains(source, target, log=True))
+    assert not any("…" in name for name in plots.kept_by(selection).layout.yaxis.ticktext)
+    ticks = plots.predicted_against_actual(selection).layout.xaxis.ticktext
+    for names in (ticks, plots.stratum_labels(selection)):
+        assert len(set(names)) == 5
+        assert all(name.endswith(("k", "M")) and len(name) < 12 for name in names)
 
 
 def test_classes_have_no_offset():
@@ -84,10 +102,11 @@ def test_classes_have_no_offset():
 @pytest.mark.parametrize("learner", ["linear", "knn"])
 def test_the_wrapper_keeps_the_features_that_matter(learner):
     d = tfs.Domains(table(300, 1, 6), TARGET)
-    found = tfs.run_wrapper(d, learner, remove_offset=True, score_on="target")
+    found = tfs.run_wrapper(d, learner, score_on="target")
     assert {"a", "b"} <= set(found.features)
     assert learner == "linear" or "noise" not in found.features
     assert len(found.kept) > 200
+    assert "offset" in found.summary
     assert 0.8 < found.score < 1
 
 

@@ -24,3 +24,12 @@ def test_a_limit_above_the_rows_changes_nothing():
 def test_too_small_a_sample_is_refused():
     with pytest.raises(tfs.InputError, match="max_rows"):
         tfs.run_wrapper(D, max_rows=5)
+
+
+def test_a_tall_table_is_sampled_alike_by_the_function_and_the_method():
+    d = tfs.make_planted(3200, 60, n_features=3).domains
+    found, exact = (tfs.run_wrapper(d, "knn", exact=way) for way in (False, True))
+    assert "2,940 source rows" in found.notes[0]
+    assert exact.notes == []
+    details = tfs.make_method("cfswit", "knn").fit_problem(d.problem).details_
+    assert (details["features"], details["source_rows"]) == (found.features, len(found.kept))

@@ -23,7 +23,7 @@ def test_scores_and_cut_equal_a_plain_scikit_learn_loop(mixed):
     target_scores = left_out[y.to_numpy()[:, None] != classes]
     source_scores = model.predict_proba(source)[d.source["y"].to_numpy()[:, None] != classes]
 
-    found = tfs.select_source(d, LogisticRegression())
+    found = tfs.select_source(d, LogisticRegression(), per_class=False)
     assert found.rows["score"].to_numpy() == pytest.approx(source_scores)
     assert found.rows["p"].to_numpy() == pytest.approx(tfs.p_values(target_scores, source_scores))
     assert found.kept.tolist() == tfs.pass_cut(target_scores, source_scores).kept.tolist()
@@ -53,11 +53,11 @@ def test_shuffling_the_source_changes_no_selection(mixed, classifier):
 
 def test_rows_tied_at_the_cut_are_marked_and_the_seed_settles_them(mixed):
     d, _ = mixed
-    found = tfs.select_source(d, "knn")
+    found = tfs.select_source(d, "knn", per_class=False)
     tied = found.rows[found.rows["reason"] == "tied at the cut"]
     assert tied["score"].nunique() == 1
     assert set(tied["status"]) == {"kept", "dropped"}
-    other = tfs.select_source(d, "knn", seed=1)
+    other = tfs.select_source(d, "knn", seed=1, per_class=False)
     assert set(found.kept) != set(other.kept)
     assert set(found.kept) ^ set(other.kept) <= set(tied.index)
 
@@ -72,12 +72,12 @@ def test_kept_points_at_the_right_rows_when_some_are_set_aside(mixed):
     assert np.flatnonzero(found.rows["status"] == "kept").tolist() == found.kept.tolist()
     assert (found.rows["status"][:7] == "set aside").all()
     assert found.rows["reason"].notna().all()
-    search, wider_search = (tfs.run_wrapper(each, patience=1) for each in (d, wider))
+    search, wider_search = (tfs.run_wrapper(each, "nb", patience=1) for each in (d, wider))
     assert wider_search.kept.tolist() == (search.kept + 7).tolist()
 
 
 @pytest.mark.parametrize(
-    "rule", [{"threshold": 0.7}, {"per_class": True}, {"cut_by": "set_p"}, {"correction": True}]
+    "rule", [{"threshold": 0.7}, {"per_class": False}, {"cut_by": "set_p"}, {"correction": True}]
 )
 def test_recut_equals_a_fresh_selection_and_the_wrappers_own_cut(mixed, rule):
     d, _ = mixed
@@ -89,13 +89,26 @@ def test_recut_equals_a_fresh_selection_and_the_wrappers_own_cut(mixed, rule):
     assert tfs.run_wrapper(d, "knn", max_evaluations=1, **rule).kept.tolist() == fresh.kept.tolist()
 
 
-def test_a_rare_class_is_dropped_first_unless_cut_per_class():
-    d, _ = tfs.make_planted(600, 200, balance=(0.9, 0.1), separation=0.5, shuffled_labels=0.5)
-    whole = recut(tfs.select_source(d), threshold=0.6)
-    apart = recut(whole, per_class=True)
-    assert whole.is_uneven
-    assert "cut per class" in whole.summary
-    assert apart.by_class["share"].min() > whole.by_class["share"].min() + 0.2
+@pytest.mark.parametrize("classifier", ["logistic", "nb", "svm"])
+def test_the_positives_stay_when_only_the_class_balance_differs(classifier):
+    ours, papers = [], []
+    for seed in range(5):
+        d = tfs.make_planted(400, 100, balance=(9, 1), source_balance=(1, 1), seed=seed).domains
+        selection = tfs.select_source(d, classifier, resamples=0)
+        one_cut = recut(selection, per_class=False)
+        assert "of class 1 but" in one_cut.summary
+        ours.append(selection.by_class["share"][1])
+        papers.append(one_cut.by_class["share"][1])
+    assert np.mean(ours) > 0.9 > 0.5 > np.mean(papers)
+
+
+def test_the_summary_says_so_when_a_whole_class_goes():
+    d = tfs.make_planted(200, 100, separation=4).domains
+    source = d.source[d.source["y"] == 0].reset_index(drop=True)
+    source.loc[:29, "y"] = 1
+    selection = tfs.select_source(tfs.Domains(source, d.target))
+    assert selection.by_class["kept"][1] == 0
+    assert "It drops every row of class 1." in selection.summary
 
 
 def test_a_large_target_is_scored_in_folds_with_a_note():
@@ -120,11 +133,10 @@ def test_numbered_columns_are_chosen_by_their_numbers():
     assert found.kept.tolist() == tfs.select_source(d, features=d.features[:2]).kept.tolist()
 
 
-def test_the_summary_names_whole_classes_and_counts_the_rows_set_aside():
+def test_the_summary_counts_the_rows_set_aside():
     d = tfs.make_planted(300, 100, balance=[9, 1], source_balance=[1, 1]).domains
     source = d.source.assign(y=d.source["y"].mask(d.source.index < 5, 7))
     summary = tfs.select_source(tfs.Domains(source, d.target)).summary
     assert "of 295 source rows" in summary
     assert "5 more had to be set aside" in summary
-    assert "of class 1 but" in summary
-    assert "of 295 source rows" in tfs.run_wrapper(tfs.Domains(source, d.target)).summary
+    assert "of 295 source rows" in tfs.run_wrapper(tfs.Domains(source, d.target), "nb").summary

@@ -52,19 +52,19 @@ def test_it_drops_a_feature_whose_meaning_flips():
     dropped = []
     for seed in range(10):
         d, truth = tfs.make_planted(400, 60, mirrored_features=1, seed=seed)
-        dropped.append(truth.mirrored[0] not in tfs.run_wrapper(d, score_on="target").features)
+        dropped.append(truth.mirrored[0] not in tfs.run_wrapper(d, "nb", score_on="target").features)
     assert sum(dropped) >= 6
 
 
 def test_the_result_is_the_best_of_its_history_with_that_subsets_rows():
     d, _ = tfs.make_planted(200, 50, shifted_features=2, flipped_labels=0.3)
-    result = tfs.run_wrapper(d)
+    result = tfs.run_wrapper(d, "nb")
     best = result.history.loc[result.history["score"].idxmax()]
     assert (result.features, result.score) == (best["features"], best["score"])
     assert result.best_row == best.name
     for row, kept in zip(result.path, result.kept_on_path, strict=True):
         step = result.history.loc[row]
-        expected = tfs.select_source(d, features=step["features"]).kept
+        expected = tfs.select_source(d, "nb", step["features"], resamples=0).kept
         assert np.flatnonzero(kept).tolist() == expected.tolist()
         assert step["n_kept"] == len(expected)
     assert tfs.run_wrapper(d, **result.settings).history.equals(result.history)
@@ -72,11 +72,11 @@ def test_the_result_is_the_best_of_its_history_with_that_subsets_rows():
 
 def test_stopping_keeps_the_best_so_far_marked_unfinished():
     d, _ = tfs.make_planted(200, 50)
-    stopped = tfs.run_wrapper(d, progress=lambda now: now.snapshot().history["step"].max() == 2)
+    stopped = tfs.run_wrapper(d, "nb", progress=lambda now: now.snapshot().history["step"].max() == 2)
     assert not stopped.finished
     assert "unfinished" in stopped.summary
     assert stopped.score == stopped.history["score"].max()
-    assert stopped.history.equals(tfs.run_wrapper(d).history.iloc[:10])
+    assert stopped.history.equals(tfs.run_wrapper(d, "nb").history.iloc[:10])
 
 
 def test_reaching_the_limit_is_said():
@@ -104,4 +104,15 @@ def test_a_category_is_chosen_whole_and_by_name():
 def test_backward_search_refuses_a_very_wide_table_and_names_what_works():
     d, _ = tfs.make_planted(20, 20, n_features=1001)
     with pytest.raises(tfs.InputError, match="forward search or the swarm"):
-        tfs.run_wrapper(d)
+        tfs.run_wrapper(d, exact=True)
+
+
+def test_a_wide_table_is_screened_unless_the_search_is_exact():
+    d, truth = tfs.make_planted(600, 100, n_features=120, flipped_labels=0.1)
+    found = tfs.run_wrapper(d, "nb", keep=["x100"])
+    start = found.history["features"][0]
+    assert {*truth.informative, "x100"} <= set(start)
+    assert f"Only the {len(start)} of 120 features" in found.notes[0]
+    assert found.history["n_features"].max() == len(start) < 12
+    exact = tfs.run_wrapper(d, "nb", max_evaluations=1, exact=True)
+    assert exact.features == d.features

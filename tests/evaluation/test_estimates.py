@@ -11,7 +11,6 @@ from tests.evaluation.spies import Broken
 from tfs_core.cli import main
 from tfs_core.evaluation import estimates
 from tfs_core.evaluation.estimates import estimate_seconds
-from tfs_core.evaluation.shortcuts import swarm_start, wrapper_start
 from tfs_core.running.pace import Pace
 
 
@@ -102,11 +101,3 @@ def test_real_trials_give_a_time_and_a_failing_method_none():
         assert estimate_seconds(analysis, d) > 0
     assert estimates.fit_seconds(d, "pooled", "nb") > 0
     assert estimates.fit_seconds(d, Broken(), "nb") == 0
-
-
-def test_only_large_tables_start_from_other_settings():
-    usual, tall, wide = planted(1500, 150, 20), planted(4000, 150, 20), planted(1500, 150, 200)
-    assert wrapper_start(usual, "svm") == swarm_start(usual) == wrapper_start(tall, "nb") == {}
-    assert wrapper_start(tall, "svm") == wrapper_start(tall, "c45") == {"max_rows": 3000}
-    assert wrapper_start(wide, "nb")["direction"] == "forward"
-    assert swarm_start(wide) == {"max_rows": 500}

@@ -9,6 +9,7 @@ from sklearn.metrics.pairwise import rbf_kernel
 
 import tfs_core as tfs
 from tfs_core.plots.shift import feature_map
+from tfs_core.shift.features import measure_features
 
 
 def table(**columns):
@@ -162,3 +163,40 @@ def test_the_map_names_one_of_a_crowd_of_features():
     places = np.concatenate([crowd, crowd - 0.99])
     table = shift.table.assign(size=places, class_size=0.0, usefulness=places)
     assert len(feature_map(replace(shift, table=table)).layout.annotations) == 1
+
+
+def test_the_map_always_names_the_largest_shift():
+    shift = tfs.feature_shift(tfs.make_planted(n_features=40).domains)
+    table = shift.table.assign(size=np.linspace(1, 2, 40), class_size=0.0)
+    table["reliance"] = np.linspace(0.1, 0.5, 40).tolist()[:-1] + [0.0]
+    names = feature_map(replace(shift, table=table), up="reliance").layout.annotations
+    assert "x40" in [name.text for name in names]
+
+
+def test_two_draws_of_one_population_seldom_differ_by_any_test():
+    def draw(rng, n_rows):
+        rows = noise(rng, n_rows, 3).assign(y=rng.choice(["a", "b"], n_rows))
+        return rows.assign(x0=rows["x0"].mask(rng.random(n_rows) < 0.2))
+
+    rng = np.random.default_rng(0)
+    found = [measure_features(tfs.Domains(draw(rng, 80), draw(rng, 40))) for _ in range(80)]
+    alarms = sum(not each.summary.startswith("No difference was found between") for each in found)
+    uncorrected = sum(
+        min(each.joint_p, each.balance_p, 3 * each.table["p"].min(), 6 * each.by_class["p"].min())
+        < 0.05
+        for each in found
+    )
+    assert alarms <= 6 < uncorrected
+
+
+def test_a_class_balance_that_differs_is_in_the_summary():
+    d = tfs.make_planted(300, 100, separation=0, source_balance=(4, 1)).domains
+    assert tfs.feature_shift(d).summary.startswith("The class balance differs")
+
+
+def test_blanks_are_a_finding_even_where_the_values_moved_too():
+    rng = np.random.default_rng(0)
+    source, target = noise(rng, 200, 2), noise(rng, 100, 2)
+    source.loc[:3, "x1"], target.loc[:34, "x1"] = np.nan, np.nan
+    found = shift(source, target.assign(x1=target["x1"] + 2))
+    assert "x1 is blank in 2% of the source and 35% of the target." in found.findings

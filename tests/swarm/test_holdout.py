@@ -56,7 +56,7 @@ def test_the_accuracies_match_scikit_learn():
 
 @pytest.mark.parametrize("name", ["f2", "knn"])
 def test_held_out_rows_change_nothing_that_is_selected(name, monkeypatch):
-    options = SwarmOptions(fitness=name, **SHORT)
+    options = SwarmOptions.of(D.problem, name, **SHORT)
     honest = hold_out_once(D.problem, options, 0)
     target = D.problem.target
     hidden = np.isin(target.positions, split_domains(D.problem, 0)[2].positions)

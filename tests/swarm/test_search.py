@@ -19,7 +19,7 @@ SHORT = {"max_iterations": 15, "particles": 10}
 @pytest.mark.parametrize("name", FITNESSES)
 def test_on_few_features_it_finds_the_best_of_all_subsets(name):
     d = plain.clouds(n_features=6)[0]
-    subsets = np.array([bits for bits in product([False, True], repeat=6) if sum(bits) >= 2])
+    subsets = np.array([bits for bits in product([False, True], repeat=6) if any(bits)])
     values = swarm_fitness(d, name)(subsets)
     result = run_swarm(d, name, patience=40)
     assert result.fitness == values.min()
@@ -50,7 +50,8 @@ def test_a_target_weight_of_0_reads_no_target_label_and_any_other_needs_them(nam
     assert first.features == second.features
     assert first.fitness == pytest.approx(second.fitness, abs=1e-6)
     with pytest.raises(InputError, match="weight of 0"):
-        run_swarm(blind, name)
+        run_swarm(blind, name, preset="gas")
+    assert "target" not in run_swarm(blind, name, **SHORT).terms
 
 
 def test_the_history_and_the_replay_tell_one_story():
@@ -84,7 +85,9 @@ def test_the_settings_alone_decide_the_result():
 @pytest.mark.parametrize("name", ["f2", "knn"])
 def test_a_thrifty_search_takes_the_same_path(name):
     d = make_planted(100, 400, n_features=30, separation=2.5, shifted_features=9).domains
-    options = SwarmOptions(fitness=name, weights=(0.3, 0.6, 0.1), max_iterations=30, particles=20)
+    options = SwarmOptions.of(
+        d.problem, name, weights=(0.3, 0.6, 0.1), max_iterations=30, particles=20
+    )
     full, thrifty = (search_swarm(d.problem, options, thrifty=way) for way in (False, True))
     assert np.array_equal(full.replay_bits, thrifty.replay_bits)
     assert full.history["best"].equals(thrifty.history["best"])
@@ -104,7 +107,7 @@ def test_a_stop_keeps_the_best_so_far():
     assert [len(snapshot.history) for snapshot in snapshots] == [1, 2, 3, 4, 5]
 
 
-@pytest.mark.parametrize(("share", "size"), [(0, 1), (None, 3), (0.7, 9), (1, 12)])
+@pytest.mark.parametrize(("share", "size"), [(0, 1), (0.25, 3), (0.7, 9), (1, 12)])
 def test_the_floor_holds_and_a_constant_feature_is_never_selected(share, size):
     d = Domains(D.source.assign(flat=0.1), D.target.assign(flat=0.1), label="y")
     result = run_swarm(d, "f2", (1, 1, 0), share, patience=30)
@@ -114,12 +117,27 @@ def test_the_floor_holds_and_a_constant_feature_is_never_selected(share, size):
 
 def test_the_presets_are_the_papers():
     for arguments, weights, floor in (
-        ({"fitness": "f3"}, [0.05, 0.15, 0.6], 0.25),
-        ({"fitness": "svm"}, [0.1, 0.9, 0], 0.25),
+        ({"fitness": "f3", "preset": "gas"}, [0.05, 0.15, 0.6], 0.25),
+        ({"fitness": "svm", "preset": "gas"}, [0.1, 0.9, 0], 0.25),
         ({"fitness": "f2", "preset": "tox171"}, [0.025, 0.025, 0.95], 0.2),
     ):
         settings = run_swarm(D, **arguments, **SHORT).settings
         assert (settings["weights"], settings["min_features"]) == (weights, floor)
+        assert (settings["pulls"], settings["max_rows"]) == ([0.1154, 0.4423, 0.4423], 4000)
+
+
+@pytest.mark.parametrize("name", ["knn", "nb", "f1"])
+def test_by_default_it_finds_the_few_sound_features_of_a_wide_table(name):
+    d, truth = make_planted(600, 150, n_features=150, flipped_labels=0.1, mirrored_features=1)
+    chosen = set(run_swarm(d, name, patience=10).features)
+    assert chosen & set(truth.informative) == set(truth.informative) - set(truth.mirrored)
+    assert len(chosen) <= 6
+
+
+def test_a_clear_gain_overrules_the_prior():
+    X = np.random.default_rng(0).normal(size=(600, 6))
+    rows = pd.DataFrame(X).add_prefix("x").assign(y=X[:, 0] * X[:, 1] > 0)
+    assert run_swarm(Domains(rows[:400], rows[400:], label="y")).features == ["x0", "x1"]
 
 
 @pytest.mark.parametrize(

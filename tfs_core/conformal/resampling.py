@@ -23,7 +23,7 @@ LEAST_LABELS = 10
 _FEWEST = 10
 # In rows of a few features that a quick learner scores.
 _AFFORDED = 300_000
-_LEAST_WIDTH = 0.05
+_LEAST_WIDTH = 0.15
 
 
 def affordable_resamples(problem: BothDomains, kind: LearnerKind) -> int:

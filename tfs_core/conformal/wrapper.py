@@ -11,7 +11,6 @@ import pandas as pd
 from tfs_core.arrays import Bools, Ints
 from tfs_core.conformal.cut import THRESHOLD, CutRule
 from tfs_core.conformal.result import DROPPED, KEPT, cut_tables
-from tfs_core.conformal.scoring import offset_sentence
 from tfs_core.conformal.search import Search, SearchOptions
 from tfs_core.conformal.selection import cut_source
 from tfs_core.domains.domains import Domains, check_domains
@@ -23,7 +22,6 @@ from tfs_core.learners.registry import (
     learner_kind,
     learner_notes,
 )
-from tfs_core.problem.outcome import Number
 from tfs_core.problem.preparation import prepare
 from tfs_core.progress import ProgressCallback
 from tfs_core.result import Result, Tables, traced
@@ -57,7 +55,6 @@ class WrapperResult(Result):
     """How many source rows could not be used, such as those without a label."""
     offsets: dict[str, float] = field(default_factory=dict)
     """What `remove_offset` took from each source's labels, as in `Selection`."""
-    log: bool = False
 
     @property
     def usable_rows(self) -> int:
@@ -78,7 +75,7 @@ class WrapperResult(Result):
         if keep := self.settings["keep"]:
             text += f" It had to keep {listing(keep, 4)}."
         if self.offsets:
-            text += f" {offset_sentence(self.offsets, self.log)}"
+            text += " An offset in the source's labels was removed first."
         return text + ("" if self.finished else " The search is unfinished.")
 
     @property
@@ -294,5 +291,4 @@ def _describe(
         ended_by=search.ended_by,
         set_aside=n_source - len(problem.source),
         offsets=search.offsets,
-        log=isinstance(problem.outcome, Number) and problem.outcome.log,
     )

@@ -6,7 +6,5 @@ from .estimates import estimate_seconds as estimate_seconds
 from .estimates import fit_seconds as fit_seconds
 from .label_curve import LabelCurve as LabelCurve
 from .label_curve import gain_by_labels as gain_by_labels
-from .shortcuts import swarm_start as swarm_start
-from .shortcuts import wrapper_start as wrapper_start
 from .titles import BASELINE as BASELINE
 from .titles import method_title as method_title

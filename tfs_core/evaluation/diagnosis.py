@@ -8,7 +8,6 @@ import pandas as pd
 
 from tfs_core.borrowing.examination import relevance
 from tfs_core.conformal.result import Selection
-from tfs_core.conformal.scoring import describe_offsets
 from tfs_core.conformal.selection import cut_source
 from tfs_core.domains.domains import Domains, check_domains
 from tfs_core.domains.overview import class_balance
@@ -120,7 +119,7 @@ def diagnose(
 
 def _balance(d: Domains, shift: Shift) -> _Line:
     if shift.label_shift:
-        return _Line("balance", shift.balance_p < ERROR_RATE, shift.label_summary)
+        return _Line("balance", shift.balance_q < ERROR_RATE, shift.label_summary)
     table = class_balance(d)
     # With two classes both gaps are equal, and the positive one, which is last, is named.
     gaps = (table["source_share"] - table["target_share"]).abs().round(9)
@@ -129,7 +128,7 @@ def _balance(d: Domains, shift: Shift) -> _Line:
         f"class {widest['label']} is {widest['source_share']:.0%} of the source and "
         f"{widest['target_share']:.0%} of the target"
     )
-    if shift.balance_p < ERROR_RATE:
+    if shift.balance_q < ERROR_RATE:
         return _Line("balance", True, f"The class balance differs: {shares}.")
     return _Line("balance", False, f"The class balance shows no clear difference: {shares}.")
 
@@ -142,7 +141,7 @@ def _moved(shift: Shift) -> _Line:
         return _Line("moved", True, f"{text} {shift.largest}", shift.notable["feature"].iloc[0])
     if shift.shifted:
         return _Line("moved", False, shift.negligible_summary, shift.shifted[0])
-    if shift.joint_p < ERROR_RATE:
+    if shift.joint_q < ERROR_RATE:
         return _Line("moved", True, "No single feature moved, but together they differ.")
     return _Line("moved", False, "No feature was found to have moved.")
 
@@ -152,11 +151,8 @@ def _conflict(selection: Selection) -> _Line:
 
     rows, target = selection.rows.dropna(subset="score"), selection.target_rows["score"]
     keeps = f"PASS keeps {selection.share:.0%}."
-    if selection.is_offset:
-        keeps += (
-            f" A mere offset of {describe_offsets(selection.offsets, selection.log)} in the labels "
-            f"drops many: without it, {selection.share_without_offset:.0%} are kept."
-        )
+    if selection.offset_removed:
+        keeps += f" {selection.offset_removed}"
     if (len(target) + 1) * _CONFLICT_P < 1:
         text = f"{len(target)} target labels are too few to tell which source rows conflict."
         return _Line("conflict", False, text)

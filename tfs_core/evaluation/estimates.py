@@ -7,7 +7,7 @@ The methods are imported late: scikit-learn would keep a search's estimate waiti
 """
 
 from collections.abc import Callable, Mapping
-from dataclasses import replace
+from dataclasses import fields, replace
 from functools import partial
 from inspect import signature
 from typing import Any
@@ -16,7 +16,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from tfs_core.conformal.scoring import RowScorer
-from tfs_core.conformal.search import Search, SearchOptions, sampled_sizes
+from tfs_core.conformal.search import MOST_FEATURES, Search, SearchOptions, sampled_sizes
 from tfs_core.domains.domains import Domains
 from tfs_core.learners.registry import LearnerKind, get_learner, learner_kind
 from tfs_core.methods.base import source_limit
@@ -26,7 +26,7 @@ from tfs_core.progress import ProgressCallback
 from tfs_core.running.pace import Pace, measure_pace
 from tfs_core.swarm.fitness import check_problem, mmd_sizes, row_limits
 from tfs_core.swarm.options import SwarmOptions
-from tfs_core.swarm.registry import fitness_kind, suited_fitness
+from tfs_core.swarm.registry import fitness_kind
 from tfs_core.swarm.search import search_swarm
 
 Settings = Mapping[str, Any]
@@ -89,7 +89,9 @@ def _wrapper(d: Domains, settings: Settings) -> float:
     d.problem.require_labels("The wrapper")
     options, classifier = SearchOptions.from_settings(dict(settings)), settings["classifier"]
     whole, width = d.problem if options.use_source else d.problem.without_source(), len(d.features)
+    width = width if options.exact else min(width, MOST_FEATURES)
     options.check_width(width)
+    options = options.suited_to(_kind(d, classifier))
     if options.direction == "forward":
         whole = whole.with_features(np.arange(min(width, 8)))
     learner, sizes = get_learner(classifier, 0, d.outcome.kind), _trial_sizes(whole)
@@ -113,23 +115,20 @@ def _usual_subsets(width: int, settings: Settings) -> int:
 
 
 def _swarm(d: Domains, settings: Settings) -> float:
-    given = {name: settings[name] for name in vars(SwarmOptions()) if name in settings}
-    given["fitness"] = suited_fitness(SwarmOptions(**given).fitness, d.outcome.kind)
-    options, problem, width = SwarmOptions(**given), d.problem, len(d.features)
+    given = {f.name: settings[f.name] for f in fields(SwarmOptions) if f.name in settings}
+    options, problem, width = SwarmOptions.of(d.problem, **given), d.problem, len(d.features)
     check_problem(problem, options)
-    *penalties, mmd = options.part_weights
+    *penalties, mmd = options.weights[:3]
     kind = fitness_kind(options.fitness, d.outcome.kind)
     rows = int(np.clip(np.sqrt(_TRIAL_PAIR_CELLS / width), 200, 1000))
-    trial = SwarmOptions(fitness=options.fitness, max_iterations=4, max_rows=rows)
+    trial = SwarmOptions.of(problem, options.fitness, max_iterations=4, max_rows=rows)
 
     def size(of: SwarmOptions) -> float:
         limits = row_limits(of.fitness, of.max_rows, width, problem.schema.width)
         source, target = np.minimum([len(problem.source), len(problem.target)], limits)
         return float((source + target) * source**kind.compares_rows) if kind.is_classifier else 1.0
 
-    # An error rate soon stops improving. A smooth fitness gains from nearly every feature.
-    improving = 12 * width if mmd or options.fitness in ("f2", "c2") else min(3 * width, 400)
-    iterations = min(options.max_iterations, options.patience + improving)
+    iterations = options.expected_iterations
     # Particles that have begun to agree cost half, and with few features they repeat each other.
     steps = min(iterations, 1 + 2 ** min(width, 40) / 25) * options.particles / trial.particles / 2
     parts = {

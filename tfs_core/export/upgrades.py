@@ -38,6 +38,16 @@ def _to_version_3(place: str, saved: dict[str, Any]) -> None:
     if place == "number_prediction" and saved.get("by_fold") is not None:
         saved["scales"] = _scales_of_cv_plus(saved)
         saved["residuals"] = saved["residuals"].drop(columns="fold")
+    if place == "shift":  # Its families of tests were not corrected together.
+        saved["joint_q"], saved["balance_q"] = saved["joint_p"], saved["balance_p"]
+    if place == "selection":
+        saved.pop("share_without_offset", None)
+        saved["settings"].setdefault("remove_offset", False)
+    if place == "wrapper":
+        unsaid = {"remove_offset": False, "max_rows": None, "keep": None, "exact": True}
+        saved["settings"] = unsaid | saved["settings"]
+    if place in ("swarm", "swarm_evaluation"):
+        saved["settings"].setdefault("keep", None)
 
 
 def _scales_of_cv_plus(saved: dict[str, Any]) -> Floats:
