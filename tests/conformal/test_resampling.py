@@ -15,7 +15,9 @@ def flipped():
 
 @pytest.mark.parametrize("rule", [{}, {"threshold": 0.7, "correction": True, "ties": "paper"}])
 def test_a_share_is_what_plain_cuts_of_the_resampled_scores_give(flipped, rule):
-    selection = recut(tfs.select_source(flipped.domains, "knn", resamples=5), **rule)
+    selection = recut(
+        tfs.select_source(flipped.domains, "knn", resamples=5, per_class=False), **rule
+    )
     kept = np.zeros((5, 300))
     pairs = zip(selection.resampled_target, selection.resampled_source[0], strict=True)
     for marks, (target, source) in zip(kept, pairs, strict=True):

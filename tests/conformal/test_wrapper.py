@@ -52,7 +52,9 @@ def test_it_drops_a_feature_whose_meaning_flips():
     dropped = []
     for seed in range(10):
         d, truth = tfs.make_planted(400, 60, mirrored_features=1, seed=seed)
-        dropped.append(truth.mirrored[0] not in tfs.run_wrapper(d, "nb", score_on="target").features)
+        dropped.append(
+            truth.mirrored[0] not in tfs.run_wrapper(d, "nb", score_on="target").features
+        )
     assert sum(dropped) >= 6
 
 
@@ -72,7 +74,9 @@ def test_the_result_is_the_best_of_its_history_with_that_subsets_rows():
 
 def test_stopping_keeps_the_best_so_far_marked_unfinished():
     d, _ = tfs.make_planted(200, 50)
-    stopped = tfs.run_wrapper(d, "nb", progress=lambda now: now.snapshot().history["step"].max() == 2)
+    stopped = tfs.run_wrapper(
+        d, "nb", progress=lambda now: now.snapshot().history["step"].max() == 2
+    )
     assert not stopped.finished
     assert "unfinished" in stopped.summary
     assert stopped.score == stopped.history["score"].max()

@@ -83,7 +83,7 @@ def test_the_largest_shift_leads_and_only_a_used_one_is_leaned_on(outcome, label
     if outcome == "class":
         source, target = (rows.assign(y=rows["y"] > 0) for rows in (source, target))
     target = target if labelled else target.drop(columns="y")
-    shift = measure_features(tfs.Domains(source, target, outcome=outcome))
+    shift = measure_features(tfs.Domains(source, target, outcome=outcome), classifier="nb")
     assert shift.ranked["feature"].tolist()[:2] == ["idle", "used"]
     assert shift.leaned_on[0] == "used"
     assert "idle" not in shift.leaned_on

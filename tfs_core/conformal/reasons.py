@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from tfs_core.arrays import Bools, Floats, Ints
-from tfs_core.conformal.result import CONFLICTS, UNEXPLAINED, UNLIKE, WEAK, Selection
+from tfs_core.conformal.result import CONFLICTS, UNLIKE, WEAK, Selection
 from tfs_core.domains.domains import Domains
 from tfs_core.problem.preparation import one_hot, prepare
 from tfs_core.problem.problem import Prepared
