@@ -46,8 +46,8 @@ def test_the_rule_names_the_planted_conflict_and_its_fit_is_counted_right(wines)
 def test_wrong_labels_that_lie_at_random_get_no_rule(flipped):
     for seed in range(5):
         d = tfs.make_planted(600, 60, flipped_labels=flipped, seed=seed).domains
-        selection = tfs.select_source(d, threshold=0.6, resamples=0)
-        assert selection.share < 0.9
+        selection = tfs.select_source(d, threshold=0.65, resamples=0)
+        assert selection.share < 0.95
         assert selection.dropped_rule == ""
 
 

@@ -168,7 +168,7 @@ def test_the_map_names_one_of_a_crowd_of_features():
 def test_the_map_always_names_the_largest_shift():
     shift = tfs.feature_shift(tfs.make_planted(n_features=40).domains)
     table = shift.table.assign(size=np.linspace(1, 2, 40), class_size=0.0)
-    table["reliance"] = np.linspace(0.1, 0.5, 40).tolist()[:-1] + [0.0]
+    table["reliance"] = [*np.linspace(0.1, 0.5, 39), 0.0]
     names = feature_map(replace(shift, table=table), up="reliance").layout.annotations
     assert "x40" in [name.text for name in names]
 

@@ -144,7 +144,9 @@ class Search:
             return np.arange(0)
         screening = Screening(self.problem, self._seed)
         evidence = screening.in_source + screening.in_target
-        count = np.clip(np.count_nonzero(evidence > 0), _LEAST_SCREENED, MOST_FEATURES)
+        # Among many features, each needs more evidence to be likelier useful than not.
+        likely = np.count_nonzero(evidence > np.log(len(evidence) / _LEAST_SCREENED))
+        count = np.clip(likely, _LEAST_SCREENED, MOST_FEATURES)
         return np.setdiff1d(np.argsort(-evidence, kind="stable")[count:], self.keep)
 
     @property
