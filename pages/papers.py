@@ -38,9 +38,9 @@ HEADINGS = {
     "value": "Reproduced",
     "low": "From",
     "high": "To",
-    "significance": "Their t-test",
-    "t_test": "Rerun t-test",
-    "verdict": "Verdict",
+    "significance": "Paper's t-test",
+    "t_test": "The same, rerun",
+    "our_test": "Our stricter test",
     "repeats": "Repeats",
     "note": "Note",
 }

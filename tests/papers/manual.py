@@ -45,8 +45,8 @@ def auc(cell):
     text = f"{cell.value:.2f}{MARKS.get(cell.t_test, '')}{margin(cell)}"
     if pd.notna(cell.published):
         text += f" [{cell.published:.2f}{MARKS.get(cell.significance, '')}]"
-    if cell.verdict in ("helps", "hurts"):
-        text += f" **{cell.verdict}**"
+    if cell.our_test:
+        text += f" **{cell.our_test}**"
     return text + f" ({cell.repeats}×10)" * (cell.repeats < 10)
 
 

@@ -61,7 +61,7 @@ def test_a_stored_cell_comes_out_again(data_dir):
         assert np.isclose(row["samples"], kept["samples"], atol=1e-4).mean() >= 0.97
         for column in ("value", "low", "high", "gain", "our_gain", "our_low", "our_high"):
             assert row[column] == pytest.approx(kept[column], abs=0.005)
-        assert row["verdict"] == kept["verdict"]
+        assert row["our_test"] == kept["our_test"]
 
 
 def test_a_cell_is_the_mean_of_fold_aucs_with_the_plain_paired_t(data_dir):
@@ -92,7 +92,7 @@ def test_a_resumed_run_repeats_no_fold_and_its_settings_make_it_again(
     monkeypatch.setattr(cross_validation, "_fit_fold", lambda *_: 1 / 0)
     assert reproduce_conformal(**first.settings, resume=tmp_path).table.equals(first.table)
     failed = reproduce_conformal(**first.settings)
-    assert set(failed.table["verdict"]) == {"failed"}
+    assert set(failed.table["repeats"]) == {0}
     assert "pooled failed on wine" in failed.notes[-1]
 
 
@@ -125,7 +125,7 @@ def test_a_reading_changes_its_cells(data_dir, name):
     )
     assert len(other["samples"]) == 3
     assert other["samples"] != ours["samples"]
-    assert (other["verdict"] == "optimistic") == (name == "select_once")
+    assert (other["our_test"] == "optimistic") == (name == "select_once")
 
 
 def test_the_command_prints_and_saves_the_functions_table(data_dir, tmp_path, capsys):
@@ -136,7 +136,7 @@ def test_the_command_prints_and_saves_the_functions_table(data_dir, tmp_path, ca
         assert [cell["value"] for cell in found["table"]] == pytest.approx(expected, abs=1e-6)
         assert (found["settings"]["seed"], found["versions"]["numpy"]) == (0, np.__version__)
     main(["reproduce", "conformal", *CHEAP_FLAGS])
-    assert {"published", "0.72", "t_test", "verdict"} <= set(capsys.readouterr().out.split())
+    assert {"published", "0.72", "t_test", "our_test"} <= set(capsys.readouterr().out.split())
 
 
 @pytest.mark.parametrize(

@@ -24,7 +24,7 @@ def made_up(gain, noise=0.02):
             rows.append(
                 {"task": task, "classifier": "c45", "method": method, "folds": 10, "repeats": 10}
                 | {"samples": list(baseline + gains), "value": np.mean(baseline + gains)}
-                | {"gain": gains.mean(), "t_test_p": p, "t_test": "", "verdict": "unclear"}
+                | {"gain": gains.mean(), "t_test_p": p, "t_test": "", "our_test": ""}
                 | {"our_low": gains.mean() - noise}
             )
     return pd.DataFrame(rows)

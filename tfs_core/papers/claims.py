@@ -106,7 +106,7 @@ def _beats_baseline(cells: pd.DataFrame) -> Claim:
     evidence = (
         f"Its mean gain is {lead}. It is ahead in {lead.ahead} of {lead.cells} cells; the paper's "
         f"t-test calls it better in {(own['t_test'] == 'better').sum()}, and our test in "
-        f"{(own['verdict'] == 'helps').sum()}."
+        f"{(own['our_test'] == 'better').sum()}."
     )
     if longer := mean_lead(cells, LONG_SEARCH, "cfswit"):
         evidence += f" The longer search, in {longer.cells} cells, changes the AUC by {longer}."
@@ -130,7 +130,7 @@ def _never_negative(cells: pd.DataFrame) -> Claim:
         f"It is below the baseline in {(own['gain'] < 0).sum()} of {len(own)} cells, and "
         f"significantly so by the paper's test in {len(losses)}. Its worst is "
         f"{worst['gain']:+.3f}, on {task_title(worst['task'])} with {classifier}. Our test "
-        f"finds a loss in {(own['verdict'] == 'hurts').sum()} and rules one out in {safe}."
+        f"finds a loss in {(own['our_test'] == 'worse').sum()} and rules one out in {safe}."
     )
     return Claim(
         statement, FAILS if len(losses) else HOLDS if safe == len(own) else UNTOLD, evidence, rule

@@ -38,7 +38,7 @@ _OURS = ("auc", "gain", "low", "high", "p")
 _COLUMNS = [
     *(*CELL, "value", "low", "high", "gain", "t_test_p", "t_test"),
     *(f"our_{name}" for name in _OURS),
-    *("verdict", "folds", "repeats", "seconds", "note", "samples"),
+    *("our_test", "folds", "repeats", "seconds", "note", "samples"),
 ]
 
 
@@ -64,7 +64,8 @@ def reproduce_conformal(
     that it bears on. A stop keeps the pairs of task and classifier that are complete.
 
     A cell's value is the mean of its `samples`, the AUCs of the folds. `gain` and `t_test` are the
-    paper's comparison with the baseline; the `our_` columns and `verdict` are those of `compare`.
+    paper's comparison with its baseline, the same learner on the target alone. The `our_` columns
+    make it on one AUC over all held-out rows. Neither has a placebo, so "better" is no verdict.
     """
     folds = _QUICK_FOLDS if quick else PAPER_FOLDS
     repeats = (1 if quick else PAPER_REPEATS) if repeats is None else repeats
@@ -111,14 +112,16 @@ def reproduce_conformal(
             for name in comparison.table.index
         ]
 
+    notes = ["heart stands in for TIME-CHF, which is private."] if STAND_IN in tasks else []
+    if reading is not None:
+        notes.append(read.description)
+    notes += [f"{r['method']} failed on {r['task']}: {r['note']}" for r in rows if not r["repeats"]]
     settings = {"repeats": repeats, "seed": seed, "quick": quick, "reading": reading}
     return Reproduction(
         paper="conformal",
         table=pd.DataFrame(rows, columns=_COLUMNS),
         settings=given | settings,
-        notes=["heart stands in for TIME-CHF, which is private."] * (STAND_IN in tasks)
-        + [read.description] * (reading is not None)
-        + [f"{r['method']} failed on {r['task']}: {r['note']}" for r in rows if not r["repeats"]],
+        notes=notes,
         finished=finished,
         seconds=sum(row["seconds"] for row in rows),
     )
@@ -134,15 +137,22 @@ def _renamed(progress: ProgressCallback | None, stage: str) -> ProgressCallback:
     return lambda step: should_stop(progress, stage, step.done, step.total)
 
 
+def _mark(gain: float, significant: bool) -> str:
+    if not significant:
+        return ""
+    return "better" if gain > 0 else "worse"
+
+
 def _cell(comparison: Comparison, method: str) -> dict[str, Any]:
     ours, repeats = comparison.table.loc[method], comparison.settings["repeats"]
     if ours["verdict"] == "failed":
-        failure = {"verdict": "failed", "note": ours["note"], "t_test": ""}
+        failure = {"our_test": "", "note": ours["note"], "t_test": ""}
         return failure | {"repeats": 0, "seconds": 0.0, "samples": []}
     own = comparison.folds[comparison.folds["method"] == method]
     theirs, samples = comparison.paper_table.loc[method], own["auc"].dropna().to_numpy()
     folds = own["fold"].nunique()
     margin = corrected_margin(samples, folds)
+    our_test = _mark(ours["gain"], ours["low"] > 0 or ours["high"] < 0)
     in_full = (repeats, folds) == (PAPER_REPEATS, PAPER_FOLDS)
     return {
         "value": theirs["auc"],
@@ -150,9 +160,9 @@ def _cell(comparison: Comparison, method: str) -> dict[str, Any]:
         "high": min(1.0, theirs["auc"] + margin),
         "gain": theirs["gain"],
         "t_test_p": theirs["p"],
-        "t_test": ("better" if theirs["gain"] > 0 else "worse") * bool(theirs["p"] < PAPER_LEVEL),
+        "t_test": _mark(theirs["gain"], theirs["p"] < PAPER_LEVEL),
         **{f"our_{name}": ours[name] for name in _OURS},
-        "verdict": ours["verdict"],
+        "our_test": "optimistic" if ours["verdict"] == "optimistic" else our_test,
         "folds": folds,
         "repeats": repeats,
         "seconds": round(own["seconds"].sum(), 2),

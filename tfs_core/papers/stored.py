@@ -78,7 +78,7 @@ class Reproduction(Result):
         write_atomically(path, text.encode())
 
     def overview(self) -> list[pd.DataFrame]:
-        shown = [*CELL, "published", "value", "low", "high", "t_test", "verdict", "repeats"]
+        shown = [*CELL, "published", "value", "low", "high", "t_test", "our_test", "repeats"]
         return [self.beside_published.filter(shown)]
 
 
