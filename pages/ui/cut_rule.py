@@ -29,7 +29,14 @@ def offset() -> dict[str, bool]:
         "This moves them to the target's level before the cut."
     )
     ways = {"auto": "If it matters", True: "Always", False: "Never"}
-    way = controls.choice("Remove the offset", "remove_offset", ways, style="buttons", help=about)
+    way = controls.choice(
+        "Remove the offset",
+        "remove_offset",
+        ways,
+        style="buttons",
+        help=about,
+        stand_ins={"true": "True", "false": "False"},
+    )
     return {} if way == "auto" else {"remove_offset": bool(way)}
 
 

@@ -11,6 +11,7 @@ from pages.ui.data import Current
 from pages.ui.text import plain
 from tfs_core.evaluation import Comparison, compare
 from tfs_core.learners import learner_titles
+from tfs_core.problem import Outcome
 
 _SUBJECTS = {
     "pass": "PASS's rows",
@@ -34,22 +35,24 @@ def beside_the_answer(
     settings = {"methods": methods, "classifier": classifier, "seed": now.seed, "placebo": False}
     seconds = _FOLDS * seconds + 1 + len(now.domains.source) / 10_000
     run = analysis(
-        f"{method}_held_out", compare, now.domains, settings, label="held-out test", seconds=seconds
+        f"{method}_beside", compare, now.domains, settings, label="held-out test", seconds=seconds
     )
-    if run is None or run.stale or not run.result.finished:
-        return
-    result, outcome = run.result, now.domains.outcome
-    learner = learner_titles(outcome.kind)[classifier]
     with st.container(horizontal=True, vertical_alignment="center", key="held_out"):
-        st.markdown(plain(_sentence(result, method, outcome.score_name)), help=_HOW, width=400)
-        for label, title in (
-            (method, f"Selection, {learner}"),
-            ("pooled", f"Everything, {learner}"),
-            ("auto", "auto"),
-        ):
-            score = result.table.loc[label, outcome.score_key]
-            st.metric(plain(title), "–" if math.isnan(score) else f"{score:.3f}")
+        if run is not None and run.result.finished and not run.stale:
+            _scores(run.result, method, now.domains.outcome)
         widgets.does_it_help(method, options | {"classifier": classifier})
+
+
+def _scores(result: Comparison, method: str, outcome: Outcome) -> None:
+    learner = learner_titles(outcome.kind)[result.settings["classifier"]]
+    st.markdown(plain(_sentence(result, method, outcome.score_name)), help=_HOW, width=400)
+    for label, title in (
+        (method, f"Selection, {learner}"),
+        ("pooled", f"Everything, {learner}"),
+        ("auto", "auto"),
+    ):
+        score = result.table.loc[label, outcome.score_key]
+        st.metric(plain(title), "–" if math.isnan(score) else f"{score:.3f}")
 
 
 def _sentence(result: Comparison, method: str, score: str) -> str:

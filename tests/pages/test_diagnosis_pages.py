@@ -30,8 +30,8 @@ def test_the_cut_follows_its_controls_without_refitting(tour):
     app = open_page("pass")
     attempt = workspace_of(app).attempts.get("pass")
     slide(app, "threshold", 0.7)
-    settle(app.toggle("per_class").set_value(True).run())
-    assert tfs.select_source(tour, threshold=0.7, per_class=True).summary in words(app)
+    settle(app.toggle("per_class").set_value(False).run())
+    assert tfs.select_source(tour, threshold=0.7, per_class=False).summary in words(app)
     assert workspace_of(app).attempts.get("pass") in (attempt, None)
 
 
@@ -91,7 +91,7 @@ def test_without_target_labels_shift_works_and_the_others_say_what_they_need(tou
 
 def test_a_wide_table_is_not_searched_backward():
     own = tfs.make_planted(30, 20, n_features=1001).domains
-    app = open_page("wrapper", own, direction="backward")
+    app = open_page("wrapper", own, exact="true")
     assert "Backward search cannot take 1,001 features" in words(app)
 
 
@@ -102,6 +102,26 @@ def test_a_rows_explanation_counts_the_rows_that_its_p_value_counts(per_class, p
     told = re.search(r"with (\d+) target rows.*: (\d+) stranger, so p = (\d\.\d+)", text)
     assert int(told[1]) == peers
     assert float(told[3]) == pytest.approx((int(told[2]) + 1) / (peers + 1), abs=5e-4)
+
+
+@pytest.mark.parametrize(
+    ("page", "method", "options"),
+    [
+        ("pass", "pass", {"threshold": 0.7}),
+        ("wrapper", "cfswit", {"patience": 1}),
+        ("swarm", "swarm", {"max_iterations": 5}),
+    ],
+)
+def test_a_selection_stands_beside_keeping_everything_and_auto(tour, page, method, options):
+    app = open_page(page, task="tour", classifier="nb", **options)
+    for offer in [button for button in app.button if button.key == f"run_{method}_beside"]:
+        settle(offer.click().run())
+    methods = {"chosen": {"method": method, **options}, "pooled": "pooled", "auto": "auto"}
+    expected = tfs.compare(tour, methods, "nb", placebo=False)
+    titles = ["Selection, Naive Bayes", "Everything, Naive Bayes", "auto"]
+    for title, label in zip(titles, methods, strict=True):
+        assert metrics(app)[title] == f"{expected.table.loc[label, 'auc']:.3f}"
+    assert f"{expected.difference('chosen', 'auto')[0]:+.3f} against auto" in words(app)
 
 
 def test_one_planted_feature_is_singular():

@@ -26,16 +26,16 @@ def result_of(app, name):
 
 
 def test_pass_draws_predicted_against_actual_and_removes_an_offset(offset):
-    app = open_page("pass", offset, classifier="svm_linear", row=5)
+    app = open_page("pass", offset, classifier="svm_linear", row=5, remove_offset="false")
     learner = app.selectbox("classifier")
     assert (learner.label, learner.value) == ("Regressor", "linear")
     assert learner.options == ["Linear", "5-NN", "Forest"]
-    assert "mere offset" in words(app)
+    assert "was removed" not in words(app)
     assert "The target's model predicts" in words(app)
     assert any("Predicted by a model" in str(figure) for figure in animated_parts(app, "figure"))
     before = len(result_of(app, "pass").kept)
 
-    settle(app.toggle("remove_offset").set_value(True).run())
+    settle(app.segmented_control("remove_offset").set_value(True).run())
     expected = select_source(offset, "linear", remove_offset=True).kept
     assert result_of(app, "pass").kept.tolist() == expected.tolist()
     assert len(expected) > 2 * before
@@ -61,6 +61,21 @@ def test_the_searches_run_and_export(offset):
     assert not app.warning
     assert "fitness='c1'" in app.code[0].value
     assert len(app.dataframe[0].value)
+
+
+def test_pinned_runs_of_a_number_use_its_words(offset):
+    app = open_page("pass", offset)
+    assert "was removed first" in words(app)
+    app.button("pin_pass").click().run()
+    app.selectbox("classifier").set_value("knn")
+    settle(app.toggle("per_class").set_value(False).run())
+    assert "**Pinned** · Linear, a cut per band" in words(app)
+
+    app = open_page("swarm", offset, fitness="c1", max_iterations=3)
+    app.button("pin_swarm").click().run()
+    settle(app.segmented_control("fitness").set_value("linear").run())
+    assert "**Pinned** · C1 fitness" in words(app)
+    assert "**Current** · Ridge fitness" in words(app)
 
 
 def test_shift_tells_of_the_label_itself(offset):

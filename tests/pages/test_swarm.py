@@ -26,8 +26,8 @@ def result_of(app, name="swarm"):
 def test_it_opens_on_a_finished_search_with_the_truth_and_both_controls():
     app = open_page("swarm")
     d, text = load_task("tour"), words(app)
-    assert run_swarm(d, preset="with_mmd").summary in text
-    assert evaluate_swarm(d, runs=5, preset="with_mmd").summary in text
+    assert run_swarm(d).summary in text
+    assert evaluate_swarm(d, runs=5).summary in text
     assert "x1" not in result_of(app).features
     assert "4 features were informative and unchanged" in text
     names = [
@@ -35,7 +35,7 @@ def test_it_opens_on_a_finished_search_with_the_truth_and_both_controls():
         for chart in charts(app).values()
     ]
     assert ["Mean", "Best", "Diversity"] in names
-    assert ["0.1 × source", "0.9 × target", "0.5 × MMD"] in names
+    assert ["0.5 × source", "0.5 × target", "0.25 × MMD", "0.5 × prior"] in names
     assert ["Swarm", "All features", "Random subset"] in names
 
 
@@ -69,7 +69,7 @@ def test_fitnesses_and_seeds_stand_side_by_side():
 
 
 def test_a_pinned_run_stands_beside_the_next():
-    app = open_page("swarm", **SHORT)
+    app = open_page("swarm", preset="gas", **SHORT)
     pinned = result_of(app)
     app.button("pin_swarm").click().run()
     settle(app.segmented_control("fitness").set_value("f1").run())
@@ -111,7 +111,7 @@ def test_without_target_labels_it_searches_and_says_what_the_test_needs():
     hostile = {"x3": "<b>x</b>", "x4": "*a*"}
     source, target = (frame.rename(columns=hostile) for frame in (d.source, d.target))
     blind = Domains(source, target.drop(columns="y"), label="y")
-    app = open_page("swarm", own=blind, min_features=0.75, patience=20, view="replay")
+    app = open_page("swarm", own=blind, preset="own", min_features=0.75, patience=20, view="replay")
     assert result_of(app).settings["weights"][1] == 0
     assert set(result_of(app).features) == set(blind.features) - {"x1", "x2"}
     assert "needs labelled target rows" in words(app)
@@ -121,18 +121,17 @@ def test_without_target_labels_it_searches_and_says_what_the_test_needs():
     assert "help_swarm" not in [button.key for button in app.button]
 
 
-def test_a_long_search_waits_with_an_estimate_and_a_cheaper_choice():
+def test_a_long_search_waits_with_an_estimate():
     d = make_planted(1500, 1500, n_features=100).domains
-    app = open_page("swarm", own=d, fitness="svm")
+    app = open_page("swarm", own=d, fitness="svm", preset="gas")
     assert "should take about" in words(app)
     assert not workspace_of(app).attempts
-    next(button for button in app.button if "Naive Bayes" in button.label).click().run()
-    assert app.segmented_control("fitness").value == "nb"
 
 
-def test_weights_of_0_get_a_sentence():
+def test_weights_of_0_get_a_question():
     app = open_page("swarm", preset="own", source_weight=0, target_weight=0, mmd_weight=0)
-    assert "not all 0" in words(app)
+    assert "Which should count" in words(app)
+    assert not app.error
 
 
 @pytest.mark.parametrize("task", ["gas", "tox171"])

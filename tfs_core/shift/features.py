@@ -139,11 +139,6 @@ def measure_features(
         table.loc[gappy, "missing_q"] = tests.q_values(p, "gaps")
     use = usefulness if problem.classes else usefulness_for_number
     table["usefulness"] = use(problem.target.X, problem.target.y, problem.schema.levels)
-    table["shift"] = np.select(
-        [table["q"] < ERROR_RATE, table["class_q"] < ERROR_RATE, table["missing_q"] < ERROR_RATE],
-        [OVERALL, WITHIN_CLASS, GAPS],
-        NO_SHIFT,
-    )
 
     if problem.classes:
         codes = pool.y[:, None].astype(np.float64) + 1
@@ -159,6 +154,17 @@ def measure_features(
             f"to {JOINT_ROWS} a domain, with one row of each group or set of copies."
         )
     balance_p = float(balance["p"]) if balance["permutations"] else float("nan")
+    tests.q_values([balance["p"]], "label")
+    tests.q_values([joint_p], "joint")
+    # No family may find anything unless all together show that the domains differ.
+    least = tests.q_of_any
+    table[["q", "class_q", "missing_q"]] = table[["q", "class_q", "missing_q"]].clip(lower=least)
+    by_class["q"] = by_class["q"].clip(lower=least)
+    table["shift"] = np.select(
+        [table["q"] < ERROR_RATE, table["class_q"] < ERROR_RATE, table["missing_q"] < ERROR_RATE],
+        [OVERALL, WITHIN_CLASS, GAPS],
+        NO_SHIFT,
+    )
     table, by_class = _with_sizes(d, pool, table, by_class.reset_index(drop=True))
     shift = Shift(
         settings={"seed": seed, "classifier": describe_classifier(classifier)},
@@ -169,9 +175,9 @@ def measure_features(
         by_class=by_class,
         joint_mmd2=joint_mmd2,
         joint_p=joint_p,
-        joint_q=tests.q_values([joint_p], "joint").item(),
+        joint_q=max(joint_p, least),
         balance_p=balance_p,
-        balance_q=min(balance_p / tests.shares["label"], 1.0),
+        balance_q=float(np.maximum(balance_p, least)),
         label_shift={} if problem.classes else _label_shift(problem, picked, balance),
     )
     return shift if d.label is None else _with_reliance(problem, shift, learner, seed)
@@ -273,12 +279,16 @@ class _Tests:
         ran["class"] = ran["label"] = (pool.y[pool.in_target] >= 0).sum() >= _LEAST_IN_CLASS
         total = sum(share for family, share in _SHARES.items() if ran[family])
         self.shares = {family: share / total for family, share in _SHARES.items()}
+        self.q_of_any = 1.0
+        """That the domains differ at all: Bonferroni over the families, each by its share."""
 
     def q_values(self, p: ArrayLike, family: str) -> Floats:
-        """Benjamini-Hochberg within the family, and Bonferroni by its share between families."""
+        """Benjamini-Hochberg within the family. It also counts toward `q_of_any`."""
         if not np.size(p):
             return np.zeros(0)
-        return np.minimum(scipy.stats.false_discovery_control(p) / self.shares[family], 1.0)
+        q = scipy.stats.false_discovery_control(p)
+        self.q_of_any = min(self.q_of_any, float(q.min()) / self.shares[family])
+        return q
 
     def run(self, binned: Binned, rows: Ints, family: str, part: int = 0) -> pd.DataFrame:
         """A family with too few rows on one side gets no permutations."""
