@@ -19,7 +19,6 @@ def quicker_settings(
     """
     settings = with_defaults(analysis, settings)
     ways = [
-        {"exact": False},
         *({"repeats": 1}, {"runs": 1}, {"mmd_rows": 150}, {"max_iterations": 200}),
         *({"classifier": QUICKEST}, {"fitness": QUICKEST}, {"max_evaluations": 500}),
         *({"methods": ["pooled", "pass"]}, {"method": "pooled"}),

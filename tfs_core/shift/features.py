@@ -1,6 +1,7 @@
 """Where two domains differ, feature by feature."""
 
 import time
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -14,6 +15,8 @@ from tfs_core.domains.domains import Domains, check_domains
 from tfs_core.domains.sheet import picked_labels, picked_notes
 from tfs_core.learners.protocol import Learner
 from tfs_core.learners.registry import DEFAULT_LEARNER, describe_classifier, get_learner
+from tfs_core.problem.association import adjusted_share
+from tfs_core.problem.preparation import prepare
 from tfs_core.problem.problem import Problem
 from tfs_core.progress import ProgressCallback, should_stop
 from tfs_core.randomness import stream
@@ -27,7 +30,6 @@ from tfs_core.shift.answer import (
     is_class_led,
     leading_size,
 )
-from tfs_core.shift.importance import reliance, usefulness, usefulness_for_number
 from tfs_core.shift.mmd import Binned, bin_features, permutation_tests
 from tfs_core.shift.pooling import JOINT_ROWS, PooledRows, joint_test
 from tfs_core.shift.rules import MOST_ROWS, find_rule
@@ -41,6 +43,8 @@ _SHARES = {"overall": 0.35, "class": 0.3, "gaps": 0.1, "label": 0.15, "joint": 0
 """Of the one error rate, for each family of tests. One that cannot run gives its share away."""
 # Twice what chance leaves uncovered. A rule for fewer rows would describe chance.
 _LEAST_DESCRIBED = 0.02
+_RELIANCE_ROWS, _PAIRS = 1500, 400
+_RELIANCE_CELLS = 300_000
 
 
 @traced
@@ -137,8 +141,8 @@ def measure_features(
         marks = bin_features(gaps[:, gappy].astype(np.float64), np.full(gappy.sum(), 2))
         p = tests.run(marks, tests.rows, "gaps")["p"]
         table.loc[gappy, "missing_q"] = tests.q_values(p, "gaps")
-    use = usefulness if problem.classes else usefulness_for_number
-    table["usefulness"] = use(problem.target.X, problem.target.y, problem.schema.levels)
+    target, levels = problem.target, problem.schema.levels
+    table["usefulness"] = adjusted_share(target.X, target.y, levels, bool(problem.classes))
 
     if problem.classes:
         codes = pool.y[:, None].astype(np.float64) + 1
@@ -311,3 +315,33 @@ class _Tests:
             self._progress, "Testing features", self._done - 1, self._n_classes + 3
         )
         return self.stopped
+
+
+def reliance(problem: Problem, learner: Learner, sets: Sequence[Ints], seed: int) -> Floats:
+    """For each set of features, the share of the predictions' variance in which it has a part.
+
+    This is Sobol's total index: how far predictions move when a row takes these features from
+    another row, over how far they move when it takes all. NaN if the source teaches no model.
+    """
+    width = len(problem.features)
+    rows = problem.sampled(len(problem.target), _RELIANCE_ROWS, seed).source
+    if not problem.outcome.has_enough(rows.y):
+        return np.full(len(sets), np.nan)
+    # In the target's place, so that the source alone sets the scale.
+    alone = replace(problem.without_source(), target=rows, unlabelled=rows.X[:0])
+    prepared, _ = prepare(alone, keep_gaps=learner.takes_gaps)
+    model = learner.fit(prepared.target.X, rows.y, prepared.schema)
+
+    count = int(np.clip(_RELIANCE_CELLS // width, 50, _PAIRS))
+    own, other = prepared.target.X[stream(seed, "reliance").integers(len(rows), size=(2, count))]
+    before = model.predict_proba(own)
+
+    def moved(features: Ints) -> float:
+        mixed = own.copy()
+        mixed[:, features] = other[:, features]
+        return float(np.sum((model.predict_proba(mixed) - before) ** 2))
+
+    whole = moved(np.arange(width))
+    if whole < 1e-18 * np.sum(before**2):
+        return np.zeros(len(sets))
+    return np.minimum([moved(features) / whole for features in sets], 1.0)
