@@ -71,7 +71,9 @@ def test_repeated_measures_raise_no_false_alarms_when_grouped():
         return frame
 
     source, target = patients(0), patients(30)
-    assert (shift(source, target, drop=["patient"]).table["p"] < 0.05).mean() > 0.3
+    assert (
+        shift(*(rows.drop(columns="patient") for rows in (source, target))).table["p"] < 0.05
+    ).mean() > 0.3
     assert (shift(source, target, group="patient").table["p"] < 0.05).mean() < 0.12
 
 
