@@ -24,15 +24,18 @@ from tfs_core.catalogue.planted import make_planted
 LONG_SWARM = "swarm?task=own&max_iterations=20000&patience=20000&particles=200&mmd_rows=1000"
 ABANDON_SECONDS = 30
 # The swarm remembers subsets, so on fewer features it could finish before it is abandoned.
-SOURCE_ROWS, FEATURES = 1000, 40
+SEARCHED_FEATURES = 40
+SOURCE_ROWS, FEATURES = 500, 10
 OWN, REFUSED, LOST = "their own data", "a sentence", "neither"
 _MARK = re.compile(rb"private\d\d")
 
 
-def upload(together: Barrier, lesson: int, number: int, visitor: Client) -> tuple[str, float]:
+def upload(
+    together: Barrier, lesson: int, features: int, number: int, visitor: Client
+) -> tuple[str, float]:
     """What the visitor got, and after how many seconds."""
-    rows = SOURCE_ROWS + 100 * lesson + number
-    domains = make_planted(rows, 200, n_features=FEATURES, shifted_features=1, seed=rows).domains
+    rows = SOURCE_ROWS + 30 * lesson + number
+    domains = make_planted(rows, 200, n_features=features, shifted_features=1, seed=rows).domains
     files = {}
     for role, frame in (("Source", domains.source), ("Target", domains.target)):
         content = frame.rename(columns={"x1": f"private{number:02}"}).to_csv(index=False)
@@ -61,6 +64,9 @@ def _thread_seconds(process: psutil.Process) -> dict[int, float]:
 
 def _searches(server: Server, searching: list[Client]) -> dict[str, str]:
     process = psutil.Process(server.pid)
+    for number, visitor in enumerate(searching):
+        upload(Barrier(1), 0, SEARCHED_FEATURES, number, visitor)
+        visitor.wait()
     for visitor in searching:
         visitor.open(LONG_SWARM, wait=False)
         visitor.press("run_swarm")
@@ -92,13 +98,16 @@ def run(quick: bool = False) -> pd.DataFrame:
         visitors = [stack.enter_context(Client(server)) for _ in range(n_visitors)]
         pool = stack.enter_context(ThreadPoolExecutor(n_visitors))
         outcomes, memory, marks = [], [], [set[bytes]() for _ in visitors]
+        started = sum(process.cpu_times()[:2])
         for lesson in range(lessons):
-            outcomes += pool.map(partial(upload, together, lesson), range(n_visitors), visitors)
+            outcomes += pool.map(
+                partial(upload, together, lesson, FEATURES), range(n_visitors), visitors
+            )
             memory.append(process.memory_info().rss / 2**20)
             for seen, visitor in zip(marks, visitors, strict=True):
                 seen.update(_MARK.findall(b"".join(visitor.received)))
                 visitor.received.clear()
-        cpu = sum(process.cpu_times()[:2]) / len(outcomes)
+        cpu = (sum(process.cpu_times()[:2]) - started) / len(outcomes)
         for visitor in visitors[n_searching:]:
             visitor.press("forget")
         searches = _searches(server, visitors[:n_searching])

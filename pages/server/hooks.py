@@ -8,6 +8,7 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
 from starlette.datastructures import MutableHeaders
+from starlette.formparsers import MultiPartParser
 from starlette.requests import HTTPConnection
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
@@ -50,6 +51,8 @@ class VisitorCookie:
 
 @asynccontextmanager
 async def lifespan(_: object) -> AsyncIterator[None]:
+    # No limit: an upload of over 1 MB would otherwise pass through a temporary file.
+    MultiPartParser.spool_max_size = 0
     # The libraries live as long as the server, so the collector need never look at them again.
     gc.freeze()
     threading.Thread(target=warm_up, name="tfs-warm-up", daemon=True).start()
