@@ -12,7 +12,7 @@ from tfs_core.evaluation import (
     DEFAULT_METHODS,
     compare,
     estimate_seconds,
-    fit_seconds,
+    method_seconds,
     method_title,
 )
 from tfs_core.methods import METHODS
@@ -80,11 +80,7 @@ def seconds(now: Current, settings: dict[str, Any]) -> float:
 def cheaper(now: Current, settings: dict[str, Any]) -> dict[str, dict[str, object]]:
     """Ways to a shorter run."""
     ways: dict[str, dict[str, object]] = {}
-    times = {
-        label: fit_seconds(now.domains, method, settings["classifier"])
-        for label, method in labelled(settings["methods"]).items()
-        if label != BASELINE
-    }
+    times = method_seconds(now.domains, settings["methods"], settings["classifier"])
     slowest = max(times, key=times.__getitem__, default=BASELINE)
     chosen = st.session_state["methods"]
     if settings["repeats"] > 1:

@@ -98,9 +98,8 @@ def test_a_method_that_fails_is_explained_beside_the_others():
 
 def test_a_long_run_waits_with_an_estimate_and_a_cheaper_choice(monkeypatch):
     monkeypatch.setattr("pages.compare_parts.settings.seconds", lambda *_: 600)
-    # Times are measured, so the baseline, which cannot be left out, may come out slowest.
-    times = {"target_only": 3, "pass": 2, "pooled": 1}
-    monkeypatch.setattr("pages.compare_parts.settings.fit_seconds", lambda _, name, __: times[name])
+    times = {"pass": 2, "pooled": 1}
+    monkeypatch.setattr("pages.compare_parts.settings.method_seconds", lambda *_: times)
     app = open_page("compare", methods="pooled,pass", seed=41)
     assert "about 10 minutes" in words(app)
     assert not workspace_of(app).attempts

@@ -1,9 +1,9 @@
-from .comparison import DEFAULT_METHODS as DEFAULT_METHODS
+from .candidates import DEFAULT_METHODS as DEFAULT_METHODS
 from .comparison import Comparison as Comparison
 from .comparison import compare as compare
 from .diagnosis import diagnose as diagnose
 from .estimates import estimate_seconds as estimate_seconds
-from .estimates import fit_seconds as fit_seconds
+from .estimates import method_seconds as method_seconds
 from .label_curve import LabelCurve as LabelCurve
 from .label_curve import gain_by_labels as gain_by_labels
 from .titles import BASELINE as BASELINE

@@ -24,6 +24,8 @@ from tfs_core.problem.problem import Problem
 from tfs_core.progress import ProgressCallback
 from tfs_core.running.records import Record
 
+DEFAULT_METHODS = ("auto", "pooled", "source_only", "pass")
+
 Methods = str | Iterable[str] | Mapping[str, Any]
 """Names, or {label: method}, each a name, an estimator or {"method": name, **its options}."""
 

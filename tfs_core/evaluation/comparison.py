@@ -14,7 +14,7 @@ from tfs_core.borrowing.gain import AutoValidation, HeldOut
 from tfs_core.domains.domains import Domains, check_domains, was_picked
 from tfs_core.domains.sheet import picked_notes
 from tfs_core.errors import InputError, check_count
-from tfs_core.evaluation.candidates import Candidate, Methods, make_candidates
+from tfs_core.evaluation.candidates import DEFAULT_METHODS, Candidate, Methods, make_candidates
 from tfs_core.evaluation.cross_validation import (
     CrossValidation,
     FoldResults,
@@ -34,8 +34,6 @@ from tfs_core.result import ERROR_RATE, Conclusion, Result, Tables, traced
 from tfs_core.running.runner import Runner
 from tfs_core.running.threads import one_thread
 from tfs_core.wording import joined
-
-DEFAULT_METHODS = ("auto", "pooled", "source_only", "pass")
 
 _OF_PICKED_ROWS = "The scores are those of such rows, and not of the whole target."
 

@@ -1,13 +1,15 @@
-"""How long an analysis will take.
+"""How long an analysis will take: how often it repeats some work, times that work's measured pace.
 
-A small part of the real work is timed, on at most 2,000 rows, and carried forward to all its rows
-and steps. Expect to be off by a factor of two or three: no search knows its steps beforehand.
+The work is run for a moment on ever larger samples of the rows, and its growth between the last two
+is carried on to all rows. Expect to be off by a factor of two or three: no search knows its steps
+beforehand.
 
-The methods are imported late: scikit-learn would keep a search's estimate waiting for a second.
+The analyses are imported late: scikit-learn would keep a search's estimate waiting for a second.
 """
 
-from collections.abc import Callable, Mapping
-from dataclasses import fields, replace
+from collections.abc import Callable
+from copy import copy
+from dataclasses import replace
 from functools import partial
 from inspect import signature
 from typing import Any
@@ -15,228 +17,120 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from tfs_core.conformal.scoring import RowScorer
-from tfs_core.conformal.search import MOST_FEATURES, Search, SearchOptions, sampled_sizes
 from tfs_core.domains.domains import Domains
-from tfs_core.learners.registry import LearnerKind, get_learner, learner_kind
-from tfs_core.methods.base import source_limit
-from tfs_core.problem.preparation import prepare
-from tfs_core.problem.problem import Problem
 from tfs_core.progress import ProgressCallback
-from tfs_core.running.pace import Pace, measure_pace
-from tfs_core.swarm.fitness import check_problem, mmd_sizes, row_limits
-from tfs_core.swarm.options import SwarmOptions
-from tfs_core.swarm.registry import fitness_kind
-from tfs_core.swarm.search import search_swarm
+from tfs_core.running.pace import measure_pace
 
-Settings = Mapping[str, Any]
-Work = Callable[[ProgressCallback], object]
+Work = Callable[[Domains, ProgressCallback], object]
 
-_TRIAL_TARGET, _TRIAL_SOURCE, _TRIAL_CELLS = 500, (400, 1500), 30_000
-_TRIAL_PAIR_CELLS = 20_000_000
-_FOLDS_AFRESH = 4
+_FIRST_ROWS, _GROWTH = 500, 4
+# Once work takes this long to reach its first step, a larger trial would keep the user waiting.
+_LONGEST_STEP = 0.1
 _WITH_PLACEBOS = 1.5
 """Some methods, and not others, are run a second time."""
-_PACES: WeakKeyDictionary[Domains, dict[str, Pace]] = WeakKeyDictionary()
+_USUAL_SIZES = 5
+_NOT_OF_THE_WORK = ("n_jobs", "scheduler", "resume", "progress")
+_MEASURED: WeakKeyDictionary[Domains, dict[str, float]] = WeakKeyDictionary()
 
 
 def estimate_seconds(analysis: Callable[..., Any], d: Domains, **settings: Any) -> float:
     """The rough CPU time of `analysis(d, **settings)`, or the `InputError` that a trial meets."""
-    estimator = _ESTIMATORS.get(analysis.__name__, _one_pass)
-    return max(1e-3, estimator(d, with_defaults(analysis, settings)))
+    parameters = signature(analysis).parameters.values()
+    given = {each.name: each.default for each in parameters if each.default is not each.empty}
+    given = {k: v for k, v in (given | settings).items() if k not in _NOT_OF_THE_WORK}
+    match analysis.__name__:
+        case "select_source" | "run_wrapper" | "run_swarm" | "evaluate_swarm":
+            return _run_seconds(analysis, d, given)
+        case "survey_swarms":
+            from tfs_core.swarm.search import run_swarm
+
+            fitnesses, runs = given.pop("fitnesses"), given.pop("runs")
+            return runs * sum(_run_seconds(run_swarm, d, given | {"fitness": f}) for f in fitnesses)
+        case "compare":
+            each = sum(method_seconds(d, given["methods"], given["classifier"]).values())
+            each = _WITH_PLACEBOS * each + (_one_pass(d) if given["best_sources"] else 0)
+            return _one_pass(d, fits=2) + given["folds"] * given["repeats"] * each
+        case "gain_by_labels":
+            fits = given["draws"] * len(given["sizes"] or range(_USUAL_SIZES))
+            return fits * _fit_seconds(d, given["method"] or "auto", given["classifier"])
+        case "predict" if given["method"] != "auto":
+            from tfs_core.prediction.predicting import count_fits
+
+            fits = count_fits(d.problem, given["coverage"])
+            return fits * _fit_seconds(d, given["method"], given["classifier"])
+        case "relevance" | "rank_sources" | "diagnose":
+            return _one_pass(d, fits=1 + len(d.source_names))
+    return _one_pass(d, fits=1)
 
 
-def with_defaults(analysis: Callable[..., Any], settings: Settings) -> dict[str, Any]:
-    arguments = signature(analysis).parameters.values()
-    return {a.name: a.default for a in arguments if a.default is not a.empty} | dict(settings)
+def method_seconds(d: Domains, methods: Any, classifier: Any) -> dict[str, float]:
+    """One fit of each of `compare`'s methods that takes the folds, by label."""
+    from tfs_core.evaluation.candidates import DEFAULT_METHODS, make_candidates
 
-
-def _one_pass(d: Domains, settings: Settings) -> float:
-    """Work that is linear in the table, and too quick to be worth a trial."""
-    width = len(d.features)
-    return 0.3 + (len(d.source) + len(d.target)) * width / 3e6 + width / 2000
-
-
-def _cut(d: Domains, settings: Settings) -> float:
-    d.problem.require_labels("Scoring source rows")
-    classifier, whole = settings["classifier"], d.problem
-    learner, kind = get_learner(classifier, 0, d.outcome.kind), _kind(d, classifier)
-    target, source = sizes = _trial_sizes(whole)
-
-    def work(_: ProgressCallback) -> None:
-        small, _preparation = prepare(whole.sampled(sizes[0], sizes[1], seed=0), learner.takes_gaps)
-        RowScorer(small, learner, 0).scores(np.arange(len(small.features)))
-
-    more_target, more_source = len(whole.target) / target, len(whole.source) / max(1, source)
-    growth = max(more_target**kind.growth, more_source * more_target**kind.compares_rows)
-    return growth * _pace(d, work, "cut", classifier).seconds(1)
-
-
-def _relevance(d: Domains, settings: Settings) -> float:
-    """The sources are fitted once, and the target's labels once for each source and for all."""
-    fits = len(d.source_names) + 1.5 if len(d.source_names) > 1 else 1.5
-    each = 0.05 + (min(len(d.problem.target), 2000) / 600) ** 2 / 2
-    rows = min(len(d.source), 20_000)
-    return _one_pass(d, settings) + rows / 1e4 + fits * each * max(2, d.outcome.width) / 2
-
-
-def _diagnosis(d: Domains, settings: Settings) -> float:
-    linear = 2 * _one_pass(d, settings) + _relevance(d, settings)
-    return linear + (_cut(d, settings) if len(d.problem.target) else 0)
-
-
-def _wrapper(d: Domains, settings: Settings) -> float:
-    d.problem.require_labels("The wrapper")
-    options, classifier = SearchOptions.from_settings(dict(settings)), settings["classifier"]
-    whole, width = d.problem if options.use_source else d.problem.without_source(), len(d.features)
-    width = width if options.exact else min(width, MOST_FEATURES)
-    options.check_width(width)
-    options = options.suited_to(_kind(d, classifier))
-    if options.direction == "forward":
-        whole = whole.with_features(np.arange(min(width, 8)))
-    learner, sizes = get_learner(classifier, 0, d.outcome.kind), _trial_sizes(whole)
-
-    def work(progress: ProgressCallback) -> None:
-        small, _ = prepare(whole.sampled(sizes[0], sizes[1], seed=0), learner.takes_gaps)
-        Search(small, learner, SearchOptions(max_evaluations=5), 0).run(progress)
-
-    pace = _pace(d, work, "wrapper", classifier, options.direction, options.use_source)
-    rows, kind = sum(sampled_sizes(whole, options.max_rows)), _kind(d, classifier)
-    afresh = _FOLDS_AFRESH if rows > (kind.folds_share_up_to or rows) else 1
-    return (
-        afresh * (rows / sum(sizes)) ** kind.growth * pace.seconds(_usual_subsets(width, settings))
-    )
-
-
-def _usual_subsets(width: int, settings: Settings) -> int:
-    """Best-first search tends to change about a third of the features."""
-    expansions = width // 3 + settings.get("patience", 1)
-    return min(settings.get("max_evaluations", 5000), width * expansions, 2**width)
-
-
-def _swarm(d: Domains, settings: Settings) -> float:
-    given = {f.name: settings[f.name] for f in fields(SwarmOptions) if f.name in settings}
-    options, problem, width = SwarmOptions.of(d.problem, **given), d.problem, len(d.features)
-    check_problem(problem, options)
-    *penalties, mmd = options.weights[:3]
-    kind = fitness_kind(options.fitness, d.outcome.kind)
-    rows = int(np.clip(np.sqrt(_TRIAL_PAIR_CELLS / width), 200, 1000))
-    trial = SwarmOptions.of(problem, options.fitness, max_iterations=4, max_rows=rows)
-
-    def size(of: SwarmOptions) -> float:
-        limits = row_limits(of.fitness, of.max_rows, width, problem.schema.width)
-        source, target = np.minimum([len(problem.source), len(problem.target)], limits)
-        return float((source + target) * source**kind.compares_rows) if kind.is_classifier else 1.0
-
-    iterations = options.expected_iterations
-    # Particles that have begun to agree cost half, and with few features they repeat each other.
-    steps = min(iterations, 1 + 2 ** min(width, 40) / 25) * options.particles / trial.particles / 2
-    parts = {
-        (*(float(weight > 0) for weight in penalties), 0.0): size(options) / size(trial),
-        (0.0, 0.0, float(mmd > 0)): np.square(
-            sum(mmd_sizes(problem, options)) / sum(mmd_sizes(problem, trial))
-        ),
+    candidates = make_candidates(methods or DEFAULT_METHODS, classifier, 0, d.outcome.kind)
+    return {
+        label: _fit_seconds(d, candidate.estimator, classifier)
+        for label, candidate in candidates.items()
+        if not candidate.is_auto
     }
-    seconds = 5e-4 * iterations
-    for weights, growth in parts.items():
-        if any(weights):
-            work = partial(search_swarm, problem, replace(trial, weights=weights), 0)
-            pace = _pace(d, work, "swarm", options.fitness if any(weights[:2]) else "", weights)
-            seconds += pace.seconds(growth * steps)
-    return seconds
 
 
-def _held_out_swarms(d: Domains, settings: Settings) -> float:
-    return 0.6 * settings["runs"] * _swarm(d, settings)
+def _one_pass(d: Domains, fits: int = 0) -> float:
+    """Work that reads the table once and fits `auto` so often. A trial would take as long."""
+    width, labels = len(d.features), min(len(d.problem.target), 2000)
+    fit = (0.05 + (labels / 600) ** 2 / 2) * max(2, d.outcome.width) / 2
+    return 0.3 + (len(d.source) + len(d.target)) * width / 3e6 + width / 2000 + fits * fit
 
 
-def _survey(d: Domains, settings: Settings) -> float:
-    each = (_swarm(d, {**settings, "fitness": name}) for name in settings["fitnesses"])
-    return settings["runs"] * sum(each)
+def _run_seconds(analysis: Callable[..., Any], d: Domains, settings: dict[str, Any]) -> float:
+    def work(sample: Domains, progress: ProgressCallback) -> None:
+        analysis(sample, **settings, progress=progress)
+
+    return _measured(d, work, repr((analysis.__name__, sorted(settings.items()))))
 
 
-def fit_seconds(d: Domains, method: Any, classifier: Any, one_source: bool = False) -> float:
-    """One fit of a method, with all the sources or an average one. 0 if the method fails."""
+def _fit_seconds(d: Domains, method: Any, classifier: Any) -> float:
+    """0 if the method fails."""
     from tfs_core.evaluation.candidates import make_candidate
 
-    method = "auto" if method is None else method
-    candidate, whole = make_candidate(method, classifier, 0, d.outcome.kind), d.problem
-    estimator, n_source = candidate.estimator, len(whole.source)
-    n_source //= len(d.source_names) if one_source else 1
-    limit = source_limit(classifier, getattr(estimator, "many_fits", False), d.outcome.kind)
-    n_source = min(n_source, limit or n_source) * getattr(estimator, "uses_source", True)
-    sizes = np.minimum(_trial_sizes(whole), [len(whole.target), n_source])
+    candidate = make_candidate(method, classifier, 0, d.outcome.kind)
 
-    def work(progress: ProgressCallback) -> None:
-        small = whole.sampled(sizes[0], sizes[1], seed=0)
-        candidate.predict(small, small.target.X[::10], d.encoding, progress)
+    def work(sample: Domains, progress: ProgressCallback) -> None:
+        candidate.predict(sample.problem, sample.problem.target.X[::10], d.encoding, progress)
 
     try:
-        pace = _pace(d, work, "fit", candidate.identity, one_source)
-    except Exception:  # A comparison reports a method's fault, and goes on without it.
+        return _measured(d, work, candidate.identity)
+    except Exception:  # The analysis reports a method's fault, and a comparison goes on without it.
         return 0.0
-    steps = pace.steps or _usual_subsets(len(d.features), estimator.get_params())
-    more = (len(whole.target) + n_source) / sizes.sum()
-    return more ** _kind(d, classifier).growth * pace.seconds(steps)
 
 
-def _comparison(d: Domains, settings: Settings) -> float:
-    from tfs_core.evaluation.candidates import make_candidates
-
-    classifier = settings["classifier"]
-    named = settings["methods"] or ["pooled", "source_only", "pass"]
-    methods = make_candidates(named, classifier, 0, d.outcome.kind).values()
-    folds = _count_folds(d, settings)
-    each = sum(fit_seconds(d, method.estimator, classifier) for method in methods)
-    each *= _WITH_PLACEBOS
-    if settings.get("best_sources"):
-        each += _relevance(d, settings)
-    return folds * each
+def _measured(d: Domains, work: Work, key: str) -> float:
+    """Kept for as long as the data is."""
+    known = _MEASURED.setdefault(d, {})
+    if key not in known:
+        known[key] = max(1e-3, _extrapolated(d, work))
+    return known[key]
 
 
-def _count_folds(d: Domains, settings: Settings) -> int:
-    return settings["folds"] * settings["repeats"]
+def _extrapolated(d: Domains, work: Work) -> float:
+    whole = np.array([len(d.problem.target), len(d.problem.source)])
+    rows = _FIRST_ROWS if whole.max() > _FIRST_ROWS * _GROWTH else int(whole.max())
+    sizes, seconds = [], []
+    while True:
+        pace = measure_pace(partial(work, _sample(d, rows)))
+        sizes.append(np.minimum(whole, rows).sum())
+        seconds.append(max(pace.seconds(pace.steps or 1), 1e-6))
+        if rows >= whole.max():
+            return seconds[-1]
+        if len(sizes) > 1 and pace.seconds(1) > _LONGEST_STEP:
+            power = np.log(seconds[-1] / seconds[-2]) / np.log(sizes[-1] / sizes[-2])
+            return float(seconds[-1] * (whole.sum() / sizes[-1]) ** np.clip(power, 0, 2))
+        rows *= _GROWTH
 
 
-def _prediction(d: Domains, settings: Settings) -> float:
-    from tfs_core.prediction.predicting import count_fits
-
-    fits = count_fits(d.problem, settings["coverage"])
-    return fits * fit_seconds(d, settings["method"], settings["classifier"])
-
-
-def _label_curve(d: Domains, settings: Settings) -> float:
-    fits = settings["draws"] * len(settings["sizes"] or range(5))
-    return fits * fit_seconds(d, settings["method"], settings["classifier"])
-
-
-_ESTIMATORS: dict[str, Callable[[Domains, Settings], float]] = {
-    "relevance": _relevance,
-    "select_source": _cut,
-    "diagnose": _diagnosis,
-    "run_wrapper": _wrapper,
-    "run_swarm": _swarm,
-    "evaluate_swarm": _held_out_swarms,
-    "survey_swarms": _survey,
-    "compare": _comparison,
-    "rank_sources": _relevance,
-    "predict": _prediction,
-    "gain_by_labels": _label_curve,
-}
-
-
-def _pace(d: Domains, work: Work, *key: object) -> Pace:
-    """Kept for as long as the data is, so that other settings need no new trial."""
-    known = _PACES.setdefault(d, {})
-    if repr(key) not in known:
-        known[repr(key)] = measure_pace(work)
-    return known[repr(key)]
-
-
-def _kind(d: Domains, classifier: Any) -> LearnerKind:
-    return learner_kind(classifier, d.outcome.kind)
-
-
-def _trial_sizes(problem: Problem) -> tuple[int, int]:
-    source = int(np.clip(_TRIAL_CELLS // len(problem.features), *_TRIAL_SOURCE))
-    return min(len(problem.target), _TRIAL_TARGET), min(len(problem.source), source)
+def _sample(d: Domains, rows: int) -> Domains:
+    """With at most so many rows of each domain in its problem, and nothing matched again."""
+    _ = d.digest  # Found once, and not again for each copy.
+    sample, problem = copy(d), d.problem.sampled(rows, rows, seed=0)
+    sample.problem = replace(problem, unlabelled=problem.unlabelled[:rows])
+    return sample
