@@ -17,14 +17,14 @@ def _task(name: str) -> dict[str, object]:
         model = tfs.make_method(method, "logistic", outcome=d.outcome.kind).fit_problem(d.problem)
         return d.outcome.score(truth.y, model.predict_encoded(truth.X))
 
-    reached = score("auto")
+    reached, expected = score("auto"), known.get("expected_score", float("nan"))
     return {
         "task": name,
         "covered": known["covered"],
         "domain AUC": known["domain_auc"],
-        "expected": known["expected_score"],
+        "expected": expected,
         "auto": reached,
-        "miss": abs(known["expected_score"] - reached),
+        "miss": abs(expected - reached),
         "miss of the source's own score": abs(known["source_score"] - reached),
     } | {method: score(method) for method in _METHODS}
 

@@ -45,7 +45,7 @@ def measure(case: str, draws: int) -> dict[str, object]:
     for data, guard in (("copied", False), ("copied", True), ("honest", False), ("honest", True)):
         domains = (draw(case, data == "copied", seed) for seed in range(draws))
         pooled = pd.DataFrame(
-            compare(d.replace(group_duplicates=guard), ["pooled"], "knn", repeats=1).table.iloc[-1]
+            compare(d.replace(group_duplicates=guard), ["pooled"], "knn").table.loc["pooled"]
             for d in domains
         )
         name = f"{data}, {'guarded' if guard else 'unguarded'}"

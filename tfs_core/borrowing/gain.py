@@ -272,7 +272,7 @@ def with_verdicts(table: pd.DataFrame, picked: bool) -> pd.DataFrame:
 def beats(helped: HeldOut, other: HeldOut) -> bool:
     """Whether it has a clearly lower loss, and a score that is higher enough to matter."""
     lower_loss = helped.p_above_zero(helped.loss_saved(other)) < ERROR_RATE
-    return lower_loss and helped.score.value - other.score.value > _LEAST_GAIN
+    return lower_loss and helped.score.value - other.score.value > NEGLIGIBLE_GAIN
 
 
 def _labels_worth(helped: HeldOut, alone: HeldOut) -> float:
