@@ -73,20 +73,14 @@ def watch(
         encoding="utf-8",
     ) as process:
         for line in process.stderr or ():
-            if "Fewer rows" in line:
-                process.terminate()
-                return row | {"quicker": "fewer rows or columns"}
             if not (said := _TIME.search(line)):
                 continue
             row.setdefault("first word (s)", _cpu_seconds(process.pid))
-            if "Note: With" in line:
-                row["quicker"] = line.partition("With ")[2].strip()
-            elif "one core" in line:
+            if "one core" in line:
                 began = began or _cpu_seconds(process.pid)
                 promised += int(said[1].replace(",", "")) * _UNITS[said[2]]
                 row |= {"estimate at (s)": began, "estimate (s)": promised}
-            # Past an hour, the quicker choice is still to come.
-            if "quicker" in row or longest < promised <= 3600:
+            if promised > longest:
                 process.terminate()
                 return row
         ended = _cpu_seconds(process.pid)  # Until it is waited for, its times can be read.

@@ -148,3 +148,22 @@ def test_a_stopped_run_says_how_far_it_came_and_has_no_verdict_anywhere(monkeypa
     settle(app.number_input("repeats").set_value(1).run().button("run_comparison").click().run())
     pinned = words(app).partition("**Pinned** · 20 repeats")[2].partition("**Current**")[0]
     assert part in pinned
+
+
+def test_a_stopped_run_carries_on_from_where_it_stopped(monkeypatch):
+    starts = []
+
+    def seven_more(d, progress, **settings):
+        seen = []
+        result = compare(
+            d, **settings, progress=lambda s: seen.append(s.done) or s.done >= seen[0] + 7
+        )
+        starts.append(seen[0])
+        return result
+
+    monkeypatch.setattr("tfs_core.evaluation.compare", seven_more)
+    monkeypatch.setattr("pages.compare_parts.settings.seconds", lambda *_: 1)
+    app = open_page("compare", make_planted(40, 30)[0], methods="pooled", classifier="nb")
+    assert "7 of 20 steps" in words(app)
+    assert "14 of 20 steps" in words(settle(app.button("run_comparison").click().run()))
+    assert starts == [0, 7]

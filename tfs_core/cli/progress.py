@@ -60,7 +60,6 @@ def _told_after(seconds: float, notes: list[str]) -> Iterator[None]:
 def _estimate(function: Callable[..., Any], d: Domains, settings: dict[str, Any]) -> list[str]:
     """Long work is announced here and now. The note of short work is returned."""
     from tfs_core.evaluation.estimates import estimate_seconds
-    from tfs_core.evaluation.shortcuts import quicker_settings
 
     try:
         seconds = estimate_seconds(function, d, **settings)
@@ -71,19 +70,8 @@ def _estimate(function: Callable[..., Any], d: Domains, settings: dict[str, Any]
         return said if seconds > _UNNOTICED_SECONDS else []
     tell(said)
     if seconds > _LONG_SECONDS:
-        offered = click.get_current_context().params
-        tell([_quicker_choice(*quicker_settings(function, d, settings, offered))])
+        tell(["A quicker learner (--classifier nb), or fewer rows or columns, would shorten it."])
     return []
-
-
-def _quicker_choice(changes: dict[str, Any], seconds: float) -> str:
-    if not changes:
-        return "Fewer rows, or fewer columns (--drop), would be quicker."
-    flags = " ".join(
-        f"--{name.replace('_', '-')} {','.join(value) if isinstance(value, list) else value}"
-        for name, value in changes.items()
-    )
-    return f"With {flags} it should take about {duration(seconds)}."
 
 
 def announce_start(paths: Iterable[str]) -> None:

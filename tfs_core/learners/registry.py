@@ -22,12 +22,8 @@ class LearnerKind:
     make: Callable[..., Learner]
     seeded: bool = False
     """Whether `make` takes the analysis's seed."""
-    growth: float = 2.0
-    """The power of the rows that its time grows with, as `benchmarks/growth.py` finds it."""
     compares_rows: bool = True
     """Whether scoring a row means visiting the training rows."""
-    folds_share_up_to: int | None = None
-    """Past about so many rows in a search, every fold is fitted afresh."""
     source_for_one_fit: int | None = None
     source_for_many_fits: int = 3_000
     """With the one before: the most source rows that a method takes, before it samples them.
@@ -41,7 +37,6 @@ LEARNERS: dict[str, LearnerKind] = {
         "Naive Bayes",
         "Weighs each feature on its own. The quickest.",
         later("learners.bayes:NaiveBayes"),
-        growth=0.9,
         compares_rows=False,
         source_for_many_fits=20_000,
     ),
@@ -49,7 +44,6 @@ LEARNERS: dict[str, LearnerKind] = {
         "Logistic",
         "Logistic regression: a weighted sum of the features. A good first choice.",
         later("learners.logistic:Logistic"),
-        growth=1.1,
         compares_rows=False,
         source_for_many_fits=20_000,
     ),
@@ -57,7 +51,6 @@ LEARNERS: dict[str, LearnerKind] = {
         "5-NN",
         "The five nearest rows vote.",
         later("learners.neighbours:NearestNeighbours"),
-        growth=1.5,
         counterpart="knn",
     ),
     "svm": LearnerKind(
@@ -65,16 +58,12 @@ LEARNERS: dict[str, LearnerKind] = {
         "A support vector machine with a curved boundary. Slow on many rows.",
         later("learners.svm:SupportVectorMachine"),
         counterpart="knn",
-        growth=1.9,
-        folds_share_up_to=10_000,
         source_for_one_fit=10_000,
     ),
     "svm_linear": LearnerKind(
         "Linear SVM",
         "A support vector machine with a flat boundary. Slow on many rows.",
         later("learners.svm:SupportVectorMachine", linear=True),
-        growth=1.9,
-        folds_share_up_to=10_000,
         source_for_one_fit=10_000,
     ),
     "c45": LearnerKind(
@@ -82,7 +71,6 @@ LEARNERS: dict[str, LearnerKind] = {
         "One pruned decision tree. It takes gaps as they are.",
         later("learners.c45:C45"),
         counterpart="forest",
-        growth=1.5,
         compares_rows=False,
     ),
     "forest": LearnerKind(
@@ -91,7 +79,6 @@ LEARNERS: dict[str, LearnerKind] = {
         later("learners.forest:Forest"),
         counterpart="forest",
         seeded=True,
-        growth=1.1,
         compares_rows=False,
     ),
 }
@@ -100,7 +87,6 @@ REGRESSORS: dict[str, LearnerKind] = {
         "Linear",
         "Ridge regression: a weighted sum of the features. The quickest.",
         later("learners.ridge:RidgeRegression"),
-        growth=1.0,
         compares_rows=False,
         source_for_many_fits=20_000,
         counterpart="logistic",
