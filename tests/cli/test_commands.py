@@ -265,6 +265,15 @@ def test_a_command_has_the_librarys_defaults(as_json, files, d, name):
     assert found["summary"].replace("old.csv", d.source_names[0]) == expected.summary
 
 
+def test_a_default_cure_is_taken_back(as_json, files, d):
+    d.source.assign(x3=d.source["x3"].mask(d.source.index < 12, -999)).to_csv(files[1], index=False)
+    cured, declared, left = (
+        as_json("shift", *files, *options)["table"][2]["missing_source"]
+        for options in ((), ("--missing", "x3=-999"), ("--as-is", "x3"))
+    )
+    assert (cured, declared, left) == (0.1, 0.1, 0)
+
+
 def test_a_time_is_no_feature(as_json, files):
     assert as_json("pass", *files, "--time", "x5")["features"] == ["x1", "x2", "x3", "x4"]
 

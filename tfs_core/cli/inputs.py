@@ -78,6 +78,7 @@ _data_options = options.together(
     names("--categorical", "categorical", "Columns to read as categories."),
     names("--numeric", "numeric", "Columns to read as numbers."),
     names("--exact", "exact", "Columns in which letter case tells values apart."),
+    names("--as-is", "as_is", "Columns in which nothing is cured by default."),
     _pairs("--match-column", "SOURCE=TARGET", "Two names of one column."),
     _pairs("--match-class", "SOURCE=TARGET", "Two names of one class."),
     _pairs("--missing", "COLUMN=CODE", "A code that means missing."),
@@ -124,6 +125,7 @@ class Inputs:
     categorical: list[str] | None
     numeric: list[str] | None
     exact: list[str] | None
+    as_is: list[str] | None
     match_column: tuple[str, ...]
     match_class: tuple[str, ...]
     missing: tuple[str, ...]
@@ -224,7 +226,7 @@ class Inputs:
         missing: dict[str, list[str]] = {}
         for column, code in (_split(text, columns) for text in self.missing):
             missing.setdefault(column, []).append(code)
-        lists = ("drop", "categorical", "numeric", "exact")
+        lists = ("drop", "categorical", "numeric", "exact", "as_is")
         given = {name: column_list(getattr(self, name), columns) for name in lists} | {
             "label": self.label,
             "outcome": self.outcome,

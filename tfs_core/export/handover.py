@@ -35,7 +35,10 @@ def _as_the_page_would(project: Project) -> dict[str, Any]:
         return {}
     d = project.domains
     settings = {"method": controls.get(("predict", "method"), "auto")}
-    settings |= {key: controls["", key] for key in ("classifier", "seed") if ("", key) in controls}
+    # Up to version 2 the learner was the sidebar's.
+    for page, key in (("", "seed"), ("", "classifier"), ("predict", "classifier")):
+        if (page, key) in controls:
+            settings[key] = controls[page, key]
     if d.outcome.has_enough(d.problem.target.y):
         settings["coverage"] = controls.get(("predict", "coverage"), PAGE_COVERAGE)
     if len(d.classes) == 2:
