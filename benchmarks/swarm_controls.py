@@ -2,37 +2,47 @@
 
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
-from tfs_core import evaluate_swarm, load_task, make_planted
+from tfs_core import Domains, make_method, make_planted, run_swarm
+from tfs_core.arrays import Ints
+from tfs_core.problem.problem import Rows
+from tfs_core.randomness import stream
 
-PLANTED: dict[str, Any] = {"n_source": 400, "n_target": 200, "n_features": 12, "n_informative": 6}
-REVERSED = {"mirrored_features": 3}
-CASES: dict[str, tuple[str, dict[str, Any] | None]] = {
-    "three features reversed": ("nb", REVERSED),
-    "the same, fitness knn": ("knn", REVERSED),
-    "the same, fitness f1": ("f1", REVERSED),
-    "a sound source": ("nb", {}),
-    "a sound source, 30 target labels": ("nb", {"n_target": 30}),
-    "the sample tour, fitness knn": ("knn", None),
+SMALL: dict[str, Any] = {"n_source": 400, "n_target": 200, "n_features": 12, "n_informative": 6}
+TOUR = {"n_source": 500, "n_target": 80, "n_features": 10, "n_informative": 6, "separation": 0.8}
+CASES: dict[str, dict[str, Any]] = {
+    "three features reversed": SMALL | {"mirrored_features": 3},
+    "a sound source": SMALL,
+    "a sound source, 30 labels": SMALL | {"n_target": 30},
+    "as the sample tour": TOUR
+    | {"flipped_labels": 0.15, "mirrored_features": 1, "shifted_features": 1},
 }
+PRESETS = ("suited", "gas")
 
 
 def run(quick: bool) -> pd.DataFrame:
-    seeds, lines = range(10 if quick else 40), []
-    for case, (fitness, dials) in CASES.items():
-        judge = "knn" if fitness == "knn" else "nb"
-        scores = []
+    """The AUC of 5-NN, trained on the source, on 1,000 new target rows."""
+    seeds, lines = range(5 if quick else 20), []
+    for case, dials in CASES.items():
+        new = make_planted(**dials | {"n_target": 1000}, seed=len(seeds)).domains.problem.target
         for seed in seeds:
-            if dials is None:
-                d = load_task("tour")
-            else:
-                d = make_planted(**PLANTED | dials, seed=seed).domains
-            scores.append(evaluate_swarm(d, fitness, seed=seed, max_iterations=50).table[judge])
-        table = pd.DataFrame(scores)
-        wins = {
-            f"beats {control}": f"{(table['swarm'] > table[control]).sum()} of {len(seeds)}"
-            for control in ("all features", "random subset")
-        }
-        lines.append({"case": case, **table.mean().to_dict(), **wins})
-    return pd.DataFrame(lines)
+            d = make_planted(**dials, seed=seed).domains
+            width, rng = len(d.features), stream(seed, "random subsets")
+            for preset in PRESETS:
+                found = run_swarm(d, seed=seed, preset=preset).features
+                swarm = _auc(d, d.problem.feature_indices(found), new)
+                random = np.mean(
+                    [_auc(d, rng.permutation(width)[: len(found)], new) for _ in range(5)]
+                )
+                scores = {"swarm": swarm, "all": _auc(d, np.arange(width), new), "random": random}
+                lines.append(
+                    {"case": case, "preset": preset, **scores, "beats random": swarm > random}
+                )
+    return pd.DataFrame(lines).groupby(["case", "preset"], sort=False).mean().reset_index()
+
+
+def _auc(d: Domains, features: Ints, new: Rows) -> float:
+    model = make_method("source_only", "knn").fit_problem(d.problem.with_features(features))
+    return d.outcome.score(new.y, model.predict_encoded(new.X[:, features]))

@@ -1,111 +1,87 @@
-"""Whole searches on ten times the rows and ten times the columns: exact, and as a page starts them.
+"""Whole searches under the defaults, on ten times the rows and on ten times the columns.
 
 `python -m benchmarks.whole_runs "wrapper svm"` runs single searches.
 """
 
 import sys
 import time
-from functools import partial
-from statistics import median
-from typing import Any, NamedTuple
+from typing import Any
 
 import pandas as pd
-from sklearn.metrics import roc_auc_score
 from threadpoolctl import threadpool_limits
 
 import tfs_core as tfs
 from benchmarks.__main__ import as_markdown
-from tfs_core.evaluation.estimates import estimate_seconds
-from tfs_core.evaluation.shortcuts import swarm_start, wrapper_start
+from tfs_core.learners.registry import LEARNERS
+from tfs_core.swarm.registry import FITNESSES
 
 BASE = (1500, 150, 20)
-SHAPES = {"10× rows": (15_000, 1500, 20), "10× columns": (1500, 150, 200)}
+SHAPES = {"rows": (15_000, 1500, 20), "columns": (1500, 150, 200)}
 SEARCHES: dict[str, dict[str, Any]] = {
-    **{f"wrapper {name}": {"classifier": name} for name in ("nb", "logistic", "knn", "svm", "c45")},
-    **{f"swarm {name}": {"fitness": name} for name in ("knn", "f1", "nb")},
+    **{f"wrapper {name}": {"classifier": name} for name in LEARNERS},
+    **{f"swarm {name}": {"fitness": name} for name in FITNESSES},
+    "wrapper linear": {"classifier": "linear"},
+    **{f"swarm {name}": {"fitness": name} for name in ("c1", "c2", "linear")},
+    "swarm knn, number": {"fitness": "knn"},
 }
-# An exact wrapper that is estimated to take longer runs for a while, and its pace is carried on.
-LONGEST, WHILE = 100, 4
-REPEAT_FOR = 2
-"""Seconds: a shorter search is repeated, and the median counts."""
+FOR_A_NUMBER = ("wrapper linear", "swarm c1", "swarm c2", "swarm linear", "swarm knn, number")
+# A whole search with these takes minutes, so it is cut short alike on every table.
+for slow in ("wrapper forest", "wrapper svm_linear"):
+    SEARCHES[slow]["max_evaluations"] = 5
 HELD_OUT = 5000
 
 
-class Run(NamedTuple):
-    seconds: float
-    estimate: float
-    result: Any
-
-
 def run(quick: bool = False) -> pd.DataFrame:
-    return pd.concat(map(measure, ["wrapper nb"] if quick else SEARCHES), ignore_index=True)
+    return pd.DataFrame(map(measure, ["wrapper nb"] if quick else SEARCHES))
 
 
-def measure(name: str) -> pd.DataFrame:
-    """Times are over that of the base, and `estimate` over the time of each whole run.
-
-    The AUC is held out. `all` keeps every feature, and `true` just the planted ones.
-    """
-    choice = SEARCHES[name]
-    base, rows = _search(_planted(*BASE).domains, choice, whole=True), []
+def measure(name: str) -> dict[str, Any]:
+    """Times over that of the base table, and the held-out score of found / all / true features."""
+    options, number = SEARCHES[name], name in FOR_A_NUMBER
+    _search(_planted(100, 30, 4, number).domains, options)  # Loads the kernels.
+    base, _ = _search(_planted(*BASE, number).domains, options)
+    line = {"search": name, "base (s)": base}
     for title, shape in SHAPES.items():
-        d, truth = _planted(*shape)
-        start = swarm_start(d) if "fitness" in choice else wrapper_start(d, choice["classifier"])
-        paged = _search(d, choice | start, whole=True)
-        exact = _search(d, choice, whole="fitness" in choice) if start else paged
-        seconds, whole = exact.seconds, exact.result.finished
-        if not whole:
-            # A search takes about as many steps on more rows, and all that it may on more columns.
-            steps = len(paged.result.history)
-            if "direction" in start:
-                steps = exact.result.settings["max_evaluations"]
-            seconds *= steps / len(exact.result.history)
-        auc = partial(_held_out_auc, d, choice)
-        runs = [base, paged, *[exact] * bool(whole and start)]
-        rows.append(
-            {
-                "search": name,
-                "base (s)": base.seconds,
-                "table": title,
-                "page": paged.seconds / base.seconds,
-                "exact": f"{'' if whole else '≈ '}{seconds / base.seconds:,.1f}",
-                "AUC, page": f"{auc(paged.result.features):.3f}",
-                "exact ": f"{auc(exact.result.features):.3f}" if whole else "",
-                "all": f"{auc(d.features):.3f}",
-                "true": f"{auc(list(truth.informative)):.3f}",
-                "estimate": ", ".join(f"{each.estimate / each.seconds:.1f}" for each in runs),
-            }
-        )
-    return pd.DataFrame(rows)
+        d, truth = _planted(*shape, number)
+        seconds, found = _search(d, options)
+        new = _planted(10, HELD_OUT, len(d.features), number, seed=1).domains.target
+        subsets = found, d.features, list(truth.informative)
+        line[f"10× {title}"] = seconds / base
+        line[f"score, {title}"] = " / ".join(f"{_score(d, options, s, new):.3f}" for s in subsets)
+    return line
 
 
-def _planted(n_source: int, n_target: int, width: int, seed: int = 0) -> Any:
-    return tfs.make_planted(n_source, n_target, n_features=width, flipped_labels=0.2, seed=seed)
-
-
-def _search(d: tfs.Domains, settings: dict[str, Any], whole: bool = False) -> Run:
-    search = tfs.run_swarm if "fitness" in settings else tfs.run_wrapper
-    times = list[float]()
-    with threadpool_limits(1):
-        estimate = estimate_seconds(search, d, **settings)
-        end = float("inf") if whole or estimate < LONGEST else time.process_time() + WHILE
-        while sum(times) < REPEAT_FOR:
-            start = time.process_time()
-            result = search(d, **settings, progress=lambda _: time.process_time() > end)
-            times.append(time.process_time() - start)
-    return Run(median(times), estimate, result)
-
-
-def _held_out_auc(d: tfs.Domains, choice: dict[str, Any], features: list[str]) -> float:
-    """Of the wrapper's learner with the rows that PASS keeps; for the swarm, of pooled 5-NN."""
-    method = tfs.make_method(
-        "pooled" if "fitness" in choice else "pass", choice.get("classifier", "knn")
+def _planted(n_source: int, n_target: int, width: int, number: bool, seed: int = 0) -> Any:
+    """For a number, the class is taken for one, with a little noise."""
+    made = tfs.make_planted(n_source, n_target, n_features=width, flipped_labels=0.2, seed=seed)
+    if not number:
+        return made
+    tables = (
+        t.assign(y=t["y"] + t.index % 97 / 500) for t in (made.domains.source, made.domains.target)
     )
-    method.fit(d.target[features], d.target["y"], source=(d.source[features], d.source["y"]))
-    new = _planted(1, HELD_OUT, len(d.features), seed=1).domains.target
-    return float(roc_auc_score(new["y"], method.predict_proba(new[features])[:, 1]))
+    return made._replace(domains=tfs.Domains(*tables, label="y", outcome="number", as_is=True))
+
+
+def _search(d: tfs.Domains, options: dict[str, Any]) -> tuple[float, list[str]]:
+    search = tfs.run_swarm if "fitness" in options else tfs.run_wrapper
+    with threadpool_limits(1):
+        start = time.process_time()
+        found = search(d, **options).features
+        return time.process_time() - start, found
+
+
+def _score(
+    d: tfs.Domains, options: dict[str, Any], features: list[str], new: pd.DataFrame
+) -> float:
+    """Of the wrapper's learner with the rows that PASS keeps; for a swarm, of pooled 5-NN."""
+    name, learner = "pooled" if "fitness" in options else "pass", options.get("classifier", "knn")
+    columns = d.problem.feature_indices(features)
+    model = tfs.make_method(name, learner, outcome=d.outcome.kind)
+    model.fit_problem(d.problem.with_features(columns))
+    predicted = model.predict_encoded(d.encode(new)[:, columns])
+    return d.outcome.score(d.outcome.encode(new["y"]), predicted)
 
 
 if __name__ == "__main__":
     for argument in sys.argv[1:]:
-        print(as_markdown(measure(argument)), flush=True)
+        print(as_markdown(pd.DataFrame([measure(argument)])), flush=True)

@@ -23,12 +23,12 @@ from pages.ui.glossary import HELP
 from pages.ui.picking import just_picked
 from pages.ui.recovery import recovery
 from pages.ui.text import plain
+from pages.wrapper_parts.by_hand import score_by_hand
 from tfs_core.conformal import (
     WIDEST_BACKWARD,
     CutRule,
     WrapperResult,
     run_wrapper,
-    score_by_hand,
     select_source,
 )
 from tfs_core.plots import conformal as cut_plots

@@ -78,7 +78,7 @@ def test_keep(as_json, files):
     for command, *limit in (("wrapper", "--patience", 1), ("swarm", "--max-iterations", 3)):
         found = as_json(command, *files, *limit, "--keep", "x1,x5")
         assert {"x1", "x5"} <= set(found["features"])
-    assert found["terms"] == {"source": 0.1, "target": 0.9}
+    assert list(found["terms"]) == ["source", "target", "mmd", "prior"]
 
 
 def test_wrapper(as_json, files, d):

@@ -38,7 +38,7 @@ def test_kept_and_dropped_rows_are_the_users_own_with_scores(name):
     # The user's column `p` keeps its name.
     pd.testing.assert_frame_equal(rows[given.columns], given.reset_index(drop=True))
     assert rows["source"].tolist() == ["<u>a</u>"] * 50 + ["b"] * 30
-    cut = tfs.select_source(d, "nb", result.features, result.settings["seed"])
+    cut = tfs.select_source(d, features=result.features, seed=result.settings["seed"])
     np.testing.assert_array_equal(rows[["score", "tfs_p"]], cut.rows[["score", "p"]])
     assert rows["reason"].iloc[3] == "no label"
     assert tables["features"]["feature"].tolist() == result.features

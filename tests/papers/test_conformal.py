@@ -71,7 +71,7 @@ def test_a_cell_is_the_mean_of_fold_aucs_with_the_plain_paired_t(data_dir):
     for fold in range(10):
         training, test = d.problem.hold_out(folds == fold)
         for name, found in aucs.items():
-            scores = tfs.make_method(name).fit_problem(training).predict_encoded(test.X)
+            scores = tfs.make_method(name, "nb").fit_problem(training).predict_encoded(test.X)
             found.append(roc_auc_score(test.y, scores[:, 1]))
     cell = reproduce_conformal(["landmine"], ["nb"], ["pooled"], repeats=1).table.iloc[1]
     assert cell["value"] == pytest.approx(np.mean(aucs["pooled"]))

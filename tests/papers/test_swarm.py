@@ -44,7 +44,7 @@ def test_a_gas_cell_is_the_mean_over_batches_of_what_users_run(data_dir, tmp_pat
     asked = {"batches": [4, 5], "options": SHORT, "resume": tmp_path}
     found = reproduce_swarm("gas", "nb", "swarm_f2", 2, **asked)
     pairs = [load_task("gas", batch).replace(group_duplicates=False) for batch in (4, 5)]
-    tables = [evaluate_swarm(d, "f2", 2, gamma=1, **SHORT).table["nb"] for d in pairs]
+    tables = [evaluate_swarm(d, "f2", 2, preset="gas", gamma=1, **SHORT).table["nb"] for d in pairs]
     cells = found.table.set_index(CELL).loc["gas"]
     assert cells.loc["nb", "value"][["swarm_f2", "all_features", "random_f2"]].tolist() == (
         pytest.approx(np.mean(tables, axis=0))

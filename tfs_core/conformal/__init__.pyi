@@ -18,5 +18,4 @@ from .selection import select_source as select_source
 from .selection import with_rule as with_rule
 from .wrapper import WrapperResult as WrapperResult
 from .wrapper import run_wrapper as run_wrapper
-from .wrapper import score_by_hand as score_by_hand
 from .wrapper import search_score as search_score

@@ -231,26 +231,6 @@ def search_score(
     return score, len(search.on_all_rows.kept(subset)) if search.is_sampled else kept
 
 
-@dataclass(frozen=True, kw_only=True, eq=False)
-class Subset(Result):
-    features: list[str]
-    score: float
-    kept: int
-
-    @property
-    def summary(self) -> str:
-        return (
-            f"Chosen by hand: {counted(len(self.features), 'feature')}, with "
-            f"{counted(self.kept, 'source row')} kept and a search score of {self.score:.3f}."
-        )
-
-
-@traced
-def score_by_hand(d: Domains, search: WrapperResult, features: list[str]) -> Subset:
-    score, kept = search_score(d, features, **search.settings)
-    return Subset(settings=search.settings, features=features, score=score, kept=kept)
-
-
 def _describe(
     search: Search, n_source: int, settings: dict[str, Any], seconds: float
 ) -> WrapperResult:
