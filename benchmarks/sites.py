@@ -12,6 +12,7 @@ from scipy.stats import spearmanr
 from tfs_core import Domains, make_method, relevance
 from tfs_core.arrays import Floats
 from tfs_core.borrowing.agreement import Rules
+from tfs_core.borrowing.source_models import fit_sources
 from tfs_core.randomness import stream
 
 _TESTED = np.arange(60, 2060)
@@ -47,7 +48,8 @@ def planted_sites(
 def _order(draws: int, count: int, **dials: Any) -> dict[str, float]:
     truth, found = np.linspace(0, 1, count), []
     for seed in range(100, 100 + draws):
-        rules = Rules.of(planted_sites(truth, seed=seed, **dials).problem, seed)
+        problem = planted_sites(truth, seed=seed, **dials).problem
+        rules = Rules.of(problem, fit_sources(problem, seed))
         table = rules.relatedness(rules.sources.each).sort_index()
         holds = (table["low"] <= truth + 0.01) & (truth - 0.01 <= table["high"])
         found.append((spearmanr(table["relatedness"], truth).statistic, holds.mean()))

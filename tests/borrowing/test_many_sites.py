@@ -10,11 +10,12 @@ from benchmarks.sites import planted_sites
 from tfs_core import relevance
 from tfs_core.borrowing.agreement import Rules
 from tfs_core.borrowing.examination import _better_left_out, assess
+from tfs_core.borrowing.source_models import fit_sources
 from tfs_core.plots.relevance import at_a_glance
 
 
 def relatedness(d):
-    rules = Rules.of(d.problem, 0)
+    rules = Rules.of(d.problem, fit_sources(d.problem, 0))
     return rules.relatedness(rules.sources.each).sort_index()
 
 

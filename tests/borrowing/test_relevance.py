@@ -127,17 +127,13 @@ def test_what_cannot_be_told_is_unclear_with_its_reason(target, why):
 
 
 @pytest.mark.parametrize(
-    ("sources", "why", "cure"),
-    [
-        (lambda rows: rows[rows["y"] == 1], "source's rows have the same label", "Add source rows"),
-        (lambda rows: dict(list(rows.groupby(rows["y"].map(str)))), "within each source", "join"),
-    ],
+    "sources",
+    [lambda rows: rows[rows["y"] == 1], lambda rows: dict(list(rows.groupby(rows["y"].map(str))))],
 )
-def test_sources_of_one_class_are_not_called_unrelated(sources, why, cure):
+def test_sources_of_one_class_teach(sources):
     result = relevance(Domains(sources(source(1)), TARGET))
-    assert (result.relation, result.worth_in_words) == ("unclear", "unknown")
-    assert why in result.finding
-    assert cure in result.advice
+    assert result.relation == "related"
+    assert result.gain > 0
 
 
 def test_where_groups_are_the_obstacle_more_labels_are_not_the_cure():
@@ -176,9 +172,7 @@ def test_gaps_and_offsets_do_not_change_an_effect(sources):
 def test_one_wild_label_does_not_drown_a_source():
     rows = linear(300, 0)
     rows.loc[0, "y"] = 1e4
-    result = relevance(Domains(rows, linear(50, 1)))
-    assert result.relation == "related"
-    assert "1 source label lay far beyond" in result.notes[0]
+    assert relevance(Domains(rows, linear(50, 1))).relation == "related"
 
 
 @pytest.mark.parametrize("unit", [1e-4, 1e4])

@@ -37,7 +37,7 @@ def test_each_source_is_weighed_by_its_own_evidence():
     sources = {"good": pair(300, 1), "flipped": pair(300, 2, flipped_labels=1.0)}
     assert gain(sources) > 0.02
     model = make_method("auto").fit(*pair(60, 3), source=sources)
-    assert model.details_["stances"]["source by source"] > 0.5
+    assert model.details_["conflicts"] == ["source is flipped"]
 
 
 @pytest.mark.parametrize("labelled", [8, 0])
@@ -68,7 +68,7 @@ def test_large_tables_are_sampled_with_a_note_and_keep_a_small_source_whole(monk
     monkeypatch.setattr("tfs_core.borrowing.model._MOST_LABELS", 40)
     sources = {"noise": pair(3000, 1, shuffled_labels=1.0), "good": pair(140, 2)}
     model = make_method("auto").fit(*pair(90, 3), source=sources)
-    assert [("300 of the 3,140" in n, "40 of 90" in n) for n in model.notes_] == [
+    assert [("300 of the 3,140" in n, "40 of 90" in n) for n in model.notes_[-2:]] == [
         (True, False),
         (False, True),
     ]

@@ -16,12 +16,13 @@ from itertools import product
 
 import numpy as np
 import pandas as pd
-from scipy.special import logsumexp, softmax
+from scipy.special import expit, logsumexp, softmax
 from scipy.stats import t
 
 from tfs_core.arrays import Floats, Ints
 from tfs_core.borrowing.likelihoods import label_columns, likelihood_for
-from tfs_core.borrowing.source_models import SourceFit, SourceFits, _fit, fit_sources
+from tfs_core.borrowing.source_models import SourceFit, SourceFits
+from tfs_core.borrowing.trees import Trees
 from tfs_core.problem.problem import Problem
 from tfs_core.randomness import stream
 from tfs_core.result import ERROR_RATE
@@ -68,16 +69,31 @@ class Rules:
     target: SourceFit
 
     @classmethod
-    def of(cls, problem: Problem, seed: int) -> Rules:
-        sources, target = fit_sources(problem, seed), problem.target
-        design, labels = sources.models.design(target.X), label_columns(problem.outcome, target.y)
-        design, labels = design - design.mean(axis=0), labels - labels.mean(axis=0)
-        lines = sources.basis.landmarks.shape[1]
-        return cls(problem, sources, _fit(lines, design, labels, target.groups))
+    def of(cls, problem: Problem, sources: SourceFits) -> Rules:
+        target = problem.target
+        design, labels = sources.pooled.design(target.X), label_columns(problem.outcome, target.y)
+        one_level = np.zeros(len(target), dtype=np.int64)
+        own = SourceFit.of(design, sources.basis.straight, labels, target.groups, one_level)
+        return cls(problem, sources, own)
 
     def predicted(self, source: SourceFit) -> Floats:
         """What the source's model says of the target's standardised label columns, centred."""
-        return self.target.design @ source.ridge.weights * self._units(source)
+        said = self.target.design @ source.ridge.weights
+        if trees := self.trees(source):
+            theirs = trees.latent(self.problem.target.X)
+            theirs = (expit(theirs) if self.problem.classes else theirs) / source.ridge.spread
+            said += trees.share * (theirs - theirs.mean(axis=0) - said)
+        return said * self._units(source)
+
+    def trees(self, source: SourceFit) -> Trees | None:
+        """A placebo has none: they must first predict held-out source rows far beyond chance."""
+        fits = self.sources
+        if fits.trees and any(source is fits.each[number] for number in fits.trees.sources):
+            return fits.trees
+        return fits.trees if source is fits.together else None
+
+    def is_empty(self, source: SourceFit) -> bool:
+        return source.ridge.is_empty and self.trees(source) is None
 
     def agreement(self, source: SourceFit, seed: int) -> Agreement:
         target, predicted, rng = self.target, self.predicted(source), stream(seed, "placebo")
@@ -109,7 +125,7 @@ class Rules:
         problem, rng = self.problem, stream(seed, "feature distances")
 
         def centre(X: Floats) -> tuple[Floats, float]:
-            design = self.sources.models.design(X[rng.permutation(len(X))[:_ROWS_FOR_MMD]])
+            design = self.sources.pooled.design(X[rng.permutation(len(X))[:_ROWS_FOR_MMD]])
             return design.mean(axis=0), design.var(axis=0).sum() / max(len(design) - 1, 1)
 
         ours, our_noise = centre(np.vstack([problem.target.X, problem.unlabelled]))
@@ -138,7 +154,7 @@ class Rules:
         ):
             if np.sum(predicted**2) > 1e-18 and labels.any():
                 slope, variance = _slope(predicted, labels, rows.groups)
-                variances = variance + ratios**2 * _model_variance(model)
+                variances = variance + ratios**2 * _model_variance(model, self.trees(model))
                 expected = _RELATEDNESS[:, None] * np.maximum(1, ratios**2)
                 log_density -= ((slope - expected) ** 2 / variances + np.log(variances)) / 2
         # Rules of unequal strength overlap by no more than the weaker one's share.
@@ -156,9 +172,10 @@ def _slope(predicted: Floats, labels: Floats, groups: Ints) -> tuple[float, floa
     return float(slope), float(noise / size * len(groups) / len(np.unique(groups)))
 
 
-def _model_variance(model: SourceFit) -> float:
+def _model_variance(model: SourceFit, trees: Trees | None) -> float:
     """How far a fitted rule may be off in any one direction, as a share of its strength."""
     missed, rows = float(model.ridge.unexplained.mean()), len(np.unique(model.groups))
+    missed = min(missed, trees.unexplained) if trees else missed
     return missed / max(1 - missed, 1e-6) / rows + _LEAST_MODEL_ERROR**2
 
 

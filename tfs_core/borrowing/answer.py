@@ -48,6 +48,8 @@ class Relevance(Result):
     score_name: str
     leave_out: list[str] = field(default_factory=list)
     """Sources without which `auto` does clearly better than with all."""
+    conflicts: list[dict[str, Any]] = field(default_factory=list)
+    """What `auto` mended, as `find_conflicts` names it. The figures are of the mended source."""
     obstacle: str = ""
     """Why nothing could be tested."""
     cure: str = ""
@@ -150,7 +152,7 @@ class Relevance(Result):
                 "which borrows only as far as the labels bear out."
             )
         return {
-            "related": "Use it. Predict with auto.",
+            "related": f"Use it. Predict with auto{', which mends it' if self.conflicts else ''}.",
             "opposite": "Check how the label is coded, and do not pool it with the target. "
             "Predict with auto, which turns it round.",
             "unrelated": "Look for another source, or label more target rows. Predict with auto, "
@@ -185,7 +187,9 @@ class Relevance(Result):
             return f"{subject} unrelated, with nothing to teach about the target's labels."
         if self._only_singly:
             return f"At least one source is {self.relation} to the target, though not all as one."
-        return f"{subject} {self.relation} to the target ({figures})."
+        exceptions = joined([each["exception"] for each in self.conflicts])
+        but = f", but for {exceptions}" if self.conflicts else ""
+        return f"{subject} {self.relation} to the target ({figures}){but}."
 
     def _gain_in_words(self) -> str:
         row = self.together
@@ -210,8 +214,10 @@ class Relevance(Result):
         if self.relation == "unrelated" or self._only_singly:
             return ""
         parts = []
+        mended = {each["feature"] for each in self.conflicts if each["kind"] != "subgroup"}
         for effect, several in (("reverses", "reverse"), ("differs", "differ")):
             names = self.features.index[self.features["effect"] == effect].tolist()
+            names = [name for name in names if name not in mended]
             noun, verb = ("effect", effect) if len(names) == 1 else ("effects", several)
             if names:
                 parts.append(f"The {noun} of {joined(names, 4)} {verb}.")

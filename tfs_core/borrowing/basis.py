@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.spatial.distance import cdist
@@ -13,6 +13,8 @@ _LANDMARKS = 200
 _KNOTS = 101
 _FURTHEST = 4.0
 """In standard deviations: no outlier, and no column in other units, reaches further."""
+_STRAYS = 2
+"""So many values at either end may be typing errors, and are no evidence of a long tail."""
 _MISMATCH = 1.4
 _TINY = 1e-9
 
@@ -27,6 +29,8 @@ class Scale:
     centre: float
     spread: float
     marks_gaps: bool
+    tail: tuple[float, float] | None = None
+    """The range of a number that truly reaches further than `_FURTHEST`."""
 
     @classmethod
     def of(cls, column: Floats, is_category: bool) -> Scale:
@@ -39,7 +43,10 @@ class Scale:
         knots = np.unique(known[np.linspace(0, len(known) - 1, _KNOTS).astype(int)])
         middles = (known.searchsorted(knots) + known.searchsorted(knots, "right")) / 2
         ranks = (middles / len(known) - 0.5) * np.sqrt(12)
-        return cls(knots, ranks, float(known.mean()), float(known.std()) or 1.0, marks_gaps)
+        centre, spread = float(known.mean()), float(known.std()) or 1.0
+        low, high = known[[min(_STRAYS, len(known) // 2), -1 - min(_STRAYS, len(known) // 2)]]
+        has_tail = len(knots) > 2 and max(centre - low, high - centre) > _FURTHEST * spread
+        return cls(knots, ranks, centre, spread, marks_gaps, (low, high) if has_tail else None)
 
     def columns(self, column: Floats) -> Floats:
         """A number is half its standard score and half its rank, which tames skewed ones."""
@@ -51,6 +58,12 @@ class Scale:
             found[np.isnan(column)] = 0
         return np.c_[found, _MISMATCH * np.isnan(column)] if self.marks_gaps else found
 
+    def untamed(self, column: Floats) -> Floats:
+        """What `columns` takes away from a long tail, so that a straight rule can follow it."""
+        assert self.tail is not None
+        score = (np.clip(column, *self.tail) - self.centre) / self.spread
+        return np.nan_to_num(score) - self.columns(column)[:, 0]
+
     @property
     def width(self) -> int:
         return (len(self.values) if self.ranks is None else 1) + self.marks_gaps
@@ -58,7 +71,7 @@ class Scale:
 
 @dataclass(frozen=True, eq=False)
 class Basis:
-    """Straight `lines`, one for each column, and `bends`, which stand for an exponential kernel.
+    """Straight `lines`, for each column and long tail, and `bends`, an exponential kernel.
 
     The bends are Nyström's features of exp(-city-block distance / reach), exact up to 200 rows.
     On the rows that it was made from, each of the two sets has mean 0 and a total variance of 1.
@@ -72,9 +85,12 @@ class Basis:
     sizes: tuple[float, ...]
 
     @classmethod
-    def of(cls, X: Floats, levels: Ints, reach: float, rng: np.random.Generator) -> Basis:
-        """`reach` is in mean distances between rows."""
+    def of(
+        cls, X: Floats, levels: Ints, reach: float, rng: np.random.Generator, tails: bool = False
+    ) -> Basis:
+        """`reach` is in mean distances between rows. `tails` suits a number: log odds level off."""
         scales = [Scale.of(x, bool(level)) for x, level in zip(X.T, levels, strict=True)]
+        scales = scales if tails else [replace(scale, tail=None) for scale in scales]
         landmarks = _columns(scales, X[rng.permutation(len(X))[:_LANDMARKS]])
         distances = cdist(landmarks, landmarks, "cityblock")
         reach *= float(distances.mean()) or 1.0
@@ -96,11 +112,18 @@ class Basis:
         """The lines and the bends."""
         lines = _columns(self.scales, X)
         bends = np.exp(cdist(lines, self.landmarks, "cityblock") / -self.reach) @ self.whitening
-        return (lines - self.centres[0]) / self.sizes[0], (bends - self.centres[1]) / self.sizes[1]
+        tails = [scale.untamed(x) for scale, x in zip(self.scales, X.T, strict=True) if scale.tail]
+        lines = np.column_stack([lines - self.centres[0], *tails])
+        return lines / self.sizes[0], (bends - self.centres[1]) / self.sizes[1]
+
+    @property
+    def straight(self) -> int:
+        """The number of lines."""
+        return self.landmarks.shape[1] + sum(scale.tail is not None for scale in self.scales)
 
     @property
     def width(self) -> int:
-        return self.landmarks.shape[1] + self.whitening.shape[1]
+        return self.straight + self.whitening.shape[1]
 
 
 def _columns(scales: list[Scale], X: Floats) -> Floats:

@@ -1,7 +1,7 @@
 """Is this source relevant: is it related, does it help, and what should be done?"""
 
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -22,6 +22,7 @@ from tfs_core.borrowing.gain import (
 )
 from tfs_core.borrowing.labelling import outlook
 from tfs_core.borrowing.model import label_notes
+from tfs_core.borrowing.naming import name_mends
 from tfs_core.domains.domains import Domains, check_domains, was_picked
 from tfs_core.domains.sheet import picked_notes
 from tfs_core.errors import InputError, check_count
@@ -129,12 +130,20 @@ def assess(d: Domains, seed: int) -> Assessment | Obstacle:
     problem, notes = _without_shared_rows(d)
     if obstacle := _lack_of_labels(d) or _obstacle(d, problem):
         return obstacle
-    rules, validation = Rules.of(problem, seed), AutoValidation(problem, seed)
+    validation = AutoValidation(problem, seed)
+    weighed = validation.weighed(problem)
+    rules = Rules.of(problem, weighed.by_source)
     fits = rules.sources
-    validation.remember(fits.models)
     placebos = {number: rules.agreement(fit, seed) for number, fit in fits.each.items()}
     several = len(placebos) > 1
     placebo = rules.agreement(fits.together, seed) if several else next(iter(placebos.values()))
+    if fits is not weighed.source.fits(()):
+        # The labels chose these mends, so the test gets only their share of the error rate.
+        placebo, *singly = (
+            replace(each, p=min(1.0, each.p / weighed.prior))
+            for each in (placebo, *placebos.values())
+        )
+        placebos = dict(zip(placebos, singly, strict=True))
     together, relations = _relations(rules, placebo, placebos)
 
     helped, alone = validation.held_out(), validation.held_out([])
@@ -172,7 +181,7 @@ def _relations(
     each = each.assign(
         p=[placebos[number].p for number in each.index],
         agreement=[placebos[number].correlation for number in each.index],
-        empty=[fits.each[number].ridge.is_empty for number in each.index],
+        empty=[rules.is_empty(fits.each[number]) for number in each.index],
         rows=sizes[each.index],
     )
     each = _tested(each)
@@ -186,7 +195,7 @@ def _relations(
             relatedness=np.average(each["relatedness"], weights=each["rows"]),
             p=min(1.0, placebo.p / (1 - _SINGLE_SHARE)),
             agreement=placebo.correlation,
-            empty=fits.together.ridge.is_empty,
+            empty=rules.is_empty(fits.together),
             rows=sizes.sum(),
         )
     )
@@ -252,13 +261,16 @@ def _in_detail(
     table = table[COLUMNS].rename(index=dict(enumerate(names)))
     table = table.reindex(pd.Index(dict.fromkeys([*table.index, *names]), name="source"))
     table = table.fillna({"relation": "unclear", "verdict": "unclear", "rows": 0})
-    target = rules.target
+    weighed = found.validation.weighed(rules.problem)
+    unmended = Rules.of(rules.problem, weighed.source.fits(()))
+    conflicts = tuple(mend for mend in weighed.found if not mend.is_of_a_source)
     return {
         "together": {name: (found.together | {"mmd2": mmd2})[name] for name in COLUMNS},
         "table": table.astype({"rows": int}),
         "features": effects.feature_effects(
-            rules.problem, rules.sources, target.design, target.labels
+            rules.problem, unmended.sources, unmended.target.design, unmended.target.labels
         ),
+        "conflicts": [each._asdict() for each in name_mends(conflicts, rules.problem)],
         "placebo": np.quantile(found.placebo.placebo, PLACEBO_QUANTILES),
         "placebos": {
             names[number]: np.quantile(agreed.placebo, PLACEBO_QUANTILES)
@@ -352,12 +364,7 @@ def _obstacle(d: Domains, problem: Problem) -> Obstacle | None:
             "target rows seem to stand in the source too, and cannot be singled out",
             "Remove them from the source, and ask again.",
         )
-    if pd.Series(source.y).groupby(problem.source_numbers).nunique().max() < 2:
-        if problem.outcome.has_enough(source.y):
-            return Obstacle(
-                "the rows within each source have the same label",
-                "If they are parts of one study, join them into one table.",
-            )
+    if not problem.classes and not np.ptp(source.y):
         return Obstacle(
             "all the source's rows have the same label", "Add source rows with other labels."
         )

@@ -11,8 +11,8 @@ import pandas as pd
 from scipy import stats
 
 from tfs_core.arrays import Floats, Ints
+from tfs_core.borrowing.accounts import Accounts, Weighed
 from tfs_core.borrowing.model import Borrowing, borrow
-from tfs_core.borrowing.source_models import SourceModels, fit_sources
 from tfs_core.problem.folds import Folds
 from tfs_core.problem.problem import Problem
 from tfs_core.problem.scorers import Estimate, Score, Scorer, scorer_for
@@ -180,12 +180,19 @@ class AutoValidation:
 
     problem: Problem
     seed: int
-    _models: dict[bytes, SourceModels] = field(default_factory=dict)
-    """By the source rows behind them. They see no target label, so folds can share them."""
+    _weighed: dict[bytes, Weighed] = field(default_factory=dict)
+    """By the rows of both domains."""
+    _accounts: list[Accounts] = field(default_factory=list)
 
-    def remember(self, models: SourceModels) -> None:
-        """Take the models of the whole source, which then need no fitting."""
-        self._models[self.problem.source.positions.tobytes()] = models
+    def weighed(self, problem: Problem) -> Weighed:
+        """The accounts of that part of the problem. Folds share what the same source rows teach."""
+        key = problem.source.positions.tobytes() + b"|" + problem.target.positions.tobytes()
+        if key not in self._weighed:
+            if not any(known.suits(problem) for known in self._accounts):
+                self._accounts.append(Accounts(problem, self.seed))
+            accounts = next(known for known in self._accounts if known.suits(problem))
+            self._weighed[key] = accounts.weigh(problem)
+        return self._weighed[key]
 
     def held_out(self, sources: Sequence[int] | None = None) -> HeldOut:
         """With the sources of these numbers, or with all. With none, this is the baseline."""
@@ -212,16 +219,10 @@ class AutoValidation:
         if not len(part.source):
             return borrow(part, None, self.seed)
         if sources is not None and len(sources) == 1:
-            models = self._source_models(training)
+            models = self.weighed(training).by_source.models
             if sources[0] in models.each:
                 return borrow(part, models.only(sources[0]), self.seed)
-        return borrow(part, self._source_models(part), self.seed)
-
-    def _source_models(self, problem: Problem) -> SourceModels:
-        key = problem.source.positions.tobytes()
-        if key not in self._models:
-            self._models[key] = fit_sources(problem, self.seed).models
-        return self._models[key]
+        return self.weighed(part).borrowing
 
 
 def measure_gain(helped: HeldOut, alone: HeldOut, source_rows: int, family: int) -> dict[str, Any]:

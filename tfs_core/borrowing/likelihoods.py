@@ -4,13 +4,16 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from typing import ClassVar
+from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
-from scipy.special import expit, logit
+from scipy.special import expit, logit, softmax
 
 from tfs_core.arrays import Floats, Labels
 from tfs_core.problem.outcome import Outcome
+
+if TYPE_CHECKING:
+    from tfs_core.borrowing.source_models import Rule
 
 # A label whose spread differs by more than this between the domains is in other units.
 _OTHER_UNITS = 10.0
@@ -23,6 +26,34 @@ def label_columns(outcome: Outcome, y: Labels) -> Floats:
     if not outcome.classes:
         return y[:, None].astype(np.float64)
     return np.eye(outcome.width)[y][:, int(outcome.width == 2) :]
+
+
+def steepness(outcome: Outcome, rule: Rule) -> Floats:
+    """The factor from a rule's standardised prediction to log odds, or to the number.
+
+    Least squares on 0 and 1 is linear discriminant analysis, up to this factor.
+    """
+    if not outcome.classes:
+        return rule.spread
+    return 1 / (rule.spread * np.maximum(rule.unexplained, _LEAST_UNEXPLAINED))
+
+
+def latent_of(outcome: Outcome, rule: Rule, predicted: Floats) -> Floats:
+    """A rule's predictions as log odds, or as the number, less the level."""
+    if outcome.width <= 2:
+        return predicted * steepness(outcome, rule)
+    # Among many classes, least squares hides those that lie between others. Discriminant analysis
+    # of its predictions does not: each class is as likely as they lie near its own labels.
+    seen = rule.level > 0
+    shares = rule.level[seen]
+    labels = (np.eye(outcome.width)[seen] - rule.level) / rule.spread
+    total = labels.T * shares @ labels
+    missed = np.linalg.pinv(rule.residuals + _LEAST_UNEXPLAINED / 4 * total, 1e-8, hermitian=True)
+    offsets = labels @ (missed - np.linalg.pinv(total, 1e-8, hermitian=True)) @ labels.T
+    p = softmax(np.log(shares) + predicted @ missed @ labels.T - offsets.diagonal() / 2, axis=1)
+    latent = np.zeros_like(predicted)
+    latent[:, seen] = logit(p.clip(1e-4, 1 - 1e-4)) - logit(shares.clip(1e-4, 1 - 1e-4))
+    return latent
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,8 +73,8 @@ class Likelihood(ABC):
         """The label columns as `sites` and `log_density` take them."""
 
     @abstractmethod
-    def carried(self, spread: Floats, unexplained: Floats) -> Floats:
-        """The factor from a source's standardised prediction to the latent function."""
+    def carried(self, spread: Floats) -> Floats:
+        """The factor from `latent_of` a source's prediction to the latent function."""
 
     @abstractmethod
     def relative(self, spread: Floats) -> Floats:
@@ -77,9 +108,8 @@ class Logistic(Likelihood):
     def observed(self, columns: Floats) -> Floats:
         return columns
 
-    def carried(self, spread: Floats, unexplained: Floats) -> Floats:
-        """Least squares on 0 and 1 is linear discriminant analysis, up to this factor."""
-        return 1 / (spread * np.maximum(unexplained, _LEAST_UNEXPLAINED))
+    def carried(self, spread: Floats) -> Floats:
+        return np.ones_like(spread)
 
     def relative(self, spread: Floats) -> Floats:
         return np.ones_like(spread)
@@ -112,8 +142,8 @@ class Normal(Likelihood):
     def observed(self, columns: Floats) -> Floats:
         return columns / self.unit
 
-    def carried(self, spread: Floats, unexplained: Floats) -> Floats:
-        return self.relative(spread)
+    def carried(self, spread: Floats) -> Floats:
+        return self.relative(spread) / spread
 
     def relative(self, spread: Floats) -> Floats:
         ratio = spread / self.unit
@@ -135,10 +165,18 @@ class Normal(Likelihood):
         return self.loss(predictions, truth[:, 0])
 
 
-def likelihood_for(outcome: Outcome, y: Labels, source_unit: float | None = None) -> Likelihood:
+def likelihood_for(outcome: Outcome, y: Labels, source: Rule | None = None) -> Likelihood:
     columns = label_columns(outcome, y)
     if outcome.classes:
-        return Logistic(logit((columns.sum(axis=0) + 1) / (len(y) + outcome.width)), 1.0)
+        # Few labels say little of many classes' shares, so those start from the source's.
+        seen = (
+            1.0
+            if source is None or outcome.width <= 2
+            else outcome.width**2 / 4 * source.level + 0.5
+        )
+        counts = columns.sum(axis=0) + seen
+        return Logistic(logit(counts / max(counts.sum(), len(y) + outcome.width)), 1.0)
+    source_unit = float(source.spread[0]) if source else 0.0
     unit = float(y.std()) if np.ptp(y) > 0 else 0.0
     if source_unit and (len(y) < 3 or not unit):  # Such labels say nothing of their spread.
         unit = max(unit, source_unit)

@@ -6,18 +6,23 @@ evidence on the target's labels, so a source counts for as much as those labels 
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from itertools import product
 
 import numpy as np
-from scipy.special import softmax
+import pandas as pd
+from scipy.special import logsumexp, softmax
 
 from tfs_core.arrays import Floats, Ints
+from tfs_core.borrowing.advice import AccountModel, Advice
 from tfs_core.borrowing.basis import Basis
 from tfs_core.borrowing.likelihoods import Likelihood, label_columns, likelihood_for
 from tfs_core.borrowing.process import Posterior, fit_process, leave_out
 from tfs_core.borrowing.source_models import SourceModels
 from tfs_core.problem.folds import sample_rows
+from tfs_core.problem.outcome import Outcome
 from tfs_core.problem.problem import BothDomains, Rows
 from tfs_core.randomness import stream
 
@@ -40,35 +45,41 @@ STANCES = (
     Stance("the same rule", 0.5, 1.0, {"together": 0.12}, lean=0.75),
     Stance("a weaker rule", 0.15, 0.6, {"together": 0.3}),
     Stance("the opposite rule", 0.04, -0.8, {"together": 0.3}),
-    Stance("source by source", 0.1, 0.3, {"sources": 1.0}, lean=0.75),
+    Stance("source by source", 0.1, 0.3, {"together": 0.0, "sources": 1.0}, lean=0.75),
     Stance("feature by feature", 0.06, 0.5, {"together": 0.3, "features": 1.0}, lean=0.75),
     IGNORE,
 )
 _OWN_PARTS = ("lines", "bends")
 _REACH = 1.0
 _LEVEL_VARIANCE = 4.0
-_BENT_SPREAD = 0.5
-"""One of these either way takes the source's model to all of its bends, or to none."""
+_QUICK = STANCES[:3]
+_VIEW_SPREADS = {"bent": 0.5, "trees": 0.3, "steps": 0.5}
+"""How far the labels may move the source's model between its two ridges, and toward its trees."""
 # A fit costs the cube of its rows, so more rows go to ever fewer of the best hypotheses.
 _LADDER = ((200, None), (600, 10), (2_000, 3))
 _MOST_LABELS = _LADDER[-1][0]
-_NEGLIGIBLE_WEIGHT = 1e-6
+_NEGLIGIBLE_WEIGHT, _UNUSED_WEIGHT = 1e-6, 1e-3
 _CELLS_AT_ONCE = 4_000_000
+
+
+Blocks = dict[tuple[str, int], Floats]
+"""By name, and by the account of the source that it is from."""
+_OWN = -1
 
 
 @dataclass(frozen=True)
 class Hypothesis:
     stance: Stance
+    account: int
     own_part: str
     size: float
     noise: float
     log_prior: float
 
-    @property
-    def variances(self) -> dict[str, float]:
-        strays = {block: spread**2 for block, spread in self.stance.strays.items()}
-        strays |= {"bent": _BENT_SPREAD**2} if strays else {}
-        return strays | {self.own_part: self.size, "level": _LEVEL_VARIANCE}
+    def variances(self, level: float) -> dict[tuple[str, int], float]:
+        spreads = self.stance.strays | (_VIEW_SPREADS if self.stance.strays else {})
+        strays = {(block, self.account): spread**2 for block, spread in spreads.items()}
+        return strays | {(self.own_part, _OWN): self.size, ("level", _OWN): level}
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,38 +88,39 @@ class Terms:
 
     likelihood: Likelihood
     own: Basis
-    sources: SourceModels | None
-    centre: Floats
-    """Of the sources' design over the labelled rows: only the level carries an offset."""
+    advice: dict[int, Advice]
+    """By account."""
 
-    def blocks(self, X: Floats) -> list[dict[str, Floats]]:
+    @classmethod
+    def of(cls, problem: BothDomains, rows: Rows, like: SourceModels | None, seed: int) -> Terms:
+        """With no advice yet. `like` lends its unit and its class shares where labels are few."""
+        likelihood = likelihood_for(problem.outcome, rows.y, like.together if like else None)
+        rng = stream(seed, "target landmarks")
+        own = Basis.of(rows.X, problem.schema.levels, _REACH, rng, tails=not problem.classes)
+        return cls(likelihood, own, {})
+
+    def advised(self, accounts: dict[int, AccountModel], outcome: Outcome, X: Floats) -> Terms:
+        advice = {n: Advice.of(m, outcome, self.likelihood, X) for n, m in accounts.items()}
+        return replace(self, advice=advice)
+
+    def blocks(self, X: Floats) -> list[Blocks]:
         """For each label column."""
         own = dict(zip(_OWN_PARTS, self.own.expand(X), strict=True), level=np.ones((len(X), 1)))
-        if self.sources is None:
-            return [own] * len(self.likelihood.level)
-        design = self.sources.design(X) - self.centre
-        together, *each = (
-            ridge.weights * self.likelihood.carried(ridge.spread, ridge.unexplained)
-            for ridge in (self.sources.together, *self.sources.each.values())
-        )
-        pooled = self.sources.together
-        bent = pooled.bent * self.likelihood.carried(pooled.spread, pooled.unexplained)
-        lines = self.sources.basis.landmarks.shape[1]
-        return [
-            own
-            | {
-                "together": design @ together[:, [column]],
-                "bent": design @ bent[:, [column]],
-                "sources": design @ np.stack(each)[:, :, column].T / np.sqrt(len(each)),
-                "features": design[:, :lines] * together[:lines, column],
-            }
-            for column in range(together.shape[1])
-        ]
+        columns = [{(name, _OWN): own[name] for name in own} for _ in self.likelihood.level]
+        for account, advice in self.advice.items():
+            for blocks, found in zip(columns, advice.blocks(X), strict=True):
+                blocks |= {(name, account): block for name, block in found.items()}
+        return columns
+
+    @property
+    def level_variance(self) -> float:
+        """Each of many classes has only a few labels to move its level by."""
+        return _LEVEL_VARIANCE / max(1, len(self.likelihood.level) / 3) ** 2
 
     @property
     def width(self) -> int:
-        borrowed = self.sources.basis.width * len(self.likelihood.level) if self.sources else 0
-        return self.own.width + borrowed
+        borrowed = sum(advice.width for advice in self.advice.values())
+        return self.own.width + borrowed * len(self.likelihood.level)
 
 
 @dataclass(frozen=True, eq=False)
@@ -116,11 +128,12 @@ class BorrowingModel:
     terms: Terms
     weights: Floats
     """Of the hypotheses; they sum to 1."""
-    coefficients: list[dict[str, Floats]]
+    coefficients: list[Blocks]
     """For each label column and block, an array (the block's columns, hypotheses)."""
 
     def predict_proba(self, X: Floats) -> Floats:
-        parts = np.array_split(X, 1 + len(X) * self.terms.width // _CELLS_AT_ONCE)
+        width = self.terms.width + len(self.weights) * len(self.coefficients)
+        parts = np.array_split(X, 1 + len(X) * width // _CELLS_AT_ONCE)
         return np.concatenate([self._predict(part) for part in parts])
 
     def _predict(self, X: Floats) -> Floats:
@@ -138,7 +151,7 @@ class Borrowing:
 
     terms: Terms
     rows: Rows
-    blocks: list[dict[str, Floats]]
+    blocks: list[Blocks]
     hypotheses: list[Hypothesis]
     posteriors: list[list[Posterior]]
     log_weights: Floats
@@ -153,18 +166,32 @@ class Borrowing:
         return {stance.name: float(weights[names == stance.name].sum()) for stance in STANCES}
 
     @property
+    def accounts(self) -> dict[int, float]:
+        """The probability of each account. -1 stands for ignoring the source."""
+        weights = pd.Series(softmax(self.log_weights), [h.account for h in self.hypotheses])
+        return weights.groupby(level=0).sum().to_dict()
+
+    @property
     def model(self) -> BorrowingModel:
-        coefficients = []
+        """Without the faintest hypotheses, which would only slow its predictions."""
+        weights = softmax(self.log_weights)
+        count = int(np.searchsorted(weights.cumsum(), 1 - _UNUSED_WEIGHT)) + 1
+        used, level = self.hypotheses[:count], self.terms.level_variance
+        variances, coefficients = [h.variances(level) for h in used], []
         for column, blocks in enumerate(self.blocks):
-            duals = np.column_stack([found[column].dual for found in self.posteriors])
+            duals = np.column_stack([found[column].dual for found in self.posteriors[:count]])
             found = {
-                name: block.T @ duals * [h.variances.get(name, 0) for h in self.hypotheses]
-                for name, block in blocks.items()
+                name: blocks[name].T @ duals * [each.get(name, 0) for each in variances]
+                for name in blocks
+                if any(name in each for each in variances)
             }
-            if "together" in found:
-                found["together"] += [h.stance.rho for h in self.hypotheses]
+            for place, h in enumerate(used):
+                if h.stance.rho:
+                    found["together", h.account][:, place] += h.stance.rho
             coefficients.append(found)
-        return BorrowingModel(self.terms, softmax(self.log_weights), coefficients)
+        advice = {n: a for n, a in self.terms.advice.items() if ("together", n) in coefficients[0]}
+        terms = replace(self.terms, advice=advice)
+        return BorrowingModel(terms, softmax(self.log_weights[:count]), coefficients)
 
     @property
     def in_sample(self) -> Floats:
@@ -189,29 +216,61 @@ class Borrowing:
         weights = softmax(self.log_weights + evidence.sum(axis=2), axis=1)[:, :, None]
         honest, levelled = (
             (weights * self.terms.likelihood.predictions(f)).sum(axis=1)
-            for f in (latent, latent - _LEVEL_VARIANCE * dual_sum)
+            for f in (latent, latent - self.terms.level_variance * dual_sum)
         )
         return honest, levelled
 
 
 def borrow(problem: BothDomains, sources: SourceModels | None, seed: int) -> Borrowing:
     """Fit to the problem's target rows, of which there is at least one."""
+    return borrow_among(problem, [(AccountModel(sources), 1.0)] if sources else [], seed)
+
+
+def borrow_among(
+    problem: BothDomains, accounts: Sequence[tuple[AccountModel, float]], seed: int
+) -> Borrowing:
+    """The same with several accounts of the sources, each with its prior probability."""
     rows = _sample(problem, problem.target, _MOST_LABELS, seed)
-    if sources and sources.are_faint:
-        # "The same rule" would then only say that the target has nothing to learn either.
-        sources = None
-    source_unit = float(sources.together.spread[0]) if sources else None
-    likelihood = likelihood_for(problem.outcome, rows.y, source_unit)
-    own = Basis.of(rows.X, problem.schema.levels, _REACH, stream(seed, "target landmarks"))
-    centre = sources.design(rows.X).mean(axis=0) if sources else np.empty(0)
-    terms = Terms(likelihood, own, sources, centre)
-    hypotheses = _hypotheses(STANCES if sources else (IGNORE,), likelihood)
+    # Of a faint source, "the same rule" would only say that the target has nothing to learn either.
+    clear = {n: models for n, (models, _) in enumerate(accounts) if not models.are_faint}
+    terms = Terms.of(problem, rows, next((each.models for each in clear.values()), None), seed)
+    terms = terms.advised(clear, problem.outcome, rows.X)
+    hypotheses = [
+        hypothesis
+        for n in clear
+        for hypothesis in _hypotheses(
+            _open_to(clear[n], STANCES[:-1]), n, accounts[n][1], terms.likelihood
+        )
+    ]
+    faint = sum(prior for n, (_, prior) in enumerate(accounts) if n not in clear)
+    hypotheses += _hypotheses((IGNORE,), _OWN, 1 + faint * (1 / IGNORE.prior - 1), terms.likelihood)
     for size, most in _LADDER:
         found = _weigh(problem, terms, _sample(problem, rows, size, seed), hypotheses[:most])
         hypotheses = found.hypotheses
         if size >= len(rows):
             break
     return found
+
+
+def evidence_for(
+    problem: BothDomains, like: SourceModels, seed: int
+) -> Callable[[AccountModel], float]:
+    """A quick log likelihood of the target's labels, by which to compare accounts of `like`."""
+    rows = _sample(problem, problem.target, _LADDER[0][0], seed)
+    terms = Terms.of(problem, rows, like, seed)
+    ignored = _weigh(problem, terms, rows, _hypotheses((IGNORE,), _OWN, 1.0, terms.likelihood))
+    # The source lowers the noise that is left, and never raises it far.
+    noisiest = max(h.noise for h in ignored.hypotheses)
+
+    def evidence(account: AccountModel) -> float:
+        if account.are_faint:
+            return float(logsumexp(ignored.log_weights) - np.log(IGNORE.prior))
+        advised = terms.advised({0: account}, problem.outcome, rows.X)
+        tried = _hypotheses(_open_to(account, _QUICK), 0, 1.0, terms.likelihood)
+        found = _weigh(problem, advised, rows, [h for h in tried if h.noise <= noisiest])
+        return float(logsumexp(np.r_[found.log_weights, ignored.log_weights]))
+
+    return evidence
 
 
 def label_notes(problem: BothDomains) -> list[str]:
@@ -224,10 +283,16 @@ def _sample(problem: BothDomains, rows: Rows, size: int, seed: int) -> Rows:
     return rows.take(sample_rows(problem.outcome.strata(rows.y), size, stream(seed, "labels")))
 
 
-def _hypotheses(stances: tuple[Stance, ...], likelihood: Likelihood) -> list[Hypothesis]:
+def _open_to(account: AccountModel, stances: tuple[Stance, ...]) -> tuple[Stance, ...]:
+    return tuple(stance for stance in stances if stance.rho >= 0 or account.may_oppose)
+
+
+def _hypotheses(
+    stances: tuple[Stance, ...], account: int, prior: float, likelihood: Likelihood
+) -> list[Hypothesis]:
     sizes = np.array(likelihood.sizes)
     return [
-        Hypothesis(stance, part, size, noise, float(np.log(stance.prior * share)))
+        Hypothesis(stance, account, part, size, noise, math.log(prior * stance.prior * share))
         for stance, part in product(stances, _OWN_PARTS)
         for size, share in zip(sizes, softmax(-stance.lean * np.log(sizes)), strict=True)
         for noise in likelihood.noises
@@ -241,11 +306,14 @@ def _weigh(problem: BothDomains, terms: Terms, rows: Rows, tried: list[Hypothesi
     posteriors: list[list[Posterior]] = [[] for _ in tried]
     for y, level, columns in zip(observed.T, likelihood.level, blocks, strict=True):
         kernels = {name: block @ block.T for name, block in columns.items()}
-        taught, latent = columns.get("together", np.zeros((len(y), 1)))[:, 0], np.zeros(len(y))
+        latent, last = np.zeros(len(y)), None
         for h, found in zip(tried, posteriors, strict=True):
-            covariance = sum(variance * kernels[name] for name, variance in h.variances.items())
+            if last != (last := (h.stance.name, h.account, h.own_part, h.size)):
+                variances = h.variances(terms.level_variance).items()
+                covariance = np.asarray(sum(size * kernels[name] for name, size in variances))
+                taught = columns["together", h.account][:, 0] if h.stance.rho else 0 * y
             mean = level + h.stance.rho * taught
-            found.append(fit_process(mean, np.asarray(covariance), y, likelihood, h.noise, latent))
+            found.append(fit_process(mean, covariance, y, likelihood, h.noise, latent))
             latent = found[-1].latent
     log_weights = np.array([h.log_prior for h in tried])
     log_weights += [sum(posterior.evidence for posterior in found) for found in posteriors]

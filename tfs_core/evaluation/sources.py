@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from tfs_core.arrays import Bools
+from tfs_core.borrowing.accounts import Accounts
 from tfs_core.borrowing.agreement import Rules
 from tfs_core.borrowing.examination import examine
 from tfs_core.conformal.selection import select_rows
@@ -180,7 +181,7 @@ def _order_sources(
     training, _ = shared[0].hold_out(held_out, in_order)
     if not len(training.source):
         return {"order": []}
-    rules = Rules.of(training, seed)
+    rules = Rules.of(training, Accounts(training, seed).weigh(training).by_source)
     return {"order": rules.relatedness(rules.sources.each).index.tolist()}
 
 

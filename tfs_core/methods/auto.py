@@ -2,25 +2,30 @@
 
 from copy import copy
 from dataclasses import replace
-from typing import Self
+from typing import Any, Self
 
 from tfs_core.arrays import Floats
+from tfs_core.borrowing.accounts import Accounts, mended
 from tfs_core.borrowing.model import BorrowingModel, borrow, label_notes
-from tfs_core.borrowing.source_models import fit_sources
+from tfs_core.borrowing.naming import name_mends
 from tfs_core.methods.base import TransferMethod
 from tfs_core.problem.problem import Problem
 from tfs_core.progress import ProgressCallback
 from tfs_core.running.threads import one_thread
+
+_UNTESTED = "With no target labels, this is the source's model, untested on the target."
 
 
 class Auto(TransferMethod):
     """Borrows from each source as far as the target's labels bear it out.
 
     It is its own learner, so `classifier` has no effect, and its probabilities need no calibration.
-    `details_["stances"]` holds the probability of each view of the source.
+    `details_["stances"]` holds the probability of each view of the source, and
+    `details_["conflicts"]` the parts of it that were found to mislead, and mended.
     """
 
     model_: BorrowingModel
+    _accounts: Accounts | None = None
 
     is_calibrated = True
     needs_target_labels = False
@@ -28,30 +33,45 @@ class Auto(TransferMethod):
     def fit_problem(self, problem: Problem, progress: ProgressCallback | None = None) -> Self:
         self.check_options()
         self.require_labels(problem)
-        rows, notes = len(problem.source), []
-        if not len(problem.target):
-            problem = replace(problem.without_source(), target=problem.source)
-            notes = ["With no target labels, this is the source's model, untested on the target."]
-        with one_thread():
-            fits = fit_sources(problem, self.seed) if len(problem.source) else None
-            fitted = borrow(problem, fits.models if fits else None, self.seed)
-            self.model_ = fitted.model
-        self.details_ = {"source_rows": rows, "stances": fitted.stances}
-        self.notes_ = notes + (fits.notes if fits else []) + label_notes(problem)
-        self.outcome_, self.n_features_in_ = problem.outcome, len(problem.features)
-        self.finished_ = True
-        return self
+        return self._fitted(problem, Accounts(problem, self.seed) if len(problem.source) else None)
 
     def refitted(self, part: Problem, progress: ProgressCallback | None = None) -> Self:
-        """The sources' models see no target row, so they hold as long as their own rows stay."""
-        if not len(part.target) or len(part.source) != self.details_["source_rows"]:
+        """What the source teaches holds as long as its own rows stay: it sees no target label."""
+        if self._accounts is None or not self._accounts.suits(part):
             return super().refitted(part, progress)
-        twin = copy(self)
+        return copy(self)._fitted(part, self._accounts)
+
+    def _fitted(self, problem: Problem, accounts: Accounts | None) -> Self:
+        notes, conflicts, learned = [], [], problem
         with one_thread():
-            fitted = borrow(part, self.model_.terms.sources, self.seed)
-            twin.model_ = fitted.model
-        twin.details_ = self.details_ | {"stances": fitted.stances}
-        return twin
+            if accounts is None:
+                fitted = borrow(problem, None, self.seed)
+            else:
+                weighed = accounts.weigh(problem)
+                conflicts = name_mends(weighed.found, problem)
+                if len(problem.target):
+                    fitted, notes = weighed.borrowing, accounts.fits(()).notes
+                else:
+                    source = mended(problem, weighed.found).source
+                    learned = replace(problem.without_source(), target=source)
+                    fitted, notes = borrow(learned, None, self.seed), [_UNTESTED]
+            self.model_ = fitted.model
+        self.details_ = {
+            "source_rows": len(problem.source),
+            "stances": fitted.stances,
+            "conflicts": [each.rule for each in conflicts],
+        }
+        mends = [
+            f"The source was used but for {each.exception}: {each.action}." for each in conflicts
+        ]
+        self.notes_ = mends + notes + label_notes(learned)
+        self.outcome_, self.n_features_in_ = problem.outcome, len(problem.features)
+        self._accounts, self.finished_ = accounts, True
+        return self
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Without the source's rows, which only make a refit quicker."""
+        return super().__getstate__() | {"_accounts": None}
 
     def predict_encoded(self, X: Floats) -> Floats:
         return self.model_.predict_proba(X)

@@ -18,6 +18,7 @@ from tfs_core.problem.outcome import Outcome
 from tfs_core.randomness import stream
 
 _FEWEST_IN_ORDER = 20
+_MOST_PERIODS, _LEAST_IN_PERIOD = 10, 50
 
 
 @dataclass(frozen=True)
@@ -158,12 +159,20 @@ class BothDomains:
 
     @property
     def source_levels(self) -> Ints:
-        """`source_numbers`, with sources of a single label as one: cases here, controls there."""
+        """Rows with one number share a level of the label: those of one source and period.
+
+        Sources of a single label count as one, such as a file of cases and one of controls.
+        """
         numbers, y = self.source_numbers, self.source.y
         one_of_each = np.zeros(len(self.source_names), dtype=y.dtype)
         one_of_each[numbers] = y
         varies = np.bincount(numbers, y != one_of_each[numbers], len(one_of_each)) > 0
-        return np.where(varies[numbers], numbers, len(one_of_each))
+        levels = np.where(varies[numbers], numbers, len(one_of_each))
+        times = self.source.times
+        known = np.sort(times[~np.isnan(times)])
+        periods = min(_MOST_PERIODS, len(known) // _LEAST_IN_PERIOD)
+        ends = known[np.arange(1, periods) * len(known) // max(periods, 1)]
+        return levels * _MOST_PERIODS + np.where(varies[numbers], ends.searchsorted(times), 0)
 
     def require_labels(self, work: str) -> None:
         """Refuse `work` ("The PASS cut") unless the target has enough labels for it."""

@@ -1,0 +1,90 @@
+"""Ridge regression whose strength is set by the evidence of its own rows."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from tfs_core.arrays import Floats, Ints
+
+# The variance of the signal over that of the noise.
+RATIOS = np.geomspace(1e-3, 1e3, 43)
+# A log likelihood this far under the best is outside a one-sided 95% interval.
+_REJECTED = 1.35
+_MODEST_RATIO = 0.1
+
+
+@dataclass(frozen=True, eq=False)
+class RidgeFit:
+    """Of centred labels, scaled alike, on a centred design."""
+
+    design: Floats
+    labels: Floats
+    directions: Floats
+    """The design's right singular vectors, the smallest first."""
+    gains: Floats
+    weights: Floats
+    residuals: Floats
+    """Their covariance, by generalised cross-validation."""
+    evidence: float
+    """The log Bayes factor for a signal."""
+    may_be_modest: bool
+    """Whether the rows leave room for a signal of modest strength."""
+
+    @classmethod
+    def of(cls, design: Floats, labels: Floats) -> RidgeFit:
+        sizes, directions = _spectrum(design)
+        along = directions.T @ (design.T @ labels)
+        totals, freedom = np.sum(labels**2, axis=0), max(len(labels) - 1, 1)
+        varies = totals > 0
+
+        left = (totals - (1 / (sizes + 1 / RATIOS[:, None])) @ along**2)[:, varies] / totals[varies]
+        # The log likelihood of each ratio, over that of no signal at all.
+        evidence = -freedom * np.log(np.maximum(left, 1e-12)).sum(axis=1) / 2
+        evidence -= varies.sum() * np.log1p(RATIOS[:, None] * sizes).sum(axis=1) / 2
+        allowed = RATIOS[evidence > evidence.max() - _REJECTED]
+        signal = float(evidence.max()), bool(allowed[-1] >= _MODEST_RATIO and varies.any())
+
+        gains = 1 / (sizes + 1 / RATIOS[evidence.argmax()])
+        weights = directions @ (gains[:, None] * along)
+        missed = (labels - design @ weights) / max(1 - sizes @ gains / freedom, 1e-6)
+        residuals = missed.T @ missed / len(labels)
+        return cls(design, labels, directions, gains, weights, residuals, *signal)
+
+    def held_out(self, groups: Ints) -> Floats:
+        """Each row's prediction without the labels of its group.
+
+        For a row alone that is exactly the refit. A larger group's labels count as 0, the mean.
+        """
+        scaled = self.design @ (self.directions * np.sqrt(self.gains))
+        leverage = np.sum(scaled**2, axis=1, keepdims=True)
+        own = leverage * self.labels
+        shared = np.flatnonzero(np.bincount(groups)[groups] > 1)
+        for column, y in enumerate(self.labels[shared].T if len(shared) else ()):
+            sums = csr_array((y, (groups[shared], np.arange(len(shared))))) @ scaled[shared]
+            own[shared, column] = np.sum(scaled[shared] * sums[groups[shared]], axis=1)
+        return (self.design @ self.weights - own) / (1 - leverage)
+
+    def influence(self, wanted: Floats) -> Floats:
+        """How much each label adds to `sum(wanted * weights)`, which is linear in them."""
+        along = self.gains[:, None] * (self.directions.T @ wanted)
+        return self.design @ (self.directions @ along)
+
+
+def centred_within(values: Floats, parts: Ints) -> Floats:
+    """Each column less its mean over the rows of the same part."""
+    _, member, sizes = np.unique(parts, return_inverse=True, return_counts=True)
+    means = csr_array((1 / sizes[member], (member, np.arange(len(member))))) @ values
+    centred = values - means[member]
+    # A constant must come out as 0, not as rounding error that scaling would then blow up.
+    return np.where(np.abs(centred) > 1e-12 * np.abs(values), centred, 0)
+
+
+def _spectrum(design: Floats) -> tuple[Floats, Floats]:
+    """The squared singular values and right singular vectors, from the smaller Gram matrix."""
+    wide = design.shape[1] > len(design)
+    sizes, vectors = np.linalg.eigh(design @ design.T if wide else design.T @ design)
+    sizes, vectors = sizes[sizes > 1e-9], vectors[:, sizes > 1e-9]
+    return sizes, design.T @ vectors / np.sqrt(sizes) if wide else vectors
