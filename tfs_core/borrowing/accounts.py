@@ -40,6 +40,8 @@ _MIRROR_ODDS, _UNITS_LOG_ODDS, _SEAM_LOG_ODDS = 0.15, -1.5, -1.0
 # Whoever coded one column the other way may well have done so with another.
 _MIRRORED_AGAIN = 1.5
 _MOST_MIRRORS, _MOST_SOURCES, _FEWEST_IN_SOURCE, _CONTRADICTED = 3, 8, 50, 6.0
+# A fault seldom covers more than this share of a source: the log odds fall so steeply beyond it.
+_MOST_AT_FAULT, _RARITY = 0.6, 20.0
 # Given a seam, how likely it is that the target shares it, or follows only the strong or weak side.
 _SIDES = {
     "noise": (0.5, 0.5, 0.0),
@@ -264,9 +266,11 @@ def _sides_of(seam: Seam) -> Rivals:
         Mend("leave out", seam.part.rest, why=seam.kind),
     )
     log_odds = min(seam.log_odds + _SEAM_LOG_ODDS, _SUREST)
+    excess = np.maximum(np.array([0, seam.share, 1 - seam.share]) - _MOST_AT_FAULT, 0)
+    rarity = 0 * excess if seam.part.column == SOURCE else _RARITY * excess
     return [
-        (mend, log_odds + float(np.log(share)))
-        for mend, share in zip(mends, shares / shares.sum(), strict=True)
+        (mend, float(log_odds + np.log(share) - rare))
+        for mend, share, rare in zip(mends, shares / shares.sum(), rarity, strict=True)
         if share
     ]
 

@@ -4,16 +4,14 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, ClassVar
+from typing import ClassVar
 
 import numpy as np
 from scipy.special import expit, logit, softmax
 
 from tfs_core.arrays import Floats, Labels
+from tfs_core.borrowing.ridges import Rule
 from tfs_core.problem.outcome import Outcome
-
-if TYPE_CHECKING:
-    from tfs_core.borrowing.source_models import Rule
 
 # A label whose spread differs by more than this between the domains is in other units.
 _OTHER_UNITS = 10.0

@@ -164,7 +164,7 @@ def _prefers(target: Floats, mended: Floats, raw: Floats, share: float) -> float
         distances = (target[:, None] - points) / (0.3 * mended.std() + 1e-3)
         densities.append(np.log(np.exp(-(distances**2) / 2).mean(axis=1) + 1e-3))
     gain = np.mean(densities[0] - densities[1]) + _BY_NARROWING * np.log1p(-share)
-    return float(gain * min(len(target), _ROWS_OF_DRIFT))
+    return float(gain * min(len(target), _ROWS_OF_DRIFT, len(raw) / 5))
 
 
 @dataclass(frozen=True, eq=False)

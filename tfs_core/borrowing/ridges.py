@@ -14,6 +14,8 @@ RATIOS = np.geomspace(1e-3, 1e3, 43)
 # A log likelihood this far under the best is outside a one-sided 95% interval.
 _REJECTED = 1.35
 _MODEST_RATIO = 0.1
+# Shuffled labels show more evidence of a signal than this about one time in eight.
+_HINT = 0.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,6 +73,37 @@ class RidgeFit:
         """How much each label adds to `sum(wanted * weights)`, which is linear in them."""
         along = self.gains[:, None] * (self.directions.T @ wanted)
         return self.design @ (self.directions @ along)
+
+
+@dataclass(frozen=True, eq=False)
+class Rule:
+    """Predicts standardised label columns from the lines and bends of a `Basis`."""
+
+    weights: Floats
+    """(design, label columns)."""
+    bent: Floats
+    """The weights of the ridge with bends, less those of the straight one."""
+    centre: Floats
+    """The mean of each column of the design."""
+    level: Floats
+    """The mean of each label column."""
+    spread: Floats
+    """The standard deviation of each label column."""
+    residuals: Floats
+    """The covariance of what it misses."""
+    evidence: float
+    """The log Bayes factor for a signal; infinite if the rows cannot rule out a modest one."""
+
+    @property
+    def unexplained(self) -> Floats:
+        """The share of each column's variance that it misses."""
+        missed = self.residuals.diagonal()
+        return np.where(missed > 0, np.minimum(missed, 1), 1.0)
+
+    @property
+    def is_empty(self) -> bool:
+        """Shown to teach nothing."""
+        return self.evidence < _HINT
 
 
 def centred_within(values: Floats, parts: Ints) -> Floats:

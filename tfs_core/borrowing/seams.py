@@ -59,6 +59,8 @@ class Part:
 class Seam:
     part: Part
     """The side with the weaker rule, or with none."""
+    share: float
+    """Of the rows, on that side."""
     kind: str
     """What that side's labels are to the other's rule: noise, reversed or another rule."""
     log_odds: float
@@ -181,7 +183,8 @@ class _Search:
         noises = np.full((2, 1), noises.mean()) if self.problem.classes else noises
         fits = -freedom * (losses / noises + np.log(noises))
         weaker = part.rest if weak else part
-        return Seam(weaker, kind, log_odds, float(gain), fits[weak] - fits[strong])
+        share = float(sides[weak].mean())
+        return Seam(weaker, share, kind, log_odds, float(gain), fits[weak] - fits[strong])
 
     def sharpened(self, seam: Seam) -> Seam:
         """With the ends moved to where the two sides' rules part the rows best."""

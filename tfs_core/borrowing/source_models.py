@@ -17,7 +17,7 @@ import pandas as pd
 from tfs_core.arrays import Bools, Floats, Ints
 from tfs_core.borrowing.basis import Basis
 from tfs_core.borrowing.likelihoods import label_columns, latent_of
-from tfs_core.borrowing.ridges import RidgeFit, centred_within
+from tfs_core.borrowing.ridges import RidgeFit, Rule, centred_within
 from tfs_core.borrowing.trees import Trees, fit_trees
 from tfs_core.problem.problem import BothDomains, Rows
 from tfs_core.randomness import stream
@@ -25,41 +25,8 @@ from tfs_core.randomness import stream
 _REACH = 2.0
 _MOST_ROWS = 20_000
 _MOST_ROWS_WHEN_WIDE, _WIDE = 2_000, 1_000
-# Shuffled labels show more evidence of a signal than this about one time in eight.
-_HINT = 0.5
 # A log Bayes factor that shuffled labels hardly ever reach.
 _CLEAR = 3.0
-
-
-@dataclass(frozen=True, eq=False)
-class Rule:
-    """Predicts standardised label columns from the lines and bends of a `Basis`."""
-
-    weights: Floats
-    """(design, label columns)."""
-    bent: Floats
-    """The weights of the ridge with bends, less those of the straight one."""
-    centre: Floats
-    """The mean of each column of the design."""
-    level: Floats
-    """The mean of each label column."""
-    spread: Floats
-    """The standard deviation of each label column."""
-    residuals: Floats
-    """The covariance of what it misses."""
-    evidence: float
-    """The log Bayes factor for a signal; infinite if the rows cannot rule out a modest one."""
-
-    @property
-    def unexplained(self) -> Floats:
-        """The share of each column's variance that it misses."""
-        missed = self.residuals.diagonal()
-        return np.where(missed > 0, np.minimum(missed, 1), 1.0)
-
-    @property
-    def is_empty(self) -> bool:
-        """Shown to teach nothing."""
-        return self.evidence < _HINT
 
 
 @dataclass(frozen=True, eq=False)
