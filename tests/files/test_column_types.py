@@ -6,6 +6,7 @@ import pytest
 
 import tfs_core as tfs
 from tfs_core.files import read_numbers
+from tfs_core.files.units import conversions, unit_name
 
 VALUES = 1000 + 7.5 * np.random.default_rng(0).permutation(40)
 CLEAN = pd.DataFrame({"a": VALUES, "b": VALUES % 11, "y": np.where(VALUES > 1140, "up", "down")})
@@ -72,6 +73,11 @@ NAN = np.nan
         (["$1.2m", "-$3bn", "$40"], [12e5, -3e9, 40], "$"),
         (["1,5 Mio. €", "200 €"], [15e5, 200], "€"),
         (["12k km", "500 km"], [12e3, 500], "km"),
+        (["CHF 5", "6 chf", "-CHF 7"], [5, 6, -7], "chf"),
+        (["1 piece", "2 pieces", "3 pieces"], [1, 2, 3], "pieces"),
+        (["37 C", "38℃", "212F"], [37, 38, 100], "°C"),
+        (["2y 3m", "1y 0m"], [27, 12], "month"),
+        (["~20", "over 70", "5"], [20, 70, 5], ""),
         (["1.75m", "1.8 m"], [1.75, 1.8], "m"),
         (["1.75 M", "180 CM", "160 CM"], [175, 180, 160], "cm"),
         (["45m", "2h", "3h"], [0.75, 2, 3], "h"),
@@ -104,6 +110,9 @@ def test_no_part_of_a_value_is_lost(cells, values, unit):
         ["2:1", "16:9", "4:3"],
         ["500 g", "1 l"],
         ["2x4", "4x4"],
+        ["0 healthy", "1 sick"],
+        ["shop 1", "shop 2"],
+        ["Under 18", "Over 65"],
     ],
 )
 def test_names_with_digits_stay_categories(cells):
@@ -148,3 +157,24 @@ def test_ten_days_of_january_are_not_taken_for_months():
     assert tfs.read_table(text.encode()).frame["day"].dtype == "str"
     days = tfs.read_table(text.encode(), day_first=False).frame["day"]
     assert days.tolist() == pd.date_range("2023-01-01", periods=10).tolist()
+
+
+@pytest.mark.parametrize(
+    "spellings",
+    [
+        "kg KGS kilos g grams mg µg mcg lb lbs pounds oz stone tonnes",
+        "m km cm mm μm metres meters ft feet in inches yd mi miles",
+        "l mL dl cc litres gal m3",
+        "s ms secs seconds mins minutes h hrs hours d days wk weeks mo months y yrs years",
+        "°C degC F celsius fahrenheit",
+        "kJ kcal Wh kWh",
+        "mmHg kPa hPa bar psi",
+        "km/h mph kph m/s",
+        "m2 ha acres sqft",
+        "U/L IU/L mIU/mL",
+        "kB MB GB TB",
+    ],
+)
+def test_the_library_knows_each_spelling(spellings):
+    first, *others = map(unit_name, spellings.split())
+    assert [unit for unit in others if not conversions(unit, first)] == []

@@ -76,6 +76,32 @@ def test_a_row_of_units_counts_too():
     np.testing.assert_allclose(d.source["a"], SIZES)
 
 
+@pytest.mark.parametrize(
+    ("ours", "theirs", "factor", "is_matched"),
+    [
+        ("Weight (kg)", "weight_lb", 1 / 0.45359237, True),
+        ("age in years", "Age [months]", 12, True),
+        ("visits_day", "visits_week", 7, False),
+        ("price_usd", "price_eur", 0.9, False),
+    ],
+)
+def test_units_in_the_names_are_converted_where_the_values_agree(ours, theirs, factor, is_matched):
+    source = ROWS.assign(a=SIZES * factor).rename(columns={"a": theirs})
+    d = tfs.Domains(source, ROWS.rename(columns={"a": ours}))
+    assert (ours in d.features) == is_matched
+    if is_matched:
+        np.testing.assert_allclose(d.source[ours], SIZES)
+        np.testing.assert_allclose(d.match(source)[0][ours], SIZES)
+
+
+@pytest.mark.parametrize("form", ["%b-%y", "%m/%Y", "%B %Y", "%Y/%m"])
+def test_months_without_a_day_are_dates_on_request(form):
+    months = pd.date_range("2019-01-01", periods=60, freq="MS")
+    rows = saved(ROWS.assign(month=months.strftime(form)))
+    days = tfs.Domains(rows, rows, numeric=["month"]).target["month"]
+    assert days.tolist() == (months - pd.Timestamp(0)).days.tolist()
+
+
 def test_the_label_and_its_sheet_are_converted():
     target = written("kg", "y").assign(y=lambda rows: rows["y"].where(rows.index < 40))
     d = tfs.Domains(saved(written("lb", "y")), saved(target))
@@ -132,7 +158,14 @@ def marked(yes, no=None):
 
 @pytest.mark.parametrize(
     ("source", "target"),
-    [(["x"], ["X"]), (["✓"], ["x"]), ([1], [1]), (["Yes"], ["yes"]), (["yes", "no"], ["x"])],
+    [
+        (["x"], ["X"]),
+        (["✓"], ["x"]),
+        ([1], [1]),
+        (["Yes"], ["yes"]),
+        (["yes", "no"], ["x"]),
+        (["smoker"], ["Smoker"]),
+    ],
 )
 def test_a_tick_or_a_blank_is_a_yes_or_no(source, target):
     d = tfs.Domains(marked(*source), marked(*target))

@@ -74,6 +74,16 @@ def test_oranges_three_lines(lines):
     assert "Orange" in table.notes[1]
 
 
+def test_a_column_that_orange_ignores_is_left_out():
+    assert list(read("a\tb\ty\nc\tc\td\n\ti\tc\n1\t2\tno\n3\t4\tyes\n").frame) == ["a", "y"]
+
+
+def test_subtotals_go_only_where_they_add_up():
+    text = "area,n,m\nEast,1,2\nEast,3,4\nEast Total,4,6\nWest,5,6\nWest,7,9\nWest Total,12,15\n"
+    assert read(text + "Grand Total,16,21\n").frame["n"].tolist() == [1, 3, 5, 7]
+    assert len(read(text.replace("4,6", "5,7")).frame) == 6
+
+
 def test_letters_that_orange_also_uses_are_data():
     assert len(read("a,b\nc,d\nm,c\nd,s\nm,c\n").frame) == 4
 

@@ -93,6 +93,8 @@ GRADES = {1: "low", 2: "middle", 3: "high"}
     [
         ([3, 1, 1], GRADES, ["high", "low", "low"]),
         ([3, 1, 9], GRADES, ["high", "low", "9"]),
+        ([3, 1, 9], GRADES | {9: "Refused"}, ["high", "low", -1]),
+        ([1, 2], {1: "Approved", 2: "Refused"}, ["Approved", "Refused"]),
         ([1, 3, 5], {1: "low", 5: "high"}, [1, 3, 5]),
         ([40, 90, 60], {90: "90 or older"}, [40, 90, 60]),
         ([40, 98, 99], {98: "Don't know", 99: "Refused"}, [40, -1, -1]),

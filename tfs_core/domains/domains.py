@@ -22,6 +22,7 @@ from tfs_core.domains.outliers import USUAL_CODES
 from tfs_core.domains.spelling import column_key
 from tfs_core.errors import InputError
 from tfs_core.files.column_types import is_number_type
+from tfs_core.files.conventions import match_named_units
 from tfs_core.problem.encoding import category_name
 from tfs_core.problem.grouping import hash_values
 from tfs_core.wording import counted, joined, listing
@@ -178,6 +179,7 @@ class Domains(Matched):
         by_hand = {old: new for old, new in self._options.match_columns.items() if new not in frame}
         renames = columns.pair_columns(frame.columns.tolist(), self.features, by_hand)
         frame = frame.rename(columns=renames)
+        frame, _, named = match_named_units(frame, self.target[self.features])
         if lacking := [name for name in self.features if name not in frame]:
             raise InputError(f"The new table lacks {listing(lacking)}: give it every feature.")
         own = {} if TARGET in self.given_sources else self._options.edits.get(TARGET, {})
@@ -188,7 +190,7 @@ class Domains(Matched):
         frame, converted = self.conventions.apply(frame, numeric)
         matched, notes = clean_later_rows(frame, categories, self.applied, keep_new)
         matched, coded = self._blank_later_codes(matched)
-        return matched, [*rename_notes(renames), *converted, *notes, *coded]
+        return matched, [*rename_notes(renames), *named, *converted, *notes, *coded]
 
     def _blank_later_codes(self, frame: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
         """A usual code, or one of another column, is a gap where it lies far outside all rows."""

@@ -23,7 +23,7 @@ from tfs_core.domains.spelling import unify
 from tfs_core.domains.units import other_units, thinned, units_advice
 from tfs_core.errors import InputError
 from tfs_core.files.column_types import UNREADABLE, is_category_type, is_readable, read_numbers
-from tfs_core.files.conventions import match_conventions
+from tfs_core.files.conventions import match_conventions, match_named_units
 from tfs_core.problem.encoding import Encoding, build_problem, category_name, is_infinite
 from tfs_core.problem.outcome import NoOutcome, Number, rounded
 from tfs_core.problem.problem import Clock
@@ -54,6 +54,8 @@ class Matched:
             self.given_sources, self.given_target, options.edits
         )
         sources, renamed = columns.align_sources(edited, target, options.match_columns)
+        sources, converted, name_notes = _in_the_targets_named_units(sources, target, options)
+        renamed |= converted
         self.matched_names = {
             name: dict(zip(given.columns.tolist(), sources[name].columns.tolist(), strict=True))
             for name, given in self.given_sources.items()
@@ -122,6 +124,7 @@ class Matched:
         self._matching_notes = [
             *edit_notes,
             *rename_notes(renamed),
+            *name_notes,
             *unit_notes,
             *labels.notes,
             *features.notes,
@@ -363,6 +366,21 @@ class Matched:
     def options(self) -> dict[str, Any]:
         """JSON values, from which `Domains(d.given_sources, d.given_target, **d.options)` is d."""
         return asdict(self._options)
+
+
+def _in_the_targets_named_units(
+    sources: Mapping[str, pd.DataFrame], target: pd.DataFrame, options: Options
+) -> tuple[dict[str, pd.DataFrame], dict[str, str], list[str]]:
+    """The sources with `weight_lb` as the target's `weight_kg`, the renames, and notes."""
+    matched, renamed, notes = {}, {}, []
+    for name, frame in sources.items():
+        # A code or a factor that the user gives is about the numbers as written.
+        skip = {*options.drop, *options.missing, *options.rescale.get(name, {})}
+        skip |= {column for column in frame.columns.tolist() if not options.may_cure(column)}
+        matched[name], renames, said = match_named_units(frame, target, skip)
+        renamed |= renames
+        notes += said
+    return matched, renamed, list(dict.fromkeys(notes))
 
 
 def _checked_sources(source: Any) -> dict[str, pd.DataFrame]:

@@ -104,12 +104,20 @@ class Numbers:
 
     def notes(self, column: str) -> list[str]:
         notes = [f"In {column!r}, {remark}." for remark in self.remarks]
+        if self.unit:
+            notes.append(unit_note(column, self.unit))
         if len(self.words):
             notes.append(
                 f"{column!r} is read as numbers, with a gap for {counted(len(self.words), 'cell')} "
                 f"holding {listing(sorted(set(map(str, self.words))), 4)}."
             )
         return notes
+
+
+def unit_note(column: str, unit: str) -> str:
+    if unit == CLOCK:
+        return f"In {column!r}, a time such as 12:30 counts as 12.5."
+    return f"The numbers of {column!r} are in {unit!r}."
 
 
 def read_numbers(
@@ -215,10 +223,6 @@ def _in_one_unit(written: numerals.Written, rows: Ints, remarks: list[str]) -> t
     if converted:  # A bare number may then be in any of them, unless it is 0.
         values[(units == "") & (values != 0)] = np.nan
         remarks.append(f"amounts in {listing(converted)} were converted to {common!r}")
-    elif common == CLOCK:
-        remarks.append("a time such as 12:30 counts as 12.5")
-    else:
-        remarks.append(f"the unit {common!r} was taken off the numbers")
     if apart:
         remarks.append(f"amounts in {listing(apart)} cannot be converted to {common!r}")
     return values, common
@@ -263,6 +267,7 @@ def typed_frame(
         gaps |= column.gap_words
         if column.unit:
             units[name] = column.unit
+            column.remarks.append(f"the unit {column.unit!r} was taken off the numbers")
         for remark in column.remarks:
             remarks[remark].append(name)
     if gaps := gaps - {""}:

@@ -4,7 +4,7 @@ Source, target and later rows are saved by different people, and each may be rig
 """
 
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -19,17 +19,27 @@ from tfs_core.files.column_types import (
     is_number_type,
     is_readable,
     read_numbers,
+    unit_note,
 )
-from tfs_core.files.dates import is_date, read_dates, settled_order
+from tfs_core.files.dates import is_date, is_period, read_dates, settled_order
 from tfs_core.files.table import replaced
-from tfs_core.files.units import conversions, convert, distance, is_plain_factor
+from tfs_core.files.units import (
+    CURRENCY,
+    conversions,
+    convert,
+    distance,
+    is_plain_factor,
+    unit_name,
+)
 from tfs_core.wording import listing
 
 _TICKS = frozenset("x×✓✔√☑✅")
 _YES = frozenset({"yes", "y", "true", "1", "1.0", "checked", "on", "ja", "oui", "sí", "si"})
 _NO = frozenset({"no", "n", "false", "0", "0.0", "unchecked", "off", "nein", "non"})
-_MAY_HAVE_UNIT = re.compile(r"\d ?[^\d\s.,-]|[$€£¥]")
+_MAY_HAVE_UNIT = re.compile(rf"(?i)\d ?[^\d\s.,-]|(?:{CURRENCY}) ?-?\d")
+_NAME_AND_UNIT = re.compile(r"(.+?)(?:[ _]in)?[ _]*(?:[(\[](.+)[)\]]|[ _]([^ _]+))")
 _SAMPLE_ROWS = 500
+_MANY_BLANKS = 0.2
 
 Missing = Mapping[str, Collection[Any]]
 
@@ -44,8 +54,8 @@ class Conventions:
     units: dict[str, str] = field(default_factory=dict)
     stated: set[str] = field(default_factory=set)
     """The columns whose unit every table gives."""
-    ticked: set[str] = field(default_factory=set)
-    """The columns in which the target's blanks mean no."""
+    ticked: dict[str, set[str]] = field(default_factory=dict)
+    """The columns in which the target's blanks mean no, with its marks for yes."""
     dates: dict[str, pd.Series] = field(default_factory=dict)
     """The dates as all tables wrote them."""
 
@@ -63,9 +73,11 @@ class Conventions:
             if not is_readable(column):
                 continue
             marks = _marks(column)
-            if marks <= _TICKS | _YES | _NO and (name in self.ticked or marks & _TICKS):
+            if marks <= _TICKS | _YES | _NO | self.ticked.get(name, set()) and (
+                name in self.ticked or marks & _TICKS
+            ):
                 changed[name] = _ones_and_zeros(column, blank_is_no=not marks & _NO)
-            elif name in self.dates and is_date(column):
+            elif name in self.dates and _is_time(column):
                 changed[name] = _dates(name, column, self.dates[name])
             elif name in self.units or _has_unit(column):
                 numbers = read_numbers(column, self.missing.get(name, []))
@@ -96,6 +108,7 @@ def match_conventions(
     found = Conventions(target, missing or {})
     changed: dict[str, dict[str, pd.Series]] = {table: {} for table in tables}
     notes: list[str] = []
+    ticked = []
     shared = {name for source in sources for name in source.columns.tolist()}
     for name in _not_plain(tables.values()):
         columns = {table: frame[name] for table, frame in tables.items() if name in frame}
@@ -105,20 +118,62 @@ def match_conventions(
         if not all(map(is_readable, columns.values())):
             continue
         matched = {}
-        if name in dates and name not in as_is and all(map(is_date, columns.values())):
+        if name in dates and name not in as_is and all(map(_is_time, columns.values())):
             found.dates[name] = every = pd.concat(columns.values())
             matched = {table: _dates(name, own, every) for table, own in columns.items()}
         elif name != label and name not in as_is and (matched := _ticks(columns)):
-            if not _marks(target[name]) & _NO:
-                found.ticked.add(name)
-            notes.append(f"In {name!r}, a tick counts as 1 and a blank as 0.")
+            marks = _marks(target[name])
+            if not marks & _NO:
+                found.ticked[name] = marks
+            ticked.append(name)
         elif any(map(_has_unit, columns.values())):
             by_hand = [table for table, names in (as_written or {}).items() if name in names]
             matched = _amounts(name, columns, name == label, by_hand, found, notes)
         for table, column in matched.items():
             changed[table][name] = column
+    if ticked:
+        notes.append(f"In {listing(ticked)}, a mark counts as 1 and a blank as 0.")
     frames = [replaced(frame, changed[table]) for table, frame in tables.items()]
     return frames, replace(found, target=frames[0]), list(dict.fromkeys(notes))
+
+
+def match_named_units(
+    frame: pd.DataFrame, target: pd.DataFrame, skip: Collection[str] = ()
+) -> tuple[pd.DataFrame, dict[str, str], list[str]]:
+    """`frame` with a column such as `weight_lb` turned into the target's `Weight (kg)`.
+
+    Also the renames, and notes. `visits_day` and `visits_week` are no durations, so the values must
+    bear the conversion out.
+    """
+    ours, theirs = (
+        _named_units(
+            name for name in one.columns.tolist() if name not in other and name not in skip
+        )
+        for one, other in ((frame, target), (target, frame))
+    )
+    changed, renames, notes = {}, {}, []
+    for stem in sorted(ours.keys() & theirs.keys()):
+        (old, unit), (new, into) = ours[stem], theirs[stem]
+        if not (is_number_type(frame[old].dtype) and is_number_type(target[new].dtype)):
+            continue
+        given, near = (read_numbers(own).values.to_numpy() for own in (frame[old], target[new]))
+        if not conversions(unit, into):
+            continue
+        values, _ = convert(given, unit, into, near)
+        if distance(values, near) < distance(given, near):
+            changed[old], renames[old] = pd.Series(values, frame.index), new
+            notes.append(f"{old!r} was converted to {into}.")
+    return replaced(frame, changed).rename(columns=renames), renames, notes
+
+
+def _named_units(names: Iterable[str]) -> dict[str, tuple[str, str]]:
+    """By what is measured, the name and its unit."""
+    found = {}
+    for name in names:
+        parts = _NAME_AND_UNIT.fullmatch(name)
+        if parts and (unit := unit_name(parts[2] or parts[3])):
+            found[re.sub(r"[\W_]", "", parts[1].casefold())] = name, unit
+    return found
 
 
 def _not_plain(frames: Collection[pd.DataFrame]) -> list[str]:
@@ -131,6 +186,10 @@ def _not_plain(frames: Collection[pd.DataFrame]) -> list[str]:
         plain[plain] = ~(((numbers == 1) | blank).all(axis=0) & blank.any(axis=0))
         names += frame.columns[~plain].tolist()
     return list(dict.fromkeys(names))
+
+
+def _is_time(column: pd.Series) -> bool:
+    return is_date(column) or is_period(column)
 
 
 def _dates(name: str, column: pd.Series, every: pd.Series) -> pd.Series:
@@ -147,7 +206,12 @@ def _ticks(columns: Mapping[str, pd.Series]) -> dict[str, pd.Series]:
     marks = {table: _marks(column) for table, column in columns.items()}
     every = set().union(*marks.values())
     # A table without any mark may never have recorded the column. X and Y are two names.
-    if not all(marks.values()) or not every <= _TICKS | _YES | _NO or {"x", "y"} <= every:
+    if not all(marks.values()) or {"x", "y"} <= every or every <= _NO:
+        return {}
+    # Any lone word, such as "smoker", is a tick where blanks are too many to be slips.
+    if not every <= _TICKS | _YES | _NO and (
+        len(every) > 1 or any(_blanks(own).mean() < _MANY_BLANKS for own in columns.values())
+    ):
         return {}
     # Where any table spells out its noes, a "yes" beside blanks may as well be beside true gaps.
     blank_is_no = {table: own <= _TICKS or not every & _NO for table, own in marks.items()}
@@ -161,8 +225,8 @@ def _blanks(column: pd.Series) -> pd.Series:
 
 
 def _ones_and_zeros(column: pd.Series, blank_is_no: bool) -> pd.Series:
-    ticked = column.astype("str").str.strip().str.casefold().isin(_TICKS | _YES).astype(np.float64)
-    return ticked if blank_is_no else ticked.mask(_blanks(column))
+    is_no = column.astype("str").str.strip().str.casefold().isin(_NO)
+    return (~is_no).astype(np.float64).mask(_blanks(column), 0.0 if blank_is_no else np.nan)
 
 
 def _has_unit(column: pd.Series) -> bool:
@@ -200,6 +264,8 @@ def _amounts(
         nearest = min(units, key=lambda own: distance(own.values.to_numpy(), sizes))
         first = replace(first, unit=nearest.unit)
     found.units[name] = first.unit
+    if first.unit:
+        notes.append(unit_note(name, first.unit))
     if all(own.unit for own in read.values()):
         found.stated.add(name)
     matched = {}
@@ -230,6 +296,8 @@ def _in_unit(
             f"tell which of the factors {factors} converts it: write the unit alike in both."
         )
     notes = [f"In {name!r}, {remark}." for remark in numbers.remarks]
+    if unit and not into and not is_plain_factor(unit):
+        notes.append(unit_note(name, unit))
     if not np.array_equal(values, given, equal_nan=True):
         notes.append(f"In {table}, {name!r} was converted from {ours} to {theirs}.")
     converted = pd.Series(values, index=column.index)

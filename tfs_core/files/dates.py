@@ -18,6 +18,9 @@ DATE_TEXT = re.compile(
     rf"|\d\d?[ -]{_MONTH}[ ,-]+\d{{2,4}}|{_MONTH} \d\d?,? \d{{4}})([ t]\d\d?:\d\d.*)?",
     re.IGNORECASE,
 )
+_PERIOD_TEXT = re.compile(
+    rf"(?i){_MONTH}[ -](\d\d)?\d\d|\d\d?[-/.]\d{{4}}|\d{{4}}-?q[1-4]|\d{{4}}/\d\d?"
+)
 _DAY_AND_MONTH = re.compile(r"\s*(\d\d?)([-/.])(\d\d?)[-/.](\d+)")
 _DATE_NAME = re.compile(r"(?i:(?<![a-z])(date|datum|datetime|timestamp)(?![a-z])|[_ ]at$)|Date")
 DAY_FIRST, MONTH_FIRST = "day first", "month first"
@@ -32,6 +35,12 @@ def is_date(column: pd.Series) -> bool:
     sample = known.iloc[:: max(1, len(known) // 100)]
     dates = sum(DATE_TEXT.fullmatch(str(value).strip()) is not None for value in sample)
     return dates > 0.8 * len(sample)
+
+
+def is_period(column: pd.Series) -> bool:
+    """Months or quarters, such as `Jan-24`, which are categories unless dates are asked for."""
+    sample = column.dropna().iloc[:100]
+    return len(sample) > 0 and all(isinstance(c, str) and _PERIOD_TEXT.fullmatch(c) for c in sample)
 
 
 def date_orders(dates: Iterable[object]) -> list[str] | None:
@@ -91,7 +100,7 @@ def read_dates(column: pd.Series, day_first: bool = True) -> pd.Series:
     if column.dtype.kind == "M":
         return pd.to_datetime(column, utc=True).dt.tz_localize(None)
     found, distinct = pd.factorize(column.astype("str").str.strip())
-    texts = pd.Series(distinct)
+    texts = pd.Series(distinct).str.replace(r"^([A-Za-z]+)\.?[ -](\d\d)$", r"1 \1 \2", regex=True)
     year_first = texts.str.match(r"\d{4}")
     parts = [
         _parsed(texts[year_first], False),

@@ -5,6 +5,7 @@ A row goes only where its values prove it. One that merely looks the part stays,
 
 import re
 from dataclasses import dataclass, replace
+from itertools import pairwise
 
 import numpy as np
 import pyarrow as pa
@@ -21,6 +22,7 @@ from tfs_core.wording import counted, listing, quoted
 
 _HEAD_ROWS, _SAMPLE_CELLS = 90, 70_000
 _TOTAL = re.compile(r"(?i)((grand |sub)?totals?|sum|summe|gesamt|totaal|totale|mean|average):?")
+_SUBTOTAL = r"(?i)\b((sub)?total|sum|(zwischen)?summe)\b"
 _REMARK = re.compile(r"(?i)[*#©]|(sources?|notes?|exported|generated)\b")
 _ORANGE_WORDS = {"continuous", "discrete", "string", "time"}
 _ORANGE_TYPE = re.compile(r"(c|continuous|s|string|t|time|text|)|(?P<discrete>d|discrete|.+ .+)")
@@ -49,7 +51,7 @@ def find_table(
         raise InputError("it is empty: export the table again.")
     sample_size = max(12, min(_HEAD_ROWS, _SAMPLE_CELLS // len(grid.columns)))
     head = Head(grid.cells(rows[:sample_size]))
-    orange, discrete = (0, []) if header is False else _orange_lines(head, notes)
+    orange, discrete, ignored = (0, [], []) if header is False else _orange_lines(head, notes)
     top, named = (0, True) if orange else _top_row(head, header, notes)
     names = head.rows[top] if named else [""] * len(grid.columns)
     if top:
@@ -61,6 +63,7 @@ def find_table(
     if named and len(data) and _is_units(below := grid.cells(data[:1])[0], head):
         notes.append(f"Skipped line {grid.lines[data[0]]:,}, which gives units, not data.")
         units, data = [unit_name(cell.strip("[]() ")) or "" for cell in below], data[1:]
+    data = _without_subtotals(grid, data, head, notes)
     data, doubtful = _trim(grid, data, head, named, drop_doubtful, notes)
     if not len(data):
         raise InputError("it has no data rows below its header: export the table again.")
@@ -73,7 +76,7 @@ def find_table(
     used = [
         position
         for position, column in enumerate(body.columns)
-        if names[position] or pc.max(pc.binary_length(column)).as_py()
+        if position not in ignored and (names[position] or pc.max(pc.binary_length(column)).as_py())
     ]
     if not named:  # Numbered columns must keep their numbers to match another file's.
         used = list(range(used[-1] + 1))
@@ -165,10 +168,10 @@ def _check_short_rows(body: TextGrid, typed: list[bool], notes: list[str]) -> No
         )
 
 
-def _orange_lines(head: Head, notes: list[str]) -> tuple[int, list[int]]:
-    """How many rows below the first are Orange's types and roles, and the discrete columns."""
+def _orange_lines(head: Head, notes: list[str]) -> tuple[int, list[int], list[int]]:
+    """How many rows are Orange's types and roles, the discrete columns, and those to ignore."""
     if len(head.rows) < 3:
-        return 0, []
+        return 0, [], []
     names, types, roles = head.rows[:3]
     kinds = [_ORANGE_TYPE.fullmatch(cell) for cell in types]
     # A line without any role is empty, and so not among the rows.
@@ -178,16 +181,38 @@ def _orange_lines(head: Head, notes: list[str]) -> tuple[int, list[int]]:
         for cell, typed in zip(types, head.typed, strict=True)
     )
     if not all(kinds) or not (declares or (has_roles and {"class", "meta"} & set(roles))):
-        return 0, []
+        return 0, [], []
     notes.append("Read Orange's header of three lines: names, types and roles.")
+    given = [{word[0] for word in cell.split() if "=" not in word} for cell in roles]
+    ignored = [at for at, own in enumerate(given) if has_roles and own & {"i", "w"}]
     for role in ("class", "meta", "ignore", "weight") if has_roles else ():
-        marked = [
-            n for n, cell in zip(names, roles, strict=True) if {role, role[0]} & {*cell.split()}
-        ]
-        if marked:
-            cure = "" if role == "class" else " They were kept: drop what is to be no feature."
-            notes.append(f"Orange's role {role!r} is given to {listing(marked)}.{cure}")
-    return 1 + has_roles, [at for at, kind in enumerate(kinds) if kind and kind["discrete"]]
+        if marked := [name for name, own in zip(names, given, strict=True) if role[0] in own]:
+            fate = {"class": "", "meta": " They were kept: drop what is to be no feature."}
+            notes.append(
+                f"Orange's role {role!r} is given to {listing(marked)}."
+                + fate.get(role, " They were left out.")
+            )
+    discrete = [at for at, kind in enumerate(kinds) if kind and kind["discrete"]]
+    return 1 + has_roles, discrete, ignored
+
+
+def _without_subtotals(grid: TextGrid, data: Ints, head: Head, notes: list[str]) -> Ints:
+    """Rows such as "East Total" go if each adds up the rows since the one before."""
+    named = np.zeros(len(grid), dtype=bool)
+    for column, is_typed in zip(grid.columns[:3], head.typed, strict=False):
+        if not is_typed:
+            named |= pc.match_substring_regex(column, _SUBTOTAL).to_numpy()
+    ends = np.flatnonzero(named[data])
+    runs = [(start + 1, end) for start, end in pairwise([-1, *ends]) if end > start + 1]
+    if len(runs) < 2 or not all(
+        _adds_up(grid.cells(data[[end]])[0], grid.take(data[start:end]), head)
+        for start, end in runs[:_HEAD_ROWS]
+    ):
+        return data
+    notes.append(
+        f"Skipped {counted(len(ends), 'subtotal')}, starting with {_shown(grid, data[ends[0]])}."
+    )
+    return np.delete(data, ends)
 
 
 def _trim(

@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from tfs_core.arrays import Bools, Floats
-from tfs_core.files.units import CLOCK, conversions, unit_name
+from tfs_core.files.units import CLOCK, CURRENCY, conversions, is_currency, unit_name
 from tfs_core.wording import quoted
 
 MISSING = frozenset(
@@ -28,10 +28,11 @@ _FORMS = {
     rf"|\{mark}\d+)([eE][-+]?\d+)?$"
     for mark, grouping in _GROUPING.items()
 }
+_BOUND = r"(?i:[<>]=?|[≤≥~≈]|about|approx\.?|ca\.?|over|under|above|below|(?:less|more) than)"
 _PARTS = (
-    r"^(?P<bound>(?:[<>]=?|[≤≥])?) ?(?P<sign>[-+(]?) ?(?P<before>[$€£¥]?) ?"
+    rf"^(?P<bound>{_BOUND}?) ?(?P<sign>[-+(]?) ?(?P<before>(?i:{CURRENCY})?) ?"
     r"(?P<number>[-+]?[.,]?\d(?:[\d.,'’ ]*\d)?\.?(?:[eE][-+]?\d+)?)(?P<plus>\+?)"
-    r" ?(?P<after>(?:[\pL°%$€£¥][\pL$€£¥/²³23. ]*)?)(?P<end>[-)]?)$"
+    r"""(?P<after>(?: ?[\pL\p{Sc}°%'"′″][\pL\p{Sc}/²³23. ]*)?)(?P<end>[-)]?)$"""
 )
 _MULTIPLES = {
     **dict.fromkeys(("k", "thousand"), 1e3),
@@ -45,12 +46,10 @@ _CLOCK = (
 )
 _TERM = r"(\d+(?:\.\d+)?) ?([a-z]+|'{1,2}|[\"′″])"
 _TERMS = rf"(?i)^(?:pt?(?:{_TERM})+|(?:{_TERM},? ?){{2,}})$"
-_TERM_UNITS = {"d": "day", "dt": "day", "y": "year", "st": "stone", "'": "ft", "′": "ft"}
-_TERM_UNITS |= dict.fromkeys(('"', "''", "″"), "in")
 _AROUND_DIGITS = re.compile(r"^[-−($€£¥<>=≤≥ ]+|[^\d]+$")
 _PLAIN_DIGITS = str.maketrans(
     "０１２３４５６７８９．，－＋−–\u00a0\u2009\u202f", "0123456789.,-+--   "
-)
+) | str.maketrans({"℃": "°C", "℉": "°F", "º": "°"})
 
 
 @dataclass(frozen=True, eq=False)
@@ -150,7 +149,7 @@ def written_numbers(texts: pa.Array, mark: str, remarks: list[str]) -> Written:
 
 def respelled(text: str, value: float, unit: str) -> str:
     """What `text` says, with a decimal point and no separator of thousands."""
-    bound = "".join(re.findall(r"^[<>=≤≥]+", text)) or (">=" if text.endswith("+") else "")
+    bound = "".join(re.findall(rf"^{_BOUND} ?", text)) or (">=" if text.endswith("+") else "")
     return f"{bound}{value:.15g} {unit}".strip()
 
 
@@ -184,44 +183,43 @@ def _meanings(affixes: Collection[str]) -> list[tuple[float, str]]:
     The rest of the column tells what a lone letter is: `m` may be metres, and `12B` a seat.
     """
     pairs = [affix.split("|") for affix in affixes]
-    clear = [_meaning(*pair) for pair in pairs if pair[1].lower() not in ("m", "b")]
-    has_amounts = any(factor > 1 for factor, _ in clear)
-    has_units = any(unit not in ("", *"$€£¥") for _, unit in clear)
-    has_millions = "|M" in affixes and not has_units
-
-    def meaning(before: str, after: str) -> tuple[float, str]:
-        if after.lower() in ("m", "b") and not (before or has_amounts or has_millions):
-            return (1.0, "m") if after.lower() == "m" else (np.nan, "")
-        return _meaning(before, after)
-
-    return [meaning(*pair) for pair in pairs]
+    letters = [after.strip() if after.strip().lower() in ("m", "b") else "" for _, after in pairs]
+    meanings = [_meaning(*pair) for pair in pairs]
+    clear = [meaning for meaning, letter in zip(meanings, letters, strict=True) if not letter]
+    has_units = any(unit and not is_currency(unit) for _, unit in clear)
+    if any(factor > 1 for factor, _ in clear) or ("M" in letters and not has_units):
+        return meanings
+    for at, letter in enumerate(letters):
+        if letter and not pairs[at][0]:
+            meanings[at] = (1.0, "m") if letter.lower() == "m" else (np.nan, "")
+    return meanings
 
 
 def _meaning(before: str, after: str) -> tuple[float, str]:
-    factor = 1.0
-    multiple = _MULTIPLE.fullmatch(after := after.strip())
+    factor, word = 1.0, after.strip()
+    multiple = _MULTIPLE.fullmatch(word)
     if multiple and (not multiple[2] or unit_name(multiple[2])):
-        factor, after = _MULTIPLES[multiple[1].lower()], multiple[2]
-    units = {unit_name(text) for text in (before, after) if text} or {""}
+        factor, word = _MULTIPLES[multiple[1].lower()], multiple[2]
+    # Any word that stands apart is a unit too, as in "12 pieces".
+    other = word.lower() if re.fullmatch(r" [^\W\d]{3,}(/\w+)?", after) else None
+    units = {unit_name(text) or other for text in (before, word) if text} or {""}
     unit = units.pop()
     return (np.nan, "") if unit is None or units else (factor, unit)
 
 
 def _sum_of_terms(text: str) -> tuple[float, str]:
     """`1h 30m`, `PT1H30M`, `5'11"` or `7 lb 4 oz`, in the unit of the last term."""
-    terms = [
-        (float(number), _TERM_UNITS.get(word) or unit_name(word))
-        for number, word in re.findall(_TERM, text.lower())
-    ]
-    units = [unit for _, unit in terms if unit]
-    if len(set(units)) < len(terms):
+    numbers, words = zip(*re.findall(_TERM, text.lower().replace("dt", "d")), strict=True)
+    units = [unit_name(word) or "" for word in words]
+    if not all(units) or len(set(units)) < len(units):
         return np.nan, ""
-    if text[0] in "pP" or any(unit != "m" and conversions(unit, "s") for unit in units):
-        units = ["min" if unit == "m" else unit for unit in units]
-    ways = [conversions(unit, units[-1]) for unit in units]
-    if not all(ways):
+    times = [unit for unit in units if unit != "m" and conversions(unit, "s")]
+    if times or text[0] in "pP":
+        meant = "month" if times and times[0].startswith("y") else "min"
+        units = [meant if unit == "m" else unit for unit in units]
+    if not all(ways := [conversions(unit, units[-1]) for unit in units]):
         return np.nan, ""
-    return sum(term[0] * way[0][0] for term, way in zip(terms, ways, strict=True)), units[-1]
+    return sum(float(n) * way[0][0] for n, way in zip(numbers, ways, strict=True)), units[-1]
 
 
 def _clock_times(texts: pa.Array) -> tuple[Floats, np.ndarray]:

@@ -185,22 +185,32 @@ def _labelled(
             continue
         if column.dtype.kind in "if":  # Stata's missing values have letters.
             book = {code: text for code, text in book.items() if not isinstance(code, str)}
-        gaps = [code for code, text in book.items() if _NO_ANSWER.search(text)]
+        gaps = _no_answers(book) if column.dtype.kind in "if" else []
+        if (is_gap := column.isin(gaps)).any():
+            code = column[is_gap].iloc[0]
+            unanswered.append(f"{name}: {str(code).removesuffix('.0')} = {book[code]}")
+            column = changed[name] = column.mask(is_gap)
+        book = {code: text for code, text in book.items() if code not in gaps}
         unlabelled = column[column.notna() & ~column.isin(list(book))]
-        if _names_categories(book.keys() - gaps, unlabelled, column.count()):
-            texts = {code: str(code).removesuffix(".0") for code in unlabelled.unique()} | {**book}
+        if _names_categories(book, unlabelled, column.count()):
+            texts = {code: str(code).removesuffix(".0") for code in unlabelled.unique()} | book
             order = list(dict.fromkeys(texts[code] for code in sorted(texts)))
             changed[name] = column.map(texts).astype(pd.CategoricalDtype(order, name in ordinal))
             named.append(name)
-        elif (is_gap := column.isin(gaps)).any():
-            changed[name] = column.mask(is_gap)
-            code = column[is_gap].iloc[0]
-            unanswered.append(f"{name}: {str(code).removesuffix('.0')} = {book[code]}")
     if named:
         notes.append(f"In {listing(named)}, the codes were replaced by their labels.")
     if unanswered:
-        notes.append(f"Among numbers, codes for no answer are gaps ({listing(unanswered)}).")
+        notes.append(f"Codes for no answer are gaps ({listing(unanswered)}).")
     return changed
+
+
+def _no_answers(book: Mapping[Any, str]) -> list[Any]:
+    """The codes that say so and stand apart from the rest. A loan may simply be "Refused"."""
+    worded = [code for code, text in book.items() if _NO_ANSWER.search(text)]
+    answers = [code for code in book if code not in worded]
+    if len(book) == 2 and answers and abs(worded[0] if worded else 0) < 8:
+        return []
+    return [code for code in worded if code < 0 or all(abs(code - a) > 1 for a in answers)]
 
 
 def _names_categories(codes: Collection[Any], unlabelled: pd.Series, rows: int) -> bool:

@@ -10,6 +10,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from tfs_core.files.units import is_currency
 from tfs_core.wording import listing
 
 EXACT_INTEGERS = 2**53
@@ -114,7 +115,7 @@ def _with_units(frame: pd.DataFrame) -> pd.DataFrame:
 def with_unit(numbers: pd.Series, unit: str) -> pd.Series:
     """As text, from which `read_numbers` gives them back exactly."""
     digits = pa.array(numbers).cast(pa.string()).to_pandas().set_axis(numbers.index)
-    return unit + digits if unit in ("$", "€", "£", "¥") else digits + f" {unit}"
+    return unit + digits if len(unit) == 1 and is_currency(unit) else digits + f" {unit}"
 
 
 def arrow_frame(table: pa.Table, notes: list[str]) -> pd.DataFrame:

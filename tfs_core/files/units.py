@@ -1,6 +1,7 @@
 """The units that people write beside numbers, and converting between them."""
 
 import re
+from contextlib import suppress
 from functools import cache
 from itertools import product
 from typing import Any
@@ -14,20 +15,24 @@ CLOCK = "00:00"
 
 # Pint knows far more, and would take the "nd" of "2nd" for nanodays. It also minds letter case.
 _SIMPLE = (
-    "[kmµμnp]?g|mcg|(?:kilo|milli)?grams?|lbs?|pounds?|oz|ounces?|tonnes?"
+    "[kmµμnp]?g|kgs|kilos?|mcg|(?:kilo|milli)?grams?|lbs?|pounds?|stones?|oz|ounces?|tonnes?"
     "|[kcmµμn]?m|(?:kilo|centi|milli)?met(?:er|re)s?|ft|feet|in|inch(?:es)?|yd|mi|miles?"
     "|[mcdµμ]?l|lit(?:er|re)s?|cc|gal|ha|acres?|sq ?ft|sq ?m"
     "|[mµμ]?s|secs?|seconds?|mins?|minutes?|h|hrs?|hours?|days?|wks?|weeks?|mo|months?|yrs?|years?"
-    "|° ?[cf]|°|[kmg]?hz|m?v|[km]?wh|kw|k?j|k?cal|[kmgt]b|mmhg|[kh]?pa|m?bar|psi|mph|kph"
-    "|bpm|rpm|[mµμunp]?mol|m?iu|meq|pp[mb]|usd|eur|gbp"
+    "|(?:°|deg) ?[cf]|celsius|fahrenheit|°|[kmg]?hz|m?v|[km]?wh|kw|k?j|k?cal|[kmgt]b|mmhg|[kh]?pa"
+    "|m?bar|psi|mph|kph|bpm|rpm|[mµμunp]?mol|m?iu|meq|pp[mb]"
 )
-UNIT_TEXT = rf"(?:{_SIMPLE}|u(?=/))[²³23]?(?:/(?:{_SIMPLE}|d)[²³23]?)*|[%$€£¥]"
+CURRENCY = "[$€£¥₹₩₽₺₪]|usd|eur|gbp|chf|jpy|cny|inr|cad|aud|nzd|sek|nok|dkk|pln|czk|brl|mxn|zar"
+UNIT_TEXT = rf"(?:{_SIMPLE}|u(?=/))[²³23]?(?:/(?:{_SIMPLE}|d)[²³23]?)*|%|{CURRENCY}"
 _UNIT = re.compile(UNIT_TEXT)
+_AFTER_A_NUMBER = {"c": "°C", "f": "°F", "d": "day", "y": "year"}
+_AFTER_A_NUMBER |= {"'": "ft", "′": "ft", '"': "in", "''": "in", "″": "in"}
 _SPELLINGS = {
-    **{"usd": "$", "eur": "€", "gbp": "£", "°c": "°C", "°f": "°F", "sqft": "ft²", "sqm": "m²"},
-    **{"lbs": "lb", "wk": "week", "wks": "week", "mo": "month", "kj": "kJ", "j": "J", "u": "iu"},
+    **{"usd": "$", "eur": "€", "gbp": "£", "inr": "₹", "sqft": "ft²", "sqm": "m²", "u": "iu"},
+    **{"°c": "°C", "degc": "°C", "°f": "°F", "degf": "°F", "wk": "week", "wks": "week"},
+    **{"kgs": "kg", "kilo": "kg", "kilos": "kg", "lbs": "lb", "mo": "month"},
     **{n.lower(): n for n in ("Hz", "kHz", "MHz", "GHz", "V", "mV", "Wh", "kWh", "MWh", "kW")},
-    **{n.lower(): n for n in ("kB", "MB", "GB", "TB", "mmHg", "Pa", "kPa", "hPa")},
+    **{n.lower(): n for n in ("J", "kJ", "kB", "MB", "GB", "TB", "mmHg", "Pa", "kPa", "hPa")},
 }
 _MORE_UNITS = ("iu = [activity]", "eq = [charge_amount]", "ppb = 1e-9", "bpm = 1 / minute")
 
@@ -42,7 +47,7 @@ def unit_name(text: str) -> str | None:
     """One spelling for `KG` and `kg`, or `kg/m2` and `kg/m²`. None for what is no known unit."""
     text = text.lower().removesuffix(".").replace("μ", "µ")
     if not _UNIT.fullmatch(text):
-        return None
+        return _AFTER_A_NUMBER.get(text)
     parts = text.replace(" ", "").replace("2", "²").replace("3", "³").split("/")
     return "/".join(_SPELLINGS.get(part, part) for part in parts)
 
@@ -55,21 +60,31 @@ def is_plain_factor(unit: str) -> bool:
 @cache
 def conversions(unit: str, into: str) -> tuple[tuple[float, float], ...]:
     """The factor and offset of each way in which one may be the other. "" is a bare number."""
-    if unit == into:
+    if unit == into or (min(len(unit), len(into)) > 2 and unit.rstrip("s") == into.rstrip("s")):
         return ((1.0, 0.0),)
     if not into:
         return tuple((factor, 0.0) for factor in _BARE_FACTORS.get(unit, [1.0]))
     if not unit:
         return tuple((1 / factor, 0.0) for factor, _ in conversions(into, ""))
-    if {unit, into} & {*"$€£¥"}:
+    if not all(map(_is_physical, (unit, into))):
         return ()
+    import pint  # With its registry, half a second: only where two units meet.
+
     lines = []
     for start, end in product(_READINGS.get(unit, [unit]), _READINGS.get(into, [into])):
-        one = _registry().Quantity(np.array([0.0, 1.0]), start)
-        if one.is_compatible_with(end):
-            offset, of_one = one.m_as(end)
-            lines.append((float(f"{of_one - offset:.12g}"), float(f"{offset:.12g}")))
+        with suppress(pint.PintError):
+            offset, of_one = _registry().Quantity(np.array([0.0, 1.0]), start).m_as(end)
+            lines.append((float(f"{of_one - offset:.14g}"), float(f"{offset:.14g}")))
     return tuple(dict.fromkeys(lines))
+
+
+def is_currency(unit: str) -> bool:
+    return re.fullmatch(CURRENCY, unit) is not None
+
+
+def _is_physical(unit: str) -> bool:
+    """A currency, or a word such as "pieces", converts only to itself."""
+    return unit == CLOCK or (unit_name(unit) is not None and not is_currency(unit))
 
 
 def convert(values: Floats, unit: str, into: str, near: Floats) -> tuple[Floats, bool]:
@@ -100,7 +115,6 @@ def _log_sizes(values: Floats) -> Floats:
 
 @cache
 def _registry() -> Any:
-    """Half a second to load, so only where two units meet."""
     import pint
 
     registry = pint.UnitRegistry()
