@@ -141,7 +141,7 @@ def test_what_no_factor_settles_is_refused():
         tfs.Domains(ROWS.assign(a=SIZES / 10), written("%"))
 
 
-@pytest.mark.filterwarnings("ignore:In .*'a'")
+@pytest.mark.filterwarnings("ignore:.*'a'")
 def test_an_estimator_converts_as_domains_do():
     def predicted(target, source, later):
         model = tfs.make_method("pooled", "logistic")

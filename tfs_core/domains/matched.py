@@ -372,7 +372,8 @@ def _in_the_targets_named_units(
     sources: Mapping[str, pd.DataFrame], target: pd.DataFrame, options: Options
 ) -> tuple[dict[str, pd.DataFrame], dict[str, str], list[str]]:
     """The sources with `weight_lb` as the target's `weight_kg`, the renames, and notes."""
-    matched, renamed, notes = {}, {}, []
+    matched, notes = {}, []
+    renamed: dict[str, str] = {}
     for name, frame in sources.items():
         # A code or a factor that the user gives is about the numbers as written.
         skip = {*options.drop, *options.missing, *options.rescale.get(name, {})}

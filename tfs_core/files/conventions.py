@@ -22,6 +22,7 @@ from tfs_core.files.column_types import (
     unit_note,
 )
 from tfs_core.files.dates import is_date, is_period, read_dates, settled_order
+from tfs_core.files.numerals import GAPS_AMONG_NUMBERS
 from tfs_core.files.table import replaced
 from tfs_core.files.units import (
     CURRENCY,
@@ -206,7 +207,7 @@ def _ticks(columns: Mapping[str, pd.Series]) -> dict[str, pd.Series]:
     marks = {table: _marks(column) for table, column in columns.items()}
     every = set().union(*marks.values())
     # A table without any mark may never have recorded the column. X and Y are two names.
-    if not all(marks.values()) or {"x", "y"} <= every or every <= _NO:
+    if not all(marks.values()) or {"x", "y"} <= every or every <= _NO | GAPS_AMONG_NUMBERS:
         return {}
     # Any lone word, such as "smoker", is a tick where blanks are too many to be slips.
     if not every <= _TICKS | _YES | _NO and (

@@ -306,5 +306,5 @@ def _adds_up(row: list[str], body: TextGrid, head: Head) -> bool:
         found = [numbers.sum(), numbers.mean()]
         # A total of more rows than were exported still towers over each of them.
         towers = len(numbers) >= 5 and claimed[at] > max(2 * numbers.max(), numbers.sum() / 2) > 0
-        matches += towers or np.isclose(found, claimed[at], rtol=1e-9, atol=slack).any()
+        matches += bool(towers or np.isclose(found, claimed[at], rtol=1e-9, atol=slack).any())
     return matches >= 0.75 * len(columns) > 0

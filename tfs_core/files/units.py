@@ -117,7 +117,7 @@ def _log_sizes(values: Floats) -> Floats:
 def _registry() -> Any:
     import pint
 
-    registry = pint.UnitRegistry()
+    registry: Any = pint.UnitRegistry()
     for definition in _MORE_UNITS:
         registry.define(definition)
     return registry
