@@ -31,7 +31,7 @@ _FEWEST_LABELS, _FEW_LABELS = 4, 20
 _WILD_SHARE, _WILD_ANYHOW = 0.05, 3
 # A wild label's error is so many times the largest of the others, and a tail like theirs would
 # reach as far with at most this chance.
-_LEAD, _UNLIKELY = 2.5, 0.002
+_LEAD, _UNLIKELY = 2.5, 0.01
 _TAIL_ROWS, _LIGHTEST_TAIL = 30, 0.12
 _MOST_FEATURES, _MOST_LEVELS, _MOST_ROWS = 30, 30, 5000
 
@@ -124,7 +124,9 @@ def _gap(code: float, rest: Floats) -> float:
 def _lies_apart(code: float, rest: Floats) -> bool:
     low, lower, upper, high = rest[(np.array([0.02, 0.25, 0.75, 0.98]) * len(rest)).astype(int)]
     least_gap = (np.ptp(rest) if code > 0 else upper - lower) / 2
-    return bool(_gap(code, rest) > least_gap and max(low - code, code - high) > 1.5 * (upper - lower))
+    return bool(
+        _gap(code, rest) > least_gap and max(low - code, code - high) > 1.5 * (upper - lower)
+    )
 
 
 def find_wild(X: Floats, y: Floats, levels: Ints, tables: Ints) -> Ints:
@@ -140,28 +142,36 @@ def find_wild(X: Floats, y: Floats, levels: Ints, tables: Ints) -> Ints:
         rows = rows[y != values[counts.argmax()]]
     if len(rows) < _FEW_LABELS:
         return rows[:0]
-    tables = tables[rows]
-    z = _standardised(_evened(y[rows]), tables)
+    X, y, tables = X[rows], y[rows], tables[rows]
+    if (logs := _logarithms(y)) is None:
+        return rows[np.sort(_wild_on_a_scale(X, y, levels, tables, _UNLIKELY))]
+    in_logs = _wild_on_a_scale(X, logs, levels, tables, 10 * _UNLIKELY)
+    # A power law is far-fetched among logarithms, and likely enough in a skewed label itself.
+    return rows[np.union1d(in_logs, _wild_on_a_scale(X, y, levels, tables, _UNLIKELY / 10))]
+
+
+def _wild_on_a_scale(X: Floats, y: Floats, levels: Ints, tables: Ints, unlikely: float) -> Ints:
+    z = _standardised(y, tables)
     if np.abs(z).max() < 1.5:
-        return rows[:0]
-    design = _design(X[rows], z, levels)
+        return np.arange(0)
+    design = _design(X, z, levels)
     predicted = _left_out_predictions(design, z, np.abs(z) < 2.5)
     # Far out, as for a very large house, a straight line may be wrong in proportion.
     errors = np.abs(z - predicted) / np.maximum(1, np.abs(predicted))
     errors = np.minimum(errors, np.abs(z))
-    wild = _beyond_the_tail(errors)
+    wild = _beyond_the_tail(errors, unlikely)
     wild = wild[(np.abs(z[wild]) > 1.5) & (errors[wild] > 1)]
     sizes = np.bincount(tables)
     most = np.maximum(np.minimum(_WILD_ANYHOW, sizes // _FEWEST_LABELS), 2 * _WILD_SHARE * sizes)
     wild = wild[(np.bincount(tables[wild], minlength=len(sizes)) <= most)[tables[wild]]]
-    return np.sort(rows[wild[~_are_a_kind(design, wild)]])
+    return wild[~_are_a_kind(design, wild)]
 
 
-def _evened(y: Floats) -> Floats:
-    """The logarithm, where the labels between the extremes have a long upper tail."""
+def _logarithms(y: Floats) -> Floats | None:
+    """None unless the labels between the extremes have a long upper tail."""
     low, middle, high = np.quantile(y, [0.1, 0.5, 0.9])
     if y.min() < 0 or high - middle <= 1.5 * (middle - low):
-        return y
+        return None
     return np.log(y if y.min() > 0 else y + np.quantile(y[y > 0], 0.1))
 
 
@@ -202,7 +212,7 @@ def _left_out_predictions(design: Floats, z: Floats, usual: Bools) -> Floats:
     return (predicted - leverage * z) / (1 - leverage)
 
 
-def _beyond_the_tail(errors: Floats) -> Ints:
+def _beyond_the_tail(errors: Floats, unlikely: float) -> Ints:
     """The rows above the lowest step between neighbouring errors that chance does not explain.
 
     In a power-law tail, k times the logarithm of the k-th largest error over the next is
@@ -215,7 +225,7 @@ def _beyond_the_tail(errors: Floats) -> Ints:
     for count in np.flatnonzero(steps[:most] > np.log(_LEAD))[::-1] + 1:
         below = steps[count : count + depth] * np.arange(1, depth + 1)
         tail = max(below.mean(), _LIGHTEST_TAIL)
-        if (1 + count * steps[count - 1] / (depth * tail)) ** -depth < _UNLIKELY:
+        if (1 + count * steps[count - 1] / (depth * tail)) ** -depth < unlikely:
             return order[:count]
     return order[:0]
 

@@ -54,10 +54,14 @@ class Copies:
 
     @classmethod
     def of(
-        cls, proven: Sequence[Ints], kinds: Sequence[Ints], chance: float, guard: bool
+        cls,
+        proven: Sequence[Ints],
+        kinds: Sequence[Ints],
+        chances: tuple[float, float],
+        guard: bool,
     ) -> "Copies":
-        """`proven` and `kinds` are pairs, of the target's numbers and the source's, and `chance` is
-        from `pairing_chance`.
+        """`proven` and `kinds` are pairs, of the target's numbers and the source's, and `chances`
+        are from `likeness_chances`.
 
         Where few rows are possible, a held-out row's equals are what the source has to teach about
         it. So unless copies are likely, they leave only if they are a small part of the source.
@@ -69,14 +73,14 @@ class Copies:
         ours, theirs = proven
         crowds = np.bincount(kinds[1] + 1, minlength=len(ours) + len(theirs) + 1)[1:]
         equals = crowds[np.unique(kinds[0][kinds[0] >= 0])].sum()
-        guard = guard and (chance < _LIKELY_COPIED or equals <= _SMALL_PART * len(theirs))
+        guard = guard and (min(chances) < _LIKELY_COPIED or equals <= _SMALL_PART * len(theirs))
         return cls(
             int(np.isin(ours, theirs).sum()),
             len(ours) - len(np.unique(ours)),
             kinds[0],
             kinds[1],
             guard & (crowds <= _CROWD * len(ours)),
-            chance < _UNLIKELY,
+            bool(chances[0] < _UNLIKELY),
         )
 
 
@@ -174,27 +178,31 @@ def _has_excess_twins(twinned: int, kinds: Ints, n_target: int) -> bool:
     return bool(bdtrc(twinned - 1, n_target, chance) < _UNLIKELY)
 
 
-def pairing_chance(target: Hashes, source: Hashes) -> float:
-    """The share of random splits in which as many target rows find a source row of their own.
+def likeness_chances(target: Hashes, source: Hashes) -> tuple[float, float]:
+    """The shares of random splits whose sides are as alike as these, by two measures.
 
-    Rows pair when their hashes are equal. No row is singled out, so this is only a suspicion.
+    The first counts the target rows that find an equal source row of their own. The second is
+    Pearson's χ² of the kinds of row, which still tells where every row finds one, but is also small
+    in a planned experiment. No row is singled out, so these are only suspicions.
     """
     cells = pd.factorize(np.concatenate([target, source]))[0]
     sizes = np.bincount(cells)
 
-    def pairs(rows: Ints) -> int:
+    def likeness(rows: Ints) -> Floats:
         found, ours = np.unique(cells[rows], return_counts=True)
-        return int(np.minimum(ours, sizes[found] - ours).sum())
+        return np.array(
+            [np.minimum(ours, sizes[found] - ours).sum(), -(ours**2 / sizes[found]).sum()]
+        )
 
-    observed, rng, n_splits = pairs(np.arange(len(target))), stream(0, "pairs"), int(1 / _UNLIKELY)
-    if not observed:
-        return 1.0
-    as_many = done = 0
+    observed, rng = likeness(np.arange(len(target))), stream(0, "pairs")
+    if not observed[0]:
+        return 1.0, 1.0
+    as_alike, done = np.zeros(2), 0
     # Ten are enough for an estimate (Besag and Clifford).
-    while as_many < 10 and done < n_splits:
-        as_many += pairs(rng.choice(len(cells), len(target), replace=False)) >= observed
+    while as_alike.min() < 10 and done < 1 / _UNLIKELY:
+        as_alike += likeness(rng.choice(len(cells), len(target), replace=False)) >= observed - 1e-9
         done += 1
-    return as_many / done
+    return as_alike[0] / done, as_alike[1] / done
 
 
 def near_copies(target: Floats, source: Floats) -> tuple[Ints, Ints]:

@@ -11,7 +11,7 @@ import pandas as pd
 
 from tfs_core.arrays import Bools, Floats, Ints, Labels
 from tfs_core.errors import InputError
-from tfs_core.problem.copies import Copies, find_copies, pairing_chance
+from tfs_core.problem.copies import Copies, find_copies, likeness_chances
 from tfs_core.problem.grouping import hash_rows, hash_values, link_rows, mix
 from tfs_core.problem.outcome import Outcome
 from tfs_core.problem.problem import Clock, Column, Problem, Rows, Schema
@@ -122,7 +122,7 @@ def build_problem(
 
     cells = mix(kinds[used].astype(np.uint64), outcome.hashes(y[used]))
     apart = ~np.isin(groups[:split], groups[split:])
-    chance = pairing_chance(cells[:split][apart], cells[split:])
+    chances = likeness_chances(cells[:split][apart], cells[split:])
 
     columns = np.array(list(map(Column, encoding.features, encoding.categories)), dtype=object)
     return Problem(
@@ -143,7 +143,7 @@ def build_problem(
         origin=origin,
         source_names=tuple(sizes),
         copies=Copies.of(
-            np.split(proven, [split]), np.split(kinds, [n_target]), chance, group_duplicates
+            np.split(proven, [split]), np.split(kinds, [n_target]), chances, group_duplicates
         ),
         clock=clock,
     )
