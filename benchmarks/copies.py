@@ -1,7 +1,7 @@
 """Whether copies of target rows make noise seem to help, and what the guard costs honest data.
 
 The mean gain in AUC from pooling with `knn`, which copies flatter most. "Copied": the labels are
-noise, and the target is drawn from the source's rows. "Honest": both are drawn apart, from one rule.
+noise, and the target is drawn from the source's rows. "Honest": both are drawn apart, by one rule.
 """
 
 from collections.abc import Callable

@@ -85,7 +85,8 @@ def _codes_of(column: Floats, name: str, n_target: int) -> Iterator[tuple[float,
             if len(distinct) > _MANY_VALUES and _lies_apart(0, rest):
                 yield 0, _NEVER_ZERO.search(name) is not None
         elif len(values) - len(rest) > 2 and commonest < _MOST_CODED:
-            if (sure := _is_other_code(code, rest, len(distinct) - 1)) is not None:
+            sure = _is_other_code(code, rest, len(distinct) - 1)
+            if sure is not None:
                 yield code, sure
 
 

@@ -73,9 +73,11 @@ class Copies:
         ours, theirs = proven
         crowds = np.bincount(kinds[1] + 1, minlength=len(ours) + len(theirs) + 1)[1:]
         equals = crowds[np.unique(kinds[0][kinds[0] >= 0])].sum()
-        guard = guard and (min(chances) < _LIKELY_COPIED or equals <= _SMALL_PART * len(theirs))
+        in_source = int(np.isin(ours, theirs).sum())
+        likely = in_source > 0 or min(chances) < _LIKELY_COPIED
+        guard = guard and (likely or equals <= _SMALL_PART * len(theirs))
         return cls(
-            int(np.isin(ours, theirs).sum()),
+            in_source,
             len(ours) - len(np.unique(ours)),
             kinds[0],
             kinds[1],
