@@ -397,14 +397,16 @@ class _Column:
             return None
         if is_date(column := texts.to_pandas()):
             return None
+        sample = texts[:_SAMPLE_CELLS]
+        if np.isnan(numerals.written_numbers(sample, self.decimal, []).values).mean() > 0.95:
+            return None  # Names, which are slow to read to the end.
         read = read_numbers(column, decimal=self.decimal)
-        if not read.values.count():
-            return None
         written = numerals.written_numbers(texts, self.decimal, [])
         is_clock = np.array(pc.match_substring(texts, ":"))
         as_read = np.isclose(read.values, written.values, rtol=1e-12, atol=0)
         is_whole = as_read & ~written.bounds & ~is_clock & np.isin(written.units, ["", read.unit])
-        odd = column[~is_whole & ~column.map(_folded).isin(numerals.GAPS_AMONG_NUMBERS)]
+        odd = column[~is_whole]
+        odd = odd[~odd.map(_folded).isin(numerals.GAPS_AMONG_NUMBERS)]
         if odd.empty:
             self.gap_words.update(read.words)
             self.remarks += read.remarks

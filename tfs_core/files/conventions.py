@@ -146,11 +146,10 @@ def match_named_units(
     Also the renames, and notes. `visits_day` and `visits_week` are no durations, so the values must
     bear the conversion out.
     """
+    shared = {*skip, *set(frame.columns.tolist()).intersection(target.columns.tolist())}
     ours, theirs = (
-        _named_units(
-            name for name in one.columns.tolist() if name not in other and name not in skip
-        )
-        for one, other in ((frame, target), (target, frame))
+        _named_units(name for name in one.columns.tolist() if name not in shared)
+        for one in (frame, target)
     )
     changed, renames, notes = {}, {}, []
     for stem in sorted(ours.keys() & theirs.keys()):
