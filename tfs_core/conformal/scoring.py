@@ -36,20 +36,24 @@ class Scores:
 
     def parts(self, rule: CutRule) -> list[tuple[Floats, Ints]]:
         """The target scores and the source rows of each separate cut."""
-        if not rule.per_class:
-            return [(self.target, np.arange(len(self.source)))]
-        return [
-            (self.target[self.target_y == label], np.flatnonzero(self.source_y == label))
-            for label in np.flatnonzero(np.bincount(self.source_y))
-        ]
+        found = separate_cuts(self.target_y, self.source_y, rule)
+        return [(self.target[ours], theirs) for ours, theirs in found]
 
     def kept(self, rule: CutRule, seed: int) -> Bools:
-        if not rule.per_class:
-            return conforming(self.target, self.source, self.tie_rank, rule, seed)
         kept = np.zeros(len(self.source), dtype=bool)
         for target, rows in self.parts(rule):
             kept[rows] = conforming(target, self.source[rows], self.tie_rank[rows], rule, seed)
         return kept
+
+
+def separate_cuts(target_y: Ints, source_y: Ints, rule: CutRule) -> list[tuple[Ints, Ints]]:
+    """The target rows and the source rows of each."""
+    if not rule.per_class:
+        return [(np.arange(len(target_y)), np.arange(len(source_y)))]
+    return [
+        (np.flatnonzero(target_y == label), np.flatnonzero(source_y == label))
+        for label in np.unique(source_y)
+    ]
 
 
 class RowScorer:
@@ -62,7 +66,7 @@ class RowScorer:
         self.target_rows = np.arange(len(prepared.target))
         self.source_rows = np.arange(len(prepared.target), len(self.rows))
         # The source stands in the order of its content's hash, so this is a seeded hash too.
-        self._tie_rank = stream(seed, "ties").permutation(len(prepared.source))
+        self.tie_rank = stream(seed, "ties").permutation(len(prepared.source))
         target = prepared.target
         self._folds = None
         if len(target) > MOST_LEFT_OUT_SINGLY:
@@ -94,7 +98,7 @@ class RowScorer:
             outcome.strata(target.y),
             outcome.nonconformity(beliefs, y),
             outcome.strata(y, like=target.y),
-            self._tie_rank,
+            self.tie_rank,
         )
 
 

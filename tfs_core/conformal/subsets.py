@@ -11,8 +11,8 @@ import numpy as np
 from joblib import effective_n_jobs
 
 from tfs_core.arrays import Bools, Ints
-from tfs_core.conformal.cut import CutRule
-from tfs_core.conformal.scoring import RowScorer
+from tfs_core.conformal.cut import CutRule, conforming
+from tfs_core.conformal.scoring import RowScorer, separate_cuts
 from tfs_core.errors import check_count
 from tfs_core.learners.protocol import Learner
 from tfs_core.problem.folds import FoldDealer
@@ -112,6 +112,11 @@ class SubsetScorer:
         self._rule, self._seed, self._target_only = rule, seed, score_on == "target"
         rows = self._scorer.rows
         self._outcome = prepared.outcome
+        y = prepared.target.y
+        cuts = separate_cuts(
+            self._outcome.strata(y), self._outcome.strata(prepared.source.y, y), rule
+        )
+        self._cuts = [(ours, theirs, self._scorer.tie_rank[theirs]) for ours, theirs in cuts]
         strata = self._outcome.strata(rows.y).copy()
         if self._target_only:
             # Every fold needs its share of the few rows that count.
@@ -122,9 +127,16 @@ class SubsetScorer:
 
     def kept(self, features: Ints) -> Ints:
         """The source rows that PASS keeps on these features."""
-        if not len(self._scorer.source_rows):
-            return np.arange(0)
-        return np.flatnonzero(self._scorer.scores(features).kept(self._rule, self._seed))
+        scorer, problem = self._scorer, self._scorer.problem
+        kept = np.zeros(len(problem.source), dtype=bool)
+        if len(kept):
+            target = self._outcome.nonconformity(scorer.left_out(features), problem.target.y)
+            source = self._outcome.nonconformity(scorer.beliefs(features), problem.source.y)
+            for ours, theirs, ties in self._cuts:
+                kept[theirs] = conforming(
+                    target[ours], source[theirs], ties, self._rule, self._seed
+                )
+        return kept.nonzero()[0]
 
     def score(self, features: Ints) -> tuple[float, int]:
         """Algorithm 3, and the count of the rows kept. Its line 1 is to pass `features` on."""

@@ -237,16 +237,18 @@ def _describe(
     problem, visits, best = search.problem, search.visits, search.best
     names = np.array([*problem.features, ""], dtype=object)
     scores = np.array([visit.score for visit in visits])
+    marks = [(v.step, v.parent, v.change, len(v.features), v.is_best) for v in visits]
+    step, parent, change, size, is_best = np.array(marks).T
     history = pd.DataFrame(
         {
-            "step": [visit.step for visit in visits],
-            "parent": [visit.parent for visit in visits],
-            "change": [names[visit.change] for visit in visits],
-            "features": [names[visit.features].tolist() for visit in visits],
-            "n_features": [len(visit.features) for visit in visits],
-            "n_kept": search.kept_counts[: len(visits)],
+            "step": step,
+            "parent": parent,
+            "change": names[change],
+            "features": pd.Series([names[v.features].tolist() for v in visits], dtype=object),
+            "n_features": size,
+            "n_kept": np.array(search.kept_counts[: len(visits)]),
             "score": scores,
-            "best": np.maximum.accumulate(np.where([v.is_best for v in visits], scores, -np.inf)),
+            "best": np.maximum.accumulate(np.where(is_best, scores, -np.inf)),
         }
     )
     path = list(dict.fromkeys([*(v.parent for v in visits if v.parent >= 0), best.number]))

@@ -7,22 +7,25 @@ curvature, and descend side by side in one matrix product, each to its own optim
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
-from scipy.special import expit, logsumexp, softmax
+from scipy.special import expit, softmax
 
 from tfs_core.arrays import Bools, Floats, Ints
 from tfs_core.learners.protocol import ConstantModel, Model, RefitSession, weighted_rows
 from tfs_core.problem.preparation import one_hot
 from tfs_core.problem.problem import Schema
 
-_SETTLED = 1e-5
-"""A fit has ended once a step moves no margin by more than this share."""
+_SETTLED = 5e-5
+"""A fit has ended once a step moves no margin by more than this."""
+_SAFE_MOVE = 0.5
+"""A Newton step that moves no margin further is sure to descend."""
 _MOST_STEPS = 200
 _MOST_EXACT_UNKNOWNS = 200
 _WILD = 1e4
 """One standardised value this large can set a curvature that misleads the folds without it."""
-_BATCH_CELLS = 2**16
+_BATCH_CELLS = 2**15
 
 
 @dataclass(frozen=True)
@@ -107,31 +110,53 @@ class _Loss:
         return cls(np.column_stack([np.ones(len(X)), X]), truth.astype(np.float64), basis)
 
     def fit(self, weights: Floats) -> Floats:
-        """Newton's method; where the curvature is rough, ten conjugate steps stand for one."""
+        """Newton's method. Where the curvature is rough, ten conjugate steps stand for one."""
         fit = np.zeros((len(self.truth), self.X.shape[1]))
+        if len(fit) == 1 or fit.size <= _MOST_EXACT_UNKNOWNS:
+            return self._newton(fit[None], weights)[0]
         for _ in range(_MOST_STEPS):
             metric = self.inverse_curvature(fit, weights)
-            fits, ended = self.descend(
-                fit, weights[None], metric, 1 if len(metric) == fit.size else 10
-            )
-            fit = fits[0]
-            if ended[0]:
+            (fit,), (ended,) = self.descend(fit, weights[None], metric, 10)
+            if ended:
+                break
+        return fit
+
+    def _newton(self, fit: Floats, weights: Floats) -> Floats:
+        margins, stacked = fit @ self.X.T, weights[None, None]
+        for _ in range(_MOST_STEPS):
+            chances = _chances(margins)
+            gradient = (weights * (chances - self.truth)) @ self.X + self._penalised * fit
+            step = np.linalg.solve(self._curvature(chances[0], weights), -gradient.ravel())
+            step = step.reshape(fit.shape)
+            moves = step @ self.X.T
+            reach = np.abs(moves).max()
+            least = self._value(fit, margins, stacked) if reach > _SAFE_MOVE else 0.0
+            while reach > _SAFE_MOVE and self._value(fit + step, margins + moves, stacked) > least:
+                step, moves, reach = step / 2, moves / 2, reach / 2
+            fit, margins = fit + step, margins + moves
+            if reach**2 < _SETTLED:  # The next step would be about so long.
                 break
         return fit
 
     def inverse_curvature(self, fit: Floats, weights: Floats) -> Floats:
-        """Of the loss at `fit`. With many classes and columns, one average block serves all."""
-        chances, penalised = _chances((fit @ self.X.T)[None])[0], self._penalised
-        if len(fit) > 1 and fit.size <= _MOST_EXACT_UNKNOWNS:
-            bends = weights * chances * (np.eye(len(fit))[:, :, None] - chances[:, None])
-            curvature = np.block([[(self.X.T * bend) @ self.X for bend in row] for row in bends])
-            penalised = np.tile(penalised, len(fit))
+        return np.linalg.inv(self._curvature(_chances((fit @ self.X.T)[None])[0], weights))
+
+    def _curvature(self, chances: Floats, weights: Floats) -> Floats:
+        """Of the loss. With many classes and columns, one average block serves all."""
+        (count, rows), width, penalised = chances.shape, self.X.shape[1], self._penalised
+        if count > 1 and count * width <= _MOST_EXACT_UNKNOWNS:
+            spread = (chances[:, None] * self.X.T).reshape(-1, rows)
+            weighted = spread * weights
+            curvature, own = -weighted @ spread.T, weighted @ self.X
+            for at in range(0, count * width, width):
+                curvature[at : at + width, at : at + width] += own[at : at + width]
+            penalised = np.tile(penalised, count)
         else:
-            bend = weights * (chances * (1 - chances)).sum(axis=0) / max(1, len(fit) - 1)
+            bend = weights * (chances * (1 - chances)).sum(axis=0) / max(1, count - 1)
             curvature = (self.X.T * bend) @ self.X
         # The trifle keeps it invertible where huge columns repeat each other.
-        diagonal = np.diagonal(curvature) * 1e-12 + np.maximum(penalised, 1e-6)
-        return np.linalg.inv(curvature + np.diag(diagonal))
+        diagonal = np.abs(curvature.diagonal()) * 1e-12 + np.maximum(penalised, 1e-6)
+        return curvature + np.diag(diagonal)
 
     def descend(
         self, start: Floats, weights: Floats, metric: Floats, steps: int = _MOST_STEPS
@@ -151,18 +176,17 @@ class _Loss:
 
             moves = _times(direction, self.X.T)
             leaning = chances * moves
-            bend = _dot(weights * leaning, moves - leaning.sum(axis=1, keepdims=True))
+            bend = _dot(weights * leaning, moves - _over_classes(leaning))
             bend = np.abs(bend) + _dot(self._penalised * direction, direction) + 1e-300
             length = -_dot(gradient, direction) / bend
-            reach = np.abs(moves).max(axis=(1, 2))
-            # A Newton step that moves no margin by more than ½ is sure to descend.
-            doubted = np.flatnonzero(np.abs(length) * reach > 0.5)
+            reach = np.abs(moves).reshape(len(moves), -1).max(axis=1)
+            doubted = np.flatnonzero(np.abs(length) * reach > _SAFE_MOVE)
             least = self._value(fits[doubted], margins[doubted], weights[doubted])
             while len(doubted):
                 step = length[doubted, None, None]
                 there = (fits[doubted] + step * direction[doubted], margins[doubted])
                 value = self._value(there[0], there[1] + step * moves[doubted], weights[doubted])
-                worse = (value > least) & (np.abs(length[doubted]) * reach[doubted] > 0.5)
+                worse = (value > least) & (np.abs(length[doubted]) * reach[doubted] > _SAFE_MOVE)
                 doubted, least = doubted[worse], least[worse]
                 length[doubted] /= 2
 
@@ -170,7 +194,8 @@ class _Loss:
             moves *= length[:, None, None]
             margins += moves
             found[going] = fits
-            on = (np.abs(moves) > _SETTLED * (1 + np.abs(margins))).any(axis=(1, 2))
+            # A conjugate step can be short by chance, so the gradient must be small too.
+            on = np.maximum(np.abs(length) * reach, np.sqrt(np.abs(steepness))) > _SETTLED
             if not on.all():
                 going, fits, margins, weights = going[on], fits[on], margins[on], weights[on]
                 direction, before, steepness = direction[on], before[on], steepness[on]
@@ -178,23 +203,36 @@ class _Loss:
                 break
         return found, np.bincount(going, minlength=len(found)) == 0
 
-    @property
+    @cached_property
     def _penalised(self) -> Bools:
         return np.arange(self.X.shape[1]) > 0
 
     def _value(self, fits: Floats, margins: Floats, weights: Floats) -> Floats:
         if not len(fits):
             return np.zeros(0)
-        total = np.logaddexp(0, margins[:, 0]) if fits.shape[1] == 1 else logsumexp(margins, axis=1)
+        if fits.shape[1] == 1:
+            total = np.maximum(margins[:, 0], 0) + np.log1p(np.exp(-np.abs(margins[:, 0])))
+        else:
+            top = margins.max(axis=1)
+            total = top + np.log(np.exp(margins - top[:, None]).sum(axis=1))
         losses = total - (margins * self.truth).sum(axis=1)
         return (weights[:, 0] * losses).sum(axis=1) + _dot(self._penalised * fits, fits) / 2
 
 
 def _chances(margins: Floats) -> Floats:
-    """For margins of shape (fits, classes, rows). NumPy's `exp` is quicker than SciPy's `expit`."""
+    """For margins of shape (fits, classes, rows). SciPy's functions take several times as long."""
     if margins.shape[1] > 1:
-        return softmax(margins, axis=1)
-    return 1 / (1 + np.exp(np.minimum(-margins, 700)))
+        chances = np.exp(margins - margins.max(axis=1, keepdims=True))
+        chances /= chances.sum(axis=1, keepdims=True)
+        return chances
+    odds = np.minimum(-margins, 700)
+    np.exp(odds, out=odds)
+    odds += 1
+    return np.reciprocal(odds, out=odds)
+
+
+def _over_classes(values: Floats) -> Floats:
+    return values if values.shape[1] == 1 else values.sum(axis=1, keepdims=True)
 
 
 def _class_scores(margins: Floats) -> Floats:
@@ -208,4 +246,4 @@ def _times(stack: Floats, matrix: Floats) -> Floats:
 
 
 def _dot(a: Floats, b: Floats) -> Floats:
-    return np.einsum("fcd,fcd->f", a, b)
+    return np.vecdot(a.reshape(len(a), -1), b.reshape(len(b), -1))
