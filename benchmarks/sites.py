@@ -15,6 +15,7 @@ from tfs_core.borrowing.agreement import Rules
 from tfs_core.borrowing.source_models import fit_sources
 from tfs_core.randomness import stream
 
+_MIXES: list[list[float]] = [[1, -1, -1], [1, 0, 0, 0, 0, 0], [1, 1, 0], [1, 0.9, 0.8, 0.7]]
 _TESTED = np.arange(60, 2060)
 
 
@@ -41,7 +42,7 @@ def planted_sites(
             y = np.where(rng.random(count) < related, y, rng.permutation(y))
         return pd.DataFrame(X).add_prefix("x").assign(y=y > 0 if kind == "class" else y)
 
-    sites = {f"site {n:03}": table(rng.integers(*rows), each) for n, each in enumerate(truth)}
+    sites = {f"site {n:03}": table(int(rng.integers(*rows)), each) for n, each in enumerate(truth)}
     return Domains(sites, table(labels, 1.0), "y")
 
 
@@ -59,8 +60,8 @@ def _order(draws: int, count: int, **dials: Any) -> dict[str, float]:
 
 def _leaving_out(draws: int) -> dict[str, float]:
     """What following the advice truly gains on 2,000 more target rows, where it is given."""
-    gains, mixes = [], ([1, -1, -1], [1, 0, 0, 0, 0, 0], [1, 1, 0], [1, 0.9, 0.8, 0.7])
-    cases = list(product(mixes, ("class", "number"), range(100, 100 + draws)))
+    gains = []
+    cases = list(product(_MIXES, ("class", "number"), range(100, 100 + draws)))
     for truth, kind, seed in cases:
         whole = planted_sites(truth, (80, 120), kind, seed, labels=2060)
         d, test = whole.replace(target=whole.target[:60]), whole.problem.target.take(_TESTED)

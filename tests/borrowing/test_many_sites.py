@@ -54,3 +54,9 @@ def test_far_sources_are_left_out_only_if_that_beats_keeping_all():
     assert _better_left_out(replace(found, helped=without)) == []
     worse = replace(without, predictions=without.predictions / 3, scored=without.scored / 3)
     assert _better_left_out(replace(found, helped=worse)) == [1]
+
+
+def test_a_site_of_one_row_is_unclear_and_not_unrelated():
+    d = planted_sites([1.0] * 6, (40, 60), "class", 0)
+    sources = d.given_sources | {"tiny": planted_sites([1.0], (5, 6), "class", 1).source[:1]}
+    assert relevance(d.replace(source=sources)).table.loc["tiny", "relation"] == "unclear"

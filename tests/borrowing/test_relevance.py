@@ -5,7 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from tfs_core import Domains, diagnose, load_task, make_method, make_planted, relevance
+from tfs_core import Domains, compare, diagnose, load_task, make_method, make_planted, relevance
 from tfs_core.cli import main
 from tfs_core.domains.domains import pick_sources
 
@@ -105,9 +105,9 @@ def test_repeating_each_row_in_a_group_adds_no_certainty():
 
 def test_copies_of_the_target_in_a_noise_source_are_left_out():
     noise = make_planted(120, separation=0, n_features=30)[0].source
-    result = relevance(Domains(noise, noise[:60]))
+    result = relevance(Domains(noise, noise[:30]))
     assert result.relation not in ("related", "opposite")
-    assert "leaves out 60 source rows" in result.notes[0]
+    assert "leaves out 30 source rows" in result.notes[0]
 
 
 @pytest.mark.parametrize(
@@ -142,7 +142,7 @@ def test_where_groups_are_the_obstacle_more_labels_are_not_the_cure():
         return relevance(Domains(*tables, group="site"))
 
     theirs, ours = np.arange(300), np.arange(80)
-    assert with_groups(theirs % 80, ours).advice.startswith("Compare methods instead")
+    assert with_groups(theirs % 10, ours % 10).advice.startswith("Check the group column")
     few = with_groups(theirs + 100, ours % 4)
     assert "80 labelled rows are of 4 groups" in few.finding
     assert "other groups" in few.advice
@@ -256,3 +256,29 @@ def test_a_useless_source_seldom_hurts_a_target_with_a_rare_class():
     draws = [np.random.default_rng(seed) for seed in range(12)]
     said = [relevance(Domains(rare(200, "x5", rng), rare(60, "x0", rng))).verdict for rng in draws]
     assert said.count("unclear") >= 11
+
+
+@pytest.mark.parametrize(("signal", "relation"), [(2.0, "related"), (0.0, "unclear")])
+def test_a_source_of_the_same_people_is_tested_without_giving_their_labels_away(signal, relation):
+    rng = np.random.default_rng(0)
+    traits = rng.normal(size=(60, 6))
+    ill = signal * traits[:, 0] + rng.normal(size=60) > 0
+
+    def visits(each):
+        person = np.repeat(np.arange(60), each)
+        X = pd.DataFrame(traits[person] + rng.normal(0, 0.1, (len(person), 6))).add_prefix("x")
+        return X.assign(person=person, y=ill[person])
+
+    d = Domains(visits(4), visits(1), "y", group="person")
+    result = relevance(d)
+    assert (result.relation, result.obstacle) == (relation, "")
+    assert (result.together["score"] > 0.7) == bool(signal)
+    assert compare(d, ["auto"]).table.loc["auto", "gain"] == result.gain
+
+
+def test_one_mistyped_target_label_moves_no_verdict():
+    theirs, ours = linear(300, 0), linear(60, 1)
+    wild = ours.assign(y=ours["y"].mask(ours.index == 7, 5000))
+    clean, found = (relevance(Domains(theirs, rows)) for rows in (ours.drop(7), wild))
+    assert (found.relation, found.verdict) == (clean.relation, clean.verdict)
+    assert found.gain == pytest.approx(clean.gain, abs=0.005)

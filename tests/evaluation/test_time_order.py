@@ -38,7 +38,7 @@ def test_later_labels_change_no_earlier_prediction_of_auto():
         return frame.assign(y=frame["y"] ^ (frame["when"] > 140))
 
     plain, changed = (
-        AutoValidation(d.problem, 0).held_out().predictions
+        AutoValidation.of(d, 0).held_out().predictions
         for d in (timed(), timed(flipped(SOURCE), flipped(TARGET)))
     )
     np.testing.assert_array_equal(plain[:41], changed[:41])

@@ -147,13 +147,15 @@ class Rules:
         ratio of their strengths, which is unknown and so is summed over.
         """
         target, units = self.target, self._units(source)
+        # A class that one side lacks says nothing of the rule.
+        shared = target.labels.any(axis=0) & source.labels.any(axis=0)
         log_density = np.zeros((len(_RELATEDNESS), len(_RATIOS)))
         for model, rows, predicted, labels, ratios in (
             (source, target, self.predicted(source), target.labels, 1 / _RATIOS),
             (target, source, source.design @ target.ridge.weights, source.labels * units, _RATIOS),
         ):
-            if np.sum(predicted**2) > 1e-18 and labels.any():
-                slope, variance = _slope(predicted, labels, rows.groups)
+            if np.sum(predicted[:, shared] ** 2) > 1e-18:
+                slope, variance = _slope(predicted[:, shared], labels[:, shared], rows.groups)
                 variances = variance + ratios**2 * _model_variance(model, self.trees(model))
                 expected = _RELATEDNESS[:, None] * np.maximum(1, ratios**2)
                 log_density -= ((slope - expected) ** 2 / variances + np.log(variances)) / 2

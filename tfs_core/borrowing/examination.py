@@ -17,7 +17,7 @@ from tfs_core.borrowing.gain import (
     HeldOut,
     beats,
     measure_gain,
-    time_folds,
+    unshared,
     with_verdicts,
 )
 from tfs_core.borrowing.labelling import outlook
@@ -26,8 +26,10 @@ from tfs_core.borrowing.naming import name_mends
 from tfs_core.domains.domains import Domains, check_domains, was_picked
 from tfs_core.domains.sheet import picked_notes
 from tfs_core.errors import InputError, check_count
+from tfs_core.problem.folds import stratified_share
 from tfs_core.problem.problem import Problem, Rows
 from tfs_core.progress import ProgressCallback
+from tfs_core.randomness import stream
 from tfs_core.result import ERROR_RATE, traced
 from tfs_core.running.records import Record
 from tfs_core.running.runner import Runner
@@ -127,10 +129,12 @@ def examine(d: Domains, seed: int, runner: Runner, progress: ProgressCallback | 
 
 
 def assess(d: Domains, seed: int) -> Assessment | Obstacle:
-    problem, notes = _without_shared_rows(d)
-    if obstacle := _lack_of_labels(d) or _obstacle(d, problem):
+    if obstacle := _lack_of_labels(d):
         return obstacle
-    validation = AutoValidation(problem, seed)
+    problem, notes = _for_the_relation(d, seed)
+    if obstacle := _obstacle(d, problem):
+        return obstacle
+    validation = AutoValidation.of(d, seed)
     weighed = validation.weighed(problem)
     rules = Rules.of(problem, weighed.by_source)
     fits = rules.sources
@@ -149,26 +153,25 @@ def assess(d: Domains, seed: int) -> Assessment | Obstacle:
     helped, alone = validation.held_out(), validation.held_out([])
     gain = measure_gain(helped, alone, len(problem.source), family=1)
     row = with_verdicts(pd.DataFrame([together | gain]), was_picked(d)).to_dict("records")[0]
-    notes += fits.notes + label_notes(problem) + _group_notes(problem.source)
-    if (folds := time_folds(problem, seed)) is not None:
-        notes += folds.notes
+    notes += validation.notes + fits.notes + label_notes(d.problem) + _group_notes(problem.source)
     return Assessment(row, relations, helped, alone, rules, validation, placebo, placebos, notes)
 
 
-def _without_shared_rows(d: Domains) -> tuple[Problem, list[str]]:
-    """Source rows that belong with a labelled row would give that row's label away."""
-    whole = d.problem
-    if d.seems_copied:
-        problem = whole.with_source(whole.apart_from(whole.target))
-    else:
-        problem = whole.with_source(~np.isin(whole.source.groups, whole.target.groups))
-    if not (shared := len(whole.source) - len(problem.source)):
-        return problem, []
+def _for_the_relation(d: Domains, seed: int) -> tuple[Problem, list[str]]:
+    """Labelled rows, and source rows that are apart from them. Half, if all would leave too few."""
+    whole, target = d.problem, d.problem.target
+    apart = unshared(d, target)
+    if 2 * apart.sum() >= len(apart):
+        return whole.with_source(apart), []
+    strata = whole.outcome.strata(target.y)
+    half = target.take(stratified_share(strata, target.groups, 0.5, stream(seed, "half")))
+    if _groups(half) < _FEWEST_LABELS or not whole.outcome.has_enough(half.y):
+        return whole.with_source(apart), []
     note = (
-        f"The test of auto leaves out {counted(shared, 'source row')} that may be a labelled "
-        "target row's copy, or of its group."
+        "Most source rows are copies of labelled target rows, or of their groups. So the relation "
+        f"is tested on {len(half):,} of the labels, without the source rows that belong with them."
     )
-    return problem, [note]
+    return replace(whole.with_source(unshared(d, half)), target=half), [note]
 
 
 def _relations(
@@ -216,8 +219,10 @@ def _tested(table: pd.DataFrame) -> pd.DataFrame:
     """With each row's relation, which allows for the number of rows."""
     q = false_discovery_control(table["p"])
     slight = table["low"].between(-_SLIGHT, 0) & table["high"].between(0, _SLIGHT)
+    # A site of two rows teaches nothing either, but that does not show it to be unlike the target.
+    empty = table["empty"] & (table["relatedness"].abs() < _SLIGHT)
     found = q < ERROR_RATE
-    conditions = [found & (table["agreement"] > 0), found, slight | table["empty"]]
+    conditions = [found & (table["agreement"] > 0), found, slight | empty]
     return table.assign(q=q, relation=np.select(conditions, [*_LINKED, "unrelated"], "unclear"))
 
 
@@ -309,7 +314,7 @@ def _scored(rules: Rules) -> dict[str, Any]:
 
 
 def _unanswered(d: Domains, obstacle: Obstacle) -> dict[str, Any]:
-    problem, notes = _without_shared_rows(d)
+    problem = d.problem
     nothing = dict.fromkeys(COLUMNS, np.nan) | {"relation": "unclear", "verdict": "unclear"}
     sizes = np.bincount(problem.source_numbers, minlength=len(problem.source_names))
     rows = [nothing | {"rows": int(size)} for size in sizes]
@@ -320,7 +325,7 @@ def _unanswered(d: Domains, obstacle: Obstacle) -> dict[str, Any]:
         "features": features.assign(differs=False, effect="unclear", contrast=""),
         "obstacle": obstacle.reason,
         "cure": obstacle.cure,
-        "notes": notes,
+        "notes": [],
     }
 
 
@@ -357,7 +362,7 @@ def _obstacle(d: Domains, problem: Problem) -> Obstacle | None:
     if not len(source):
         return Obstacle(
             "every source row may be a labelled target row's copy, or is of its group",
-            "Compare methods instead: each fold leaves out only what belongs with its test rows.",
+            "Check the group column, or add source rows of other groups.",
         )
     if d.seems_copied and not d.problem.copies.hiding.all():
         return Obstacle(

@@ -10,14 +10,16 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from tfs_core.arrays import Floats, Ints
+from tfs_core.arrays import Bools, Floats, Ints
 from tfs_core.borrowing.accounts import Accounts, Weighed
 from tfs_core.borrowing.model import Borrowing, borrow
+from tfs_core.domains.domains import Domains
 from tfs_core.problem.folds import Folds
-from tfs_core.problem.problem import Problem
+from tfs_core.problem.problem import Problem, Rows
 from tfs_core.problem.scorers import Estimate, Score, Scorer, scorer_for
 from tfs_core.randomness import stream
 from tfs_core.result import ERROR_RATE
+from tfs_core.wording import counted
 
 NEGLIGIBLE_GAIN = 0.01
 
@@ -34,7 +36,9 @@ _ROUNDING = 1e-12
 _LEAST_GAIN = 0.005
 """A smaller change in the score earns `auto` no verdict, in either direction."""
 _JUST_ABOVE_ZERO = 0.001
-_STRETCHES = 5
+_FOLDS = 5
+# Leaving out more of the source than this, for belonging with labelled rows, would understate it.
+_MOST_SHARED = 0.25
 # A model's loss over the best possible one falls as its labels to this power.
 _LEARNING_RATE = 0.6
 # The worth that is stated, as a share of the estimate. `benchmarks/labels_worth.py` checks it.
@@ -171,18 +175,44 @@ def time_folds(problem: Problem, seed: int) -> Folds | None:
     """The stretches of time on which every method is tested. None if the data has no time."""
     if problem.clock is None:
         return None
-    return problem.folds(_STRETCHES, 1, stream(seed, "stretches"))
+    return problem.folds(_FOLDS, 1, stream(seed, "stretches"))
+
+
+def unshared(d: Domains, tested: Rows) -> Bools:
+    """The source rows that would not give the label of one of these target rows away."""
+    if d.seems_copied:
+        return d.problem.apart_from(tested)
+    return ~np.isin(d.problem.source.groups, tested.groups)
 
 
 @dataclass(eq=False)
 class AutoValidation:
-    """Tests `auto` with any of the sources: by leave-one-out, or with a time in its order."""
+    """Tests `auto` with any of the sources: by leave-one-out, or where that cannot be, on folds."""
 
     problem: Problem
     seed: int
+    folds: Folds | None
+    notes: list[str]
     _weighed: dict[bytes, Weighed] = field(default_factory=dict)
     """By the rows of both domains."""
     _accounts: list[Accounts] = field(default_factory=list)
+
+    @classmethod
+    def of(cls, d: Domains, seed: int) -> AutoValidation:
+        """Folds keep the order of time, or most of a source that shares the target's groups."""
+        problem, apart = d.problem, unshared(d, d.problem.target)
+        timed, shared = time_folds(problem, seed), int(np.sum(~apart))
+        notes = [] if timed is None else list(timed.notes)
+        if timed is not None and timed.in_order:
+            return cls(problem, seed, timed, notes)
+        if shared > _MOST_SHARED * len(apart) and len(np.unique(problem.target.groups)) >= _FOLDS:
+            return cls(problem, seed, problem.folds(_FOLDS, 1, stream(seed, "auto's folds")), notes)
+        if shared:
+            notes.append(
+                f"The test of auto leaves out {counted(shared, 'source row')} that may be a "
+                "labelled target row's copy, or of its group."
+            )
+        return cls(problem.with_source(apart), seed, None, notes)
 
     def weighed(self, problem: Problem) -> Weighed:
         """The accounts of that part of the problem. Folds share what the same source rows teach."""
@@ -196,13 +226,12 @@ class AutoValidation:
 
     def held_out(self, sources: Sequence[int] | None = None) -> HeldOut:
         """With the sources of these numbers, or with all. With none, this is the baseline."""
-        problem = self.problem
+        problem, folds = self.problem, self.folds
         predictions = np.zeros((len(problem.target), problem.outcome.width))
-        folds = time_folds(problem, self.seed)
-        if folds is not None and folds.in_order:
-            for fold in range(folds.numbers.max() + 1):
+        if folds is not None:
+            for fold in np.unique(folds.numbers[folds.numbers >= 0]):
                 rows = folds.numbers[0] == fold
-                training, test = problem.hold_out(rows, in_order=True)
+                training, test = problem.hold_out(rows, folds.in_order)
                 predictions[rows] = self._fit(training, sources).model.predict_proba(test.X)
             return HeldOut(problem, folds.numbers, predictions, predictions)
 
@@ -228,18 +257,19 @@ class AutoValidation:
 def measure_gain(helped: HeldOut, alone: HeldOut, source_rows: int, family: int) -> dict[str, Any]:
     """What `with_verdicts` needs. The interval holds for `family` gains at once.
 
-    `p_gain` is Clark and West's test for nested models. If the source added nothing, any departure
-    from the baseline would cost its divergence. A plain paired test ignores that, and so expects a
-    tie where it should expect a loss.
+    `p_gain` is that of the interval or, if smaller, of Clark and West's test for nested models. If
+    the source added nothing, any departure from the baseline would cost its divergence. A plain
+    paired test ignores that, and so expects a tie where it should expect a loss.
     """
     gain, saved = Gain.of(helped.scorer, helped.score, alone.score), helped.loss_saved(alone)
     low, high = gain.interval(family)
+    p_gain = helped.p_above_zero(saved + alone.divergence(helped)) if saved.sum() > 0 else 1.0
     return {
         "score": gain.method.value,
         "gain": gain.value,
         "gain_low": low,
         "gain_high": high,
-        "p_gain": helped.p_above_zero(saved + alone.divergence(helped)) if saved.sum() > 0 else 1.0,
+        "p_gain": min(p_gain, gain.p) if gain.value > 0 else p_gain,
         "p_loss": max(helped.p_above_zero(-saved), gain.p),
         "labels_worth": min(_labels_worth(helped, alone), source_rows),
     }
@@ -277,7 +307,7 @@ def beats(helped: HeldOut, other: HeldOut) -> bool:
 
 
 def _labels_worth(helped: HeldOut, alone: HeldOut) -> float:
-    """How many more labels would bring the baseline as far. NaN in the order of time.
+    """How many more labels would bring the baseline as far. NaN if tested on folds.
 
     The measured gain is too noisy to extend a learning curve by, so this uses the gain that the
     helped model expects, beside the loss that it still owes to having few labels. That is half the

@@ -290,7 +290,7 @@ def _as_in_relevance(
     with one_thread():
         found = assess(d, seed) if labels and not restricted else None
         if not isinstance(found, Assessment):
-            return {BASELINE: AutoValidation(d.problem, seed).held_out([])}, {}, []
+            return {BASELINE: AutoValidation.of(d, seed).held_out([])}, {}, []
     row = found.together
     test = {"gain": row["gain"], "low": row["gain_low"], "high": row["gain_high"]}
     test["verdict"] = row["verdict"]
