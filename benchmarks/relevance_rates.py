@@ -110,6 +110,6 @@ def run(quick: bool) -> pd.DataFrame:
         for shuffle in (False, True):
             tasks = [partial(_natural, name, shuffle) for name in natural_tasks.names(kind)]
             title = f"natural tasks, {kind}{', shuffled' * shuffle}"
-            rows[title] = rates([*tasks], 1 if quick else 10)
-    rows |= {name: rates([make], 3 if quick else 100) for name, make in USELESS.items()}
+            rows[title] = rates([*tasks], 1 if quick else 4)
+    rows |= {name: rates([make], 3 if quick else 40) for name, make in USELESS.items()}
     return pd.DataFrame(rows).T.rename_axis("source")
