@@ -119,6 +119,28 @@ def test_what_the_user_converted_is_not_converted_again():
         np.testing.assert_allclose(d.source["a"], SIZES, rtol=1e-6)
 
 
+def test_a_unit_outlasts_filled_gaps_but_no_conversion_within_the_range():
+    grams = saved(ROWS.assign(a=[None, *(f"{n * n} g" for n in range(59))]))
+    target = saved(ROWS.assign(a=[f"{n * n / 1000} kg" for n in range(60)]))
+    for column in grams["a"].fillna(grams["a"].mean()), grams["a"] / 1000:
+        d = tfs.Domains(grams.assign(a=column), target, as_is=True)
+        assert d.source["a"][11] == pytest.approx(0.1)
+
+
+@pytest.mark.parametrize(("delimiter", "mark"), [(";", "."), (";", ","), ("\t", ","), ("\t", ".")])
+@pytest.mark.parametrize("factor", [1, 1000])
+def test_the_other_table_tells_whether_a_mark_groups_thousands(delimiter, mark, factor):
+    plain = ROWS.assign(a=SIZES * factor, b=ROWS.index % 7)
+    text = plain.assign(a=[f"{size:.3f}".replace(".", mark) for size in SIZES])
+    vague = tfs.read_table(text.to_csv(index=False, sep=delimiter).encode()).frame
+    for d in tfs.Domains(vague, plain), tfs.Domains(plain, vague):
+        for frame in d.source, d.target, d.match(vague)[0]:
+            np.testing.assert_allclose(frame["a"], plain["a"])
+    alone = tfs.Domains(vague, vague)
+    for frame in alone.source, alone.target, alone.match(vague)[0], alone.match(vague[:1])[0]:
+        np.testing.assert_allclose(frame["a"], vague["a"][: len(frame)])
+
+
 def test_a_real_difference_in_one_unit_stays():
     heavier = ROWS.assign(a=[f"{size * 2.20462:.2f} kg" for size in SIZES])
     d = tfs.Domains(saved(heavier), saved(written("kg")))

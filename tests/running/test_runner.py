@@ -6,7 +6,6 @@ from threadpoolctl import threadpool_limits
 
 from tfs_core import InputError
 from tfs_core.progress import should_stop
-from tfs_core.running import records
 from tfs_core.running.runner import Runner
 from tfs_core.running.threads import _pools, one_thread
 from tfs_core.running.units import Unit
@@ -35,7 +34,7 @@ def test_only_the_same_key_and_version_are_reused(tmp_path, monkeypatch):
     assert resumed(tmp_path, units(2)) == [False, False]
     assert resumed(tmp_path, units(3)) == [True, True, False]
     assert resumed(tmp_path, units(2, tag="b")) == [False, False]
-    monkeypatch.setattr(records, "__version__", "99.0")
+    monkeypatch.setattr("tfs_core.running.units.__version__", "99.0")
     assert resumed(tmp_path, units(2)) == [False, False]
 
 

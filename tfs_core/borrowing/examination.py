@@ -31,10 +31,9 @@ from tfs_core.problem.problem import Problem, Rows
 from tfs_core.progress import ProgressCallback
 from tfs_core.randomness import stream
 from tfs_core.result import ERROR_RATE, traced
-from tfs_core.running.records import Record
 from tfs_core.running.runner import Runner
 from tfs_core.running.threads import one_thread
-from tfs_core.running.units import Unit
+from tfs_core.running.units import Record, Unit
 from tfs_core.wording import counted
 
 _FEWEST_LABELS = 8

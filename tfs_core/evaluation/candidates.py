@@ -22,7 +22,7 @@ from tfs_core.methods.registry import METHODS, make_method
 from tfs_core.problem.encoding import Encoding
 from tfs_core.problem.problem import Problem
 from tfs_core.progress import ProgressCallback
-from tfs_core.running.records import Record
+from tfs_core.running.units import Record
 
 DEFAULT_METHODS = ("auto", "pooled", "source_only", "pass")
 

@@ -23,9 +23,8 @@ from tfs_core.problem.problem import Problem
 from tfs_core.problem.scorers import groups_per_class
 from tfs_core.progress import ProgressCallback
 from tfs_core.randomness import stream
-from tfs_core.running.records import Record
 from tfs_core.running.runner import Attempts, Runner
-from tfs_core.running.units import Attempt, Unit
+from tfs_core.running.units import Attempt, Record, Unit
 
 Answer = TypeVar("Answer")
 Place = tuple[int, int]

@@ -25,9 +25,8 @@ from tfs_core.problem.preparation import prepare
 from tfs_core.problem.problem import Problem
 from tfs_core.progress import ProgressCallback
 from tfs_core.result import Result, traced
-from tfs_core.running.records import Record
 from tfs_core.running.runner import Runner
-from tfs_core.running.units import Unit
+from tfs_core.running.units import Record, Unit
 
 _RENAMED = {"low": "relatedness_low", "high": "relatedness_high", "p": "p_related"}
 _RENAMED |= {"gain_low": "low", "gain_high": "high", "p_gain": "p"}

@@ -28,7 +28,7 @@ from tfs_core.files.dates import (
     serial_dates,
 )
 from tfs_core.files.table import EXACT_INTEGERS, remembering_units
-from tfs_core.files.units import CLOCK, conversions, convert
+from tfs_core.files.units import CLOCK, THREE_DIGITS, conversions, convert
 from tfs_core.wording import counted, listing, quoted
 
 UNREADABLE = "neither numbers nor text"
@@ -159,6 +159,13 @@ def read_numbers(
     return Numbers(read, column[is_stray], column[is_word], remarks, unit, np.isin(found, bounds))
 
 
+def has_three_digits(column: pd.Series) -> bool:
+    """Whether all of many cells are like `1.234`, which may be a thousand times as much."""
+    if column.dtype != "str" or column.count() < FEW_VALUES:
+        return False
+    return bool(column.dropna().str.fullmatch(r"-?[1-9]\d{0,2}[.,]\d{3}").all())
+
+
 def holds_numbers(column: pd.Series) -> bool:
     """The type of a column that nobody has set: numbers, or else categories."""
     if column.dtype.kind in "mM" or is_category_type(column.dtype) or not is_readable(column):
@@ -245,6 +252,7 @@ def typed_frame(
 
     `units` are those that the file gives apart from the cells.
     """
+    doubt = None
     if decimal is None:
         rows = max(3, _FILE_SAMPLE_CELLS // len(columns))
         sample = [column[:rows].to_pylist() for column in columns]
@@ -268,6 +276,8 @@ def typed_frame(
         if column.unit:
             units[name] = column.unit
             column.remarks.append(f"the unit {column.unit!r} was taken off the numbers")
+        elif doubt and has_three_digits(column.cells.to_pandas()):
+            units[name] = THREE_DIGITS
         for remark in column.remarks:
             remarks[remark].append(name)
     if gaps := gaps - {""}:

@@ -15,6 +15,7 @@ from tfs_core.errors import InputError
 from tfs_core.files.column_types import (
     FEW_VALUES,
     Numbers,
+    has_three_digits,
     is_category_type,
     is_number_type,
     is_readable,
@@ -26,6 +27,7 @@ from tfs_core.files.numerals import GAPS_AMONG_NUMBERS
 from tfs_core.files.table import replaced
 from tfs_core.files.units import (
     CURRENCY,
+    THREE_DIGITS,
     conversions,
     convert,
     distance,
@@ -81,7 +83,7 @@ class Conventions:
             elif name in self.dates and _is_time(column):
                 changed[name] = _dates(name, column, self.dates[name])
             elif name in self.units or _has_unit(column):
-                numbers = read_numbers(column, self.missing.get(name, []))
+                numbers = _read(column, self.missing.get(name, []))
                 near = read_numbers(self.target.get(name, column), self.missing.get(name, []))
                 near = replace(near, unit=self.units.get(name, ""))
                 changed[name], said = _in_unit(name, column, numbers, "the new table", near)
@@ -230,7 +232,7 @@ def _ones_and_zeros(column: pd.Series, blank_is_no: bool) -> pd.Series:
 
 
 def _has_unit(column: pd.Series) -> bool:
-    if column.dtype.kind == "m":
+    if column.dtype.kind == "m" or has_three_digits(column):
         return True
     if is_number_type(column.dtype) or is_category_type(column.dtype):
         return False
@@ -238,6 +240,14 @@ def _has_unit(column: pd.Series) -> bool:
     if not any(_MAY_HAVE_UNIT.search(str(cell)) for cell in sample.unique()) or is_date(sample):
         return False
     return bool(read_numbers(sample).unit)
+
+
+def _read(column: pd.Series, missing: Collection[Any]) -> Numbers:
+    numbers = read_numbers(column, missing)
+    if has_three_digits(column):
+        small = read_numbers(column.str.replace(",", ".")).values.where(numbers.values.notna())
+        return replace(numbers, values=small, unit=THREE_DIGITS, remarks=[])
+    return numbers
 
 
 def _amounts(
@@ -251,12 +261,17 @@ def _amounts(
     """The columns in one unit, which goes into `found`. Nothing if they hold categories."""
     if any(is_category_type(column.dtype) for column in columns.values()):
         return {}
-    read = {table: read_numbers(own, found.missing.get(name, [])) for table, own in columns.items()}
+    read = {table: _read(own, found.missing.get(name, [])) for table, own in columns.items()}
     every = Numbers.joined(read.values())
     if not every.plausible or (is_label and every.values.nunique() <= FEW_VALUES):
         return {}
-    filled = [own for table, own in read.items() if table not in by_hand and own.values.count()]
-    first, *others = filled or [every]
+    plain = {
+        table: read_numbers(columns[table], found.missing.get(name, []))
+        for table in read
+        if table in by_hand or read[table].unit == THREE_DIGITS
+    }
+    sure = [own for table, own in read.items() if table not in plain and own.values.count()]
+    first, *others = sure or [next(iter(plain.values()), every)]
     units = [own for own in others if own.unit]
     if not first.unit and not all(is_plain_factor(own.unit) for own in units):
         # Bare numbers are in whichever of the others' units they resemble.
@@ -266,11 +281,11 @@ def _amounts(
     found.units[name] = first.unit
     if first.unit:
         notes.append(unit_note(name, first.unit))
-    if all(own.unit for own in read.values()):
+    if all(own.unit not in ("", THREE_DIGITS) for own in read.values()):
         found.stated.add(name)
     matched = {}
     for table, column in columns.items():
-        numbers = replace(read[table], unit=first.unit) if table in by_hand else read[table]
+        numbers = replace(plain[table], unit=first.unit) if table in by_hand else read[table]
         matched[table], said = _in_unit(name, column, numbers, table, first)
         notes += said
     return matched

@@ -10,7 +10,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from tfs_core.files.units import is_currency
+from tfs_core.files.units import THREE_DIGITS, is_currency
 from tfs_core.wording import listing
 
 EXACT_INTEGERS = 2**53
@@ -88,13 +88,20 @@ def as_frame(given: Any) -> Any:
 
 
 def remembering_units(frame: pd.DataFrame, units: Mapping[str, str]) -> pd.DataFrame:
-    """The range later tells whether the numbers are still in that unit, or were changed."""
-    if units := {name: unit for name, unit in units.items() if frame[name].dtype.kind in "if"}:
-        frame.attrs[_UNITS] = {
-            name: [unit, float(frame[name].min()), float(frame[name].max())]
-            for name, unit in units.items()
-        }
+    """Their range and decimals later tell whether the user has converted the numbers since."""
+    for name, unit in units.items():
+        if frame[name].dtype.kind in "if" and len(values := frame[name].dropna().to_numpy()):
+            decimals = next((n for n in range(9) if (values.round(n) == values).all()), None)
+            marks = [unit, float(values.min()), float(values.max()), decimals]
+            frame.attrs.setdefault(_UNITS, {})[name] = marks
     return frame
+
+
+def _are_as_read(numbers: pd.Series, low: float, high: float, decimals: int | None) -> bool:
+    """Rows may have been dropped, and gaps filled with 0 or with one value such as the mean."""
+    values = pd.Series(numbers[numbers != 0].dropna().unique())
+    finer = 0 if decimals is None else (values.round(decimals) != values).sum()
+    return bool(values.between(low, high).all()) and finer <= min(1, len(values) // 3)
 
 
 def _with_units(frame: pd.DataFrame) -> pd.DataFrame:
@@ -103,17 +110,20 @@ def _with_units(frame: pd.DataFrame) -> pd.DataFrame:
     units = frame.attrs[_UNITS]
     frame = frame.copy(deep=False)
     del frame.attrs[_UNITS]
-    for name, (unit, low, high) in units.items():
+    for name, (unit, *marks) in units.items():
         numbers = frame.get(name)
         if numbers is None or numbers.dtype.kind not in "if":
             continue
-        if numbers.dropna().between(low, high).all():
+        if _are_as_read(numbers, *marks):
             frame[name] = with_unit(numbers, unit)
     return frame
 
 
 def with_unit(numbers: pd.Series, unit: str) -> pd.Series:
     """As text, from which `read_numbers` gives them back exactly."""
+    if unit == THREE_DIGITS:  # Whichever way the mark was read.
+        is_whole = numbers.abs().min() >= 1000
+        return numbers.map(("{:,.0f}" if is_whole else "{:.3f}").format, "ignore").astype("str")
     digits = pa.array(numbers).cast(pa.string()).to_pandas().set_axis(numbers.index)
     return unit + digits if len(unit) == 1 and is_currency(unit) else digits + f" {unit}"
 

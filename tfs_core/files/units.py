@@ -12,6 +12,8 @@ from tfs_core.arrays import Floats
 
 CLOCK = "00:00"
 """The unit of `12:30`, read as 12.5: hours or minutes."""
+THREE_DIGITS = "numbers like 1.234"
+"""The unit of a column whose every cell has three digits after a mark that may group thousands."""
 
 # Pint knows far more, and would take the "nd" of "2nd" for nanodays. It also minds letter case.
 _SIMPLE = (
@@ -38,7 +40,7 @@ _MORE_UNITS = ("iu = [activity]", "eq = [charge_amount]", "ppb = 1e-9", "bpm = 1
 
 _READINGS = {CLOCK: ("min", "h"), "m": ("m", "min")}
 """What a spelling may stand for, where that is not one thing."""
-_BARE_FACTORS = {"%": (1.0, 0.01), "m": (1.0, 1e6)}
+_BARE_FACTORS = {"%": (1.0, 0.01), "m": (1.0, 1e6), THREE_DIGITS: (1.0, 1e3)}
 """What 1 of the unit may be among bare numbers: a spreadsheet holds 12% as 0.12, or as 12."""
 _CLEAR_MARGIN = np.log(3)
 
@@ -62,7 +64,7 @@ def conversions(unit: str, into: str) -> tuple[tuple[float, float], ...]:
     """The factor and offset of each way in which one may be the other. "" is a bare number."""
     if unit == into or (min(len(unit), len(into)) > 2 and unit.rstrip("s") == into.rstrip("s")):
         return ((1.0, 0.0),)
-    if not into:
+    if not into or unit == THREE_DIGITS:
         return tuple((factor, 0.0) for factor in _BARE_FACTORS.get(unit, [1.0]))
     if not unit:
         return tuple((1 / factor, 0.0) for factor, _ in conversions(into, ""))

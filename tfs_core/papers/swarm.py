@@ -22,9 +22,8 @@ from tfs_core.problem.problem import Problem
 from tfs_core.progress import ProgressCallback, should_stop
 from tfs_core.randomness import stream
 from tfs_core.running.pace import clock
-from tfs_core.running.records import Record
 from tfs_core.running.runner import Runner
-from tfs_core.running.units import Attempt, Unit
+from tfs_core.running.units import Attempt, Record, Unit
 from tfs_core.swarm.experiments import hold_out_once, run_seed, split_domains
 from tfs_core.swarm.fitness import SwarmFitness
 from tfs_core.swarm.options import SwarmOptions

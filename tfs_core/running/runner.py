@@ -15,8 +15,7 @@ from joblib import Parallel, delayed
 
 from tfs_core.errors import InputError, check_count
 from tfs_core.progress import ProgressCallback, should_stop
-from tfs_core.running.records import RecordFolder
-from tfs_core.running.units import Attempt, Unit, perform
+from tfs_core.running.units import Attempt, RecordFolder, Unit, perform
 
 Attempts = list[Attempt | None]
 """In the order of the units; None for one that is not done."""
