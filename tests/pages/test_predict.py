@@ -45,7 +45,7 @@ def test_the_threshold_moves_the_calls_and_the_rates_without_a_new_fit(domains):
 
 def test_a_later_file_is_predicted_and_stays_out_of_the_shared_cache():
     d = load_task("tour")
-    app = open_page("predict", method="pooled")
+    app = open_page("predict", task="tour", method="pooled")
     assert "give a later table" in words(app)
     later = d.source[d.features[::-1]][:7]
     assert "lacks 'x1'" in upload(app, later.drop(columns="x1")).error[0].value
@@ -102,7 +102,7 @@ def test_a_colleague_gets_the_pages_intervals_from_the_project(tmp_path):
 
 
 def test_a_threshold_does_not_carry_over_to_other_data():
-    app = open_page("predict", method="pooled", threshold=0.2)
+    app = open_page("predict", task="tour", method="pooled", threshold=0.2)
     assert app.slider("threshold").value == 0.2
     settle(app.sidebar.selectbox[0].select("penguins").run())
     assert app.slider("threshold").value == 0.5

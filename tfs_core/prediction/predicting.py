@@ -141,7 +141,7 @@ def predict(
             settings={"method": method, "classifier": describe_classifier(classifier), "seed": seed}
             | {"threshold": None if threshold is None else float(threshold)}
             | {name: np.asarray(value).tolist() for name, value in options.items()},
-            notes=[*_unfamiliar_notes(unfamiliar), *notes, *model.notes_],
+            notes=[*_unfamiliar_notes(unfamiliar), *notes, *_absent_class_notes(d), *model.notes_],
             finished=finished,
             rows=positions,
             details=model.details_,
@@ -355,6 +355,16 @@ def _rows_to_predict(
     matched, notes = d.match(rows, keep_new=True)
     X = d.encoding.encode(matched)
     return X, np.isnan(X) & matched.notna().to_numpy(), np.arange(len(rows)), notes
+
+
+def _absent_class_notes(d: Domains) -> list[str]:
+    labels = d.source[d.label].iloc[list(d.set_aside)].dropna()
+    if not d.classes or not len(absent := labels[~labels.isin(d.classes)].unique()):
+        return []
+    return [
+        f"No prediction or set can name {listing(absent, 4)}, which only the source's labels have: "
+        "if the target has such rows too, label some."
+    ]
 
 
 def _unfamiliar_notes(unfamiliar: pd.DataFrame) -> list[str]:
