@@ -14,18 +14,13 @@ import pandas as pd
 from tfs_core.arrays import Floats
 from tfs_core.domains import columns
 from tfs_core.domains.advice import advise
-from tfs_core.domains.columns import edit_table
-from tfs_core.domains.features import clean_later_rows
-from tfs_core.domains.matched import Matched, rename_notes
-from tfs_core.domains.options import TARGET, Advice, Options, check_option_names
-from tfs_core.domains.outliers import USUAL_CODES
-from tfs_core.domains.spelling import column_key
+from tfs_core.domains.later import Reading
+from tfs_core.domains.matched import Matched
+from tfs_core.domains.options import Advice, Options, check_option_names
 from tfs_core.errors import InputError
 from tfs_core.files.column_types import is_number_type
-from tfs_core.files.conventions import match_named_units
-from tfs_core.problem.encoding import category_name
 from tfs_core.problem.grouping import hash_values
-from tfs_core.wording import counted, joined, listing
+from tfs_core.wording import counted, listing
 
 
 class Domains(Matched):
@@ -175,44 +170,7 @@ class Domains(Matched):
 
         A category that the domains lack becomes a gap, unless `keep_new`.
         """
-        frame = columns.checked_frame(frame, "The new table")
-        by_hand = {old: new for old, new in self._options.match_columns.items() if new not in frame}
-        renames = columns.pair_columns(frame.columns.tolist(), self.features, by_hand)
-        frame = frame.rename(columns=renames)
-        frame, _, named = match_named_units(frame, self.target[self.features])
-        if lacking := [name for name in self.features if name not in frame]:
-            raise InputError(f"The new table lacks {listing(lacking)}: give it every feature.")
-        own = {} if TARGET in self.given_sources else self._options.edits.get(TARGET, {})
-        keys = {*map(column_key, self.features)}
-        frame, _ = edit_table(frame, {c: edit for c, edit in own.items() if column_key(c) in keys})
-        categories = dict(zip(self.features, self.encoding.categories, strict=True))
-        numeric = [name for name, known in categories.items() if known is None]
-        frame, converted = self.conventions.apply(frame, numeric)
-        matched, notes = clean_later_rows(frame, categories, self.applied, keep_new)
-        matched, coded = self._blank_later_codes(matched)
-        return matched, [*rename_notes(renames), *named, *converted, *notes, *coded]
-
-    def _blank_later_codes(self, frame: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
-        """A usual code, or one of another column, is a gap where it lies far outside all rows."""
-        names = self.problem.feature_names(np.flatnonzero(self.encoding.levels == 0))
-        known = pd.Series(
-            [c for codes in self.applied.missing.values() for c in codes], dtype=object
-        )
-        codes = np.append(USUAL_CODES, pd.to_numeric(known, errors="coerce"))
-        X = frame[names].to_numpy(np.float64, na_value=np.nan)
-        coded, changes, notes = np.isin(X, codes[np.abs(codes) >= 99]), {}, []
-        for column in np.flatnonzero(coded.any(axis=0)):
-            name, values = names[column], X[:, column]
-            seen = pd.concat([self.target[name], self.source[name]])
-            low, high = seen.min(), seen.max()
-            far = coded[:, column] & (np.maximum(low - values, values - high) > high - low)
-            if far.any() and self.applied.may_cure(name):
-                changes[name] = frame[name].mask(far)
-                said = joined(map(category_name, np.unique(values[far])))
-                notes.append(
-                    f"In {name!r}, {said} is far from all known values, and counts as missing."
-                )
-        return columns.with_columns(frame, changes), notes
+        return Reading.of(self).match(frame, self.encoding, [self.target, self.source], keep_new)
 
     def encode(self, frame: pd.DataFrame) -> Floats:
         """Later target rows as the numbers that `problem` holds."""

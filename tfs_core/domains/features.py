@@ -18,13 +18,12 @@ from tfs_core.domains.identifiers import (
     named_like_identifier,
 )
 from tfs_core.domains.options import Advice, Options
-from tfs_core.domains.spelling import case_advice, case_matters, unify, value_key
+from tfs_core.domains.spelling import case_advice, case_matters, unify
 from tfs_core.errors import InputError
 from tfs_core.files.column_types import (
     UNREADABLE,
     is_number_type,
     is_readable,
-    later_numbers,
     read_numbers,
 )
 from tfs_core.files.dates import is_date
@@ -210,40 +209,6 @@ def rescale_sources(
             moved = f" and moved by {offset:g}" if offset else ""
             features.notes.append(f"In {source_name}, {name!r} is multiplied by {factor:g}{moved}.")
     return with_columns(source, columns)
-
-
-def clean_later_rows(
-    frame: pd.DataFrame,
-    categories: Mapping[str, tuple[str, ...] | None],
-    options: Options,
-    keep_new: bool = False,
-) -> tuple[pd.DataFrame, list[str]]:
-    """The feature columns of a later table, spelled as the domains' are, and notes on any gaps."""
-    columns, notes = {}, []
-    dtypes = frame.dtypes.to_dict()
-    for name, known in categories.items():
-        missing = options.missing.get(name, [])
-        if known is None and not missing and is_number_type(dtypes[name]):
-            continue
-        if known is None:
-            numbers = later_numbers(name, frame[name], missing)
-            columns[name] = numbers.values
-            if keep_new:  # Infinity is encoded as a gap too, but tells that the cell held a word.
-                columns[name] = numbers.values.mask(frame.index.isin(numbers.strays.index), np.inf)
-            notes += numbers.notes(name)
-        elif not is_readable(frame[name]):
-            raise InputError(f"{name!r} holds {UNREADABLE}: give one plain value a cell.")
-        else:
-            key = str if name in options.exact else value_key
-            spelling = {key(category): category for category in known}
-            given = unify(frame[name], 0, missing, exact=name in options.exact)
-            matched = [spelling.get(key(v), str(v) if keep_new else None) for v in given.values]
-            columns[name] = pd.Series(matched, dtype="str").reindex(given.codes)
-            if new := [value for value in given.values if key(value) not in spelling]:
-                notes.append(
-                    f"In {name!r}, categories never seen count as missing: {listing(new)}."
-                )
-    return with_columns(frame[list(categories)], columns), notes
 
 
 def read_times(

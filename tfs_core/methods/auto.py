@@ -6,7 +6,7 @@ from typing import Any, Self
 
 from tfs_core.arrays import Floats
 from tfs_core.borrowing.accounts import Accounts, mended
-from tfs_core.borrowing.model import BorrowingModel, borrow, label_notes
+from tfs_core.borrowing.model import Borrowing, BorrowingModel, borrow, label_notes
 from tfs_core.borrowing.naming import name_mends
 from tfs_core.methods.base import TransferMethod
 from tfs_core.problem.problem import Problem
@@ -31,17 +31,24 @@ class Auto(TransferMethod):
     needs_target_labels = False
 
     def fit_problem(self, problem: Problem, progress: ProgressCallback | None = None) -> Self:
+        self.fit_posterior(problem)
+        return self
+
+    def fit_posterior(self, problem: Problem) -> Borrowing:
+        """Fit, and return the posterior behind `model_`, which is too large to keep."""
         self.check_options()
         self.require_labels(problem)
-        return self._fitted(problem, Accounts(problem, self.seed) if len(problem.source) else None)
+        return self._fit(problem, Accounts(problem, self.seed) if len(problem.source) else None)
 
     def refitted(self, part: Problem, progress: ProgressCallback | None = None) -> Self:
         """What the source teaches holds as long as its own rows stay: it sees no target label."""
         if self._accounts is None or not self._accounts.suits(part):
             return super().refitted(part, progress)
-        return copy(self)._fitted(part, self._accounts)
+        refit = copy(self)
+        refit._fit(part, self._accounts)
+        return refit
 
-    def _fitted(self, problem: Problem, accounts: Accounts | None) -> Self:
+    def _fit(self, problem: Problem, accounts: Accounts | None) -> Borrowing:
         notes, conflicts, learned = [], [], problem
         with one_thread():
             if accounts is None:
@@ -67,7 +74,7 @@ class Auto(TransferMethod):
         self.notes_ = mends + notes + label_notes(learned)
         self.outcome_, self.n_features_in_ = problem.outcome, len(problem.features)
         self._accounts, self.finished_ = accounts, True
-        return self
+        return fitted
 
     def __getstate__(self) -> dict[str, Any]:
         """Without the source's rows, which only make a refit quicker."""
