@@ -65,7 +65,7 @@ class Ranges:
 
     @classmethod
     def of(cls, problem: Problem) -> Ranges:
-        seen, is_number = _learned_from(problem), problem.schema.levels == 0
+        seen, is_number = learned_from(problem), problem.schema.levels == 0
         low, high = _limits(np.where(is_number, seen, np.nan))
         categories = [
             None if number else _usual_categories(column)
@@ -90,7 +90,7 @@ class Ranges:
 
 def find_unfamiliar(problem: Problem, X: Floats, unread: Bools) -> Marks:
     """The rows of `X` that are unlike the labelled rows of both domains."""
-    seen, is_number = _learned_from(problem), problem.schema.levels == 0
+    seen, is_number = learned_from(problem), problem.schema.levels == 0
     marks = Marks(len(X))
     gaps, seen_gaps = np.isnan(X) & ~unread, np.isnan(problem.target.joined(problem.source).X)
     blank, usual_gaps = gaps.mean(axis=1), seen_gaps.mean(axis=0)
@@ -206,7 +206,7 @@ def _mark_odd_combinations(
     marks.add(is_odd, columns[parts.argmax(axis=1)], "far from all rows, given its other values")
 
 
-def _learned_from(problem: Problem) -> Floats:
+def learned_from(problem: Problem) -> Floats:
     """The labelled rows, the target's first, without a source's column that is in other units."""
     target, source, numbers = problem.target.X, problem.source.X, problem.source_numbers
     parts = [source[numbers == number] for number in np.unique(numbers)]

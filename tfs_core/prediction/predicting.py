@@ -102,7 +102,7 @@ def predict(
     _check_threshold(d, threshold)
     check_coverage(coverage)
     later = as_frame(unused_as_written(rows, d) if isinstance(rows, Table) else rows)
-    X, unread, positions, notes = _rows_to_predict(d, later)
+    X, unread, positions, notes = rows_to_predict(d, later)
     folds, total = _folds(problem, model, method, seed), count_fits(problem, coverage)
 
     model.fit_problem(
@@ -343,7 +343,7 @@ def _check_threshold(d: Domains, threshold: float | None) -> None:
         )
 
 
-def _rows_to_predict(
+def rows_to_predict(
     d: Domains, rows: pd.DataFrame | None
 ) -> tuple[Floats, Bools, Ints, list[str]]:
     """Encoded; the cells that could not be read; their positions; and notes."""
