@@ -10,7 +10,7 @@ import json
 from pathlib import Path
 
 import tfs_core as tfs
-from tfs_core.export.schema import current_version
+from tfs_core.export.upgrades import current_version
 from tfs_core.papers.stored import Reproduction, published
 from tfs_core.shift.projection import project
 

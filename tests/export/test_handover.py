@@ -5,7 +5,7 @@ import pytest
 import tfs_core as tfs
 from tests.export.analyses import awkward_domains, number_prediction
 from tfs_core.export import make_report, make_script, project_bytes
-from tfs_core.export.handover import prediction_settings
+from tfs_core.export.project import prediction_settings
 
 
 def reopened(d, results=None, settings=None):

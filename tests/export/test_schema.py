@@ -11,7 +11,7 @@ import pytest
 
 from tests.export.analyses import awkward_domains, every_result, number_prediction
 from tfs_core.analyses import ANALYSES
-from tfs_core.export.schema import EVERY_RESULT, OPTIONS, current_version, saved_names
+from tfs_core.export.upgrades import EVERY_RESULT, OPTIONS, current_version, saved_names
 from tfs_core.result import Result, result_class
 
 

@@ -47,7 +47,8 @@ def analysis_command(name: str) -> click.Command:
     def command(inputs: Inputs, as_json: bool, out: str | None, **typed: Any) -> None:
         typed = {key: value for key, value in typed.items() if value is not None}
         to = destination(out, [*inputs.files, *(typed[key] for key in files if key in typed)])
-        deliver(*work(analysis, inputs, typed), as_json, to)
+        d, results = work(analysis, inputs, typed)
+        deliver(d, results, as_json, to)
 
     return command
 
@@ -76,7 +77,7 @@ def _arguments(
 ) -> dict[str, Any]:
     """What was typed, as the function takes it. An option that is not the function's is left."""
     typed = typed | ({"exact": True} if typed.get("exact_search") else {})
-    arguments = {}
+    arguments: dict[str, Any] = {}
     for parameter in options.parameters(analysis.function):
         if (name := parameter.name) not in typed:
             continue
@@ -125,8 +126,7 @@ def _next_labels(
 
 def _predict(analysis: Analysis, inputs: Inputs, typed: dict[str, Any]) -> tuple[Domains, Results]:
     if "project" in typed:
-        from tfs_core.export.handover import prediction_settings
-        from tfs_core.export.project import open_project
+        from tfs_core.export.project import open_project, prediction_settings
 
         _refuse_other_data("A project")
         saved = open_project(typed["project"])

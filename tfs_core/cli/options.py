@@ -126,7 +126,7 @@ def parameters(function: str) -> list[Parameter]:
     ):
         text = _first_sentence(docstring, argument.arg)
         if isinstance(default, ast.Constant) and default.value not in (None, False):
-            text += f"  [default: {default.value}]"
+            text += f"  [default: {default.value!s}]"
         annotation = ast.unparse(argument.annotation) if argument.annotation else ""
         found.append(Parameter(argument.arg, annotation.removesuffix(" | None"), text))
     return found

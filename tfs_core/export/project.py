@@ -23,12 +23,20 @@ from tfs_core.domains.domains import Domains
 from tfs_core.errors import InputError
 from tfs_core.export.encoding import TAG, frame_to_table, from_json, table_to_frame, to_json
 from tfs_core.export.results import checked_results
-from tfs_core.export.schema import OPTIONS, current_version, saved_fields, saved_names
-from tfs_core.export.upgrades import upgraded
-from tfs_core.export.version_1 import completed
+from tfs_core.export.upgrades import (
+    OPTIONS,
+    completed,
+    current_version,
+    saved_fields,
+    saved_names,
+    upgraded,
+)
 from tfs_core.files.limits import MAX_BYTES, MEGABYTE, ZIP_MARK, open_zip, read_member
 from tfs_core.files.parquet import flat_columns
 from tfs_core.files.reading import File, name_of, read_bytes, refusing
+from tfs_core.learners.registry import is_named
+from tfs_core.prediction.predicting import PAGE_COVERAGE
+from tfs_core.prediction.results import Predicted
 from tfs_core.result import Result, result_class
 from tfs_core.version import __version__
 from tfs_core.writing import write_atomically
@@ -169,6 +177,43 @@ def open_project(path: File, *, name: str | None = None) -> Project:
             if then.get(what, now[what]) != now[what]
         ]
         return Project(d, results, dict(reader.decode(manifest["settings"])), notes)
+
+
+def prediction_settings(project: Project, **changes: Any) -> dict[str, Any]:
+    """The arguments of `predict` that a project stands for, with `changes`. It holds no model."""
+    saved = [result for result in project.results.values() if isinstance(result, Predicted)]
+    # The dashboard shows the prediction of a later file for as long as it has one.
+    saved.sort(key=lambda result: result.later is not None)
+    settings = dict(saved[-1].settings) if saved else _as_the_page_would(project)
+    if changes.get("method", settings.get("method")) != settings.get("method"):
+        common = ("classifier", "seed", "threshold", "coverage")
+        settings = {name: value for name, value in settings.items() if name in common}
+    settings |= changes
+    if "classifier" not in changes and not is_named(settings.get("classifier", "nb")):
+        raise InputError(
+            "The project's prediction used an estimator of its author's own, which a project only "
+            "describes: choose a classifier, or ask for that estimator."
+        )
+    return settings
+
+
+def _as_the_page_would(project: Project) -> dict[str, Any]:
+    """Nothing for a project that the dashboard did not save."""
+    try:
+        controls = {(page, key): value for page, key, value in project.settings["controls"]}
+    except (KeyError, TypeError, ValueError):
+        return {}
+    d = project.domains
+    settings = {"method": controls.get(("predict", "method"), "auto")}
+    # Up to version 2 the learner was the sidebar's.
+    for page, key in (("", "seed"), ("", "classifier"), ("predict", "classifier")):
+        if (page, key) in controls:
+            settings[key] = controls[page, key]
+    if d.outcome.has_enough(d.problem.target.y):
+        settings["coverage"] = controls.get(("predict", "coverage"), PAGE_COVERAGE)
+    if len(d.classes) == 2:
+        settings["threshold"] = controls.get(("predict", "threshold"))
+    return settings
 
 
 def _understanding(d: Domains) -> dict[str, Any]:

@@ -1,4 +1,4 @@
-"""How what older project files hold becomes today's.
+"""The versions of the project format, and how what older files hold becomes today's.
 
 A step gets one place of `schema.txt`, the options of `Domains` or the fields of a kind of result,
 and changes it in place. One is needed where a name is changed, or where a new name's default would
@@ -11,13 +11,55 @@ Released steps are never changed or removed.
 """
 
 from collections.abc import Callable
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from tfs_core.arrays import Floats
-from tfs_core.export.schema import OPTIONS
+from tfs_core.conformal.recutting import recut
+from tfs_core.conformal.result import DROPPED, Selection
+from tfs_core.conformal.selection import select_source
+from tfs_core.domains.domains import Domains
 from tfs_core.prediction.coverage import Scores
+from tfs_core.result import Result, name_of_data
+from tfs_core.shift.answer import WITHIN_CLASS, Shift, leading_size
+from tfs_core.shift.features import measure_features
+from tfs_core.shift.sizes import magnitudes
+
+SCHEMA_FILE = Path(__file__).with_name("schema.txt")
+OPTIONS, EVERY_RESULT = "options", "result"
+
+
+def current_version() -> int:
+    return len(_versions())
+
+
+def saved_names(version: int | None = None) -> dict[str, list[str]]:
+    """The names in each place, in that version of the format or else in the current one."""
+    return _versions()[(version or current_version()) - 1]
+
+
+def saved_fields(kind: str) -> list[str]:
+    return [*saved_names()[EVERY_RESULT], *saved_names()[kind]]
+
+
+@cache
+def _versions() -> list[dict[str, list[str]]]:
+    versions: list[dict[str, list[str]]] = []
+    places: dict[str, list[str]] = {}
+    for line in SCHEMA_FILE.read_text(encoding="utf-8").splitlines():
+        if line.startswith("[version"):
+            places = dict(places)
+            versions.append(places)
+        elif line and not line.startswith("#"):
+            place, _, listed = line.partition(":")
+            names = dict.fromkeys([*places.get(place, []), *listed.split()])
+            places[place] = [n for n in names if n[0] != "-" and f"-{n}" not in names]
+    return versions
 
 
 def _to_version_2(place: str, saved: dict[str, Any]) -> None:
@@ -107,3 +149,50 @@ def upgraded(place: str, saved: dict[str, Any], version: int) -> dict[str, Any]:
         if reached > version:
             step(place, saved)
     return saved
+
+
+def completed(d: Domains, result: Result) -> Result:
+    """A result of version 1 with what that release did not measure, from the project's own rows.
+
+    Its tests, scores and choices stay as they were saved. Only descriptive columns are added.
+    """
+    if isinstance(result, Shift):
+        result = _with_sizes(d, result)
+    if isinstance(result, Selection):
+        result = _with_reasons(d, result)
+    return replace(result, data_digest=d.digest, data_name=name_of_data(d))
+
+
+def _with_sizes(d: Domains, shift: Shift) -> Shift:
+    measured = measure_features(d, shift.settings["seed"], "nb")
+    table = _with_new_columns(shift.table, measured.table, ["feature"])
+    by_class = _with_new_columns(shift.by_class, measured.by_class, ["label", "feature"])
+    # Today's test may not find a difference within a class that the saved one found.
+    largest = table["feature"].map(by_class.groupby("feature")["size"].max())
+    table["class_size"] = table["class_size"].fillna(largest.where(table["shift"] == WITHIN_CLASS))
+    table["magnitude"] = magnitudes(leading_size(table))
+    return replace(
+        shift,
+        settings=shift.settings | {"classifier": "nb"},
+        table=table,
+        by_class=by_class,
+        joint_reliance=measured.joint_reliance,
+    )
+
+
+def _with_new_columns(saved: pd.DataFrame, today: pd.DataFrame, key: list[str]) -> pd.DataFrame:
+    new = [name for name in today if name not in saved]
+    return saved.merge(today[[*key, *new]], on=key, how="left")
+
+
+def _with_reasons(d: Domains, selection: Selection) -> Selection:
+    # Whether a row lies far from the target does not depend on the learner.
+    today = select_source(d, "nb", selection.features, selection.settings["seed"], resamples=0)
+    rows = selection.rows.assign(unlike_target=today.rows["unlike_target"], kept_share=float("nan"))
+    settings = {"remove_offset": False, "resamples": 0} | selection.settings
+    selection = replace(selection, rows=rows, settings=settings)
+    again = recut(selection).rows
+    dropped = (rows["status"] == DROPPED) & (again["status"] == DROPPED)
+    return replace(
+        selection, rows=rows.assign(reason=rows["reason"].mask(dropped, again["reason"]))
+    )
