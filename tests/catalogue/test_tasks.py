@@ -10,7 +10,7 @@ import pytest
 from tests.needs import need
 from tfs_core import InputError, load_task, make_planted
 from tfs_core.catalogue import datasets
-from tfs_core.catalogue.paper_tasks import gain_ratio
+from tfs_core.catalogue.datasets import gain_ratio
 from tfs_core.catalogue.samples import planted_truth
 from tfs_core.catalogue.tasks import PAPER_TASKS, SAMPLES
 from tfs_core.locations import SAMPLE_DATA

@@ -285,3 +285,9 @@ def test_a_word_among_later_numbers_is_told_from_a_blank():
     d = Domains(table(90, 0), table(30, 1))
     assert d.match(later, keep_new=True)[0]["a"].notna().tolist() == [True, True, False, True]
     assert d.match(later)[0]["a"].notna().tolist() == [True, False, False, True]
+
+
+def test_fewer_sources_keep_the_positive_class():
+    sources = {"p": table(300, 0, ("u", "u", "v")), "q": table(60, 2, ("u", "v", "v"))}
+    d = Domains(sources, table(30, 1, ("u", "v")))
+    assert d.positive == d.with_sources(["q"]).positive == "v"

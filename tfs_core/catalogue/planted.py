@@ -52,14 +52,35 @@ def make_planted(
 ) -> Planted:
     """Draw Gaussian classes 0, 1, ... in column `y`, then spoil the source as the dials say.
 
-    Features `x1`, `x2`, ... have unit spread. On the first `n_informative` (by default half, at
-    most 4), neighbouring classes lie `separation` apart. `balance` weighs the classes, and
-    `source_balance` does so for the source alone. `flipped_labels` and `shuffled_labels` are shares
-    of the source's rows. The first `mirrored_features` change sign in the source, and the next
-    `shifted_features` move by `shift`.
+    Features `x1`, `x2`, ... have unit spread. No dial of the source alters the target.
 
-    The seed picks the rows, never the population, and no dial of the source alters the target.
+    Parameters
+    ----------
+    n_source, n_target, n_features, n_classes : int
+        How many of each.
+    n_informative : int, optional
+        How many of the first features tell the classes apart: by default half, and at most 4.
+    separation : float
+        How far apart neighbouring classes lie on each of those.
+    balance, source_balance : list of float, optional
+        A weight for each class, in both domains or in the source alone.
+    flipped_labels, shuffled_labels : float
+        The share of source rows whose label is wrong, or drawn at random.
+    mirrored_features : int
+        How many of the first features change sign in the source.
+    shifted_features : int
+        How many of the next move by `shift` there.
+    shift : float
+    seed : int
+        Picks the rows, never the population.
 
+    Returns
+    -------
+    Planted
+        The `domains`, and the `truth` about them.
+
+    Examples
+    --------
     >>> domains, truth = make_planted(100, 20, flipped_labels=0.3, shifted_features=1)
     >>> int(truth.conforming.sum()), truth.shifted
     (70, ('x1',))

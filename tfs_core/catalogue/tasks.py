@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 
-from tfs_core.catalogue import datasets, paper_tasks, samples
+from tfs_core.catalogue import datasets, samples
 from tfs_core.catalogue.downloads import download_files, find_file
 from tfs_core.domains.domains import Domains
 from tfs_core.errors import InputError, check_choice, check_count
@@ -105,7 +105,7 @@ PAPER_TASKS = {
         "Landmine",
         "Find mines in one field from radar features, with the help of another field.",
         "Xue, Liao, Carin and Krishnapuram 2007; no terms of use found.",
-        paper_tasks.landmine,
+        datasets.landmine_task,
         (datasets.LANDMINE_FILE,),
         ("29", *map(str, datasets.LANDMINE_FIELDS[1:-1])),
     ),
@@ -113,7 +113,7 @@ PAPER_TASKS = {
         "Wine quality",
         "Grade wines of one colour from their chemistry, with the help of the other colour.",
         "Cortez, Cerdeira, Almeida, Matos and Reis 2009; UCI dataset 186, CC BY 4.0.",
-        paper_tasks.wine,
+        datasets.wine_task,
         tuple(map(datasets.WINE_FILE.format, datasets.WINE_COLOURS)),
         datasets.WINE_COLOURS,
     ),
@@ -121,7 +121,7 @@ PAPER_TASKS = {
         "Heart disease",
         "Diagnose the patients of one hospital, with the help of three others.",
         "Janosi, Steinbrunn, Pfisterer and Detrano 1989; UCI dataset 45, CC BY 4.0.",
-        paper_tasks.heart,
+        datasets.heart_task,
         tuple(map(datasets.HEART_FILE.format, datasets.HOSPITALS)),
         ("va", "cleveland", "hungarian", "switzerland"),
     ),
@@ -129,7 +129,7 @@ PAPER_TASKS = {
         "Student 1",
         "Predict who passes maths, with the help of the same students' Portuguese records.",
         _STUDENT_CREDIT,
-        paper_tasks.student1,
+        datasets.student1_task,
         tuple(map(datasets.STUDENT_FILE.format, datasets.SUBJECTS)),
         ("MS",),
     ),
@@ -137,7 +137,7 @@ PAPER_TASKS = {
         "Student 2",
         "Predict who passes maths at one school, with the help of another school.",
         _STUDENT_CREDIT,
-        paper_tasks.student2,
+        datasets.student2_task,
         (datasets.STUDENT_FILE.format("mat"),),
         ("MS", "GP"),
     ),
@@ -145,7 +145,7 @@ PAPER_TASKS = {
         "Gas sensor drift",
         "Tell six gases apart after the sensors have aged, with the help of their first batch.",
         "Vergara et al. 2012; UCI dataset 224, for research use only.",
-        paper_tasks.gas,
+        datasets.gas_task,
         (datasets.GAS_FILE.format(1), datasets.GAS_FILE),
         tuple(map(str, datasets.GAS_BATCHES[1:])),
     ),
@@ -153,7 +153,7 @@ PAPER_TASKS = {
         "TOX-171",
         "Four classes, 5,748 genes and only 171 rows, split into halves.",
         "From the scikit-feature collection, Li et al. 2018; no terms of use found.",
-        paper_tasks.tox171,
+        datasets.tox171_task,
         (datasets.TOX171_FILE,),
     ),
 }
@@ -166,9 +166,26 @@ def load_task(
 ) -> Domains:
     """A sample, or one of the papers' tasks.
 
-    `target` picks the field, hospital or batch, and `seed` any rows or noise that the task draws.
-    The papers' data comes from TFS_DATA_DIR or the user's cache. Only with `download` is a missing
-    file fetched.
+    Parameters
+    ----------
+    name : str
+        A sample, such as "tour" or "penguins", or a paper's task, such as "heart". The papers' data
+        comes from TFS_DATA_DIR or the user's cache.
+    target : str or int, optional
+        The species, field, hospital or batch to take as the target.
+    seed : int
+        For any rows or noise that the task draws.
+    download : bool
+        Fetch a missing file. Nothing else uses the network.
+
+    Returns
+    -------
+    Domains
+
+    Examples
+    --------
+    >>> load_task("penguins", "Gentoo").source_names
+    ['Chinstrap', 'Adelie']
     """
     check_choice("task", name, TASKS)
     check_count("seed", seed, least=0)

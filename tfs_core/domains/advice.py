@@ -36,7 +36,7 @@ def advise(d: Matched) -> list[Advice]:
     if d.label is not None:
         checks = [unlabelled, renamed_classes, classes, skewed, giveaways, *checks]
     kinds: dict[str, list[Advice]] = {}
-    for advice in (*d.found, *(advice for check in checks for advice in check(d))):
+    for advice in (*d.cures.advice, *(advice for check in checks for advice in check(d))):
         kinds.setdefault(advice.kind, []).append(advice)
     return [advice for of_a_kind in kinds.values() for advice in shortened(of_a_kind)]
 

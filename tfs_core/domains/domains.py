@@ -26,32 +26,68 @@ from tfs_core.wording import counted, listing
 class Domains(Matched):
     """What to transfer from, and to. The frames that are given are never changed.
 
-    `source` is a DataFrame, or `{name: DataFrame}` for several. The target may have gaps in its
-    label, or lack that column. With `label=None` there is no outcome: enough for the shift.
+    Columns and classes are matched by name. What the evidence settles, such as a code for missing,
+    is cured, and `advice` says so.
 
-    - `drop`: columns to leave out.
-    - `categorical`, `numeric`: set a column's type, and keep one that looks like an identifier or
-      a date.
-    - `group`: a column, such as the patient, whose rows stay together in every split. Copies
-      do so too, unless `group_duplicates` is off.
-    - `time`: a date or a number in both tables. It is no feature: held-out figures keep its order.
-    - `picked`: what was chosen by looking at the target's labels, such as "sources" or "source
-      rows". Those labels can then no longer test the source.
-    - `outcome`: "class" or "number". None guesses, and `.outcome.kind` tells what came of it.
-    - `log`: model the logarithm of a positive number. Results stay in the label's own units.
-    - `positive`: the class of interest, which comes last in `classes`. Among more than two, it is
-      set against all the rest.
-    - `cuts`: numbers at which a numeric label is cut. Each is the lowest value of its class.
-    - `match_columns`, `match_classes`: `{name in the source: name in the target}`.
-    - `missing`: `{column: codes that mean missing}`.
-    - `rescale`: `{source name: {column: factor or [factor, offset]}}`, into the target's units.
-    - `edits`: `{source name or "target": {column: edit}}`, for one table alone. An edit is a dict
-      of any of `name` (in the target), `missing` (codes) and `values` (`{value: what it means}`).
-    - `exact`: columns in which letter case tells values apart, as in `Aa` and `aa`.
-    - `notes`: remarks on the data's origin, which lead `.notes`.
+    Parameters
+    ----------
+    source : DataFrame or dict of DataFrame
+        The rows to borrow from, or `{name: rows}` for several sources.
+    target : DataFrame
+        The rows that matter. It may have gaps in the label, or lack that column.
+    label : str or None
+        The column to predict. None is enough for the shift.
+    drop : list of str
+        Columns to leave out.
+    categorical, numeric : list of str
+        Set a column's type, and keep one that looks like an identifier or a date.
+    group : str, optional
+        A column whose rows stay together in every split. By default, an identifier that repeats.
+    time : str, optional
+        A date or a number in both tables. It is no feature: held-out figures keep its order.
+    outcome : {"class", "number"}, optional
+        By default it is guessed.
+    log : bool
+        Model the logarithm of a positive number. Results stay in the label's own units.
+    positive : optional
+        The class of interest. Of two, it is by default the one that the other negates, or else the
+        rarer. Among more, it is set against all the rest.
+    cuts : list of float
+        Cut a numeric label into classes. Each is the lowest value of its class.
+    match_columns, match_classes : dict
+        `{name in the source: name in the target}`.
+    missing : dict
+        `{column: codes that mean missing}`.
+    rescale : dict
+        `{source name: {column: factor or [factor, offset]}}`, into the target's units.
+    edits : dict
+        `{source name or "target": {column: edit}}`, for one table alone. An edit has any of `name`
+        (in the target), `missing` (codes) and `values` (`{value: what it means}`).
+    exact : list of str
+        Columns in which letter case tells values apart.
+    group_duplicates : bool
+        Keep a row and its copies on one side of every split.
+    as_is : list of str or True
+        Columns in which nothing is cured by default. True stands for all.
+    picked : list of str
+        What was chosen by looking at the target's labels, such as "sources". Those labels can then
+        no longer test the source.
+    target_name : str
+        What to call the target.
+    notes : list of str
+        Remarks on the data's origin.
 
-    `.source` and `.target` hold every row given, under the target's spelling of names and values.
+    Attributes
+    ----------
+    source, target : DataFrame
+        Every row given, under the target's spelling of names and values.
+    features, classes : list
+        Of two classes, the last is `positive`. A number has none.
+    left_out, set_aside : dict
+        Why each unused column, and each unused source row, is so.
 
+    Examples
+    --------
     >>> source = pd.DataFrame({"Dose": [1, 2, 3], "Cured": [" yes", "no", "maybe"]})
     >>> target = pd.DataFrame({"cured": ["Yes", "No"], "dose": [1.5, 2.5]})
     >>> d = Domains(source, target, label="cured")
@@ -159,11 +195,16 @@ class Domains(Matched):
         options = columns.applicable_options(self.options, sources, self.given_target)
         # Fewer rows must not change the guess.
         options["outcome"] = None if self.label is None else self.outcome.kind
-        return Domains(sources, self.given_target, **options)
+        return self._with_same_positive(Domains(sources, self.given_target, **options))
 
     def picked_by_labels(self, what: str, **changes: Any) -> Domains:
         """`replace(**changes)`, marked as a choice of `what` that the target's labels guided."""
-        return self.replace(picked=[*self.picked, what], **changes)
+        return self._with_same_positive(self.replace(picked=[*self.picked, what], **changes))
+
+    def _with_same_positive(self, fewer: Domains) -> Domains:
+        """Among fewer source rows, the other class may be the rarer."""
+        swapped = self.positive is not None and fewer.classes == self.classes[::-1]
+        return fewer.replace(positive=self.positive) if swapped else fewer
 
     def match(self, frame: pd.DataFrame, keep_new: bool = False) -> tuple[pd.DataFrame, list[str]]:
         """The features of later target rows, spelled as here, and notes on what that took.

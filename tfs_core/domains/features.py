@@ -8,6 +8,7 @@ import pandas as pd
 
 from tfs_core.arrays import Floats, Ints
 from tfs_core.domains.columns import joined_column, with_columns
+from tfs_core.domains.cures import Cures
 from tfs_core.domains.identifiers import (
     DATE,
     IDENTIFIER,
@@ -17,8 +18,9 @@ from tfs_core.domains.identifiers import (
     is_shared_category,
     named_like_identifier,
 )
-from tfs_core.domains.options import Advice, Options
-from tfs_core.domains.spelling import case_advice, case_matters, unify
+from tfs_core.domains.labels import MatchedLabels
+from tfs_core.domains.options import Options
+from tfs_core.domains.spelling import unify
 from tfs_core.errors import InputError
 from tfs_core.files.column_types import (
     UNREADABLE,
@@ -48,22 +50,22 @@ class Features:
     cleaned: dict[str, pd.Series] = field(default_factory=dict)
     """New values, the target's and then the source's, for the columns that needed any."""
     notes: list[str] = field(default_factory=list)
-    exact: list[str] = field(default_factory=list)
-    """The columns in which letter case was found to matter."""
-    cured: list[Advice] = field(default_factory=list)
 
 
 def choose_features(
     target: pd.DataFrame,
     source: pd.DataFrame,
-    options: Options,
+    cures: Cures,
     declared: Collection[str],
     counters: Collection[str],
-    strata: Ints,
+    labels: MatchedLabels,
 ) -> Features:
     """`declared` are the columns whose own type says that they are categories, and `counters`
-    those that number the rows. `strata` are those of the source's labels, with -1 for a gap."""
-    features = Features()
+    those that number the rows."""
+    features, options = Features(), cures.applied
+    y = labels.codes[len(target) :]
+    strata, labelled = np.full(len(y), -1), labels.outcome.is_known(y)
+    strata[labelled] = labels.outcome.strata(y[labelled])
     in_target, in_source = target.dtypes.to_dict(), source.dtypes.to_dict()
     filled_target, filled_source = target.notna().any().to_dict(), source.notna().any().to_dict()
     dropped = set(options.drop)
@@ -87,7 +89,7 @@ def choose_features(
             or not all(is_number_type(side[name]) for side in (in_target, in_source))
         ):
             column = joined_column(name, target, source)
-            reason = _clean(features, name, column, len(target), options, name in declared, strata)
+            reason = _clean(features, name, column, cures, name in declared, strata)
         else:
             reason = None
         if reason:
@@ -113,12 +115,12 @@ def _clean(
     features: Features,
     name: str,
     column: pd.Series,
-    n_target: int,
-    options: Options,
+    cures: Cures,
     declared: bool,
     strata: Ints,
 ) -> str | None:
     """Enter a column's type and values in `features`, or say why it cannot be used."""
+    options, n_target = cures.applied, cures.n_target
     if not is_readable(column):
         return UNREADABLE
     as_number, as_category = name in options.numeric, name in options.categorical
@@ -136,7 +138,7 @@ def _clean(
     if numbers is not None and may_be_id and holds_numeric_ids(name, numbers.values):
         is_number, column = False, numbers.values
         text = f"{name!r} is named like an identifier, so it is not used as a number."
-        features.cured.append(options.cured("identifier", name, text))
+        cures.made("identifier left out", name, text)
     if numbers is not None and is_number:
         values = numbers.values
         notes = numbers.notes(name)
@@ -145,12 +147,7 @@ def _clean(
             sides = column.iloc[:n_target], column.iloc[n_target:]
             if not (may_cure and is_shared_category(name, *sides)):
                 return IDENTIFIER
-        exact = name in options.exact
-        if may_cure and not exact and (apart := case_matters(column, n_target, strata)):
-            exact = True
-            features.exact.append(name)
-            features.cured.append(case_advice(name, apart, options))
-        unified = unify(column, n_target, missing, exact)
+        unified = unify(column, n_target, missing, cures.is_exact(name, column, strata))
         values = unified.to_series()
         values = values.astype("str") if len(set(map(type, unified.values))) > 1 else values
         notes = [unified.describe(name)] if unified.respelled else []

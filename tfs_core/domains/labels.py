@@ -1,7 +1,7 @@
 """The label of two domains: a number, or classes matched by name."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import Any
 
@@ -9,12 +9,11 @@ import numpy as np
 import pandas as pd
 
 from tfs_core.arrays import Floats, Labels
+from tfs_core.domains.cures import Cures
 from tfs_core.domains.meaning import guess_positive, is_amount
-from tfs_core.domains.options import Advice, Options
+from tfs_core.domains.options import Options
 from tfs_core.domains.spelling import (
     Unified,
-    case_advice,
-    case_matters,
     natural_order,
     unify,
     value_key,
@@ -39,16 +38,15 @@ class MatchedLabels:
     """`outcome.no_label` for a gap, or a class that the target lacks."""
     values: pd.Series
     notes: list[str]
-    cured: list[Advice] = field(default_factory=list)
 
 
 def match_labels(
-    column: pd.Series, source: pd.DataFrame, options: Options, declared: list[str] | None
+    column: pd.Series, source: pd.DataFrame, cures: Cures, declared: list[str] | None
 ) -> MatchedLabels:
     """`column` ends with the labels of `source`. `declared` is None unless the column's type makes
     it a category, and then holds any order of its classes.
     """
-    n_target = len(column) - len(source)
+    options, n_target = cures.applied, cures.n_target
     may_guess = not (
         options.means_classes or declared is not None or options.label_name in options.categorical
     )
@@ -60,31 +58,20 @@ def match_labels(
         number = Number(options.log)
         values, notes = read_amounts(column, n_target, options)
         return MatchedLabels(number, number.encode(values), pd.Series(values), notes)
-    return _match_classes(
-        column, n_target, options, [] if options.as_is is True else declared or []
-    )
+    return _match_classes(column, cures, [] if options.as_is is True else declared or [])
 
 
-def _match_classes(
-    column: pd.Series, n_target: int, options: Options, declared: list[str]
-) -> MatchedLabels:
+def _match_classes(column: pd.Series, cures: Cures, declared: list[str]) -> MatchedLabels:
+    options, n_target = cures.applied, cures.n_target
     column, notes = _rename_source_classes(column, n_target, options)
-    label, cured = options.label_name, []
+    label = options.label_name
     missing = options.missing.get(label, [])
     if options.cuts:
         labels = _cut(column, options)
         notes.append(f"The label {options.label_name!r} is cut into {listing(labels.values)}.")
         order = list(range(len(labels.values)))
     else:
-        exact = label in options.exact
-        if (
-            options.may_cure(label)
-            and not exact
-            and (apart := case_matters(column, n_target, None))
-        ):
-            exact = True
-            cured.append(case_advice(label, apart, options))
-        labels = unify(column, n_target, missing, exact)
+        labels = unify(column, n_target, missing, cures.is_exact(label, column))
         notes += [labels.describe(options.label_name)] if labels.respelled else []
         order = sorted(range(len(labels.values)), key=lambda i: natural_order(labels.values[i]))
         place = {value_key(name): index for index, name in enumerate(declared)}
@@ -97,7 +84,7 @@ def _match_classes(
             f"No labelled target row is of class {listing(labels.values[c] for c in missed)}. So "
             "few labels may miss it by chance, so the source's rows of it are kept."
         )
-        cured.append(options.cured("unseen class", label, text))
+        cures.made("unseen class", label, text)
     if len({isinstance(labels.values[code], str) for code in used}) > 1:
         labels = replace(labels, values=[category_name(value) for value in labels.values])
     if options.positive is not None:
@@ -115,7 +102,7 @@ def _match_classes(
     recode = np.full(len(labels.values) + 1, -1)
     recode[used] = np.arange(len(used))
     classes = Classes(tuple(labels.values[code] for code in used))
-    return MatchedLabels(classes, recode[labels.codes], labels.to_series(), notes, cured)
+    return MatchedLabels(classes, recode[labels.codes], labels.to_series(), notes)
 
 
 def _rename_source_classes(

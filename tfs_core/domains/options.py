@@ -86,11 +86,6 @@ class Options:
     def may_cure(self, column: str) -> bool:
         return not (self.as_is if isinstance(self.as_is, bool) else column in self.as_is)
 
-    def cured(self, kind: str, column: str, text: str) -> Advice:
-        """The advice that tells of a cure made by default, and takes it back."""
-        as_is = self.as_is if isinstance(self.as_is, bool) else [*self.as_is, column]
-        return Advice(kind, column, text, "Take it back", {"as_is": as_is}, done=True)
-
     @classmethod
     def checked(cls, **given: Any) -> "Options":
         def entries(option: str) -> Iterable[tuple[str, Any]]:

@@ -38,15 +38,15 @@ _MOST_FEATURES, _MOST_LEVELS, _MOST_ROWS = 30, 30, 5000
 
 class Code(NamedTuple):
     column: int
-    value: float
     sure: bool
     """Otherwise it could as well be honest, as a zero often is."""
+    value: float
 
 
 def find_codes(X: Floats, names: Sequence[str], n_target: int) -> list[Code]:
     """The values that seem to stand for a gap. The target's rows come first in `X`."""
     found = [
-        Code(int(column), value, sure)
+        Code(int(column), sure, value)
         for column in _columns_to_search(X)
         for value, sure in _codes_of(X[:, column], names[column], n_target)
     ]
@@ -73,7 +73,7 @@ def _codes_of(column: Floats, name: str, n_target: int) -> Iterator[tuple[float,
     usual = np.intersect1d([*distinct[:3], *distinct[-3:]], USUAL_CODES)
     rest = values[~np.isin(values, usual)]
     for code in usual.tolist():
-        count = np.count_nonzero(values == code)
+        count = int(np.count_nonzero(values == code))
         if _is_usual_code(code, count, rest):
             yield code, count <= _MOST_CODED * len(values)
             distinct = distinct[distinct != code]
@@ -103,7 +103,7 @@ def _is_usual_code(code: float, count: int, rest: Floats) -> bool:
         return bool(abs(code) >= 77 and abs(code) > 5 * np.abs(rest).max())
     if code < 0 and rest[0] < 0:
         return bool(_gap(code, rest) > np.ptp(rest) and code < -1)
-    return _lies_apart(code, rest) and (count > 1 or _gap(code, rest) > np.ptp(rest))
+    return _lies_apart(code, rest) and bool(count > 1 or _gap(code, rest) > np.ptp(rest))
 
 
 def _is_other_code(code: float, rest: Floats, distinct: int) -> bool | None:

@@ -25,7 +25,25 @@ _LEAST_AGREEMENT, _CHECKED_COLUMNS = 0.75, 40
 
 
 def label_sheet(d: Domains, rows: Ints) -> pd.DataFrame:
-    """The target's `rows` as they were given: ids first, then an empty label, then the rest."""
+    """The target's `rows` as they were given: ids first, then an empty label, then the rest.
+
+    Parameters
+    ----------
+    d : Domains
+    rows : array of int
+        Positions in the target, such as `next_labels(d).rows`.
+
+    Returns
+    -------
+    DataFrame
+        To be filled in and given to `add_labels`, which reads `tfs_row` and `tfs_chosen`.
+
+    Examples
+    --------
+    >>> from tfs_core import load_task
+    >>> label_sheet(load_task("tour"), [4, 9])["tfs_row"].tolist()
+    [4, 9]
+    """
     check_domains(d, needs_label=False)
     label = d.label or _NAMELESS
     own = d.given_target.drop(columns=[d.label, ROW, CHOSEN], errors="ignore")
@@ -41,7 +59,25 @@ def add_labels(d: Domains, sheet: pd.DataFrame | Table) -> Domains:
     """These domains with the labels of a filled-in sheet. Rows left empty stay as they are.
 
     A row is found by the target's id column, or else by `tfs_row`, so the sheet may be sorted, cut
-    down, or one of the user's own with only an id and the label.
+    down, or one of the user's own with only an id and the label. It may bring a new class.
+
+    Parameters
+    ----------
+    d : Domains
+    sheet : DataFrame or Table
+        From `label_sheet`, with labels in some rows.
+
+    Returns
+    -------
+    Domains
+
+    Examples
+    --------
+    >>> source = pd.DataFrame({"dose": [1, 2, 3, 4], "y": ["no", "no", "yes", "yes"]})
+    >>> d = Domains(source, pd.DataFrame({"dose": [1.5, 2.5, 3.5]}))
+    >>> sheet = label_sheet(d, [0, 2]).assign(y=["no", "yes"])
+    >>> add_labels(d, sheet).target["y"].tolist()
+    ['no', nan, 'yes']
     """
     check_domains(d)
     label, target = str(d.label), d.given_target

@@ -12,9 +12,7 @@ import pandas as pd
 import scipy
 
 from tfs_core.arrays import Ints
-from tfs_core.domains.options import Advice, Options
 from tfs_core.problem.encoding import category_name
-from tfs_core.wording import listing
 
 _INVISIBLE = re.compile("[\u200b\ufeff]")
 # Spacing between words, but not between digits: "f1.1" is not "f11".
@@ -134,11 +132,6 @@ def case_matters(column: pd.Series, n_target: int, strata: Ints | None) -> list[
         if _SYMBOL.fullmatch(key) or _labels_differ(found[n_target:], spellings, strata):
             return sorted(distinct[code] for code in spellings)
     return []
-
-
-def case_advice(name: str, spellings: list[str], options: Options) -> Advice:
-    text = f"In {name!r}, {listing(spellings)} stand side by side, so letter case is kept."
-    return options.cured("letter case", name, text)
 
 
 def _labels_differ(found: Ints, spellings: Ints, strata: Ints | None) -> bool:

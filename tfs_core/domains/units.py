@@ -8,7 +8,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tfs_core.arrays import Floats
-from tfs_core.domains.options import Advice
 from tfs_core.problem.outcome import rounded
 
 _LEVELS = np.array([0.1, 0.25, 0.5, 0.75, 0.9])
@@ -88,23 +87,6 @@ def other_units(source: Floats, times: Floats, target: Floats) -> Iterator[Other
             source[:, column], times, new[2]
         ):
             yield OtherUnits(int(column), old[2], new[2], line)
-
-
-def units_advice(found: OtherUnits, name: str, source: str, rescale: dict[str, Any]) -> Advice:
-    """The warning, where the evidence does not settle it, or `rescale` was applied already."""
-    given = rescale.get(source, {})
-    if name in given:
-        text = f"Rescaled, {name!r} has a median in {source} of {found.medians}."
-        others = {other: line for other, line in given.items() if other != name}
-        undone = {"rescale": rescale | {source: others}}
-        return Advice("wrong factor", name, text, "Take the factor back", undone)
-    text = f"{name!r} may be in other units in {source}: its median there is {found.medians}."
-    if found.line is None:
-        text += " The values do not single out a factor: if the units differ, give it."
-        return Advice("other units", name, text, source=source)
-    text += f" Of the usual conversions, only {found.conversion} fits."
-    cure = {"rescale": rescale | {source: given | {name: list(found.line)}}}
-    return Advice("other units", name, text, "Rescale it", cure)
 
 
 def thinned(rows: NDArray[Any]) -> NDArray[Any]:
