@@ -58,6 +58,10 @@ class Reading:
             {name: _order_of(dates) for name, dates in of_features(conventions.dates).items()},
         )
 
+    @property
+    def unit_names(self) -> dict[str, str]:
+        return self.units | dict.fromkeys(self.dates, "date")
+
     def match(
         self, frame: Any, encoding: Encoding, seen: list[pd.DataFrame], keep_new: bool = False
     ) -> tuple[pd.DataFrame, list[str]]:

@@ -91,10 +91,29 @@ class Ranges:
 def find_unfamiliar(problem: Problem, X: Floats, unread: Bools) -> Marks:
     """The rows of `X` that are unlike the labelled rows of both domains."""
     seen, is_number = learned_from(problem), problem.schema.levels == 0
-    marks = Marks(len(X))
-    gaps, seen_gaps = np.isnan(X) & ~unread, np.isnan(problem.target.joined(problem.source).X)
-    blank, usual_gaps = gaps.mean(axis=1), seen_gaps.mean(axis=0)
-    most_blank = max(0.5, np.quantile(seen_gaps.mean(axis=1), 1 - _RARE))
+    marks = mark_columns(X, unread, is_number, seen, Ranges.of(problem), *usual_blanks(problem))
+    _mark_odd_combinations(X, seen, len(problem.target), is_number, marks)
+    return marks
+
+
+def usual_blanks(problem: Problem) -> tuple[Floats, float]:
+    """The share of blanks in each column, and the most that is usual in a row."""
+    gaps = np.isnan(problem.target.joined(problem.source).X)
+    return gaps.mean(axis=0), max(0.5, float(np.quantile(gaps.mean(axis=1), 1 - _RARE)))
+
+
+def mark_columns(
+    X: Floats,
+    unread: Bools,
+    is_number: Bools,
+    seen: Floats,
+    ranges: Ranges,
+    usual_gaps: Floats,
+    most_blank: float,
+) -> Marks:
+    """The checks that need no row: a few usual values of each column will do for `seen`."""
+    marks, gaps = Marks(len(X)), np.isnan(X) & ~unread
+    blank = gaps.mean(axis=1)
     for row in np.flatnonzero((blank == 1) | (blank > most_blank)):
         marks.column[row] = np.where(gaps[row], usual_gaps, 2).argmin()
         count = gaps[row].sum()
@@ -103,11 +122,10 @@ def find_unfamiliar(problem: Problem, X: Floats, unread: Bools) -> Marks:
         if factor := _factor_apart(X[:, column], seen[:, column]):
             size = f"{factor:,.0f} times" if factor > 1 else f"1/{1 / factor:,.0f} of"
             marks.add(np.abs(X[:, column]) > 0, column, f"the column is {size} its usual size")
-    Ranges.of(problem).mark(X, unread, is_number, marks)
+    ranges.mark(X, unread, is_number, marks)
     if len(X) >= _FEW_ROWS:
         for column in np.flatnonzero(gaps.all(axis=0) & (usual_gaps ** len(X) < _RARE**3)).tolist():
             marks.add(gaps[:, column], column, "the whole column is blank")
-    _mark_odd_combinations(X, seen, len(problem.target), is_number, marks)
     return marks
 
 

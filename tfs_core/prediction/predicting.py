@@ -103,7 +103,7 @@ def predict(
     check_coverage(coverage)
     later = as_frame(unused_as_written(rows, d) if isinstance(rows, Table) else rows)
     X, unread, positions, notes = rows_to_predict(d, later)
-    folds, total = _folds(problem, model, method, seed), count_fits(problem, coverage)
+    folds, total = prediction_folds(problem, model, method, seed), count_fits(problem, coverage)
 
     model.fit_problem(
         _training(problem, model), lambda _: should_stop(progress, "Fitting", 0, total)
@@ -176,7 +176,9 @@ def count_fits(problem: Problem, coverage: float | None) -> int:
     return 1 + FOLDS + (coverage is not None)
 
 
-def _folds(problem: Problem, model: TransferMethod, method: str, seed: int) -> Folds | None:
+def prediction_folds(
+    problem: Problem, model: TransferMethod, method: str, seed: int
+) -> Folds | None:
     """None if no labelled row can be held out, and the method can do without."""
     target, outcome = problem.target, problem.outcome
     if not outcome.has_enough(target.y):
@@ -343,9 +345,7 @@ def _check_threshold(d: Domains, threshold: float | None) -> None:
         )
 
 
-def rows_to_predict(
-    d: Domains, rows: pd.DataFrame | None
-) -> tuple[Floats, Bools, Ints, list[str]]:
+def rows_to_predict(d: Domains, rows: pd.DataFrame | None) -> tuple[Floats, Bools, Ints, list[str]]:
     """Encoded; the cells that could not be read; their positions; and notes."""
     if rows is None:
         positions = np.setdiff1d(np.arange(len(d.target)), d.problem.target.positions)
