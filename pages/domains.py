@@ -50,6 +50,7 @@ else:
     overview.example(TASKS[now.task])
 
 source_choice.offer_fair_test(domains)
+overview.conflict(now)
 overview.diagnosis(now)
 overview.pictures(now)
 overview.details(domains, notes)

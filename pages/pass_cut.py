@@ -8,7 +8,7 @@ import streamlit as st
 from pages.pass_parts import pictures, source_rows
 from pages.server.cache import cached
 from pages.server.workspace import POOL
-from pages.ui import animated, controls, cut_rule, held_out, learner, needs, widgets
+from pages.ui import animated, controls, cut_rule, findings, held_out, learner, needs, widgets
 from pages.ui.analysis import analysis, revise
 from pages.ui.data import current, truth_of
 from pages.ui.recovery import recovery
@@ -106,6 +106,8 @@ def page() -> None:
     recovery(np.flatnonzero(is_dropped), wrong, "dropped", "row", "given a wrong label")
     pictures.shares(domains, sweep)
 
+    conflicts = st.container()
+
     widgets.section("The rows picked" if len(lassoed) else "Every source row")
     source_rows.row_table(domains, selection, lassoed)
     if row is not None:
@@ -123,6 +125,8 @@ def page() -> None:
     with beside:  # Last, so that nothing else waits for it.
         options = rule | {"threshold": threshold}
         held_out.beside_the_answer(now, "pass", classifier, options, selection.seconds / 10)
+    with conflicts:
+        findings.beside_finding(now, selection.kept)
 
 
 page()

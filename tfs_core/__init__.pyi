@@ -30,3 +30,4 @@ from .swarm.measures import complexity as complexity
 from .swarm.search import run_swarm as run_swarm
 
 __version__: str
+from .borrowing.conflicts import find_conflicts as find_conflicts

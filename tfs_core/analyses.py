@@ -29,6 +29,13 @@ ANALYSES = {
         command="relevance",
         leads=True,
     ),
+    "conflicts": Analysis(
+        "Which part of the source misleads?",
+        "tfs_core.borrowing.conflicts:find_conflicts",
+        "tfs_core.plots.conflicts:figures",
+        command="conflicts",
+        leads=True,
+    ),
     "prediction": Analysis(
         "What is predicted?",
         "tfs_core.prediction.predicting:predict",

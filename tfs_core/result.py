@@ -20,6 +20,9 @@ if TYPE_CHECKING:
 ERROR_RATE = 0.05
 """The level of every test, and what a 95% interval leaves out."""
 
+UNSAVED = {"saved": False}
+"""The metadata of a field that holds the `Domains`, which a project gives back when it opens."""
+
 Function = TypeVar("Function", bound=Callable[..., "Result"])
 Tables = dict[str, Callable[[], "pd.DataFrame"]]
 """By name, the main one first. Each is made only when called, as some are large."""

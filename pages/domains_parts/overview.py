@@ -7,7 +7,7 @@ from streamlit.delta_generator import DeltaGenerator
 
 from pages.domains_parts.preview import preview
 from pages.server.cache import cached
-from pages.ui import address, controls, navigation, widgets
+from pages.ui import address, controls, findings, navigation, widgets
 from pages.ui.analysis import analysis
 from pages.ui.data import Current
 from pages.ui.text import plain
@@ -27,7 +27,7 @@ _TOPICS = {
     "meaning": "Meaning",
     "gaps": "Gaps",
     "reliance": "Impact",
-    "conflict": "Rows",
+    "conflict": "PASS",
 }
 
 
@@ -51,6 +51,22 @@ def example(task: Task) -> None:
         )
 
 
+def conflict(now: Current) -> None:
+    """The gravest conflict, if there is one: nothing else here matters as much."""
+    run = None if now.domains.label is None else findings.search(now)
+    if run is None or run.stale or not run.result.mendable:
+        return
+    first = run.result.mendable[0]
+    with st.container(border=True, key="first_conflict"):
+        words, picture = st.columns([1, 2.3], gap="medium", vertical_alignment="center")
+        with words:
+            st.markdown(f"**{plain(run.result.sentence(first))}**")
+            st.markdown(plain(run.result.gain_in_words))
+            _way_to("conflicts", "See the conflicts", "conflicts")
+        with picture:
+            findings.picture(run.result, first, height=310)
+
+
 def diagnosis(now: Current) -> None:
     st.subheader("What was found", anchor=False)
     settings = {"seed": now.seed}
@@ -66,7 +82,7 @@ def diagnosis(now: Current) -> None:
                 elif line.topic == "balance":
                     st.markdown(_TO_BALANCE, width="content")
                 elif line.topic == "conflict":
-                    _way_to("pass", "See the rows", line.topic)
+                    _way_to("pass", "See the cut", line.topic)
                 else:
                     _way_to("shift", "See the shift", line.topic, feature=line.feature)
         if now.domains.label is None:

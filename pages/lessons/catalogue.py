@@ -8,6 +8,7 @@ from pages.lessons import (
     more_data,
     p_value,
     placebo,
+    seams,
     sticky,
     together,
 )
@@ -22,4 +23,5 @@ LESSONS = {
     "swarm": sticky.LESSON,
     "search-score": flattery.LESSON,
     "placebo": placebo.LESSON,
+    "seams": seams.LESSON,
 }

@@ -26,6 +26,9 @@ GROUPS = {
         "relevance": _Entry(
             "relevance.py", "Relevance", "fact_check", "test if the source is worth borrowing from"
         ),
+        "conflicts": _Entry(
+            "conflicts.py", "Conflicts", "troubleshoot", "find the part of it that misleads"
+        ),
         "shift": _Entry("shift.py", "Shift", "compare_arrows", "see where the domains differ"),
         "predict": _Entry("predict.py", "Predict", "target", "predict the rows without a label"),
         "export": _Entry("export.py", "Export", "download", "take your results away"),

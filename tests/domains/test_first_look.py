@@ -24,7 +24,6 @@ def found(d):
         ({"source_balance": [1, 5]}, "balance", ""),
         ({"shifted_features": 1}, "moved", "x1"),
         ({"mirrored_features": 1}, "meaning", "x1"),
-        ({"flipped_labels": 0.4}, "conflict", ""),
     ],
 )
 def test_the_diagnosis_finds_what_was_planted(dials, topic, feature):

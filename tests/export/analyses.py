@@ -52,6 +52,7 @@ def analyse(d):
     )
     return {
         "relevance": tfs.relevance(d),
+        "conflicts": tfs.find_conflicts(d),
         "compare": tfs.compare(d, ["pooled", "blend"], "nb", folds=3, repeats=1),
         "curve": gain_by_labels(d, "pooled", sizes=[10, 20], draws=2),
         "rank": tfs.rank_sources(d, "nb"),

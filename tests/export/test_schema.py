@@ -12,14 +12,15 @@ import pytest
 from tests.export.analyses import awkward_domains, every_result, number_prediction
 from tfs_core.analyses import ANALYSES
 from tfs_core.export.upgrades import EVERY_RESULT, OPTIONS, current_version, saved_names
-from tfs_core.result import Result, result_class
+from tfs_core.result import UNSAVED, Result, result_class
 
 
 def names_in_the_code():
     common = [field.name for field in fields(Result)]
     found = defaultdict(list, {OPTIONS: list(awkward_domains().options), EVERY_RESULT: common})
     for kind in ANALYSES:
-        found[kind] = [f.name for f in fields(result_class(kind)) if f.name not in common]
+        saved = [f.name for f in fields(result_class(kind)) if f.metadata != UNSAVED]
+        found[kind] = [name for name in saved if name not in common]
     for result in (*every_result().values(), number_prediction()[1]):
         kind = result.kind
         found[f"{kind}.settings"] += result.settings

@@ -12,6 +12,7 @@ from pages.lessons import (
     p_value,
     placebo,
     playground,
+    seams,
     sticky,
     together,
 )
@@ -31,6 +32,7 @@ ONCE_TRIED = {
     "swarm": "The best so far is **x3, x4, x5",
     "search-score": "The search score is **0.2",
     "placebo": "That leaves **+0.00** for the source",
+    "seams": "of the swapped rows and",
 }
 
 
@@ -51,6 +53,13 @@ def test_trying_a_wrong_prediction_says_so_and_undoes_other_settings():
     app.radio[0].set_value("It rises").run().button(key="try").click().run()
     assert "No.**]" in words(app)
     assert ONCE_TRIED["p-value"] in words(app)
+
+
+@seeds
+def test_pass_keeps_many_swapped_rows_that_the_search_leaves_out(seed):
+    wrong, by_pass, by_search = seams.dropped(200, seed)
+    assert by_pass[wrong].mean() < 0.75
+    assert (by_search == wrong).mean() > 0.95
 
 
 def test_the_papers_six_numbers():

@@ -1,5 +1,8 @@
 from .agreement import FEWEST_TO_POOL as FEWEST_TO_POOL
 from .answer import Relevance as Relevance
+from .conflicts import Conflicts as Conflicts
+from .conflicts import find_conflicts as find_conflicts
+from .conflicts import score_as_it_stands as score_as_it_stands
 from .examination import relevance as relevance
 from .labelling import MOST_PICKS as MOST_PICKS
 from .labelling import NextLabels as NextLabels

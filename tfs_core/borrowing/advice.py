@@ -50,17 +50,20 @@ class Piece:
         return replace(piece, trees_centre=piece.views(X, design - piece.centre)[1].mean(axis=0))
 
     @property
+    def carried(self) -> Floats:
+        return self.likelihood.carried(self.models.together.spread)
+
+    @property
     def level(self) -> Floats:
         """The latent value that the source gives the centre."""
         rule = self.models.together
         level = logit(rule.level.clip(0.005, 0.995)) if self.outcome.classes else rule.level
         moved = latent_of(self.outcome, rule, (self.centre - rule.centre)[None] @ rule.weights)[0]
-        return (level + moved) * self.likelihood.carried(rule.spread)
+        return (level + moved) * self.carried
 
     def views(self, X: Floats, design: Floats) -> tuple[Floats, Floats]:
         """The regression's latent values, and how far the trees' lie from them."""
-        rule, trees = self.models.together, self.models.trees
-        carried = self.likelihood.carried(rule.spread)
+        rule, trees, carried = self.models.together, self.models.trees, self.carried
         ridge = latent_of(self.outcome, rule, design @ rule.weights) * carried
         if trees is None:
             return ridge, np.zeros_like(ridge)
@@ -107,7 +110,7 @@ class Advice:
     def blocks(self, X: Floats) -> list[dict[str, Floats]]:
         """For each label column."""
         found = self.pieces[0].blocks(X)
-        steps = np.array([part.holds(X) for part in self.steps]).reshape(-1, len(X)).T
+        steps = np.array([part.holds(X) for part in self.steps]).reshape(len(self.steps), len(X)).T
         if self.pieces[1:]:
             inside, within = steps[:, -1:], self.pieces[1].blocks(X)
             levels = [(piece.level - self.centre)[:, None, None] for piece in self.pieces]

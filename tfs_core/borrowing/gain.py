@@ -218,24 +218,24 @@ class AutoValidation:
         """The accounts of that part of the problem. Folds share what the same source rows teach."""
         key = problem.source.positions.tobytes() + b"|" + problem.target.positions.tobytes()
         if key not in self._weighed:
-            if not any(known.suits(problem) for known in self._accounts):
-                self._accounts.append(Accounts(problem, self.seed))
-            accounts = next(known for known in self._accounts if known.suits(problem))
-            self._weighed[key] = accounts.weigh(problem)
+            self._weighed[key] = self._accounts_of(problem).weigh(problem)
         return self._weighed[key]
 
-    def held_out(self, sources: Sequence[int] | None = None) -> HeldOut:
-        """With the sources of these numbers, or with all. With none, this is the baseline."""
+    def held_out(self, sources: Sequence[int] | None = None, mends: bool = True) -> HeldOut:
+        """With the sources of these numbers, or with all. With none, this is the baseline.
+
+        Without `mends`, the source is taken as it stands.
+        """
         problem, folds = self.problem, self.folds
         predictions = np.zeros((len(problem.target), problem.outcome.width))
         if folds is not None:
             for fold in np.unique(folds.numbers[folds.numbers >= 0]):
                 rows = folds.numbers[0] == fold
                 training, test = problem.hold_out(rows, folds.in_order)
-                predictions[rows] = self._fit(training, sources).model.predict_proba(test.X)
+                predictions[rows] = self._fit(training, sources, mends).model.predict_proba(test.X)
             return HeldOut(problem, folds.numbers, predictions, predictions)
 
-        fitted = self._fit(problem, sources)
+        fitted = self._fit(problem, sources, mends)
         rows = np.isin(problem.target.positions, fitted.rows.positions)
         levelled, in_sample = predictions.copy(), predictions.copy()
         predictions[rows], levelled[rows] = fitted.left_out()
@@ -243,10 +243,17 @@ class AutoValidation:
         scored = levelled if problem.classes else predictions
         return HeldOut(problem, np.where(rows, 0, -1)[None], predictions, scored, in_sample)
 
-    def _fit(self, training: Problem, sources: Sequence[int] | None) -> Borrowing:
+    def _accounts_of(self, problem: Problem) -> Accounts:
+        if not any(known.suits(problem) for known in self._accounts):
+            self._accounts.append(Accounts(problem, self.seed))
+        return next(known for known in self._accounts if known.suits(problem))
+
+    def _fit(self, training: Problem, sources: Sequence[int] | None, mends: bool) -> Borrowing:
         part = training if sources is None else training.with_sources(sources)
         if not len(part.source):
             return borrow(part, None, self.seed)
+        if not mends:
+            return borrow(part, self._accounts_of(part).fits(()).models, self.seed)
         if sources is not None and len(sources) == 1:
             models = self.weighed(training).by_source.models
             if sources[0] in models.each:

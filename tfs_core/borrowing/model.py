@@ -131,15 +131,21 @@ class BorrowingModel:
     coefficients: list[Blocks]
     """For each label column and block, an array (the block's columns, hypotheses)."""
 
-    def predict_proba(self, X: Floats) -> Floats:
+    def predict_proba(self, X: Floats, moved: Floats | None = None) -> Floats:
+        """`moved` is added to what the source says of each row, in its own terms."""
         width = self.terms.width + len(self.weights) * len(self.coefficients)
-        parts = np.array_split(X, 1 + len(X) * width // _CELLS_AT_ONCE)
-        return np.concatenate([self._predict(part) for part in parts])
+        moved = np.zeros((len(X), len(self.coefficients))) if moved is None else moved
+        parts = np.array_split(np.arange(len(X)), 1 + len(X) * width // _CELLS_AT_ONCE)
+        return np.concatenate([self._predict(X[rows], moved[rows]) for rows in parts])
 
-    def _predict(self, X: Floats) -> Floats:
+    def _predict(self, X: Floats, moved: Floats) -> Floats:
+        columns = self.terms.blocks(X)
+        for account, advice in self.terms.advice.items():
+            for blocks, change in zip(columns, (moved * advice.pieces[0].carried).T, strict=True):
+                blocks["together", account] = blocks["together", account] + change[:, None]
         latent = [
             sum(blocks[name] @ values for name, values in found.items())
-            for blocks, found in zip(self.terms.blocks(X), self.coefficients, strict=True)
+            for blocks, found in zip(columns, self.coefficients, strict=True)
         ]
         likelihood = self.terms.likelihood
         return self.weights @ likelihood.predictions(np.stack(latent, axis=-1) + likelihood.level)

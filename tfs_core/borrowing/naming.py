@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tfs_core.arrays import Floats
-from tfs_core.borrowing.accounts import Account, Mend, mended
+from tfs_core.borrowing.mends import Account, Mend, recoded
 from tfs_core.borrowing.seams import POSITION, SOURCE, TIME, Part, markers
 from tfs_core.problem.problem import BothDomains
 
@@ -23,7 +23,7 @@ class Named(NamedTuple):
 
 def name_mends(account: Account, problem: BothDomains) -> list[Named]:
     """Each in the terms of the source as the earlier ones left it."""
-    return [_name_mend(mend, mended(problem, account[:n])) for n, mend in enumerate(account)]
+    return [_name_mend(mend, recoded(problem, account[:n])) for n, mend in enumerate(account)]
 
 
 def _name_mend(mend: Mend, problem: BothDomains) -> Named:
@@ -47,9 +47,9 @@ def _name_mend(mend: Mend, problem: BothDomains) -> Named:
     column, rule = mend.part.column, name_part(mend.part, problem)
     if column in (TIME, POSITION):
         exception = rule if column == POSITION else f"the rows {rule}"
-        return Named("run", None, rule, "leave out", exception)
+        return Named("run", None, rule, mend.action, exception)
     name = "source" if column == SOURCE else problem.features[column]
-    return Named("subgroup", name, rule, "leave out", f"the rows where {rule}")
+    return Named("subgroup", name, rule, mend.action, f"the rows where {rule}")
 
 
 def name_part(part: Part, problem: BothDomains) -> str:

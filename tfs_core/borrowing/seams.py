@@ -12,6 +12,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array
+from scipy.special import expit
 from scipy.stats import norm
 
 from tfs_core.arrays import Bools, Floats, Ints
@@ -30,10 +31,11 @@ _HAS_RULE = 3.5
 _SOUND, _NOISE, _REVERSED = (0.9, 0.28), (0.0, 0.08), (-0.8, 0.4)
 # Held-out predictions share the labels that they are tested on, which their slope's error misses.
 _SHARED_LABELS = 1.2
-# Of the log odds: what a real seam's likelihood ratio loses to its unknown size, and its rarity.
+# Of the log odds: what a real seam's likelihood ratio loses to its unknown size.
 _OCCAM = 1.5
+_PRIOR_LOG_ODDS = -1.0
 # In log odds: worth a closer look, and worth the target's labels.
-_POSSIBLE, _PLAUSIBLE = -4.0, -2.0
+_POSSIBLE, _PLAUSIBLE = -5.0, -3.0
 _MOST_COLUMNS = 300
 
 
@@ -69,6 +71,10 @@ class Seam:
     """In log likelihood on held-out rows, of a rule for each side over one for both."""
     row_gains: Floats
     """For each row, how much better the rule of `part` fits it than the other side's does."""
+
+    @property
+    def sureness(self) -> float:
+        return float(expit(self.log_odds))
 
 
 def markers(problem: BothDomains) -> Floats:
@@ -171,7 +177,7 @@ class _Search:
         if home[strong].z < _HAS_RULE:
             return None
         kind, log_odds = self._judge(home[strong], self._slope(y, said[strong], sides[weak]))
-        log_odds = min(log_odds, evidence[strong] - self._log_tests)
+        log_odds = min(log_odds, evidence[strong] - self._log_tests) + _PRIOR_LOG_ODDS
         if kind == "noise" and home[weak].z > _HAS_RULE:
             kind = "another rule"
 

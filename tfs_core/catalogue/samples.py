@@ -13,6 +13,23 @@ from tfs_core.locations import SAMPLE_DATA
 SPECIES = ("Chinstrap", "Adelie", "Gentoo")
 
 
+def body_fat(miscoded: bool, _: str, seed: int) -> Domains:
+    notes = ["An illustration, chosen as one. We kept the label for only 60 seeded target rows."]
+    name, stem = "other adults", "body_fat_source"
+    if miscoded:
+        name, stem = "other adults, miscoded by us", "body_fat_miscoded_source"
+        notes.append(
+            "We swapped the source's yes and no for smokers. The survey has no such fault."
+        )
+    return Domains(
+        {name: _read(stem)},
+        _read("body_fat_target"),
+        label="high_body_fat",
+        target_name="Mexican American adults",
+        notes=notes,
+    )
+
+
 def penguins(species: str, seed: int) -> Domains:
     return Domains(
         {name: _read(f"penguins_{name.lower()}") for name in SPECIES if name != species},

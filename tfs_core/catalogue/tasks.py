@@ -51,9 +51,25 @@ def _planted(name: str, title: str, description: str) -> Task:
     return Task(title, description, credit, partial(samples.planted, name))
 
 
-DEFAULT_SAMPLE = "tour"
+_NHANES = "NHANES 2017–2018, US National Center for Health Statistics; for statistical use only."
+
+DEFAULT_SAMPLE = "body_fat_miscoded"
 
 SAMPLES = {
+    "body_fat_miscoded": Task(
+        "Body fat, miscoded by us",
+        "Real survey data, chosen as an illustration: tell high body fat without a scan. We "
+        "swapped the source's yes and no for one group.",
+        _NHANES,
+        partial(samples.body_fat, True),
+    ),
+    "body_fat": Task(
+        "Body fat, as published",
+        "Real survey data, chosen as an illustration: tell high body fat without a scan, from 60 "
+        "labelled Mexican American adults and 1,500 others.",
+        _NHANES,
+        partial(samples.body_fat, False),
+    ),
     "tour": _planted(
         "tour",
         "A bit of everything",

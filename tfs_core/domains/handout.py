@@ -5,8 +5,10 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
-from tfs_core.arrays import Ints
+from tfs_core.arrays import Bools, Ints
+from tfs_core.domains.columns import applicable_options
 from tfs_core.domains.domains import Domains
+from tfs_core.domains.spelling import column_key
 
 
 def beside(own: pd.DataFrame, added: pd.DataFrame) -> pd.DataFrame:
@@ -25,6 +27,38 @@ def source_table(d: Domains, found: pd.DataFrame) -> pd.DataFrame:
     """
     added = pd.DataFrame({"source": d.origin, "row": np.arange(len(d.source))}).join(found)
     return beside(pd.concat(d.given_sources.values(), ignore_index=True), added)
+
+
+def with_mended_source(d: Domains, kept: Bools, columns: Mapping[str, pd.Series]) -> Domains:
+    """With only those source rows, and with these values in place of some columns of `d.source`.
+
+    The values are spelled and scaled as the target's, so what once made them so is dropped.
+    """
+    sources, options = {}, d.options
+    for name, given in d.given_sources.items():
+        rows, own_names = d.origin == name, d.matched_names[name]
+        mended = {
+            own: columns[now].to_numpy()[rows] for own, now in own_names.items() if now in columns
+        }
+        if kept[rows].any():
+            sources[name] = given.assign(**mended)[kept[rows]].reset_index(drop=True)
+        options["rescale"][name] = {
+            column: line
+            for column, line in options["rescale"].get(name, {}).items()
+            if column not in columns
+        }
+        for column, edit in options["edits"].get(name, {}).items():
+            if column_key(column) in map(column_key, mended):
+                edit.pop("values", None)
+                edit.pop("missing", None)
+    options["rescale"] = {name: lines for name, lines in options["rescale"].items() if lines}
+    options["edits"] = {
+        name: {column: edit for column, edit in edits.items() if edit}
+        for name, edits in options["edits"].items()
+    }
+    # Fewer rows must not change the guess.
+    options["outcome"] = d.outcome.kind
+    return Domains(sources, d.given_target, **applicable_options(options, sources, d.given_target))
 
 
 def training_table(

@@ -18,9 +18,6 @@ from tfs_core.shift.answer import GAPS, LEANS, OVERALL, WITHIN_CLASS, Shift
 from tfs_core.shift.features import measure_features
 from tfs_core.wording import counted, listing
 
-# A source row conflicts when its conformal p-value is at most this.
-_CONFLICT_P = 0.1
-
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Diagnosis(Result):
@@ -147,22 +144,6 @@ def _moved(shift: Shift) -> _Line:
 
 
 def _conflict(selection: Selection) -> _Line:
-    from scipy.stats import mannwhitneyu
-
-    rows, target = selection.rows.dropna(subset="score"), selection.target_rows["score"]
-    keeps = f"PASS keeps {selection.share:.0%}."
-    if selection.offset_removed:
-        keeps += f" {selection.offset_removed}"
-    if (len(target) + 1) * _CONFLICT_P < 1:
-        text = f"{len(target)} target labels are too few to tell which source rows conflict."
-        return _Line("conflict", False, text)
-    share = (rows["p"] <= _CONFLICT_P).mean()
-    stranger = mannwhitneyu(rows["score"], target, alternative="greater", method="asymptotic")
-    if stranger.pvalue < ERROR_RATE and share > _CONFLICT_P:
-        text = (
-            f"{share:.0%} of the source rows conflict with a model of the target, where chance "
-            f"gives {_CONFLICT_P:.0%}."
-        )
-        return _Line("conflict", True, f"{text} {keeps}")
-    text = "The source rows do not clearly conflict with a model of the target."
-    return _Line("conflict", False, f"{text} {keeps}")
+    """What the cut keeps. Which rows mislead is for the relevance line to say."""
+    keeps = f"The cut keeps {selection.share:.0%} of the source's rows."
+    return _Line("conflict", False, f"{keeps} {selection.offset_removed}".strip())

@@ -9,7 +9,7 @@ import json
 import os
 import zipfile
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, fields, replace
 from typing import IO, Any
 
 import numpy as np
@@ -37,7 +37,7 @@ from tfs_core.files.reading import File, name_of, read_bytes, refusing
 from tfs_core.learners.registry import is_named
 from tfs_core.prediction.predicting import PAGE_COVERAGE
 from tfs_core.prediction.results import Predicted
-from tfs_core.result import Result, result_class
+from tfs_core.result import UNSAVED, Result, result_class
 from tfs_core.version import __version__
 from tfs_core.writing import write_atomically
 
@@ -167,6 +167,7 @@ def open_project(path: File, *, name: str | None = None) -> Project:
         results, now = checked_results(d, reader.decode(manifest["results"])), _understanding(d)
         if reader.version == 1:
             results = {name: completed(d, result) for name, result in results.items()}
+        results = {name: _with_domains(result, d) for name, result in results.items()}
         # Reading the summaries finds out now, and not on some page, if the fields make no sense.
         if not all(r.summary and isinstance(r.settings, dict) for r in results.values()):
             raise ValueError("an incomplete result")
@@ -214,6 +215,11 @@ def _as_the_page_would(project: Project) -> dict[str, Any]:
     if len(d.classes) == 2:
         settings["threshold"] = controls.get(("predict", "threshold"))
     return settings
+
+
+def _with_domains(result: Result, d: Domains) -> Result:
+    wanted: dict[str, Any] = {each.name: d for each in fields(result) if each.metadata == UNSAVED}
+    return replace(result, **wanted) if wanted else result
 
 
 def _understanding(d: Domains) -> dict[str, Any]:

@@ -1,0 +1,316 @@
+"""Each kind of planted fault is found, named and mended, and a sound source is left alone."""
+
+import io
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.linear_model import Ridge
+from sklearn.metrics import roc_auc_score
+
+import tfs_core as tfs
+from tfs_core.borrowing.ridges import RidgeFit
+from tfs_core.borrowing.seams import Part, _Search, markers
+from tfs_core.borrowing.source_models import fit_sources
+
+pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
+KINDS = ["two classes", "three classes", "number"]
+
+
+def table(rows, seed, kind="number"):
+    rng = np.random.default_rng(seed)
+    a, b, c = rng.normal(size=(3, rows))
+    b = 0.5 * a + b
+    weight, belted = np.exp(4.2 + 0.1 * a + 0.12 * rng.normal(size=rows)), rng.random(rows) < 0.3
+    y = a + b - 1.5 * belted + 0.8 * rng.normal(size=rows)
+    if kind != "number":
+        edges = [0] if kind == "two classes" else [-1.2, 0.5]
+        y = np.array(["low", "high", "top"])[np.digitize(y, edges)]
+    features = {"a": a, "b": b, "c": c, "weight": weight, "frontal": rng.integers(2, size=rows)}
+    colour = rng.choice(["red", "green", "blue"], rows)
+    frame = pd.DataFrame(features).round(2)
+    return frame.assign(belt=np.where(belted, "yes", "no"), colour=colour, y=y)
+
+
+def reversed_in(frame, rows):
+    if frame["y"].dtype.kind == "f":
+        return frame.assign(y=frame["y"].mask(rows, -frame["y"]))
+    names = sorted(frame["y"].unique())
+    turned = frame["y"].map(dict(zip(names, np.roll(names, 1), strict=True)))
+    return frame.assign(y=frame["y"].mask(rows, turned))
+
+
+def shuffled_in(frame, rows):
+    y = frame["y"].copy()
+    y[rows] = np.random.default_rng(0).permutation(y[rows].to_numpy())
+    return frame.assign(y=y)
+
+
+def conflicts(source, kind="number", target=None, **options):
+    target = table(60, 1, kind) if target is None else target
+    return tfs.find_conflicts(tfs.Domains(source, target, **options))
+
+
+def said(result):
+    return result.table[["kind", "feature", "rule", "action"]].to_numpy().tolist()
+
+
+def overlap(result, truth):
+    left_out = ~np.isin(np.arange(len(truth)), result.kept)
+    return np.sum(left_out & truth) / np.sum(left_out | truth)
+
+
+SOURCE = table(600, 0)
+
+
+@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("moved", [0, 1.5])
+def test_a_sound_source_is_left_alone_also_where_its_features_moved(kind, moved):
+    source = table(600, 0, kind)
+    result = conflicts(source.assign(a=source["a"] + moved, c=source["c"] * (1 + moved)), kind)
+    assert result.table.empty
+    assert_array_equal(result.kept, np.arange(600))
+    assert result.summary == "No part of the source was found to mislead."
+    assert result.mended is result.domains
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_a_reversed_subgroup_is_named_and_left_out(kind):
+    source = table(600, 0, kind)
+    result = conflicts(reversed_in(source, source["frontal"] == 0), kind)
+    assert said(result) == [["subgroup", "frontal", "frontal is 0", "leave out"]]
+    assert_array_equal(result.kept, np.flatnonzero(source["frontal"] == 1))
+    assert set(result.rows["finding"][source["frontal"] == 0]) == {"frontal is 0"}
+    assert result.scores["auto"] > result.scores["as_given"]
+    assert len(result.mended.source) == len(result.kept)
+
+
+@pytest.mark.parametrize(
+    ("rows", "rule"),
+    [(SOURCE["colour"] == "red", "colour is red"), (SOURCE["c"] > 0.4, "c is above 0.4")],
+)
+def test_a_subgroup_of_noise_is_named_in_the_users_words(rows, rule):
+    result = conflicts(shuffled_in(SOURCE, rows))
+    assert result.table["rule"][0].startswith(rule[:13])
+    assert overlap(result, rows.to_numpy()) > 0.95
+
+
+def test_a_bend_that_the_target_shares_is_no_conflict():
+    bent = [reversed_in(each, each["frontal"] == 0) for each in (SOURCE, table(60, 1))]
+    assert conflicts(bent[0], target=bent[1]).table.empty
+
+
+def test_the_target_chooses_the_side():
+    source, target = reversed_in(SOURCE, SOURCE["frontal"] == 0), table(60, 1)
+    assert (
+        conflicts(source, target=target.assign(y=-target["y"])).table["rule"][0] == "frontal is 1"
+    )
+
+
+def test_a_run_is_named_by_its_rows_and_by_its_date_if_there_is_one():
+    rows = (np.arange(600) >= 200) & (np.arange(600) < 420)
+    [(kind, feature, rule, _)] = said(result := conflicts(reversed_in(SOURCE, rows)))
+    first, last = map(int, rule.removeprefix("rows ").split(" to "))
+    assert (kind, feature) == ("run", None)
+    assert [first, last] == pytest.approx([200, 419], abs=3)
+    assert overlap(result, rows) > 0.97
+
+    months = pd.date_range("2016-01-01", periods=30, freq="MS").repeat(20)
+    source = (
+        reversed_in(SOURCE, months < "2017-03-01")
+        .assign(when=months)
+        .sample(frac=1, random_state=0)
+    )
+    target = table(60, 1).assign(when=pd.Timestamp("2018-08-01"))
+    assert conflicts(source, target=target, time="when").table["rule"][0] == "before March 2017"
+
+
+def test_a_sources_name_is_one_more_column():
+    sources = {
+        "north": SOURCE[:200],
+        "south": reversed_in(SOURCE[200:400], [True] * 200),
+        "west": SOURCE[400:],
+    }
+    result = conflicts(sources)
+    assert said(result) == [["subgroup", "source", "source is south", "leave out"]]
+    assert result.mended.source_names == ["north", "west"]
+
+
+@pytest.mark.parametrize(
+    ("column", "wrong", "rule"),
+    [
+        ("b", -SOURCE["b"], "b is reversed"),
+        ("belt", SOURCE["belt"].map({"yes": "no", "no": "yes"}), "belt is coded the other way"),
+    ],
+)
+def test_a_reversed_column_is_mirrored_back(column, wrong, rule):
+    result = conflicts(SOURCE.assign(**{column: wrong}))
+    assert said(result) == [["reversed feature", column, rule, "mirror"]]
+    assert result.mended.source[column].tolist() == SOURCE[column].tolist()
+
+
+def test_a_column_is_mirrored_only_in_the_source_that_has_it_reversed():
+    south = SOURCE[400:].assign(B=-SOURCE["b"]).drop(columns="b")
+    result = conflicts({"north": SOURCE[:400], "south": south})
+    assert result.table["rule"].tolist() == ["b is reversed in south"]
+    assert_allclose(result.mended.source["b"], SOURCE["b"])
+
+
+@pytest.mark.parametrize(
+    ("factor", "action"), [(2.20462, "divide by 2.20462"), (0.01, "multiply by 100")]
+)
+def test_rows_in_other_units_are_rescaled_and_kept(factor, action):
+    rows = np.arange(600) % 3 == 0
+    result = conflicts(SOURCE.assign(weight=SOURCE["weight"].mask(rows, SOURCE["weight"] * factor)))
+    assert result.table[["kind", "feature", "action"]].to_numpy().tolist() == [
+        ["units", "weight", action]
+    ]
+    assert len(result.kept) == 600
+    assert np.isclose(result.mended.source["weight"], SOURCE["weight"]).mean() > 0.99
+
+
+def test_two_true_heaps_are_not_two_units():
+    def heaped(frame):
+        return frame.assign(weight=frame["weight"] * np.where(frame["a"] > 0.3, 10, 1))
+
+    assert conflicts(heaped(SOURCE), target=heaped(table(60, 1))).table.empty
+
+
+def test_it_goes_on_until_nothing_is_left_and_each_mend_can_be_taken_alone():
+    source = reversed_in(SOURCE, SOURCE["colour"] == "red")
+    weight = source["weight"].mask(np.arange(600) % 4 == 0, source["weight"] * 1000)
+    result = conflicts(source.assign(b=-source["b"], weight=weight))
+    assert set(result.table["kind"]) == {"subgroup", "reversed feature", "units"}
+    assert result.table["kind"].iloc[-1] == "units"
+    only = result.mend(result.domains, result.table.index[result.table["feature"] == "b"])
+    assert_allclose(only.source[["b", "weight"]], np.c_[SOURCE["b"], weight])
+    assert tfs.find_conflicts(result.mended).table.empty
+
+
+@pytest.mark.parametrize("kind", ["two classes", "number"])
+def test_wrong_labels_are_ranked_first(kind):
+    source, wrong = table(600, 0, kind), np.arange(600) % 10 == 0
+    if kind == "number":
+        source = source.assign(y=source["y"] + wrong * np.resize([5, 5, -5], 600))
+    else:
+        source = reversed_in(source, wrong)
+    result = conflicts(source, kind)
+    assert roc_auc_score(wrong, result.rows["doubt"]) > 0.9
+    assert wrong[result.labels_to_check(result.domains, 10)["row"]].mean() >= 0.8
+    assert len(result.kept) == 600
+
+
+def test_many_wrong_labels_are_a_finding_that_changes_nothing():
+    result = tfs.find_conflicts(tfs.make_planted(600, 150, flipped_labels=0.3).domains)
+    assert result.table[["kind", "action"]].to_numpy().tolist() == [["labels", "check"]]
+    assert result.mended is result.domains
+
+
+def test_groups_stay_whole_and_repeated_visits_feign_no_seam():
+    patients = np.arange(600) // 7
+    source = reversed_in(SOURCE, (np.arange(600) >= 200) & (np.arange(600) < 420)).assign(
+        id=patients
+    )
+    result = conflicts(source, target=table(60, 1).assign(id=np.arange(1000, 1060)), group="id")
+    kept = pd.Series(np.isin(np.arange(600), result.kept)).groupby(patients).mean()
+    assert set(kept) == {0, 1}
+
+    chance = shuffled_in(table(60, 3), np.ones(60, bool)).loc[np.arange(600) // 10]
+    visits = chance.assign(c=SOURCE["c"].to_numpy(), id=np.arange(600) // 10)
+    assert conflicts(
+        visits, target=table(60, 1).assign(id=np.arange(1000, 1060)), group="id"
+    ).table.empty
+
+
+@pytest.mark.parametrize("labels", [0, 3])
+def test_without_labels_a_seam_is_reported_but_no_side_chosen(labels):
+    source = reversed_in(SOURCE, SOURCE["colour"] == "red").assign(b=lambda rows: -rows["b"])
+    target = table(200, 1)
+    result = conflicts(source, target=target.assign(y=target["y"][:labels]), outcome="number")
+    assert sorted(result.table["action"]) == ["check", "mirror"]
+    assert "the side that suits the target cannot be chosen" in result.summary
+    assert len(result.kept) == 600
+
+
+def test_too_few_rows_get_a_sentence():
+    result = conflicts(SOURCE[:12])
+    assert result.table.empty
+    assert "only 12 usable rows" in result.summary
+
+
+def test_labels_that_miss_a_class_do_not_blame_its_rows():
+    target = table(200, 1, "three classes").query("y != 'top'")[:24]
+    source = table(300, 0, "three classes")
+    source = source[(source["y"] != "top") | (source["a"] > 0.8)]
+    assert len(conflicts(source, target=target).kept) == len(source)
+
+
+def test_auto_and_relevance_follow_and_the_mended_source_earns_no_verdict():
+    d = tfs.Domains(reversed_in(SOURCE, SOURCE["frontal"] == 0), table(60, 1))
+    result, answer, new = tfs.find_conflicts(d), tfs.relevance(d), table(1000, 2)
+    assert "but for the rows where frontal is 0." in answer.summary
+    assert (answer.relation, answer.together["score"]) == ("related", result.scores["auto"])
+    by_itself, told = (tfs.predict(each, new).table["predicted"] for each in (d, result.mended))
+    assert np.abs(by_itself - told).mean() < 0.05 * new["y"].std()
+    assert tfs.relevance(result.mended).verdict == "optimistic"
+
+
+def test_held_out_rows_leave_no_trace_in_a_refit():
+    problem = tfs.Domains(SOURCE.assign(b=-SOURCE["b"]), table(60, 1)).problem
+    training, test = problem.hold_out(np.arange(60) < 20)
+    refit = tfs.make_method("auto", outcome="number").fit_problem(problem).refitted(training)
+    fresh = tfs.make_method("auto", outcome="number").fit_problem(training)
+    assert_array_equal(refit.predict_encoded(test.X), fresh.predict_encoded(test.X))
+
+
+def test_a_project_keeps_the_findings_and_can_mend_again():
+    result, file = conflicts(SOURCE.assign(b=-SOURCE["b"])), io.BytesIO()
+    tfs.save_project(file, result.domains, {"found": result})
+    opened = tfs.open_project(file).results["found"]
+    assert opened.summary == result.summary
+    assert opened.mended.digest == result.mended.digest
+
+
+def test_auto_leans_on_the_recent_past_where_the_rule_drifts():
+    def at(times, seed):
+        rows = table(len(times), seed)
+        return rows.assign(when=times, y=rows["y"] + rows["c"] * (times / 40 - 1))
+
+    source, target, new = (
+        at(np.arange(900) // 9, 0),
+        at(np.full(30, 100), 1),
+        at(np.full(800, 100), 2),
+    )
+    timed, untimed = (
+        tfs.Domains(source, target, time="when"),
+        tfs.Domains(source, target, drop=["when"]),
+    )
+    errors = [
+        np.mean((tfs.predict(d, new).table["predicted"] - new["y"]) ** 2) for d in (timed, untimed)
+    ]
+    noise = 0.8**2
+    assert errors[0] - noise < 0.8 * (errors[1] - noise)
+    assert tfs.find_conflicts(timed).past.startswith("The rows from when ")
+
+
+def test_held_out_predictions_are_those_of_plain_refits():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(30, 4))
+    y = X[:, :1] + rng.normal(size=(30, 1))
+    fit = RidgeFit.of(X, y)
+    ridge = Ridge(1 / fit.gains[0] - np.linalg.eigvalsh(X.T @ X)[0], fit_intercept=False)
+    plain = [ridge.fit(np.delete(X, n, 0), np.delete(y, n)).predict(X[[n]])[0] for n in range(30)]
+    assert_allclose(fit.held_out(np.arange(30))[:, 0], plain)
+
+
+def test_the_screen_scores_each_part_as_a_plain_loop_does():
+    problem = tfs.Domains(SOURCE, table(60, 1)).problem
+    fit = fit_sources(problem, 0).together
+    search = _Search(problem, markers(problem), fit.labels, fit.held_out, fit.design[:, :5])
+    for found in search.candidates:
+        plain = []
+        for rows in (Part.holds(part, search.columns) for part in found.parts):
+            fits = [np.corrcoef(fit.labels[s, 0], fit.held_out[s, 0])[0, 1] for s in (rows, ~rows)]
+            plain.append(np.ptp(np.arctanh(fits)) * np.sqrt(rows.sum() * (1 - rows.mean())))
+        assert_allclose(search._scores(found)[:, 0], plain, atol=1e-8)
