@@ -63,7 +63,7 @@ def kept_marks(tab, chart, threshold):
 
 def test_the_page_follows_a_drag_without_the_server_and_agrees_at_rest(visit):
     d = tfs.load_task("tour")
-    tab = visit("pass?threshold=0.6")
+    tab = visit("pass?task=tour&threshold=0.6")
     slider, mouse = tab.page.get_by_role("slider", name="Threshold"), tab.page.mouse
     assert not tab.page.locator("iframe").count()
     track = slider.bounding_box()
@@ -102,7 +102,7 @@ def test_the_page_follows_a_drag_without_the_server_and_agrees_at_rest(visit):
 
 def test_a_lasso_takes_the_rows_that_are_not_drawn_too(visit):
     d = tfs.make_planted(5000, 60, n_features=3, flipped_labels=0.2).domains
-    tab = visit("export")
+    tab = visit("export?task=tour")
     file = {"name": "tall.tfs", "mimeType": "application/zip", "buffer": project_bytes(d)}
     tab.keyed("open_project").locator("input").set_input_files(file)
     tab.keyed("domains").get_by_text("5,000 rows").wait_for()
@@ -117,7 +117,7 @@ def test_a_lasso_takes_the_rows_that_are_not_drawn_too(visit):
 
 
 def test_the_lasso_and_a_click(visit):
-    tab = visit("pass")
+    tab = visit("pass?task=tour")
     lasso(tab, "pass_curves", [(330, 0.9), (510, 0.9), (510, -0.02), (330, -0.02)])
     ranks = [point["x"] for point in trace(tab.idle(), "pass_curves", "picked")]
     # A pixel spans about one rank.
@@ -140,7 +140,7 @@ def test_the_lasso_and_a_click(visit):
 
 
 def test_a_click_on_a_bar_and_on_a_step(visit):
-    tab = visit("shift")
+    tab = visit("shift?task=tour")
     first = trace(tab, "shift_bars", "differs")[0]
     other = max(trace(tab, "shift_bars", "in a class"), key=lambda point: point["y"])
     # The top bar is the default, which an address leaves out.

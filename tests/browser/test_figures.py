@@ -6,7 +6,7 @@ def x_range(tab, chart):
 
 
 def test_a_figure_zooms_saves_and_gives_way_to_the_next(visit):
-    tab = visit("shift")
+    tab = visit("shift?task=tour")
     whole = x_range(tab, "shift_distributions")
     area = tab.keyed("shift_distributions").locator(".nsewdrag").first.bounding_box()
     tab.page.mouse.move(area["x"] + 50, area["y"] + 20)

@@ -25,7 +25,7 @@ def test_a_source_clicked_in_the_ranking_is_used_and_then_tested_fairly(visit):
 
 def test_a_later_file_comes_back_with_its_columns_and_predictions(visit):
     later = load_task("tour").source.drop(columns="y")[:5].assign(name=list("abcde"))
-    tab = visit("predict?method=pooled&threshold=0")
+    tab = visit("predict?task=tour&method=pooled&threshold=0")
     tab.press("later")
     content = later.to_csv(index=False).encode()
     tab.page.locator("input[type=file]").set_input_files(

@@ -17,6 +17,7 @@ manifest_scanner.scan_component_manifests = cache(manifest_scanner.scan_componen
 def open_page(page, own=None, beside=None, **query):
     """The page at this address, for a new visitor who may have `own` Domains, once it is idle.
 
+    The data is the small planted `tour`, unless `task` names other or is None.
     `beside` is another page, whose visitor opens this one in a second browser tab.
     """
     app = AppTest.from_string("from app import main\nmain()", default_timeout=120)
@@ -24,7 +25,9 @@ def open_page(page, own=None, beside=None, **query):
     if own is not None:
         workspace_of(app).own = own
         query = {"task": "own"} | query
-    app.query_params.update({key: str(value) for key, value in query.items()})
+    elif beside is None:
+        query = {"task": "tour"} | query
+    app.query_params.update({key: str(value) for key, value in query.items() if value is not None})
     # AppTest's own way to a page would first run the default one.
     app._page_hash = calc_hash(page)
     return settle(app.run())
