@@ -1,6 +1,7 @@
 """Public tables cut at a natural split, such as a region or a product line.
 
 `TFS_DATA_DIR/natural` holds a CSV for each, with the features, `domain` and `y`, and `tasks.csv`.
+The tasks in `large` and `timed` beside it go by names such as `large/hotel`.
 """
 
 import os
@@ -20,23 +21,34 @@ from tfs_core.randomness import stream
 LABELS = 60
 
 
-def _folder() -> Path:
-    return Path(os.environ["TFS_DATA_DIR"]) / "natural"
+def _folder(size: str) -> Path:
+    return Path(os.environ["TFS_DATA_DIR"]) / size
 
 
-def names(kind: str) -> list[str]:
+def names(kind: str, size: str = "natural") -> list[str]:
     """`kind` is "class" or "number"."""
-    tasks = pd.read_csv(_folder() / "tasks.csv")
-    return tasks.loc[tasks["kind"] == kind, "task"].tolist()
+    tasks = pd.read_csv(_folder(size) / "tasks.csv")
+    prefix = "" if size == "natural" else f"{size}/"
+    return [prefix + name for name in tasks.loc[tasks["kind"] == kind, "task"]]
+
+
+def _rows(name: str) -> pd.DataFrame:
+    size, _, stem = name.rpartition("/")
+    return pd.read_csv(_folder(size or "natural") / f"{stem}.csv")
 
 
 @cache
 def natural(name: str) -> Domains:
     """With every target row labelled."""
-    rows = pd.read_csv(_folder() / f"{name}.csv")
-    tables = {str(key): part.drop(columns="domain") for key, part in rows.groupby("domain")}
-    target = tables.pop("target")
-    return Domains(tables, target, "y", outcome="class" if name in names("class") else "number")
+    size = name.rpartition("/")[0] or "natural"
+    tables = {str(key): part.drop(columns="domain") for key, part in _rows(name).groupby("domain")}
+    target, kind = tables.pop("target"), "class" if name in names("class", size) else "number"
+    return Domains(tables, target, "y", outcome=kind, time="when" if size == "timed" else None)
+
+
+def pooled(name: str) -> pd.DataFrame:
+    """All of a task's source rows as one table, in the order of its file."""
+    return _rows(name).query("domain != 'target'").drop(columns="domain").reset_index(drop=True)
 
 
 def shuffled_rows(name: str, seed: int) -> np.ndarray:

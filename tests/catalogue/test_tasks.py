@@ -25,7 +25,12 @@ SIZES = {
     "gas": (445, 1244, 128, 6),
     "tox171": (85, 86, 5748, 4),
 }
-SAMPLE_SIZES = {"penguins": (276, 68, 4, 2), "diabetes": (235, 207, 9, 2)}
+SAMPLE_SIZES = {
+    "body_fat": (1500, 315, 12, 2),
+    "body_fat_miscoded": (1500, 315, 12, 2),
+    "penguins": (276, 68, 4, 2),
+    "diabetes": (235, 207, 9, 2),
+}
 SAMPLE_SIZES["progression"] = (235, 207, 9, 0)
 
 
