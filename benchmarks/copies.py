@@ -64,4 +64,4 @@ def measure(case: str, draws: int) -> dict[str, object]:
 
 
 def run(quick: bool) -> pd.DataFrame:
-    return pd.DataFrame(measure(case, 3 if quick else 40) for case in _CASES)
+    return pd.DataFrame(measure(case, 3 if quick else 30) for case in _CASES)

@@ -42,4 +42,4 @@ def measure(name: str, draws: int) -> dict[str, object]:
 
 
 def run(quick: bool) -> pd.DataFrame:
-    return pd.DataFrame(measure(name, 3 if quick else 100) for name in _LABELS)
+    return pd.DataFrame(measure(name, 3 if quick else 50) for name in _LABELS)
