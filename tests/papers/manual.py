@@ -25,8 +25,8 @@ def table(headings, rows):
 
 
 def claims(paper):
-    rows = [[c.statement, f"**{c.verdict}**", c.evidence, c.rule] for c in found(paper).claims]
-    return f"{found(paper).summary}\n\n{table(['Claim', 'Verdict', 'Evidence', 'Rule'], rows)}"
+    rows = [[c.statement, f"**{c.verdict}**", c.evidence] for c in found(paper).claims]
+    return f"{found(paper).summary}\n\n{table(['Claim', 'Verdict', 'Evidence'], rows)}"
 
 
 def grid(paper, columns, heading, show):
@@ -64,14 +64,16 @@ def conformal_table(classifier):
 def swarm_figure(cell):
     digits = 1 if cell.classifier == "percent_features" else 3
     text = f"{cell.value:.{digits}f}{margin(cell, digits)}"
-    return (
-        text + f" [{cell.published:.{digits}f}]" * pd.notna(cell.published) + f" ({cell.repeats})"
-    )
+    return text if pd.isna(cell.published) else f"{text} [{cell.published:.{digits}f}]"
 
 
 def swarm_table(task):
     columns = [(task, name) for name in MEASURES["swarm"] if not name.startswith("seconds")]
-    return grid("swarm", columns, lambda _, name: MEASURES["swarm"][name], swarm_figure)
+    runs = found("swarm").reproduction.settings["runs"][task]
+    fewer = {row_title(method): count for method, count in runs.items() if count < 25}
+    named = "Every fitness" if len(fewer) == len(runs) else ", ".join(fewer)
+    note = f"\n\n{named} has {min(fewer.values())} of the paper's 25 runs." if fewer else ""
+    return grid("swarm", columns, lambda _, name: MEASURES["swarm"][name], swarm_figure) + note
 
 
 def swarm_times():
@@ -90,21 +92,12 @@ def readings():
 
 def differences():
     far = other_readings(found("conformal").reproduction)
-    repeats = stored("conformal_readings").table.set_index([*CELL, "reading"])["repeats"]
-    rows, near = [], 0
-    for _, cell in far.iterrows():
-        tried = cell.filter(["all_folds", *READINGS]).dropna()
-        texts = []
-        for name, value in tried.items():
-            count = repeats.get((*cell[CELL], name), 10)
-            figure = f"**{value:.2f}**" if abs(value - cell.published) <= CLOSE else f"{value:.2f}"
-            texts.append(f"`{name}` {figure}" + f" ({count}×10)" * int(count < 10))
-        near += ((tried - cell.published).abs() <= CLOSE).any()
-        classifier = MEASURES["conformal"][cell.classifier]
-        name = f"{classifier}, {task_title(cell.task)}, {row_title(cell.method)}"
-        rows.append([name, f"{cell.published:.2f}", f"{cell.value:.2f}", ", ".join(texts)])
-    count = f"In {near} of these {len(far)} cells some other reading comes within {CLOSE} (bold)."
-    return f"{count}\n\n{table(['Cell', 'Published', 'Ours', 'Other readings'], rows)}"
+    gaps = far.filter(["all_folds", *READINGS]).sub(far["published"], axis=0).abs()
+    near = (gaps <= CLOSE).any(axis=1).sum()
+    return (
+        f"In {near} of the {len(far)} far cells some other reading, or one AUC over the rows of "
+        f"all folds, comes within {CLOSE}."
+    )
 
 
 def notes(paper):
