@@ -47,7 +47,7 @@ CUT_SETTINGS = ["classifier", "seed", "remove_offset", *vars(CutRule())]
 
 def search_controls(now: Current) -> dict[str, Any]:
     directions = {"backward": "Backward", "forward": "Forward"}
-    with st.container(horizontal=True, vertical_alignment="bottom", gap="large"):
+    with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
         classifier = learner.choose(now.domains)
         options: dict[str, Any] = {
             "classifier": classifier,

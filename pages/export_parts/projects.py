@@ -7,7 +7,7 @@ import streamlit as st
 
 from pages.predict_parts import later_file
 from pages.server.own_data import OwnData
-from pages.ui import address, proposals, widgets
+from pages.ui import address, held_out, proposals, widgets
 from pages.ui.analysis import restore
 from pages.ui.data import use_own
 from tfs_core.evaluation import BASELINE
@@ -80,6 +80,8 @@ def _as_runs(results: Mapping[str, Result]) -> dict[str, Result]:
         _, run = HOMES.get(result.kind, (None, None))
         if getattr(result, "later", None) is not None:
             run = later_file.RUN
+        if name.endswith(held_out.SUFFIX):  # A comparison, but not the Compare page's.
+            run = None
         if run is None or run in runs:
             run = f"saved {name.removeprefix('saved ')}"
         while run in runs:

@@ -24,7 +24,7 @@ def row_table(domains: Domains, selection: Selection, picked: Ints) -> None:
     """The strangest rows first. Ticking one explains it."""
     rows = selection.rows.iloc[picked] if len(picked) else selection.rows
     rows = rows.sort_values("score", ascending=False, kind="stable")
-    columns = ["source"] * (len(domains.source_names) > 1)
+    columns = ["source"] if len(domains.source_names) > 1 else []
     columns += [name for name in _OWN_COLUMNS if name in rows and rows[name].notna().any()]
 
     def with_values(part: pd.DataFrame, features: list[str]) -> pd.DataFrame:
@@ -61,7 +61,7 @@ def row_table(domains: Domains, selection: Selection, picked: Ints) -> None:
             "source_rows.csv",
             type="tertiary",
         )
-        more = " Only the first rows and columns show; the download has all." * cut_short
+        more = " Only the first rows and columns show; the download has all." if cut_short else ""
         st.caption(f"Strangest first. Tick a row to see why.{more}")
 
 

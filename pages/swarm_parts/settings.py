@@ -38,9 +38,10 @@ def ask_options(now: Current) -> tuple[dict[str, Any], str | None]:
             "Fitness", "fitness", titles, "knn", style="buttons", stand_ins=stand_ins
         )
         preset = _ask_preset(now.task, labelled)
-        classifier = learner.choose(now.domains) if labelled else None
     own = st.container()
-    options: dict[str, Any] = {"fitness": fitness, "preset": preset, **keeping.ask(now)}
+    with st.container(horizontal=True, gap="medium"):
+        options: dict[str, Any] = {"fitness": fitness, "preset": preset, **keeping.ask(now)}
+        classifier = learner.choose(now.domains) if labelled else None
     if preset == _OWN:
         with own:
             options |= {"preset": "suited", **_ask_weights(labelled)}

@@ -13,11 +13,8 @@ from tfs_core.evaluation import Comparison, compare
 from tfs_core.learners import learner_titles
 from tfs_core.problem import Outcome
 
-_SUBJECTS = {
-    "pass": "PASS's rows",
-    "cfswit": "The wrapper's choice",
-    "swarm": "The swarm's features",
-}
+SUFFIX = "_beside"
+"""Of the names of its runs."""
 _RIVALS = {"pooled": "keeping everything", "auto": "auto"}
 _FOLDS = 10
 _HOW = (
@@ -35,9 +32,9 @@ def beside_the_answer(
     settings = {"methods": methods, "classifier": classifier, "seed": now.seed, "placebo": False}
     seconds = _FOLDS * seconds + 1 + len(now.domains.source) / 10_000
     run = analysis(
-        f"{method}_beside", compare, now.domains, settings, label="held-out test", seconds=seconds
+        method + SUFFIX, compare, now.domains, settings, label="held-out test", seconds=seconds
     )
-    with st.container(horizontal=True, vertical_alignment="center", key="held_out"):
+    with st.container(horizontal=True, vertical_alignment="center", gap="medium", key="held_out"):
         if run is not None and run.result.finished and not run.stale:
             _scores(run.result, method, now.domains.outcome)
         widgets.does_it_help(method, options | {"classifier": classifier})
@@ -45,7 +42,7 @@ def beside_the_answer(
 
 def _scores(result: Comparison, method: str, outcome: Outcome) -> None:
     learner = learner_titles(outcome.kind)[result.settings["classifier"]]
-    st.markdown(plain(_sentence(result, method, outcome.score_name)), help=_HOW, width=400)
+    st.markdown(plain(_sentence(result, method, outcome.score_name)), help=_HOW, width=380)
     for label, title in (
         (method, f"Selection, {learner}"),
         ("pooled", f"Everything, {learner}"),
@@ -66,4 +63,4 @@ def _sentence(result: Comparison, method: str, score: str) -> str:
             parts.append(f"{gain:+.3f} against {name} ({sure})")
     if not parts:
         return f"{score} on held-out target rows. The differences could not be tested."
-    return f"{_SUBJECTS[method]}, in {score} on held-out rows: {' and '.join(parts)}."
+    return f"On held-out rows, the selection's {score} is {' and '.join(parts)}."

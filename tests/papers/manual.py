@@ -11,7 +11,7 @@ import pandas as pd
 
 from tfs_core.papers.findings import findings_of, other_readings
 from tfs_core.papers.readings import READINGS
-from tfs_core.papers.stored import CELL, CLOSE, stored
+from tfs_core.papers.stored import CLOSE
 from tfs_core.papers.titles import MEASURES, row_title, task_title
 
 PAGE = Path(__file__).parents[2] / "docs" / "reproduction.md"

@@ -20,7 +20,7 @@ CONFORMS, TIED = "conforms to the target", "tied at the cut"
 CONFLICTS, UNLIKE = "its label conflicts with the target", "unlike any target row"
 WEAK = "fits the target less well than the rows kept"
 UNEXPLAINED = "does not conform to the target"
-_UNEVEN_GAP = 0.25
+_UNEVEN_GAP = 0.4
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)

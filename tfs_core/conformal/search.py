@@ -1,7 +1,7 @@
 """A wrapper search on arrays, and its options."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import asdict, dataclass, field, fields, replace
+from dataclasses import asdict, dataclass, field, fields
 from functools import cached_property, partial
 from typing import Any
 
@@ -13,7 +13,6 @@ from tfs_core.conformal.scoring import scoring_notes, without_offsets
 from tfs_core.conformal.subsets import SCORED_ROWS, ScorerPool, SubsetScorer, Visit, best_first
 from tfs_core.errors import InputError, check_choice, check_count, checked_names
 from tfs_core.learners.protocol import Learner
-from tfs_core.learners.registry import LearnerKind
 from tfs_core.problem.problem import BothDomains, Prepared
 from tfs_core.progress import ProgressCallback, should_stop
 from tfs_core.shift.screening import Screening
@@ -21,9 +20,11 @@ from tfs_core.wording import counted
 
 DIRECTIONS = ("backward", "forward")
 WIDEST_BACKWARD = 1000
+MOST_ROWS = 3000
+"""A taller table is sampled: leave-one-out alone grows with the square of the target."""
 MOST_FEATURES = 30
 """A wider table is screened first: the time grows with the cube of the features."""
-_LEAST_SCREENED = 8
+_LEAST_SCREENED, _USUALLY_USEFUL = 5, 8
 
 
 @dataclass(frozen=True)
@@ -57,11 +58,9 @@ class SearchOptions:
 
         return cls(**pick(cls), rule=CutRule(**pick(CutRule)))
 
-    def suited_to(self, kind: LearnerKind) -> "SearchOptions":
-        """With the most rows that this learner can score quickly, unless more are asked for."""
-        if self.exact or self.max_rows is not None:
-            return self
-        return replace(self, max_rows=kind.source_for_many_fits)
+    @property
+    def row_limit(self) -> int | None:
+        return self.max_rows or (None if self.exact else MOST_ROWS)
 
     def as_settings(self) -> dict[str, Any]:
         settings = asdict(self)
@@ -102,7 +101,7 @@ class Search:
             self.problem, learner, seed, options.remove_offset
         )
         self.options, self._seed = options, seed
-        self.sample = self.problem.sampled(*sampled_sizes(self.problem, options.max_rows), seed)
+        self.sample = self.problem.sampled(*sampled_sizes(self.problem, options.row_limit), seed)
         how = learner, options.rule, options.score_on, seed
         self.scorers = ScorerPool(partial(SubsetScorer, self.sample, *how), n_jobs)
         self.on_all_rows = self.scorers
@@ -145,7 +144,7 @@ class Search:
         screening = Screening(self.problem, self._seed)
         evidence = screening.in_source + screening.in_target
         # Among many features, each needs more evidence to be likelier useful than not.
-        likely = np.count_nonzero(evidence > np.log(len(evidence) / _LEAST_SCREENED))
+        likely = np.count_nonzero(evidence > np.log(len(evidence) / _USUALLY_USEFUL))
         count = np.clip(likely, _LEAST_SCREENED, MOST_FEATURES)
         return np.setdiff1d(np.argsort(-evidence, kind="stable")[count:], self.keep)
 
@@ -173,7 +172,7 @@ class Search:
     @property
     def is_sampled(self) -> bool:
         rows = len(self.problem.target) + len(self.problem.source)
-        return rows > (self.options.max_rows or rows)
+        return rows > (self.options.row_limit or rows)
 
     @property
     def best(self) -> Visit:

@@ -19,7 +19,6 @@ from tfs_core.learners.registry import (
     describe_classifier,
     get_learner,
     is_named,
-    learner_kind,
     learner_notes,
 )
 from tfs_core.problem.preparation import prepare
@@ -158,8 +157,8 @@ def run_wrapper(
     remove_offset : bool, optional
         First move each source's numbers to the target's level. By default, where that matters.
     max_rows : int, optional
-        Score subsets on a seeded sample of so many rows. By default 20,000 for naive Bayes and the
-        linear learners, and 3,000 for the others. The rows kept are found among all.
+        Score subsets on a seeded sample of so many rows. By default 3,000. The rows kept are
+        found among all.
     keep : sequence of str, optional
         Features that every subset must hold.
     exact : bool
@@ -200,8 +199,7 @@ def run_wrapper(
     learner = get_learner(classifier, seed, d.outcome.kind)
     d.problem.require_labels("The wrapper")
     prepared, _ = prepare(d.problem, keep_gaps=learner.takes_gaps)
-    suited = options.suited_to(learner_kind(classifier, d.outcome.kind))
-    search = Search(prepared, learner, suited, seed, n_jobs)
+    search = Search(prepared, learner, options, seed, n_jobs)
     settings = {"classifier": describe_classifier(classifier), "seed": seed} | options.as_settings()
     settings["remove_offset"] = bool(search.offsets)
 
@@ -223,9 +221,7 @@ def search_score(
     learner = get_learner(classifier, seed, d.outcome.kind)
     prepared, _ = prepare(d.problem, keep_gaps=learner.takes_gaps)
     options = SearchOptions.from_settings(settings)
-    search = Search(
-        prepared, learner, options.suited_to(learner_kind(classifier, d.outcome.kind)), seed
-    )
+    search = Search(prepared, learner, options, seed)
     subset = prepared.feature_indices(features)
     score, kept = next(search.scorers.scores([subset]))
     return score, len(search.on_all_rows.kept(subset)) if search.is_sampled else kept

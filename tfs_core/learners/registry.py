@@ -26,8 +26,7 @@ class LearnerKind:
     """Whether scoring a row means visiting the training rows."""
     source_for_one_fit: int | None = None
     source_for_many_fits: int = 3_000
-    """With the one before: the most source rows that a method takes, before it samples them.
-    The wrapper scores its subsets on as many."""
+    """With the one before: the most source rows that a method takes, before it samples them."""
     counterpart: str = "linear"
     """The nearest learner for the other kind of outcome."""
 

@@ -8,7 +8,7 @@ from tfs_core.conformal.scoring import scoring_notes, without_offsets
 from tfs_core.conformal.search import SearchOptions, search_features
 from tfs_core.conformal.selection import select_rows
 from tfs_core.learners.protocol import Learner
-from tfs_core.learners.registry import DEFAULT_LEARNER, learner_kind
+from tfs_core.learners.registry import DEFAULT_LEARNER
 from tfs_core.methods.base import Fit, SubsetModel, TransferMethod, fit_pooled, fit_selection
 from tfs_core.problem.problem import Prepared
 from tfs_core.progress import ProgressCallback
@@ -108,8 +108,7 @@ class CFSWIT(TransferMethod):
     def _transfer(
         self, prepared: Prepared, learner: Learner, progress: ProgressCallback | None
     ) -> Fit:
-        options = self._options().suited_to(learner_kind(self.classifier, prepared.outcome.kind))
-        search = search_features(prepared, learner, options, self.seed, progress)
+        search = search_features(prepared, learner, self._options(), self.seed, progress)
         model = fit_selection(search.problem.with_source(search.kept), learner, search.features)
         details = {
             "source_rows": len(search.kept),

@@ -80,6 +80,7 @@ def reproduce_swarm(
     attempts = runner.run([job.unit for job in jobs], None, "Swarm paper", progress)
     errors = sorted({attempt.error for attempt in attempts if attempt and attempt.error})
     table = tabulate(jobs, attempts, targets)
+    notes = [batch_note(targets)] if targets else []
     unwanted = table["classifier"].isin(set(CLASSIFIERS) - set(classifiers))
     settings: dict[str, Any] = {"tasks": tasks, "classifiers": classifiers, "methods": methods}
     settings |= {"runs": counts, "seed": int(seed), "batches": targets, "timed": timed}
@@ -87,7 +88,7 @@ def reproduce_swarm(
         paper="swarm",
         table=table[~unwanted].reset_index(drop=True),
         settings=settings | {"options": changes, "scale_together": scale_together},
-        notes=[batch_note(targets)] * bool(targets) + [f"A run failed: {e}" for e in errors],
+        notes=notes + [f"A run failed: {e}" for e in errors],
         finished=all(attempts),
         seconds=sum(o.record.get("seconds", 0.0) for o in attempts if o),
     )
@@ -253,7 +254,7 @@ def _timing_note(iterations: int, batches: list[str]) -> str:
 
 
 def _cut_note(runs: int, options: SwarmOptions, batches: list[str]) -> str:
-    cuts = [f"{runs} of the paper's {PAPER_RUNS} runs."] * (runs < PAPER_RUNS)
+    cuts = [f"{runs} of the paper's {PAPER_RUNS} runs."] if runs < PAPER_RUNS else []
     if options.max_iterations < SwarmOptions.max_iterations:
         cuts.append(
             f"At most {options.max_iterations:,} of its {SwarmOptions.max_iterations:,} iterations."

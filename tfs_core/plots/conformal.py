@@ -36,9 +36,7 @@ def p_curves(
     """
     ranked = by_rank(selection)
     shown = _thinned(ranked, _MOST_ON_CURVE if rows else min(60, max(2, len(ranked) // 5)))
-    x_title = "Source rows, most conforming first"
-    if selection.settings["per_class"]:
-        x_title += f", {selection.outcome.stratum_noun} by {selection.outcome.stratum_noun}"
+    x_title = _rank_title(selection)
     if rows and len(shown) < len(ranked):
         x_title += f" ({len(shown):,} shown)"
     if len(selection.kept_counts):
@@ -100,6 +98,11 @@ def p_curves(
     )
 
 
+def _rank_title(selection: Selection) -> str:
+    title, noun = "Source rows, most conforming first", selection.outcome.stratum_noun
+    return f"{title}, {noun} by {noun}" if selection.settings["per_class"] else title
+
+
 def band_points(ranked: pd.DataFrame) -> pd.DataFrame:
     """The rows behind the band of `p_curves`, each with the `step` that it is averaged in."""
     points = _thinned(ranked)
@@ -144,7 +147,8 @@ def cut_guides(selection: Selection, ranked: pd.DataFrame) -> Callable[[float, B
 def stratum_labels(selection: Selection) -> list[str]:
     """Short names for the rows of `by_class`. A band goes by where it starts: `≥ 1.11M`."""
     if selection.outcome.classes:
-        return theme.labels(selection.by_class["label"], 16)
+        names = theme.labels(selection.by_class["label"], 16)
+        return [f"class {name}" if len(name) < 3 else name for name in names]
     lowest = selection.target_rows.groupby("band")["actual"].min()[selection.by_class["label"]]
     starts = short_numbers(lowest.to_numpy()[1:])
     names = [f"< {starts[0]}", *(f"≥ {start}" for start in starts)] if starts else ["all"]
@@ -167,7 +171,7 @@ def short_numbers(values: Floats) -> list[str]:
 
 def mean_p_before_and_after(before: Selection, after: Selection) -> go.Figure:
     """The running mean p, and where it is cut, on two sets of features."""
-    drawn = theme.figure("Source rows, most conforming first", "Mean p-value", 360)
+    drawn = theme.figure(_rank_title(after), "Mean p-value", 360)
     for selection, colour, dash in ((before, theme.NEUTRAL, "dot"), (after, theme.ACCENT, "solid")):
         ranked = by_rank(selection)
         x, y = _broken(_thinned(ranked), "mean_p")

@@ -80,7 +80,7 @@ def size_bars(shift: Shift, planted: Collection[str] = ()) -> go.Figure:
     return drawn.update_yaxes(
         tickvals=top["place"],
         ticktext=[
-            "★ " * (name in planted) + label
+            f"★ {label}" if name in planted else label
             for name, label in zip(top["feature"], theme.labels(top["feature"], 22), strict=True)
         ],
         range=[len(top) - 0.4, -0.6],
@@ -112,7 +112,8 @@ def distributions(d: Domains, feature: str) -> go.Figure:
         common = np.sort(np.argsort(-counts, kind="stable")[:_MOST_CATEGORIES])
         bins = pd.Index(common).get_indexer(values) % (len(common) + 1)
         names = theme.labels((categories[code] for code in common), 14)
-        names += ["(others)"] * (len(categories) > len(common))
+        if len(categories) > len(common):
+            names.append("(others)")
         places = np.arange(len(names), dtype=np.float64)
         drawn.update_xaxes(tickvals=places, ticktext=names)
 
