@@ -33,7 +33,8 @@ if view == "glossary":
 elif view == "playground":
     playground.show()
 else:
-    LESSONS[view].show(view)
+    # A fragment, so that a slider does not wait for the sidebar.
+    st.fragment(LESSONS[view].show)(view)
     following = list(views)[list(views).index(view) + 1]
     st.button(
         f"Next: {LESSONS[following].title if following in LESSONS else 'the playground'}",

@@ -7,8 +7,7 @@ from streamlit.delta_generator import DeltaGenerator
 
 from pages.lessons import pictures
 from pages.lessons.draws import Population, pooled
-from pages.lessons.frame import Lesson, Prediction, by_sign, change
-from pages.server.cache import shared
+from pages.lessons.frame import Lesson, Prediction, at_slider, by_sign, change
 from pages.ui import controls, widgets
 from pages.ui.data import current
 from tfs_core.arrays import Floats
@@ -44,6 +43,11 @@ def _figure(found: Floats) -> Figure:
     return figure.add_scatter(x=[-1, 3], y=[truth] * 2, mode="lines", line=line, hoverinfo="skip")
 
 
+def _drawn(signal: str, n_target: int, seed: int) -> tuple[Floats, Figure]:
+    found = scores(signal, n_target, seed)
+    return found, _figure(found)
+
+
 def _miss(truth: float, estimate: float) -> str:
     by = change(truth, estimate)
     return by_sign(by, f"**{by:.2f} too high**", "**right**", f"**{-by:.2f} too low**")
@@ -55,8 +59,15 @@ def _draw(panel: DeltaGenerator) -> str:
             "Signal in the features", "signal", SIGNALS, "weak", style="buttons"
         )
         n_target = controls.slider("Target rows to search on", "n_labelled", 20, 200, 20, 20)
-    found = shared(scores, signal, n_target, current().seed)
-    widgets.chart(shared(_figure, found), "scores", alt="Search score, held-out test and truth")
+    found, figure = at_slider(
+        _drawn,
+        "n_target",
+        range(20, 201, 20),
+        signal=signal,
+        n_target=n_target,
+        seed=current().seed,
+    )
+    widgets.chart(figure, "scores", alt="Search score, held-out test and truth")
     st.caption(
         f"Each dot is one of {DRAWS} draws, with a search of its own. Its model is then tested on "
         f"{n_target} other target rows, as in each fold of the Compare page. The truth is its "

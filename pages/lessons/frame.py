@@ -1,13 +1,25 @@
 """What every lesson is made of, and how it is laid out."""
 
+import time
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
+from typing import Any, TypeVar
 
 import streamlit as st
 from plotly.graph_objects import Figure
 from streamlit.delta_generator import DeltaGenerator
 
+from pages.server.cache import shared
+from pages.server.workspace import POOL, Workspace
 from pages.ui import address, widgets
+from tfs_core.errors import InputError
+from tfs_core.progress import ProgressCallback, should_stop
+
+R = TypeVar("R")
+_STOPS_AHEAD = 4
+_PREPARER = Workspace()
+"""Owns the jobs that prepare lessons, so that they take none of a visitor's places."""
 
 
 @dataclass(frozen=True)
@@ -33,6 +45,7 @@ class Lesson:
     exercise: str
     solution: str
 
+    @POOL.drawing()
     def show(self, name: str) -> None:
         widgets.title(self.title)(self.idea)
         side, stage = side_and_stage()
@@ -52,6 +65,26 @@ def side_and_stage() -> tuple[DeltaGenerator, DeltaGenerator]:
     """Where the stage has no room for two pictures, `style.css` puts the side above it."""
     side, stage = st.columns([1, 2.15], gap="medium")
     return side, stage.container(key="stage")
+
+
+def at_slider(function: Callable[..., R], slid: str, stops: range, **arguments: Any) -> R:
+    """`shared(function, **arguments)`, where `slid` names the argument that a slider sets.
+
+    While the visitor looks, the server's spare time goes to the nearest other `stops`.
+    """
+
+    def prepare(progress: ProgressCallback) -> None:
+        nearest = sorted(stops, key=lambda stop: (abs(stop - arguments[slid]), -stop))
+        for done, stop in enumerate(nearest[1 : 1 + _STOPS_AHEAD]):
+            if should_stop(progress, "Preparing a lesson", done):
+                return
+            shared(function, **arguments | {slid: stop})
+
+    found = shared(function, **arguments)
+    _PREPARER.last_seen = time.monotonic()
+    with suppress(InputError):  # The queue is full, so there is no spare time.
+        POOL.submit(_PREPARER, prepare)
+    return found
 
 
 def pair(**pictures: tuple[Figure, str]) -> None:

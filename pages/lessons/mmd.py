@@ -8,8 +8,7 @@ from streamlit.delta_generator import DeltaGenerator
 
 from pages.lessons import pictures
 from pages.lessons.draws import even_normal
-from pages.lessons.frame import Lesson, Prediction, pair
-from pages.server.cache import shared
+from pages.lessons.frame import Lesson, Prediction, at_slider, pair
 from pages.ui import controls
 from pages.ui.data import current
 from tfs_core.domains import Domains
@@ -54,6 +53,11 @@ def _histograms(domains: Domains, label: int | None) -> Figure:
     return figure
 
 
+def _drawn(change: str, n_rows: int, seed: int) -> tuple[pd.Series, Figure, Figure]:
+    domains, test = tested(change, n_rows, seed)
+    return test, _histograms(domains, None), _histograms(domains, 1)
+
+
 def _finding(p: float) -> str:
     return (
         f"**{'a' if p < 0.05 else 'no'} difference** (p {'< 0.001' if p < 0.001 else f'= {p:.3f}'})"
@@ -64,11 +68,10 @@ def _draw(panel: DeltaGenerator) -> str:
     with panel:
         change = controls.choice("What the source changes", "change", CHANGES, style="buttons")
         n_rows = controls.slider("Rows in each domain", "rows", 10, 400, 300, 10)
-    domains, test = shared(tested, change, n_rows, current().seed)
-    pair(
-        overall=(shared(_histograms, domains, None), "All rows' values"),
-        within=(shared(_histograms, domains, 1), "Class 1's values"),
+    test, every_row, one_class = at_slider(
+        _drawn, "n_rows", range(10, 401, 10), change=change, n_rows=n_rows, seed=current().seed
     )
+    pair(overall=(every_row, "All rows' values"), within=(one_class, "Class 1's values"))
     st.caption(
         "First what plain MMD sees, then the same rows of one class. The rows are spread evenly "
         "over their distribution, so that no lucky sample makes a difference or hides one."

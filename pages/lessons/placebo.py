@@ -10,7 +10,7 @@ from streamlit.delta_generator import DeltaGenerator
 
 from pages.lessons import pictures
 from pages.lessons.draws import Population
-from pages.lessons.frame import Lesson, Prediction, change, pair
+from pages.lessons.frame import Lesson, Prediction, at_slider, change, pair
 from pages.server.cache import shared
 from pages.ui import controls
 from pages.ui.data import current
@@ -73,7 +73,9 @@ def _draw(panel: DeltaGenerator) -> str:
         shuffled = controls.slider(
             "Source labels shuffled", "shuffled", 0, 100, 0, 25, format="%d%%"
         )
-    arms, heap, (alone, placebo, real), relation = shared(_figures, shuffled, current().seed)
+    arms, heap, (alone, placebo, real), relation = at_slider(
+        _figures, "shuffled", range(0, 101, 25), shuffled=shuffled, seed=current().seed
+    )
     pair(
         arms=(arms, "AUC alone, with a placebo and with the source"),
         placebos=(heap, "The source's agreement beside that of its placebos"),

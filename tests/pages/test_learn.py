@@ -6,6 +6,7 @@ import pytest
 from pages.lessons import (
     cut,
     flattery,
+    frame,
     measures,
     mmd,
     more_data,
@@ -17,6 +18,7 @@ from pages.lessons import (
     together,
 )
 from pages.lessons.catalogue import LESSONS
+from pages.server.workspace import POOL, Workspace
 from tests.pages.harness import charts, open_page, words, workspace_of
 from tfs_core import set_p_value
 from tfs_core.catalogue import make_planted
@@ -178,3 +180,19 @@ def test_the_glossary_can_be_searched():
     app = open_page("learn", lesson="glossary").text_input(key="term").set_value("hochberg").run()
     assert "**q-value**" in words(app)
     assert "**Seed**" not in words(app)
+
+
+MADE = []
+
+
+def noted(stop, seed):
+    MADE.append(stop)
+    return [stop, seed]
+
+
+def test_the_stops_beside_a_slider_are_made_ahead_and_only_once(monkeypatch):
+    monkeypatch.setattr(frame, "_PREPARER", Workspace())
+    for stop in (50, 60):
+        assert frame.at_slider(noted, "stop", range(0, 101, 10), stop=stop, seed=7) == [stop, 7]
+        assert all(job.ended.wait(60) for job in POOL.jobs)
+    assert MADE == [50, 60, 40, 70, 30, 80]
