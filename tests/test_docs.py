@@ -21,7 +21,7 @@ WITH_EXAMPLES = [
     for path in sorted(ROOT.glob("tfs_core/**/*.py"))
     if ">>> " in path.read_text(encoding="utf-8")
 ]
-STOPS = re.findall(r"^\[(.+?): .*\]\((http.*)\)\n\n> (.*)", TEXTS["teaching.md"], re.M)
+STOPS = re.findall(r"^\[(.+?): .*\]\((http.*)\)\n\n> (.*)", TEXTS["classroom.md"], re.M)
 """Of the teacher's script: the page's name, the link, and a line to be found there."""
 
 
@@ -86,7 +86,7 @@ def test_a_teachers_link_opens_the_view_that_it_names(title, link, line):
 
 
 def test_every_link_of_the_teachers_script_is_tried():
-    assert len(STOPS) == TEXTS["teaching.md"].count("](http") > 0
+    assert len(STOPS) == TEXTS["classroom.md"].count("](http") > 0
 
 
 def test_every_picture_is_shown_with_words_for_it():

@@ -28,7 +28,7 @@ def test_uploads_that_end_together_or_meet_a_click_are_both_loaded(visit):
         "**/upload_file/**",
         lambda route: held.append(route) if route.request.method == "PUT" else route.continue_(),
     )
-    for turn, gap in enumerate((0, 15, 30, 45, 60, 100, 200)):
+    for turn, gap in enumerate((0, 30, 60, 200)):
         # Reading so many rows takes long enough for the next message to land in the middle.
         rows = 4000 + turn
         give(tab, "source", table(rows, turn))

@@ -63,7 +63,7 @@ def test_the_servers_machinery_knows_no_widget():
     ]
 
 
-def test_only_the_erasing_of_uploads_reaches_into_streamlit():
+def test_only_one_module_reaches_into_streamlit():
     public = {"streamlit", "streamlit.typing", "streamlit.column_config"}
     inside = {
         file
