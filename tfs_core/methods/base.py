@@ -53,12 +53,18 @@ class SubsetModel:
         return self.model.predict_proba(X.take(self.features, axis=1))
 
 
+@dataclass(eq=False, repr=False)
 class TransferMethod(ClassifierMixin, BaseEstimator):
     """A classifier or, with `outcome="number"`, a regressor that may also learn from a source.
 
     A fitted one has `details_` (what it learned), `notes_` (such as any sampling) and `finished_`
-    (False if it was stopped, and so holds its best model so far).
+    (False if it was stopped, and so holds its best model so far). A subclass with options is a
+    dataclass too, which writes the constructor that scikit-learn expects.
     """
+
+    classifier: Any = DEFAULT_LEARNER
+    seed: int = 0
+    outcome: str = field(default="class", kw_only=True)
 
     uses_source: ClassVar[bool] = True
     many_fits: ClassVar[bool] = False
@@ -74,13 +80,6 @@ class TransferMethod(ClassifierMixin, BaseEstimator):
     number_defaults: ClassVar[dict[str, Any]] = {}
     """The options that `make_method` starts from for a number, where they are others."""
     __metadata_request__fit: ClassVar = {"X_source": True, "y_source": True, "source": True}
-
-    def __init__(
-        self, classifier: Any = DEFAULT_LEARNER, seed: int = 0, *, outcome: str = "class"
-    ) -> None:
-        self.classifier = classifier
-        self.seed = seed
-        self.outcome = outcome
 
     def fit(
         self,

@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
+from dataclasses import dataclass
 from numbers import Real
-from typing import Any
 
 import numpy as np
 
 from tfs_core.arrays import Floats
 from tfs_core.errors import InputError
 from tfs_core.learners.protocol import Learner
-from tfs_core.learners.registry import DEFAULT_LEARNER
 from tfs_core.methods.base import Fit, TransferMethod, fit_pooled
 from tfs_core.problem.problem import Prepared
 from tfs_core.progress import ProgressCallback
@@ -47,6 +46,7 @@ class Pooled(TransferMethod):
         return Fit(fit_pooled(prepared, learner), {"source_rows": len(prepared.source)})
 
 
+@dataclass(eq=False, repr=False, kw_only=True)
 class Reweight(SourceOnly):
     """The classifier on the source's rows, weighted by a domain classifier's odds.
 
@@ -54,16 +54,7 @@ class Reweight(SourceOnly):
     times the mean. `details_` holds `effective_rows` and the classifier's `domain_auc`.
     """
 
-    def __init__(
-        self,
-        classifier: Any = DEFAULT_LEARNER,
-        seed: int = 0,
-        clip: float = CLIP,
-        *,
-        outcome: str = "class",
-    ) -> None:
-        super().__init__(classifier, seed, outcome=outcome)
-        self.clip = clip
+    clip: float = CLIP
 
     def check_options(self) -> None:
         super().check_options()
@@ -82,7 +73,7 @@ class Reweight(SourceOnly):
         return Fit(
             learner.fit(source.X, source.y, prepared.schema, weights),
             {"source_rows": len(source), "effective_rows": effective, "domain_auc": auc},
-            [note] * (effective < _THIN * len(source)),
+            [note] if effective < _THIN * len(source) else [],
         )
 
 

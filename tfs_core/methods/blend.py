@@ -7,7 +7,6 @@ memory are linear in the table.
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
-from typing import ClassVar
 
 import numpy as np
 from scipy.special import softmax
@@ -44,7 +43,7 @@ class Blend(TransferMethod):
     """
 
     needs_classes = "it aligns the domains class by class"
-    many_fits: ClassVar[bool] = True
+    many_fits = True
 
     def _transfer(
         self, prepared: Prepared, learner: Learner, progress: ProgressCallback | None

@@ -20,6 +20,7 @@ from tfs_core.problem.problem import Prepared
 from tfs_core.progress import ProgressCallback, should_stop
 
 
+@dataclass(eq=False, repr=False, kw_only=True)
 class CDTIT(TransferMethod):
     """C4.5 in which every node lets each feature choose its own source rows by PASS.
 
@@ -27,13 +28,12 @@ class CDTIT(TransferMethod):
     """
 
     needs_classes = "it grows a tree that parts them"
-    many_fits: ClassVar[bool] = True
+    many_fits = True
     source_in_leaves: ClassVar[bool] = True
     """False lets the source choose the tests only: the target alone prunes and fills the leaves."""
 
-    def __init__(self, classifier: Any = "c45", seed: int = 0, ties: str = "mid") -> None:
-        super().__init__(classifier, seed)
-        self.ties = ties
+    classifier: Any = field(default="c45", kw_only=False)
+    ties: str = "mid"
 
     def check_options(self) -> None:
         super().check_options()

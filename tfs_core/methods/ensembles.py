@@ -10,7 +10,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice, pairwise
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import numpy as np
 from scipy.optimize import brentq
@@ -18,7 +18,6 @@ from scipy.optimize import brentq
 from tfs_core.arrays import Floats, Ints, Labels
 from tfs_core.errors import check_count
 from tfs_core.learners.protocol import Learner, Model
-from tfs_core.learners.registry import DEFAULT_LEARNER
 from tfs_core.methods.base import Fit, TransferMethod, fit_pooled
 from tfs_core.problem.folds import stratified_folds
 from tfs_core.problem.problem import Prepared, Rows, Schema
@@ -37,21 +36,13 @@ _LEAST_WEIGHT = 1e-100
 _FOLDS = 5
 
 
+@dataclass(eq=False, repr=False, kw_only=True)
 class Ensemble(TransferMethod):
     """A method that fits its learner once in each of `rounds`."""
 
-    many_fits: ClassVar[bool] = True
+    many_fits = True
 
-    def __init__(
-        self,
-        classifier: Any = DEFAULT_LEARNER,
-        seed: int = 0,
-        rounds: int = 100,
-        *,
-        outcome: str = "class",
-    ) -> None:
-        super().__init__(classifier, seed, outcome=outcome)
-        self.rounds = rounds
+    rounds: int = 100
 
     def check_options(self) -> None:
         super().check_options()
@@ -121,7 +112,7 @@ class TrAdaBoost(Ensemble):
     """
 
     dynamic: ClassVar[bool] = False
-    number_defaults: ClassVar[dict[str, Any]] = {"rounds": 10}
+    number_defaults: ClassVar = {"rounds": 10}
 
     def _transfer(
         self, prepared: Prepared, learner: Learner, progress: ProgressCallback | None

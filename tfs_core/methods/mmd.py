@@ -7,7 +7,7 @@ f-MMD (Uguroglu and Carbonell 2011) drops features; with a linear kernel it has 
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Any, ClassVar, Protocol
+from typing import Protocol
 
 import numpy as np
 from scipy.sparse import coo_array
@@ -19,7 +19,6 @@ from sklearn.utils import gen_batches
 from tfs_core.arrays import Floats, Ints
 from tfs_core.errors import check_count, check_share
 from tfs_core.learners.protocol import Learner, Model
-from tfs_core.learners.registry import DEFAULT_LEARNER
 from tfs_core.methods.base import Fit, TransferMethod, fit_selection
 from tfs_core.methods.unfolding import principal_components, unfold
 from tfs_core.problem.folds import sample_rows
@@ -45,19 +44,11 @@ class Map(Protocol):
     def place(self, X: Floats) -> Floats: ...
 
 
+@dataclass(eq=False, repr=False, kw_only=True)
 class Embedding(TransferMethod):
-    takes_gaps: ClassVar[bool] = False
+    takes_gaps = False
 
-    def __init__(
-        self,
-        classifier: Any = DEFAULT_LEARNER,
-        seed: int = 0,
-        components: int = 10,
-        *,
-        outcome: str = "class",
-    ) -> None:
-        super().__init__(classifier, seed, outcome=outcome)
-        self.components = components
+    components: int = 10
 
     def check_options(self) -> None:
         super().check_options()
@@ -233,19 +224,11 @@ def transfer_components(
     return R(vectors[:, leading]) / np.sqrt(values[leading])
 
 
+@dataclass(eq=False, repr=False, kw_only=True)
 class FMMD(TransferMethod):
     """Pools both domains without the features whose weight in the MMD is above `threshold`."""
 
-    def __init__(
-        self,
-        classifier: Any = DEFAULT_LEARNER,
-        seed: int = 0,
-        threshold: float = 0.1,
-        *,
-        outcome: str = "class",
-    ) -> None:
-        super().__init__(classifier, seed, outcome=outcome)
-        self.threshold = threshold
+    threshold: float = 0.1
 
     def check_options(self) -> None:
         super().check_options()

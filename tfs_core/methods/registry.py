@@ -9,10 +9,9 @@ from tfs_core.methods.base import TransferMethod
 from tfs_core.methods.baselines import Coral, Pooled, Reweight, SourceOnly, TargetOnly
 from tfs_core.methods.blend import Blend
 from tfs_core.methods.cdtit import CDTIT
-from tfs_core.methods.conformal import CFSWIT, Pass
 from tfs_core.methods.ensembles import DoubleBootstrap, DynamicTrAdaBoost, TrAdaBoost, TrBagg
 from tfs_core.methods.mmd import FMMD, MMDE, TCA
-from tfs_core.methods.swarm import Swarm
+from tfs_core.methods.selecting import CFSWIT, Pass, Swarm
 
 METHODS: dict[str, type[TransferMethod]] = {
     "target_only": TargetOnly,
@@ -73,9 +72,7 @@ def make_method(
     ['no', 'yes']
     """
     check_choice("method", name, METHODS)
-    METHODS[name].check_outcome(outcome)
-    method = METHODS[name](classifier=classifier, seed=seed)
-    method.outcome = outcome
+    method = METHODS[name](classifier, seed, outcome=outcome)
     options = (method.number_defaults if outcome == "number" else {}) | options
     known = sorted(method.get_params(deep=False).keys() - {"classifier", "seed", "outcome"})
     for option in options:
