@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, fields, replace
 from functools import wraps
@@ -195,18 +196,19 @@ def stated(function: Callable[..., object], keywords: Mapping[str, Any]) -> dict
 
 
 def traced(analysis: Function) -> Function:
-    """Make `analysis(d, ..., progress=...)` note its data, and how far it came, on its result.
+    """Make `analysis(d, ..., progress=...)` note its data, time and progress on its result.
 
     Its snapshots get the same.
     """
 
     @wraps(analysis)
     def run(d: Any, *args: Any, **options: Any) -> Result:
-        listener, reached = options.get("progress"), dict[str, Any]()
+        listener, reached, start = options.get("progress"), dict[str, Any](), time.perf_counter()
 
         def noted(result: Result) -> Result:
             return replace(
                 result,
+                seconds=time.perf_counter() - start,
                 data_digest=d.digest,
                 data_name=name_of_data(d),
                 stopped_at={} if result.finished else dict(reached),

@@ -1,7 +1,6 @@
 """Does transfer help? Whole methods, refitted in every fold and tested on held-out target rows."""
 
 import os
-import time
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -205,7 +204,7 @@ def compare(
     {'target_only': 'baseline', 'pooled': 'hurts', 'nb alone': 'learner alone'}
     """
     check_domains(d)
-    start, problem = time.perf_counter(), d.problem
+    problem = d.problem
     runner = Runner(n_jobs, scheduler, None if isinstance(resume, Comparison) else resume)
     methods = DEFAULT_METHODS if methods is None else methods
     candidates = make_candidates(methods, classifier, seed, problem.outcome.kind)
@@ -269,7 +268,6 @@ def compare(
             settings=settings,
             notes=list(dict.fromkeys(notes + _method_notes(results))),
             finished=results.finished,
-            seconds=time.perf_counter() - start,
         )
 
     if picks is not None and len(picks) < len(places(validation.folds)):  # Stopped while picking.

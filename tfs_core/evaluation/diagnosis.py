@@ -1,6 +1,5 @@
 """A first look at two domains: whether the source is relevant and what differs."""
 
-import time
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -77,7 +76,6 @@ def diagnose(
     'relevance'
     """
     check_domains(d, needs_label=False)
-    start = time.perf_counter()
     shift = measure_features(d, seed, classifier, progress=progress)
     labelled = d.outcome.has_enough(d.problem.target.y)
     lines, finished = [], shift.finished
@@ -109,7 +107,6 @@ def diagnose(
     return Diagnosis(
         settings={"classifier": describe_classifier(classifier), "seed": seed},
         finished=finished,
-        seconds=time.perf_counter() - start,
         table=pd.DataFrame(lines),
     )
 

@@ -1,7 +1,6 @@
 """The gain against the number of target labels: when is the source no longer needed?"""
 
 import os
-import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -139,7 +138,6 @@ def gain_by_labels(
     [10, 30]
     """
     check_domains(d)
-    start = time.perf_counter()
     runner = Runner(n_jobs, scheduler, resume)
     check_count("draws", draws, least=2)
     problem, kind = d.problem, d.problem.outcome.kind
@@ -175,7 +173,6 @@ def gain_by_labels(
             settings=settings,
             notes=[*folds.notes, _OPTIMISTIC] if was_picked(d) else folds.notes,
             finished=results.finished,
-            seconds=time.perf_counter() - start,
         )
 
     validation = CrossValidation.of(d, folds, runner, progress)

@@ -1,7 +1,6 @@
 """The one order of sources, which is `relevance`'s: as a ranking, and as a pick in every fold."""
 
 import os
-import time
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -119,7 +118,7 @@ def rank_sources(
     ['related', 'related']
     """
     check_domains(d)
-    start, runner = time.perf_counter(), Runner(n_jobs, scheduler, resume)
+    runner = Runner(n_jobs, scheduler, resume)
     d.problem.require_labels("A ranking")
     cut = make_candidate("pass", classifier, seed, d.outcome.kind)
     found = examine(d, seed, runner, progress)
@@ -149,7 +148,6 @@ def rank_sources(
         settings={"classifier": describe_classifier(classifier), "seed": int(seed)},
         notes=notes,
         finished=finished,
-        seconds=time.perf_counter() - start,
     )
 
 
