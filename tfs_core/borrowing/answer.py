@@ -50,6 +50,8 @@ class Relevance(Result):
     """Sources without which `auto` does clearly better than with all."""
     conflicts: list[dict[str, Any]] = field(default_factory=list)
     """What `auto` mended, as `find_conflicts` names it. The figures are of the mended source."""
+    past: str = ""
+    """With a time, how far back the source is worth using, as a sentence."""
     obstacle: str = ""
     """Why nothing could be tested."""
     cure: str = ""
@@ -103,6 +105,8 @@ class Relevance(Result):
         else:
             parts = [self._relation_in_words(), self._gain_in_words()]
             parts += [self._sources_in_words(), self._effects_in_words()]
+            if self.relation != "unrelated":
+                parts.append(self.past)
         return " ".join(filter(None, parts))
 
     @property
@@ -199,8 +203,8 @@ class Relevance(Result):
         change += f"{row['score']:.3f}"
         if self.verdict == "optimistic":
             return (
-                f"Borrowing takes {change}, but all this is optimistic, as the sources were picked "
-                "by looking at these labels."
+                f"Borrowing takes {change}, but all this is optimistic, as the source was picked "
+                "or mended by looking at these labels."
             )
         if self.verdict == "hurts":
             return f"Borrowing hurts: it lowers {change}."

@@ -15,7 +15,7 @@ from tfs_core.borrowing.accounts import Weighed
 from tfs_core.borrowing.doubt import Doubts, is_noisier
 from tfs_core.borrowing.gain import AutoValidation
 from tfs_core.borrowing.mends import Mend, recoded
-from tfs_core.borrowing.naming import name_mends, name_part
+from tfs_core.borrowing.naming import name_mends, past_in_words
 from tfs_core.borrowing.profiles import ALONG_COLUMNS, CURVE_COLUMNS, Profiles
 from tfs_core.borrowing.seams import FEWEST_IN_PART
 from tfs_core.domains.domains import Domains, check_domains
@@ -336,7 +336,10 @@ def _examine(d: Domains, seed: int) -> dict[str, Any]:
         curves = [finding.curves.assign(finding=n) for n, finding in enumerate(findings)]
         found["curves"] = pd.concat(curves, ignore_index=True)
     if is_tested:
-        found |= {"target_fit": picture.target_fit(), "past": _past_in_words(weighed, problem)}
+        found |= {
+            "target_fit": picture.target_fit(),
+            "past": past_in_words(weighed.window, problem),
+        }
     if is_tested and weighed.found:
         found["scores"] = {
             "alone": validation.held_out([]).score.value,
@@ -370,20 +373,6 @@ def _table(lines: list[dict[str, Any]]) -> pd.DataFrame:
     types = dict.fromkeys(COLUMNS, "str") | {"rows": int, "sure": float, "by": float}
     table = pd.DataFrame(lines, columns=COLUMNS).astype(types)
     return table.assign(feature=pd.Series([line["feature"] for line in lines], dtype=object))
-
-
-def _past_in_words(weighed: Weighed, problem: Problem) -> str:
-    if problem.clock is None:
-        return ""
-    if not weighed.window:
-        return "All of the source's time is worth using."
-    old = weighed.window[0].part
-    assert old is not None
-    share = 1 - weighed.window[0].rows(problem).mean()
-    return (
-        f"The rows {name_part(old.rest, problem)}, {share:.0%} of the source, suit the target "
-        "best: auto leans on those."
-    )
 
 
 def _recoded(d: Domains, values: pd.Series, rows: Bools, action: str, by: float) -> pd.Series:

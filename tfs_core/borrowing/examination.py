@@ -22,7 +22,7 @@ from tfs_core.borrowing.gain import (
 )
 from tfs_core.borrowing.labelling import outlook
 from tfs_core.borrowing.model import label_notes
-from tfs_core.borrowing.naming import name_mends
+from tfs_core.borrowing.naming import name_mends, past_in_words
 from tfs_core.domains.domains import Domains, check_domains, was_picked
 from tfs_core.domains.sheet import picked_notes
 from tfs_core.errors import InputError, check_count
@@ -275,6 +275,7 @@ def _in_detail(
             rules.problem, unmended.sources, unmended.target.design, unmended.target.labels
         ),
         "conflicts": [each._asdict() for each in name_mends(conflicts, rules.problem)],
+        "past": past_in_words(weighed.window, rules.problem),
         "placebo": np.quantile(found.placebo.placebo, PLACEBO_QUANTILES),
         "placebos": {
             names[number]: np.quantile(agreed.placebo, PLACEBO_QUANTILES)

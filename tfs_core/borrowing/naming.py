@@ -26,6 +26,21 @@ def name_mends(account: Account, problem: BothDomains) -> list[Named]:
     return [_name_mend(mend, recoded(problem, account[:n])) for n, mend in enumerate(account)]
 
 
+def past_in_words(window: Account, problem: BothDomains) -> str:
+    """How far back the source is worth using. Empty without a time."""
+    if problem.clock is None:
+        return ""
+    if not window:
+        return "All of the source's time is worth using."
+    old = window[0].part
+    assert old is not None
+    share = 1 - window[0].rows(problem).mean()
+    return (
+        f"The rows {name_part(old.rest, problem)}, {share:.0%} of the source, suit the target "
+        "best: auto leans on those."
+    )
+
+
 def _name_mend(mend: Mend, problem: BothDomains) -> Named:
     if mend.action == "divide":
         name, factor = problem.features[mend.feature], max(mend.by, 1 / mend.by)
