@@ -17,7 +17,8 @@ from playwright.sync_api import Browser, Page, sync_playwright
 
 from tfs_core.locations import APP_ROOT
 
-CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
+# The whole browser also builds a window for each visitor, which nobody sees.
+CHROMIUM = shutil.which("chromium-headless-shell") or shutil.which("chromium")
 FAULTS = '[data-testid="stException"], [class*="st-key-crash_"]'
 
 _RUN = (sys.executable, "-m", "streamlit", "run")
@@ -95,23 +96,11 @@ def _healthy(port: int) -> bool:
 
 
 @contextmanager
-def chromium(program: str | None = CHROMIUM) -> Iterator[Browser]:
+def chromium() -> Iterator[Browser]:
     # Without a graphics card, WebGL scatters need the software renderer.
     flags = ["--enable-unsafe-swiftshader"]
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program, args=flags)
-
-
-@contextmanager
-def beside_bare_pages() -> Iterator[tuple[Browser, Server, Server, Server]]:
-    """A browser, the dashboard, and its two yardsticks: `BARE` and `TUNED_BARE`."""
-    with (
-        serve(TFS_WARM_UP="0") as ours,
-        serve(launch=BARE) as bare,
-        serve(launch=TUNED_BARE) as tuned,
-        chromium() as browser,
-    ):
-        yield browser, ours, bare, tuned
+        yield playwright.chromium.launch(executable_path=CHROMIUM, args=flags)
 
 
 def wait_idle(page: Page, jobs: bool = True, seconds: float = 120) -> None:

@@ -1,28 +1,24 @@
 """How long a visitor waits, in Chromium, between moving a control and seeing its answer.
 
-The clock runs in the page: from the key press or the end of a click or drag until the script has
-ended, no analysis is running, and the page has changed for the last time. A slider's values are
-new, so none is cached.
+The clock runs in the page, from the key press or the end of a click or drag: until the first figure
+is redrawn, until the page's script has ended, and until every analysis has too and the page has
+changed for the last time. No value is visited twice, but lessons prepare the stops beside a slider.
 Each move alternates with one of a bare Streamlit page's only slider, so both bear the same load.
+The tuned bare page has our server's options.
 """
 
-import statistics
+import math
 from collections.abc import Callable, Mapping
 
 import pandas as pd
 from playwright.sync_api import Browser, Locator, Page
 
-from benchmarks._browser import (
-    FAULTS,
-    beside_bare_pages,
-    wait_idle,
-)
+from benchmarks._browser import BARE, FAULTS, TUNED_BARE, chromium, serve, wait_idle
 
 DRAG = "end of a drag"
 CONTROLS = {
     f"PASS threshold, {DRAG}": ("pass", "threshold"),
     "PASS threshold": ("pass", "threshold"),
-    "PASS threshold, penguins": ("pass?task=penguins", "threshold"),
     "Wrapper: a feature switched by hand": ("wrapper", "features"),
     "Wrapper: patience (a whole new search)": ("wrapper", "patience"),
     "Swarm: scrub the replay": ("swarm?view=replay", "iteration"),
@@ -43,18 +39,25 @@ CONTROLS = {
 }
 
 _WATCH = """() => {
-  window.began = window.ended = 0;
+  window.times = {};
   if (window.watching) return;
   window.watching = true;
   for (const kind of ['keydown', 'pointerup'])
-    addEventListener(kind, () => { window.began = performance.now(); }, true);
-  const painted = () => requestAnimationFrame(() => { window.ended = performance.now(); });
+    addEventListener(kind, () => { window.times = {began: performance.now()}; }, true);
   new MutationObserver(changes => {
     const shown = c => c.attributeName
       || c.target.parentElement?.closest('[data-testid="stMain"]')
         // A table is painted at once, and copied for screen readers a while later.
         && !c.target.parentElement.closest('canvas');
-    if (changes.some(shown)) painted();
+    const pictured = changes.some(c => c.attributeName === 'data-value');
+    const drawn = changes.some(c => c.attributeName === 'data-test-script-state'
+      && c.target.dataset.testScriptState === 'notRunning');
+    const own = times;
+    if (own.began && changes.some(shown)) requestAnimationFrame(() => {
+      own.settled = (performance.now() - own.began) / 1000;
+      if (pictured) own.picture ??= own.settled;
+      if (drawn) own.drawn ??= own.settled;
+    });
   }).observe(document.body, {
     subtree: true, childList: true, characterData: true,
     attributeFilter: ['data-test-script-state', 'data-value'],
@@ -87,17 +90,19 @@ def _drag(control: Locator, turn: int) -> None:
 def _moves_left(page: Page, key: str) -> int:
     slider = page.locator(f".st-key-{key}").get_by_role("slider")
     steps = "input => Math.round((input.max - input.value) / (input.step || 1))"
-    return slider.evaluate(steps) if slider.count() else 8
+    return slider.evaluate(steps) if slider.count() else 4
 
 
-def _wait(page: Page, key: str, turn: int, move: Callable[[Locator, int], None] = _nudge) -> float:
+def _wait(
+    page: Page, key: str, turn: int, move: Callable[[Locator, int], None] = _nudge
+) -> dict[str, float]:
     page.evaluate(_WATCH)
     move(page.locator(f".st-key-{key}"), turn)
-    page.wait_for_function("window.ended > window.began")
+    page.wait_for_function("times.drawn")
     wait_idle(page)
     if page.locator(FAULTS).count():
         raise RuntimeError(f"{page.url} shows a fault.")
-    return page.evaluate("window.ended - window.began") / 1000
+    return page.evaluate("times")
 
 
 def _open(browser: Browser, url: str) -> Page:
@@ -108,20 +113,28 @@ def _open(browser: Browser, url: str) -> Page:
 
 
 def run(quick: bool = False, controls: Mapping[str, tuple[str, str]] = CONTROLS) -> pd.DataFrame:
-    rows = []
-    with beside_bare_pages() as (browser, server, bare, tuned):
-        yardsticks = [_open(browser, each.url) for each in (bare, tuned)]
+    rows = {}
+    with (
+        serve(TFS_WARM_UP="0") as ours,
+        serve(launch=BARE) as bare,
+        serve(launch=TUNED_BARE) as tuned,
+        chromium() as browser,
+    ):
+        yardsticks = {"bare": _open(browser, bare.url), "tuned": _open(browser, tuned.url)}
         for name, (address, key) in controls.items():
-            page, move = (
-                _open(browser, f"{server.url}/{address}"),
-                _drag if DRAG in name else _nudge,
-            )
-            _warm, *waits = [
-                [_wait(page, key, turn, move), *(_wait(one, "bare", turn) for one in yardsticks)]
-                for turn in range(min(3 if quick else 6, _moves_left(page, key)))
-            ]
-            settled, least, least_tuned = map(statistics.median, zip(*waits, strict=True))
-            rows.append((name, settled, least, settled / least, settled / least_tuned))
+            page, moves = _open(browser, f"{ours.url}/{address}"), []
+            for turn in range(min(3 if quick else 6, _moves_left(page, key))):
+                times = _wait(page, key, turn, _drag if DRAG in name else _nudge)
+                moves.append(
+                    times | {n: _wait(p, "bare", turn)["settled"] for n, p in yardsticks.items()}
+                )
             page.close()
-    columns = ["control", "settled, s", "bare slider, s", "× bare", "× tuned bare"]
-    return pd.DataFrame(rows, columns=columns)
+            median = pd.DataFrame(moves[1:]).median()
+            rows[name] = {
+                "first picture, × bare": median.get("picture", math.nan) / median["bare"],
+                "page drawn, × bare": median["drawn"] / median["bare"],
+                "all analyses, × bare": median["settled"] / median["bare"],
+                "bare, s": median["bare"],
+                "tuned bare, s": median["tuned"],
+            }
+    return pd.DataFrame(rows).T.rename_axis("control")

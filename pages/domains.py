@@ -5,7 +5,7 @@ import streamlit as st
 from pages.domains_parts import catalogue, choices, files, overview
 from pages.server.visitor import workspace
 from pages.ui import controls, source_choice, widgets
-from pages.ui.data import OWN, current, use_own, use_task
+from pages.ui.data import OWN, bring_back, current, use_task
 from pages.ui.text import plain
 from tfs_core.catalogue import TASKS
 from tfs_core.domains import describe
@@ -26,7 +26,7 @@ if view == "samples":
     st.stop()
 if view == "upload":
     if data.displaced is not None:
-        st.button("Bring back the files you had before", on_click=use_own, args=(data.displaced,))
+        st.button("Bring back the files you had before", on_click=bring_back)
     files.draw(state)
     if state.menus is not None:
         choices.draw(data, state.menus)

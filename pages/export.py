@@ -10,7 +10,6 @@ from pages.ui.analysis import results, stale_results
 from pages.ui.data import Current, current
 from pages.ui.text import plain
 from tfs_core.domains import Domains
-from tfs_core.evaluation import Comparison
 from tfs_core.export import (
     PROJECT_FILE,
     all_tables,
@@ -30,7 +29,8 @@ PREVIEW_ROWS, PREVIEW_COLUMNS = 100, 60
 WORKBOOK_CELLS = 1_000_000
 """More would take longer to write than a browser waits for a download."""
 AS_GIVEN = ("kept_rows", "dropped_rows")
-MAIN_KINDS = ("relevance", "shift", "selection", "wrapper", "swarm", "comparison")
+MAIN_KINDS = ("relevance", "conflicts", "shift")
+"""Each has a page of its name."""
 
 
 def mark_stale(now: Current, made: dict[str, Result]) -> None:
@@ -140,15 +140,15 @@ kinds = {result.kind for result in made.values()}
 if not made:
     answer("Nothing has been run on this data yet. Each analysis that you open is added here.")
 else:
-    judged = any(isinstance(result, Comparison) and result.has_verdict for result in made.values())
+    judged = any(result.conclusion and result.conclusion.verdict for result in made.values())
     verdict = "with a verdict" if judged else "but no verdict on whether it helps"
     answer(f"{counted(len(made), 'result')} on this data, {verdict}.")
     mark_stale(now, made)
-if missing := [projects.HOMES[kind][0] for kind in MAIN_KINDS if kind not in kinds]:
+if missing := [kind for kind in MAIN_KINDS if kind not in kinds]:
     with st.container(horizontal=True, vertical_alignment="center"):
         st.caption("Not yet run on this data:", width="content")
         for page in missing:
-            navigation.link(str(page))
+            navigation.link(page)
 
 report, code, project = (
     column.container(height="stretch") for column in st.columns(3, border=True)

@@ -16,23 +16,24 @@ from tfs_core.methods import METHODS
 from tfs_core.result import Result
 from tfs_core.wording import counted
 
-HOMES = {
-    "relevance": ("relevance", "relevance"),
-    "comparison": ("compare", "comparison"),
-    "label_curve": (None, "label_curve"),
-    "ranking": (None, "ranking"),
-    "diagnosis": (None, "diagnosis"),
-    "shift": ("shift", "shift"),
-    "selection": ("pass", "pass"),
-    "wrapper": ("wrapper", "wrapper"),
-    "swarm": ("swarm", "swarm"),
-    "swarm_evaluation": (None, "swarm_held_out"),
-    "swarm_survey": (None, "swarm_survey"),
-    "next_labels": (None, "next_labels"),
-    "prediction": ("predict", "prediction"),
-    "number_prediction": ("predict", "prediction"),
+PAGES = {
+    "relevance": "relevance",
+    "conflicts": "conflicts",
+    "comparison": "compare",
+    "shift": "shift",
+    "pass": "pass",
+    "wrapper": "wrapper",
+    "swarm": "swarm",
+    "prediction": "predict",
+    later_file.RUN: "predict",
 }
-"""By kind of result: the page whose controls are its settings, and the name of its run."""
+"""By the name of a run, the page whose controls are its settings."""
+_RUNS = {
+    "selection": "pass",
+    "swarm_evaluation": "swarm_held_out",
+    "number_prediction": "prediction",
+}
+"""By kind of result, the name of its run where the two differ."""
 
 Controls = dict[tuple[str, str], Any]
 
@@ -77,12 +78,11 @@ def _as_runs(results: Mapping[str, Result]) -> dict[str, Result]:
     """Whatever a program called them, each page gets one of its own kind. The rest only export."""
     runs: dict[str, Result] = {}
     for name, result in distinct_results(results).items():
-        _, run = HOMES.get(result.kind, (None, None))
+        run = _RUNS.get(result.kind, result.kind)
         if getattr(result, "later", None) is not None:
             run = later_file.RUN
-        if name.endswith(held_out.SUFFIX):  # A comparison, but not the Compare page's.
-            run = None
-        if run is None or run in runs:
+        # A held-out test is a comparison, but not the Compare page's.
+        if run in runs or name.endswith(held_out.SUFFIX):
             run = f"saved {name.removeprefix('saved ')}"
         while run in runs:
             run += "'"
@@ -112,8 +112,8 @@ def _controls_behind(runs: Mapping[str, Result]) -> Controls:
     The first result has the last word on the sidebar's seed.
     """
     controls: Controls = {}
-    for page, run in reversed([*HOMES.values(), ("predict", later_file.RUN)]):
-        if page is not None and run in runs:
+    for run, page in reversed(PAGES.items()):
+        if run in runs:
             for key, value in runs[run].settings.items():
                 if key == "methods":
                     controls[page, key] = [m for m in value if m in METHODS and m != BASELINE]

@@ -1,6 +1,6 @@
 """What every lesson is made of, and how it is laid out."""
 
-import time
+import math
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
@@ -18,7 +18,7 @@ from tfs_core.progress import ProgressCallback, should_stop
 
 R = TypeVar("R")
 _STOPS_AHEAD = 4
-_PREPARER = Workspace()
+_PREPARER = Workspace(last_seen=math.inf)
 """Owns the jobs that prepare lessons, so that they take none of a visitor's places."""
 
 
@@ -81,7 +81,6 @@ def at_slider(function: Callable[..., R], slid: str, stops: range, **arguments: 
             shared(function, **arguments | {slid: stop})
 
     found = shared(function, **arguments)
-    _PREPARER.last_seen = time.monotonic()
     with suppress(InputError):  # The queue is full, so there is no spare time.
         POOL.submit(_PREPARER, prepare)
     return found

@@ -17,9 +17,12 @@ import numpy as np
 from pages.server.memory import MIB, Store, weigh
 from pages.server.visitor import workspace
 from tfs_core.domains import Domains
+from tfs_core.progress import ProgressCallback
+from tfs_core.result import Result
 
 P = ParamSpec("P")
 R = TypeVar("R")
+A = TypeVar("A", bound=Result)
 
 SHARED = Store(256 * MIB)
 _SAMPLES = Store(budget=1000)
@@ -38,10 +41,17 @@ def is_public(value: object) -> bool:
     return bool(_SAMPLES.get(value.digest)) if isinstance(value, Domains) else id(value) in _PUBLIC
 
 
-def publish(key: Hashable, value: object) -> None:
-    """Keep this for all visitors, and from now on whatever is `cached` from it."""
-    SHARED.put(key, value, weigh(value))
-    _mark_parts(value)
+def result_key(name: str, domains: Domains, settings: Mapping[str, Any]) -> Hashable:
+    """Under which `SHARED` holds an analysis of a sample."""
+    return name, domains.digest, repr(sorted(settings.items()))
+
+
+def published(key: Hashable, work: Callable[..., A], progress: ProgressCallback) -> A:
+    """The result of `work`. A finished one is kept for all visitors, with all `cached` from it."""
+    if (result := SHARED.get(key)) is None and (result := work(progress=progress)).finished:
+        SHARED.put(key, result, weigh(result))
+        _mark_parts(result)
+    return result
 
 
 def cached(function: Callable[P, R], /, *args: P.args, **kwargs: P.kwargs) -> R:

@@ -1,14 +1,15 @@
 """The one way in which a page shows long work: start, progress, stop, stale and kept."""
 
+import math
 import time
 from collections.abc import Callable, Mapping
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 from typing import Any, TypeVar
 
 import streamlit as st
 
-from pages.server.cache import SHARED, is_public, publish
+from pages.server.cache import SHARED, is_public, published, result_key
 from pages.server.runs import Run
 from pages.server.visitor import workspace
 from pages.server.workspace import POOL, Submission
@@ -18,6 +19,7 @@ from tfs_core.domains import Domains
 from tfs_core.errors import InputError
 from tfs_core.evaluation import estimate_seconds
 from tfs_core.learners import is_named, suited
+from tfs_core.progress import ProgressCallback
 from tfs_core.result import Result
 from tfs_core.swarm import suited_fitness
 
@@ -27,8 +29,11 @@ Ways = Mapping[str, Mapping[str, object]]
 AUTO_SECONDS = 10
 """Work estimated to take no longer than this starts by itself."""
 WARN_SECONDS = 60
-_POLL_SECONDS, _LIVE_POLL_SECONDS = 0.25, 0.7
-_BRIEF_SECONDS = 0.35
+_POLL_SECONDS, _LONG_POLL_SECONDS = 0.25, 0.7
+_GLANCE_SECONDS, _BRIEF_SECONDS = 0.08, 0.35
+"""How long a page waits for work that has a picture so far, and for other work."""
+_SLOWER = 5
+"""What another learner or fitness is taken to cost at most, against the last."""
 _ASKED = "_asked"
 """In the session: by analysis, the digest and the settings that its page asked for last."""
 
@@ -45,6 +50,7 @@ def analysis(
     cheaper: Ways | Callable[[], Ways] | None = None,
     auto: bool = True,
     private: bool = False,
+    wait: bool = True,
 ) -> Run[R] | None:
     """Run `function(domains, **settings, progress=...)` in the background, and show how it goes.
 
@@ -55,20 +61,15 @@ def analysis(
     `live` draws a snapshot, without controls, and with `cached` figures: a job that stands aside
     shows the same one again. `cheaper` maps a button's text to values of this page's controls, and
     is offered before a long run. `private` says that the settings hold the visitor's own data, so
-    that the result is not shared even on a sample.
+    that the result is not shared even on a sample. Without `wait` the page goes on at once.
     """
     space, tab = workspace(), address.tab_id()
     space.collect()
-    key = name, domains.digest, repr(sorted(settings.items()))
-    public = is_public(domains) and not private
+    key, public = result_key(name, domains, settings), is_public(domains) and not private
 
-    def work(progress: Any) -> R:
-        if public and (result := SHARED.get(key)) is not None:
-            return result
-        result = function(domains, **settings, progress=progress)
-        if public and result.finished:
-            publish(key, result)
-        return result
+    def work(progress: ProgressCallback) -> R:
+        job = partial(function, domains, **settings)
+        return published(key, job, progress) if public else job(progress=progress)
 
     @cache
     def how_long() -> float:
@@ -80,13 +81,22 @@ def analysis(
         except InputError:
             return 0.0  # The work itself says what is wrong.
 
+    def is_brief() -> bool:
+        """A trial would hold up the first picture, so a quick run in view stands in for it."""
+        if seconds is None and _at_most(in_view(), settings) <= AUTO_SECONDS:
+            return True
+        return how_long() <= AUTO_SECONDS
+
     def start(requested: bool) -> None:
         space.cancel(name)
-        brief = how_long() <= AUTO_SECONDS
+        brief = is_brief()
         job = POOL.submit(space, work, brief, same_as=key if public and brief else None)
         space.attempts[name] = Submission(job, label, domains, settings, tab, requested)
         # Quick work is drawn in this run, with no progress bar flashing by.
-        POOL.wait(job, _BRIEF_SECONDS)
+        if wait:
+            POOL.wait(job, _GLANCE_SECONDS)
+            if live is None or job.snapshot is None:
+                POOL.wait(job, _BRIEF_SECONDS - _GLANCE_SECONDS)
         space.collect()
 
     def asked(earlier: Run[R] | Submission | None) -> bool:
@@ -114,7 +124,7 @@ def analysis(
             space.cancel(name)
         if not asked(run) and (earlier := known()) is not None:
             space.record(name, earlier, tab)
-        elif not (asked(run) or asked(attempt) or busy) and auto and how_long() <= AUTO_SECONDS:
+        elif not (asked(run) or asked(attempt) or busy) and auto and is_brief():
             start(requested=False)
 
     run, attempt = in_view(), space.attempts.get(name)
@@ -128,8 +138,8 @@ def analysis(
         ):
             if not asked(attempt):
                 _offer(name, "This run began before the data or settings changed, so it is stale.")
-            soon = attempt.job.brief and live is None
-            poll = st.fragment(_poll, run_every=_POLL_SECONDS if soon else _LIVE_POLL_SECONDS)
+            every = _POLL_SECONDS if attempt.job.brief else _LONG_POLL_SECONDS
+            poll = st.fragment(_poll, run_every=every)
             poll(name, live if asked(attempt) else None)
             return None
         if attempt is not None and asked(attempt) and attempt.job.error:
@@ -152,6 +162,20 @@ def analysis(
     space.runs.show(name, run, tab)
     widgets.answer_rests_on(stale=not asked(run))
     return replace(run, stale=not asked(run))
+
+
+def _at_most(run: Run[Any] | None, settings: Mapping[str, Any]) -> float:
+    """A generous guess at the seconds for these settings, from a run on the same data."""
+    if run is None or run.restored or not run.result.finished:
+        return math.inf
+    guess = _SLOWER * run.result.seconds
+    for key in (settings.keys() | run.request.keys()) - {"seed"}:
+        old, new = run.request.get(key), settings.get(key)
+        if old != new and isinstance(old, int) and isinstance(new, int) and old and new:
+            guess *= max(1, new / old)
+        elif old != new and (isinstance(old, int) or isinstance(new, int)):
+            return math.inf  # A limit or a switch has come or gone.
+    return guess
 
 
 def _claim(name: str, run: Run[Any] | None, settings: dict[str, Any]) -> None:

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import partial
 from typing import Any
 
 import streamlit as st
@@ -14,7 +13,6 @@ from pages.server.visitor import whole_change, workspace
 from pages.ui import address
 from tfs_core.catalogue import Truth, load_task, planted_truth
 from tfs_core.domains import Domains
-from tfs_core.errors import InputError
 
 OWN = "own"
 """The `task` that stands for the visitor's own data."""
@@ -32,11 +30,14 @@ class Current:
 
 def current() -> Current:
     """What the sidebar shows. There is always data."""
-    return st.session_state["_current"]
+    chosen, space = st.session_state["_current"]
+    if space.closed:  # Another tab erased the data, and a fragment here must not go on with it.
+        st.rerun()
+    return chosen
 
 
 def set_current(chosen: Current) -> None:
-    st.session_state["_current"] = chosen
+    st.session_state["_current"] = chosen, workspace()
 
 
 def task_domains(name: str, target: str | None, seed: int) -> Domains:
@@ -85,19 +86,24 @@ def edit(change: Callable[..., Inputs], *arguments: Any) -> None:
 
 
 @whole_change()
-def add_step(name: str, derived: Domains | Callable[[Domains], Domains]) -> None:
+def bring_back() -> None:
+    """Load the visitor's files that a sample or the playground's data displaced."""
+    if (displaced := workspace().data.displaced) is not None:
+        use_own(displaced)
+
+
+@whole_change()
+def add_step(name: str, derive: Callable[[Domains], Domains]) -> None:
     """Go on with domains derived from the current ones. The sidebar offers the way back.
 
-    A function is applied again after every change to the files or choices, and raises InputError
-    where it does not fit. Ready domains hold only while the data is as it is now. A choice that the
-    target's labels guided is marked by `Domains.picked_by_labels`.
+    `derive` is applied again after every change to the files or choices, and raises InputError
+    where it does not fit. It marks a choice that the target's labels guided with
+    `Domains.picked_by_labels`.
     """
     now, data = current(), workspace().data
-    if isinstance(derived, Domains):
-        derived = partial(_made_from, now.domains.digest, derived)
     if now.task is not None:
         data = replace(_displacing(now.domains), sample=(now.task, now.target))
-    use_own(data.with_step(Step(name, derived)))
+    use_own(data.with_step(Step(name, derive)))
 
 
 @whole_change()
@@ -116,12 +122,6 @@ def has_step(name: str) -> bool:
     data = workspace().data
     taken = (step.name for step in data.steps if step not in data.skipped)
     return current().task is None and name in taken
-
-
-def _made_from(digest: str, derived: Domains, domains: Domains) -> Domains:
-    if domains.digest != digest:
-        raise InputError("It was made from the data as it was before a change: make it again.")
-    return derived
 
 
 def _displacing(domains: Domains) -> OwnData:

@@ -1,5 +1,7 @@
 """The source's conflicts, as the Conflicts, Domains and PASS pages show them."""
 
+from functools import partial
+
 import streamlit as st
 
 from pages.server.cache import cached
@@ -12,6 +14,7 @@ from tfs_core.arrays import Ints
 from tfs_core.borrowing import Conflicts, find_conflicts, score_as_it_stands
 from tfs_core.conformal import select_source
 from tfs_core.domains import Domains
+from tfs_core.errors import InputError
 from tfs_core.plots import conflicts as plots
 
 STEP = "The mended source"
@@ -114,4 +117,19 @@ def _score(result: Conflicts, domains: Domains, chosen: tuple[int, ...]) -> floa
 
 def _use(domains: Domains, result: Conflicts, chosen: list[int]) -> None:
     with widgets.guard():
-        add_step(STEP, result.mend(domains, chosen))
+        add_step(STEP, partial(_mend, domains, result, chosen))
+
+
+def _mend(searched: Domains, result: Conflicts, chosen: list[int], d: Domains) -> Domains:
+    """The findings hold for the same source files and label, and for columns that are unchanged."""
+    before, now = searched.given_sources, d.given_sources
+    if list(before) != list(now) or not all(before[name].equals(now[name]) for name in now):
+        raise InputError("It was found in other source rows: look at the conflicts again.")
+    if d.label != searched.label or not d.source[d.label].equals(searched.source[d.label]):
+        raise InputError("The label has changed since: look at the conflicts again.")
+    found = result.table.loc[chosen]
+    for name in found["feature"][found["action"] != "leave out"]:
+        sides = (d.source, searched.source), (d.target, searched.target)
+        if name not in d.features or not all(new[name].equals(old[name]) for new, old in sides):
+            raise InputError(f"{name!r} has changed since: look at the conflicts again.")
+    return result.mend(d, chosen)

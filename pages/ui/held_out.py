@@ -32,7 +32,13 @@ def beside_the_answer(
     settings = {"methods": methods, "classifier": classifier, "seed": now.seed, "placebo": False}
     seconds = _FOLDS * seconds + 1 + len(now.domains.source) / 10_000
     run = analysis(
-        method + SUFFIX, compare, now.domains, settings, label="held-out test", seconds=seconds
+        method + SUFFIX,
+        compare,
+        now.domains,
+        settings,
+        label="held-out test",
+        seconds=seconds,
+        wait=False,
     )
     with st.container(horizontal=True, vertical_alignment="center", gap="medium", key="held_out"):
         if run is not None and run.result.finished and not run.stale:

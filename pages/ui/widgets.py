@@ -194,13 +194,17 @@ def pin(name: str, run: Run[R], draw: Callable[[Run[R], str], object] | None = N
                 key=f"pin_{name}",
                 icon=":material/keep:",
                 help="Keep it, change a setting or the data, and see the two side by side.",
-                on_click=_pin,
+                on_click=runs.pin,
                 args=(name, run),
             )
         if pinned is None:
             return
         st.button(
-            "Unpin", f"unpin_{name}", icon=":material/keep_off:", on_click=_pin, args=(name, None)
+            "Unpin",
+            f"unpin_{name}",
+            icon=":material/keep_off:",
+            on_click=runs.pin,
+            args=(name, None),
         )
         if pinned.result is run.result:
             st.caption("Pinned. Change a setting or the data to compare.")
@@ -224,7 +228,3 @@ def summary_of(result: Result) -> str:
     """A result's summary, and how much of the work was done if the summary does not say."""
     summary = result.summary
     return summary if result.shortfall in summary else f"{summary} {result.shortfall}"
-
-
-def _pin(name: str, run: Run[Any] | None) -> None:
-    workspace().runs.pin(name, run)

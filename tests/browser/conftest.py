@@ -1,7 +1,5 @@
 """Servers and a browser for the tests that drive the dashboard."""
 
-import shutil
-
 import pytest
 
 from tests.needs import need
@@ -64,10 +62,8 @@ def pytest_collection_modifyitems(items):
 @pytest.fixture(scope="module")
 def browser():
     """Not for the session: while Playwright runs, its thread can start no other event loop."""
-    # The whole browser also builds a window for each visitor, which nobody sees.
-    program = driving and (shutil.which("chromium-headless-shell") or driving.CHROMIUM)
-    need(program, "Playwright or Chromium is not installed")
-    with driving.chromium(program) as running:
+    need(driving and driving.CHROMIUM, "Playwright or Chromium is not installed")
+    with driving.chromium() as running:
         yield running
 
 

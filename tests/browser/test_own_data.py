@@ -4,6 +4,8 @@ import pytest
 
 from tests.domains.frames import table
 
+EXAMPLE = "1,500 rows"
+
 
 def give(tab, role, frame, name=None):
     content = frame.to_csv(index=False).encode()
@@ -19,7 +21,7 @@ def loaded(tab, text):
 def erase(tab):
     tab.page.get_by_role("button", name="Forget my data").click()
     tab.press("forget")
-    return loaded(tab, "500 rows")
+    return loaded(tab, EXAMPLE)
 
 
 def test_uploads_that_end_together_or_meet_a_click_are_both_loaded(visit):
@@ -99,9 +101,13 @@ def test_a_pick_keeps_its_caveat_and_erased_data_cannot_be_saved_from_another_ta
     assert "gives no verdict" in tab.idle().text
 
     other = type(tab)(tab.context, tab.server).open("export?task=own")
+    third = type(tab)(tab.context, tab.server).open("pass?task=own")
     erase(tab)
     with pytest.raises(Exception, match="Timeout"), other.page.expect_download(timeout=3000):
         other.press("download_project-tfs")
+    # This slider redraws only its own part of the page.
+    third.page.get_by_role("slider", name="Threshold").press("ArrowRight")
+    assert "of 1,500 source rows" in loaded(third, EXAMPLE).idle().answer
 
 
 def test_a_selected_tab_can_be_read_in_the_dark(visit):

@@ -86,3 +86,9 @@ def test_the_pictures_show_every_row_and_keep_names_as_text():
         assert sum(len(trace.x) for trace in figure.data) == 50
         assert not any("<b>" in text for trace in figure.data for text in trace.text)
     assert not any("<" in text or "$" in text for text in bars.layout.xaxis.ticktext)
+
+
+def test_a_column_that_is_blank_far_more_often_in_the_target_is_a_finding():
+    source, target = table(500, 0), table(200, 1)
+    source.loc[:9, "b"] = target.loc[:69, "b"] = np.nan
+    assert found(Domains(source, target))["gaps"] == "b"

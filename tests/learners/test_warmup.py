@@ -2,21 +2,20 @@ import asyncio
 import threading
 
 from pages.server import hooks, warmup
+from pages.server.workspace import POOL
+from tests.pages.harness import open_page, words, workspace_of
 
 
-def test_every_step_of_the_warm_up_runs(monkeypatch, caplog):
+def test_every_step_of_the_warm_up_runs_and_the_first_screen_needs_no_work(monkeypatch, caplog):
     monkeypatch.delenv("TFS_WARM_UP", raising=False)
     warmup.warm_up()
-    assert "Warming up failed" not in caplog.text
-
-
-def test_a_step_that_fails_is_logged_and_stops_no_other(monkeypatch, caplog):
-    done = []
-    monkeypatch.delenv("TFS_WARM_UP", raising=False)
-    monkeypatch.setattr(warmup, "_steps", lambda _: [lambda: 1 / 0, lambda: done.append(True)])
-    warmup.warm_up()
-    assert done
-    assert "ZeroDivisionError" in caplog.text
+    for job in POOL.jobs:
+        assert job.ended.wait(900)
+        assert job.error is None
+    assert "A job failed" not in caplog.text
+    app = open_page("domains", task=None)
+    assert "rows where smoker is yes mislead" in words(app)
+    assert not workspace_of(app).attempts
 
 
 def test_the_server_starts_without_waiting_for_it(monkeypatch):

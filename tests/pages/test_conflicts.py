@@ -57,3 +57,24 @@ def test_nothing_to_mend_is_said_in_a_sentence(own, sentence):
     app = open_page("conflicts", own)
     assert sentence in words(app)
     assert not app.toggle
+
+
+def test_the_mended_source_outlasts_a_change_and_waits_while_it_does_not_fit():
+    source = reversed_in(SOURCE, SOURCE["colour"] == "red").assign(b=lambda rows: -rows["b"])
+    app = open_page("conflicts", Domains(source, table(60, 1)))
+    settle(app.button(key="conflicts_use").click().run())
+    data = workspace_of(app).data
+
+    def after(**options):
+        return data.with_inputs(data.inputs.with_options(options))
+
+    without = after(drop=["frontal"]).domains
+    assert without.source["b"].equals(data.domains.source["b"])
+    assert (len(without.source) < len(source), without.picked) == (True, ["mends of the source"])
+
+    # A visitor who mirrors the column themselves must not have it mirrored back.
+    by_hand = after(rescale={"source": {"b": [-1.0, 0.0]}})
+    assert "'b' has changed" in next(iter(by_hand.skipped.values()))
+    assert (len(by_hand.domains.source), by_hand.domains.picked) == (len(source), [])
+    undone = by_hand.with_inputs(by_hand.inputs.with_options({"rescale": {"source": {}}}))
+    assert undone.domains.source.equals(data.domains.source)

@@ -5,7 +5,7 @@ import pytest
 from pages.server.runs import Run
 from tests.export.analyses import awkward_domains, every_result
 from tests.pages.harness import open_page, sent, settle, turn_to, words, workspace_of
-from tfs_core import compare, load_task, predict, select_source
+from tfs_core import compare, find_conflicts, load_task, predict, select_source
 from tfs_core.export.project import project_bytes
 
 
@@ -63,6 +63,14 @@ def test_a_project_replaces_settings_and_results_and_a_bad_file_nothing():
     assert app.number_input("seed").value == every_result()["pass"].settings["seed"]
     learner = every_result()["pass"].settings["classifier"]
     assert turn_to(app, "pass").selectbox("classifier").value == learner
+
+
+def test_an_opened_project_ends_the_notice_about_the_example_and_shows_its_conflicts():
+    d, app = load_task("flipped_feature"), open_page("export", task="own")
+    assert "The example is shown" in words(app)
+    assert "The example is shown" not in words(opened(project_bytes(d, find_conflicts(d)), app))
+    assert "x1 is reversed" in words(turn_to(app, "conflicts"))
+    assert list(workspace_of(app).runs) == ["conflicts"]
 
 
 def test_a_table_too_wide_for_a_workbook_is_offered_as_csv(monkeypatch):

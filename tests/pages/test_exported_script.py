@@ -50,3 +50,14 @@ def test_sources_picked_by_their_labels_get_no_verdict_there_either(printed):
     text = printed(app)
     assert "optimistic" in text
     assert "Borrowing helps" not in text
+
+
+def test_a_mended_source_gets_no_verdict_there_either(printed):
+    app = open_page("conflicts", task="flipped_feature")
+    settle(app.button("conflicts_use").click().run())
+    space = workspace_of(app)
+    space.discard()
+    assert "optimistic" in words(turn_to(app, "relevance"))
+    text = printed(app)
+    assert "optimistic" in text
+    assert "Borrowing helps" not in text

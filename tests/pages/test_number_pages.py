@@ -81,5 +81,6 @@ def test_pinned_runs_of_a_number_use_its_words(offset):
 def test_shift_tells_of_the_label_itself(offset):
     app = open_page("shift", offset)
     assert result_of(app, "shift").label_summary in words(app)
+    assert " wide in the source and " in words(app)
     assert "The label itself" in [metric.label for metric in app.metric]
     assert "class" not in words(app).lower()

@@ -1,5 +1,7 @@
 """The Papers page."""
 
+import json
+
 import pytest
 
 from pages.ui import navigation
@@ -39,6 +41,9 @@ def test_it_shows_the_claims_and_every_stored_cell(paper):
     for measure in MEASURES[paper]:
         app.button_group(key="table").set_value(measure).run()
         values += app.dataframe[0].value["Reproduced"].tolist()
+    for table in app.dataframe:
+        titles = json.loads(table.proto.columns)
+        assert not any("_" in titles.get(name, {}).get("label", name) for name in table.value)
     assert sorted(values) == sorted(found.reproduction.table["value"])
 
 

@@ -1,6 +1,7 @@
 """What a page shows belongs to the settings that it shows."""
 
 import math
+from dataclasses import replace
 
 import pytest
 
@@ -61,3 +62,16 @@ def test_a_result_that_outstays_its_settings_is_marked_wherever_it_goes(own, mon
     assert "Stale: this was made with keeping 'x2'." in words(app)
     assert "keeping 'x2'" in turn_to(app, "export").warning[0].value
     assert "Run the swarm" in str([a.proto.label for a in turn_to(app, "shift").get("page_link")])
+
+
+def test_a_quick_run_spares_the_next_its_trial_unless_far_more_is_asked(own, monkeypatch):
+    app = open_page("swarm", own, **QUICK["swarm"])
+    runs, tab = workspace_of(app).runs, app.session_state["_tab"].id
+    run = runs["swarm"]
+    runs.show("swarm", replace(run, result=replace(run.result, seconds=0.1)), tab)
+    monkeypatch.setattr("pages.ui.analysis.estimate_seconds", lambda *_, **__: 3600)
+    assert "should take about" in words(app.number_input("max_iterations").set_value(9000).run())
+    assert runs["swarm"].result.settings["max_iterations"] == 3
+    app.number_input("max_iterations").set_value(3)
+    settle(app.segmented_control("fitness").set_value("f1").run())
+    assert runs["swarm"].result.settings["fitness"] == "f1"
