@@ -140,7 +140,8 @@ kinds = {result.kind for result in made.values()}
 if not made:
     answer("Nothing has been run on this data yet. Each analysis that you open is added here.")
 else:
-    judged = any(result.conclusion and result.conclusion.verdict for result in made.values())
+    verdicts = {result.conclusion.verdict for result in made.values() if result.conclusion}
+    judged = verdicts & {"helps", "hurts", "unclear"}
     verdict = "with a verdict" if judged else "but no verdict on whether it helps"
     answer(f"{counted(len(made), 'result')} on this data, {verdict}.")
     mark_stale(now, made)
