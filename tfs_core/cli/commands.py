@@ -203,6 +203,7 @@ def report(
     from tfs_core.export.project import save_project
     from tfs_core.export.report import make_report
     from tfs_core.export.script import make_script
+    from tfs_core.running.reuse import reusing_fits
 
     for name in analyses or ():
         check_choice("analysis", name, COMMANDS)
@@ -211,7 +212,8 @@ def report(
     outputs = {"--out": out, "--script": script, "--project": project}
     check_files(outputs, inputs.files)
     d = inputs.domains()
-    results = _report_results(inputs, d, analyses, typed)
+    with reusing_fits():
+        results = _report_results(inputs, d, analyses, typed)
 
     paths = final_paths(outputs, inputs.files)
     write_atomically(paths["--out"], make_report(d, results, rows=with_rows).encode())
