@@ -1,4 +1,4 @@
-"""How often `relevance` finds a real source, and how often it is fooled by a useless one."""
+"""How often `relevance` is fooled by a useless source."""
 
 from collections.abc import Callable
 from functools import partial
@@ -82,34 +82,29 @@ USELESS: dict[str, Callable[[int], Domains]] = {
 }
 
 
-def _natural(name: str, shuffle: bool, seed: int) -> Domains:
-    d = natural_tasks.with_few_labels(name, seed)
+def _shuffled(name: str, seed: int) -> Domains:
     # One source: the rates are those of all together, and testing each too would take far longer.
-    source = pd.concat(d.given_sources.values(), ignore_index=True)
-    y = stream(seed, "shuffle").permutation(source["y"].to_numpy()) if shuffle else source["y"]
-    return d.replace(source=source.assign(y=y))
+    source = natural_tasks.pooled(name)
+    y = stream(seed, "shuffle").permutation(source["y"].to_numpy())
+    return natural_tasks.with_few_labels(name, seed).replace(source=source.assign(y=y))
 
 
-def rates(make: list[Callable[[int], Domains]], draws: int) -> dict[str, Any]:
+def _rates(make: list[Callable[[int], Domains]], draws: int) -> dict[str, Any]:
     found = [relevance(each(seed), seed) for each in make for seed in range(draws)]
-    shares = {
-        "related": [r.relation == "related" for r in found],
-        "helps": [r.verdict == "helps" for r in found],
-        "related, opposite or helps": [
-            r.relation in ("related", "opposite") or r.verdict == "helps" for r in found
-        ],
-        "unrelated": [r.relation == "unrelated" for r in found],
-        "hurts": [r.verdict == "hurts" for r in found],
+    return {
+        "draws": len(found),
+        "related or opposite": sum(r.relation in ("related", "opposite") for r in found),
+        "unrelated": sum(r.relation == "unrelated" for r in found),
+        "helps": sum(r.verdict == "helps" for r in found),
+        "hurts": sum(r.verdict == "hurts" for r in found),
     }
-    return {"draws": len(found)} | {name: f"{np.mean(said):.1%}" for name, said in shares.items()}
 
 
 def run(quick: bool) -> pd.DataFrame:
-    rows = {}
+    rows = {name: _rates([make], 3 if quick else 40) for name, make in USELESS.items()}
     for kind in ("class", "number"):
-        for shuffle in (False, True):
-            tasks = [partial(_natural, name, shuffle) for name in natural_tasks.names(kind)]
-            title = f"natural tasks, {kind}{', shuffled' * shuffle}"
-            rows[title] = rates([*tasks], 1 if quick else 4)
-    rows |= {name: rates([make], 3 if quick else 40) for name, make in USELESS.items()}
-    return pd.DataFrame(rows).T.rename_axis("source")
+        tasks = [partial(_shuffled, name) for name in natural_tasks.names(kind)]
+        rows[f"natural tasks, {kind}, shuffled"] = _rates([*tasks], 1 if quick else 4)
+    table = pd.DataFrame(rows).T.rename_axis("source")
+    table.loc["all"] = table.sum()
+    return table

@@ -11,8 +11,7 @@ from scipy.stats import spearmanr
 
 from tfs_core import Domains, make_method, relevance
 from tfs_core.arrays import Floats
-from tfs_core.borrowing.agreement import Rules
-from tfs_core.borrowing.source_models import fit_sources
+from tfs_core.borrowing.examination import Assessment, assess
 from tfs_core.randomness import stream
 
 _MIXES: list[list[float]] = [[1, -1, -1], [1, 0, 0, 0, 0, 0], [1, 1, 0], [1, 0.9, 0.8, 0.7]]
@@ -49,9 +48,9 @@ def planted_sites(
 def _order(draws: int, count: int, **dials: Any) -> dict[str, float]:
     truth, found = np.linspace(0, 1, count), []
     for seed in range(100, 100 + draws):
-        problem = planted_sites(truth, seed=seed, **dials).problem
-        rules = Rules.of(problem, fit_sources(problem, seed))
-        table = rules.relatedness(rules.sources.each).sort_index()
+        assessed = assess(planted_sites(truth, seed=seed, **dials), seed)
+        assert isinstance(assessed, Assessment)
+        table = assessed.relations.sort_index()
         holds = (table["low"] <= truth + 0.01) & (truth - 0.01 <= table["high"])
         found.append((spearmanr(table["relatedness"], truth).statistic, holds.mean()))
     correlation, held = np.transpose(found)
@@ -81,7 +80,7 @@ def _seconds(count: int) -> dict[str, float]:
 
 
 def run(quick: bool) -> pd.DataFrame:
-    draws, small, middling = 1 if quick else 10, (15, 60), (30, 150)
+    draws, small, middling = 1 if quick else 6, (15, 60), (30, 150)
     lines = {
         "30 sites of 30-150 rows": _order(draws, 30, rows=middling, kind="class"),
         "20 features": _order(draws, 30, rows=middling, kind="class", width=20),

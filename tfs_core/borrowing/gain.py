@@ -41,7 +41,7 @@ _FOLDS = 5
 _MOST_SHARED = 0.25
 # A model's loss over the best possible one falls as its labels to this power.
 _LEARNING_RATE = 0.6
-# The worth that is stated, as a share of the estimate. `benchmarks/labels_worth.py` checks it.
+# The worth that is stated, as a share of the estimate. `benchmarks/verdicts.py` checks it.
 _SAFE_SHARE = 1 / 4
 
 
