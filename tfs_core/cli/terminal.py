@@ -24,7 +24,7 @@ MOST_ROWS = 60
 
 
 @dataclass
-class Session:
+class Invocation:
     stopped: bool = False
     """The user pressed Ctrl-C."""
     output_taken: bool = False
@@ -33,8 +33,8 @@ class Session:
     """What holds until there is something to say."""
 
 
-def session() -> Session:
-    return click.get_current_context().find_root().ensure_object(Session)
+def session() -> Invocation:
+    return click.get_current_context().find_root().ensure_object(Invocation)
 
 
 def say(text: str = "") -> None:

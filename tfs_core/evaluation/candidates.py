@@ -151,9 +151,8 @@ def _outside_scores(model: Any, training: Problem, X: Floats, encoding: Encoding
     if not outcome.classes:
         return outcome.encode(np.ravel(model.predict(rows)))[:, None].astype(np.float64)
     scores = np.zeros((len(X), outcome.width))
-    scores[:, outcome.encode(getattr(model, "classes_", outcome.classes))] = model.predict_proba(
-        rows
-    )
+    known = outcome.encode(getattr(model, "classes_", outcome.classes))
+    scores[:, known] = model.predict_proba(rows)
     return scores
 
 

@@ -285,11 +285,8 @@ def _gains(
     scores = {
         label: [scorers[draw].score(arm[[draw]]) for draw in done] for label, arm in arms.items()
     }
-    ours, scorer, gains = (
-        scores.pop(_METHOD),
-        scorer_for(problem.outcome, problem.target, folds),
-        {},
-    )
+    scorer = scorer_for(problem.outcome, problem.target, folds)
+    ours, gains = scores.pop(_METHOD), {}
     for label, theirs in scores.items():
         differences = [a - b for a, b in zip(ours, theirs, strict=True)]
         gained, helped, alone = (_over_draws(scorer, s) for s in (differences, ours, theirs))

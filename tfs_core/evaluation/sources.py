@@ -42,10 +42,6 @@ class Ranking(Result):
     advice: str = ""
 
     @property
-    def helpful(self) -> list[str]:
-        return self.table.loc[self.table["verdict"] == "helps", "source"].tolist()
-
-    @property
     def summary(self) -> str:
         if not self.finished:
             return "No ranking yet: the test has not run to its end."

@@ -13,6 +13,7 @@ from tfs_core.plots import theme
 from tfs_core.plots.intervals import gain_intervals, row_figure
 
 _DASHES = ("solid", "6px,2px", "8px,2px,2px,2px", "3px,2px")
+_SIDES = {1: ("Better", "helps"), 0: ("Equal", "unclear"), -1: ("Worse", "hurts")}
 _MOST_CURVES = 6
 _MOST_SHARES = 15
 
@@ -39,39 +40,35 @@ def gains(result: Comparison) -> go.Figure:
 
 
 def folds(result: Comparison) -> go.Figure:
-    """Each fold's own gain. Equal ones are spread out so that all can be seen."""
+    """Each fold's own gain."""
     tested = set(result.folds["method"])
     methods = [label for label in _methods(result) if label in tested]
     figure = row_figure(
         _names(methods), f"Gain in {score_of(result.table)[1]} in one fold", row_height=52
     )
     figure.add_vline(0, line={"color": theme.TARGET, "width": 1.5})
-    for place, label in enumerate(methods):
-        own = result.folds[result.folds["method"] == label].dropna(subset="gain")
-        sign = np.sign(own["gain"].round(12))
-        for side, name, verdict in (
-            (1, "Better", "helps"),
-            (0, "Equal", "unclear"),
-            (-1, "Worse", "hurts"),
-        ):
-            rows = own[sign == side]
-            figure.add_scatter(
-                name=name,
-                legendgroup=name,
-                showlegend=bool(len(rows))
-                and not any(t.name == name and t.showlegend for t in figure.data),
-                x=rows["gain"],
-                y=place + _spread(rows["gain"]),
-                mode="markers",
-                marker={
-                    "color": theme.VERDICT_COLOURS[verdict],
-                    "symbol": theme.VERDICT_SYMBOLS[verdict],
-                    "size": 9 if len(own) <= 30 else 6,
-                    "opacity": 0.75,
-                },
-                customdata=rows[["repeat", "fold"]] + 1,
-                hovertemplate="Repeat %{customdata[0]}, fold %{customdata[1]}: %{x:+.3f}",
-            )
+    rows = result.folds[result.folds["method"].isin(methods)].dropna(subset="gain")
+    # Equal marks fan out across their row.
+    equal = rows.groupby(["method", rows["gain"].round(3)])["gain"]
+    count = equal.transform("size")
+    offsets = (equal.cumcount() - (count - 1) / 2) * np.minimum(0.16, 0.7 / count)
+    rows = rows.assign(y=rows["method"].map(methods.index).astype(float) + offsets)
+    for sign, own in rows.groupby(np.sign(rows["gain"].round(12)).astype(int)):
+        name, verdict = _SIDES[sign]
+        figure.add_scatter(
+            name=name,
+            x=own["gain"],
+            y=own["y"],
+            mode="markers",
+            marker={
+                "color": theme.VERDICT_COLOURS[verdict],
+                "symbol": theme.VERDICT_SYMBOLS[verdict],
+                "size": 9 if len(rows) <= 30 * len(methods) else 6,
+                "opacity": 0.75,
+            },
+            customdata=own[["repeat", "fold"]] + 1,
+            hovertemplate="Repeat %{customdata[0]}, fold %{customdata[1]}: %{x:+.3f}",
+        )
     return figure.update_layout(showlegend=True)
 
 
@@ -142,14 +139,8 @@ def gain_by_size(curve: LabelCurve) -> go.Figure:
     table = curve.credited
     figure = _size_figure(table, f"Gain in {score_of(curve.table)[1]} from the source")
     figure.add_hline(0, line={"color": theme.TARGET, "width": 1.5})
-    figure.add_scatter(
-        name="95% interval",
-        x=[*table["labels"], *table["labels"][::-1]],
-        y=[*table["high"], *table["low"][::-1]],
-        mode="none",
-        fill="toself",
-        fillcolor=theme.translucent(theme.ACCENT, 0.18),
-        hoverinfo="skip",
+    theme.add_band(
+        figure, table["labels"], table["low"], table["high"], theme.ACCENT, name="95% interval"
     )
     figure.add_scatter(
         name="Gain",
@@ -199,10 +190,3 @@ def _methods(result: Comparison) -> list[str]:
 
 def _names(labels: Sequence[str] | pd.Index) -> list[str]:
     return theme.labels(map(method_title, labels), 28)
-
-
-def _spread(values: pd.Series) -> pd.Series:
-    """Offsets across a row, which fan out the marks of one value."""
-    equal = values.groupby(values.round(3))
-    count = equal.transform("size")
-    return (equal.cumcount() - (count - 1) / 2) * np.minimum(0.16, 0.7 / count)

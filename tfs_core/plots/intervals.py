@@ -40,15 +40,8 @@ def gain_intervals(table: pd.DataFrame, names: Sequence[str], row_height: int = 
     table = table.reset_index(drop=True)
     figure = row_figure(names, gain_title(table), row_height, margin_t=24)
     figure.add_vline(0, line={"color": theme.TARGET, "width": 1.5})
-    figure.add_annotation(
-        x=0,
-        y=1,
-        yref="paper",
-        yanchor="bottom",
-        text="Target only",
-        showarrow=False,
-        font_color=theme.TARGET,
-    )
+    above = {"y": 1, "yref": "paper", "yanchor": "bottom", "showarrow": False}
+    figure.add_annotation(x=0, text="Target only", font_color=theme.TARGET, **above)
     for verdict, rows in table.dropna(subset="gain").groupby("verdict"):
         colour = theme.VERDICT_COLOURS.get(str(verdict), theme.NEUTRAL)
         spans = [
@@ -65,19 +58,17 @@ def gain_intervals(table: pd.DataFrame, names: Sequence[str], row_height: int = 
                 "symbol": theme.VERDICT_SYMBOLS.get(str(verdict), "circle-open"),
                 "size": 12 if row_height > 30 else 9,
             },
-            error_x={
-                "array": (rows["high"] - rows["gain"]).fillna(0),
-                "arrayminus": (rows["gain"] - rows["low"]).fillna(0),
-                "color": colour,
-                "width": 0,
-                "thickness": 2.5,
-            },
+            error_x=theme.error_bars(rows["gain"], rows["low"], rows["high"], colour, 2.5),
             customdata=rows.index.tolist(),
             text=spans,
             hovertemplate="%{x:+.3f}%{text}",
         )
     own = _placebo_marks(figure, table)
-    _verdict_column(figure, table)
+    words = [
+        ("" if np.isnan(gain) else f"{gain:+.3f}  ") + ("so far" if said == "unfinished" else said)
+        for gain, said in zip(table["gain"], table["verdict"], strict=True)
+    ]
+    words_at_right(figure, words)
     ends = np.r_[
         table[["gain", "low", "high"]].to_numpy(float).ravel(), own, -_NARROWEST, _NARROWEST
     ]
@@ -114,15 +105,6 @@ def _placebo_marks(figure: go.Figure, table: pd.DataFrame) -> pd.Series:
         figure.update_layout(showlegend=True, legend=legend, margin_t=68)
         figure.update_layout(height=figure.layout.height + 44)
     return own
-
-
-def _verdict_column(figure: go.Figure, table: pd.DataFrame) -> None:
-    """Each row's gain and its verdict."""
-    words = [
-        ("" if np.isnan(gain) else f"{gain:+.3f}  ") + ("so far" if said == "unfinished" else said)
-        for gain, said in zip(table["gain"], table["verdict"], strict=True)
-    ]
-    words_at_right(figure, words)
 
 
 def words_at_right(figure: go.Figure, words: Sequence[str]) -> None:

@@ -69,6 +69,7 @@ def at_a_glance(table: pd.DataFrame) -> go.Figure:
     figure.add_vline(0, line={"color": theme.NEUTRAL, "width": 1})
     for relation, own in rows.dropna(subset="relatedness").groupby("relation", sort=False):
         colour = _COLOURS.get(str(relation), theme.NEUTRAL)
+        faint, thickness = theme.translucent(colour, 0.45), float(np.clip(height / 4, 1, 3))
         figure.add_scatter(
             name=str(relation).capitalize(),
             x=own["relatedness"],
@@ -79,13 +80,7 @@ def at_a_glance(table: pd.DataFrame) -> go.Figure:
                 "symbol": _SYMBOLS.get(str(relation), "circle"),
                 "size": float(np.clip(height / 2 + 2, 5, 13)),
             },
-            error_x={
-                "array": own["high"] - own["relatedness"],
-                "arrayminus": own["relatedness"] - own["low"],
-                "color": theme.translucent(colour, 0.45),
-                "width": 0,
-                "thickness": float(np.clip(height / 4, 1, 3)),
-            },
+            error_x=theme.error_bars(own["relatedness"], own["low"], own["high"], faint, thickness),
             customdata=own.index.tolist(),
             text=own["text"],
             hovertemplate="%{text}<extra></extra>",
@@ -223,12 +218,8 @@ def effects(result: Relevance) -> go.Figure:
     names, places = theme.labels(table.index, 20), list(range(len(table)))
     figure = row_figure(names, title, 26, showlegend=True)
     figure.add_vline(0, line={"color": theme.NEUTRAL, "width": 1})
-    interval = {
-        "array": table["high"] - table["target"],
-        "arrayminus": table["target"] - table["low"],
-        "color": theme.translucent(theme.TARGET, 0.55),
-        "width": 0,
-    }
+    faint = theme.translucent(theme.TARGET, 0.55)
+    interval = theme.error_bars(table["target"], table["low"], table["high"], faint)
     for side, name, error in (("target", "Target, 95%", interval), ("source", "Source", None)):
         figure.add_scatter(
             name=name,

@@ -12,7 +12,9 @@ from html import escape as escape_html
 from itertools import takewhile
 from typing import Any
 
+import numpy as np
 import plotly.graph_objects as go
+from numpy.typing import ArrayLike
 
 TARGET = "#2380D1"
 SOURCE = "#DB8B00"
@@ -130,6 +132,34 @@ def figure(x_title: str = "", y_title: str = "", height: int = 360, **layout: An
     # The constructor takes a layout three times faster than `update_layout`.
     drawn = go.Figure(layout=_layout(x_title, y_title, height) | {"template": _TEMPLATE})
     return drawn.update_layout(layout) if layout else drawn
+
+
+def error_bars(
+    middle: ArrayLike, low: ArrayLike, high: ArrayLike, colour: str, thickness: float = 2
+) -> dict[str, Any]:
+    """A trace's `error_x` or `error_y`. A gap at either end draws no bar."""
+    return {
+        "array": np.nan_to_num(np.subtract(high, middle)),
+        "arrayminus": np.nan_to_num(np.subtract(middle, low)),
+        "color": colour,
+        "width": 0,
+        "thickness": thickness,
+    }
+
+
+def add_band(
+    drawn: go.Figure, x: ArrayLike, low: ArrayLike, high: ArrayLike, colour: str, **trace: Any
+) -> None:
+    """The interval around a curve."""
+    drawn.add_scatter(
+        x=np.r_[x, np.flip(np.asarray(x))],
+        y=np.r_[high, np.flip(np.asarray(low))],
+        mode="none",
+        fill="toself",
+        fillcolor=translucent(colour, 0.16),
+        hoverinfo="skip",
+        **trace,
+    )
 
 
 def styled(
