@@ -31,6 +31,8 @@ if len(result.table) > 1:
     views.sources(result)
     if not run.stale:
         source_choice.draw(now, result)
+if now.domains.time is not None:
+    views.over_time(now)
 views.placebo(result)
 views.effects_and_curve(now, run)
 labels.to_label(now)

@@ -6,14 +6,14 @@ from streamlit.column_config import NumberColumn
 
 from pages.server.cache import cached
 from pages.server.runs import Run
-from pages.ui import controls, source_choice, widgets
+from pages.ui import controls, findings, source_choice, widgets
 from pages.ui.analysis import analysis
 from pages.ui.data import Current
 from pages.ui.glossary import HELP
 from pages.ui.text import plain
 from tfs_core.borrowing import FEWEST_TO_POOL, Relevance
 from tfs_core.evaluation import LabelCurve, gain_by_labels
-from tfs_core.plots import comparison
+from tfs_core.plots import comparison, conflicts
 from tfs_core.plots import relevance as plots
 
 _CURVE_DRAWS = 8
@@ -55,6 +55,18 @@ def sources(result: Relevance) -> None:
 
 def _at_a_glance(result: Relevance) -> Figure:
     return plots.at_a_glance(result.table)
+
+
+def over_time(now: Current) -> None:
+    widgets.section("How far back is worth using?")
+    if (run := findings.search(now)) is not None and len(run.result.along) > 1:
+        widgets.chart(cached(conflicts.along, run.result, now.domains.time), "relevance_time")
+        st.caption(
+            plain(
+                f"{run.result.past} Each mark says how closely a stretch of the source follows the "
+                "rule that auto borrows. The band is what the target's own labels allow."
+            )
+        )
 
 
 def placebo(result: Relevance) -> None:
@@ -103,12 +115,8 @@ def _curve(now: Current) -> None:
 
 def tables(result: Relevance) -> None:
     widgets.section("All figures")
-    if (
-        controls.choice(
-            "Table", "table", {"sources": "Sources", "features": "Features"}, style="tabs"
-        )
-        == "sources"
-    ):
+    views = {"sources": "Sources", "features": "Features"}
+    if controls.choice("Table", "table", views, style="tabs") == "sources":
         frame, key = result.table.reset_index(), "relevance"
         columns = {
             "source": "Source",

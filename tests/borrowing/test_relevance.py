@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 
 from tfs_core import Domains, compare, diagnose, load_task, make_method, make_planted, relevance
+from tfs_core.borrowing import find_conflicts
 from tfs_core.cli import main
 from tfs_core.domains.domains import pick_sources
 
@@ -282,3 +283,10 @@ def test_one_mistyped_target_label_moves_no_verdict():
     clean, found = (relevance(Domains(theirs, rows)) for rows in (ours.drop(7), wild))
     assert (found.relation, found.verdict) == (clean.relation, clean.verdict)
     assert found.gain == pytest.approx(clean.gain, abs=0.005)
+
+
+def test_a_source_mended_by_the_labels_gets_no_verdict_and_the_reason():
+    mended = find_conflicts(load_task("flipped_feature")).mended
+    found = relevance(mended)
+    assert found.verdict == "optimistic"
+    assert "mended by looking at these labels" in found.summary

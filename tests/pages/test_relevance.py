@@ -73,3 +73,13 @@ def test_a_choice_of_sources_lapses_with_its_ranking(domains):
     workspace_of(app).own = domains.replace(target=domains.target.assign(y=1 - domains.target["y"]))
     assert "shuffled" not in settle(app.run()).multiselect("ranking_choice").value
     assert workspace_of(app).runs["relevance"].result.table.index[0] == "*flipped*"
+
+
+def test_with_a_time_it_draws_the_past_and_says_how_much_of_it_to_use():
+    source = make_planted(400, seed=1)[0].source.assign(when=range(400))
+    target = make_planted(n_target=60)[0].target.assign(when=400)
+    app = open_page("relevance", Domains(source, target, "y", time="when"))
+    runs = workspace_of(app).runs
+    assert "relevance_time" in charts(app)
+    assert runs["relevance"].result.past == runs["conflicts"].result.past
+    assert "All of the source's time is worth using." in runs["relevance"].result.summary
