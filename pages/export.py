@@ -6,7 +6,7 @@ import streamlit as st
 from pages.export_parts import projects
 from pages.server.cache import cached
 from pages.ui import controls, navigation, origin, widgets
-from pages.ui.analysis import results, stale_results
+from pages.ui.analysis import analysis, results, stale_results
 from pages.ui.data import Current, current
 from pages.ui.text import plain
 from tfs_core.domains import Domains
@@ -22,6 +22,7 @@ from tfs_core.export import (
     result_tables,
     xlsx_bytes,
 )
+from tfs_core.prediction import scorecard
 from tfs_core.result import Result
 from tfs_core.wording import counted
 
@@ -76,6 +77,25 @@ def project_card(d: Domains, made: dict[str, Result]) -> None:
     settings = projects.dashboard_settings()
     st.space("stretch")
     widgets.download("Save project", lambda: project_bytes(d, made, settings), PROJECT_FILE)
+
+
+def scorecard_section(now: Current) -> None:
+    widgets.section(
+        "Scorecard",
+        "The model as points for each feature, to hand over. It holds no training row, and no "
+        "category of fewer than five rows.",
+    )
+    settings = {"seed": now.seed}
+    run = analysis("scorecard", scorecard, now.domains, settings, label="scorecard", auto=False)
+    if run is None:
+        return
+    card = run.result
+    st.markdown(plain(card.summary))
+    with st.container(horizontal=True):
+        widgets.download("Scorecard file", card.to_json, "scorecard.json")
+        widgets.download("Printable page", card.to_html, "scorecard.html")
+    st.caption("A colleague opens the file on Predict, or runs:")
+    st.code("tfs predict --scorecard scorecard.json --rows new.csv --out predictions.csv", "sh")
 
 
 def table_of(d: Domains, result: Result, part: str) -> pd.DataFrame:
@@ -161,6 +181,9 @@ with code:
 with project:
     project_card(now.domains, made)
 st.expander("See the script", type="compact").code(script)
+
+if now.domains.label is not None:
+    scorecard_section(now)
 
 if made:
     with widgets.guard():

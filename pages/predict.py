@@ -5,7 +5,7 @@ from typing import Any
 
 import streamlit as st
 
-from pages.predict_parts import later_file, views
+from pages.predict_parts import by_scorecard, later_file, views
 from pages.server.cache import cached, derived
 from pages.ui import address, controls, learner, navigation, widgets
 from pages.ui.analysis import analysis, request, revise
@@ -39,6 +39,7 @@ def ask_coverage(result: Predicted, name: str) -> Predicted:
 
 answer = widgets.title("What is predicted for new rows?")
 now = current()
+by_scorecard.show_if_given(answer, now.domains)
 check_domains(now.domains)
 bar = st.container(horizontal=True, vertical_alignment="bottom", gap="medium")
 with bar:
@@ -47,6 +48,7 @@ with bar:
         method = controls.choice("Method", "method", titles, "auto")
     chosen = {} if method == "auto" else {"classifier": learner.choose(now.domains)}
     later = later_file.draw(now.domains)
+    by_scorecard.offer()
 widgets.refusal("later")
 
 

@@ -20,7 +20,10 @@ from .export.project import save_project as save_project
 from .files.reading import Table as Table
 from .files.reading import read_table as read_table
 from .methods.registry import make_method as make_method
+from .prediction.explanation import explain as explain
 from .prediction.predicting import predict as predict
+from .prediction.scorecards import read_scorecard as read_scorecard
+from .prediction.scorecards import scorecard as scorecard
 from .progress import Progress as Progress
 from .shift.features import feature_shift as feature_shift
 from .swarm.experiments import evaluate_swarm as evaluate_swarm

@@ -49,6 +49,16 @@ ANALYSES = {
         "tfs_core.plots.prediction:figures",
         leads=True,
     ),
+    "explanation": Analysis(
+        "What did the model learn, and from whom?",
+        "tfs_core.prediction.explanation:explain",
+        "tfs_core.plots.explanation:figures",
+        command="explain",
+        leads=True,
+    ),
+    "scorecard": Analysis(
+        "What can be handed over?", "tfs_core.prediction.scorecards:scorecard", command="scorecard"
+    ),
     "ranking": Analysis(
         "Which source helps?",
         "tfs_core.evaluation.sources:rank_sources",

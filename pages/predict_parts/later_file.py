@@ -24,10 +24,13 @@ class LaterFile:
     digest: str
 
 
+def kept() -> LaterFile | None:
+    return workspace().stash.get(_KEPT)
+
+
 def draw(domains: Domains) -> LaterFile | None:
     """The file in use, or the way to give one."""
-    later = workspace().stash.get(_KEPT)
-    if later is not None:
+    if (later := kept()) is not None:
         size = counted(len(later.table.frame), "row")
         with st.container(horizontal=True, vertical_alignment="center", width="content"):
             st.markdown(f":material/table: {plain(later.table.name)} :gray[:small[{size}]]")
@@ -60,3 +63,5 @@ def _take(domains: Domains, files: list[tuple[str, bytes]]) -> None:
 def _remove() -> None:
     workspace().stash.pop(_KEPT, None)
     workspace().discard(RUN)
+    if (run := workspace().runs.get("explanation")) is not None and run.result.later is not None:
+        workspace().discard("explanation")

@@ -136,7 +136,8 @@ def _columns(result: Predicted, table: pd.DataFrame) -> dict[str, Any]:
 def hand_over() -> None:
     with st.expander("Hand this model over", icon=":material/share:", type="compact"):
         st.markdown(
-            "Save the project on Export. This command then gives a colleague the same predictions "
+            "A **scorecard**, made on Export, holds no training row and is nearly as good as auto. "
+            "Or save the project there. This command then gives a colleague the same predictions "
             "as this page. **The file holds the training rows**, of both source and target: give "
             "it only to someone who may see them."
         )

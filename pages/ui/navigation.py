@@ -30,6 +30,9 @@ GROUPS = {
             "conflicts.py", "Conflicts", "troubleshoot", "find the part of it that misleads"
         ),
         "shift": _Entry("shift.py", "Shift", "compare_arrows", "see where the domains differ"),
+        "explain": _Entry(
+            "explain.py", "Explain", "insights", "see what was learned, and from whom"
+        ),
         "predict": _Entry("predict.py", "Predict", "target", "predict the rows without a label"),
         "export": _Entry("export.py", "Export", "download", "take your results away"),
     },

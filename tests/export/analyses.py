@@ -65,6 +65,8 @@ def analyse(d):
         "held out": tfs.evaluate_swarm(d, "f1", **brief),
         "survey": survey_swarms(d, ["f1"], runs=2, **brief),
         "predict": tfs.predict(d, method="pooled", coverage=0.8),
+        "explain": tfs.explain(d),
+        "scorecard": tfs.scorecard(d),
         "next labels": tfs.next_labels(d, 1),
         "papers": Reproduction(paper="conformal", table=cells, settings={"seed": 0}),
     }

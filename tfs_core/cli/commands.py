@@ -37,7 +37,7 @@ def analysis_command(name: str) -> click.Command:
     analysis = COMMANDS[name]
     work, own_options = _BEYOND_THE_FUNCTION.get(name, (_analyse, options.together()))
     parameters = options.parameters(analysis.function)
-    files = [*(each.name for each in parameters if each.is_table), "project"]
+    files = [*(each.name for each in parameters if each.is_table), "project", "scorecard"]
 
     @click.command(name, help=analysis.question)
     @options.of_function(analysis.function)
@@ -47,7 +47,9 @@ def analysis_command(name: str) -> click.Command:
     def command(inputs: Inputs, as_json: bool, out: str | None, **typed: Any) -> None:
         typed = {key: value for key, value in typed.items() if value is not None}
         to = destination(out, [*inputs.files, *(typed[key] for key in files if key in typed)])
-        d, results = work(analysis, inputs, typed)
+        if "scorecard" in typed:
+            return _apply_scorecard(inputs, typed, as_json, to)
+        d, results = work(analysis, inputs, typed | {"out": out})
         deliver(d, results, as_json, to)
 
     return command
@@ -146,6 +148,46 @@ def _predict(analysis: Analysis, inputs: Inputs, typed: dict[str, Any]) -> tuple
     return d, {result.kind: result}
 
 
+def _scorecard(
+    analysis: Analysis, inputs: Inputs, typed: dict[str, Any]
+) -> tuple[Domains, Results]:
+    outputs = {"--save": typed.get("save"), "--page": typed.get("page")}
+    check_files(outputs, [*inputs.files, *filter(None, [typed["out"]])])
+    d, results = _analyse(analysis, inputs, typed)
+    card: Any = results["scorecard"]
+    for flag, path in final_paths(outputs, inputs.files).items():
+        text = card.to_json() if flag == "--save" else card.to_html()
+        wrote(write_atomically(path, text.encode()))
+    if not any(outputs.values()):
+        tell(["To hand it over, add --save card.json, or --page card.html for one to print."])
+    return d, results
+
+
+def _apply_scorecard(
+    inputs: Inputs, typed: dict[str, Any], as_json: bool, out: Destination | None
+) -> None:
+    from tfs_core.export.tables import write_frames
+    from tfs_core.prediction.scorecards import read_scorecard
+
+    _refuse_other_data("A scorecard")
+    for name in filter(_is_typed, sorted(typed.keys() - {"scorecard", "rows", "threshold"})):
+        raise InputError(f"A scorecard is a finished model: leave out --{name}.")
+    if "rows" not in typed:
+        raise InputError("A scorecard holds no rows: name a file to predict with --rows FILE.")
+    card, rows = read_scorecard(Path(typed["scorecard"])), inputs.read(typed["rows"])
+    result: Any = card.apply(rows, typed.get("threshold"))
+    tell([*rows.notes, *result.notes])
+    try:
+        if as_json:
+            show_json(result.as_dict())
+        else:
+            show(result, result.printed(None))
+    finally:
+        if out is not None:
+            tables = {name: make() for name, make in result.tables(None).items()}
+            wrote(*write_frames(out.final_path(), tables, out.inputs))
+
+
 def _is_typed(name: str) -> bool:
     return click.get_current_context().get_parameter_source(name) is ParameterSource.COMMANDLINE
 
@@ -169,7 +211,19 @@ _BEYOND_THE_FUNCTION: dict[str, tuple[Callable[..., tuple[Domains, Results]], An
     "next-labels": (_next_labels, options.together()),
     "predict": (
         _predict,
-        click.option("--project", metavar="FILE", help="Take data and settings from a project."),
+        options.together(
+            click.option(
+                "--project", metavar="FILE", help="Take data and settings from a project."
+            ),
+            click.option("--scorecard", metavar="FILE", help="Apply this to --rows, with no data."),
+        ),
+    ),
+    "scorecard": (
+        _scorecard,
+        options.together(
+            click.option("--save", metavar="FILE", help="Write it as JSON, for tfs predict."),
+            click.option("--page", metavar="FILE", help="Write it as an HTML page to print."),
+        ),
     ),
 }
 """By command: its work and its further options, where it does more than call its function."""

@@ -72,7 +72,13 @@ def write_tables(
 
     In a folder, a table takes another name rather than replace one of the files `spare`.
     """
-    path, tables = Path(path).expanduser(), all_tables(d, results)
+    return write_frames(path, all_tables(d, results), spare)
+
+
+def write_frames(
+    path: str | os.PathLike[str], tables: Mapping[str, pd.DataFrame], spare: Sequence[str] = ()
+) -> list[Path]:
+    path = Path(path).expanduser()
     if not tables:
         raise InputError("There is no result to write: run an analysis first.")
     if names_a_folder(path):

@@ -1,6 +1,11 @@
+from .explanation import Explanation as Explanation
+from .explanation import explain as explain
 from .predicting import PAGE_COVERAGE as PAGE_COVERAGE
 from .predicting import methods_for as methods_for
 from .predicting import predict as predict
 from .results import NumberPrediction as NumberPrediction
 from .results import Predicted as Predicted
 from .results import Prediction as Prediction
+from .scorecards import Scorecard as Scorecard
+from .scorecards import read_scorecard as read_scorecard
+from .scorecards import scorecard as scorecard

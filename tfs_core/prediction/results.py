@@ -124,7 +124,8 @@ class Predicted(Result):
         if not self.finished:
             trust = [self._unfinished()]
         elif not self.is_checked:
-            trust = ["Nothing could be checked: that takes target rows with different labels."]
+            unchecked = "Nothing could be checked: that takes target rows with different labels."
+            trust = [self.details.get("scorecard", unchecked)]
         else:
             held_out = f"On the {len(self.truth):,} labelled rows, held out fold by fold"
             trust = [f"{held_out}, {self._quality()}.", self._uncertainty(), self._unfairness()]

@@ -1,0 +1,381 @@
+"""A model that can be handed over: points for each feature, and no training row."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+import os
+from dataclasses import asdict, dataclass, replace
+from importlib.resources import files
+from pathlib import Path
+from typing import Any
+
+import jinja2
+import numpy as np
+import pandas as pd
+from scipy.special import softmax
+
+from tfs_core.arrays import Floats
+from tfs_core.domains.domains import Domains, check_domains
+from tfs_core.domains.identifiers import named_like_identifier
+from tfs_core.domains.later import Reading
+from tfs_core.domains.spelling import column_key, value_key
+from tfs_core.errors import InputError
+from tfs_core.files.table import Table, as_frame
+from tfs_core.methods.auto import Auto
+from tfs_core.methods.bounds import label_bounds
+from tfs_core.prediction.additive import Axis, Probe, additive_scale, multinomial, value_text
+from tfs_core.prediction.familiarity import Ranges, mark_columns, usual_blanks
+from tfs_core.prediction.predicting import prediction_folds
+from tfs_core.prediction.results import NumberPrediction, Prediction
+from tfs_core.problem.encoding import Encoding, category_name
+from tfs_core.problem.problem import Problem
+from tfs_core.progress import ProgressCallback, should_stop
+from tfs_core.result import Result, Tables, traced
+from tfs_core.running.threads import one_thread
+from tfs_core.wording import counted
+
+FEWEST_ROWS = 5
+_FORMAT, _VERSION = "tfs scorecard", 1
+_STORED = ("label", "classes", "log", "bounds", "base", "features", "most_blank", "reading", "test")
+_NOTABLE_LOSS = 0.02
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Scorecard(Result):
+    """A row's total is `base` plus its points for each feature.
+
+    That is the number, its logarithm with `log`, or the log odds of the second of two classes.
+    With more classes each has a total, and their softmax gives the probabilities.
+    """
+
+    kind = "scorecard"
+
+    label: str
+    classes: list[Any]
+    log: bool
+    bounds: list[float | None]
+    base: list[float]
+    features: list[dict[str, Any]]
+    """Each has a name; knots or categories; and a line of points for each, then one for a blank."""
+    most_blank: float
+    reading: dict[str, Any]
+    test: dict[str, Any] | None
+    """The held-out measure, its rows, and the scores of the scorecard and of auto."""
+
+    @property
+    def summary(self) -> str:
+        size = counted(len(self.features), "feature")
+        return f"A scorecard for {self.label!r}, with {size}. {self._quality()}"
+
+    def _quality(self) -> str:
+        if (test := self.test) is None:
+            return "The scorecard was not tested on held-out target rows."
+        found = (
+            f"On {test['rows']:,} held-out target rows the scorecard's {test['measure']} was "
+            f"{test['scorecard']:.3f}, and that of auto, the full model, {test['auto']:.3f}."
+        )
+        if test["auto"] - test["scorecard"] > _NOTABLE_LOSS:
+            found += " It cannot hold what features do only together."
+        return found
+
+    @property
+    def table(self) -> pd.DataFrame:
+        """The points: a line for the base, and one for each knot, category and blank."""
+        lines, units = [["(base)", "", *self.base]], Reading(**self.reading).unit_names
+        for feature in self.features:
+            name = feature["name"]
+            values = [value_text(knot, units.get(name, "")) for knot in feature.get("knots", [])]
+            values += feature.get("categories", [])
+            values.append("(blank)" if "knots" in feature else "(other or blank)")
+            lines += [[name, v, *p] for v, p in zip(values, feature["points"], strict=True)]
+        points = ["points"]
+        if len(self.classes) > 2:
+            points = [f"points({category_name(name)})" for name in self.classes]
+        return pd.DataFrame(lines, columns=["feature", "value", *points])
+
+    def overview(self) -> list[pd.DataFrame]:
+        return [self.table]
+
+    def tables(self, d: Domains) -> Tables:
+        return {"scorecard": lambda: self.table}
+
+    def predict(self, rows: pd.DataFrame | Table) -> pd.DataFrame:
+        """A line for each row, with the columns of `predict`'s table."""
+        return self.apply(rows).table
+
+    def apply(
+        self, rows: pd.DataFrame | Table, threshold: float | None = None
+    ) -> Prediction | NumberPrediction:
+        """The same as a result, with notes on how the rows were read."""
+        if threshold is not None and len(self.classes) != 2:
+            raise InputError("A threshold decides between two classes: leave it out.")
+        features, encoding, reading = self.features, self._encoding, Reading(**self.reading)
+        used = {*map(column_key, [*encoding.features, *reading.renames])}
+        if isinstance(rows, Table):
+            rows = rows.as_written(name for name in rows.written if column_key(name) not in used)
+        given = as_frame(rows)
+        usual = pd.DataFrame({f["name"]: pd.Series(f.get("knots"), dtype=float) for f in features})
+        matched, notes = reading.match(given, encoding, [usual], keep_new=True)
+        X = encoding.encode(matched)
+        axes = [_axis_of(feature) for feature in features]
+        totals = _totals(self.base, axes, [np.array(f["points"], float) for f in features], X)
+
+        low, high = np.array([_limits(f.get("familiar", [None, None])) for f in features]).T
+        codes = [list(range(len(f["categories"]))) if f.get("closed") else None for f in features]
+        unread, is_number = np.isnan(X) & matched.notna().to_numpy(), encoding.levels == 0
+        blanks = np.array([f["blanks"] for f in features]), self.most_blank
+        ranges = Ranges(low, high, codes)
+        marks = mark_columns(X, unread, is_number, usual.to_numpy(), ranges, *blanks)
+        unfamiliar = marks.frame(encoding.features)
+        unfamiliar["why"] = unfamiliar["why"].str.replace("never seen", "not on the scorecard")
+        ids = [n for n in given if named_like_identifier(str(n)) and column_key(str(n)) not in used]
+        common: dict[str, Any] = {
+            "settings": {"threshold": threshold},
+            "notes": [note.replace("never seen", "not on the scorecard") for note in notes],
+            "rows": np.arange(len(X)),
+            "out_of_fold": np.empty(0),
+            "truth": np.empty(0),
+            "details": {"scorecard": self._quality()},
+            "later": given,
+            "ids": given[ids[:1]].reset_index(drop=True).rename(columns=str) if ids else None,
+            "unfamiliar": unfamiliar,
+        }
+        if self.classes:
+            return Prediction(classes=self.classes, probabilities=_probabilities(totals), **common)
+        values = np.exp(totals[:, 0]) if self.log else totals[:, 0]
+        return NumberPrediction(values=values.clip(*_limits(self.bounds)), log=self.log, **common)
+
+    def to_json(self) -> str:
+        """The text that `read_scorecard` reads."""
+        stored = {"format": _FORMAT, "version": _VERSION} | {n: getattr(self, n) for n in _STORED}
+        return json.dumps(stored | {"checksum": _checksum(stored)}, indent=1, allow_nan=False)
+
+    def to_html(self) -> str:
+        """A page to print, from which a prediction can be worked out by hand."""
+        template = files("tfs_core.prediction").joinpath("scorecard.html").read_text("utf-8")
+        lines = self.table.iloc[1:].groupby("feature", sort=False)
+        return jinja2.Template(template, autoescape=True).render(
+            card=self,
+            classes=[category_name(name) for name in self.classes],
+            features=[(name, part.to_numpy()[:, 1:].tolist()) for name, part in lines],
+            largest=max(np.abs(feature["points"]).max() for feature in self.features) or 1,
+        )
+
+    @property
+    def _encoding(self) -> Encoding:
+        categories = [None if "knots" in f else tuple(f["categories"]) for f in self.features]
+        return Encoding(tuple(f["name"] for f in self.features), tuple(categories))
+
+
+@traced
+def scorecard(d: Domains, seed: int = 0, *, progress: ProgressCallback | None = None) -> Scorecard:
+    """Turn the model that `predict` uses into points for each feature, which can be handed over.
+
+    It holds no training row, and no category or value that fewer than five rows have. It is made
+    again in each of `predict`'s folds, which score it beside the full model.
+
+    Parameters
+    ----------
+    d : Domains
+        The source, and the target with its labels.
+    seed : int
+        As in `predict`.
+    progress : callable, optional
+        Is told of each fold, and stops the test by returning True.
+
+    Returns
+    -------
+    Scorecard
+        With `predict(rows)`, `to_json()`, `to_html()`, and its points as `table`.
+
+    Examples
+    --------
+    >>> import tfs_core as tfs
+    >>> card = tfs.scorecard(tfs.make_planted(200, 30, n_features=3).domains)
+    >>> list(card.table.columns)
+    ['feature', 'value', 'points']
+    """
+    check_domains(d)
+    problem = d.problem
+    auto = Auto(seed=seed).fit_problem(problem)
+    base, axes, curves = _points(auto, problem, seed)
+    test, notes, finished = _held_out(auto, problem, seed, progress)
+
+    ranges, (blanks, most_blank), features = Ranges.of(problem), usual_blanks(problem), []
+    blanks = blanks.round(2).tolist()
+    for j, (axis, names) in enumerate(zip(axes, d.encoding.categories, strict=True)):
+        feature: dict[str, Any] = {"name": d.features[j]}
+        if names is None:
+            feature["knots"] = axis.knots.tolist()
+            feature["familiar"] = _widened(ranges.low[j], ranges.high[j])
+        else:
+            feature["categories"] = [names[int(code)] for code in axis.knots]
+            feature["closed"] = ranges.categories[j] is not None
+        features.append(feature | {"points": curves[j].tolist(), "blanks": blanks[j]})
+    return Scorecard(
+        settings={"seed": seed},
+        notes=[*auto.notes_, *notes],
+        finished=finished,
+        label=str(d.label),
+        classes=pd.Index(d.classes).tolist(),
+        log=getattr(d.outcome, "log", False),
+        bounds=[bound if np.isfinite(bound) else None for bound in label_bounds(problem)],
+        base=base.tolist(),
+        features=features,
+        most_blank=most_blank,
+        reading=asdict(_without_rare(Reading.of(d), features)),
+        test=test,
+    )
+
+
+def read_scorecard(source: str | bytes | os.PathLike[str]) -> Scorecard:
+    """Open a scorecard. It is plain JSON, so opening one runs no code.
+
+    Parameters
+    ----------
+    source : str, bytes or path
+        What `to_json` gave, or a file that holds it.
+
+    Returns
+    -------
+    Scorecard
+        Its `predict(rows)` needs no training data.
+
+    Examples
+    --------
+    >>> import tfs_core as tfs
+    >>> d = tfs.make_planted(200, 30, n_features=3).domains
+    >>> card = tfs.read_scorecard(tfs.scorecard(d).to_json())
+    >>> list(card.predict(d.source).columns[:5])
+    ['row', 'predicted', 'p(0)', 'p(1)', 'unfamiliar']
+    """
+    if isinstance(source, os.PathLike) or (isinstance(source, str) and "{" not in source[:9]):
+        try:
+            source = Path(source).expanduser().read_bytes()
+        except (OSError, ValueError):
+            name = os.fspath(source)[:200]
+            raise InputError(f"{name!r} is no scorecard, nor a file that can be read.") from None
+    try:
+        stored = json.loads(source.lstrip("\ufeff") if isinstance(source, str) else source)
+        if stored["format"] != _FORMAT:
+            raise ValueError
+        if stored["version"] <= _VERSION:
+            return _checked(stored)
+    except (ValueError, TypeError, LookupError, AttributeError, ArithmeticError, RecursionError):
+        raise InputError(
+            "This is no scorecard, or one that was damaged or edited: get the file again."
+        ) from None
+    raise InputError("This scorecard is from a later release of tfs: upgrade to open it.")
+
+
+def _checked(stored: dict[str, Any]) -> Scorecard:
+    """Raise unless it is whole and its parts fit together."""
+    if stored.pop("checksum") != _checksum(stored):
+        raise ValueError
+    card = Scorecard(settings={}, **{name: stored[name] for name in _STORED})
+    width = len(card.classes) if len(card.classes) > 2 else 1
+    names = [feature["name"] for feature in card.features]
+    sound = np.isfinite(card.base).shape == (width,) and len(card.classes) != 1
+    for feature in card.features:
+        knots, points = _axis_of(feature).knots, np.array(feature["points"], dtype=np.float64)
+        sound &= points.shape == (len(knots) + 1, width) and bool(np.all(np.diff(knots) > 0))
+        sound &= bool(np.isfinite(points).all())
+    if not (sound and len(set(names)) == len(names) and card.summary and len(card.table)):
+        raise ValueError
+    card.apply(pd.DataFrame(np.nan, [0], names))
+    return card
+
+
+def _checksum(stored: dict[str, Any]) -> str:
+    """The same however a tool spaces the text, orders the keys or writes 1.0."""
+    plain = json.loads(json.dumps(stored, allow_nan=False), parse_int=float)
+    return hashlib.sha256(json.dumps(plain, sort_keys=True).encode()).hexdigest()[:16]
+
+
+def _points(auto: Auto, problem: Problem, seed: int) -> tuple[Floats, list[Axis], list[Floats]]:
+    """Rounded as they are printed, so that a sum by hand gives the same."""
+    with one_thread():
+        probe = Probe.of(problem, seed, FEWEST_ROWS)
+        X = probe.X.copy()
+        for axis, column in zip(probe.axes, X.T, strict=True):
+            column[axis.place(column) == len(axis.knots)] = np.nan
+        said = auto.predict_encoded(X)
+        if len(problem.classes) > 2:
+            base, curves = probe.fit(said, multinomial)
+        else:
+            base, curves = probe.fit(additive_scale(said))
+    digits = 3 if problem.classes else 3 - int(np.floor(np.log10(said.std() or 1)))
+    return base.round(digits), probe.axes, [curve.round(digits) + 0.0 for curve in curves]
+
+
+def _held_out(
+    auto: Auto, problem: Problem, seed: int, progress: ProgressCallback | None
+) -> tuple[dict[str, Any] | None, list[str], bool]:
+    """The test, notes on its folds, and whether it ran to its end."""
+    if (folds := prediction_folds(problem, auto, "auto", seed)) is None:
+        return None, [], True
+    [numbers], outcome = folds.numbers, problem.outcome
+    said, tested = np.zeros((2, len(numbers), outcome.width)), numbers >= 0
+    for done, fold in enumerate(every := np.unique(numbers[tested])):
+        if should_stop(progress, "Testing", done, len(every)):
+            return None, [], False
+        training, held = problem.hold_out(numbers == fold, folds.in_order)
+        refit = auto.refitted(training)
+        totals = _totals(*_points(refit, training, seed), held.X)
+        both = [
+            _probabilities(totals) if outcome.classes else totals,
+            refit.predict_encoded(held.X),
+        ]
+        if not outcome.classes:
+            both = [outcome.encode(outcome.decode(b).clip(*label_bounds(training))) for b in both]
+        said[:, numbers == fold] = both
+    ours, autos = (round(outcome.score(problem.target.y[tested], s[tested]), 4) for s in said)
+    test = {"measure": outcome.score_name, "rows": int(tested.sum())}
+    return test | {"scorecard": ours, "auto": autos}, folds.notes, True
+
+
+def _totals(base: Any, axes: list[Axis], curves: list[Floats], X: Floats) -> Floats:
+    each = zip(axes, curves, X.T, strict=True)
+    return np.asarray(base) + sum(axis.read(curve, column) for axis, curve, column in each)
+
+
+def _probabilities(totals: Floats) -> Floats:
+    return softmax(np.c_[0 * totals, totals] if totals.shape[1] == 1 else totals, axis=1)
+
+
+def _axis_of(feature: dict[str, Any]) -> Axis:
+    if "knots" in feature:
+        return Axis(np.array(feature["knots"], dtype=np.float64), is_category=False)
+    return Axis(np.arange(len(feature["categories"]), dtype=np.float64), is_category=True)
+
+
+def _limits(stored: list[float | None]) -> tuple[float, float]:
+    low, high = stored
+    return -np.inf if low is None else low, np.inf if high is None else high
+
+
+def _widened(low: float, high: float) -> list[float | None]:
+    """To round numbers, from which the extreme rows' values cannot be worked back."""
+    ends: list[float | None] = []
+    for end, outward in (low, np.floor), (high, np.ceil):
+        if np.isfinite(end):
+            digits = 1 - int(np.floor(np.log10(max(min(abs(end), high - low), 1e-300))))
+            ends.append(round(float(outward(end * 10.0**digits) / 10.0**digits), digits))
+        else:
+            ends.append(None)
+    return ends
+
+
+def _without_rare(reading: Reading, features: list[dict[str, Any]]) -> Reading:
+    """A value that the user had read as another may name a category that is not on the card."""
+    on_card = {value_key(name) for feature in features for name in feature.get("categories", [])}
+
+    def is_safe(new: Any) -> bool:
+        return not isinstance(new, str) or value_key(new) in on_card
+
+    edits = {
+        name: edit | {"values": {a: b for a, b in edit.get("values", {}).items() if is_safe(b)}}
+        for name, edit in reading.edits.items()
+    }
+    return replace(reading, edits=edits)
