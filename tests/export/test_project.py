@@ -22,7 +22,7 @@ import tfs_core as tfs
 from tests.export.analyses import awkward_domains, every_result, number_prediction
 from tests.files.capped import outcomes_under_caps
 from tfs_core.analyses import ANALYSES
-from tfs_core.export import schema, upgrades
+from tfs_core.export import upgrades
 from tfs_core.export.encoding import from_json, to_json
 from tfs_core.export.project import project_bytes
 from tfs_core.result import Result, result_class
@@ -194,8 +194,8 @@ def test_a_renamed_field_is_upgraded_in_older_files_only(monkeypatch):
         if kind == "selection":
             fields["kept"] = fields.pop("chosen")
 
-    old, versions = edited(small_project(), with_an_old_name), schema._versions()
-    monkeypatch.setattr(schema, "_versions", lambda: [*versions, versions[-1]])
+    old, versions = edited(small_project(), with_an_old_name), upgrades._versions()
+    monkeypatch.setattr(upgrades, "_versions", lambda: [*versions, versions[-1]])
     monkeypatch.setitem(upgrades.UPGRADES, len(versions) + 1, rename)
     new = small_project()
     for content in (old, new):
@@ -313,7 +313,7 @@ def test_a_numeric_label_that_was_saved_as_classes_stays_so():
     def as_version_1(manifest, _):
         options = manifest["domains"]["options"]
         manifest["version"] = 1
-        manifest["domains"]["options"] = {n: options[n] for n in schema.saved_names(1)["options"]}
+        manifest["domains"]["options"] = {n: options[n] for n in upgrades.saved_names(1)["options"]}
 
     grades = pd.DataFrame({"x": np.arange(120) % 7, "y": np.arange(120) % 30 * 100})
     assert not tfs.Domains(grades, grades).classes

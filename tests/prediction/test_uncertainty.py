@@ -12,7 +12,7 @@ from sklearn.metrics import roc_auc_score
 import tfs_core as tfs
 from tests.methods.cases import QUICK
 from tfs_core.methods.registry import METHODS
-from tfs_core.prediction.coverage import Scores, class_p_values, units_needed
+from tfs_core.prediction.coverage import Nonconformity, class_p_values, units_needed
 
 
 def table(rows, seed, slope=2.0):
@@ -40,14 +40,17 @@ def test_the_ranks_are_those_of_the_definitions(coverage):
     rng = np.random.default_rng(0)
     values, new = rng.random(39), rng.random(20)
     copies = np.repeat(np.arange(39), rng.integers(1, 9, 39))
-    for scores in (Scores(values, np.arange(39)), Scores(values[copies], copies)):
+    for scores in (Nonconformity(values, np.arange(39)), Nonconformity(values[copies], copies)):
         assert scores.largest(coverage) == np.sort(values)[round(coverage * 40) - 1]
         assert_allclose(scores.p_values(new), tfs.p_values(values, new))
 
 
 def test_the_source_has_a_say_only_beyond_a_classs_own_scores():
-    own, easy = Scores(np.array([0.0, 1, 1, 2]), np.arange(4)), Scores(np.zeros(99), np.arange(99))
-    hard = Scores(np.full(99, 9.0), np.arange(99))
+    own, easy = (
+        Nonconformity(np.array([0.0, 1, 1, 2]), np.arange(4)),
+        Nonconformity(np.zeros(99), np.arange(99)),
+    )
+    hard = Nonconformity(np.full(99, 9.0), np.arange(99))
     probabilities = expit(-np.array([[-1], [0.5], [1.75], [3]]))
     assert_allclose(class_p_values([own], [easy], probabilities)[:, 0], [1, 0.7, 0.25, 0.01])
     assert_allclose(class_p_values([own], [hard], probabilities)[:, 0], [1, 0.7, 0.25, 0.2])

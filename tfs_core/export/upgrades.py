@@ -24,7 +24,7 @@ from tfs_core.conformal.recutting import recut
 from tfs_core.conformal.result import DROPPED, Selection
 from tfs_core.conformal.selection import select_source
 from tfs_core.domains.domains import Domains
-from tfs_core.prediction.coverage import Scores
+from tfs_core.prediction.coverage import Nonconformity
 from tfs_core.result import Result, name_of_data
 from tfs_core.shift.answer import WITHIN_CLASS, Shift, leading_size
 from tfs_core.shift.features import measure_features
@@ -95,7 +95,7 @@ def _to_version_3(place: str, saved: dict[str, Any]) -> None:
 def _scales_of_cv_plus(saved: dict[str, Any]) -> Floats:
     """Those that give the saved intervals again, which came from each fold's predictions."""
     size, fold, group = (saved["residuals"][name].to_numpy() for name in ("size", "fold", "group"))
-    scores, coverage = Scores(size, group), saved["settings"].get("coverage") or 0.9
+    scores, coverage = Nonconformity(size, group), saved["settings"].get("coverage") or 0.9
     scales, unit = np.ones((2, len(saved["values"]))), scores.largest(coverage)
     if not 0 < unit < np.inf:
         return scales

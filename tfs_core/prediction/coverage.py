@@ -35,7 +35,7 @@ _MOST_CHECKS = 100
 
 
 @dataclass(frozen=True, eq=False)
-class Scores:
+class Nonconformity:
     """The nonconformity of held-out rows.
 
     A group counts as one row, as its rows are not exchangeable with those of a new group.
@@ -48,8 +48,8 @@ class Scores:
     def units(self) -> int:
         return len(np.unique(self.groups))
 
-    def take(self, rows: Bools) -> Scores:
-        return Scores(self.values[rows], self.groups[rows])
+    def take(self, rows: Bools) -> Nonconformity:
+        return Nonconformity(self.values[rows], self.groups[rows])
 
     def p_values(self, new: Floats) -> Floats:
         """The share that is at least as strange as each new score, itself included."""
@@ -70,7 +70,7 @@ class Scores:
 
 
 @dataclass(frozen=True, eq=False)
-class HeldOut:
+class OutOfSample:
     """Labelled rows, each with the prediction of a model that did not learn from it."""
 
     rows: Rows
@@ -90,18 +90,22 @@ class HeldOut:
         if self.in_order:
             return self.splits()
         groups = np.unique(self.rows.groups, return_inverse=True)[1]
-        return HeldOut(self.rows, self.said, groups % _MOST_CHECKS).splits()
+        return OutOfSample(self.rows, self.said, groups % _MOST_CHECKS).splits()
 
     @property
     def errors(self) -> Floats:
         return self.rows.y - self.said[:, 0]
 
-    def scores_by_class(self) -> list[Scores]:
+    def scores_by_class(self) -> list[Nonconformity]:
         y, groups = self.rows.y, self.rows.groups
-        return [Scores(s, groups).take(y == code) for code, s in enumerate(_against(self.said).T)]
+        return [
+            Nonconformity(s, groups).take(y == code) for code, s in enumerate(_against(self.said).T)
+        ]
 
 
-def class_p_values(own: list[Scores], borrowed: list[Scores], probabilities: Floats) -> Floats:
+def class_p_values(
+    own: list[Nonconformity], borrowed: list[Nonconformity], probabilities: Floats
+) -> Floats:
     """For each row and class, from the scores of that class in the target and in the source.
 
     A class's n labels give p-values in steps of 1 / (n + 1). Between two of their scores p is
@@ -129,7 +133,7 @@ def _against(probabilities: Floats) -> Floats:
 
 
 def noise_scales(
-    target: HeldOut, source: HeldOut, X: Floats, said: Floats, levels: Ints
+    target: OutOfSample, source: OutOfSample, X: Floats, said: Floats, levels: Ints
 ) -> tuple[Floats, Floats]:
     """How large an error to expect, up to one factor: of the target's rows, and of the new ones.
 
@@ -151,7 +155,7 @@ def noise_scales(
     return scales[:n], scales[n:]
 
 
-def _log_noise(source: HeldOut, X: Floats, said: Floats) -> Floats:
+def _log_noise(source: OutOfSample, X: Floats, said: Floats) -> Floats:
     """The size of error that the source shows for rows like these. 0 if it shows nothing."""
     rows, errors = source.rows, np.zeros(len(source.rows))
     for number in np.unique(source.parts):

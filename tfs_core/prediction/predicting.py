@@ -21,8 +21,8 @@ from tfs_core.methods.bounds import label_bounds
 from tfs_core.methods.registry import METHODS, make_method
 from tfs_core.prediction.calibration import Calibration
 from tfs_core.prediction.coverage import (
-    HeldOut,
-    Scores,
+    Nonconformity,
+    OutOfSample,
     check_coverage,
     class_p_values,
     noise_scales,
@@ -109,7 +109,7 @@ def predict(
         _training(problem, model), lambda _: should_stop(progress, "Fitting", 0, total)
     )
     refits, finished = _Refits(model, problem, progress, total), model.finished_
-    target = source = HeldOut(
+    target = source = OutOfSample(
         problem.target.take(np.arange(0)), _predictions(model, problem, X[:0]), np.arange(0)
     )
     if folds is not None and finished:
@@ -220,16 +220,16 @@ class _Refits:
     total: int
     done: int = 1
 
-    def on_target(self, folds: Folds) -> HeldOut:
+    def on_target(self, folds: Folds) -> OutOfSample:
         rows, [numbers] = self.problem.target, folds.numbers
         said, tested = np.empty((len(rows), self.problem.outcome.width)), numbers >= 0
         for fold in np.unique(numbers[tested]):
             training, held = self.problem.hold_out(numbers == fold, folds.in_order)
             said[numbers == fold] = _predictions(self._fit(training), training, held.X)
         in_time = folds.in_order and bool(np.ptp(rows.times[tested]) > 0)
-        return HeldOut(rows.take(tested), said[tested], numbers[tested], in_time)
+        return OutOfSample(rows.take(tested), said[tested], numbers[tested], in_time)
 
-    def on_source(self, seed: int) -> HeldOut:
+    def on_source(self, seed: int) -> OutOfSample:
         """A share of the source's rows, under a model that learned from the rest."""
         problem, rows = self.problem, self.problem.source
         strata, rng = problem.outcome.strata(rows.y), stream(seed, "source scores")
@@ -238,7 +238,7 @@ class _Refits:
         held &= ~np.isin(rows.groups, problem.target.groups)
         rest = problem.with_source(~held)
         said = _predictions(self._fit(rest) if held.any() else self.model, rest, rows.X[held])
-        return HeldOut(rows.take(held), said, problem.source_numbers[held])
+        return OutOfSample(rows.take(held), said, problem.source_numbers[held])
 
     def _fit(self, part: Problem) -> TransferMethod:
         model = self.model.refitted(part, lambda _: self._stops())
@@ -263,7 +263,7 @@ def _predictions(model: TransferMethod, training: Problem, X: Floats) -> Floats:
 
 
 def _classes(
-    refits: _Refits, X: Floats, target: HeldOut, source: HeldOut | None, **common: Any
+    refits: _Refits, X: Floats, target: OutOfSample, source: OutOfSample | None, **common: Any
 ) -> Prediction:
     """With sets if `source` is given, which may have no rows."""
     y, calibration = target.rows.y, None
@@ -305,7 +305,7 @@ def _classes(
 
 
 def _numbers(
-    refits: _Refits, X: Floats, target: HeldOut, source: HeldOut | None, **common: Any
+    refits: _Refits, X: Floats, target: OutOfSample, source: OutOfSample | None, **common: Any
 ) -> NumberPrediction:
     """With intervals if `source` is given, which may have no rows."""
     problem, outcome = refits.problem, refits.problem.outcome
@@ -313,7 +313,7 @@ def _numbers(
     said = _predictions(refits.model, problem, X)[:, 0]
     if source is not None:
         own, scales = noise_scales(target, source, X, said, problem.schema.levels)
-        scores = Scores(np.abs(target.errors) / own, target.rows.groups)
+        scores = Nonconformity(np.abs(target.errors) / own, target.rows.groups)
         p, units = np.ones(len(own)), np.zeros(len(own), dtype=np.int64)
         for tested, others in target.checks():
             rest = scores.take(others)

@@ -15,7 +15,7 @@ from tfs_core.arrays import Bools, Floats, Ints, Labels
 from tfs_core.domains.domains import Domains
 from tfs_core.domains.handout import beside
 from tfs_core.errors import InputError, check_choice, check_count, check_share
-from tfs_core.prediction.coverage import Scores, check_coverage, is_plausible, units_needed
+from tfs_core.prediction.coverage import Nonconformity, check_coverage, is_plausible, units_needed
 from tfs_core.problem.encoding import category_name
 from tfs_core.problem.outcome import Number, rounded
 from tfs_core.result import Result, Tables
@@ -395,7 +395,9 @@ class NumberPrediction(Predicted):
             return {}
         below, above = np.full((2, len(self.rows)), np.inf)
         if self.scales is not None and self.residuals is not None:
-            scores = Scores(self.residuals["size"].to_numpy(), self.residuals["group"].to_numpy())
+            scores = Nonconformity(
+                self.residuals["size"].to_numpy(), self.residuals["group"].to_numpy()
+            )
             below, above = self.scales * scores.largest(self.coverage)
         low, high = self.values - below, self.values + above
         if self.log:
