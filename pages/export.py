@@ -8,6 +8,7 @@ from pages.server.cache import cached
 from pages.ui import controls, navigation, origin, widgets
 from pages.ui.analysis import analysis, results, stale_results
 from pages.ui.data import Current, current
+from pages.ui.preview import preview
 from pages.ui.text import plain
 from tfs_core.domains import Domains
 from tfs_core.export import (
@@ -26,7 +27,6 @@ from tfs_core.prediction import scorecard
 from tfs_core.result import Result
 from tfs_core.wording import counted
 
-PREVIEW_ROWS, PREVIEW_COLUMNS = 100, 60
 WORKBOOK_CELLS = 1_000_000
 """More would take longer to write than a browser waits for a download."""
 AS_GIVEN = ("kept_rows", "dropped_rows")
@@ -131,11 +131,7 @@ def tables_section(d: Domains, made: dict[str, Result]) -> None:
         )
     with st.spinner("Making the table"):
         frame = cached(table_of, d, result, part)
-    preview = frame.iloc[:PREVIEW_ROWS, -PREVIEW_COLUMNS:]
-    mixed = {column: "str" for column, dtype in preview.dtypes.items() if dtype == "object"}
-    st.dataframe(
-        preview.astype(mixed), hide_index=frame.index.name is None, height=250, placeholder=""
-    )
+    preview(frame, height=250, hide_index=frame.index.name is None)
     with st.container(horizontal=True, vertical_alignment="center"):
         widgets.download("CSV", lambda: csv_bytes(frame), f"{part}.csv")
         widgets.download(
@@ -149,8 +145,6 @@ def tables_section(d: Domains, made: dict[str, Result]) -> None:
             "tables.xlsx",
             **if_it_fits(len(d.source) + len(d.target), d.source.shape[1] + 6, copies),
         )
-        size = f"{counted(len(frame), 'row')}, {counted(frame.shape[1], 'column')}"
-        st.caption(size + ("" if preview.shape == frame.shape else "; a part is shown."))
 
 
 answer = widgets.title("What do I take away?")

@@ -76,8 +76,8 @@ with st.container(horizontal=True):
         else ("Class balance", shift.balance_q, "Whether the classes are equally common in both."),
     ):
         if q > 0:
-            found = "differ" if q < 0.05 else "no difference found"
-            st.metric(name, f"q = {q:.3f}", delta_description=found, help=explanation, border=True)
+            found = "A difference" if q < 0.05 else "No clear difference"
+            st.metric(name, found, delta_description=f"q = {q:.3f}", help=explanation, border=True)
 if shift.label_summary not in summary:
     st.caption(plain(shift.label_summary))
 flagged = shift.table["feature"][shift.table["shift"] != NO_SHIFT]

@@ -15,7 +15,6 @@ from tfs_core.methods import METHODS
 from tfs_core.plots import comparison as plots
 
 _VIEWS = {"folds": "Folds", "roc": "ROC", "weights": "Blend's weights", "labels": "More labels?"}
-_NUMBER_VIEWS = {name: _VIEWS[name] for name in ("folds", "labels")}
 
 
 def way_to_predict(result: Comparison) -> None:
@@ -27,9 +26,9 @@ def way_to_predict(result: Comparison) -> None:
 
 def behind(now: Current, run: Run[Comparison]) -> None:
     result = run.result
-    view = controls.choice(
-        "View", "view", _VIEWS if run.domains.classes else _NUMBER_VIEWS, style="tabs"
-    )
+    lacking = {"roc": not run.domains.classes, "weights": result.weights.empty}
+    views = {name: title for name, title in _VIEWS.items() if not lacking.get(name)}
+    view = controls.choice("View", "view", views, style="tabs")
     if view == "folds":
         widgets.chart(cached(plots.folds, result), "compare_folds")
         st.caption(
@@ -43,8 +42,6 @@ def behind(now: Current, run: Run[Comparison]) -> None:
         st.caption(f"Held-out target rows; the legend gives each AUC.{several}")
     elif view == "labels":
         _label_curve(now, run)
-    elif result.weights.empty:
-        st.caption("Add the blend to the methods to see its weights.")
     else:
         widgets.chart(cached(plots.weights, result), "compare_weights")
         st.caption(

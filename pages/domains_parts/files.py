@@ -6,7 +6,6 @@ from typing import Any
 import streamlit as st
 
 from pages.domains_parts.editing import Change, bound, menu
-from pages.domains_parts.preview import preview
 from pages.server.inputs import (
     AS_SOURCE,
     AS_TARGET,
@@ -19,6 +18,7 @@ from pages.server.inputs import (
 )
 from pages.ui import widgets
 from pages.ui.data import edit
+from pages.ui.preview import preview
 from pages.ui.text import plain
 from tfs_core.wording import counted
 

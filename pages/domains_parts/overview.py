@@ -5,11 +5,11 @@ from functools import partial
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from pages.domains_parts.preview import preview
 from pages.server.cache import cached
 from pages.ui import address, controls, findings, navigation, widgets
 from pages.ui.analysis import analysis
 from pages.ui.data import Current
+from pages.ui.preview import preview
 from pages.ui.text import plain
 from tfs_core.catalogue import Task
 from tfs_core.domains import Domains, class_balance, column_table
@@ -18,8 +18,8 @@ from tfs_core.plots import domains as plots
 from tfs_core.shift import project
 
 _FOUND, _NOT_FOUND = ":orange[:material/flag:]", ":gray[:material/check_circle:]"
-_ANSWER = ":primary[:material/fact_check:]"
-_TO_BALANCE = ":small[[:primary[See the labels]](#class-balance)]"
+_ANSWER = ":violet[:material/fact_check:]"
+_TO_BALANCE = ":small[[:violet[See the labels]](#class-balance)]"
 _TOPICS = {
     "relevance": "Relevance",
     "balance": "Labels",
@@ -98,7 +98,7 @@ def _line(mark: str, topic: str, text: str) -> DeltaGenerator:
 
 def _way_to(page: str, label: str, topic: str, **settings: str) -> None:
     """A button, as a link would put a user's column name into the address."""
-    if st.button(f":primary[{label}]", key=f"evidence_{topic}", type="tertiary", size="small"):
+    if st.button(f":violet[{label}]", key=f"evidence_{topic}", type="tertiary", size="small"):
         navigation.go(page, **settings)
 
 

@@ -7,11 +7,12 @@ from streamlit.column_config import NumberColumn
 from pages.server.cache import cached
 from pages.server.runs import Run
 from pages.ui import controls, findings, source_choice, widgets
-from pages.ui.analysis import analysis
+from pages.ui.analysis import AUTO_SECONDS, analysis
 from pages.ui.data import Current
 from pages.ui.glossary import HELP
 from pages.ui.text import plain
 from tfs_core.borrowing import FEWEST_TO_POOL, Relevance
+from tfs_core.catalogue import SAMPLES
 from tfs_core.evaluation import LabelCurve, gain_by_labels
 from tfs_core.plots import comparison, conflicts
 from tfs_core.plots import relevance as plots
@@ -105,7 +106,17 @@ def _curve(now: Current) -> None:
     # At least half of the rows test each point, which would otherwise be mostly noise.
     sizes = sorted({max(4, min(len(now.domains.problem.target), 800) // n) for n in (8, 4, 2)})
     settings = {"method": "auto", "seed": now.seed, "draws": _CURVE_DRAWS, "sizes": sizes}
-    run = analysis("auto_curve", gain_by_labels, now.domains, settings, label="curve", live=draw)
+    # A sample's curve is made once for all visitors, so it never waits for Run.
+    seconds = AUTO_SECONDS if now.task in SAMPLES else None
+    run = analysis(
+        "auto_curve",
+        gain_by_labels,
+        now.domains,
+        settings,
+        label="curve",
+        seconds=seconds,
+        live=draw,
+    )
     if run is not None:
         draw(run.result, "relevance_curve")
         st.caption(

@@ -22,12 +22,11 @@ def draw(here: str) -> None:
     with st.sidebar:
         menu, jobs = st.container(key="menu", gap=None), st.container()
         data = st.container(gap="xsmall")
-        seed = controls.number("Seed", "seed", 0, MAX_SEED, 0)
+        seed = _settings()
         with data:
             now = _choose_data(here, seed)
             _describe(now)
         set_current(now)
-        _housekeeping()
         with menu:
             navigation.menu(here)
         if _running():
@@ -54,7 +53,8 @@ def _choose_data(here: str, seed: int) -> Current:
     if address.read("task", DEFAULT_SAMPLE, _parse_task, sticky=True) not in titles:
         address.put("task", DEFAULT_SAMPLE)
         st.session_state[_MISSED] = here
-    name = controls.choice("Data", "task", titles, DEFAULT_SAMPLE, always_in_address=True)
+    label = f"Data, with seed {seed}" if seed else "Data"
+    name = controls.choice(label, "task", titles, DEFAULT_SAMPLE, always_in_address=True)
     targets = () if name == OWN else TASKS[name].targets
     target = None
     if len(targets) > 1:
@@ -107,13 +107,14 @@ def _describe(now: Current) -> None:
         )
 
 
-def _housekeeping() -> None:
+def _settings() -> int:
+    """What few visitors need. Returns the seed."""
     if not has_cookie():
         st.container(key="no_cookie").caption(
             ":orange[:material/warning:] Our cookie does not reach the server, so a reload or a "
             "new tab loses your uploads and results. To keep them, save a project on Export."
         )
-    with st.container(horizontal=True, gap="xsmall"):
+    with st.container(horizontal=True, gap="small"):
         with st.popover("Forget my data", type="tertiary", size="small"):
             st.markdown(
                 "Your uploads and results are held in the server's memory, for this browser only. "
@@ -121,10 +122,12 @@ def _housekeeping() -> None:
                 "if the server runs short of room."
             )
             st.button("Erase them now", key="forget", type="primary", on_click=_forget)
-        with st.popover("Figures", type="tertiary", size="small"):
+        with st.popover("Settings", type="tertiary", size="small"):
+            seed = controls.number("Seed", "seed", 0, MAX_SEED, 0)
             formats = {"png": "PNG", "svg": "SVG"}
             label = "The camera on a figure saves it as"
             controls.choice(label, "figures", formats, style="buttons", linked=False)
+    return seed
 
 
 def _forget() -> None:

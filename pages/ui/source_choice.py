@@ -11,7 +11,7 @@ from pages.ui.text import plain
 from tfs_core.borrowing import Relevance
 from tfs_core.domains import Domains, pick_sources
 from tfs_core.errors import InputError
-from tfs_core.wording import listing
+from tfs_core.wording import joined
 
 CHART = "relevance_sources"
 _STEP = "Only the picked sources"
@@ -25,7 +25,7 @@ def offer_fair_test(domains: Domains) -> None:
     count = len(domains.source_names)
     with st.container(horizontal=True, vertical_alignment="center", border=True):
         st.markdown(
-            f":material/info: The {plain(listing(domains.picked))} were picked by looking at the "
+            f":material/info: The {plain(joined(domains.picked))} were picked by looking at the "
             "target's labels, so a test on those labels is optimistic and gives no verdict.",
             width="stretch",
         )

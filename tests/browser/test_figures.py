@@ -20,7 +20,7 @@ def test_a_figure_zooms_saves_and_gives_way_to_the_next(visit):
     )
     zoomed = x_range(tab, "shift_distributions")
 
-    tab.page.get_by_role("button", name="Figures").click()
+    tab.page.get_by_role("button", name="Settings").click()
     tab.keyed("figures").get_by_text("SVG").click()
     tab.page.keyboard.press("Escape")
     assert x_range(tab.idle(), "shift_distributions") == zoomed

@@ -33,6 +33,7 @@ def test_uploads_that_end_together_or_meet_a_click_are_both_loaded(visit):
     for turn, gap in enumerate((0, 30, 60, 200)):
         # Reading so many rows takes long enough for the next message to land in the middle.
         rows = 4000 + turn
+        tab.page.get_by_role("button", name="Settings").click()
         give(tab, "source", table(rows, turn))
         give(tab, "target", table(rows - 2000, 99))
         while len(held) < 2:
@@ -43,6 +44,7 @@ def test_uploads_that_end_together_or_meet_a_click_are_both_loaded(visit):
         tab.keyed("seed").get_by_test_id("stNumberInputStepUp").dispatch_event("click")
         loaded(tab, f"{rows:,} rows")
         assert f"{rows - 2000:,} rows" in tab.keyed("domains").inner_text()
+        tab.page.keyboard.press("Escape")
         erase(tab).open("?view=upload", jobs=False)
 
 

@@ -88,7 +88,7 @@ def test_a_link_opens_the_same_view_and_a_bad_value_falls_back(visit):
     tab.page.go_back()
     tab.page.get_by_text("10 of 20").wait_for()
 
-    tab.page.get_by_role("button", name="Figures").click()
+    tab.page.get_by_role("button", name="Settings").click()
     tab.keyed("figures").get_by_text("SVG").click()
     tab.page.keyboard.press("Escape")
     tab.idle().keyed("subsets").hover()

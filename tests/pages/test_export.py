@@ -112,7 +112,7 @@ def test_each_browser_tab_exports_its_own_cut():
         text = words(turn_to(app, "export"))
         assert f"PASS keeps {len(kept)} of" in text
         assert f"threshold {threshold}" in text
-        assert f"{len(kept)} rows" in text
+        assert f"Showing 100 of {len(kept)} rows" in text
         assert "unmended" in text
 
 
