@@ -314,3 +314,13 @@ def test_the_screen_scores_each_part_as_a_plain_loop_does():
             fits = [np.corrcoef(fit.labels[s, 0], fit.held_out[s, 0])[0, 1] for s in (rows, ~rows)]
             plain.append(np.ptp(np.arctanh(fits)) * np.sqrt(rows.sum() * (1 - rows.mean())))
         assert_allclose(search._scores(found)[:, 0], plain, atol=1e-8)
+
+
+@pytest.mark.parametrize("in_one_table", [False, True])
+def test_a_correlation_that_only_pooling_turns_round_is_no_reversed_feature(in_one_table):
+    """Simpson's paradox: across two species deep bills go with small birds, within each not."""
+    d = tfs.load_task("penguins")
+    if in_one_table:
+        d = tfs.Domains(pd.concat(d.given_sources.values()), d.given_target, label="sex")
+    assert tfs.find_conflicts(d).table.empty
+    assert tfs.find_conflicts(d.replace(target=d.given_target.drop(columns="sex"))).table.empty

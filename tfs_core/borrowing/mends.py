@@ -15,6 +15,8 @@ from tfs_core.randomness import stream
 
 # In log odds: not worth a fit, and the most that is granted, so that labels can still overrule it.
 HOPELESS, _SUREST = -4.5, 12.0
+# Features alone are never surer: a sound source that mixes two populations can look recoded.
+_SUREST_BY_FEATURES = 4.0
 # Whoever coded one column the other way may well have done so with another.
 _MIRRORED_AGAIN = 1.5
 _MOST_MIRRORS, _TARGET_ROWS = 3, 2_000
@@ -118,7 +120,7 @@ class Recodings:
         done = {(mend.action, mend.feature, mend.part) for mend in self._made}
         found = [(m, odds) for m, odds in found if (m.action, m.feature, m.part) not in done]
         # Of two columns that follow each other both look mirrored, and the surer must stay ahead.
-        excess = max([_SUREST, *(log_odds for _, log_odds in found)]) - _SUREST
+        excess = max([0.0, *(log_odds - _SUREST_BY_FEATURES for _, log_odds in found)])
         return [(mend, odds - excess) for mend, odds in found if odds - excess > -_SUREST]
 
 

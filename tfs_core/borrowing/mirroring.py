@@ -15,6 +15,7 @@ from scipy.special import ndtri
 
 from tfs_core.arrays import Bools, Floats, Ints
 from tfs_core.borrowing.likelihoods import label_columns
+from tfs_core.borrowing.ridges import centred_within
 from tfs_core.problem.problem import BothDomains
 
 FEWEST_VALUES = 10
@@ -30,6 +31,8 @@ _PRIOR_ODDS = 0.15
 _MOST_COLUMNS, _MOST_SOURCES, _FEWEST_IN_SOURCE = 150, 8, 50
 # In log odds: the other sources show one of them to be mirrored.
 _CONTRADICTED = 6.0
+# A cut in two explains 0.64 of a normal variable's variance, and 0.75 of a uniform one's.
+_TWO_HEAPS = 0.8
 
 
 class Mirror(NamedTuple):
@@ -52,8 +55,11 @@ class _Pattern:
     rows: int
 
     @classmethod
-    def of(cls, columns: Floats) -> _Pattern:
+    def of(cls, columns: Floats, populations: Ints | None = None) -> _Pattern:
+        """Within `populations`, since pooling them can turn a correlation round by itself."""
         scores = normal_scores(columns)
+        if populations is not None:
+            scores = _unit_variance(centred_within(scores, populations))
         return cls(scores.T @ scores / len(columns), _skews(columns), len(columns))
 
     def evidence_against(self, other: _Pattern) -> Floats:
@@ -86,14 +92,19 @@ class Mirrors:
         self._problem = problem
         self._among = np.sort(np.argsort(-following, kind="stable")[:_MOST_COLUMNS])
         columns = np.c_[self._columns(source.X), labels]
-        whole, prior = _Pattern.of(columns), np.log(_PRIOR_ODDS / len(problem.features))
+        populations = 2 * numbers + _heaps(source.X[:, self._among])
+        whole, prior = (
+            _Pattern.of(columns, populations),
+            np.log(_PRIOR_ODDS / len(problem.features)),
+        )
         self._patterns: dict[int | None, tuple[_Pattern, Floats]] = {
             None: (whole, np.where(whole.has_direction, prior, -np.inf))
         }
         sizes = np.bincount(numbers)
         large = np.flatnonzero(np.minimum(sizes, len(source) - sizes) >= _FEWEST_IN_SOURCE)
         for number in large[np.argsort(-sizes[large], kind="stable")[:_MOST_SOURCES]].tolist():
-            own, others = (_Pattern.of(columns[(numbers == number) == is_own]) for is_own in (1, 0))
+            is_own = numbers == number
+            own, others = (_Pattern.of(columns[rows], numbers[rows]) for rows in (is_own, ~is_own))
             contradicted = own.evidence_against(others) > _CONTRADICTED
             if contradicted.any():
                 log_odds = prior - np.log(len(large)) + _CONTRADICTED / 2
@@ -128,9 +139,12 @@ def normal_scores(X: Floats) -> Floats:
     """Each column's ranks on a normal scale, with variance 1. A gap, like a constant, is 0."""
     known = np.count_nonzero(~np.isnan(X), axis=0)
     scores = ndtri(pd.DataFrame(X).rank().to_numpy() / (known + 1))
-    scores = np.nan_to_num(scores - np.nansum(scores, axis=0) / np.maximum(known, 1))
-    spread = np.sqrt(np.mean(scores**2, axis=0))
-    return scores / np.where(spread > 1e-9, spread, np.inf)
+    return _unit_variance(np.nan_to_num(scores - np.nansum(scores, axis=0) / np.maximum(known, 1)))
+
+
+def _unit_variance(centred: Floats) -> Floats:
+    spread = np.sqrt(np.mean(centred**2, axis=0))
+    return centred / np.where(spread > 1e-9, spread, np.inf)
 
 
 def with_indicators(X: Floats, levels: Ints, like: Floats) -> Floats:
@@ -141,6 +155,24 @@ def with_indicators(X: Floats, levels: Ints, like: Floats) -> Floats:
         common, values = codes[counts > _COMMON_CATEGORY * len(like)], X[:, [column]]
         marks.append(np.where(np.isnan(values), np.nan, values == common))
     return np.hstack([np.where(levels > 2, 0, X), *marks])
+
+
+def _heaps(X: Floats) -> Bools:
+    """One of two heaps that the graded columns fall into, or no row if they form one."""
+    graded = pd.DataFrame(X).loc[:, lambda frame: frame.nunique() >= FEWEST_VALUES]
+    if graded.shape[1] < 2:
+        return np.zeros(len(X), dtype=bool)
+    scores = ((graded - graded.mean()) / graded.std()).fillna(0).to_numpy()
+    along = scores @ np.linalg.eigh(scores.T @ scores)[1][:, -1]
+    upper, explained = best_cut(along)
+    return upper & (explained > _TWO_HEAPS)
+
+
+def best_cut(x: Floats) -> tuple[Bools, float]:
+    """The values above the best cut in two, and the share of the variance that it explains."""
+    ordered, count = np.sort(x), np.arange(1, len(x))
+    between = (ordered.cumsum()[:-1] - count * x.mean()) ** 2 / (count * (len(x) - count))
+    return x > ordered[between.argmax()], float(between.max() / (x.var() + 1e-12))
 
 
 def _axis(source: Floats, target: Floats) -> float:

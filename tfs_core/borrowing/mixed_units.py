@@ -18,6 +18,7 @@ from tfs_core.borrowing.likelihoods import label_columns
 from tfs_core.borrowing.mirroring import (
     FEWEST_VALUES,
     ROWS_OF_DRIFT,
+    best_cut,
     normal_scores,
     with_indicators,
 )
@@ -162,9 +163,7 @@ class _Heaps:
 
     def fitted(self) -> tuple[float, Bools] | None:
         """The shift and the odd rows, by EM from the best cut in two. None if one heap will do."""
-        x, ordered, count = self.x, np.sort(self.x), np.arange(1, len(self.x))
-        between = (ordered.cumsum()[:-1] - count * x.mean()) ** 2 / (count * (len(x) - count))
-        odd = (x > ordered[between.argmax()]).astype(np.float64)
+        x, odd = self.x, best_cut(self.x)[0].astype(np.float64)
         rest, shift = x, 0.0
         for _ in range(_EM_STEPS):
             share = odd.mean()
