@@ -324,3 +324,7 @@ def test_a_correlation_that_only_pooling_turns_round_is_no_reversed_feature(in_o
         d = tfs.Domains(pd.concat(d.given_sources.values()), d.given_target, label="sex")
     assert tfs.find_conflicts(d).table.empty
     assert tfs.find_conflicts(d.replace(target=d.given_target.drop(columns="sex"))).table.empty
+
+
+def test_a_miscoded_subgroup_is_not_blamed_on_the_features_effects():
+    assert not tfs.relevance(tfs.load_task("body_fat_miscoded")).features["differs"].any()

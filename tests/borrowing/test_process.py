@@ -13,7 +13,7 @@ from sklearn.linear_model import Ridge
 from tfs_core import make_planted
 from tfs_core.borrowing.agreement import shuffled_sums
 from tfs_core.borrowing.basis import Basis
-from tfs_core.borrowing.likelihoods import Logistic, Normal
+from tfs_core.borrowing.likelihoods import Bernoulli, Gaussian
 from tfs_core.borrowing.model import borrow
 from tfs_core.borrowing.process import fit_process, leave_out
 from tfs_core.borrowing.ridges import RATIOS
@@ -23,8 +23,8 @@ X = np.random.default_rng(0).normal(size=(40, 3))
 NUMBERS = X[:, 0] + np.random.default_rng(1).normal(0, 0.7, 40)
 KERNEL, ZERO = RBF(2.0), np.zeros(40)
 CASES = {
-    "number": (Normal(np.zeros(1), 1.0), NUMBERS, 0.5),
-    "classes": (Logistic(np.zeros(1), 1.0), (NUMBERS > 0) * 1.0, 0.0),
+    "number": (Gaussian(np.zeros(1), 1.0), NUMBERS, 0.5),
+    "classes": (Bernoulli(np.zeros(1), 1.0), (NUMBERS > 0) * 1.0, 0.0),
 }
 
 

@@ -13,7 +13,6 @@ import numpy as np
 from scipy.special import softmax
 
 from tfs_core.arrays import Floats
-from tfs_core.borrowing.advice import AccountModel
 from tfs_core.borrowing.mends import (
     HOPELESS,
     Account,
@@ -33,11 +32,14 @@ from tfs_core.borrowing.source_models import (
     has_one_class,
     limited,
 )
+from tfs_core.borrowing.source_terms import AccountModel
 from tfs_core.problem.problem import BothDomains
 
 _SEARCHED_ROWS = 4_000
 _MOST_MENDS, _MOST_KEPT, _LEAST_KEPT = 6, 4, 0.02
 _SURE_ENOUGH = 0.55
+FEWEST_LABELS = 8
+"""To say which of two rules is the target's."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,7 +71,7 @@ class Weighed:
     def found(self) -> Account:
         """The conflicts: those mends of the likeliest account that are more likely than not."""
         likeliest = self.accounts[int(self.probabilities.argmax())]
-        if self.fitted is None:  # Only labels can choose between two rules.
+        if self.fitted is None or len(self.fitted.rows) < FEWEST_LABELS:
             likeliest = tuple(mend for mend in likeliest if mend.why in ("", "noise"))
         return tuple(m for m in likeliest if m.is_conflict and self.sureness(m) > _SURE_ENOUGH)
 

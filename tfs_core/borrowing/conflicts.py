@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import time
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
@@ -11,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from tfs_core.arrays import Bools, Ints
-from tfs_core.borrowing.accounts import Weighed
+from tfs_core.borrowing.accounts import FEWEST_LABELS, Weighed
 from tfs_core.borrowing.doubt import Doubts, is_noisier
 from tfs_core.borrowing.gain import AutoValidation
 from tfs_core.borrowing.mends import Mend, recoded
@@ -29,7 +28,6 @@ from tfs_core.running.threads import one_thread
 from tfs_core.wording import counted
 
 COLUMNS = ["kind", "feature", "rule", "rows", "action", "sure", "why", "by"]
-_FEWEST_LABELS = 8
 _LISTED = 20
 _SURE_OF_SEAM = 0.8
 _WHY = {
@@ -191,7 +189,7 @@ class Conflicts(Result):
             return " ".join(said) or "No part of the source was found to mislead."
         lack = "With no target labels"
         if self.labels:
-            alike = ", all alike" if self.labels >= _FEWEST_LABELS else ""
+            alike = ", all alike" if self.labels >= FEWEST_LABELS else ""
             lack = f"With only {counted(self.labels, 'target label')}{alike}"
         if undecided.any():
             return " ".join([*said, f"{lack}, the side that suits the target cannot be chosen."])
@@ -246,7 +244,7 @@ def find_conflicts(
     """
     check_domains(d)
     check_count("seed", seed, least=0)
-    start, problem = time.perf_counter(), d.problem
+    problem = d.problem
     found: dict[str, Any] = {
         "table": _table([]),
         "rows": pd.DataFrame(
@@ -267,7 +265,6 @@ def find_conflicts(
         score_name=d.outcome.score_name,
         domains=d,
         settings={"seed": int(seed)},
-        seconds=time.perf_counter() - start,
     )
 
 
@@ -302,7 +299,7 @@ class _Finding(NamedTuple):
 def _examine(d: Domains, seed: int) -> dict[str, Any]:
     problem, validation = d.problem, AutoValidation.of(d, seed)
     source, target, weighed = problem.source, problem.target, validation.weighed(problem)
-    is_tested = len(target) >= _FEWEST_LABELS and d.outcome.has_enough(target.y)
+    is_tested = len(target) >= FEWEST_LABELS and d.outcome.has_enough(target.y)
     picture = Profiles.of(problem, weighed)
     findings = list(_findings(problem, weighed, picture, is_tested))
     doubts = Doubts.of(d.outcome, picture.scores, source.y, problem.source_levels, picture.sound)

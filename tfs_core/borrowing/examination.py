@@ -1,6 +1,5 @@
 """Is this source relevant: is it related, does it help, and what should be done?"""
 
-import time
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, NamedTuple
@@ -102,7 +101,6 @@ def examine(d: Domains, seed: int, runner: Runner, progress: ProgressCallback | 
     """`relevance`, with the sources' own gains as units of work for `runner`."""
     check_domains(d, needs_label=False)
     check_count("seed", seed, least=0)
-    start = time.perf_counter()
     with one_thread():
         assessment = assess(d, seed)
         if isinstance(assessment, Obstacle):
@@ -123,7 +121,6 @@ def examine(d: Domains, seed: int, runner: Runner, progress: ProgressCallback | 
         labels=len(d.problem.target),
         score_name=d.outcome.score_name,
         settings={"seed": int(seed)},
-        seconds=time.perf_counter() - start,
     )
 
 
@@ -266,8 +263,11 @@ def _in_detail(
     table = table.reindex(pd.Index(dict.fromkeys([*table.index, *names]), name="source"))
     table = table.fillna({"relation": "unclear", "verdict": "unclear", "rows": 0})
     weighed = found.validation.weighed(rules.problem)
-    unmended = Rules.of(rules.problem, weighed.source.fits(()))
     conflicts = tuple(mend for mend in weighed.found if not mend.is_of_a_source)
+    # A column's effect is that of its values as given, in the rows that do not mislead.
+    recoded = {mend.feature for mend in conflicts if mend.recodes}
+    cuts = [m for m in conflicts if m.part and not m.recodes and m.part.column not in recoded]
+    unmended = Rules.of(rules.problem, weighed.source.fits(tuple(cuts)))
     return {
         "together": {name: (found.together | {"mmd2": mmd2})[name] for name in COLUMNS},
         "table": table.astype({"rows": int}),

@@ -6,7 +6,6 @@ not on their labels. So no label of either domain steers the choice, and a test 
 stays a fair one.
 """
 
-import time
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
@@ -101,7 +100,7 @@ def next_labels(
     check_count("count", count)
     if count > MOST_PICKS:
         raise InputError(f"At most {MOST_PICKS:,} rows are picked at once: ask for fewer.")
-    start, problem, rng = time.perf_counter(), d.problem, stream(seed, "next labels")
+    problem, rng = d.problem, stream(seed, "next labels")
     positions = np.setdiff1d(np.arange(len(d.target)), problem.target.positions)
     usable = np.flatnonzero(~np.isnan(problem.unlabelled).all(axis=1))
     if not len(usable):
@@ -127,7 +126,6 @@ def next_labels(
         settings={"count": int(count), "seed": int(seed)},
         notes=notes,
         finished=len(picks) == wanted,
-        seconds=time.perf_counter() - start,
     )
 
 

@@ -10,7 +10,7 @@ import numpy as np
 from scipy.special import expit, logit, softmax
 
 from tfs_core.arrays import Floats, Labels
-from tfs_core.borrowing.ridges import Rule
+from tfs_core.borrowing.ridges import Regression
 from tfs_core.problem.outcome import Outcome
 
 # A label whose spread differs by more than this between the domains is in other units.
@@ -26,7 +26,7 @@ def label_columns(outcome: Outcome, y: Labels) -> Floats:
     return np.eye(outcome.width)[y][:, int(outcome.width == 2) :]
 
 
-def steepness(outcome: Outcome, rule: Rule) -> Floats:
+def steepness(outcome: Outcome, rule: Regression) -> Floats:
     """The factor from a rule's standardised prediction to log odds, or to the number.
 
     Least squares on 0 and 1 is linear discriminant analysis, up to this factor.
@@ -36,7 +36,7 @@ def steepness(outcome: Outcome, rule: Rule) -> Floats:
     return 1 / (rule.spread * np.maximum(rule.unexplained, _LEAST_UNEXPLAINED))
 
 
-def latent_of(outcome: Outcome, rule: Rule, predicted: Floats) -> Floats:
+def latent_of(outcome: Outcome, rule: Regression, predicted: Floats) -> Floats:
     """A rule's predictions as log odds, or as the number, less the level."""
     if outcome.width <= 2:
         return predicted * steepness(outcome, rule)
@@ -98,7 +98,7 @@ class Likelihood(ABC):
         """How much more loss each row's prediction has to expect than `truth` has."""
 
 
-class Logistic(Likelihood):
+class Bernoulli(Likelihood):
     sizes = (0.1, 0.5, 2.5, 12.0)
     noises = (0.0,)
     is_linear = False
@@ -132,7 +132,7 @@ class Logistic(Likelihood):
         return np.sum(truth * np.log(truth / predictions), axis=1)
 
 
-class Normal(Likelihood):
+class Gaussian(Likelihood):
     sizes = (0.005, 0.03, 0.15, 0.6, 2.5)
     noises = (0.001, 0.008, 0.025, 0.06, 0.12, 0.25, 0.45, 0.7, 1.0)
     is_linear = True
@@ -163,7 +163,7 @@ class Normal(Likelihood):
         return self.loss(predictions, truth[:, 0])
 
 
-def likelihood_for(outcome: Outcome, y: Labels, source: Rule | None = None) -> Likelihood:
+def likelihood_for(outcome: Outcome, y: Labels, source: Regression | None = None) -> Likelihood:
     columns = label_columns(outcome, y)
     if outcome.classes:
         # Few labels say little of many classes' shares, so those start from the source's.
@@ -173,10 +173,10 @@ def likelihood_for(outcome: Outcome, y: Labels, source: Rule | None = None) -> L
             else outcome.width**2 / 4 * source.level + 0.5
         )
         counts = columns.sum(axis=0) + seen
-        return Logistic(logit(counts / max(counts.sum(), len(y) + outcome.width)), 1.0)
+        return Bernoulli(logit(counts / max(counts.sum(), len(y) + outcome.width)), 1.0)
     source_unit = float(source.spread[0]) if source else 0.0
     unit = float(y.std()) if np.ptp(y) > 0 else 0.0
     if source_unit and (len(y) < 3 or not unit):  # Such labels say nothing of their spread.
         unit = max(unit, source_unit)
     unit = unit or 1.0
-    return Normal(columns.mean(axis=0) / unit, unit)
+    return Gaussian(columns.mean(axis=0) / unit, unit)

@@ -16,11 +16,11 @@ import pandas as pd
 from scipy.special import logsumexp, softmax
 
 from tfs_core.arrays import Floats, Ints
-from tfs_core.borrowing.advice import AccountModel, Advice
 from tfs_core.borrowing.basis import Basis
 from tfs_core.borrowing.likelihoods import Likelihood, label_columns, likelihood_for
 from tfs_core.borrowing.process import Posterior, fit_process, leave_out
 from tfs_core.borrowing.source_models import SourceModels
+from tfs_core.borrowing.source_terms import AccountModel, SourceTerms
 from tfs_core.problem.folds import sample_rows
 from tfs_core.problem.outcome import Outcome
 from tfs_core.problem.problem import BothDomains, Rows
@@ -88,7 +88,7 @@ class Terms:
 
     likelihood: Likelihood
     own: Basis
-    advice: dict[int, Advice]
+    advice: dict[int, SourceTerms]
     """By account."""
 
     @classmethod
@@ -100,7 +100,7 @@ class Terms:
         return cls(likelihood, own, {})
 
     def advised(self, accounts: dict[int, AccountModel], outcome: Outcome, X: Floats) -> Terms:
-        advice = {n: Advice.of(m, outcome, self.likelihood, X) for n, m in accounts.items()}
+        advice = {n: SourceTerms.of(m, outcome, self.likelihood, X) for n, m in accounts.items()}
         return replace(self, advice=advice)
 
     def blocks(self, X: Floats) -> list[Blocks]:

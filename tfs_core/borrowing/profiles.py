@@ -13,7 +13,7 @@ from tfs_core.borrowing.doubt import held_out_scores, rule_scores
 from tfs_core.borrowing.likelihoods import label_columns
 from tfs_core.borrowing.mends import Account, Mend, recoded
 from tfs_core.borrowing.mirroring import normal_scores
-from tfs_core.borrowing.ridges import Rule, centred_within
+from tfs_core.borrowing.ridges import Regression, centred_within
 from tfs_core.problem.problem import BothDomains
 
 CURVE_COLUMNS = ["finding", "side", "x", "y", "low", "high", "rows"]
@@ -30,7 +30,7 @@ class Profiles:
     scores: Floats
     """What the mended rule says of each source row, held out."""
     target_scores: Floats
-    rule: Rule
+    rule: Regression
     sound: Bools
     """The source rows that are not left out."""
     in_subgroups: Bools
@@ -142,9 +142,8 @@ class Profiles:
         """The source's and the target's scores, as places among the source's."""
         theirs, ours = self.scores[:, self.column], self.target_scores[:, self.column]
         ordered = np.sort(theirs)
-        return 100 * ordered.searchsorted(theirs) / len(theirs), 100 * ordered.searchsorted(
-            ours
-        ) / len(theirs)
+        step = 100 / len(ordered)
+        return step * ordered.searchsorted(theirs), step * ordered.searchsorted(ours)
 
     def _curves(self, sides: dict[str, tuple[Floats, Labels, Bools]]) -> pd.DataFrame:
         outcome, lines = self.problem.outcome, []

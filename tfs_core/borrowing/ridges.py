@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.sparse import csr_array
+from scipy.sparse import csc_array, csr_array
 
 from tfs_core.arrays import Floats, Ints
 
@@ -76,7 +76,7 @@ class RidgeFit:
 
 
 @dataclass(frozen=True, eq=False)
-class Rule:
+class Regression:
     """Predicts standardised label columns from the lines and bends of a `Basis`."""
 
     weights: Floats
@@ -109,8 +109,11 @@ class Rule:
 def centred_within(values: Floats, parts: Ints) -> Floats:
     """Each column less its mean over the rows of the same part."""
     _, member, sizes = np.unique(parts, return_inverse=True, return_counts=True)
-    means = csr_array((1 / sizes[member], (member, np.arange(len(member))))) @ values
-    centred = values - means[member]
+    if len(sizes) == 1:
+        centred = values - values.mean(axis=0)
+    else:
+        averaging = csc_array((1 / sizes[member], member, np.arange(len(member) + 1)))
+        centred = values - (averaging @ values)[member]
     # A constant must come out as 0, not as rounding error that scaling would then blow up.
     return np.where(np.abs(centred) > 1e-12 * np.abs(values), centred, 0)
 

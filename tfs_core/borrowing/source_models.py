@@ -17,7 +17,7 @@ import pandas as pd
 from tfs_core.arrays import Bools, Floats, Ints
 from tfs_core.borrowing.basis import Basis
 from tfs_core.borrowing.likelihoods import label_columns, latent_of
-from tfs_core.borrowing.ridges import RidgeFit, Rule, centred_within
+from tfs_core.borrowing.ridges import Regression, RidgeFit, centred_within
 from tfs_core.borrowing.trees import Trees, fit_trees
 from tfs_core.problem.problem import BothDomains, Rows
 from tfs_core.randomness import stream
@@ -31,9 +31,9 @@ _CLEAR = 3.0
 
 @dataclass(frozen=True, eq=False)
 class SourceFit:
-    """A `Rule` with the rows behind it, centred by source."""
+    """A `Regression` with the rows behind it, centred by source."""
 
-    ridge: Rule
+    ridge: Regression
     groups: Ints
     bent: RidgeFit
     straight: RidgeFit
@@ -50,7 +50,7 @@ class SourceFit:
         trend = np.pad(line.weights, ((0, design.shape[1] - straight), (0, 0)))
         weights, residuals = (bent.weights + trend) / 2, (bent.residuals + line.residuals) / 2
         evidence = np.inf if bent.may_be_modest else bent.evidence
-        rule = Rule(weights, bent.weights - trend, *means, spread, residuals, evidence)
+        rule = Regression(weights, bent.weights - trend, *means, spread, residuals, evidence)
         return cls(rule, groups, bent, line)
 
     @property
@@ -75,8 +75,8 @@ class SourceFit:
 @dataclass(frozen=True, eq=False)
 class SourceModels:
     basis: Basis
-    together: Rule
-    each: dict[int, Rule]
+    together: Regression
+    each: dict[int, Regression]
     """By the source's number."""
     trees: Trees | None = None
 

@@ -5,7 +5,8 @@ from dataclasses import replace
 from typing import Any, Self
 
 from tfs_core.arrays import Floats
-from tfs_core.borrowing.accounts import Accounts, mended
+from tfs_core.borrowing.accounts import Accounts
+from tfs_core.borrowing.mends import mended
 from tfs_core.borrowing.model import Borrowing, BorrowingModel, borrow, label_notes
 from tfs_core.borrowing.naming import name_mends
 from tfs_core.methods.base import TransferMethod
@@ -57,7 +58,7 @@ class Auto(TransferMethod):
                 weighed = accounts.weigh(problem)
                 conflicts = name_mends(weighed.found, problem)
                 if len(problem.target):
-                    fitted, notes = weighed.borrowing, accounts.fits(()).notes
+                    fitted, notes = weighed.borrowing, accounts.notes
                 else:
                     source = mended(problem, weighed.found).source
                     learned = replace(problem.without_source(), target=source)

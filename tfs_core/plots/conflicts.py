@@ -7,7 +7,7 @@ from tfs_core.borrowing.conflicts import Conflicts
 from tfs_core.plots import theme
 
 _LONGEST = 40
-_SCORE = "What the sound rule expects: percentile, lowest to highest"
+_SCORE = "Score by the sound rule (percentile)"
 
 
 def figures(result: Conflicts) -> dict[str, go.Figure]:
@@ -28,7 +28,7 @@ def finding(result: Conflicts, number: int, height: int = 380) -> go.Figure:
         if str(side).startswith("target"):
             _add_target(figure, points, names[str(side)])
         else:
-            _add_band(figure, points, names[str(side)], "dropped" if side == "faulty" else "kept")
+            _add_source(figure, points, names[str(side)], "dropped" if side == "faulty" else "kept")
     if result.drawn_label.startswith("Share"):
         figure.update_yaxes(tickformat=".0%", rangemode="tozero")
     if row["kind"] == "units" and (curves["x"] > 0).all():
@@ -90,18 +90,10 @@ def _side_names(row: pd.Series) -> dict[str, str]:
     return {"faulty": faulty, "sound": sound, "target": "Target", "target within": within}
 
 
-def _add_band(figure: go.Figure, points: pd.DataFrame, name: str, look: str) -> None:
+def _add_source(figure: go.Figure, points: pd.DataFrame, name: str, look: str) -> None:
     colour, x = theme.COLOURS[look], points["x"].tolist()
-    figure.add_scatter(
-        x=[*x, *reversed(x)],
-        y=[*points["high"], *points["low"][::-1]],
-        fill="toself",
-        fillcolor=theme.translucent(colour, 0.14),
-        mode="none",
-        legendgroup=name,
-        showlegend=False,
-        hoverinfo="skip",
-    )
+    low, high = points["low"], points["high"]
+    theme.add_band(figure, x, low, high, colour, legendgroup=name, showlegend=False)
     figure.add_scatter(
         x=x,
         y=points["y"],
@@ -129,10 +121,5 @@ def _add_target(figure: go.Figure, points: pd.DataFrame, name: str) -> None:
 
 
 def _errors(points: pd.DataFrame, middle: str, colour: str) -> dict[str, object]:
-    return {
-        "array": points["high"] - points[middle],
-        "arrayminus": points[middle] - points["low"],
-        "color": theme.translucent(colour, 0.5),
-        "width": 0,
-        "thickness": 2,
-    }
+    pale = theme.translucent(colour, 0.5)
+    return theme.error_bars(points[middle], points["low"], points["high"], pale)

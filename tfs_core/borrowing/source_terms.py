@@ -88,7 +88,7 @@ class Piece:
 
 
 @dataclass(frozen=True, eq=False)
-class Advice:
+class SourceTerms:
     pieces: list[Piece]
     steps: tuple[Part, ...]
     shares: Floats
@@ -98,7 +98,7 @@ class Advice:
     @classmethod
     def of(
         cls, account: AccountModel, outcome: Outcome, likelihood: Likelihood, X: Floats
-    ) -> Advice:
+    ) -> SourceTerms:
         sides = [account.models, account.within] if account.within else [account.models]
         pieces = [Piece.of(models, outcome, likelihood, X) for models in sides]
         shares = np.array([part.holds(X).mean() for part in account.steps])
