@@ -135,7 +135,7 @@ def test_numbered_columns_are_chosen_by_their_numbers():
 
 def test_the_summary_counts_the_rows_set_aside():
     d = tfs.make_planted(300, 100, balance=[9, 1], source_balance=[1, 1]).domains
-    source = d.source.assign(y=d.source["y"].mask(d.source.index < 5, 7))
+    source = d.source.assign(y=d.source["y"].mask(d.source.index < 5))
     summary = tfs.select_source(tfs.Domains(source, d.target)).summary
     assert "of 295 source rows" in summary
     assert "5 more had to be set aside" in summary

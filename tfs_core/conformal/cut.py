@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, fields
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -13,7 +14,6 @@ from tfs_core.conformal.pvalues import (
     SET_METHODS,
     TIE_WEIGHTS,
     checked_scores,
-    normal_set_p,
     p_numerators,
     set_p_curve,
 )
@@ -60,6 +60,13 @@ class CutRule:
         check_choice("ties", self.ties, TIE_WEIGHTS)
         check_choice("cut_by", self.cut_by, CUT_CURVES)
 
+    @classmethod
+    def of(cls, settings: Mapping[str, Any]) -> CutRule:
+        """From keyword arguments as `select_source` takes them. Others are ignored."""
+        return cls(
+            **{each.name: settings[each.name] for each in fields(cls) if each.name in settings}
+        )
+
     def level(self, n_target: int) -> float:
         """What the curve must reach. The correction belongs to the mean of individual p."""
         corrected = self.correction and self.cut_by == "mean_p"
@@ -78,43 +85,21 @@ class PassCut:
     set_p_method: list[str]
 
 
-def conforming(target: Floats, source: Floats, tie_rank: Ints, rule: CutRule, seed: int) -> Bools:
-    """Mark the rows that `algorithm_1` keeps, sooner where no curve is needed."""
+def highest_thresholds(
+    target: Floats, sorted_source: Floats, rule: CutRule, seed: int | None
+) -> Floats:
+    """For each row, the highest threshold at which `algorithm_1` keeps it.
+
+    Without a seed, a set p is its normal approximation.
+    """
     if rule.cut_by == "mean_p":
-        level = rule.level(len(target)) - _ROUNDING
-        return reaching_mean_p(target, source, tie_rank, TIE_WEIGHTS[rule.ties], level)
-    return np.isin(np.arange(len(source)), algorithm_1(target, source, tie_rank, rule, seed).kept)
-
-
-def last_kept(
-    target: Floats, sorted_source: Floats, rule: CutRule, thresholds: Sequence[float], seed: int
-) -> Ints:
-    """For each row, the place of the last of the rising `thresholds` that keeps it, or -1."""
-    if rule.cut_by == "mean_p":
-        best = _best_ahead(_mean_p(target, sorted_source, rule))
+        sums = np.cumsum(p_numerators(np.sort(target), sorted_source, rule.ties))
+        curve = sums / (np.arange(1, len(sums) + 1) * (len(target) + 1))
     else:
-        best = _best_ahead(set_p_curve(target, sorted_source, seed)[0])
-    levels = [replace(rule, threshold=each).level(len(target)) - _ROUNDING for each in thresholds]
-    return np.searchsorted(levels, best, side="right") - 1
-
-
-def highest_thresholds(target: Floats, sorted_source: Floats, rule: CutRule) -> Floats:
-    """For each row, the highest threshold that keeps it. A set p is the normal approximation."""
-    if rule.cut_by == "set_p" and len(target):
-        curve = normal_set_p(target, sorted_source)
-    else:
-        curve = _mean_p(target, sorted_source, rule)
-    return _best_ahead(curve) - (rule.level(len(target)) - rule.threshold) + _ROUNDING
-
-
-def _mean_p(target: Floats, sorted_source: Floats, rule: CutRule) -> Floats:
-    sums = np.cumsum(p_numerators(np.sort(target), sorted_source, rule.ties))
-    return sums / (np.arange(1, len(sums) + 1) * (len(target) + 1))
-
-
-def _best_ahead(curve: Floats) -> Floats:
-    """A row stays for as long as any set that holds it passes."""
-    return np.maximum.accumulate(curve[::-1])[::-1]
+        curve = set_p_curve(target, sorted_source, seed)[0]
+    # A row stays for as long as any set that holds it passes.
+    best = np.maximum.accumulate(curve[::-1])[::-1]
+    return best - (rule.level(len(target)) - rule.threshold) + _ROUNDING
 
 
 def pass_cut(
@@ -159,12 +144,13 @@ def pass_cut(
     return algorithm_1(target, source, np.arange(len(source)), rule, seed)
 
 
-def reaching_mean_p(
-    target: Floats, source: Floats, tie_rank: Ints, tie_weight: float, level: float
-) -> Bools:
-    """Mark the rows kept. Of those tied at the cut, a low `tie_rank` goes first."""
-    ordered = np.sort(source)
-    count = _longest_prefix(np.sort(target), ordered, tie_weight, level)
+def conforming(target: Floats, source: Floats, tie_rank: Ints, rule: CutRule, seed: int) -> Bools:
+    """Mark the rows that `algorithm_1` keeps, without its curves: a search asks for thousands."""
+    if rule.cut_by == "set_p":
+        cut = algorithm_1(target, source, tie_rank, rule, seed)
+        return np.isin(np.arange(len(source)), cut.kept)
+    ordered, level = np.sort(source), rule.level(len(target)) - _ROUNDING
+    count = _longest_prefix(np.sort(target), ordered, TIE_WEIGHTS[rule.ties], level)
     if count == 0:
         return np.zeros(len(source), dtype=bool)
     kept = source <= ordered[count - 1]

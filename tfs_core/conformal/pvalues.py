@@ -92,11 +92,16 @@ def set_p_value(target_scores: ArrayLike, source_scores: ArrayLike, seed: int = 
     return p
 
 
-def set_p_curve(target: Floats, source: Floats, seed: int = 0) -> tuple[Floats, Ints]:
-    """The set p of every prefix of `source`, and each one's index in `SET_METHODS`."""
+def set_p_curve(target: Floats, source: Floats, seed: int | None = 0) -> tuple[Floats, Ints]:
+    """The set p of every prefix of `source`, and each one's index in `SET_METHODS`.
+
+    Without a seed, all are the normal approximation.
+    """
     if not len(target):
         return np.ones(len(source)), np.zeros(len(source), dtype=np.int64)
     curve, methods = normal_set_p(target, source), np.full(len(source), 2)
+    if seed is None:
+        return curve, methods
     permuted = _longest_permuted(len(target))
     curve[:permuted], methods[:permuted] = _permuted(target, source[:permuted], seed), 1
     for size in range(1, min(len(source), 100) + 1):

@@ -10,8 +10,7 @@ from dataclasses import replace
 import numpy as np
 
 from tfs_core.arrays import Floats, Ints
-from tfs_core.conformal.cut import CutRule, highest_thresholds
-from tfs_core.conformal.scoring import RowScorer, Scores, find_offsets, moved_labels
+from tfs_core.conformal.scoring import RowScorer, find_offsets, moved_labels
 from tfs_core.learners.registry import LearnerKind
 from tfs_core.problem.folds import stratified_folds
 from tfs_core.problem.problem import BothDomains
@@ -64,20 +63,6 @@ def resample(
             offsets = find_offsets(replace(problem, target=rest), left_out, beliefs)
             theirs[1, done] = outcome.nonconformity(beliefs, moved_labels(problem, offsets))
     return ours, theirs
-
-
-def resampled_thresholds(scores: Scores, ours: Floats, theirs: Floats, rule: CutRule) -> Floats:
-    """For each resampled target and each source row, the highest threshold that keeps it."""
-    found = np.empty(theirs.shape)
-    for limits, target, source in zip(found, ours, theirs, strict=True):
-        known = ~np.isnan(target)
-        again = replace(
-            scores, target=target[known], target_y=scores.target_y[known], source=source
-        )
-        for part, rows in again.parts(rule):
-            rows = rows[np.argsort(source[rows], kind="stable")]
-            limits[rows] = highest_thresholds(part, source[rows], rule)
-    return found
 
 
 def usual_range(counts: Ints) -> tuple[int, int]:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
-from tfs_core.arrays import Floats, Ints
+from tfs_core.arrays import Floats, Ints, Labels
 from tfs_core.conformal import resampling
 from tfs_core.conformal.scoring import offset_sentence
 from tfs_core.domains.domains import Domains
@@ -19,7 +19,6 @@ KEPT, DROPPED, SET_ASIDE = "kept", "dropped", "set aside"
 CONFORMS, TIED = "conforms to the target", "tied at the cut"
 CONFLICTS, UNLIKE = "its label conflicts with the target", "unlike any target row"
 WEAK = "fits the target less well than the rows kept"
-UNEXPLAINED = "does not conform to the target"
 _UNEVEN_GAP = 0.4
 
 
@@ -71,6 +70,14 @@ class Selection(Result):
     def stratum_column(self) -> str:
         """The column of `rows` that holds the names in `by_class`."""
         return "band" if "band" in self.rows else "label"
+
+    def coded_labels(self, positions: Ints) -> Labels:
+        """Of some usable source rows, as they were scored: less any offset that was removed."""
+        rows = self.rows.iloc[positions]
+        y = self.outcome.encode(rows["label"])
+        if self.settings["remove_offset"]:
+            return y - rows["source"].map(self.offsets).to_numpy()
+        return y
 
     @property
     def share(self) -> float:

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from tfs_core.arrays import Bools, Floats, Ints, Labels
-from tfs_core.conformal.cut import CutRule, conforming
+from tfs_core.conformal.cut import CutRule, highest_thresholds
 from tfs_core.errors import InputError
 from tfs_core.learners.protocol import Learner
 from tfs_core.problem.folds import stratified_folds
@@ -39,11 +39,16 @@ class Scores:
         found = separate_cuts(self.target_y, self.source_y, rule)
         return [(self.target[ours], theirs) for ours, theirs in found]
 
-    def kept(self, rule: CutRule, seed: int) -> Bools:
-        kept = np.zeros(len(self.source), dtype=bool)
+    def highest_thresholds(self, rule: CutRule, seed: int | None) -> Floats:
+        """For each source row, the highest threshold that keeps it."""
+        found = np.empty(len(self.source))
         for target, rows in self.parts(rule):
-            kept[rows] = conforming(target, self.source[rows], self.tie_rank[rows], rule, seed)
-        return kept
+            rows = rows[np.lexsort((self.tie_rank[rows], self.source[rows]))]
+            found[rows] = highest_thresholds(target, self.source[rows], rule, seed)
+        return found
+
+    def kept(self, rule: CutRule, seed: int) -> Bools:
+        return self.highest_thresholds(rule, seed) >= rule.threshold
 
 
 def separate_cuts(target_y: Ints, source_y: Ints, rule: CutRule) -> list[tuple[Ints, Ints]]:
@@ -85,9 +90,6 @@ class RowScorer:
             groups = self.problem.target.groups
             return self.session.leave_one_out(features, self.target_rows, groups)
         return self.session.cross_validate(features, self.target_rows, self._folds)[0]
-
-    def scores(self, features: Ints) -> Scores:
-        return self.scores_of(self.left_out(features), self.beliefs(features))
 
     def scores_of(self, left_out: Floats, beliefs: Floats, y: Labels | None = None) -> Scores:
         """`y` stands in for the source's labels."""

@@ -52,11 +52,8 @@ class SearchOptions:
     @classmethod
     def from_settings(cls, settings: dict[str, Any]) -> "SearchOptions":
         """From keyword arguments as `run_wrapper` takes them. Others are ignored."""
-
-        def pick(owner: Any) -> dict[str, Any]:
-            return {f.name: settings[f.name] for f in fields(owner) if f.name in settings}
-
-        return cls(**pick(cls), rule=CutRule(**pick(CutRule)))
+        own = {each.name: settings[each.name] for each in fields(cls) if each.name in settings}
+        return cls(**own, rule=CutRule.of(settings))
 
     @property
     def row_limit(self) -> int | None:

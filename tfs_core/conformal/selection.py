@@ -11,10 +11,7 @@ import pandas as pd
 from tfs_core.arrays import Ints
 from tfs_core.conformal import resampling
 from tfs_core.conformal.cut import THRESHOLD, CutRule
-from tfs_core.conformal.reasons import (
-    rule_for_dropped,
-    unlike_target,
-)
+from tfs_core.conformal.reasons import rule_for_dropped, unlike_target
 from tfs_core.conformal.recutting import recut
 from tfs_core.conformal.result import Selection
 from tfs_core.conformal.scoring import (
@@ -46,7 +43,8 @@ def select_rows(
     """The rows of `prepared.source` that PASS keeps."""
     if not len(prepared.source):
         return np.arange(0)
-    scores = RowScorer(prepared, learner, seed).scores(np.arange(len(prepared.features)))
+    scorer, features = RowScorer(prepared, learner, seed), np.arange(len(prepared.features))
+    scores = scorer.scores_of(scorer.left_out(features), scorer.beliefs(features))
     return np.flatnonzero(scores.kept(rule or CutRule(), seed))
 
 
@@ -168,16 +166,12 @@ def cut_source(
             predicted=outcome.decode(left_out[:, 0]),
             band=names[scores.target_y],
         )
-        rows = rows.assign(
-            actual=d.source[d.label].to_numpy(),
-            predicted=outcome.decode(beliefs[:, 0]),
-            band=pd.Series(names[scores.source_y], index=positions),
-        )
+        predicted = outcome.decode(beliefs[:, 0])
+        rows = rows.assign(actual=d.source[d.label].to_numpy(), predicted=predicted, band="")
     rows["label"] = rows["label"].infer_objects()
-    rows["score"] = pd.Series(scores.source, index=positions)
-    rows["reason"] = pd.Series(d.set_aside, dtype="str")
     rows["unlike_target"] = False
     rows.loc[positions, "unlike_target"] = unlike_target(prepared, seed)
+    rows["reason"] = pd.Series(d.set_aside, dtype="str")
 
     count, notes = _resamples(prepared, classifier, resamples)
     resampled = resampling.resample(scorer, count, seed, progress) if count else None

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -69,8 +69,7 @@ class WrapperResult(Result):
         text = f"The wrapper keeps {len(self.features):,} of {offered}"
         if self.settings["use_source"]:
             text += f" and {len(self.kept):,} of {counted(self.usable_rows, 'source row')}"
-        tried = counted(len(self.history), "subset")
-        text += f", the best of {tried} (search score {self.score:.3f})."
+        text += f", the best of {counted(len(self.history), 'subset')}."
         if keep := self.settings["keep"]:
             text += f" It had to keep {listing(keep, 4)}."
         if self.offsets:
@@ -92,8 +91,7 @@ class WrapperResult(Result):
         """Its rows are the PASS cut on its features, so that cut has their scores."""
         settings = self.settings
         if is_named(settings["classifier"]) and settings["use_source"]:
-            rule = CutRule(**{each.name: settings[each.name] for each in fields(CutRule)})
-            how = settings["seed"], rule, settings["remove_offset"]
+            how = settings["seed"], CutRule.of(settings), settings["remove_offset"]
             cut = cut_source(d, settings["classifier"], self.features, *how)
             if np.array_equal(cut.kept, self.kept):
                 return cut.fates
@@ -184,18 +182,8 @@ def run_wrapper(
     check_domains(d)
     start = time.perf_counter()
     rule = CutRule(threshold, ties, correction, per_class, cut_by)
-    options = SearchOptions(
-        patience,
-        max_evaluations,
-        direction,
-        use_source,
-        score_on,
-        rule,
-        remove_offset,
-        max_rows,
-        keep,
-        bool(exact),
-    )
+    search_options = patience, max_evaluations, direction, use_source, score_on
+    options = SearchOptions(*search_options, rule, remove_offset, max_rows, keep, bool(exact))
     learner = get_learner(classifier, seed, d.outcome.kind)
     d.problem.require_labels("The wrapper")
     prepared, _ = prepare(d.problem, keep_gaps=learner.takes_gaps)

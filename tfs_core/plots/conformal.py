@@ -227,8 +227,7 @@ def as_cut(selection: Selection) -> pd.DataFrame:
     outcome, source = selection.outcome, selection.rows.iloc[np.sort(selection.tie_order)]
     if not selection.settings["remove_offset"]:
         return source
-    moved = outcome.encode(source["actual"]) - source["source"].map(selection.offsets)
-    return source.assign(actual=outcome.decode(moved.to_numpy()))
+    return source.assign(actual=outcome.decode(selection.coded_labels(source.index.to_numpy())))
 
 
 def predicted_against_actual(selection: Selection, picked: Positions = ()) -> go.Figure:

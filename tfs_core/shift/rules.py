@@ -1,6 +1,6 @@
 """A short rule, in the user's own units, for some marked rows among others."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -15,7 +15,7 @@ _MOST_FEATURES = 200
 _LEAST_ROWS = 5
 _DEPTH = 2
 # Far below the usual level, as the tree has picked the best of thousands of parts.
-_CHANCE = 1e-4
+_BEST_OF_MANY = 1e-4
 _BLANK = ("not blank", "blank")
 
 
@@ -45,13 +45,13 @@ def find_rule(
     features: Sequence[str],
     strata: Ints | None = None,
     names: Sequence[str] = ("those",),
-    evidence: Floats | None = None,
+    is_real: Callable[[Bools], bool] | None = None,
 ) -> Rule | None:
     """Fit a tree of depth 2 to encoded rows, in each of the named strata.
 
-    A clause is kept only if the rows that meet its conditions, of any stratum, have more
-    `evidence` against them than the others; by default, if they are marked more often. None when
-    no clause is left. Of many `features`, the first are used.
+    A clause is kept only if `is_real` holds of the rows that meet its conditions, in any stratum;
+    by default, if they are marked more often than chance gives. None when no clause is left. Of
+    many `features`, the first are used.
     """
     if min(marked.sum(), (~marked).sum()) < _LEAST_ROWS:
         return None
@@ -61,7 +61,7 @@ def find_rule(
     for code in np.unique(strata[marked]):
         own, name = strata == code, names[code]
         for words, inside in _marked_leaves(X, marked, own, conditions):
-            if _stands_out(inside, marked.astype(float) if evidence is None else evidence):
+            if is_real(inside) if is_real else exceeds(marked[inside], marked[~inside]):
                 leaves.append((f"{name} with {' and '.join(words)}", inside & own))
     leaves.sort(key=lambda leaf: -np.count_nonzero(leaf[1] & marked))
     leaves = [leaf for leaf in leaves[:3] if marked[leaf[1]].sum() >= 0.1 * marked.sum()]
@@ -75,13 +75,14 @@ def find_rule(
     )
 
 
-def _stands_out(part: Bools, values: Floats) -> bool:
-    if part.all():
+def exceeds(values: np.ndarray, others: np.ndarray, level: float = _BEST_OF_MANY) -> bool:
+    """Whether `values` tend to be the larger, by Mann and Whitney's test."""
+    if not (len(values) and len(others)):
         return False
     test = scipy.stats.mannwhitneyu(
-        values[part], values[~part], alternative="greater", method="asymptotic"
+        1.0 * values, 1.0 * others, alternative="greater", method="asymptotic"
     )
-    return bool(test.pvalue < _CHANCE)
+    return bool(test.pvalue < level)
 
 
 @dataclass(frozen=True)
