@@ -4,8 +4,6 @@ from scipy.spatial.distance import cdist
 
 from tests.swarm import plain
 from tfs_core import Domains
-from tfs_core.catalogue.planted import make_planted
-from tfs_core.swarm.discrepancy import JointMMD
 from tfs_core.swarm.errors import NeighbourError
 from tfs_core.swarm.space import scale_to_unit
 
@@ -60,27 +58,3 @@ def test_among_equally_near_rows_the_first_counts():
     error = NeighbourError(space, "target", 0)
     for subset, expected in zip(subsets, plain_errors(space, "target", subsets), strict=True):
         assert error(subset[None]) == expected
-
-
-def test_the_error_on_the_hardest_rows_is_a_close_lower_bound():
-    d = make_planted(100, 600, separation=2.5).domains
-    error = NeighbourError(scale_to_unit(d.problem)[0], "target", 0)
-    subsets = plain.random_subsets(20, 8) | (np.arange(8) < 3)
-    assert not error.lower_bound(subsets).any()
-    error(subsets[:10])
-    bounds, values = error.lower_bound(subsets[10:]), error(subsets[10:])
-    assert (bounds <= values).all()
-    assert bounds.sum() > 0.7 * values.sum() > 0
-
-
-@pytest.mark.parametrize("gamma", [None, 1e-4, 1, 1000])
-@pytest.mark.parametrize("same", [False, True])
-def test_the_mmd_of_a_few_landmarks_is_a_lower_bound(gamma, same):
-    space = sensors()
-    source = space.source.X
-    mmd = JointMMD(space, source, source if same else space.target.X + 0.2, gamma)
-    subsets = np.vstack([plain.random_subsets(8, 40), np.tri(3, 40, dtype=bool)])
-    bounds, values = mmd.lower_bound(subsets), mmd(subsets)
-    assert (bounds <= values).all()
-    if gamma in (None, 1) and not same:
-        assert bounds.sum() > 0.8 * values.sum()

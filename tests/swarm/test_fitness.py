@@ -8,7 +8,7 @@ from sklearn.svm import SVC
 
 from tests.swarm import plain
 from tfs_core import Domains, InputError, load_task, swarm_fitness
-from tfs_core.swarm.fitness import Remembered
+from tfs_core.swarm.fitness import Memoised
 from tfs_core.swarm.registry import FITNESSES
 from tfs_core.swarm.space import scale_to_unit
 
@@ -198,7 +198,7 @@ def test_the_cache_scores_a_subset_once_and_forgets_old_ones():
         asked.append(len(subsets))
         return subsets.sum(axis=1).astype(float)
 
-    remembered = Remembered(count, worst=99, room=3000)
+    remembered = Memoised(count, worst=99, room=3000)
     first = np.eye(64, dtype=bool)[[0, 1, 1, 0]]
     assert remembered(first).tolist() == remembered(first).tolist() == [1] * 4
     assert asked == [2]

@@ -83,15 +83,15 @@ def test_the_settings_alone_decide_the_result():
 
 
 @pytest.mark.parametrize("name", ["f2", "knn"])
-def test_a_thrifty_search_takes_the_same_path(name):
+def test_a_pruned_search_takes_the_same_path(name):
     d = make_planted(100, 400, n_features=30, separation=2.5, shifted_features=9).domains
     options = SwarmOptions.of(
         d.problem, name, weights=(0.3, 0.6, 0.1), max_iterations=30, particles=20
     )
-    full, thrifty = (search_swarm(d.problem, options, thrifty=way) for way in (False, True))
-    assert np.array_equal(full.replay_bits, thrifty.replay_bits)
-    assert full.history["best"].equals(thrifty.history["best"])
-    assert thrifty.history["mean"].sum() < full.history["mean"].sum()
+    full, pruned = (search_swarm(d.problem, options, pruned=way) for way in (False, True))
+    assert np.array_equal(full.replay_bits, pruned.replay_bits)
+    assert full.history["best"].equals(pruned.history["best"])
+    assert pruned.history["mean"].sum() < full.history["mean"].sum()
 
 
 def test_a_stop_keeps_the_best_so_far():

@@ -5,7 +5,6 @@ classes. A regressor's is e / (1 + e) with e = 1 - R²: 0 is perfect, ½ is no b
 and a worse model still has a slope to climb.
 """
 
-from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
@@ -37,8 +36,6 @@ from tfs_core.swarm.space import Domain, Space
 
 # Single precision holds 24 bits; a term passes through four roundings.
 _RELATIVE_ERROR = 2.0**-22
-_MOST_BOUNDS_BETWEEN_REVIEWS = 32
-_FEW_ROWS = 6 * LANES
 _UNITS = 2.0**28
 # Log likelihoods stop here, so that 30,000 of them add up within 64 bits.
 _LEAST_TERM = -(2.0**20)
@@ -55,7 +52,7 @@ class NeighbourError:
     """
 
     def __init__(self, space: Space, domain: Domain, seed: int) -> None:
-        self._space, self._source, self._tested = space, space.source, space.rows(domain)
+        self._source, self._tested = space.source, space.rows(domain)
         self._n_classes, self._caps = space.schema.n_classes, space.caps
         self._grid = FixedPoint.over(np.vstack([self._source.X, self._tested.X]), space.caps)
         # Class by class, one row of minima stays in the processor's cache.
@@ -67,39 +64,8 @@ class NeighbourError:
         self._lane_groups = as_lanes(self._tested.groups)
         self._lane_labels = as_lanes(self._tested.y)
         self._shortlist = Shortlist.if_promising(self._source, self._tested, self._grid)
-        self._misses, self._scored = np.zeros(len(self._tested)), 0.0
-        self._hardest: NeighbourError | None = None
-        self._bounds, self._next_review = 0, 1
 
     def __call__(self, subsets: Bools) -> Floats:
-        wrong = self._wrong(subsets)
-        self._misses += wrong.sum(axis=0)
-        self._scored += len(subsets)
-        return np.count_nonzero(wrong, axis=1) / len(self._tested)
-
-    def lower_bound(self, subsets: Bools) -> Floats:
-        """Counts only the rows that were missed most often so far, where most errors fall."""
-        self._bounds += 1
-        if self._scored and self._bounds >= self._next_review:
-            self._next_review += min(self._bounds, _MOST_BOUNDS_BETWEEN_REVIEWS)
-            self._review_hardest()
-        if self._hardest is None:
-            return np.zeros(len(subsets))
-        return np.count_nonzero(self._hardest._wrong(subsets), axis=1) / len(self._tested)
-
-    def _review_hardest(self) -> None:
-        size = LANES * int(1.5 + 1.5 * self._misses.sum() / self._scored / LANES)
-        self._hardest = None
-        if size < 0.7 * len(self._tested):
-            rows = self._tested.take(np.argsort(-self._misses)[:size])
-            self._hardest = NeighbourError(replace(self._space, target=rows), "target", 0)
-            # For few rows, setting the bounds up costs more than it saves.
-            if size <= _FEW_ROWS:
-                self._hardest._shortlist = None
-        self._misses /= 2
-        self._scored /= 2
-
-    def _wrong(self, subsets: Bools) -> Bools:
         source, tested = self._source, self._tested
         own, other = self._distances(subsets)
         wrong = own >= other
@@ -118,7 +84,7 @@ class NeighbourError:
             nearest,
         )
         wrong[particles, rows] = source.y[nearest] != tested.y[rows]
-        return wrong
+        return np.count_nonzero(wrong, axis=1) / len(tested)
 
     def _distances(self, subsets: Bools) -> tuple[Terms, Terms]:
         shortlist = self._shortlist

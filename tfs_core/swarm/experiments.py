@@ -171,7 +171,7 @@ def hold_out_once(
 ) -> HeldOutRun | None:
     """One run of the protocol, or None if it was stopped."""
     selecting, train, test = split_domains(problem, seed)
-    search = search_swarm(selecting, options, seed, progress, n_jobs, thrifty=True)
+    search = search_swarm(selecting, options, seed, progress, n_jobs, pruned=True)
     if not search.finished:
         return None
     subsets = _with_controls(problem, search, seed)
@@ -336,7 +336,7 @@ def survey_swarms(
         return should_stop(progress, stage, len(rows), total, result)
 
     for own_seed, variant in product(range(seed, seed + runs), variants):
-        search = search_swarm(problem, variant, own_seed, report, n_jobs, thrifty=True)
+        search = search_swarm(problem, variant, own_seed, report, n_jobs, pruned=True)
         if not search.finished:
             break
         sizes = len(search.features), len(search.history)

@@ -37,9 +37,6 @@ _BYTES = 16 * 2**20
 _ENTRY_BYTES = 130
 # Kernels hold one row of sums per subset in the processor's cache.
 _BATCH = 128
-# A bound that spared little on this many subsets is not asked for so many calls.
-_TRIAL, _REST = 150, 30
-_FEW = 8
 
 
 def swarm_fitness(
@@ -102,6 +99,7 @@ class SwarmFitness:
         check_count("seed", seed, least=0)
         if n_jobs != -1:
             check_count("n_jobs", n_jobs)
+        n_jobs = effective_n_jobs(n_jobs)
         check_problem(problem, options)
         self.notes: list[str] = []
         self.name = suited_fitness(options.fitness, problem.outcome.kind)
@@ -127,10 +125,10 @@ class SwarmFitness:
         if any(self.weights[3:]):
             self._parts[3] = prior = Prior(space, options, seed)
             self.start = prior.start
-        self._parts |= self._penalties(space, options, seed, effective_n_jobs(n_jobs))
+        self._parts |= self._penalties(space, options, seed, n_jobs)
         if self.weights[2]:
             mmd = self._discrepancy(space, options, seed)
-            self._parts[2] = Remembered(mmd, LARGEST_MMD, effective_n_jobs(n_jobs))
+            self._parts[2] = Memoised(mmd, LARGEST_MMD, n_jobs)
 
     def __call__(self, subsets: ArrayLike) -> Floats:
         return self.score(self._usable_bits(subsets))
@@ -152,28 +150,18 @@ class SwarmFitness:
             total += self.weights[index] * part(bits)
         return total
 
-    def thrifty(self, n_particles: int) -> Fitness:
+    def pruning(self, n_particles: int) -> Fitness:
         """`score` for one swarm, that leaves a particle once it cannot beat its own best.
 
         No part is negative, so the swarm moves exactly as it would with `score`. But the value of
         a particle that was left is only a lower bound.
         """
         own_best = np.full(n_particles, np.inf)
-        bounds = {
-            index: part.lower_bound
-            for index, part in self._parts.items()
-            if isinstance(part, Remembered)
-        }
 
         def score(bits: Bools) -> Floats:
             total = np.zeros(n_particles)
             for index, part in self._parts.items():
                 hopeful = total < own_best
-                if index in bounds and hopeful.any():
-                    least = total[hopeful] + self.weights[index] * bounds[index](bits[hopeful])
-                    hopeless = least >= own_best[hopeful]
-                    total[hopeful] = np.where(hopeless, least, total[hopeful])
-                    hopeful[hopeful] = ~hopeless
                 total[hopeful] += self.weights[index] * part(bits[hopeful])
             np.minimum(own_best, total, out=own_best)
             return total
@@ -202,11 +190,11 @@ class SwarmFitness:
             if not space.classes and self.weights[0] and len(space.source) > MOST_TESTED:
                 self.notes.append(f"The source penalty tests a seeded {MOST_TESTED} of its rows.")
         penalties = {}
-        # The target first: it rules out most particles of a thrifty swarm.
+        # The target first: it rules out most particles of a pruned search.
         for index, domain in reversed(list(enumerate(space.DOMAINS))):
             if self.weights[index]:
                 penalty = kind.penalty(space, domain, seed)
-                penalties[index] = Remembered(penalty, 1, n_jobs) if kind.is_classifier else penalty
+                penalties[index] = Memoised(penalty, 1, n_jobs) if kind.is_classifier else penalty
         return penalties
 
     def _discrepancy(self, space: Space, options: SwarmOptions, seed: int) -> JointMMD:
@@ -259,36 +247,22 @@ def check_problem(problem: Problem, options: SwarmOptions) -> None:
             f"The swarm's source penalty needs source rows {varied}: add some, or give the "
             "source a weight of 0."
         )
-    if mmd_weight and sum(mmd_sizes(problem, options)) > _MOST_MMD_ROWS:
+    sizes = len(problem.source), len(problem.target) + len(problem.unlabelled)
+    if mmd_weight and sum(min(n, options.mmd_rows or n) for n in sizes) > _MOST_MMD_ROWS:
         raise InputError(
             f"The MMD term takes at most {_MOST_MMD_ROWS:,} rows: let it sample "
             f"{_MOST_MMD_ROWS // 2:,} or fewer of each domain."
         )
 
 
-def mmd_sizes(problem: Problem, options: SwarmOptions) -> list[int]:
-    """How many rows of each domain the MMD term uses."""
-    sizes = len(problem.source), len(problem.target) + len(problem.unlabelled)
-    return [min(size, options.mmd_rows or size) for size in sizes]
-
-
-def row_limits(fitness: str, max_rows: int, n_features: int, n_classes: int) -> tuple[int, int]:
-    """The most source and target rows that a classifier penalty uses."""
-    layers = n_classes if fitness == "nb" else 1
-    limit = min(max_rows, max(2 * n_classes, _MOST_CELLS // (n_features * layers)))
-    return min(limit, _MOST_SVM_ROWS) if fitness == "svm" else limit, limit
-
-
 def sample_for_classifier(
     space: Space, fitness: str, max_rows: int, seed: int
 ) -> tuple[Space, list[str]]:
     """Cut large domains down to what a classifier can take, and say so."""
-    limits = row_limits(
-        suited_fitness(fitness, space.outcome.kind),
-        max_rows,
-        len(space.variance),
-        space.schema.width,
-    )
+    name, n_classes = suited_fitness(fitness, space.outcome.kind), space.schema.width
+    cells = len(space.features) * (n_classes if name == "nb" else 1)
+    most = min(max_rows, max(2 * n_classes, _MOST_CELLS // cells))
+    limits = min(most, _MOST_SVM_ROWS) if name == "svm" else most, most
     samples, notes, title = [], [], fitness_kind(fitness, space.outcome.kind).title
     kept = "the classes'" if space.classes else "the labels'"
     for domain, limit in zip(space.DOMAINS, limits, strict=True):
@@ -303,7 +277,7 @@ def sample_for_classifier(
     return replace(space, source=samples[0], target=samples[1]), notes
 
 
-class Remembered:
+class Memoised:
     """Keeps the values of recent subsets, in bounded memory, and gives the empty one `worst`.
 
     `part` must give a subset the same value in any company: then neither what is remembered nor
@@ -314,13 +288,10 @@ class Remembered:
         self._part, self._worst, self._n_jobs, self._room = part, worst, n_jobs, room
         self._recent: dict[bytes, float] = {}
         self._older: dict[bytes, float] = {}
-        self._bound: Fitness | None = getattr(part, "lower_bound", None)
-        self._bounded = self._scored = self._rest = 0
 
     def __call__(self, subsets: Bools) -> Floats:
         if not len(subsets):
             return np.zeros(0)
-        self._scored += len(subsets)
         packed = np.packbits(subsets, axis=1)
         if 2 * len(self._recent) * (packed.shape[1] + _ENTRY_BYTES) > self._room:
             self._older, self._recent = self._recent, {}
@@ -336,18 +307,6 @@ class Remembered:
         if new:
             known.update(zip(new, self._score(subsets[list(new.values())]).tolist(), strict=True))
         return np.array([known[key] for key in keys])
-
-    def lower_bound(self, subsets: Bools) -> Floats:
-        """The part's own cheap bound, if it has one, and while that rules subsets out."""
-        if self._bounded >= _TRIAL:
-            self._rest = _REST if self._scored > 0.7 * self._bounded else 0
-            self._bounded = 0
-        self._rest -= 1
-        if self._bound is None or self._rest >= 0 or len(subsets) < _FEW:
-            return np.zeros(len(subsets))
-        self._scored *= self._bounded > 0
-        self._bounded += len(subsets)
-        return self._bound(subsets)
 
     def _score(self, subsets: Bools) -> Floats:
         n_batches = max(min(self._n_jobs, len(subsets)), -(-len(subsets) // _BATCH))

@@ -1,4 +1,4 @@
-"""The paper's six fitnesses and its presets for them, and their counterparts for a number."""
+"""The paper's six fitnesses, and their counterparts for a number."""
 
 from __future__ import annotations
 
@@ -20,8 +20,6 @@ class FitnessKind:
     """Makes one domain's penalty, from 0 to 1, given a seed."""
     is_classifier: bool = False
     """A model is dear: it works on a sample of large domains, and its values are kept."""
-    compares_rows: bool = False
-    """Whether its time grows with the pairs of rows."""
     counterpart: str = "knn"
     """The nearest fitness for the other kind of outcome."""
 
@@ -30,15 +28,9 @@ FITNESSES = {
     "f1": FitnessKind("F1", later("swarm.measures:f1_penalty"), counterpart="c1"),
     "f2": FitnessKind("F2", later("swarm.measures:f2_penalty"), counterpart="c2"),
     "f3": FitnessKind("F3", later("swarm.measures:f3_penalty"), counterpart="c1"),
-    "knn": FitnessKind(
-        "1-NN", later("swarm.errors:NeighbourError"), is_classifier=True, compares_rows=True
-    ),
+    "knn": FitnessKind("1-NN", later("swarm.errors:NeighbourError"), is_classifier=True),
     "svm": FitnessKind(
-        "Linear SVM",
-        later("swarm.errors:MarginError"),
-        is_classifier=True,
-        compares_rows=True,
-        counterpart="linear",
+        "Linear SVM", later("swarm.errors:MarginError"), is_classifier=True, counterpart="linear"
     ),
     "nb": FitnessKind(
         "Naive Bayes", later("swarm.errors:BayesError"), is_classifier=True, counterpart="linear"
@@ -47,9 +39,7 @@ FITNESSES = {
 NUMBER_FITNESSES = {
     "c1": FitnessKind("C1", later("swarm.measures:c1_penalty"), counterpart="f1"),
     "c2": FitnessKind("C2", later("swarm.measures:c2_penalty"), counterpart="f2"),
-    "knn": FitnessKind(
-        "5-NN", later("swarm.errors:NearestError"), is_classifier=True, compares_rows=True
-    ),
+    "knn": FitnessKind("5-NN", later("swarm.errors:NearestError"), is_classifier=True),
     "linear": FitnessKind(
         "Ridge", later("swarm.errors:LinearError"), is_classifier=True, counterpart="svm"
     ),

@@ -233,11 +233,11 @@ def search_swarm(
     seed: int = 0,
     progress: ProgressCallback | None = None,
     n_jobs: int = 1,
-    thrifty: bool = False,
+    pruned: bool = False,
 ) -> SwarmResult:
     """`run_swarm` on a raw problem.
 
-    A `thrifty` search finds the same subset sooner, but the history's mean and the replay's values
+    A `pruned` search finds the same subset sooner, but the history's mean and the replay's values
     are then lower bounds.
     """
     started = time.perf_counter()
@@ -245,7 +245,7 @@ def search_swarm(
     fitness = SwarmFitness(problem, options, seed, n_jobs)
     record = _Record(problem, fitness, options.settings() | {"seed": int(seed)}, started)
     width = len(fitness.usable)
-    score = fitness.thrifty(options.particles) if thrifty else fitness.score
+    score = fitness.pruning(options.particles) if pruned else fitness.score
     rng, fixed = stream(seed, "swarm"), np.flatnonzero(np.isin(fitness.usable, keep)).tolist()
     for step in sticky_swarm(
         score, width, options, rng, options.floor(width), fixed, fitness.start

@@ -13,7 +13,6 @@ from numpy.typing import NDArray
 from tfs_core.arrays import Bools, Floats, Ints
 from tfs_core.jit import kernel
 from tfs_core.swarm.kernels.lanes import (
-    FRACTION_BITS,
     LANES,
     VANISHED,
     aligned_zeros,
@@ -121,11 +120,6 @@ def measure_block(
             store(terms, feature - start, capped_square(values, rows[row, feature], caps[feature]))
 
 
-def sum_selected(subsets: Bools, terms: Floats) -> Floats:
-    """`subsets @ terms`, in an order of addition that does not depend on the other subsets."""
-    return (subsets * terms).sum(axis=1)
-
-
 def as_lanes(values: Ints | Floats) -> NDArray[Any]:
     """Pad one value per row with zeros, to (tiles, LANES)."""
     return np.pad(values, (0, -len(values) % LANES)).reshape(-1, LANES)
@@ -168,36 +162,6 @@ def weighted_kernel_sums(
                     for subset in range(len(rates)):
                         squares[subset] += weight * weights[tile, lane] * totals[subset, lane]
                         totals[subset, lane] = 0
-
-
-@kernel
-def meet_landmarks(
-    pooled: tuple[Singles, Singles, Floats],
-    caps: Singles,
-    plan: Plan,
-    buffers: tuple[Terms, Terms],
-    rates: Singles,
-    landmarks: Ints,
-    gaps: Floats,
-    among: Floats,
-) -> None:
-    """Per subset and landmark: its weighted kernel sum, and its kernel with each landmark."""
-    rows, tiles, weights = pooled
-    terms, sums = buffers
-    for tile in range(tiles.shape[0]):
-        for at, row in enumerate(landmarks):
-            for block in range(plan.bounds.shape[0]):
-                measure_block(tiles, tile, rows, row, caps, plan, block, terms)
-                add_block(terms, 0, plan, block, sums)
-            for subset in range(len(rates)):
-                store(sums, subset, halved(load(sums, subset), rates[subset]))
-            for lane in range(sums.shape[1]):
-                weight = weights[tile, lane] * 2.0**-FRACTION_BITS
-                for subset in range(len(rates)):
-                    gaps[subset, at] += weight * sums[subset, lane]
-            for other, place in enumerate(landmarks):
-                for subset in range(len(rates) if place // LANES == tile else 0):
-                    among[subset, at, other] = sums[subset, place % LANES] * 2.0**-FRACTION_BITS
 
 
 @kernel
