@@ -119,7 +119,7 @@ def test_shift_tells_the_labels_own_from_a_changed_link():
 
     flipped = tfs.feature_shift(tfs.Domains(table(300, 1, b=2), TARGET))
     assert flipped.balance_p > 0.05
-    assert flipped.of_kind("within a class") == ["b"]
+    assert flipped.notable_of_kind("within a class") == ["b"]
     rho = TARGET.corr("spearman")["y"][FEATURES].to_numpy()
     plain = (1 - (1 - rho**2) * 59 / 58).clip(0)
     np.testing.assert_allclose(flipped.table["usefulness"], plain)

@@ -1,6 +1,5 @@
 """Which source rows conform to the target: score them, resample the target, and cut."""
 
-import time
 from collections.abc import Sequence
 from dataclasses import asdict, replace
 from typing import Any
@@ -108,10 +107,9 @@ def select_source(
     >>> bool(truth.conforming[kept].mean() > 0.8)
     True
     """
-    start = time.perf_counter()
     rule = CutRule(threshold, ties, correction, per_class, cut_by)
     cut = cut_source(d, classifier, features, seed, rule, remove_offset, resamples, progress)
-    return replace(with_rule(d, cut), seconds=time.perf_counter() - start)
+    return with_rule(d, cut)
 
 
 def with_rule(d: Domains, selection: Selection) -> Selection:

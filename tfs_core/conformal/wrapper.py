@@ -1,8 +1,8 @@
 """The conformal feature-selection wrapper (CFSWIT): features and source rows, chosen together."""
 
-import time
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -180,7 +180,6 @@ def run_wrapper(
     True
     """
     check_domains(d)
-    start = time.perf_counter()
     rule = CutRule(threshold, ties, correction, per_class, cut_by)
     search_options = patience, max_evaluations, direction, use_source, score_on
     options = SearchOptions(*search_options, rule, remove_offset, max_rows, keep, bool(exact))
@@ -190,10 +189,7 @@ def run_wrapper(
     search = Search(prepared, learner, options, seed, n_jobs)
     settings = {"classifier": describe_classifier(classifier), "seed": seed} | options.as_settings()
     settings["remove_offset"] = bool(search.offsets)
-
-    def result() -> WrapperResult:
-        return _describe(search, len(d.source), settings, time.perf_counter() - start)
-
+    result = partial(_describe, search, len(d.source), settings)
     search.run(progress, result)
     return result()
 
@@ -215,9 +211,7 @@ def search_score(
     return score, len(search.on_all_rows.kept(subset)) if search.is_sampled else kept
 
 
-def _describe(
-    search: Search, n_source: int, settings: dict[str, Any], seconds: float
-) -> WrapperResult:
+def _describe(search: Search, n_source: int, settings: dict[str, Any]) -> WrapperResult:
     problem, visits, best = search.problem, search.visits, search.best
     names = np.array([*problem.features, ""], dtype=object)
     scores = np.array([visit.score for visit in visits])
@@ -246,7 +240,6 @@ def _describe(
         settings=settings,
         notes=notes + search.notes,
         finished=search.ended_by != "stop",
-        seconds=seconds,
         features=problem.feature_names(best.features),
         kept=np.sort(problem.source.positions[search.kept]),
         score=best.score,

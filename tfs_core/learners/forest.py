@@ -84,7 +84,7 @@ class ForestSession(RefitSession):
         names, groups = np.unique(groups, return_inverse=True)
         if len(names) <= MOST_REFITS:
             return super().leave_one_out(features, rows, groups)
-        X = one_hot(self.X[np.ix_(rows, features)], self.schema.levels[features])
+        X = one_hot(self.cells(features, rows), self.schema.levels[features])
         codes, votes = _binned(X, _edges(X)), np.zeros((len(rows), self.schema.width))
         # One tree in e misses a group: so as many vote on it as on a new row, with the same noise.
         count, ones, voters = round(TREES * math.e), np.ones(len(rows)), np.zeros(len(rows))
@@ -94,9 +94,6 @@ class ForestSession(RefitSession):
             add_votes(*tree, codes, np.flatnonzero(drawn == 0), votes)
             voters += drawn == 0
         return votes / voters[:, None]
-
-    def cross_validate(self, features: Ints, rows: Ints, folds: Ints) -> Floats:
-        return np.stack([RefitSession.leave_one_out(self, features, rows, f) for f in folds])
 
 
 def _edges(X: Floats) -> list[Floats]:

@@ -61,16 +61,12 @@ class LogisticModel:
 
 
 class LogisticSession(RefitSession):
-    def leave_one_out(self, features: Ints, rows: Ints, groups: Ints) -> Floats:
-        folds = np.unique(groups, return_inverse=True)[1]
-        return self.cross_validate(features, rows, folds[None])[0]
-
     def cross_validate(self, features: Ints, rows: Ints, folds: Ints) -> Floats:
         y, scores = self.y[rows], np.zeros((*folds.shape, self.schema.n_classes))
         classes = np.flatnonzero(np.bincount(y))
-        X = one_hot(self.X[np.ix_(rows, features)], self.schema.levels[features])
+        X = one_hot(self.cells(features, rows), self.schema.levels[features])
         if len(classes) < 2 or np.abs(X).max() > _WILD:
-            return np.stack([RefitSession.leave_one_out(self, features, rows, f) for f in folds])
+            return super().cross_validate(features, rows, folds)
         loss, everyone = _Loss.of(X, y, classes), np.ones(len(y))
         start = loss.fit(everyone)
         metric = loss.inverse_curvature(start, everyone)

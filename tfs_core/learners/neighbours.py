@@ -8,11 +8,8 @@ import numpy as np
 
 from tfs_core.arrays import Floats, Ints, Labels
 from tfs_core.errors import check_count
-from tfs_core.learners.kernels.neighbours import (
-    shortlists,
-    vote,
-)
-from tfs_core.learners.protocol import as_votes, weighted_rows
+from tfs_core.learners.kernels.neighbours import shortlists, vote
+from tfs_core.learners.protocol import RefitSession, as_votes, weighted_rows
 from tfs_core.problem.problem import Schema
 
 
@@ -33,7 +30,7 @@ class NearestNeighbours:
         )
 
     def session(self, X: Floats, y: Labels, schema: Schema) -> NeighbourSession:
-        return NeighbourSession(self.k, X, y, schema)
+        return NeighbourSession(self, X, y, schema)
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,24 +62,9 @@ class NeighbourModel:
 
 
 @dataclass(frozen=True, eq=False)
-class NeighbourSession:
-    k: int
-    X: Floats
-    y: Labels
-    schema: Schema
-
-    def predict(self, features: Ints, train: Ints, test: Ints) -> Floats:
-        return self._model(features, train).predict_proba(self._cells(features, test))
-
-    def leave_one_out(self, features: Ints, rows: Ints, groups: Ints) -> Floats:
-        return self.cross_validate(features, rows, groups[None])[0]
+class NeighbourSession(RefitSession):
+    learner: NearestNeighbours
 
     def cross_validate(self, features: Ints, rows: Ints, folds: Ints) -> Floats:
-        return self._model(features, rows).out_of_fold(folds)
-
-    def _model(self, features: Ints, rows: Ints) -> NeighbourModel:
-        X, schema = self._cells(features, rows), self.schema.take(features)
-        return NeighbourModel(self.k, X, self.y[rows], np.ones(len(rows)), schema)
-
-    def _cells(self, features: Ints, rows: Ints) -> Floats:
-        return self.X.take(rows, axis=0).take(features, axis=1)
+        X, schema = self.cells(features, rows), self.schema.take(features)
+        return self.learner.fit(X, self.y[rows], schema).out_of_fold(folds)

@@ -71,7 +71,7 @@ class ConstantModel:
 
 @dataclass(frozen=True, eq=False)
 class RefitSession:
-    """A session that reuses nothing: the reference for the fast ones."""
+    """A session that reuses nothing: the reference for the fast ones, and their base."""
 
     learner: Learner
     X: Floats
@@ -79,20 +79,24 @@ class RefitSession:
     schema: Schema
 
     def predict(self, features: Ints, train: Ints, test: Ints) -> Floats:
-        model = self.learner.fit(
-            self.X[np.ix_(train, features)], self.y[train], self.schema.take(features)
-        )
-        return model.predict_proba(self.X[np.ix_(test, features)])
+        schema = self.schema.take(features)
+        model = self.learner.fit(self.cells(features, train), self.y[train], schema)
+        return model.predict_proba(self.cells(features, test))
 
     def leave_one_out(self, features: Ints, rows: Ints, groups: Ints) -> Floats:
-        scores = np.empty((len(rows), self.schema.width))
-        for group in np.unique(groups):
-            out = groups == group
-            scores[out] = self.predict(features, rows[~out], rows[out])
-        return scores
+        folds = np.unique(groups, return_inverse=True)[1]
+        return self.cross_validate(features, rows, folds[None])[0]
 
     def cross_validate(self, features: Ints, rows: Ints, folds: Ints) -> Floats:
-        return np.stack([self.leave_one_out(features, rows, repeat) for repeat in folds])
+        scores = np.empty((*folds.shape, self.schema.width))
+        for repeat, dealt in enumerate(folds):
+            for fold in np.unique(dealt):
+                out = dealt == fold
+                scores[repeat, out] = self.predict(features, rows[~out], rows[out])
+        return scores
+
+    def cells(self, features: Ints, rows: Ints) -> Floats:
+        return self.X.take(rows, axis=0).take(features, axis=1)
 
 
 def weighted_rows(X: Floats, y: Labels, weights: Floats | None) -> tuple[Floats, Labels, Floats]:

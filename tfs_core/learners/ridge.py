@@ -49,13 +49,10 @@ class LinearModel:
 class RidgeSession(RefitSession):
     """All folds share one penalty: that of the model of all their rows."""
 
-    def leave_one_out(self, features: Ints, rows: Ints, groups: Ints) -> Floats:
-        return self.cross_validate(features, rows, groups[None])[0]
-
     def cross_validate(self, features: Ints, rows: Ints, folds: Ints) -> Floats:
         if len(rows) < 2 or not np.ptp(folds, axis=1).all():
-            return np.stack([RefitSession.leave_one_out(self, features, rows, f) for f in folds])
-        X, y = one_hot(self.X[np.ix_(rows, features)], self.schema.levels[features]), self.y[rows]
+            return super().cross_validate(features, rows, folds)
+        X, y = one_hot(self.cells(features, rows), self.schema.levels[features]), self.y[rows]
         fit = _Solution.of(X, y, np.ones(len(y)))
         return np.stack([y - fit.left_out(repeat) for repeat in folds])[..., None]
 

@@ -58,7 +58,7 @@ class SupportVectorMachine:
         return SvmModel.of(similarity, points, machines, schema)
 
     def session(self, X: Floats, y: Ints, schema: Schema) -> SvmSession:
-        return SvmSession(RefitSession(self, X, y, schema), self, Points.of(X, schema.levels))
+        return SvmSession(self, X, y, schema, Points.of(X, schema.levels))
 
     def reweighing(self, X: Floats, y: Ints, schema: Schema) -> SvmReweighing:
         return SvmReweighing(self, X, y, schema)
@@ -96,28 +96,20 @@ class SvmReweighing:
 
 
 @dataclass(frozen=True, eq=False)
-class SvmSession:
+class SvmSession(RefitSession):
     """All folds share one kernel matrix, and each starts from the solution for all the rows.
 
     Nothing is carried from one question to the next: a solver that stops within a tolerance would
     end somewhere else for every history.
     """
 
-    refit: RefitSession
     learner: SupportVectorMachine
     points: Points
 
-    def predict(self, features: Ints, train: Ints, test: Ints) -> Floats:
-        return self.refit.predict(features, train, test)
-
-    def leave_one_out(self, features: Ints, rows: Ints, groups: Ints) -> Floats:
-        folds = np.unique(groups, return_inverse=True)[1]
-        return self.cross_validate(features, rows, folds[None])[0]
-
     def cross_validate(self, features: Ints, rows: Ints, folds: Ints) -> Floats:
         if len(rows) > _MATRIX_ROWS:
-            return self.refit.cross_validate(features, rows, folds)
-        y, n_classes = self.refit.y[rows], self.refit.schema.n_classes
+            return super().cross_validate(features, rows, folds)
+        y, n_classes = self.y[rows], self.schema.n_classes
         points, spare = (self.points.take(features, some) for some in (rows, in_whole_lanes(rows)))
         gram = self.learner.similarity(len(features)).between(points, spare)
         order, starts = sort_into_cells(folds, np.zeros_like(y), int(folds.max(initial=0)) + 1, 1)
@@ -222,9 +214,7 @@ class SvmModel:
         return cls(similarity, points.take_rows(np.flatnonzero(used)), renumbered, schema)
 
     def predict_proba(self, X: Floats) -> Floats:
-        return self.scores(Points.of(X, self.schema.levels))
-
-    def scores(self, queries: Points) -> Floats:
+        queries = Points.of(X, self.schema.levels)
         scores = np.empty((len(queries), self.schema.n_classes))
         for rows, gram in self.similarity.in_blocks(self.support, queries):
             scores[rows] = class_scores(self.machines, gram, self.schema.n_classes)

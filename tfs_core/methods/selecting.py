@@ -114,7 +114,7 @@ class Swarm(TransferMethod):
     ) -> Fit:
         # The swarm rescales to [0, 1], so the standardising before it makes no difference.
         found = search_swarm(
-            Problem.of(prepared), self._options(prepared), self.seed, progress, thrifty=True
+            Problem.of(prepared), self._options(prepared), self.seed, progress, pruned=True
         )
         model = fit_selection(prepared, learner, prepared.feature_indices(found.features))
         details = {"source_rows": len(prepared.source), "features": found.features}

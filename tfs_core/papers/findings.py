@@ -17,7 +17,7 @@ from tfs_core.papers.titles import ROWS
 class Paper:
     title: str
     citation: str
-    judge: Callable[[Reproduction], list[Claim]]
+    claims: Callable[[Reproduction], list[Claim]]
 
 
 PAPERS = {
@@ -66,7 +66,7 @@ def findings_of(paper: str) -> Findings:
     tasks = sorted(cells["task"].unique(), key=lambda task: task == STAND_IN)
     places = cells["task"].map(tasks.index) * len(order) + cells["method"].map(order.index)
     cells = cells.loc[places.sort_values(kind="stable").index]
-    return Findings(reproduction, cells, PAPERS[paper].judge(reproduction))
+    return Findings(reproduction, cells, PAPERS[paper].claims(reproduction))
 
 
 def other_readings(conformal: Reproduction) -> pd.DataFrame:

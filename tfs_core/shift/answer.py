@@ -68,12 +68,8 @@ class Shift(Result):
     @property
     def shifted(self) -> list[str]:
         """The features that differ overall (q < 0.05), by falling MMD²."""
-        return self.of_kind(OVERALL)
-
-    def of_kind(self, kind: str) -> list[str]:
-        found = self.table[self.table["shift"] == kind]
-        size = "class_mmd2" if kind == WITHIN_CLASS else "mmd2"
-        return found.sort_values(size, ascending=False, kind="stable")["feature"].tolist()
+        found = self.table[self.table["shift"] == OVERALL]
+        return found.sort_values("mmd2", ascending=False, kind="stable")["feature"].tolist()
 
     @property
     def ranked(self) -> pd.DataFrame:
@@ -90,7 +86,7 @@ class Shift(Result):
         ]
 
     def notable_of_kind(self, kind: str) -> list[str]:
-        """`of_kind` by falling size, without the negligible ones."""
+        """The features with this kind of shift by falling size, without the negligible ones."""
         table = self.ranked if kind == GAPS else self.notable
         return table["feature"][table["shift"] == kind].tolist()
 

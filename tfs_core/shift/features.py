@@ -1,6 +1,5 @@
 """Where two domains differ, feature by feature."""
 
-import time
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
@@ -82,9 +81,7 @@ def feature_shift(
     >>> tfs.feature_shift(tfs.make_planted(shifted_features=1).domains).shifted
     ['x1']
     """
-    start = time.perf_counter()
-    shift = with_overlap(d, measure_features(d, seed, classifier, progress=progress))
-    return replace(shift, seconds=time.perf_counter() - start)
+    return with_overlap(d, measure_features(d, seed, classifier, progress=progress))
 
 
 @traced
@@ -98,7 +95,6 @@ def measure_features(
     """`feature_shift` without the overlap."""
     check_domains(d, needs_label=False)
     learner = get_learner(classifier, seed, d.outcome.kind)
-    start = time.perf_counter()
     problem, picked = d.problem, picked_labels(d)
     tests = _Tests(PooledRows.of(problem, picked), seed, progress)
     tests.notes += picked_notes(
@@ -151,7 +147,7 @@ def measure_features(
         y = np.concatenate([problem.target.y, [np.nan] * len(problem.unlabelled), problem.source.y])
         labels = bin_features(y[:, None], np.array([0]))
     balance = tests.run(labels, tests.rows[pool.y[tests.rows] >= 0], "label").iloc[0]
-    joint_mmd2, joint_p, joint_rows = joint_test(problem, seed)
+    joint_mmd2, joint_p, joint_rows = joint_test(pool, problem.schema.levels, seed)
     if joint_rows < len(pool.y):
         tests.notes.append(
             f"The joint test used {joint_rows:,} of {len(pool.y):,} rows: a seeded sample of up "
@@ -174,7 +170,6 @@ def measure_features(
         settings={"seed": seed, "classifier": describe_classifier(classifier)},
         notes=tests.notes,
         finished=not tests.stopped,
-        seconds=time.perf_counter() - start,
         table=table,
         by_class=by_class,
         joint_mmd2=joint_mmd2,

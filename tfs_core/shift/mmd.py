@@ -201,9 +201,8 @@ def permutation_tests(
 def _rows_of(draws: Ints, unit_starts: Ints, unit_rows: Ints) -> tuple[NDArray[np.uint32], Ints]:
     """The rows of all the draws, end to end, and where each draw starts among them."""
     if len(unit_rows) == len(unit_starts) - 1:
-        return unit_rows.astype(np.uint32)[draws.ravel()], np.arange(len(draws) + 1) * draws.shape[
-            1
-        ]
+        starts = np.arange(len(draws) + 1) * draws.shape[1]
+        return unit_rows.astype(np.uint32)[draws.ravel()], starts
     first = unit_starts[draws.ravel()]
     sizes = unit_starts[draws.ravel() + 1] - first
     ends = np.cumsum(sizes)

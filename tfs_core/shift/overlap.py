@@ -22,7 +22,7 @@ from tfs_core.arrays import Bools, Floats, Ints
 from tfs_core.problem.preparation import one_hot
 from tfs_core.problem.problem import BothDomains
 from tfs_core.randomness import stream
-from tfs_core.shift.pooling import far_from, unify_roundings
+from tfs_core.shift.pooling import PooledRows, far_from
 
 CLIP = 10.0
 """The most that a source row weighs, in mean weights before the clipping."""
@@ -88,7 +88,7 @@ def effective_size(weights: Floats) -> float:
 
 @dataclass(frozen=True, eq=False)
 class _ScaledRows:
-    """The labelled target rows, the unlabelled ones, then the source; in the source's scale."""
+    """`PooledRows` in the source's scale."""
 
     X: Floats
     levels: Ints
@@ -98,19 +98,14 @@ class _ScaledRows:
 
     @classmethod
     def of(cls, problem: BothDomains) -> _ScaledRows:
-        target, source, levels = problem.target, problem.source, problem.schema.levels
-        X = np.vstack([target.X, problem.unlabelled, source.X])
-        in_target = np.arange(len(X)) < len(X) - len(source)
-        unify_roundings(X, in_target, levels)
+        pool, levels = PooledRows.of(problem), problem.schema.levels
+        X, in_target = pool.X, pool.in_target
         theirs, both = pd.DataFrame(X[~in_target]), pd.DataFrame(X)
         spread = theirs.std(ddof=0).where(theirs.max() > theirs.min(), both.std(ddof=0))
         spread = spread.where(both.max() > both.min(), 1.0)
         X -= np.where(levels, 0, theirs.mean().fillna(both.mean()))
         X /= np.where(levels, 1, spread)
-        groups = np.concatenate(
-            [target.groups, -1 - np.arange(len(problem.unlabelled)), source.groups]
-        )
-        return cls(X, levels, np.isnan(X).sum(axis=0) > 0, in_target, groups)
+        return cls(X, levels, np.isnan(X).any(axis=0), in_target, pool.groups)
 
     def points(self, rows: Ints) -> Floats:
         """Numbers with gaps at the mean, a column for each category, and marks for the gaps."""

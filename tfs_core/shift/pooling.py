@@ -14,7 +14,7 @@ import pandas as pd
 
 from tfs_core.arrays import Bools, Floats, Ints
 from tfs_core.problem.grouping import hash_rows, mix
-from tfs_core.problem.problem import Problem
+from tfs_core.problem.problem import BothDomains
 from tfs_core.randomness import stream
 
 _ROUNDING_ROWS = 2000
@@ -39,7 +39,7 @@ class PooledRows:
     """For a feature, a common value in the source and its spelling in the target, which `X` has."""
 
     @classmethod
-    def of(cls, problem: Problem, picked: Bools | None = None) -> "PooledRows":
+    def of(cls, problem: BothDomains, picked: Bools | None = None) -> "PooledRows":
         """Labelled rows that were `picked` by their features count as unlabelled.
 
         They differ from any sample, and so from the source's rows of their class.
@@ -139,14 +139,14 @@ def far_from(reference: Floats, groups: Ints, batches: Iterable[Floats], share: 
     return np.concatenate([squared_distances(points).min(axis=1) > reach for points in batches])
 
 
-def joint_test(problem: Problem, seed: int = 0) -> tuple[float, float, int]:
+def joint_test(pool: PooledRows, levels: Ints, seed: int) -> tuple[float, float, int]:
     """The biased RBF MMD², its permutation p, and the number of rows behind them.
 
     It takes up to 500 rows of each domain, and one of each group.
     """
-    pool, rng = PooledRows.of(problem), stream(seed, "joint test")
+    rng = stream(seed, "joint test")
     rows = _sample(pool, rng)
-    squared = _squared_distances(pool.X[rows], problem.schema.levels)
+    squared = _squared_distances(pool.X[rows], levels)
     apart = squared[squared > 1e-9]
     kernel = np.exp(-0.5 * squared / (np.median(apart) if len(apart) else 1.0))
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import time
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import product
@@ -119,7 +118,6 @@ def evaluate_swarm(
     check_domains(d)
     check_count("runs", runs)
     chosen = SwarmOptions.of(d.problem, fitness, **options)
-    started = time.perf_counter()
     done: list[HeldOutRun] = []
 
     def result() -> SwarmEvaluation:
@@ -130,7 +128,6 @@ def evaluate_swarm(
             settings=chosen.settings() | {"runs": int(runs), "seed": int(seed)},
             notes=list(dict.fromkeys(note for run in done for note in run.notes)),
             finished=len(done) == runs,
-            seconds=time.perf_counter() - started,
             table=by_run.groupby("subset", sort=False)[columns].mean(),
             runs=by_run.reset_index(drop=True),
             selections=[run.features for run in done],
@@ -305,7 +302,7 @@ def survey_swarms(
     names = list(dict.fromkeys([fitnesses] if isinstance(fitnesses, str) else fitnesses))
     if not names:
         raise InputError("No fitness was chosen: choose at least one.")
-    problem, started = d.problem, time.perf_counter()
+    problem = d.problem
     asked = [SwarmOptions.of(problem, **options | {"fitness": name}).fitness for name in names]
     names = list(dict.fromkeys(suited_fitness(name, d.outcome.kind) for name in asked))
     variants = [SwarmOptions.of(problem, **options | {"fitness": name}) for name in names]
@@ -325,7 +322,6 @@ def survey_swarms(
             settings=plain | {"fitnesses": names, "runs": int(runs), "seed": int(seed)},
             notes=list(dict.fromkeys(notes)),
             finished=len(rows) == total,
-            seconds=time.perf_counter() - started,
             table=table,
             outcome=d.outcome.kind,
             frequency=frequency.iloc[np.argsort(-frequency.sum(axis=1).to_numpy(), kind="stable")],
