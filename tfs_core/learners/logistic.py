@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from numpy.typing import DTypeLike
 from scipy.special import expit, softmax
 
 from tfs_core.arrays import Bools, Floats, Ints
@@ -25,7 +26,10 @@ _MOST_STEPS = 200
 _MOST_EXACT_UNKNOWNS = 200
 _WILD = 1e4
 """One standardised value this large can set a curvature that misleads the folds without it."""
-_BATCH_CELLS = 2**15
+_TAME = 50
+"""With no value beyond this, single precision settles the folds as well, in half the time."""
+_BATCH_CELLS = 2**16
+_TINY = 1e-30
 
 
 @dataclass(frozen=True)
@@ -65,17 +69,18 @@ class LogisticSession(RefitSession):
         y, scores = self.y[rows], np.zeros((*folds.shape, self.schema.n_classes))
         classes = np.flatnonzero(np.bincount(y))
         X = one_hot(self.cells(features, rows), self.schema.levels[features])
-        if len(classes) < 2 or np.abs(X).max() > _WILD:
+        if len(classes) < 2 or (largest := np.abs(X).max()) > _WILD:
             return super().cross_validate(features, rows, folds)
         loss, everyone = _Loss.of(X, y, classes), np.ones(len(y))
         start = loss.fit(everyone)
         metric = loss.inverse_curvature(start, everyone)
+        quick = loss.astype(np.float32) if largest < _TAME else loss
         places = np.array([(r, fold) for r, dealt in enumerate(folds) for fold in np.unique(dealt)])
         batches = min(len(places), 1 + len(places) * loss.truth.size // _BATCH_CELLS)
         for batch in np.array_split(places, batches):
             out = folds[batch[:, 0]] == batch[:, 1:]
             whole = (~out @ (y[:, None] == classes).astype(np.float64)).all(axis=1)
-            fits, ended = loss.descend(start, 1.0 - out[whole], metric)
+            fits, ended = quick.descend(start, ~out[whole], metric)
             found, row = np.nonzero(out[whole])
             margins = np.einsum("rcd,rd->rc", fits[found], loss.X[row])
             scores[batch[whole][found, :1], row[:, None], classes] = _class_scores(margins)
@@ -105,6 +110,9 @@ class _Loss:
         truth = y == (classes if len(classes) > 2 else classes[1:])[:, None]
         return cls(np.column_stack([np.ones(len(X)), X]), truth.astype(np.float64), basis)
 
+    def astype(self, dtype: DTypeLike) -> _Loss:
+        return _Loss(self.X.astype(dtype), self.truth.astype(dtype), self.basis)
+
     def fit(self, weights: Floats) -> Floats:
         """Newton's method. Where the curvature is rough, ten conjugate steps stand for one."""
         fit = np.zeros((len(self.truth), self.X.shape[1]))
@@ -119,6 +127,7 @@ class _Loss:
 
     def _newton(self, fit: Floats, weights: Floats) -> Floats:
         margins, stacked = fit @ self.X.T, weights[None, None]
+        least = self._value(fit, margins, stacked)
         for _ in range(_MOST_STEPS):
             chances = _chances(margins)
             gradient = (weights * (chances - self.truth)) @ self.X + self._penalised * fit
@@ -126,8 +135,10 @@ class _Loss:
             step = step.reshape(fit.shape)
             moves = step @ self.X.T
             reach = np.abs(moves).max()
-            least = self._value(fit, margins, stacked) if reach > _SAFE_MOVE else 0.0
-            while reach > _SAFE_MOVE and self._value(fit + step, margins + moves, stacked) > least:
+            while reach > _SAFE_MOVE:
+                if (value := self._value(fit + step, margins + moves, stacked)) <= least:
+                    least = value
+                    break
                 step, moves, reach = step / 2, moves / 2, reach / 2
             fit, margins = fit + step, margins + moves
             if reach**2 < _SETTLED:  # The next step would be about so long.
@@ -146,6 +157,8 @@ class _Loss:
             curvature, own = -weighted @ spread.T, weighted @ self.X
             for at in range(0, count * width, width):
                 curvature[at : at + width, at : at + width] += own[at : at + width]
+            # Moving all intercepts alike changes nothing: let no rounding error lead a step there.
+            curvature[::width, ::width] += 1
             penalised = np.tile(penalised, count)
         else:
             bend = weights * (chances * (1 - chances)).sum(axis=0) / max(1, count - 1)
@@ -155,25 +168,28 @@ class _Loss:
         return curvature + np.diag(diagonal)
 
     def descend(
-        self, start: Floats, weights: Floats, metric: Floats, steps: int = _MOST_STEPS
+        self, start: Floats, weights: Floats | Bools, metric: Floats, steps: int = _MOST_STEPS
     ) -> tuple[Floats, Bools]:
         """Conjugate gradients from `start`, per row of `weights`: the fits, and which ended."""
+        start, weights, metric = (each.astype(self.X.dtype) for each in (start, weights, metric))
         found = np.tile(start, (len(weights), 1, 1))
         going, fits, weights = np.arange(len(found)), found.copy(), weights[:, None]
         margins = np.tile(start @ self.X.T, (len(fits), 1, 1))
-        direction, before, steepness = np.zeros_like(fits), np.zeros_like(fits), np.ones(len(fits))
+        # All begin at one place, so the first chances are worked out once.
+        chances = _chances(margins[:1])
+        direction, before = np.zeros_like(fits), np.zeros_like(fits)
+        steepness = np.ones(len(fits), fits.dtype)
         for _ in range(steps if len(going) else 0):
-            chances = _chances(margins)
             gradient = _times(weights * (chances - self.truth), self.X) + self._penalised * fits
             scaled = _times(gradient, metric)
             carried = np.maximum(0, _dot(scaled, gradient - before)) / steepness
             direction = carried[:, None, None] * direction - scaled
-            before, steepness = gradient, _dot(scaled, gradient) + 1e-300
+            before, steepness = gradient, _dot(scaled, gradient) + _TINY
 
             moves = _times(direction, self.X.T)
             leaning = chances * moves
             bend = _dot(weights * leaning, moves - _over_classes(leaning))
-            bend = np.abs(bend) + _dot(self._penalised * direction, direction) + 1e-300
+            bend = np.abs(bend) + _dot(self._penalised * direction, direction) + _TINY
             length = -_dot(gradient, direction) / bend
             reach = np.abs(moves).reshape(len(moves), -1).max(axis=1)
             doubted = np.flatnonzero(np.abs(length) * reach > _SAFE_MOVE)
@@ -197,6 +213,7 @@ class _Loss:
                 direction, before, steepness = direction[on], before[on], steepness[on]
             if not len(going):
                 break
+            chances = _chances(margins)
         return found, np.bincount(going, minlength=len(found)) == 0
 
     @cached_property
@@ -207,7 +224,7 @@ class _Loss:
         if not len(fits):
             return np.zeros(0)
         if fits.shape[1] == 1:
-            total = np.maximum(margins[:, 0], 0) + np.log1p(np.exp(-np.abs(margins[:, 0])))
+            total = np.maximum(margins[:, 0], 0) + np.log(1 + np.exp(-np.abs(margins[:, 0])))
         else:
             top = margins.max(axis=1)
             total = top + np.log(np.exp(margins - top[:, None]).sum(axis=1))
@@ -221,7 +238,7 @@ def _chances(margins: Floats) -> Floats:
         chances = np.exp(margins - margins.max(axis=1, keepdims=True))
         chances /= chances.sum(axis=1, keepdims=True)
         return chances
-    odds = np.minimum(-margins, 700)
+    odds = np.minimum(-margins, 60)
     np.exp(odds, out=odds)
     odds += 1
     return np.reciprocal(odds, out=odds)
