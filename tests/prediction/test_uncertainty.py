@@ -71,6 +71,25 @@ def test_a_rare_class_is_held_as_often_as_asked(method, learner):
     assert holds[new["y"] == "usual"].mean() < 0.5
 
 
+def test_autos_cross_fitted_source_rows_fare_as_new_ones_do():
+    def wide(rows, seed):
+        X = pd.DataFrame(np.random.default_rng(seed).normal(size=(rows, 60))).add_prefix("x")
+        return X.assign(y=X["x0"] + np.random.default_rng(seed + 9).normal(size=rows))
+
+    d, new = tfs.Domains(wide(200, 0), wide(30, 1)), wide(1000, 2)
+    auto = tfs.make_method("auto", outcome="number").fit_problem(d.problem)
+    crossed, seen, unseen = (
+        np.std(rows["y"] - said[:, 0])
+        for rows, said in (
+            (d.source, auto.held_out_source(d.problem)),
+            (d.source, auto.predict_encoded(d.problem.source.X)),
+            (new, auto.predict_encoded(d.encode(new))),
+        )
+    )
+    assert seen < 0.9 * crossed
+    assert crossed == pytest.approx(unseen, rel=0.1)
+
+
 @pytest.mark.parametrize("method", METHODS)
 def test_a_class_that_the_labels_missed_is_still_held(method):
     source, target, new = (
@@ -89,7 +108,7 @@ def test_a_class_that_the_labels_missed_is_still_held(method):
 
 
 def test_a_class_that_is_rare_in_both_domains_is_in_every_set():
-    result = tfs.predict(tfs.Domains(rare(100, 0), rare(60, 1)), NEW, coverage=0.9)
+    result = tfs.predict(tfs.Domains(rare(50, 0), rare(60, 1)), NEW, coverage=0.9)
     assert "Every set holds 'rare'" in result.notes[0]
     assert all("rare" in names for names in result.table["set"])
     assert not result.at_coverage(0.5).notes

@@ -6,7 +6,8 @@ from typing import Any, Self
 
 from tfs_core.arrays import Floats
 from tfs_core.borrowing.accounts import Accounts
-from tfs_core.borrowing.mends import mended
+from tfs_core.borrowing.doubt import held_out_scores, rule_scores
+from tfs_core.borrowing.mends import Account, mended
 from tfs_core.borrowing.model import Borrowing, BorrowingModel, borrow, label_notes
 from tfs_core.borrowing.naming import name_mends
 from tfs_core.methods.base import TransferMethod
@@ -27,6 +28,7 @@ class Auto(TransferMethod):
 
     model_: BorrowingModel
     _accounts: Accounts | None = None
+    _mends: Account = ()
 
     is_calibrated = True
     needs_target_labels = False
@@ -49,6 +51,16 @@ class Auto(TransferMethod):
         refit._fit(part, self._accounts)
         return refit
 
+    def mended(self, problem: Problem) -> Problem:
+        """The problem that it was fitted to, with the conflicts of its source mended."""
+        return replace(problem, source=mended(problem, self._mends).source)
+
+    def held_out_source(self, part: Problem) -> Floats:
+        """Predictions for some `mended` source rows, as if their own labels had not been seen."""
+        assert self._accounts is not None
+        fits, X = self._accounts.fits(self._mends), part.source.X
+        return self.model_.predict_proba(X, held_out_scores(fits, part) - rule_scores(fits, X))
+
     def _fit(self, problem: Problem, accounts: Accounts | None) -> Borrowing:
         notes, conflicts, learned = [], [], problem
         with one_thread():
@@ -56,7 +68,7 @@ class Auto(TransferMethod):
                 fitted = borrow(problem, None, self.seed)
             else:
                 weighed = accounts.weigh(problem)
-                conflicts = name_mends(weighed.found, problem)
+                self._mends, conflicts = weighed.found, name_mends(weighed.found, problem)
                 if len(problem.target):
                     fitted, notes = weighed.borrowing, accounts.notes
                 else:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy.optimize import minimize
+from scipy.special import log_softmax, softmax
 
 from tfs_core.arrays import Floats, Ints
 
@@ -37,7 +38,7 @@ class Calibration:
         def loss(parameters: Floats) -> tuple[float, Floats]:
             log_ratio, offsets = parameters[0], parameters[1:]
             scaled = _NEUTRAL_SLOPE * np.exp(log_ratio) * z
-            log_p = _log_softmax(scaled + offsets)
+            log_p = log_softmax(scaled + offsets, axis=1)
             excess = np.exp(log_p) - truth
             gradient = np.append(np.vdot(excess, scaled) + log_ratio, excess.sum(axis=0))
             return (log_ratio**2 / 2 - np.vdot(truth, log_p)) / len(y), gradient / len(y)
@@ -48,7 +49,7 @@ class Calibration:
         return cls(floor, _NEUTRAL_SLOPE * float(np.exp(best[0])), best[1:])
 
     def apply(self, scores: Floats) -> Floats:
-        return np.exp(_log_softmax(self.slope * _evidence(scores, self.floor) + self.offsets))
+        return softmax(self.slope * _evidence(scores, self.floor) + self.offsets, axis=1)
 
 
 def _evidence(scores: Floats, floor: float) -> Floats:
@@ -58,9 +59,3 @@ def _evidence(scores: Floats, floor: float) -> Floats:
     """
     others = scores @ (1 - np.eye(scores.shape[1]))
     return np.arcsinh(np.log(scores + floor) - np.log(others + floor))
-
-
-def _log_softmax(logits: Floats) -> Floats:
-    """As SciPy's, whose checks cost several times the sum at these sizes."""
-    logits = logits - logits.max(axis=1, keepdims=True)
-    return logits - np.log(np.exp(logits).sum(axis=1, keepdims=True))

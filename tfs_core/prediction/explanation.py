@@ -16,9 +16,8 @@ from tfs_core.borrowing.parts import BORROWED, DRAWS, SOURCE, TARGET, label_nois
 from tfs_core.domains.domains import Domains, check_domains
 from tfs_core.domains.handout import beside
 from tfs_core.domains.later import Reading
-from tfs_core.domains.recipe import unused_as_written
 from tfs_core.errors import check_choice
-from tfs_core.files.table import Table, as_frame
+from tfs_core.files.table import Table
 from tfs_core.methods.auto import Auto
 from tfs_core.methods.bounds import label_bounds
 from tfs_core.prediction.additive import Axis, Probe, additive_scale
@@ -171,8 +170,7 @@ def explain(
     chosen = category_name(of_class) if of_class is not None else names[-1] if names else None
     if chosen is not None:
         check_choice("class", chosen, names or ["none, as the label is a number"])
-    later = as_frame(unused_as_written(rows, d) if isinstance(rows, Table) else rows)
-    X, _, positions, notes = rows_to_predict(d, later)
+    later, X, _, positions, notes = rows_to_predict(d, rows)
     if not len(X):
         X, positions = problem.target.X, problem.target.positions
 
@@ -213,7 +211,7 @@ def explain(
         of_class=chosen,
         units=Reading.of(d).unit_names,
         conflicts=auto.details_["conflicts"],
-        later=None if later is None else later.copy(),
+        later=later,
     )
 
 

@@ -57,75 +57,64 @@ class Marks:
 class Ranges:
     """What is familiar in each column alone. It holds no row, so it can be handed out."""
 
+    is_number: Bools
     low: Floats
     high: Floats
     """Some way beyond the values seen. Infinite for a category, and for a constant."""
-    categories: list[list[int] | None]
-    """The codes seen. None for a number, and where new categories keep turning up."""
+    is_closed: Bools
+    """False for a number, and where new categories keep turning up."""
+    blanks: Floats
+    """The share of blanks in each column."""
+    most_blank: float
+    """The largest share of blanks that is usual in a row."""
 
     @classmethod
     def of(cls, problem: Problem) -> Ranges:
         seen, is_number = learned_from(problem), problem.schema.levels == 0
+        is_closed = ~is_number
+        for column in np.flatnonzero(is_closed):
+            lone = np.sum(pd.Series(seen[:, column]).value_counts() == 1)
+            is_closed[column] = lone <= max(1, _RARE * len(seen))
+        gaps = np.isnan(problem.target.joined(problem.source).X)
+        most_blank = max(0.5, float(np.quantile(gaps.mean(axis=1), 1 - _RARE)))
         low, high = _limits(np.where(is_number, seen, np.nan))
-        categories = [
-            None if number else _usual_categories(column)
-            for column, number in zip(seen.T, is_number, strict=True)
-        ]
-        return cls(low, high, categories)
+        return cls(is_number, low, high, is_closed, gaps.mean(axis=0), most_blank)
 
-    def mark(self, X: Floats, unread: Bools, is_number: Bools, marks: Marks) -> None:
-        """`unread` are the cells that became gaps: a new category, or a word among numbers."""
+    def marks(self, X: Floats, unread: Bools, seen: Floats, new: str = "never seen") -> Marks:
+        """Each column's categories, or a few of its usual values, will do for `seen`."""
+        marks, gaps = Marks(len(X)), np.isnan(X) & ~unread
+        blank = gaps.mean(axis=1)
+        for row in np.flatnonzero((blank == 1) | (blank > self.most_blank)):
+            marks.column[row] = np.where(gaps[row], self.blanks, 2).argmin()
+            count, features = gaps[row].sum(), counted(X.shape[1], "feature")
+            marks.why[row] = f"{count:,} of {features} {is_are(count)} blank"
+        for column in np.flatnonzero(self.is_number).tolist():
+            if factor := _factor_apart(X[:, column], seen[:, column]):
+                size = f"{factor:,.0f} times" if factor > 1 else f"1/{1 / factor:,.0f} of"
+                marks.add(np.abs(X[:, column]) > 0, column, f"the column is {size} its usual size")
         outside = (self.low > X) | (self.high < X)
         for row in np.flatnonzero(outside.any(axis=1) & marks.unmarked):
             marks.column[row] = column = outside[row].argmax()
             side = "above" if X[row, column] > self.high[column] else "below"
             marks.why[row] = f"{rounded(X[row, column])} is far {side} every value seen"
-        for column, known in enumerate(self.categories):
-            if is_number[column]:
+        for column in range(X.shape[1]):
+            if self.is_number[column]:
                 marks.add(unread[:, column], column, "the cell holds no number")
-            elif known is not None:
-                is_new = ~(np.isnan(X[:, column]) | np.isin(X[:, column], known))
-                marks.add(unread[:, column] | is_new, column, "a category never seen")
+            elif self.is_closed[column]:
+                is_known = gaps[:, column] | np.isin(X[:, column], seen[:, column])
+                marks.add(~is_known, column, f"a category {new}")
+        if len(X) >= _FEW_ROWS:
+            is_rare = self.blanks ** len(X) < _RARE**3
+            for column in np.flatnonzero(gaps.all(axis=0) & is_rare).tolist():
+                marks.add(gaps[:, column], column, "the whole column is blank")
+        return marks
 
 
 def find_unfamiliar(problem: Problem, X: Floats, unread: Bools) -> Marks:
     """The rows of `X` that are unlike the labelled rows of both domains."""
-    seen, is_number = learned_from(problem), problem.schema.levels == 0
-    marks = mark_columns(X, unread, is_number, seen, Ranges.of(problem), *usual_blanks(problem))
-    _mark_odd_combinations(X, seen, len(problem.target), is_number, marks)
-    return marks
-
-
-def usual_blanks(problem: Problem) -> tuple[Floats, float]:
-    """The share of blanks in each column, and the most that is usual in a row."""
-    gaps = np.isnan(problem.target.joined(problem.source).X)
-    return gaps.mean(axis=0), max(0.5, float(np.quantile(gaps.mean(axis=1), 1 - _RARE)))
-
-
-def mark_columns(
-    X: Floats,
-    unread: Bools,
-    is_number: Bools,
-    seen: Floats,
-    ranges: Ranges,
-    usual_gaps: Floats,
-    most_blank: float,
-) -> Marks:
-    """The checks that need no row: a few usual values of each column will do for `seen`."""
-    marks, gaps = Marks(len(X)), np.isnan(X) & ~unread
-    blank = gaps.mean(axis=1)
-    for row in np.flatnonzero((blank == 1) | (blank > most_blank)):
-        marks.column[row] = np.where(gaps[row], usual_gaps, 2).argmin()
-        count = gaps[row].sum()
-        marks.why[row] = f"{count:,} of {counted(X.shape[1], 'feature')} {is_are(count)} blank"
-    for column in np.flatnonzero(is_number).tolist():
-        if factor := _factor_apart(X[:, column], seen[:, column]):
-            size = f"{factor:,.0f} times" if factor > 1 else f"1/{1 / factor:,.0f} of"
-            marks.add(np.abs(X[:, column]) > 0, column, f"the column is {size} its usual size")
-    ranges.mark(X, unread, is_number, marks)
-    if len(X) >= _FEW_ROWS:
-        for column in np.flatnonzero(gaps.all(axis=0) & (usual_gaps ** len(X) < _RARE**3)).tolist():
-            marks.add(gaps[:, column], column, "the whole column is blank")
+    seen, ranges = learned_from(problem), Ranges.of(problem)
+    marks = ranges.marks(X, unread, seen)
+    _mark_odd_combinations(X, seen, len(problem.target), ranges.is_number, marks)
     return marks
 
 
@@ -286,10 +275,3 @@ def _margin(ordered: Floats) -> float:
     """Above ascending values: a quarter of their range, or more in a long tail."""
     tail = ordered[-1] - ordered[-min(_TAIL_ROWS, len(ordered))]
     return float(max((ordered[-1] - ordered[0]) / 4, 2 * tail))
-
-
-def _usual_categories(seen: Floats) -> list[int] | None:
-    known, counts = np.unique(seen[~np.isnan(seen)], return_counts=True)
-    if np.sum(counts == 1) > max(1, _RARE * len(seen)):
-        return None
-    return known.astype(np.int64).tolist()

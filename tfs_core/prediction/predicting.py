@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-import time
+from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -16,6 +16,7 @@ from tfs_core.domains.sheet import id_column, picked_notes
 from tfs_core.errors import InputError, check_share
 from tfs_core.files.table import Table, as_frame
 from tfs_core.learners.registry import DEFAULT_LEARNER, describe_classifier
+from tfs_core.methods.auto import Auto
 from tfs_core.methods.base import TransferMethod
 from tfs_core.methods.bounds import label_bounds
 from tfs_core.methods.registry import METHODS, make_method
@@ -42,6 +43,9 @@ PAGE_COVERAGE = 0.9
 FOLDS = 10
 _SOURCE_SHARE, _MOST_SOURCE_SCORES = 0.4, 4_000
 _OF_PICKED_ROWS = "The checks describe such rows, and those predicted may fare better or worse."
+
+Predictor = Callable[[Any, Problem, Floats], Floats]
+"""From a fitted model, what it learned from, and some rows, to a line for each row."""
 
 
 @traced
@@ -97,26 +101,25 @@ def predict(
     ['row', 'predicted', 'p(0)', 'p(1)', 'set', 'unfamiliar']
     """
     check_domains(d)
-    start, problem = time.perf_counter(), d.problem
+    problem = d.problem
     model = make_method(method, classifier, seed, outcome=problem.outcome.kind, **options)
     _check_threshold(d, threshold)
     check_coverage(coverage)
-    later = as_frame(unused_as_written(rows, d) if isinstance(rows, Table) else rows)
-    X, unread, positions, notes = rows_to_predict(d, later)
+    later, X, unread, positions, notes = rows_to_predict(d, rows)
     folds, total = prediction_folds(problem, model, method, seed), count_fits(problem, coverage)
 
     model.fit_problem(
         _training(problem, model), lambda _: should_stop(progress, "Fitting", 0, total)
     )
-    refits, finished = _Refits(model, problem, progress, total), model.finished_
+    refits, finished = Refits(model, problem, progress, total), model.finished_
     target = source = OutOfSample(
-        problem.target.take(np.arange(0)), _predictions(model, problem, X[:0]), np.arange(0)
+        problem.target.take(np.arange(0)), bounded_predictions(model, problem, X[:0]), np.arange(0)
     )
     if folds is not None and finished:
         try:
             source = refits.on_source(seed) if coverage else source
             target = refits.on_target(folds)
-        except _Stopped:
+        except Stopped:
             finished = False
 
     is_checked = len(target.rows) > 0
@@ -145,7 +148,7 @@ def predict(
             finished=finished,
             rows=positions,
             details=model.details_,
-            later=None if later is None else later.copy(),
+            later=later,
             ids=None
             if name is None
             else given.loc[:, ~given.columns.duplicated()][[name]].rename(columns=str),
@@ -153,7 +156,6 @@ def predict(
             unlike_labels=unlike_labels,
             units=len(np.unique(target.rows.groups)) if coverage and finished else None,
         )
-    result = replace(result, seconds=time.perf_counter() - start)
     if not finished:
         return replace(result, settings=result.settings | {"coverage": coverage})
     return result.at_coverage(None if coverage is None else float(coverage))
@@ -206,12 +208,26 @@ def _training(problem: Problem, model: TransferMethod) -> Problem:
     return replace(problem, target=problem.target.take(np.arange(0)), unlabelled=unlabelled)
 
 
-class _Stopped(Exception):
+def bounded_predictions(model: TransferMethod, training: Problem, X: Floats) -> Floats:
+    if not len(X):
+        return np.empty((0, training.outcome.width))
+    return bounded(model.predict_encoded(X), training)
+
+
+def bounded(said: Floats, training: Problem) -> Floats:
+    """A number stays within the bounds that the training labels show."""
+    outcome = training.outcome
+    if outcome.classes:
+        return said
+    return outcome.encode(outcome.decode(said).clip(*label_bounds(training)))
+
+
+class Stopped(Exception):
     """The listener asked to stop."""
 
 
 @dataclass(eq=False)
-class _Refits:
+class Refits:
     """`model` is fitted to all of `problem`, which counts as the first of `total` fits."""
 
     model: TransferMethod
@@ -220,50 +236,49 @@ class _Refits:
     total: int
     done: int = 1
 
-    def on_target(self, folds: Folds) -> OutOfSample:
+    def on_target(self, folds: Folds, say: Predictor = bounded_predictions) -> OutOfSample:
         rows, [numbers] = self.problem.target, folds.numbers
-        said, tested = np.empty((len(rows), self.problem.outcome.width)), numbers >= 0
+        tested, parts = numbers >= 0, []
         for fold in np.unique(numbers[tested]):
             training, held = self.problem.hold_out(numbers == fold, folds.in_order)
-            said[numbers == fold] = _predictions(self._fit(training), training, held.X)
+            parts.append(say(self._fit(training), training, held.X))
+        places = np.argsort(np.argsort(numbers[tested], kind="stable"))
         in_time = folds.in_order and bool(np.ptp(rows.times[tested]) > 0)
-        return OutOfSample(rows.take(tested), said[tested], numbers[tested], in_time)
+        return OutOfSample(rows.take(tested), np.vstack(parts)[places], numbers[tested], in_time)
 
     def on_source(self, seed: int) -> OutOfSample:
-        """A share of the source's rows, under a model that learned from the rest."""
-        problem, rows = self.problem, self.problem.source
-        strata, rng = problem.outcome.strata(rows.y), stream(seed, "source scores")
-        share = min(_SOURCE_SHARE, _MOST_SOURCE_SCORES / max(len(rows), 1))
-        held = stratified_share(strata, rows.groups, share * self.model.uses_source, rng)
+        """A sample of the source. auto has cross-fitted its rows; any other model is refitted."""
+        model, problem, share = self.model, self.problem, _SOURCE_SHARE * self.model.uses_source
+        auto = model if isinstance(model, Auto) and len(np.unique(problem.source.y)) > 1 else None
+        if auto:
+            problem, share = auto.mended(problem), 1
+        rows, rng = problem.source, stream(seed, "source scores")
+        share = min(share, _MOST_SOURCE_SCORES / max(len(rows), 1))
+        held = stratified_share(problem.outcome.strata(rows.y), rows.groups, share, rng)
         held &= ~np.isin(rows.groups, problem.target.groups)
-        rest = problem.with_source(~held)
-        said = _predictions(self._fit(rest) if held.any() else self.model, rest, rows.X[held])
+        if not held.any():
+            said = np.empty((0, problem.outcome.width))
+        elif auto:
+            said = bounded(auto.held_out_source(problem.with_source(held)), problem)
+            self.done += 1
+        else:
+            rest = problem.with_source(~held)
+            said = bounded_predictions(self._fit(rest), rest, rows.X[held])
         return OutOfSample(rows.take(held), said, problem.source_numbers[held])
 
     def _fit(self, part: Problem) -> TransferMethod:
         model = self.model.refitted(part, lambda _: self._stops())
         self.done += 1
         if not model.finished_ or self._stops():
-            raise _Stopped
+            raise Stopped
         return model
 
     def _stops(self) -> bool:
         return should_stop(self.progress, "Fitting", self.done, self.total)
 
 
-def _predictions(model: TransferMethod, training: Problem, X: Floats) -> Floats:
-    """A number stays within the bounds that the training labels show."""
-    outcome = training.outcome
-    if not len(X):
-        return np.empty((0, outcome.width))
-    said = model.predict_encoded(X)
-    if outcome.classes:
-        return said
-    return outcome.encode(outcome.decode(said).clip(*label_bounds(training)))
-
-
 def _classes(
-    refits: _Refits, X: Floats, target: OutOfSample, source: OutOfSample | None, **common: Any
+    refits: Refits, X: Floats, target: OutOfSample, source: OutOfSample | None, **common: Any
 ) -> Prediction:
     """With sets if `source` is given, which may have no rows."""
     y, calibration = target.rows.y, None
@@ -278,10 +293,10 @@ def _classes(
     def calibrated(said: Floats) -> Floats:
         return calibration.apply(said) if calibration else said
 
-    probabilities = calibrated(_predictions(refits.model, refits.problem, X))
+    probabilities = calibrated(bounded_predictions(refits.model, refits.problem, X))
     if source is not None:
         # An unsteady learner may think less of a class than its twin did that held these rows out.
-        in_sample = _predictions(refits.model, refits.problem, source.rows.X)
+        in_sample = bounded_predictions(refits.model, refits.problem, source.rows.X)
         source = replace(source, said=np.minimum(calibrated(source.said), calibrated(in_sample)))
         ours, theirs = target.scores_by_class(), source.scores_by_class()
         p, units = np.ones(len(y)), np.zeros(len(y), dtype=np.int64)
@@ -305,12 +320,12 @@ def _classes(
 
 
 def _numbers(
-    refits: _Refits, X: Floats, target: OutOfSample, source: OutOfSample | None, **common: Any
+    refits: Refits, X: Floats, target: OutOfSample, source: OutOfSample | None, **common: Any
 ) -> NumberPrediction:
     """With intervals if `source` is given, which may have no rows."""
     problem, outcome = refits.problem, refits.problem.outcome
     bounds = label_bounds(problem)
-    said = _predictions(refits.model, problem, X)[:, 0]
+    said = bounded_predictions(refits.model, problem, X)[:, 0]
     if source is not None:
         own, scales = noise_scales(target, source, X, said, problem.schema.levels)
         scores = Nonconformity(np.abs(target.errors) / own, target.rows.groups)
@@ -345,16 +360,28 @@ def _check_threshold(d: Domains, threshold: float | None) -> None:
         )
 
 
-def rows_to_predict(d: Domains, rows: pd.DataFrame | None) -> tuple[Floats, Bools, Ints, list[str]]:
-    """Encoded; the cells that could not be read; their positions; and notes."""
+class NewRows(NamedTuple):
+    later: pd.DataFrame | None
+    """The table as it was given. None for the target's rows without a label."""
+    X: Floats
+    unread: Bools
+    """The cells that became gaps: a new category, or a word among numbers."""
+    positions: Ints
+    notes: list[str]
+
+
+def rows_to_predict(d: Domains, rows: pd.DataFrame | Table | None) -> NewRows:
     if rows is None:
+        X = d.problem.unlabelled
         positions = np.setdiff1d(np.arange(len(d.target)), d.problem.target.positions)
-        return d.problem.unlabelled, np.zeros(d.problem.unlabelled.shape, bool), positions, []
-    if not isinstance(rows, pd.DataFrame) or rows.empty:
+        return NewRows(None, X, np.zeros(X.shape, bool), positions, [])
+    later = as_frame(unused_as_written(rows, d) if isinstance(rows, Table) else rows)
+    if not isinstance(later, pd.DataFrame) or later.empty:
         raise InputError("There is nothing to predict: give a DataFrame with at least one row.")
-    matched, notes = d.match(rows, keep_new=True)
+    matched, notes = d.match(later, keep_new=True)
     X = d.encoding.encode(matched)
-    return X, np.isnan(X) & matched.notna().to_numpy(), np.arange(len(rows)), notes
+    unread = np.isnan(X) & matched.notna().to_numpy()
+    return NewRows(later.copy(), X, unread, np.arange(len(X)), notes)
 
 
 def _absent_class_notes(d: Domains) -> list[str]:

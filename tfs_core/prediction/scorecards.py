@@ -25,12 +25,19 @@ from tfs_core.files.table import Table, as_frame
 from tfs_core.methods.auto import Auto
 from tfs_core.methods.bounds import label_bounds
 from tfs_core.prediction.additive import Axis, Probe, additive_scale, multinomial, value_text
-from tfs_core.prediction.familiarity import Ranges, mark_columns, usual_blanks
-from tfs_core.prediction.predicting import prediction_folds
+from tfs_core.prediction.familiarity import Ranges
+from tfs_core.prediction.predicting import (
+    FOLDS,
+    Refits,
+    Stopped,
+    bounded,
+    bounded_predictions,
+    prediction_folds,
+)
 from tfs_core.prediction.results import NumberPrediction, Prediction
 from tfs_core.problem.encoding import Encoding, category_name
 from tfs_core.problem.problem import Problem
-from tfs_core.progress import ProgressCallback, should_stop
+from tfs_core.progress import ProgressCallback
 from tfs_core.result import Result, Tables, traced
 from tfs_core.running.threads import one_thread
 from tfs_core.wording import counted
@@ -39,6 +46,7 @@ FEWEST_ROWS = 5
 _FORMAT, _VERSION = "tfs scorecard", 1
 _STORED = ("label", "classes", "log", "bounds", "base", "features", "most_blank", "reading", "test")
 _NOTABLE_LOSS = 0.02
+_NOT_ON_IT = "not on the scorecard"
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -115,31 +123,26 @@ class Scorecard(Result):
         if isinstance(rows, Table):
             rows = rows.as_written(name for name in rows.written if column_key(name) not in used)
         given = as_frame(rows)
-        usual = pd.DataFrame({f["name"]: pd.Series(f.get("knots"), dtype=float) for f in features})
+        axes = [_axis_of(feature) for feature in features]
+        usual = pd.DataFrame(
+            dict(zip(encoding.features, (pd.Series(a.knots) for a in axes), strict=True))
+        )
         matched, notes = reading.match(given, encoding, [usual], keep_new=True)
         X = encoding.encode(matched)
-        axes = [_axis_of(feature) for feature in features]
         totals = _totals(self.base, axes, [np.array(f["points"], float) for f in features], X)
-
-        low, high = np.array([_limits(f.get("familiar", [None, None])) for f in features]).T
-        codes = [list(range(len(f["categories"]))) if f.get("closed") else None for f in features]
-        unread, is_number = np.isnan(X) & matched.notna().to_numpy(), encoding.levels == 0
-        blanks = np.array([f["blanks"] for f in features]), self.most_blank
-        ranges = Ranges(low, high, codes)
-        marks = mark_columns(X, unread, is_number, usual.to_numpy(), ranges, *blanks)
-        unfamiliar = marks.frame(encoding.features)
-        unfamiliar["why"] = unfamiliar["why"].str.replace("never seen", "not on the scorecard")
+        unread = np.isnan(X) & matched.notna().to_numpy()
+        marks = self._ranges.marks(X, unread, usual.to_numpy(), _NOT_ON_IT)
         ids = [n for n in given if named_like_identifier(str(n)) and column_key(str(n)) not in used]
         common: dict[str, Any] = {
             "settings": {"threshold": threshold},
-            "notes": [note.replace("never seen", "not on the scorecard") for note in notes],
+            "notes": [note.replace("never seen", _NOT_ON_IT) for note in notes],
             "rows": np.arange(len(X)),
             "out_of_fold": np.empty(0),
             "truth": np.empty(0),
             "details": {"scorecard": self._quality()},
             "later": given,
             "ids": given[ids[:1]].reset_index(drop=True).rename(columns=str) if ids else None,
-            "unfamiliar": unfamiliar,
+            "unfamiliar": marks.frame(encoding.features),
         }
         if self.classes:
             return Prediction(classes=self.classes, probabilities=_probabilities(totals), **common)
@@ -166,6 +169,13 @@ class Scorecard(Result):
     def _encoding(self) -> Encoding:
         categories = [None if "knots" in f else tuple(f["categories"]) for f in self.features]
         return Encoding(tuple(f["name"] for f in self.features), tuple(categories))
+
+    @property
+    def _ranges(self) -> Ranges:
+        low, high = np.array([_limits(f.get("familiar", [None, None])) for f in self.features]).T
+        closed = np.array([f.get("closed", False) for f in self.features])
+        blanks = np.array([f["blanks"] for f in self.features])
+        return Ranges(self._encoding.levels == 0, low, high, closed, blanks, self.most_blank)
 
 
 @traced
@@ -202,8 +212,8 @@ def scorecard(d: Domains, seed: int = 0, *, progress: ProgressCallback | None = 
     base, axes, curves = _points(auto, problem, seed)
     test, notes, finished = _held_out(auto, problem, seed, progress)
 
-    ranges, (blanks, most_blank), features = Ranges.of(problem), usual_blanks(problem), []
-    blanks = blanks.round(2).tolist()
+    ranges, features = Ranges.of(problem), []
+    blanks = ranges.blanks.round(2).tolist()
     for j, (axis, names) in enumerate(zip(axes, d.encoding.categories, strict=True)):
         feature: dict[str, Any] = {"name": d.features[j]}
         if names is None:
@@ -211,7 +221,7 @@ def scorecard(d: Domains, seed: int = 0, *, progress: ProgressCallback | None = 
             feature["familiar"] = _widened(ranges.low[j], ranges.high[j])
         else:
             feature["categories"] = [names[int(code)] for code in axis.knots]
-            feature["closed"] = ranges.categories[j] is not None
+            feature["closed"] = bool(ranges.is_closed[j])
         features.append(feature | {"points": curves[j].tolist(), "blanks": blanks[j]})
     return Scorecard(
         settings={"seed": seed},
@@ -223,7 +233,7 @@ def scorecard(d: Domains, seed: int = 0, *, progress: ProgressCallback | None = 
         bounds=[bound if np.isfinite(bound) else None for bound in label_bounds(problem)],
         base=base.tolist(),
         features=features,
-        most_blank=most_blank,
+        most_blank=ranges.most_blank,
         reading=asdict(_without_rare(Reading.of(d), features)),
         test=test,
     )
@@ -315,24 +325,20 @@ def _held_out(
     """The test, notes on its folds, and whether it ran to its end."""
     if (folds := prediction_folds(problem, auto, "auto", seed)) is None:
         return None, [], True
-    [numbers], outcome = folds.numbers, problem.outcome
-    said, tested = np.zeros((2, len(numbers), outcome.width)), numbers >= 0
-    for done, fold in enumerate(every := np.unique(numbers[tested])):
-        if should_stop(progress, "Testing", done, len(every)):
-            return None, [], False
-        training, held = problem.hold_out(numbers == fold, folds.in_order)
-        refit = auto.refitted(training)
-        totals = _totals(*_points(refit, training, seed), held.X)
-        both = [
-            _probabilities(totals) if outcome.classes else totals,
-            refit.predict_encoded(held.X),
-        ]
-        if not outcome.classes:
-            both = [outcome.encode(outcome.decode(b).clip(*label_bounds(training))) for b in both]
-        said[:, numbers == fold] = both
-    ours, autos = (round(outcome.score(problem.target.y[tested], s[tested]), 4) for s in said)
-    test = {"measure": outcome.score_name, "rows": int(tested.sum())}
-    return test | {"scorecard": ours, "auto": autos}, folds.notes, True
+
+    def both(refit: Auto, training: Problem, X: Floats) -> Floats:
+        totals = _totals(*_points(refit, training, seed), X)
+        ours = _probabilities(totals) if problem.classes else bounded(totals, training)
+        return np.hstack([ours, bounded_predictions(refit, training, X)])
+
+    try:
+        tested = Refits(auto, problem, progress, 1 + FOLDS).on_target(folds, both)
+    except Stopped:
+        return None, [], False
+    y, outcome = tested.rows.y, problem.outcome
+    ours, autos = (round(outcome.score(y, said), 4) for said in np.hsplit(tested.said, 2))
+    test = {"measure": outcome.score_name, "rows": len(y), "scorecard": ours, "auto": autos}
+    return test, folds.notes, True
 
 
 def _totals(base: Any, axes: list[Axis], curves: list[Floats], X: Floats) -> Floats:
