@@ -78,15 +78,10 @@ def test_autos_cross_fitted_source_rows_fare_as_new_ones_do():
 
     d, new = tfs.Domains(wide(200, 0), wide(30, 1)), wide(1000, 2)
     auto = tfs.make_method("auto", outcome="number").fit_problem(d.problem)
-    crossed, seen, unseen = (
-        np.std(rows["y"] - said[:, 0])
-        for rows, said in (
-            (d.source, auto.held_out_source(d.problem)),
-            (d.source, auto.predict_encoded(d.problem.source.X)),
-            (new, auto.predict_encoded(d.encode(new))),
-        )
-    )
-    assert seen < 0.9 * crossed
+    rows = d.problem.source
+    crossed = np.std(rows.y - auto.held_out_source(d.problem)[:, 0])
+    unseen = np.std(new["y"] - auto.predict_encoded(d.encode(new))[:, 0])
+    assert np.std(rows.y - auto.predict_encoded(rows.X)[:, 0]) < 0.9 * crossed
     assert crossed == pytest.approx(unseen, rel=0.1)
 
 
