@@ -99,7 +99,7 @@ def test_trbagg_keeps_only_the_target_model_when_the_source_is_flipped():
     problem, test = planted(flipped_labels=1.0, separation=2.0)
     method = make_method("trbagg", rounds=20).fit_problem(problem)
     alone = make_method("target_only").fit_problem(problem).predict_encoded(test.X)
-    assert_array_equal(method.predict_encoded(test.X), ensembles.ballots(alone))
+    assert_allclose(method.predict_encoded(test.X), alone)
 
 
 def test_double_bootstrap_keeps_the_source_rows_with_true_labels():
@@ -107,10 +107,19 @@ def test_double_bootstrap_keeps_the_source_rows_with_true_labels():
     method = make_method("double_bootstrap", rounds=20)
     assert held_out_auc(method, *task) == 1
     assert method.details_["source_rows"] == 80
-    shares = make_method("double_bootstrap", rounds=20).fit_problem(planted()[0])
+    shares = make_method("double_bootstrap", rounds=20, voting="hard").fit_problem(planted()[0])
     votes = shares.predict_encoded(planted()[1].X) * 20
     assert_allclose(votes, votes.round())
     assert len(np.unique(votes.round())) > 10
+
+
+def test_soft_votes_rank_a_rare_class_better_than_hard_ones():
+    problem, test = planted(balance=[9, 1], separation=1.0)
+    soft, hard = (
+        held_out_auc(make_method("trbagg", rounds=10, voting=voting), problem, test)
+        for voting in ("soft", "hard")
+    )
+    assert soft > hard + 0.05
 
 
 @pytest.mark.parametrize("classifier", ["svm", "c45"])

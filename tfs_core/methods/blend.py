@@ -16,6 +16,7 @@ from tfs_core.conformal.cut import CutRule
 from tfs_core.conformal.selection import select_rows
 from tfs_core.learners.protocol import Learner, Model
 from tfs_core.methods.base import Fit, TransferMethod, fit_pooled, fit_selection
+from tfs_core.methods.ensembles import Vote
 from tfs_core.problem.class_scores import auc
 from tfs_core.problem.folds import stratified_folds
 from tfs_core.problem.problem import Prepared, Rows, Schema
@@ -71,7 +72,7 @@ class Blend(TransferMethod):
             "source_rows": len(prepared.source),
             "weights": dict(zip(models, weights.tolist(), strict=True)),
         }
-        return Fit(Mixture(list(models.values()), weights), details)
+        return Fit(Vote(list(models.values()), weights.tolist()), details)
 
 
 def candidates(prepared: Prepared, learner: Learner, seed: int) -> dict[str, Model]:
@@ -101,19 +102,6 @@ def weigh(aucs: Floats, y: Ints) -> Floats:
     # At an AUC of ½ this is the Mann-Whitney variance; each further class adds one more estimate.
     variance = best * (1 - best) / 3 * np.mean(1 / counts + 1 / (len(y) - counts))
     return softmax(aucs / (_TEMPERATURE * np.sqrt(variance / (len(counts) - 1))))
-
-
-@dataclass(frozen=True, eq=False)
-class Mixture:
-    models: list[Model]
-    weights: Floats
-
-    def predict_proba(self, X: Floats) -> Floats:
-        # Summed term by term, so that rows which tie in every model tie in the mixture.
-        total = np.sum(
-            [w * m.predict_proba(X) for w, m in zip(self.weights, self.models, strict=True)], axis=0
-        )
-        return total / total.sum(axis=1, keepdims=True)
 
 
 @dataclass(frozen=True, eq=False)

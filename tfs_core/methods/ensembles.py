@@ -16,7 +16,7 @@ import numpy as np
 from scipy.optimize import brentq
 
 from tfs_core.arrays import Floats, Ints, Labels
-from tfs_core.errors import check_count
+from tfs_core.errors import check_choice, check_count
 from tfs_core.learners.protocol import Learner, Model
 from tfs_core.methods.base import Fit, TransferMethod, fit_pooled
 from tfs_core.problem.folds import stratified_folds
@@ -43,27 +43,32 @@ class Ensemble(TransferMethod):
     many_fits = True
 
     rounds: int = 100
+    voting: str = "soft"
+    """The papers' is "hard", which ranks rows badly where few models name the rare class."""
 
     def check_options(self) -> None:
         super().check_options()
         check_count("rounds", self.rounds)
+        check_choice("voting", self.voting, ("soft", "hard"))
+
+    def _vote(self, models: Sequence[Model], weights: Sequence[float] | None = None) -> Vote:
+        return Vote(models, weights or [1.0] * len(models), self.voting == "hard")
 
 
 @dataclass(frozen=True, eq=False)
 class Vote:
-    """Each model names one class. The weighted shares are the probabilities."""
+    """The weighted mean of the models' probabilities or, if `hard`, of the classes they name."""
 
     models: Sequence[Model]
-    weights: Floats
-
-    @classmethod
-    def equal(cls, models: Sequence[Model]) -> Vote:
-        return cls(models, np.ones(len(models)))
+    weights: Sequence[float]
+    hard: bool = False
 
     def predict_proba(self, X: Floats) -> Floats:
+        said = (model.predict_proba(X) for model in self.models)
+        # Summed term by term, so that rows which tie in every model tie in the vote.
         tally = sum(
-            weight * ballots(model.predict_proba(X))
-            for model, weight in zip(self.models, self.weights, strict=True)
+            weight * (ballots(scores) if self.hard else scores)
+            for scores, weight in zip(said, self.weights, strict=True)
         )
         return tally / np.sum(tally, axis=1, keepdims=True)
 
@@ -142,7 +147,7 @@ class TrAdaBoost(Ensemble):
                 break
 
         half = len(models) // 2
-        vote = Vote(models[half:], np.array(votes[half:])) if models else Vote.equal([model])
+        vote = self._vote(models[half:] or [model], votes[half:])
         details = {
             "source_rows": len(prepared.source),
             "voters": len(vote.models),
@@ -230,7 +235,7 @@ class TrBagg(Ensemble):
                 break
         chosen = filter_voters([ballots(m.predict_proba(target.X)) for m in models], target.y)
         details = {"source_rows": len(prepared.source), "voters": len(chosen)}
-        vote = Vote.equal([models[index] for index in chosen])
+        vote = self._vote([models[index] for index in chosen])
         return Fit(vote, details, finished=done == self.rounds)
 
 
@@ -249,7 +254,7 @@ class DoubleBootstrap(Ensemble):
             voters.append(model)
             tally += ballots(model.predict_proba(source.X))
             if should_stop(progress, "Bagging", done, 2 * self.rounds):
-                return Fit(Vote.equal(voters), {"source_rows": 0}, finished=False)
+                return Fit(self._vote(voters), {"source_rows": 0}, finished=False)
 
         kept = source.take(tally.argmax(axis=1) == source.y)
         models = []
@@ -258,7 +263,7 @@ class DoubleBootstrap(Ensemble):
             models.append(model)
             if should_stop(progress, "Bagging", self.rounds + done, 2 * self.rounds):
                 break
-        return Fit(Vote.equal(models), {"source_rows": len(kept)}, finished=done == self.rounds)
+        return Fit(self._vote(models), {"source_rows": len(kept)}, finished=done == self.rounds)
 
 
 def filter_voters(votes: Sequence[Floats], y: Ints) -> list[int]:

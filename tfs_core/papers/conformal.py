@@ -13,23 +13,32 @@ from tfs_core.arrays import Floats
 from tfs_core.errors import InputError, check_choice, check_count
 from tfs_core.evaluation.comparison import Comparison, compare
 from tfs_core.evaluation.titles import BASELINE
-from tfs_core.papers.readings import OUR_READING, PAPER_CUT, READINGS, Setup, paper_domains
+from tfs_core.papers.readings import (
+    ENSEMBLES,
+    OUR_READING,
+    PAPER_CUT,
+    READINGS,
+    Setup,
+    paper_domains,
+)
 from tfs_core.papers.stored import CELL, Reproduction, filtered
 from tfs_core.progress import ProgressCallback, should_stop
 
 CONFORMAL_TASKS = ("landmine", "wine", "heart", "student1", "student2")
 STAND_IN = "heart"
 CONFORMAL_CLASSIFIERS = ("c45", "svm", "nb")
-RIVALS = ("mmde", "fmmd", "tradaboost", "dynamic_tradaboost", "trbagg", "double_bootstrap")
+RIVALS = ("mmde", "fmmd", *ENSEMBLES)
 LONG_SEARCH = "cfswit_patience5"
 CONFORMAL_METHODS: dict[str, dict[str, Any]] = {
     BASELINE: {"method": BASELINE},
     "cfswit": {"method": "cfswit", "patience": 1, "exact": True, **PAPER_CUT},
     LONG_SEARCH: {"method": "cfswit", "patience": 5, "exact": True, **PAPER_CUT},
     "cdtit": {"method": "cdtit", "ties": "paper"},
-    **{name: {"method": name} for name in (*RIVALS, "pooled", "blend")},
+    **{name: {"method": name} for name in ("mmde", "fmmd")},
+    **{name: {"method": name, "voting": "hard"} for name in ENSEMBLES},
+    **{name: {"method": name} for name in ("pooled", "blend")},
 }
-"""Each column of the tables, as `compare` takes it. The methods' defaults are the paper's."""
+"""Each column of the tables, as `compare` takes it."""
 PAPER_FOLDS = PAPER_REPEATS = 10
 PAPER_LEVEL = 0.05
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 from sklearn.calibration import CalibratedClassifierCV
@@ -18,47 +18,12 @@ from tfs_core.domains.domains import Domains
 from tfs_core.learners.protocol import Learner
 from tfs_core.methods.base import Fit, TransferMethod, fit_selection
 from tfs_core.methods.cdtit import CDTIT
-from tfs_core.methods.ensembles import (
-    DoubleBootstrap,
-    DynamicTrAdaBoost,
-    Ensemble,
-    TrAdaBoost,
-    TrBagg,
-    Vote,
-)
 from tfs_core.methods.mmd import FMMD, MMDE, Map, variant_weights
 from tfs_core.problem.problem import Prepared
 from tfs_core.progress import ProgressCallback
 
 PAPER_CUT: dict[str, Any] = {"ties": "paper", "per_class": False}
-
-
-class _MeanVote(Vote):
-    def predict_proba(self, X: Floats) -> Floats:
-        return np.average([model.predict_proba(X) for model in self.models], 0, self.weights)
-
-
-class _Averaging(Ensemble):
-    """The models that the ensemble chose, with their probabilities averaged."""
-
-    def _transfer(
-        self, prepared: Prepared, learner: Learner, progress: ProgressCallback | None
-    ) -> Fit:
-        fit = super()._transfer(prepared, learner, progress)
-        vote = cast(Vote, fit.model)
-        return replace(fit, model=_MeanVote(vote.models, vote.weights))
-
-
-class _AveragingTrAdaBoost(_Averaging, TrAdaBoost): ...
-
-
-class _AveragingDynamicTrAdaBoost(_Averaging, DynamicTrAdaBoost): ...
-
-
-class _AveragingTrBagg(_Averaging, TrBagg): ...
-
-
-class _AveragingDoubleBootstrap(_Averaging, DoubleBootstrap): ...
+ENSEMBLES = ("tradaboost", "dynamic_tradaboost", "trbagg", "double_bootstrap")
 
 
 class _RangeFMMD(FMMD):
@@ -101,10 +66,6 @@ class _TargetLeaves(CDTIT):
 
 
 VARIANTS: dict[str, type[TransferMethod]] = {
-    "tradaboost": _AveragingTrAdaBoost,
-    "dynamic_tradaboost": _AveragingDynamicTrAdaBoost,
-    "trbagg": _AveragingTrBagg,
-    "double_bootstrap": _AveragingDoubleBootstrap,
     "fmmd": _RangeFMMD,
     "mmde": _RangeMMDE,
     "cdtit": _TargetLeaves,
@@ -192,8 +153,8 @@ READINGS = {
     ),
     "mean_probability": Reading(
         "An ensemble averages its models' probabilities in place of counting their votes.",
-        _use_variants,
-        methods=("tradaboost", "dynamic_tradaboost", "trbagg", "double_bootstrap"),
+        partial(_use_options, voting="soft"),
+        methods=ENSEMBLES,
     ),
     "unit_range": Reading(
         "MMDE and f-MMD measure distances with the features scaled to [0, 1] over both domains.",
