@@ -5,6 +5,7 @@ Each natural task's sources are pooled into one table, of which a part is spoile
 
 from collections.abc import Iterator
 from functools import cache
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -18,6 +19,7 @@ from tfs_core.arrays import Bools, Floats
 from tfs_core.borrowing.model import borrow
 from tfs_core.borrowing.source_models import fit_sources
 from tfs_core.problem.problem import Problem
+from tfs_core.running.reuse import reusing_fits
 
 DRAWS = 3
 FOUND_FROM = 0.7
@@ -26,12 +28,10 @@ FOUND_FROM = 0.7
 def run(quick: bool) -> pd.DataFrame:
     names = [*natural_tasks.names("class"), *natural_tasks.names("number")]
     seeds = range(10, 11 if quick else 10 + DRAWS)
-    lines = [
-        line
-        for name in names[:: 6 if quick else 1]
-        for seed in seeds
-        for line in _measure(name, seed)
-    ]
+    lines: list[dict[str, Any]] = []
+    for name, seed in product(names[:: 6 if quick else 1], seeds):
+        with reusing_fits():
+            lines += _measure(name, seed)
     table = pd.DataFrame(lines).drop(columns="task")
     return table.groupby("harm", sort=False).mean().round(3)
 

@@ -32,6 +32,8 @@ _FACTORS = np.array(
 _FACTOR_ERROR, _SPREAD_ERROR = 0.08, 0.2
 # In log odds. Factors other than powers of ten lie so close that one often fits by chance.
 _PRIOR, _RARE_FACTOR, _WITH_ANOTHER_COLUMN = -1.5, -5.0, -4.0
+# Fewer distinct values, such as a list of prices, fall into such heaps by themselves.
+_FEWEST_FOR_RARE = 25
 # In standard deviations of a heap.
 _FAR_APART = 5.0
 # Moving a heap onto the target gains at least this share of what a true mend would.
@@ -99,7 +101,8 @@ class MixedUnits:
 
 def _judged(heaps: _Heaps, shift: float, odd: Bools, known: Bools) -> _Split:
     misses = (shift - np.log(_FACTORS)) / _FACTOR_ERROR
-    by_factor = np.where(np.log10(_FACTORS) % 1, _RARE_FACTOR, 0) - misses**2 / 2
+    rare = _RARE_FACTOR if len(np.unique(heaps.x)) >= _FEWEST_FOR_RARE else -np.inf
+    by_factor = np.where(np.log10(_FACTORS) % 1, rare, 0) - misses**2 / 2
     factor = float(_FACTORS[by_factor.argmax()])
     mended = heaps.x - np.log(factor) * odd
     apart = shift / (heaps.residuals(mended).std() + 1e-9)
