@@ -13,7 +13,6 @@ from pages.domains_parts import overview
 from pages.ui import navigation
 from tests.pages.harness import open_page, settle, turn_to, words
 from tfs_core.cli import tfs as commands
-from tfs_core.evaluation import DEFAULT_METHODS
 
 TEXTS = {page: text_of(page) for page in PAGES}
 WITH_EXAMPLES = [
@@ -38,8 +37,8 @@ def test_a_pages_examples_print_what_it_shows(page):
         assert shown is None or flowed(printed) == flowed(shown)
 
 
-@pytest.mark.parametrize("page", ["walkthrough.md", "wrapper.md"])
-def test_figures_quoted_from_an_example_stand_in_its_output(page):
+def test_figures_quoted_from_an_example_stand_in_its_output():
+    page = "wrapper.md"
     prose = EXAMPLE.sub("", TEXTS[page].partition("## The search score")[0])
     figures = re.compile(r"\d+\.\d+|\d+%")
     quoted = set(figures.findall(prose))
@@ -51,25 +50,22 @@ def test_the_dashboard_says_what_the_walk_through_prints(monkeypatch):
     for part in "diagnosis", "pictures":
         monkeypatch.setattr(overview, part, lambda now: None)
     app, printed = open_page("domains", view="upload"), run("walkthrough.md").names
-    for role in "source", "target":
-        path = ROOT / "sample_data" / f"diabetes_{role}.csv"
+    for role, stem in ("source", "body_fat_miscoded_source"), ("target", "body_fat_target"):
+        path = ROOT / "sample_data" / f"{stem}.csv"
         file = path.name, path.read_bytes(), "text/csv"
         [uploader] = [each for each in app.file_uploader if f"upload_{role}" in each.key.lower()]
         settle(uploader.set_value([file] if role == "source" else file).run())
-    settle(app.get_by_key("option_label").set_value("progression").run())
     for page, result in {
         "relevance": "relevance",
-        "shift": "shift",
-        "pass": "cut",
-        "wrapper": "search",
+        "conflicts": "conflicts",
         "predict": "prediction",
+        "explain": "explanation",
     }.items():
         turn_to(app, page)
         # The estimate is measured, so on a busy machine a page asks before it starts.
         for offer in [each for each in app.button if (each.key or "").startswith("run_")]:
             settle(offer.click().run())
         assert printed[result].summary in words(app).replace("**", ""), page
-    assert set(DEFAULT_METHODS) < set(printed["comparison"].table.index)
 
 
 @pytest.mark.parametrize(("title", "link", "line"), STOPS, ids=[stop[1] for stop in STOPS])

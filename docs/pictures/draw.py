@@ -338,29 +338,27 @@ def no_labels() -> None:
 
 
 def walkthrough() -> None:
-    """Follows the page's steps in the dashboard."""
+    """The dashboard's own pictures."""
     with _browser.serve(TFS_WARM_UP="0") as server, _browser.chromium() as browser:
-        page = browser.new_page(viewport={"width": 1400, "height": 780})
+        page = browser.new_page(viewport={"width": 1400, "height": 810})
 
         def photograph(name: str) -> None:
             _browser.wait_idle(page)
             page.mouse.move(0, 0)
             picture = Image.open(BytesIO(page.screenshot())).convert("RGB")
             picture.quantize(128, Image.Quantize.FASTOCTREE).save(
-                HERE / f"walkthrough-{name}.png", optimize=True
+                HERE / f"{name}.png", optimize=True
             )
 
+        page.goto(f"{server.url}/conflicts")
+        photograph("conflicts")
         page.goto(f"{server.url}/?view=upload")
-        for role in "source", "target":
+        for role, stem in ("source", "body_fat_miscoded_source"), ("target", "body_fat_target"):
             _browser.wait_idle(page)
-            file = ROOT / "sample_data" / f"diabetes_{role}.csv"
+            file = ROOT / "sample_data" / f"{stem}.csv"
             page.locator(f".st-key-upload_{role} input").set_input_files(file)
-        _browser.wait_idle(page)
-        page.locator(".st-key-option_label").get_by_role("combobox").click()
-        page.get_by_role("option", name="progression", exact=True).click()
-        photograph("upload")
-        page.goto(f"{server.url}/pass?task=own")
-        photograph("pass")
+        page.get_by_text("body_fat_target", exact=False).first.wait_for()
+        photograph("walkthrough-upload")
 
 
 DRAWINGS: dict[str, Callable[[], None]] = {
