@@ -46,7 +46,7 @@ def one_row(d: Domains, e: Explanation) -> None:
         with st.container(width=280):
             about = "Rows count from 0, as on Predict. The download has every row."
             row = controls.choice("Row, highest first", "row", names, help=about, linked=False)
-        later_file.draw(d)
+        later_file.draw(d, "Explain")
         make = result_tables(d, e)["reasons"]
         widgets.download(
             "Every row's reasons", lambda: csv_bytes(make()), "reasons.csv", type="tertiary"
@@ -113,4 +113,4 @@ one_row(run.domains, e)
 widgets.section("Every feature")
 widgets.table(e.overview()[0], "explanation", e, column_config=COLUMNS)
 widgets.notes(e.notes)
-navigation.link("export", "Hand these curves over as a scorecard, which holds no training row")
+navigation.link("export", "Hand these curves over as a scorecard")

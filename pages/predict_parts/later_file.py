@@ -28,7 +28,7 @@ def kept() -> LaterFile | None:
     return workspace().stash.get(_KEPT)
 
 
-def draw(domains: Domains) -> LaterFile | None:
+def draw(domains: Domains, verb: str = "Predict") -> LaterFile | None:
     """The file in use, or the way to give one."""
     if (later := kept()) is not None:
         size = counted(len(later.table.frame), "row")
@@ -36,7 +36,7 @@ def draw(domains: Domains) -> LaterFile | None:
             st.markdown(f":material/table: {plain(later.table.name)} :gray[:small[{size}]]")
             st.button("Remove", "predict_remove", type="tertiary", on_click=_remove)
         return later
-    with st.popover("Predict a later file", icon=":material/upload:", key="later"):
+    with st.popover(f"{verb} a later file", icon=":material/upload:", key="later"):
         label = "New target rows, with the same features. They need no label."
         widgets.uploader(label, "later", partial(_take, domains))
     return None

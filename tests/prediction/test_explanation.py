@@ -69,8 +69,9 @@ def test_nothing_is_borrowed_from_noise_and_all_without_labels():
     d = planted(lambda X, is_target: is_target * 2 * X.shared, (200, 60))
     assert tfs.explain(d).table.loc["shared", "borrowed"] < 0.05
     d = planted(four_effects, (200, 60))
-    e = tfs.explain(d.replace(target=d.target.drop(columns="y")))
+    e = tfs.explain(d := d.replace(target=d.target.drop(columns="y")))
     assert np.allclose(e.table["borrowed"], 1)
+    assert np.allclose(totals(e), tfs.predict(d).table["predicted"])
 
 
 def test_an_opposite_effect_is_not_called_borrowed():
@@ -100,6 +101,17 @@ def test_reasons_add_up_to_the_prediction(kind):
         assert (expected == 0).any()
     alone = tfs.explain(d, rows[5:6], seed=3, of_class=e.of_class)
     assert np.allclose(alone.reasons, e.reasons[5:6])
+
+
+def test_reasons_add_up_with_trees_a_mended_conflict_and_two_sources():
+    d = planted(lambda X, _: 2 * np.sign(X.bent * X.own) + 2 * X.shared, (1600, 40))
+    source = d.source.assign(y=d.source.y.mask(d.source.ward == "east", -d.source.y))
+    d = tfs.Domains({"a": source[:900], "b": source[900:]}, d.target)
+    rows = d.target.assign(bent=d.target.bent.mask(d.target.index < 5))
+    e = tfs.explain(d, rows)
+    assert "east" in e.conflicts[0]
+    assert e.table.loc["bent", "acts_with"] == "own"
+    assert np.allclose(totals(e), tfs.predict(d, rows).table["predicted"])
 
 
 def test_odd_columns_and_an_unknown_class():

@@ -73,11 +73,11 @@ def test_it_holds_no_rare_category_and_no_rare_value(clinic):
     d, card = clinic
     assert "Rare" not in card.to_json() + card.to_html()
     every = pd.concat([d.source, d.target])
-    numbers = [feature for feature in card.features if "knots" in feature]
-    assert len(numbers) == 6
-    for feature in numbers:
-        for value in (*feature["knots"], *feature["familiar"]):
-            assert not 0 < (every[feature["name"]] == value).sum() < 5
+    for feature in card.features:
+        if feature["name"] in ("bent", "own"):
+            values = every[feature["name"]]
+            assert not values.isin([*feature["knots"], *feature["familiar"]]).any()
+            assert feature["knots"][-1] < values.nlargest(5).min() + 0.11
 
 
 def test_later_rows_are_read_and_marked_as_the_domains_do(clinic):
@@ -102,7 +102,8 @@ def test_the_printed_points_add_up_by_hand(clinic):
     for feature in card.features:
         row[feature["name"]] = feature.get("knots", feature.get("categories"))[0]
     firsts = re.findall(r"</caption>\s*<tr>\s*<td>.*?</td>\s*<td>(.*?)</td>", page)
-    total = float(re.search(r"<strong>(.*?)<", page)[1]) + sum(map(float, firsts))
+    printed = [re.search(r"<strong>(.*?)<", page)[1], *firsts]
+    total = sum(float(text.replace("−", "-")) for text in printed)
     assert card.predict(pd.DataFrame([row]))["p(True)"][0] == pytest.approx(expit(total))
     assert "<b>" not in page
     assert "&lt;b&gt;east" in page

@@ -72,17 +72,9 @@ def curve(e: Explanation, feature: str) -> go.Figure:
         "target": ("low", "high"),
     }.items():
         colour, effect = theme.COLOURS[side], lines[side]
-        whiskers = {"array": lines[high] - effect, "arrayminus": effect - lines[low], "width": 0}
+        whiskers = theme.error_bars(effect, lines[low], lines[high], colour)
         if is_line:
-            figure.add_scatter(
-                x=[*x, *x[::-1]],
-                y=[*lines[high], *lines[low][::-1]],
-                fill="toself",
-                fillcolor=theme.translucent(colour, 0.16),
-                mode="none",
-                hoverinfo="skip",
-                showlegend=False,
-            )
+            theme.add_band(figure, x, lines[low], lines[high], colour, showlegend=False)
         figure.add_scatter(
             name=f"In the {side}",
             x=x,
@@ -164,7 +156,7 @@ def reasons(e: Explanation, row: int) -> go.Figure:
     totals = [total_text(e, total) for total in stops[[0, -1]]]
     sizes = [f"{size:+,.{_decimals(whole)}f}".replace("-", "−") for size in whole]
     ticks = {"tickvals": np.arange(last + 1), "range": [last + 0.6, -0.6], "showgrid": False}
-    figure.add_scatter(yaxis="y2", showlegend=False)
+    figure.add_scatter(yaxis="y2", showlegend=False).update_xaxes(showgrid=True)
     return figure.update_layout(
         yaxis=ticks | {"ticktext": ["A typical row", *names, "<b>This row</b>"]},
         yaxis2=ticks
@@ -174,7 +166,10 @@ def reasons(e: Explanation, row: int) -> go.Figure:
 
 
 def total_text(e: Explanation, total: float) -> str:
-    return rounded(total) if e.of_class is None else f"{total:.2f} ({expit(total):.0%})"
+    if e.of_class is None:
+        return rounded(total)
+    chance = f"{expit(total):.0%}"
+    return f"{total:.2f} ({ {'0%': 'under 1%', '100%': 'over 99%'}.get(chance, chance) })"
 
 
 def _decimals(sizes: Any) -> int:

@@ -8,6 +8,8 @@ import plotly.graph_objects as go
 from tfs_core.plots import theme
 from tfs_core.prediction.results import NumberPrediction, Predicted, Prediction, percent
 
+_GUIDE = {"color": theme.NEUTRAL, "dash": "dot", "width": 1.5}
+
 
 def figures(result: Prediction | NumberPrediction) -> dict[str, go.Figure]:
     """For a report."""
@@ -37,7 +39,7 @@ def against_actual(result: NumberPrediction, rows: bool = True) -> go.Figure:
         x=[ends.min(), ends.max()],
         y=[ends.min(), ends.max()],
         mode="lines",
-        line={"color": theme.NEUTRAL, "dash": "dot", "width": 1.5},
+        line=_GUIDE,
         hoverinfo="skip",
     )
     marks = {
@@ -81,7 +83,7 @@ def held(result: Predicted) -> go.Figure:
     )
     figure.add_vline(
         asked,
-        line={"color": theme.NEUTRAL, "dash": "dot", "width": 1.5},
+        line=_GUIDE,
         annotation={"text": f"asked: {percent(asked)}", "yanchor": "bottom"},
         annotation_position="top",
     )
@@ -98,7 +100,7 @@ def reliability(result: Prediction, label: Any = None) -> go.Figure:
         x=[0, 1],
         y=[0, 1],
         mode="lines",
-        line={"color": theme.NEUTRAL, "dash": "dot", "width": 1.5},
+        line=_GUIDE,
         hoverinfo="skip",
     )
     figure.add_scatter(
@@ -133,12 +135,8 @@ def trade_off(result: Prediction, threshold: float | None = None, label: Any = N
 
 
 def _whiskers(table: pd.DataFrame, centre: str) -> dict[str, Any]:
-    return {
-        "array": table["high"] - table[centre],
-        "arrayminus": table[centre] - table["low"],
-        "color": theme.translucent(theme.TARGET, 0.45),
-        "width": 0,
-    }
+    colour = theme.translucent(theme.TARGET, 0.45)
+    return theme.error_bars(table[centre], table["low"], table["high"], colour)
 
 
 def _unit_square(x_title: str, y_title: str) -> go.Figure:

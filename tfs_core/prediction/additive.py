@@ -87,7 +87,7 @@ class Probe:
 
     @classmethod
     def of(cls, problem: Problem, seed: int, fewest: int = 1) -> Probe:
-        """No knot is a category or a value that fewer than `fewest` rows have."""
+        """No knot gives away a category or a value that fewer than `fewest` rows have."""
         rng, width = stream(seed, "probe"), len(problem.features)
         labelled = learned_from(problem)
         target = np.vstack([problem.target.X, problem.unlabelled])
@@ -155,33 +155,31 @@ def _common_categories(column: Floats, fewest: int) -> Floats:
 
 
 def _knots(every: Floats, usual: Floats, count: int, fewest: int) -> Floats:
-    """Round numbers near the quantiles of `usual`, and a few more along a long tail."""
+    """Near the quantiles of `usual`, and a few more along a long tail.
+
+    They end at the `fewest`-th value from either side, and one that fewer rows have is rounded.
+    """
     every, usual = (np.sort(values[~np.isnan(values)]) for values in (every, usual))
     if len(every) < 2 * fewest or not len(usual):
         return np.zeros(1)
-
-    def rows_at(value: float) -> int:
-        return int(every.searchsorted(value, "right") - every.searchsorted(value))
-
     low, high = every[fewest - 1], every[-fewest]
     inner = usual[np.arange(1, count - 1) * len(usual) // (count - 1)].clip(low, high)
     wanted = np.unique(np.r_[low, inner, high])
-    if len(wanted) == 1:
-        return wanted if rows_at(low) >= fewest else np.zeros(1)
     # The outer stretches hold few rows, and may be long.
-    for share in np.arange(1, count // 3) / (count // 3):
+    for share in np.arange(1, count // 3) / (count // 3) if low < high else ():
         for end, near in (low, wanted[1]), (high, wanted[-2]):
             value = every[every.searchsorted(near + share * (end - near)).clip(max=len(every) - 1)]
             if np.abs(wanted - value).min() > (high - low) / 10:
                 wanted = np.sort(np.r_[wanted, value])
-    gaps, knots = np.diff(wanted), []
-    for value, gap in zip(wanted, np.fmin(np.r_[np.nan, gaps], np.r_[gaps, np.nan]), strict=True):
-        if rows_at(value) >= max(2, fewest):
-            knots.append(value)
-            continue
-        digits = -int(np.floor(np.log10(gap / 2)))
-        step, side = 10.0**-digits, np.floor if value == low else np.ceil
-        nearby = (side(value / step) + np.array([0, 0.5, 0.25, 0.123])) * step
-        free = [k for k in nearby.round(digits + 3) if not 0 < rows_at(k) < fewest]
-        knots += free[:1]
-    return np.unique(knots or [0.0]) + 0.0
+    rows = every.searchsorted(wanted, "right") - every.searchsorted(wanted)
+    gaps = np.diff(np.r_[-np.inf, wanted, np.inf])
+    room = np.minimum(gaps[:-1], gaps[1:]) if low < high else np.abs(wanted) + 1
+    for place in np.flatnonzero(rows < max(2, fewest)):
+        wanted[place] = round_off(wanted[place], room[place] / 2, np.ceil if place else np.floor)
+    return np.unique(wanted) + 0.0
+
+
+def round_off(value: float, within: float, way: Callable[[float], float]) -> float:
+    """To a multiple of the largest power of ten that is at most `within`."""
+    digits = -int(np.floor(np.log10(max(within, 1e-300))))
+    return round(float(way(value * 10.0**digits) / 10.0**digits), digits)

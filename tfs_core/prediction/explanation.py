@@ -31,7 +31,7 @@ from tfs_core.wording import listing
 
 _BINS, _PAIRED_FEATURES, _MOST_PAIRS, _BEYOND_CHANCE = 8, 100, 20, 2.5
 _SLIGHT, _MOSTLY, _OPPOSED, _JOINT = 0.1, 2 / 3, -0.5, 0.4
-_TINY = 1e-12
+_DEGREES_OF_FREEDOM, _TINY = 3, 1e-12
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -99,7 +99,11 @@ class Explanation(Result):
         pairs = dict.fromkeys(tuple(sorted(p)) for p in table["acts_with"].items() if p[1])
         for pair in list(pairs)[:3]:
             found.append(f"{listing(pair)} act together, so their curves show only a part.")
-        return found + [f"The source is shown as it was mended: {rule}." for rule in self.conflicts]
+        if self.conflicts:
+            found.append(
+                f"The source is shown with its conflicts mended: {listing(self.conflicts)}."
+            )
+        return found
 
     @property
     def missing_input(self) -> str:
@@ -239,6 +243,8 @@ class _Effects:
         self.margins, self.shares = [], []
         for j, (axis, curve) in enumerate(zip(probe.axes, self.curves, strict=True)):
             rows = axis.counts(problem.source.X[:, j])
+            if not axis.is_category:  # A smooth curve pools the rows of neighbouring knots.
+                rows[:-1] *= max(1, len(axis.knots) / _DEGREES_OF_FREEDOM)
             spread = np.mean(curve[:, SOURCE] ** 2)
             theirs = spread / (1 + rows * spread / noise)
             ours = curve[:, DRAWS:].var(axis=1) + trust**2 * theirs

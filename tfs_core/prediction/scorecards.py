@@ -24,7 +24,14 @@ from tfs_core.errors import InputError
 from tfs_core.files.table import Table, as_frame
 from tfs_core.methods.auto import Auto
 from tfs_core.methods.bounds import label_bounds
-from tfs_core.prediction.additive import Axis, Probe, additive_scale, multinomial, value_text
+from tfs_core.prediction.additive import (
+    Axis,
+    Probe,
+    additive_scale,
+    multinomial,
+    round_off,
+    value_text,
+)
 from tfs_core.prediction.familiarity import Ranges
 from tfs_core.prediction.predicting import (
     FOLDS,
@@ -74,14 +81,15 @@ class Scorecard(Result):
     @property
     def summary(self) -> str:
         size = counted(len(self.features), "feature")
-        return f"A scorecard for {self.label!r}, with {size}. {self._quality()}"
+        return f"A scorecard for {self.label!r}, with {size}. {self.quality}"
 
-    def _quality(self) -> str:
+    @property
+    def quality(self) -> str:
         if (test := self.test) is None:
             return "The scorecard was not tested on held-out target rows."
         found = (
             f"On {test['rows']:,} held-out target rows the scorecard's {test['measure']} was "
-            f"{test['scorecard']:.3f}, and that of auto, the full model, {test['auto']:.3f}."
+            f"{test['scorecard']:.3f}, against {test['auto']:.3f} for auto, the full model."
         )
         if test["auto"] - test["scorecard"] > _NOTABLE_LOSS:
             found += " It cannot hold what features do only together."
@@ -139,7 +147,7 @@ class Scorecard(Result):
             "rows": np.arange(len(X)),
             "out_of_fold": np.empty(0),
             "truth": np.empty(0),
-            "details": {"scorecard": self._quality()},
+            "details": {"scorecard": self.quality},
             "later": given,
             "ids": given[ids[:1]].reset_index(drop=True).rename(columns=str) if ids else None,
             "unfamiliar": marks.frame(encoding.features),
@@ -157,12 +165,18 @@ class Scorecard(Result):
     def to_html(self) -> str:
         """A page to print, from which a prediction can be worked out by hand."""
         template = files("tfs_core.prediction").joinpath("scorecard.html").read_text("utf-8")
-        lines = self.table.iloc[1:].groupby("feature", sort=False)
+        table = self.table
+        points = table.iloc[:, 2:].to_numpy()
+        lines = table.iloc[1:].groupby("feature", sort=False)
+        features = [(name, part.to_numpy()[:, 1:].tolist()) for name, part in lines]
         return jinja2.Template(template, autoescape=True).render(
             card=self,
             classes=[category_name(name) for name in self.classes],
-            features=[(name, part.to_numpy()[:, 1:].tolist()) for name, part in lines],
-            largest=max(np.abs(feature["points"]).max() for feature in self.features) or 1,
+            features=features,
+            largest=np.abs(points[1:]).max() or 1,
+            decimals=next(
+                (n for n in range(20) if np.allclose(points.round(n), points, 1e-9, 0)), 20
+            ),
         )
 
     @property
@@ -182,7 +196,7 @@ class Scorecard(Result):
 def scorecard(d: Domains, seed: int = 0, *, progress: ProgressCallback | None = None) -> Scorecard:
     """Turn the model that `predict` uses into points for each feature, which can be handed over.
 
-    It holds no training row, and no category or value that fewer than five rows have. It is made
+    It holds no training row, and no category that fewer than five rows have. It is made
     again in each of `predict`'s folds, which score it beside the full model.
 
     Parameters
@@ -315,7 +329,8 @@ def _points(auto: Auto, problem: Problem, seed: int) -> tuple[Floats, list[Axis]
             base, curves = probe.fit(said, multinomial)
         else:
             base, curves = probe.fit(additive_scale(said))
-    digits = 3 if problem.classes else 3 - int(np.floor(np.log10(said.std() or 1)))
+    digits = 2 if problem.classes else 2 - int(np.floor(np.log10(said.std() or 1)))
+    digits += int(np.log10(len(curves)) / 1.5)  # The errors of many features add up.
     return base.round(digits), probe.axes, [curve.round(digits) + 0.0 for curve in curves]
 
 
@@ -363,14 +378,10 @@ def _limits(stored: list[float | None]) -> tuple[float, float]:
 
 def _widened(low: float, high: float) -> list[float | None]:
     """To round numbers, from which the extreme rows' values cannot be worked back."""
-    ends: list[float | None] = []
-    for end, outward in (low, np.floor), (high, np.ceil):
-        if np.isfinite(end):
-            digits = 1 - int(np.floor(np.log10(max(min(abs(end), high - low), 1e-300))))
-            ends.append(round(float(outward(end * 10.0**digits) / 10.0**digits), digits))
-        else:
-            ends.append(None)
-    return ends
+    return [
+        round_off(end, min(abs(end), high - low) / 10, outward) if np.isfinite(end) else None
+        for end, outward in ((low, np.floor), (high, np.ceil))
+    ]
 
 
 def _without_rare(reading: Reading, features: list[dict[str, Any]]) -> Reading:
