@@ -104,13 +104,13 @@ def test_reasons_add_up_to_the_prediction(kind):
 
 
 def test_reasons_add_up_with_trees_a_mended_conflict_and_two_sources():
-    d = planted(lambda X, _: 2 * np.sign(X.bent * X.own) + 2 * X.shared, (1600, 40))
+    d = planted(lambda X, _: np.sign(X.bent * X.own) + 3 * X.shared, (1700, 40))
     source = d.source.assign(y=d.source.y.mask(d.source.ward == "east", -d.source.y))
     d = tfs.Domains({"a": source[:900], "b": source[900:]}, d.target)
     rows = d.target.assign(bent=d.target.bent.mask(d.target.index < 5))
     e = tfs.explain(d, rows)
     assert "east" in e.conflicts[0]
-    assert e.table.loc["bent", "acts_with"] == "own"
+    assert np.corrcoef(e.reasons["own"][5:], np.sign(rows.bent * rows.own)[5:])[0, 1] > 0.5
     assert np.allclose(totals(e), tfs.predict(d, rows).table["predicted"])
 
 

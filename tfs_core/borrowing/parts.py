@@ -10,7 +10,7 @@ from tfs_core.borrowing.model import Blocks, Borrowing, BorrowingModel
 from tfs_core.randomness import stream
 
 TARGET, BORROWED, SOURCE, DRAWS = range(4)
-_DRAWS, _CELLS_AT_ONCE = 80, 2_000_000
+_DRAWS, _CELLS_AT_ONCE = 50, 2_000_000
 
 
 def predict_parts(fitted: Borrowing, model: BorrowingModel, X: Floats, seed: int) -> Floats:

@@ -97,7 +97,7 @@ class Probe:
         ours = rng.permutation(target)[:_TARGET_ROWS]
         real = np.vstack([ours, source])
 
-        shape = _WIDE_MIXED_ROWS if is_wide else _MIXED_ROWS, width
+        shape = _WIDE_MIXED_ROWS if is_wide else min(_MIXED_ROWS, 400 + 70 * width), width
         from_target = rng.random(shape) < _FROM_TARGET
         donors = rng.integers(0, np.where(from_target, len(ours), len(real)))
         donors = np.where(rng.random(shape) < _SWAPPED, donors, rng.permutation(donors[:, :1]))

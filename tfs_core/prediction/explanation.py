@@ -283,9 +283,9 @@ class _Effects:
         taught = self.source_size > np.maximum(margins[:, 1], 2 * _SLIGHT * self.target_size.max())
         origins = {
             "dropped": slight & taught & (self.target_size < self.source_size / 3),
+            "reversed": self.reversed & taught & ~slight,
+            "borrowed": (share > _MOSTLY) & (taught | ~slight),
             "slight or unsure": slight,
-            "reversed": self.reversed & taught,
-            "borrowed": share > _MOSTLY,
             "the target's own": share < 1 - _MOSTLY,
         }
         partners = [""] * len(share)

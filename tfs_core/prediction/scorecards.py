@@ -32,7 +32,7 @@ from tfs_core.prediction.additive import (
     round_off,
     value_text,
 )
-from tfs_core.prediction.familiarity import Ranges
+from tfs_core.prediction.familiarity import Ranges, learned_from
 from tfs_core.prediction.predicting import (
     FOLDS,
     Refits,
@@ -52,7 +52,9 @@ from tfs_core.wording import counted
 FEWEST_ROWS = 5
 _FORMAT, _VERSION = "tfs scorecard", 1
 _STORED = ("label", "classes", "log", "bounds", "base", "features", "most_blank", "reading", "test")
-_NOTABLE_LOSS = 0.02
+_NOTABLE_LOSS, _FEWEST_TESTED = 0.02, 10
+# Where more of the rows have a category too rare for the card, such a row is nothing unusual.
+_MOST_OTHERS = 0.1
 _NOT_ON_IT = "not on the scorecard"
 
 
@@ -226,7 +228,7 @@ def scorecard(d: Domains, seed: int = 0, *, progress: ProgressCallback | None = 
     base, axes, curves = _points(auto, problem, seed)
     test, notes, finished = _held_out(auto, problem, seed, progress)
 
-    ranges, features = Ranges.of(problem), []
+    ranges, seen, features = Ranges.of(problem), learned_from(problem), []
     blanks = ranges.blanks.round(2).tolist()
     for j, (axis, names) in enumerate(zip(axes, d.encoding.categories, strict=True)):
         feature: dict[str, Any] = {"name": d.features[j]}
@@ -235,7 +237,8 @@ def scorecard(d: Domains, seed: int = 0, *, progress: ProgressCallback | None = 
             feature["familiar"] = _widened(ranges.low[j], ranges.high[j])
         else:
             feature["categories"] = [names[int(code)] for code in axis.knots]
-            feature["closed"] = bool(ranges.is_closed[j])
+            others = np.mean(~np.isin(seen[:, j], axis.knots) & ~np.isnan(seen[:, j]))
+            feature["closed"] = bool(ranges.is_closed[j] and others <= _MOST_OTHERS)
         features.append(feature | {"points": curves[j].tolist(), "blanks": blanks[j]})
     return Scorecard(
         settings={"seed": seed},
@@ -353,7 +356,7 @@ def _held_out(
     y, outcome = tested.rows.y, problem.outcome
     ours, autos = (round(outcome.score(y, said), 4) for said in np.hsplit(tested.said, 2))
     test = {"measure": outcome.score_name, "rows": len(y), "scorecard": ours, "auto": autos}
-    return test, folds.notes, True
+    return test if len(y) >= _FEWEST_TESTED and np.isfinite(ours) else None, folds.notes, True
 
 
 def _totals(base: Any, axes: list[Axis], curves: list[Floats], X: Floats) -> Floats:
