@@ -59,6 +59,21 @@ def test_rows_that_are_alike_make_a_group_of_a_name_but_a_town_stays_a_feature()
     assert Domains(visits(0, 0.1), visits(50, 0.1)).group == "tag"
     assert "tag" in Domains(visits(0, 2), visits(50, 2)).features
 
+    def numbered(frame):
+        return frame.assign(tag=frame["tag"].str[1:].astype(int))
+
+    source, target = numbered(visits(0, 0.5)), numbered(visits(50, 0.5))
+    assert Domains(source, target).group == "tag"
+    trends = [
+        f.assign(**{f"x{n}": f["tag"] + f[f"x{n}"] for n in range(4)}) for f in (source, target)
+    ]
+    assert "tag" in Domains(*trends).features
+
+
+def test_an_identifier_in_the_index_is_the_group():
+    frame = table(300, 0, patient_id=np.arange(300) // 4).set_index("patient_id")
+    assert Domains(frame[:200], frame[200:]).group == "patient_id"
+
 
 def test_an_identifier_that_never_repeats_is_no_feature():
     d = with_named("PatientID", np.arange(200) * 7919 % 1009, 2000 + np.arange(60) * 7919 % 1009)
@@ -66,23 +81,28 @@ def test_an_identifier_that_never_repeats_is_no_feature():
     assert "PatientID" in taken_back(d).features
 
 
-@pytest.mark.parametrize(("name", "spell"), [("shop", "shop {}".format), ("shop_id", int)])
+@pytest.mark.parametrize(
+    ("name", "spell"), [("shop", "shop {}".format), ("shop_id", int), ("Store", int)]
+)
 def test_hundreds_of_values_that_both_tables_share_are_a_category(name, spell):
     shops = [spell(n * 7 % 300) for n in range(3000)]
-    d = with_named(name, shops, shops[:60])
+    d = with_named(name, shops, [str(shop).title() for shop in shops[:60]])
     assert (d.group, d.encoding.levels.tolist()) == (None, [0, 0, 300])
 
 
 @pytest.mark.parametrize(
     ("values", "codes"),
     [
-        *((WEIGHTS, [code]) for code in (-1, -9, 999, -200, 12345, -999.25, 1e30)),
+        *((WEIGHTS, [code]) for code in (-1, -2, -9, 999, -200, 12345, -999.25, 1e30)),
         (WEIGHTS, [-999, 999]),
         (WEIGHTS, [997, 998, 999]),
         (WEIGHTS / 12 - 6, [-99]),
         (RNG.lognormal(10, 1, 300), [-1]),
         (RNG.integers(1, 6, 300), [99]),
         (RNG.integers(0, 2, 300), [-9]),
+        (np.arange(300) // 7 % 2, [9]),
+        (np.arange(300) % 7 + 1, [255]),
+        (WEIGHTS - 70, [-300]),
     ],
 )
 @pytest.mark.parametrize("column", ["c", "y"])
@@ -110,8 +130,15 @@ def test_a_zero_is_a_code_only_where_it_cannot_be():
     assert not cures(with_named("spent", values[:200], values[200:]))
 
 
-def test_a_word_for_no_answer_is_no_class():
-    classes = ("none", "some", "Unknown")
+def test_nine_in_several_answers_of_a_survey_is_a_code():
+    answers = np.resize([1, 2, 3, 4, 5, 9], 300)
+    frame = table(300, 0, c=answers, e=answers[::-1])
+    assert cures(Domains(frame[:200], frame[200:])) == [("missing code", name) for name in "ce"]
+
+
+@pytest.mark.parametrize("word", ["Unknown", "-999"])
+def test_a_word_for_no_answer_is_no_class(word):
+    classes = ("none", "some", word)
     assert Domains(table(90, 0, classes), table(30, 1, classes)).classes == ["none", "some"]
 
 
@@ -126,8 +153,17 @@ def test_a_word_for_no_answer_is_no_class():
         np.minimum(RNG.lognormal(6, 0.8, 300), 999),
         np.log(np.where(RNG.random(300) < 0.3, 0, WEIGHTS) + 1e-6),
         np.where(RNG.random(300) < 0.9, 999, RNG.integers(0, 25, 300)),
+        np.resize([*2 ** np.arange(1, 11), 8192], 300),
+        np.resize([9, 19, 29, 49, 99, 999], 300),
+        np.resize([4.99, 9.99, 19.99, 99.99], 300),
+        np.where(np.arange(300) % 5, np.arange(300) % 49, 365),
+        np.arange(300) % 7 - 2,
+        np.arange(300) % 19 - 9,
     ],
-    ids=["count", "dose", "floor", "price", "flat fare", "capped", "log of zero", "never called"],
+    ids=[
+        *("count", "dose", "floor", "price", "flat fare", "capped", "log of zero", "never called"),
+        *("memory", "tariffs", "cents", "a whole year", "basements", "differences"),
+    ],
 )
 def test_an_honest_value_that_repeats_is_no_code(values):
     frame = table(300, 0, c=values)
@@ -266,6 +302,8 @@ def test_a_class_that_few_labels_miss_is_kept_and_one_that_many_lack_is_not():
     assert (d.classes, d.set_aside) == (["fair", "mild", "severe"], {})
     assert len(taken_back(d).set_aside) == 33
     assert len(Domains(source, table(200, 1, ("mild", "fair"))).set_aside) == 33
+    foreign = pd.concat([source, table(300, 2, ["other"])])
+    assert Domains(foreign, table(20, 1, ("mild", "fair"))).classes == d.classes
 
 
 def test_a_sheet_may_bring_a_class_but_not_a_slip():
@@ -278,6 +316,15 @@ def test_a_sheet_may_bring_a_class_but_not_a_slip():
     assert said(more, "new class 'stage 2' and 'cyst'")
     with pytest.raises(InputError, match="holds 'bengin'"):
         add_labels(d, sheet.assign(y="bengin"))
+
+
+@pytest.mark.parametrize(
+    ("classes", "new"),
+    [((0, 1), 2), (("no", "yes"), "maybe"), (("grade I", "grade II"), "grade III")],
+)
+def test_a_new_class_may_resemble_the_others(classes, new):
+    d = Domains(table(90, 0, classes), table(40, 1, classes))
+    assert new in add_labels(d, label_sheet(d, [0]).assign(y=new)).classes
 
 
 def test_a_word_among_later_numbers_is_told_from_a_blank():

@@ -66,7 +66,7 @@ def test_a_group_stays_whole():
 
 
 def test_a_source_later_than_the_target_is_used_whole():
-    d = timed(np.arange(100, 200), np.arange(60))
+    d = timed(np.arange(59, 159), np.arange(60))
     assert all(len(training.source) == 100 for training, _ in splits(d)[1])
     assert said(d, "whole source is later")
 

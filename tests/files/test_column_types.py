@@ -1,5 +1,7 @@
 """A column has one type, whichever way it comes in."""
 
+import datetime
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -87,6 +89,13 @@ NAN = np.nan
         (["08:30", "14:45"], [8.5, 14.75], "00:00"),
         (["1h 30m", "PT2H5M", "1 hour 5 min", "45m", "20 min"], [90, 125, 65, 45, 20], "min"),
         (["5'11\"", "6 ft 2 in", "70 in"], [71, 74, 70], "in"),
+        (["2 MPa", "3 MPa", "500 kPa"], [2, 3, 0.5], "MPa"),
+        (["1 A", "2 A", "500 mA"], [1, 2, 0.5], "A"),
+        (["US$5", "6 dollars", "$7"], [5, 6, 7], "$"),
+        (["11st 4lb", "150 lb"], [158, 150], "lb"),
+        (["70 or more", "5*", "6 ± 0.5", "<LOD"], [70, 5, 6, 0], ""),
+        (["12:30 AM", "2:45 pm", "3 pm"], [0.5, 14.75, 15], "00:00"),
+        ([datetime.time(1, 0, 5)], [3605], "s"),
         ([pd.Timedelta(hours=1), "0:30:00"], [3600, 1800], "s"),
     ],
 )
@@ -144,12 +153,17 @@ def test_na_is_a_name_only_among_its_like(cells, is_name):
     assert tfs.read_table(text.encode()).frame["x"].notna()[0] == is_name
 
 
-@pytest.mark.parametrize("form", ["%m/%d/%Y", "%d/%m/%Y", "%d-%m-%y"])
+@pytest.mark.parametrize("form", ["%m/%d/%Y", "%d/%m/%Y", "%d-%m-%y", "%m.%d.%Y"])
 @pytest.mark.parametrize(("step", "count"), [("MS", 24), ("MS", 12), ("QS", 4), ("QS", 9)])
 def test_monthly_dates_are_months(form, step, count):
     dates = pd.date_range("2023-01-01", periods=count, freq=step)
     text = pd.DataFrame({"n": range(count), "month": dates.strftime(form)}).to_csv(index=False)
     assert tfs.read_table(text.encode()).frame["month"].tolist() == dates.tolist()
+
+
+def test_long_integers_of_either_sign_keep_their_digits():
+    text = "n,x\n" + "".join(f"{n},{n - 2**60 if n else ''}\n" for n in range(9))
+    assert tfs.read_table(text.encode()).frame["x"].nunique() == 8
 
 
 def test_ten_days_of_january_are_not_taken_for_months():

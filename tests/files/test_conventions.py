@@ -19,6 +19,8 @@ FORMS = {
     "lb": lambda size: f"{size / 0.45359237:.6f} lbs",
     "°C": "{} °C".format,
     "°F": lambda size: f"{size * 1.8 + 32:.2f}°F",
+    "K": lambda size: f"{size + 273.15:.2f} K",
+    "thousands": lambda size: f"{size / 1000} K",
     "min": "{} min".format,
     "h:mm:ss": lambda size: f"{int(size) // 60}:{int(size) % 60:02}:{int(size % 1 * 60):02}",
     "mm:ss": lambda size: f"{int(size)}:{int(size % 1 * 60):02}",
@@ -42,6 +44,8 @@ def saved(frame):
         ("kg", "lb", 1),
         ("kg", "bare", 1),
         ("°C", "°F", 1),
+        ("°C", "K", 1),
+        ("bare", "thousands", 1),
         ("%", "fraction", 1),
         ("%", "bare", 1),
         ("fraction", "%", 0.01),
@@ -199,6 +203,11 @@ def test_a_tick_or_a_blank_is_a_yes_or_no(source, target):
 @pytest.mark.parametrize("source", [["yes", "no"], ["x", "y"], ["yes", "maybe"]])
 def test_blanks_beside_other_answers_stay_gaps(source):
     assert tfs.Domains(marked(*source), marked(source[0].replace("x", "y"))).target["a"].hasnans
+
+
+def test_a_tick_and_a_cross_are_two_answers():
+    rows = saved(ROWS.assign(a=["✓", "×", None] * 20))
+    assert tfs.Domains(rows, rows).encoding.categories[0] == ("×", "✓")
 
 
 def test_blank_labels_and_columns_left_as_they_are_keep_their_gaps():

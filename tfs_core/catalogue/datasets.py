@@ -8,7 +8,7 @@ import pandas as pd
 from scipy.special import entr
 
 from tfs_core.arrays import Floats, Ints
-from tfs_core.catalogue.downloads import find_file, is_original, read_file
+from tfs_core.catalogue.downloads import is_original, read_file
 from tfs_core.domains.domains import Domains
 from tfs_core.domains.recipe import random_share
 from tfs_core.errors import InputError, check_choice
@@ -119,10 +119,6 @@ def _gas_values(name: str, content: bytes) -> Floats | None:
     except ValueError:
         return None
     return values if values.shape == (_GAS_ROWS[name], 1 + _GAS_FEATURES) else None
-
-
-def gas_batches_at_hand() -> list[int]:
-    return [batch for batch in GAS_BATCHES if find_file(GAS_FILE.format(batch))]
 
 
 def tox171() -> pd.DataFrame:

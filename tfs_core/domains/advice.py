@@ -12,33 +12,31 @@ import pandas as pd
 from scipy.special import chdtrc
 
 from tfs_core.arrays import Bools, Floats, Labels
-from tfs_core.domains.features import ONLY_IN_SOURCE, ONLY_IN_TARGET
+from tfs_core.domains.features import ONLY_IN_TARGET
 from tfs_core.domains.identifiers import DATE
 from tfs_core.domains.matched import WILD, Matched
-from tfs_core.domains.options import Advice, Edits
+from tfs_core.domains.options import Advice
 from tfs_core.domains.spelling import column_key, natural_order, value_key
-from tfs_core.domains.units import thinned
 from tfs_core.files.column_types import is_readable
 from tfs_core.files.dates import read_dates
-from tfs_core.problem.association import explained_share
+from tfs_core.problem.association import explained_share, thinned
 from tfs_core.problem.encoding import category_name, is_infinite
 from tfs_core.problem.outcome import rounded
-from tfs_core.problem.problem import Rows
 from tfs_core.wording import counted, listing
 
-_MOST_OF_A_KIND, _MOST_ROWS = 4, 5000
+_MOST_OF_A_KIND, _MOST_ROWS, _MOST_PAIRS = 4, 5000, 2500
 _SKEWED, _FEWEST_FOR_SKEW = 1.0, 30
 
 
 def advise(d: Matched) -> list[Advice]:
-    checks = [unmatched_columns, renamed_in_one_source, identifiers, unused_time]
-    checks = [set_aside, *checks, unshared_categories, letter_case, empty_features, copies]
+    checks = [set_aside, unmatched_columns, identifiers, unused_time]
+    checks += [unshared_categories, empty_features, copies]
     if d.label is not None:
         checks = [unlabelled, renamed_classes, classes, skewed, giveaways, *checks]
-    kinds: dict[str, list[Advice]] = {}
+    kinds: dict[str, dict[str, Advice]] = {}  # Several sources may give one text.
     for advice in (*d.cures.advice, *(advice for check in checks for advice in check(d))):
-        kinds.setdefault(advice.kind, []).append(advice)
-    return [advice for of_a_kind in kinds.values() for advice in shortened(of_a_kind)]
+        kinds.setdefault(advice.kind, {})[advice.text] = advice
+    return [advice for found in kinds.values() for advice in shortened([*found.values()])]
 
 
 def shortened(found: list[Advice]) -> list[Advice]:
@@ -52,15 +50,8 @@ def shortened(found: list[Advice]) -> list[Advice]:
     if not all(each.cure and not each.options.keys() & {"cuts", "group"} for each in rest):
         return [*shown, Advice(rest[0].kind, None, text)]
     options = reduce(_merged, (each.options for each in rest))
-    return [
-        *shown,
-        Advice(rest[0].kind, None, text, "The same for these", options, done=rest[0].done),
-    ]
-
-
-def with_edit(edits: Edits, table: str, column: str, **edit: Any) -> dict[str, Any]:
-    """The option `edits`, with one more."""
-    return {"edits": _merged(edits, {table: {column: edit}})}
+    summed = Advice(rest[0].kind, None, text, "The same for these", options, done=rest[0].done)
+    return [*shown, summed]
 
 
 def _merged(first: Any, second: Any) -> Any:
@@ -72,34 +63,29 @@ def _merged(first: Any, second: Any) -> Any:
 
 
 def unlabelled(d: Matched) -> Iterator[Advice]:
-    if not len(d.problem.target):
-        state = "values for the label" if d.label in d.given_target else "column"
-        text = (
-            f"The target has no {state} {d.label!r}. The shift, the overlap, prediction from "
-            "the source and the choice of rows to label work without labels; any test of the "
-            "source needs a few labelled rows"
-            f"{' of each class' if d.classes else ''}."
-        )
-        if (name := _label_by_another_name(d)) is None:
+    if len(d.problem.target):
+        if count := len(d.problem.unlabelled):
+            text = (
+                f"The target has {counted(count, 'row')} without a label. Such rows count in the "
+                "shift tests and can be predicted; models learn from the other "
+                f"{len(d.problem.target):,}."
+            )
             yield Advice("unlabelled", d.label, text)
-        else:
-            text += f" Its column {name!r} holds the same classes, and may be the label."
-            matched = {"match_columns": d.options["match_columns"] | {d.label: name}}
-            yield Advice("unlabelled", d.label, text, "Use it as the label", matched)
-    elif count := len(d.problem.unlabelled):
-        yield Advice(
-            "unlabelled",
-            d.label,
-            f"The target has {counted(count, 'row')} without a label. Such rows count in the shift "
-            f"tests and can be predicted; models learn from the other {len(d.problem.target):,}.",
-        )
-
-
-def _label_by_another_name(d: Matched) -> str | None:
-    if d.label in d.given_target or any(d.label not in f for f in d.given_sources.values()):
-        return None
-    spare = (name for name, why in d.left_out.items() if why == ONLY_IN_TARGET)
-    return next((name for name in spare if holds_classes(d, d.target[name])), None)
+        return
+    state = "values for the label" if d.label in d.given_target else "column"
+    text = (
+        f"The target has no {state} {d.label!r}. The shift, the overlap, prediction from the "
+        "source and the choice of rows to label work without labels; any test of the source needs "
+        f"a few labelled rows{' of each class' if d.classes else ''}."
+    )
+    spare = (n for n, why in d.left_out.items() if why == ONLY_IN_TARGET and state == "column")
+    name = next((name for name in spare if holds_classes(d, d.target[name])), None)
+    if name is None or any(d.label not in frame for frame in d.given_sources.values()):
+        yield Advice("unlabelled", d.label, text)
+    else:
+        text += f" Its column {name!r} holds the same classes, and may be the label."
+        matched = {"match_columns": d.options["match_columns"] | {d.label: name}}
+        yield Advice("unlabelled", d.label, text, "Use it as the label", matched)
 
 
 def holds_classes(d: Matched, column: pd.Series) -> bool:
@@ -114,11 +100,12 @@ def set_aside(d: Matched) -> Iterator[Advice]:
             continue
         rows = [row for row, why in d.set_aside.items() if why == reason]
         labels = d.source[d.label].iloc[rows].dropna().unique() if d.classes else np.zeros(0)
-        strangers = {*map(category_name, labels)} - {*map(category_name, d.classes)}
-        listed = listing(sorted(strangers, key=natural_order))
-        which = f" ({listed})" if strangers and d.classes else ""
+        known = {*map(category_name, d.classes)}
+        strangers = [name for name in labels.tolist() if category_name(name) not in known]
+        strangers.sort(key=natural_order)
+        which = f" ({listing(map(category_name, strangers))})" if strangers else ""
         text = f"Set aside: {counted(count, 'source row')} with {reason}{which}."
-        if merged := _nearest_classes(d, labels.tolist()):
+        if merged := _nearest_grades(d.classes, strangers):
             text += " If the source has finer grades than the target, merge them."
             into = [*dict.fromkeys(merged.values())]
             cure = f"Count them as {into[0]}" if len(into) == 1 else "Merge into the nearest"
@@ -128,6 +115,19 @@ def set_aside(d: Matched) -> Iterator[Advice]:
             yield Advice("set aside", d.label, text)
 
 
+def _nearest_grades(classes: list[Any], others: list[Any]) -> dict[str, Any]:
+    """The nearest class to each of the others, if all are grades."""
+    grades = [*classes, *others]
+    if (
+        not others
+        or any(isinstance(grade, str) for grade in grades)
+        or max(grades) - min(grades) > 20
+    ):
+        return {}
+    nearest = {old: min(classes, key=lambda new: abs(new - old)) for old in others if old >= 0}
+    return {category_name(old): new for old, new in nearest.items()}
+
+
 def renamed_classes(d: Matched) -> Iterator[Advice]:
     """Each table has classes that the other lacks, which may be the same by other names."""
     if not d.classes or d.applied.cuts or d.applied.positive is not None:
@@ -135,7 +135,7 @@ def renamed_classes(d: Matched) -> Iterator[Advice]:
     ours, theirs = (frame[d.label].value_counts().index.tolist() for frame in (d.target, d.source))
     only_ours = {value_key(name): name for name in ours if name not in theirs}
     only_theirs = [name for name in theirs if name not in ours]
-    for old in only_theirs if len(only_ours) * len(only_theirs) <= 2500 else ():
+    for old in only_theirs if len(only_ours) * len(only_theirs) <= _MOST_PAIRS else ():
         alone = len(only_ours) == len(only_theirs) == 1
         for key in get_close_matches(value_key(old), only_ours, 1, 0 if alone else 0.5):
             new, count = only_ours[key], int((d.source[d.label] == old).sum())
@@ -145,23 +145,6 @@ def renamed_classes(d: Matched) -> Iterator[Advice]:
             )
             matched = {"match_classes": d.applied.match_classes | {category_name(old): new}}
             yield Advice("renamed class", d.label, text, "Match them", matched)
-
-
-def _nearest_classes(d: Matched, labels: list[Any]) -> dict[str, Any]:
-    """For each of these labels that is no class, the nearest class, if all are grades."""
-    grades = [*d.classes, *labels]
-    if (
-        not d.classes
-        or any(isinstance(grade, str) for grade in grades)
-        or np.ptp(np.array(grades, float)) > 20
-    ):
-        return {}
-    strangers = sorted(set(labels) - set(d.classes))
-    return {
-        category_name(old): min(d.classes, key=lambda new: abs(new - old))
-        for old in strangers
-        if old >= 0
-    }
 
 
 def classes(d: Matched) -> Iterator[Advice]:
@@ -182,10 +165,7 @@ def classes(d: Matched) -> Iterator[Advice]:
         absent = [name for name, there in zip(d.classes, present, strict=True) if not there]
         text = f"There is no row of class {listing(absent)} in {source}."
         # Two classes against many suggests that one file holds grades and the other yes or no.
-        graded = present.sum() == 2
-        yield (
-            _offer_cut(d, "absent class", text) if graded else Advice("absent class", d.label, text)
-        )
+        yield _offer_cut(d, "absent class", text, may_help=present.sum() == 2)
 
 
 def _balanced_cut(d: Matched) -> float | None:
@@ -197,9 +177,8 @@ def _balanced_cut(d: Matched) -> float | None:
     return d.classes[1 + int(np.abs(below - 0.5).argmin())] or None
 
 
-def _offer_cut(d: Matched, kind: str, text: str) -> Advice:
-    cut = _balanced_cut(d)
-    if cut is None:
+def _offer_cut(d: Matched, kind: str, text: str, may_help: bool = True) -> Advice:
+    if not (may_help and (cut := _balanced_cut(d))):
         return Advice(kind, d.label, text)
     text += " If the label is a grade or an amount, cut it into classes."
     return Advice(kind, d.label, text, f"Cut at {cut:g}", {"cuts": [cut]})
@@ -235,53 +214,36 @@ def skewed(d: Matched) -> Iterator[Advice]:
         return
     skew = values.skew()
     if skew > _SKEWED and abs(np.log(values).skew()) < skew / 2:
-        yield Advice(
-            "skewed label",
-            d.label,
+        text = (
             f"The label {d.label!r} has a long upper tail: half of it is below "
             f"{rounded(values.median())}, and it reaches {rounded(values.max())}. A few large "
-            "values then sway a model; its logarithm is more even.",
-            "Model its logarithm",
-            {"log": True},
+            "values then sway a model; its logarithm is more even."
         )
+        yield Advice("skewed label", d.label, text, "Model its logarithm", {"log": True})
 
 
 def unmatched_columns(d: Matched) -> Iterator[Advice]:
-    ours = {column_key(name): name for name, why in d.left_out.items() if why == ONLY_IN_TARGET}
-    theirs = [name for name, why in d.left_out.items() if why == ONLY_IN_SOURCE]
-    theirs += [] if d.label is None or d.label in d.given_target else [d.label]
-    for name in theirs if len(ours) * len(theirs) <= 2500 else []:
-        for close in get_close_matches(column_key(name), ours, n=1, cutoff=0.7):
-            yield Advice(
-                "unmatched column",
-                name,
-                f"The source's {name!r} and the target's {ours[close]!r} may be the same column.",
-                "Match them",
-                {"match_columns": d.options["match_columns"] | {name: ours[close]}},
-            )
-
-
-def renamed_in_one_source(d: Matched) -> Iterator[Advice]:
-    """A source lacks a feature or the label, and has a column of its own that could be it."""
+    """A source lacks one of the target's columns or the label, and one of its own could be that."""
+    unmatched = [name for name, why in d.left_out.items() if why == ONLY_IN_TARGET]
     for source, names in d.matched_names.items():
-        spare = {
-            column_key(name): name
-            for name, matched in names.items()
-            if d.left_out.get(matched) == ONLY_IN_SOURCE
-        }
-        present = set(names.values())
-        lacking = [
-            name for name in (d.label, *d.features) if name is not None and name not in present
-        ]
-        for name in lacking if len(lacking) * len(spare) <= 2500 else []:
+        spare = {column_key(own): own for own, now in names.items() if now not in d.given_target}
+        present = {None, *names.values()}
+        lacking = [str(name) for name in (d.label, *d.features, *unmatched) if name not in present]
+        for name in lacking if len(lacking) * len(spare) <= _MOST_PAIRS else []:
             close = [spare[key] for key in get_close_matches(column_key(name), spare, 1, 0.7)]
             if name == d.label:
                 close += [c for c in spare.values() if holds_classes(d, d.given_sources[source][c])]
-            if not close and len(lacking) == len(spare) == 1:
-                close = list(spare.values())
-            for own in close[:1]:
-                text = f"{source} lacks {name!r}, and its {own!r} may be that column."
-                cure = with_edit(d.options["edits"], source, own, name=name)
+            if len(lacking) == len(spare) == 1 and name not in unmatched:
+                close += spare.values()
+            if close and name in unmatched:
+                text = (
+                    f"The source's {close[0]!r} and the target's {name!r} may be the same column."
+                )
+                cure = {"match_columns": d.options["match_columns"] | {close[0]: name}}
+                yield Advice("unmatched column", names[close[0]], text, "Match them", cure)
+            elif close:
+                text = f"{source} lacks {name!r}, and its {close[0]!r} may be that column."
+                cure = {"edits": _merged(d.options["edits"], {source: {close[0]: {"name": name}}})}
                 yield Advice("unmatched column", name, text, "Match them", cure)
 
 
@@ -370,35 +332,23 @@ def unused_time(d: Matched) -> Iterator[Advice]:
 
 
 def unshared_categories(d: Matched) -> Iterator[Advice]:
-    target, sources = _target_rows(d), dict(_rows_by_source(d))
+    target = np.vstack([thinned(d.problem.target.X), thinned(d.problem.unlabelled)])
+    sources = _rows_by_source(d)
     for index in np.flatnonzero(d.encoding.levels):
         name, known = d.features[index], d.encoding.categories[index] or ()
         ours = _held(known, target[:, index])
-        theirs = {source: _held(known, rows.X[:, index]) for source, rows in sources.items()}
+        theirs = {source: _held(known, X[:, index]) for source, X in sources.items()}
         apart = [s for s, values in theirs.items() if values and set(values).isdisjoint(ours)]
         for source in apart[:1] if len(apart) == len(sources) else apart:
             text = (
                 f"{name!r} has no value in common: the target has {listing(ours, 4)}, {source} "
                 f"{listing(theirs[source], 4)}. If they mean the same, match them."
             )
-            advice = _leave_out(d, "no value in common", name, text)
-            yield replace(advice, source=source)
+            yield replace(_leave_out(d, "no value in common", name, text), source=source)
 
 
 def _held(categories: Sequence[str], codes: Floats) -> list[str]:
     return [categories[int(code)] for code in np.unique(codes[~np.isnan(codes)])]
-
-
-def letter_case(d: Matched) -> Iterator[Advice]:
-    for name in (d.label, *d.problem.feature_names(np.flatnonzero(d.encoding.levels))):
-        if name is None or name in d.applied.exact or name not in d.given_target:
-            continue
-        texts = {each.strip() for each in d.given_target[name].unique() if isinstance(each, str)}
-        counts = Counter(text.casefold() for text in texts)
-        if merged := sorted(text for text in texts if counts[text.casefold()] > 1):
-            text = f"Letter case is ignored in {name!r}, where the target has {listing(merged)}."
-            apart = {"exact": [*d.options["exact"], name]}
-            yield Advice("letter case", name, text, "Keep them apart", apart, done=True)
 
 
 def empty_features(d: Matched) -> Iterator[Advice]:
@@ -412,19 +362,16 @@ def empty_features(d: Matched) -> Iterator[Advice]:
     blocks = (f[numeric].to_numpy(np.float64, na_value=np.nan) for f in (d.target, d.source))
     if count := sum(int(is_infinite(block).sum()) for block in blocks):
         yield Advice("infinite", None, f"Counted as missing: {counted(count, 'infinite value')}.")
-    for source, rows in _rows_by_source(d) if len(d.source_names) > 1 else ():
-        if names := d.problem.feature_names(np.flatnonzero(np.isnan(rows.X).all(axis=0))):
+    for source, X in _rows_by_source(d).items() if len(d.source_names) > 1 else ():
+        if names := d.problem.feature_names(np.flatnonzero(np.isnan(X).all(axis=0))):
             yield Advice("blank", names[0], f"{source} has no values for {listing(names)}.")
 
 
-def _target_rows(d: Matched) -> Floats:
-    return np.vstack([thinned(d.problem.target.X), thinned(d.problem.unlabelled)])
-
-
-def _rows_by_source(d: Matched) -> Iterator[tuple[str, Rows]]:
-    origin = pd.Series(d.origin[d.problem.source.positions])
-    for source, rows in origin.groupby(origin).indices.items():
-        yield str(source), d.problem.source.take(thinned(rows))
+def _rows_by_source(d: Matched) -> dict[str, Floats]:
+    rows = pd.Series(d.problem.source_numbers).groupby(d.problem.source_numbers).indices
+    return {
+        d.source_names[number]: d.problem.source.X[thinned(own)] for number, own in rows.items()
+    }
 
 
 def _leave_out(d: Matched, kind: str, name: str, text: str) -> Advice:

@@ -8,13 +8,17 @@ from typing import Any
 
 import pandas as pd
 
+from tfs_core.domains.identifiers import named_like_identifier
 from tfs_core.domains.options import TARGET, Edits, Options
 from tfs_core.domains.spelling import column_key, value_key
 from tfs_core.errors import InputError
-from tfs_core.files.column_types import UNREADABLE, is_number_type, is_readable, read_numbers
+from tfs_core.files.column_types import is_number_type, read_numbers, readable
 from tfs_core.files.table import as_frame
 from tfs_core.problem.encoding import category_name
 from tfs_core.wording import counted, listing
+
+# The options that name one column, and several.
+_ROLES, _LISTS = ("label", "group", "time"), ("drop", "categorical", "numeric", "exact", "as_is")
 
 
 def checked_frame(frame: Any, role: str) -> pd.DataFrame:
@@ -23,6 +27,9 @@ def checked_frame(frame: Any, role: str) -> pd.DataFrame:
         raise InputError(f"{role} is a {type(frame).__name__}: give a DataFrame.")
     if frame.empty:
         raise InputError(f"{role} has no {'columns' if len(frame) else 'rows'}: give it some data.")
+    # Without its patient, a visit could be tested by a model that has seen the others.
+    ids = [n for n in frame.index.names if named_like_identifier(str(n)) and n not in frame]
+    frame = frame.reset_index(ids) if ids else frame
     names = pd.Index([str(name) for name in frame.columns])
     if names.has_duplicates:
         repeated = listing(names[names.duplicated()].unique())
@@ -92,28 +99,20 @@ def resolve_options(
     def find(name: str, option: str) -> str:
         return find_column(name if name in known else renamed.get(name, name), known, option)
 
-    as_is = options.as_is
+    roles = {role: name for role in _ROLES if (name := getattr(options, role)) is not None}
+    lists = {option: names for option in _LISTS if (names := getattr(options, option)) is not True}
+    changes: dict[str, Any] = {role: find(name, f"the {role}") for role, name in roles.items()}
+    changes |= {option: [find(name, option) for name in names] for option, names in lists.items()}
     resolved = replace(
         options,
-        label=None if options.label is None else find(options.label, "the label"),
-        group=None if options.group is None else find(options.group, "the group"),
-        time=None if options.time is None else find(options.time, "the time"),
-        drop=[find(name, "drop") for name in options.drop],
-        categorical=[find(name, "categorical") for name in options.categorical],
-        numeric=[find(name, "numeric") for name in options.numeric],
-        exact=[find(name, "exact") for name in options.exact],
-        as_is=as_is if isinstance(as_is, bool) else [find(name, "as_is") for name in as_is],
+        **changes,
         missing={find(name, "missing"): codes for name, codes in options.missing.items()},
         rescale={
             source: {find(name, "rescale"): line for name, line in lines.items()}
             for source, lines in options.rescale.items()
         },
     )
-    if resolved.label is not None and resolved.label in (
-        resolved.group,
-        resolved.time,
-        *resolved.drop,
-    ):
+    if "label" in roles and resolved.label in (resolved.group, resolved.time, *resolved.drop):
         raise InputError(
             f"{resolved.label!r} is the label, so it cannot be the group, the time or dropped: "
             "choose another column for one of the two."
@@ -145,7 +144,7 @@ def applicable_options(
         return {name: names[name] for name in kept} if isinstance(names, Mapping) else kept
 
     changed = dict(options, edits={table: kept for table, kept in edits.items() if kept})
-    for option in options.keys() & {"drop", "categorical", "numeric", "exact", "missing", "as_is"}:
+    for option in options.keys() & {*_LISTS, "missing"}:
         if not isinstance(options[option], bool):
             changed[option] = remaining(options[option])
     for role in ("group", "time"):
@@ -213,9 +212,7 @@ def edit_table(
     changed, names, notes = {}, {}, []
     for given, edit in edits.items():
         name = find_column(given, frame.columns, "an edit")
-        column = frame[name]
-        if edit.keys() - {"name"} and not is_readable(column):
-            raise InputError(f"{name!r} holds {UNREADABLE}: its values cannot be edited.")
+        column = readable(frame[name], repr(name)) if edit.keys() - {"name"} else frame[name]
         if codes := edit.get("missing"):
             gaps = _holds(column, codes)
             column = changed[name] = column.mask(gaps)

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterator
 from dataclasses import replace
-from itertools import groupby
+from itertools import chain, groupby
 from typing import Any
 
 import numpy as np
@@ -10,17 +10,19 @@ import pandas as pd
 
 from tfs_core.arrays import Floats, Ints
 from tfs_core.domains.identifiers import find_group
-from tfs_core.domains.meaning import NO_ANSWER
 from tfs_core.domains.options import Advice, Options
-from tfs_core.domains.outliers import find_codes, find_wild
-from tfs_core.domains.spelling import case_matters, unify
-from tfs_core.domains.units import OtherUnits, other_units, thinned
+from tfs_core.domains.outliers import USUAL_CODES, find_codes, find_wild
+from tfs_core.domains.spelling import Unified, case_matters, same_but_for_case, unify
+from tfs_core.domains.units import OtherUnits, other_units
 from tfs_core.files.column_types import read_numbers
+from tfs_core.files.numerals import GAPS_AMONG_NUMBERS
+from tfs_core.problem.association import thinned
 from tfs_core.problem.outcome import Number, rounded
 from tfs_core.wording import counted, joined, listing
 
 # Where more columns than this have drifted, one may fit a conversion by chance.
 _MOST_DRIFTED = 3
+_NO_CLASS = (GAPS_AMONG_NUMBERS - {"none", "-"}) | {f"{code:g}" for code in USUAL_CODES}
 
 
 class Cures:
@@ -57,15 +59,23 @@ class Cures:
             self.applied = replace(self.applied, group=name)
         return name
 
-    def is_exact(self, name: str, column: pd.Series, strata: Ints | None = None) -> bool:
-        """Whether letter case tells the column's values apart. See `case_matters`."""
-        if name in self.given.exact or not self.given.may_cure(name):
-            return name in self.given.exact
-        if apart := case_matters(column, self.n_target, strata):
+    def unified(self, name: str, column: pd.Series, strata: Ints | None = None) -> Unified:
+        """With one spelling for each value, unless letter case tells them apart."""
+        may_differ = name not in self.given.exact and self.given.may_cure(name)
+        if may_differ and (apart := case_matters(column, self.n_target, strata)):
             text = f"In {name!r}, {listing(apart)} stand side by side, so letter case is kept."
             self.made("case kept", name, text)
             self.applied = replace(self.applied, exact=[*self.applied.exact, name])
-        return bool(apart)
+        is_exact = name in self.applied.exact
+        if not is_exact and (
+            merged := sorted(chain(*same_but_for_case(column[: self.n_target].unique())))
+        ):
+            text = f"Letter case is ignored in {name!r}, where the target has {listing(merged)}."
+            undone = {"exact": [*self.given.exact, name]}
+            self.advice.append(
+                Advice("letter case", name, text, "Keep them apart", undone, done=True)
+            )
+        return unify(column, self.n_target, self.applied.missing.get(name, []), is_exact)
 
     def find_label_codes(self, label: str, column: pd.Series) -> None:
         """Enter in `applied` what stands for no label, be it a number or a word."""
@@ -75,7 +85,7 @@ class Cures:
             self.blank_codes(Number().encode(numbers.values)[:, None], [label])
             return
         counts = unify(column, self.n_target, missing).to_series().value_counts()
-        words = [name for name in counts.index if str(name).casefold() in NO_ANSWER]
+        words = [name for name in counts.index if str(name).casefold() in _NO_CLASS]
         if words and len(counts) - len(words) > 1 and self.given.may_cure(label):
             said = f"{label!r} is {listing(words)} in {counted(counts[words].sum(), 'row')}"
             self._count_as_missing(label, words, said)
@@ -97,10 +107,8 @@ class Cures:
                 X[rows, column] = np.nan
                 changed.append(column)
             else:
-                text, cure = (
-                    f"{said}. Is that a code for missing?",
-                    _with_codes(self.given, name, codes),
-                )
+                text = f"{said}. Is that a code for missing?"
+                cure = _with_codes(self.given, name, codes)
                 self.advice.append(Advice("possible code", name, text, "Treat it as missing", cure))
         return changed
 
@@ -157,10 +165,10 @@ class Cures:
         wild = known[find_wild(X[known], y[known], levels, tables[known])]
 
         def named(row: int) -> str:
-            side, place = (
-                ("target", row) if row < self.n_target else ("source", row - self.n_target)
+            place = (
+                f"target row {row}" if row < self.n_target else f"source row {row - self.n_target}"
             )
-            return f"{side} row {place} ({rounded(y[row])})"
+            return f"{place} ({rounded(y[row])})"
 
         if len(wild):
             text = (

@@ -122,30 +122,7 @@ class Domains(Matched):
         target_name: str = "target",
         notes: Sequence[str] = (),
     ) -> None:
-        options = Options.checked(
-            label=label,
-            drop=drop,
-            categorical=categorical,
-            group=group,
-            time=time,
-            picked=picked,
-            as_is=as_is,
-            outcome=outcome,
-            log=log,
-            numeric=numeric,
-            positive=positive,
-            cuts=cuts,
-            match_columns=match_columns,
-            match_classes=match_classes,
-            missing=missing,
-            rescale=rescale,
-            edits=edits,
-            exact=exact,
-            group_duplicates=group_duplicates,
-            target_name=target_name,
-            notes=notes,
-        )
-        super().__init__(source, target, options)
+        super().__init__(source, target, Options.checked(locals()))
 
     @cached_property
     def advice(self) -> list[Advice]:

@@ -20,13 +20,13 @@ from tfs_core.domains.identifiers import (
 )
 from tfs_core.domains.labels import MatchedLabels
 from tfs_core.domains.options import Options
-from tfs_core.domains.spelling import unify
 from tfs_core.errors import InputError
 from tfs_core.files.column_types import (
     UNREADABLE,
     is_number_type,
     is_readable,
     read_numbers,
+    readable,
 )
 from tfs_core.files.dates import is_date
 from tfs_core.problem.encoding import category_name
@@ -126,31 +126,25 @@ def _clean(
     as_number, as_category = name in options.numeric, name in options.categorical
     if not (as_number or as_category) and is_date(column):
         return DATE
-    missing = options.missing.get(name, [])
-
-    may_cure = options.may_cure(name)
-
-    numbers = None
-    if as_number or not (as_category or declared):
-        numbers = read_numbers(column, missing, n_target)
-    is_number = numbers is not None and (as_number or numbers.plausible)
-    may_be_id = is_number and may_cure and not as_number
-    if numbers is not None and may_be_id and holds_numeric_ids(name, numbers.values):
-        is_number, column = False, numbers.values
+    missing, may_cure = options.missing.get(name, []), options.may_cure(name)
+    numbers = read_numbers(column, missing) if as_number or not (as_category or declared) else None
+    if numbers and not as_number and not numbers.plausible:
+        numbers = None
+    if numbers and not as_number and may_cure and holds_numeric_ids(name, numbers.values):
+        column, numbers = numbers.values, None
         text = f"{name!r} is named like an identifier, so it is not used as a number."
         cures.made("identifier left out", name, text)
-    if numbers is not None and is_number:
-        values = numbers.values
-        notes = numbers.notes(name)
+    if numbers:
+        values, notes = numbers.values, numbers.notes(name)
     else:
         if not as_category and is_identifier(name, column, n_target):
             sides = column.iloc[:n_target], column.iloc[n_target:]
             if not (may_cure and is_shared_category(name, *sides)):
                 return IDENTIFIER
-        unified = unify(column, n_target, missing, cures.is_exact(name, column, strata))
+        unified = cures.unified(name, column, strata)
         values = unified.to_series()
         values = values.astype("str") if len(set(map(type, unified.values))) > 1 else values
-        notes = [unified.describe(name)] if unified.respelled else []
+        notes = unified.notes(name)
         features.categorical.add(name)
 
     if values.iloc[n_target:].isna().all():
@@ -192,13 +186,8 @@ def rescale_sources(
             if name in features.left_out:
                 continue
             is_cut = name == options.label and options.cuts
-            no_number = (
-                *features.categorical,
-                options.group,
-                options.time,
-                has_classes and options.label,
-            )
-            if name in no_number and not is_cut:
+            is_class = name == options.label and has_classes and not is_cut
+            if is_class or name in (*features.categorical, options.group, options.time):
                 raise InputError(f"{name!r} is not a numeric feature: take it out of rescale.")
             if not is_cut:  # Else it was rescaled before the cut.
                 values = columns.get(name, source[name]).astype(np.float64)
@@ -215,16 +204,14 @@ def read_times(
     name, n_target = options.time, len(target)
     if name is None:
         return None, []
-    column = joined_column(name, target, source)
-    if not is_readable(column):
-        raise InputError(f"The time {name!r} holds {UNREADABLE}: choose another column.")
+    column = readable(joined_column(name, target, source), f"The time {name!r}")
     sides = {"target": column.iloc[:n_target], "source": column.iloc[n_target:]}
     for side, values in sides.items():
         if values.isna().all():
             raise InputError(f"The {side} has no values for the time {name!r}: give it some.")
     if is_date(sides["target"]) != is_date(sides["source"]):
         raise InputError(f"The time {name!r} holds dates in one table only: write both alike.")
-    numbers = read_numbers(column, options.missing.get(name, []), n_target)
+    numbers = read_numbers(column, options.missing.get(name, []))
     times = Number().encode(numbers.values)
     ours, theirs = (part[~np.isnan(part)] for part in np.split(times, [n_target]))
     if not (numbers.plausible and len(ours) and len(theirs)):
@@ -232,7 +219,7 @@ def read_times(
             f"The time {name!r} holds neither dates nor numbers, as in "
             f"{column.dropna().iloc[0]!r}: write dates as 2024-01-31, or choose another column."
         )
-    clock = Clock(name, is_date(column), backward=bool(theirs.min() > ours.max()))
+    clock = Clock(name, is_date(column), backward=bool(theirs.min() >= ours.max() < theirs.max()))
     notes = numbers.notes(name)
     if count := len(times) - len(ours) - len(theirs):
         notes.append(

@@ -10,6 +10,7 @@ from tfs_core.domains.spelling import column_key
 from tfs_core.errors import InputError
 from tfs_core.files.column_types import is_number_type, is_readable, read_numbers
 from tfs_core.files.dates import is_date, read_dates
+from tfs_core.files.numerals import either_reading
 from tfs_core.problem.encoding import category_name
 
 MOST_PARTS = 200
@@ -120,12 +121,7 @@ def unchanged_columns(old: pd.DataFrame, new: pd.DataFrame) -> set[str] | None:
 
 def guess_number(text: str, low: float, high: float) -> float:
     """A typed number, where 180,000 or 1.500 means whichever lies between `low` and `high`."""
-    digits = re.sub(r"[\s_'’]", "", text).replace("−", "-")
-    readings = set()
-    for point, grouping in (".,", ",."):
-        whole = rf"\d*|[1-9]\d{{0,2}}(\{grouping}\d{{2,3}})*\{grouping}\d{{3}}"
-        if re.fullmatch(rf"[+-]?(?=.?\d)({whole})(\{point}\d*)?([eE][+-]?\d\d?)?", digits):
-            readings.add(float(digits.replace(grouping, "").replace(point, ".")))
+    readings = either_reading(re.sub(r"[\s_'’]", "", text).replace("−", "-"))
     if not readings:
         raise InputError(f"{text!r} is no number: write it as 10, 6.5 or 180000.")
     inside = {number for number in readings if low < number <= high}

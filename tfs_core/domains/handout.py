@@ -9,6 +9,7 @@ from tfs_core.arrays import Bools, Ints
 from tfs_core.domains.columns import applicable_options
 from tfs_core.domains.domains import Domains
 from tfs_core.domains.spelling import column_key
+from tfs_core.files.table import replaced
 
 
 def beside(own: pd.DataFrame, added: pd.DataFrame) -> pd.DataFrame:
@@ -41,12 +42,9 @@ def with_mended_source(d: Domains, kept: Bools, columns: Mapping[str, pd.Series]
             own: columns[now].to_numpy()[rows] for own, now in own_names.items() if now in columns
         }
         if kept[rows].any():
-            sources[name] = given.assign(**mended)[kept[rows]].reset_index(drop=True)
-        options["rescale"][name] = {
-            column: line
-            for column, line in options["rescale"].get(name, {}).items()
-            if column not in columns
-        }
+            sources[name] = replaced(given, mended)[kept[rows]].reset_index(drop=True)
+        for column in columns:
+            options["rescale"].get(name, {}).pop(column, None)
         for column, edit in options["edits"].get(name, {}).items():
             if column_key(column) in map(column_key, mended):
                 edit.pop("values", None)
@@ -70,7 +68,7 @@ def training_table(
     source = d.source.reindex(columns=columns).iloc[kept]
     if offsets:
         moved = d.outcome.encode(source[d.label]) - [offsets[name] for name in d.origin[kept]]
-        source = source.assign(**{str(d.label): d.outcome.decode(moved)})
+        source = replaced(source, {d.label: d.outcome.decode(moved)})
     rows = pd.concat([target, source], ignore_index=True)
     domain = np.repeat(["target", "source"], [len(target), len(source)])
     return beside(rows, pd.DataFrame({"domain": domain}))

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from tfs_core.arrays import Bools, Floats
+from tfs_core.domains.spelling import value_key
 from tfs_core.files.column_types import holds_numbers, is_number_type, is_readable
 from tfs_core.files.dates import is_date
 from tfs_core.problem.association import adjusted_share
@@ -16,7 +17,7 @@ IDENTIFIER = "an identifier or free text"
 ROW_NUMBER = "a running row number"
 
 _LEAST_ROWS = 15
-_MOST_ROWS = 5000
+_MOST_ROWS, _FIRST_COLUMNS = 5000, 20
 # Deleting some rows leaves holes in the count.
 _LEAST_FILLED = 0.6
 _MOST_CATEGORIES, _MOST_SHARED_CATEGORIES, _FEWEST_IDS = 200, 2000, 10
@@ -30,7 +31,10 @@ _BEING_NAME = re.compile(
     r"|patient|subject|participant|respondent|id|pid|uid|usubjid|uuid|mrn|identifier",
     re.IGNORECASE,
 )
-_ID_NAME = re.compile(r"(?i:.*[\W_](id|uuid|identifier)|id[\W_].*)|.*[a-z]I[Dd]")
+_PLACES = r"shop|store|branch|sku|zip|post(al)?[\W_]?code"
+_ID_NAME = re.compile(
+    rf"(?i:.*[\W_](id|uuid|identifier)|id[\W_].*|({_PLACES})({_NUMBER})?)|.*[a-z]I[Dd]"
+)
 _INDEX_NAME = re.compile(rf"index|idx|row({_NUMBER})?|unnamed.*", re.IGNORECASE)
 
 
@@ -60,14 +64,19 @@ def is_identifier(name: str, column: pd.Series, n_target: int) -> bool:
 def is_shared_category(name: str, ours: pd.Series, theirs: pd.Series) -> bool:
     """Whether the source has several rows for most of the target's values, as for its shops."""
     distinct = theirs.nunique()
-    if distinct > min(_MOST_SHARED_CATEGORIES, theirs.count() / 4) or not ours.count():
+    if distinct > min(_MOST_SHARED_CATEGORIES, theirs.count() / 3) or not ours.count():
         return False
     if _BEING_NAME.fullmatch(name.strip()):
         # A school's subjects are words.
         words = not theirs.dropna().astype(str).str.contains(r"\d").any()
         if not (words and name.strip().casefold() == "subject"):
             return False
-    return bool(ours.dropna().isin(theirs).mean() >= 0.7)
+    return _is_shared(ours, theirs)
+
+
+def _is_shared(ours: pd.Series, theirs: pd.Series) -> bool:
+    known = {*map(value_key, theirs.unique())}
+    return bool(ours.dropna().head(_MOST_ROWS).map(value_key).isin(known).mean() >= 0.7)
 
 
 def find_group(
@@ -75,44 +84,54 @@ def find_group(
 ) -> str | None:
     """Of the columns `names`, an identifier that repeats: a person's first, or else the finest."""
     found, dtypes = [], target.dtypes.to_dict()
-    for name in names:
-        named = named_like_identifier(name)
-        if _INDEX_NAME.fullmatch(name.strip()) or (is_number_type(dtypes[name]) and not named):
+    for place, name in enumerate(names):
+        named, is_number = named_like_identifier(name), is_number_type(dtypes[name])
+        if _INDEX_NAME.fullmatch(name.strip()) or (
+            is_number and not named and place > _FIRST_COLUMNS
+        ):
             continue
-        ours, theirs = target[name], source.get(name, target[name][:0])
+        if (
+            is_number
+            and (target[name].to_numpy(np.float64, na_value=0).clip(-1e18, 1e18) % 1).any()
+        ):
+            continue
+        ours, theirs = target[name].dropna(), source.get(name, target[name][:0]).dropna()
         if not (is_readable(ours) and is_readable(theirs)) or is_date(ours):
             continue
-        if is_number_type(ours.dtype) and not holds_numeric_ids(name, ours):
+        distinct = ours.nunique()
+        if distinct < (2 if named else _FEWEST_IDS) or is_shared_category(name, ours, theirs):
             continue
-        ours, theirs = ours.dropna(), theirs.dropna()
         both, repeated = pd.concat([ours, theirs]), ours.duplicated(keep=False)
-        if both.nunique() < _FEWEST_IDS or is_shared_category(name, ours, theirs):
-            continue
         if is_being := _BEING_NAME.fullmatch(name.strip()) is not None:
             # Each file's own count from 1 does not mean the same people.
-            repeats = ours.nunique() > 1 and not (ours if name in counters else both).is_unique
+            repeats = not (ours if name in counters else both).is_unique
         elif named:
-            repeats = ours.nunique() >= 5 and repeated.any()
+            repeats = distinct >= 5 and repeated.any()
+        elif repeated.mean() < 0.5 or ours.value_counts().max() > 0.2 * len(ours):
+            repeats = False
+        elif holds_numbers(ours):
+            repeats = not _is_shared(ours, theirs) and _rows_are_alike(target, name)
         else:
-            repeats = (
-                ours.nunique() >= _FEWEST_IDS
-                and repeated.mean() >= 0.5
-                and ours.value_counts().max() <= 0.2 * len(ours)
-                and not holds_numbers(ours)
-                and (is_identifier(name, both, len(ours)) or _rows_are_alike(target, name))
-            )
-        if repeats:
-            found.append((is_being, repeated.any(), ours.nunique(), name))
+            repeats = is_identifier(name, both, len(ours)) or _rows_are_alike(target, name)
+        if repeats and both.nunique() >= _FEWEST_IDS:
+            found.append((is_being, repeated.any(), named or not is_number, distinct, name))
     return max(found)[-1] if found else None
 
 
 def _rows_are_alike(target: pd.DataFrame, name: str) -> bool:
-    """Whether the column settles most of the numbers, as a person does and a town does not."""
-    X = target.select_dtypes("number").iloc[:, :50].to_numpy(np.float64, na_value=np.nan)
-    if X.shape[1] < 3:
+    """Whether the column settles most of the numbers, as a person does and a town does not.
+
+    What its order explains does not count, or a year would do that too.
+    """
+    numbers = target.drop(columns=name).select_dtypes("number").iloc[:, :50]
+    ids = target[name].isin(target[name].dropna().unique()[:_MOST_CATEGORIES])
+    numbers = numbers[ids].head(_MOST_ROWS).drop_duplicates()
+    if numbers.shape[1] < 3:
         return False
-    codes, numbers = pd.factorize(target[name])[0], np.zeros(X.shape[1], dtype=np.int64)
-    return bool(np.median(adjusted_share(X, codes, numbers, classes=True)) > 0.8)
+    X, levels = numbers.to_numpy(np.float64, na_value=np.nan), np.zeros(numbers.shape[1], np.int64)
+    codes = pd.factorize(target[name][numbers.index], sort=True)[0]
+    by_value, by_order = (adjusted_share(X, codes, levels, classes) for classes in (True, False))
+    return bool(np.median(by_value - by_order) > 0.5)
 
 
 def row_numbers(tables: Sequence[pd.DataFrame]) -> set[str]:

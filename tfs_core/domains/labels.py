@@ -12,12 +12,7 @@ from tfs_core.arrays import Floats, Labels
 from tfs_core.domains.cures import Cures
 from tfs_core.domains.meaning import guess_positive, is_amount
 from tfs_core.domains.options import Options
-from tfs_core.domains.spelling import (
-    Unified,
-    natural_order,
-    unify,
-    value_key,
-)
+from tfs_core.domains.spelling import Unified, natural_order, value_key
 from tfs_core.errors import InputError
 from tfs_core.files.column_types import read_numbers
 from tfs_core.problem.encoding import category_name
@@ -27,6 +22,7 @@ from tfs_core.wording import counted, listing
 # A class that the target lacks still teaches if it has so many source rows, and the target's labels
 # would miss it with at least this chance.
 _FEWEST_TO_TEACH, _UNLIKELY = 5, 0.001
+_NO_SOURCE_LABELS = "No source row has a value for the label {!r}: choose another label."
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,14 +43,9 @@ def match_labels(
     it a category, and then holds any order of its classes.
     """
     options, n_target = cures.applied, cures.n_target
-    may_guess = not (
-        options.means_classes or declared is not None or options.label_name in options.categorical
-    )
-    if (
-        options.outcome == "number"
-        or options.log
-        or (may_guess and is_amount(column, source, options))
-    ):
+    is_class = options.means_classes or declared is not None or options.label in options.categorical
+    is_number = options.outcome == "number" or options.log
+    if is_number or (not is_class and is_amount(column, source, options)):
         number = Number(options.log)
         values, notes = read_amounts(column, n_target, options)
         return MatchedLabels(number, number.encode(values), pd.Series(values), notes)
@@ -65,14 +56,13 @@ def _match_classes(column: pd.Series, cures: Cures, declared: list[str]) -> Matc
     options, n_target = cures.applied, cures.n_target
     column, notes = _rename_source_classes(column, n_target, options)
     label = options.label_name
-    missing = options.missing.get(label, [])
     if options.cuts:
         labels = _cut(column, options)
         notes.append(f"The label {options.label_name!r} is cut into {listing(labels.values)}.")
         order = list(range(len(labels.values)))
     else:
-        labels = unify(column, n_target, missing, cures.is_exact(label, column))
-        notes += [labels.describe(options.label_name)] if labels.respelled else []
+        labels = cures.unified(label, column)
+        notes += labels.notes(label)
         order = sorted(range(len(labels.values)), key=lambda i: natural_order(labels.values[i]))
         place = {value_key(name): index for index, name in enumerate(declared)}
         order.sort(key=lambda i: place.get(value_key(labels.values[i]), len(place)))
@@ -154,22 +144,18 @@ def _range_names(cuts: Sequence[float], whole: bool) -> list[str]:
 def _shared_classes(labels: Unified, order: list[int], n_target: int, label: str) -> list[int]:
     """The target's classes; with the source's too where the target has fewer than two."""
     in_target, in_source = (
-        set(np.unique(part)) - {-1} for part in np.split(labels.codes, [n_target])
+        {*np.unique(part)} - {-1} for part in np.split(labels.codes, [n_target])
     )
 
     def names(codes: set[int]) -> str:
         return listing(labels.values[code] for code in order if code in codes)
 
     if not in_source:
-        raise InputError(
-            f"No source row has a value for the label {label!r}: choose another label."
-        )
+        raise InputError(_NO_SOURCE_LABELS.format(label))
     if in_target and not in_target & in_source:
         cure = "match the class names by hand"
         if len(in_target) > 20:
-            cure = (
-                f"{label!r} has {len(in_target):,} values, so cut it into classes or choose another"
-            )
+            cure = f"{label!r} has {len(in_target):,} values, so cut it into classes or change it"
         raise InputError(
             f"The domains have no class in common (the target has {names(in_target)}; the source "
             f"has {names(in_source)}): {cure}."
@@ -184,12 +170,12 @@ def _shared_classes(labels: Unified, order: list[int], n_target: int, label: str
 
 
 def missed_by_chance(codes: np.ndarray, used: list[int], n_target: int) -> list[int]:
-    """The source's further classes, unless the target plainly lacks one of them."""
+    """The source's further classes, but for those that the target plainly lacks."""
     ours, theirs = (side[side >= 0] for side in np.split(codes, [n_target]))
     counts = np.bincount(theirs)
     absent = np.setdiff1d(np.flatnonzero(counts >= _FEWEST_TO_TEACH), used)
     chances = (1 - counts[absent] / len(theirs)) ** len(ours)
-    return absent.tolist() if (chances >= _UNLIKELY).all() else []
+    return absent[chances >= _UNLIKELY].tolist()
 
 
 def _put_positive_last(
@@ -211,7 +197,7 @@ def _put_positive_last(
 def read_amounts(column: pd.Series, n_target: int, options: Options) -> tuple[Floats, list[str]]:
     """The target's labels and then the source's, in the user's units, and notes."""
     label = options.label_name
-    numbers = read_numbers(column, options.missing.get(label, []), n_target)
+    numbers = read_numbers(column, options.missing.get(label, []))
     values, notes = Number().encode(numbers.values), numbers.notes(label)
     known = values[~np.isnan(values)]
     if len(numbers.strays) > len(known):
@@ -220,9 +206,7 @@ def read_amounts(column: pd.Series, n_target: int, options: Options) -> tuple[Fl
             "number: take it as classes, or choose another label."
         )
     if np.isnan(values[n_target:]).all():
-        raise InputError(
-            f"No source row has a value for the label {label!r}: choose another label."
-        )
+        raise InputError(_NO_SOURCE_LABELS.format(label))
     if np.ptp(known) == 0:
         raise InputError(f"The label {label!r} is {known[0]:g} in every row: choose another label.")
     if options.log and (count := int((known <= 0).sum())):

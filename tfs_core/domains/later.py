@@ -15,13 +15,10 @@ from tfs_core.domains.options import TARGET
 from tfs_core.domains.outliers import USUAL_CODES
 from tfs_core.domains.spelling import column_key, unify, value_key
 from tfs_core.errors import InputError
-from tfs_core.files.column_types import UNREADABLE, is_number_type, is_readable, later_numbers
+from tfs_core.files.column_types import is_number_type, later_numbers, readable
 from tfs_core.files.conventions import Conventions, match_named_units
-from tfs_core.files.dates import DAY_FIRST, MONTH_FIRST, date_orders
 from tfs_core.problem.encoding import Encoding, category_name
 from tfs_core.wording import joined, listing
-
-_DATE_IN_ORDER = {DAY_FIRST: "31/01/2000", MONTH_FIRST: "01/31/2000"}
 
 
 @dataclass(frozen=True)
@@ -36,7 +33,7 @@ class Reading:
     units: dict[str, str]
     ticked: dict[str, list[str]]
     dates: dict[str, str]
-    """For each column of dates, day first or month first. Empty where no date told."""
+    """These three are as in `Conventions`."""
 
     @classmethod
     def of(cls, d: Matched) -> Reading:
@@ -53,9 +50,7 @@ class Reading:
             dict(applied.missing),
             list(applied.exact),
             [name for name in d.features if not applied.may_cure(name)],
-            of_features(conventions.units),
-            {name: sorted(marks) for name, marks in of_features(conventions.ticked).items()},
-            {name: _order_of(dates) for name, dates in of_features(conventions.dates).items()},
+            *map(of_features, (conventions.units, conventions.ticked, conventions.dates)),
         )
 
     @property
@@ -76,21 +71,11 @@ class Reading:
         frame, _ = columns.edit_table(frame, self.edits)
         categories = dict(zip(features, encoding.categories, strict=True))
         numeric = [name for name, known in categories.items() if known is None]
-        frame, converted = self._conventions(usual).apply(frame, numeric)
+        conventions = Conventions(usual, self.missing, self.units, self.ticked, self.dates)
+        frame, converted = conventions.apply(frame, numeric)
         frame, notes = self._cleaned(frame, categories, keep_new)
         frame, coded = self._without_codes(frame, numeric, seen)
         return frame, [*rename_notes(renames), *named, *converted, *notes, *coded]
-
-    def _conventions(self, usual: pd.DataFrame) -> Conventions:
-        return Conventions(
-            usual,
-            self.missing,
-            self.units,
-            ticked={name: set(marks) for name, marks in self.ticked.items()},
-            dates={
-                n: pd.Series([_DATE_IN_ORDER.get(order, "")]) for n, order in self.dates.items()
-            },
-        )
 
     def _cleaned(
         self, frame: pd.DataFrame, categories: Mapping[str, tuple[str, ...] | None], keep_new: bool
@@ -104,24 +89,19 @@ class Reading:
                 continue
             if known is None:
                 numbers = later_numbers(name, frame[name], missing)
-                changed[name] = numbers.values
-                if keep_new:  # Infinity is encoded as a gap too, but tells of a word.
-                    changed[name] = numbers.values.mask(
-                        frame.index.isin(numbers.strays.index), np.inf
-                    )
+                # Infinity is encoded as a gap too, but tells of a word.
+                is_word = frame.index.isin(numbers.strays.index) & keep_new
+                changed[name] = numbers.values.mask(is_word, np.inf)
                 notes += numbers.notes(name)
-            elif not is_readable(frame[name]):
-                raise InputError(f"{name!r} holds {UNREADABLE}: give one plain value a cell.")
             else:
                 key = str if name in self.exact else value_key
                 spelling = {key(category): category for category in known}
-                given = unify(frame[name], 0, missing, exact=name in self.exact)
+                given = unify(readable(frame[name], repr(name)), 0, missing, name in self.exact)
                 matched = [spelling.get(key(v), str(v) if keep_new else None) for v in given.values]
                 changed[name] = pd.Series(matched, dtype="str").reindex(given.codes)
                 if new := [value for value in given.values if key(value) not in spelling]:
-                    notes.append(
-                        f"In {name!r}, categories never seen count as missing: {listing(new)}."
-                    )
+                    said = f"categories never seen count as missing: {listing(new)}"
+                    notes.append(f"In {name!r}, {said}.")
         return columns.with_columns(frame[list(categories)], changed), notes
 
     def _without_codes(
@@ -144,8 +124,3 @@ class Reading:
                     f"In {name!r}, {said} is far from all known values, and counts as missing."
                 )
         return columns.with_columns(frame, changes), notes
-
-
-def _order_of(dates: pd.Series) -> str:
-    orders = date_orders(dates.unique()) or []
-    return orders[0] if len(orders) == 1 else ""

@@ -10,8 +10,14 @@ import numpy as np
 import pandas as pd
 
 from tfs_core.arrays import Bools, Floats, Ints
-from tfs_core.domains import columns
-from tfs_core.domains.columns import edit_tables
+from tfs_core.domains.columns import (
+    align_sources,
+    checked_frame,
+    edit_tables,
+    joined_column,
+    resolve_options,
+    with_columns,
+)
 from tfs_core.domains.cures import Cures
 from tfs_core.domains.features import Features, choose_features, read_times, rescale_sources
 from tfs_core.domains.identifiers import row_numbers
@@ -19,11 +25,11 @@ from tfs_core.domains.labels import MatchedLabels, match_labels
 from tfs_core.domains.options import Options
 from tfs_core.domains.spelling import unify
 from tfs_core.errors import InputError
-from tfs_core.files.column_types import UNREADABLE, is_category_type, is_readable, read_numbers
+from tfs_core.files.column_types import is_category_type, read_numbers, readable
 from tfs_core.files.conventions import match_conventions, match_named_units
-from tfs_core.problem.encoding import Encoding, build_problem, category_name, is_infinite
+from tfs_core.problem.encoding import Encoding, build_problem, category_name
 from tfs_core.problem.outcome import NoOutcome
-from tfs_core.wording import counted, listing
+from tfs_core.wording import counted, joined, listing
 
 WILD = "a wild label"
 
@@ -38,7 +44,7 @@ class Matched:
         options: Options,
     ) -> None:
         self.given_sources = _checked_sources(source)
-        self.given_target = columns.checked_frame(target, "The target")
+        self.given_target = checked_frame(target, "The target")
         self.source_names = list(self.given_sources)
         sizes = [len(frame) for frame in self.given_sources.values()]
         self.origin_numbers = np.repeat(np.arange(len(sizes), dtype=np.int64), sizes)
@@ -48,7 +54,7 @@ class Matched:
     def _align(self, options: Options) -> list[pd.DataFrame]:
         """The target and then each source, under the target's names and in its written units."""
         edited, target, notes = edit_tables(self.given_sources, self.given_target, options.edits)
-        sources, renamed = columns.align_sources(edited, target, options.match_columns)
+        sources, renamed = align_sources(edited, target, options.match_columns)
         sources, converted, name_notes = _in_the_targets_named_units(sources, target, options)
         renamed |= converted
         self.matched_names = {
@@ -57,7 +63,7 @@ class Matched:
         }
         """For each source, from its own name for each column to the name that it goes by here."""
         known = dict.fromkeys(c for f in (target, *sources.values()) for c in f.columns.tolist())
-        self._options = columns.resolve_options(options, known, renamed)
+        self._options = resolve_options(options, known, renamed)
         tables, unit_notes = self._match_conventions(target, sources, known)
         self._matching_notes = [*notes, *rename_notes(renamed), *name_notes, *unit_notes]
         return tables
@@ -79,12 +85,10 @@ class Matched:
         features = choose_features(target, source, self.cures, declared, counters, labels)
         self.features, self.left_out = features.names, features.left_out
         self.target, self.source = target, source
-        self._set_columns(
-            features.cleaned | ({} if self.label is None else {self.label: labels.values})
-        )
-        self.encoding = Encoding.of(
-            [self.target, self.source], self.features, features.categorical, declared
-        )
+        own = {} if self.label is None else {self.label: labels.values}
+        self._set_columns(features.cleaned | own)
+        sides = [self.target, self.source]
+        self.encoding = Encoding.of(sides, self.features, features.categorical, declared)
 
         codes, wild = labels.codes, np.arange(0)
         self._mend_numbers(features, None if time is None else time[1])
@@ -110,16 +114,13 @@ class Matched:
     def _set_columns(self, values: Mapping[str, pd.Series]) -> None:
         """Each has the target's rows and then the source's."""
         n = len(self.target)
-        self.target = columns.with_columns(self.target, {c: v[:n] for c, v in values.items()})
-        self.source = columns.with_columns(self.source, {c: v[n:] for c, v in values.items()})
+        self.target = with_columns(self.target, {c: v[:n] for c, v in values.items()})
+        self.source = with_columns(self.source, {c: v[n:] for c, v in values.items()})
 
     def _numbers(self, names: list[str]) -> Floats:
         """The target's rows and then the source's."""
-        X = np.vstack(
-            [f[names].to_numpy(np.float64, na_value=np.nan) for f in (self.target, self.source)]
-        )
-        X[is_infinite(X)] = np.nan
-        return X
+        encoding = Encoding(tuple(names), (None,) * len(names))
+        return np.vstack([encoding.encode(frame) for frame in (self.target, self.source)])
 
     def _labels(
         self, target: pd.DataFrame, source: pd.DataFrame, declared: list[str] | None
@@ -135,10 +136,8 @@ class Matched:
                 f"The source has no column {label!r} for the label: match one of its columns "
                 f"({listing(source.columns)}) to it by hand."
             )
-        self.given_labels = values = columns.joined_column(label, target, source)
-        if not is_readable(values):
-            raise InputError(f"The label {label!r} holds {UNREADABLE}: choose another column.")
-        self.cures.find_label_codes(label, values)
+        self.given_labels = values = joined_column(label, target, source)
+        self.cures.find_label_codes(label, readable(values, f"The label {label!r}"))
         for name, lines in options.rescale.items() if options.cuts else ():
             if label in lines:
                 factor, offset = lines[label]
@@ -153,11 +152,10 @@ class Matched:
         """The target and then each source, with the units that their cells name converted."""
         options = self._options
         titles = {name: "the source" if name == "source" else repr(name) for name in sources}
-        skip = {*options.drop, *options.categorical, options.group}
         tables, self.conventions, notes = match_conventions(
             {"the target": target} | {titles[name]: frame for name, frame in sources.items()},
             label=options.label,
-            skip={name for name in skip if name is not None},
+            skip={*options.drop, *options.categorical, *filter(None, [options.group])},
             as_is={name for name in known if not options.may_cure(name)},
             dates=[*options.numeric, *filter(None, [options.time])],
             missing=options.missing,
@@ -186,7 +184,7 @@ class Matched:
         for column in converted:
             self.conventions.units.pop(names[column], None)  # That was only the source's.
         changes = {names[column]: pd.Series(X[n_target:, column]) for column in converted}
-        self.source = columns.with_columns(self.source, changes)
+        self.source = with_columns(self.source, changes)
 
     def _blank_wild_labels(self) -> Ints:
         """Returns those rows, counting through the target and then the source."""
@@ -205,9 +203,7 @@ class Matched:
     def _group_names(self, target: pd.DataFrame, source: pd.DataFrame) -> pd.Series | None:
         if self.group is None:
             return None
-        names = columns.joined_column(self.group, target, source)
-        if not is_readable(names):
-            raise InputError(f"The group {self.group!r} holds {UNREADABLE}: choose another column.")
+        names = readable(joined_column(self.group, target, source), f"The group {self.group!r}")
         missing = self._options.missing.get(self.group, [])
         return unify(names, len(target), missing, self.group in self._options.exact).to_series()
 
@@ -215,26 +211,17 @@ class Matched:
         blank = self.source[self.features].isna().all(axis=1).to_numpy()
         rows = np.flatnonzero(blank | ~labelled)
         if len(rows) == len(labelled):
-            raise InputError(
-                "No source row has both a label and a feature: give other source rows."
-            )
+            raise InputError("No source row has both a label and a feature: give other rows.")
 
-        def reason(row: int, label: Any) -> str:
-            if labelled[row]:
-                return "no value for any feature"
-            return (
-                "no label"
-                if pd.isna(label) or not self.classes
-                else "a class that the target lacks"
-            )
-
-        labels = self.source.get(self.label, pd.Series(0, self.source.index)).iloc[rows]
-        return {row: reason(row, label) for row, label in zip(rows.tolist(), labels, strict=True)}
+        reasons = np.where(labelled, "no value for any feature", "no label").astype(object)
+        if self.classes:
+            reasons[~labelled & self.source[self.label].notna()] = "a class that the target lacks"
+        return {row: reasons[row] for row in rows.tolist()}
 
     @property
     def source_name(self) -> str:
-        count, joined = len(self.source_names), " + ".join(self.source_names)
-        return joined if count == 1 or len(joined) <= 40 else counted(count, "source")
+        count, name = len(self.source_names), " + ".join(self.source_names)
+        return name if count == 1 or len(name) <= 40 else counted(count, "source")
 
     @property
     def positive(self) -> Any:
@@ -277,9 +264,9 @@ def _in_the_targets_named_units(
 
 def _checked_sources(source: Any) -> dict[str, pd.DataFrame]:
     if not isinstance(source, Mapping):
-        return {"source": columns.checked_frame(source, "The source")}
+        return {"source": checked_frame(source, "The source")}
     sources = {
-        str(name): columns.checked_frame(frame, f"The source {str(name)!r}")
+        str(name): checked_frame(frame, f"The source {str(name)!r}")
         for name, frame in source.items()
     }
     if not sources or len(sources) < len(source):
@@ -298,13 +285,10 @@ def _declared(frames: Iterable[pd.DataFrame]) -> dict[str, list[str]]:
             if is_category_type(dtype) and not declared.get(name):
                 given = getattr(dtype, "categories", pd.Index([]))
                 has_order = getattr(dtype, "ordered", False) or not given.is_monotonic_increasing
-                declared[name] = (
-                    [category_name(each).strip() for each in given] if has_order else []
-                )
+                declared[name] = [category_name(each).strip() for each in given if has_order]
     return declared
 
 
 def rename_notes(renames: Mapping[str, str]) -> list[str]:
     pairs = [f"{old!r} as {new!r}" for old, new in renames.items()]
-    more = f", and {len(pairs) - 6:,} more" if len(pairs) > 6 else ""
-    return [f"Columns were matched: {', '.join(pairs[:6])}{more}."] if pairs else []
+    return [f"Columns were matched: {joined(pairs, 7)}."] if pairs else []

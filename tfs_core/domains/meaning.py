@@ -13,25 +13,23 @@ from tfs_core.domains.options import Options
 from tfs_core.domains.spelling import value_key
 from tfs_core.files.column_types import read_numbers
 from tfs_core.files.dates import is_date
-from tfs_core.files.numerals import GAPS_AMONG_NUMBERS
-from tfs_core.problem.association import adjusted_share
+from tfs_core.problem.association import adjusted_share, thinned
 from tfs_core.randomness import stream
 
 _FEW, _FEW_CODES, _SHORT_RANGE = 10, 20, 50
 _SHUFFLES, _UNLIKELY = 500, 0.01
 _NEGATIONS = {"no", "not", "non", "without", "never", "nicht", "kein"}
+_NUMBERING = re.compile(r"\d+|\s(?:\w|[ivx]+)$")
 _PREFIXES = ("not", "non", "no", "un", "in", "im", "dis", "ab", "a")
 _POSITIVE = {
     *("1", "yes", "y", "t", "ja", "oui", "si", "sí", "positive", "pos", "+", ">", "≥", "present"),
     *("high", "case", "ill", "sick", "disease", "diseased", "malignant", "died", "dead", "death"),
-    *("fraud", "spam", "churn", "churned", "default", "defaulted"),
+    *("fraud", "spam", "churn", "churned", "default", "defaulted", "presence", "sim", "bad"),
 }
 _NEGATIVE = {
     *("0", "-1", "n", "nein", "negative", "neg", "-", "<", "≤", "absent", "none", "low"),
-    *("control", "normal", "healthy", "well", "benign", "alive", "ham"),
+    *("control", "normal", "healthy", "well", "benign", "alive", "ham", "absence", "não", "good"),
 }
-NO_ANSWER = GAPS_AMONG_NUMBERS - {"none", "-"}
-"""Words that are no class."""
 
 
 def is_amount(column: pd.Series, source: pd.DataFrame, options: Options) -> bool:
@@ -61,7 +59,7 @@ def _are_grades(X: Floats, y: Floats, counts: Ints) -> bool:
 
     That shows in the features or, where those say nothing, in how often each value occurs.
     """
-    rows = np.flatnonzero(~np.isnan(y))[:: 1 + len(y) // 5000]
+    rows = thinned(np.flatnonzero(~np.isnan(y)))
     X, y = X[rows], y[rows]
     telling = adjusted_share(X, y, np.zeros(X.shape[1], dtype=np.int64), classes=True) > 0.1
     if not telling.any():
@@ -102,13 +100,13 @@ def meanings(names: Sequence[Any]) -> list[int]:
     for own, other in ((0, 1), (1, 0)):
         joined, plain = keys[own].replace(" ", ""), keys[other].replace(" ", "")
         if len(plain) > 1 and any(joined == prefix + plain for prefix in _PREFIXES):
-            meaning = _meaning(keys[other]) or 1
+            meaning = meaning_of(keys[other]) or 1
             return [-meaning, meaning] if own == 0 else [meaning, -meaning]
-    return [*map(_meaning, keys)]
+    return [*map(meaning_of, keys)]
 
 
-def _meaning(key: str) -> int:
-    words = {key, *re.findall(r"[^\W\d_]+|^[<>≤≥]", key)} - ({"t", "n", "y"} - {key})
+def meaning_of(key: str) -> int:
+    words = {key, *re.findall(r"[^\W\d_]+|^[<>≤≥]", key)} - ({"t", "n", "y", "high", "low"} - {key})
     meaning = bool(words & _POSITIVE) - bool(words & _NEGATIVE)
     return -(meaning or 1) if words & _NEGATIONS else meaning
 
@@ -117,8 +115,8 @@ def is_slip(new: str, known: str) -> bool:
     """Whether a name is likelier a known class, mistyped or cut short, than a class of its own."""
     new, known = value_key(new), value_key(known)
     # "stage 3" and "type c" are no slips for "stage 2" and "type b".
-    if re.findall(r"\d+|\s\w$", new) != re.findall(r"\d+|\s\w$", known) or len(known) < 2:
+    if _NUMBERING.findall(new) != _NUMBERING.findall(known) or len(known) < 2:
         return False
-    if known.startswith(new) or sorted(new) == sorted(known):
+    if known.startswith(new) or (len(known) > 2 and sorted(new) == sorted(known)):
         return True
     return abs(len(new) - len(known)) < 2 and SequenceMatcher(None, new, known).ratio() > 0.75

@@ -1,8 +1,8 @@
 """The options of `Domains`, checked and held as JSON values, and advice on changing them."""
 
 import math
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field, fields
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
 from numbers import Real
 from typing import Any
 
@@ -14,6 +14,8 @@ from tfs_core.problem.outcome import KINDS
 TARGET = "target"
 """What `edits` calls the target, whatever its name."""
 Edits = dict[str, dict[str, dict[str, Any]]]
+Check = Callable[[str, Any], Any]
+"""From an option's name and what was given for it to a JSON value."""
 
 
 @dataclass(frozen=True)
@@ -87,52 +89,13 @@ class Options:
         return not (self.as_is if isinstance(self.as_is, bool) else column in self.as_is)
 
     @classmethod
-    def checked(cls, **given: Any) -> "Options":
-        def entries(option: str) -> Iterable[tuple[str, Any]]:
-            return _entries(option, given[option])
-
-        def texts(option: str) -> list[str]:
-            return list(dict.fromkeys(str(_value(option, name)) for name in _many(given[option])))
-
-        return cls(
-            label=None if given["label"] is None else str(_value("label", given["label"])),
-            drop=texts("drop"),
-            categorical=texts("categorical"),
-            group=None if given["group"] is None else str(_value("group", given["group"])),
-            numeric=texts("numeric"),
-            positive=None if given["positive"] is None else _value("positive", given["positive"]),
-            cuts=sorted({_number("cuts", cut) for cut in _many(given["cuts"])}),
-            match_columns={old: str(new) for old, new in entries("match_columns")},
-            match_classes={
-                old: _value("match_classes", new) for old, new in entries("match_classes")
-            },
-            missing={
-                column: [_value("missing", code) for code in _many(codes)]
-                for column, codes in entries("missing")
-            },
-            rescale={
-                source: {column: _line(line) for column, line in _entries("rescale", columns)}
-                for source, columns in entries("rescale")
-            },
-            edits={
-                table: {column: _edit(edit) for column, edit in _entries("edits", columns)}
-                for table, columns in entries("edits")
-            },
-            exact=texts("exact"),
-            group_duplicates=bool(given["group_duplicates"]),
-            target_name=str(given["target_name"]),
-            notes=texts("notes"),
-            outcome=given["outcome"],
-            log=bool(given["log"]),
-            time=None if given["time"] is None else str(_value("time", given["time"])),
-            picked=texts("picked"),
-            as_is=given["as_is"] is True or (texts("as_is") if given["as_is"] is not False else []),
-        )
+    def checked(cls, given: Mapping[str, Any]) -> "Options":
+        return cls(**{name: check(name, given[name]) for name, check in _CHECKS.items()})
 
 
 def check_option_names(names: Iterable[str]) -> None:
     for name in names:
-        check_choice("option", name, [option.name for option in fields(Options)])
+        check_choice("option", name, _CHECKS)
 
 
 def _many(values: Any) -> list[Any]:
@@ -144,10 +107,29 @@ def _many(values: Any) -> list[Any]:
     )
 
 
-def _entries(option: str, mapping: Any) -> list[tuple[str, Any]]:
-    if mapping is not None and not isinstance(mapping, Mapping):
-        raise InputError(f"{option} takes a dict here, not {mapping!r}.")
-    return [(str(key), value) for key, value in (mapping or {}).items()]
+def _dict_of(check: Check) -> Check:
+    def checked(option: str, mapping: Any) -> dict[str, Any]:
+        if not isinstance(mapping, Mapping | None):
+            raise InputError(f"{option} takes a dict here, not {mapping!r}.")
+        return {str(key): check(option, value) for key, value in (mapping or {}).items()}
+
+    return checked
+
+
+def _optional(check: Check) -> Check:
+    return lambda option, value: None if value is None else check(option, value)
+
+
+def _text(option: str, value: Any) -> str:
+    return str(_value(option, value))
+
+
+def _texts(option: str, values: Any) -> list[str]:
+    return list(dict.fromkeys(_text(option, value) for value in _many(values)))
+
+
+def _values(option: str, values: Any) -> list[Any]:
+    return [_value(option, value) for value in _many(values)]
 
 
 def _value(option: str, value: Any) -> Any:
@@ -163,21 +145,16 @@ def _number(option: str, value: Any) -> float:
     return float(value)
 
 
-def _edit(given: Any) -> dict[str, Any]:
-    edit: dict[str, Any] = {}
-    for key, value in _entries("edits", given):
-        check_choice("edit", key, ("name", "missing", "values"))
-        if key == "name":
-            edit[key] = str(_value("edits", value))
-        elif key == "missing":
-            edit[key] = [_value("edits", code) for code in _many(value)]
-        else:
-            edit[key] = {old: _value("edits", new) for old, new in _entries("edits", value)}
-    return edit
+def _edit(option: str, given: Any) -> dict[str, Any]:
+    checks = {"name": _text, "missing": _values, "values": _dict_of(_value)}
+    edit = _dict_of(lambda _, value: value)(option, given)
+    for key in edit:
+        check_choice("edit", key, checks)
+    return {key: checks[key](option, value) for key, value in edit.items()}
 
 
-def _line(given: Any) -> list[float]:
-    line = [_number("rescale", number) for number in _many(given)]
+def _line(option: str, given: Any) -> list[float]:
+    line = [_number(option, number) for number in _many(given)]
     if len(line) not in (1, 2):
         raise InputError(f"rescale takes a factor, or [factor, offset], not {given!r}.")
     if line[0] == 0:
@@ -186,3 +163,19 @@ def _line(given: Any) -> list[float]:
             "target's units? Give that, or 1 to leave the size as it is."
         )
     return [*line, 0.0][:2]
+
+
+_CHECKS: dict[str, Check] = {
+    **dict.fromkeys(("label", "group", "time", "outcome"), _optional(_text)),
+    **dict.fromkeys(("drop", "categorical", "numeric", "exact", "notes", "picked"), _texts),
+    **dict.fromkeys(("group_duplicates", "log"), lambda _, value: bool(value)),
+    "positive": _optional(_value),
+    "cuts": lambda option, cuts: sorted({_number(option, cut) for cut in _many(cuts)}),
+    "match_columns": _dict_of(_text),
+    "match_classes": _dict_of(_value),
+    "missing": _dict_of(_values),
+    "rescale": _dict_of(_dict_of(_line)),
+    "edits": _dict_of(_dict_of(_edit)),
+    "target_name": lambda _, name: str(name),
+    "as_is": lambda option, names: names is True or _texts(option, [] if names is False else names),
+}

@@ -8,22 +8,25 @@ from typing import NamedTuple
 import numpy as np
 
 from tfs_core.arrays import Bools, Floats, Ints
-from tfs_core.problem.association import explained_share
+from tfs_core.problem.association import explained_share, thinned
 from tfs_core.problem.preparation import one_hot
 
 _NINES = [10**digits - less for digits in range(2, 10) for less in (1, 2, 3)]
 _POSITIVE_CODES = (*_NINES, 77, 88, 777, 888, 7777, 8888, 99.9, 99.99, 999.9, 999.99, 9999.9)
+_MACHINE_CODES = (-999.25, -128, -32768, 32767, 65535)
 USUAL_CODES = np.array(
-    [*_POSITIVE_CODES, *np.negative(_POSITIVE_CODES), -1, -7, -8, -9, -999.25, -32768, 32767, 65535]
+    [*_POSITIVE_CODES, *np.negative([*_POSITIVE_CODES, 1, 7, 8, 9]), *_MACHINE_CODES]
 )
-# These end many honest scales.
-_ENDS_OF_SCALES = (0, 1, 100)
+_ENDS_OF_SCALES = (-1, 0, 1, 24, 60, 100, 360, 365, 1440, 3600)
 _NEVER_ZERO = re.compile(
     r"(?<![a-z])(chol|cholesterol|glucose|bmi|height|[sd]?bp|trestbps|blood.?pressure|systolic"
     r"|diastolic|heart.?rate|pulse)(?![a-z])",
     re.IGNORECASE,
 )
-_MANY_VALUES = 10
+_MANY_VALUES, _FEWEST_ROWS = 15, 10
+# How many ranges of the other values away a usual code is sure, and any other value. A third of
+# that raises the question.
+_AMONG_MEASUREMENTS, _AMONG_COUNTS, _AMONG_STEPS = (0.5, 3.0), (3.0, 10.0), (20.0, np.inf)
 # What most rows hold is a state, such as "never called", and models do better to see it.
 _MOST_CODED = 0.8
 
@@ -33,7 +36,7 @@ _WILD_SHARE, _WILD_ANYHOW = 0.05, 3
 # reach as far with at most this chance.
 _LEAD, _UNLIKELY = 2.5, 0.01
 _TAIL_ROWS, _LIGHTEST_TAIL = 30, 0.12
-_MOST_FEATURES, _MOST_LEVELS, _MOST_ROWS = 30, 30, 5000
+_MOST_FEATURES, _MOST_LEVELS = 30, 30
 
 
 class Code(NamedTuple):
@@ -50,7 +53,7 @@ def find_codes(X: Floats, names: Sequence[str], n_target: int) -> list[Code]:
         for column in _columns_to_search(X)
         for value, sure in _codes_of(X[:, column], names[column], n_target)
     ]
-    columns = Counter(code.value for code in found if code.value not in (*_ENDS_OF_SCALES, 9))
+    columns = Counter(code.value for code in found if code.value not in _ENDS_OF_SCALES)
     return [code._replace(sure=code.sure or columns[code.value] > 1) for code in found]
 
 
@@ -63,71 +66,60 @@ def _columns_to_search(X: Floats) -> Ints:
     steps = np.diff(ordered[:, odd], axis=0)
     wide = np.fmax.reduce(steps, axis=0, initial=0) > np.maximum((ends[3] - ends[0])[odd] / 50, 1)
     odd[odd] = (wide | (ends[0, odd] < 0)) & (np.count_nonzero(steps > 0, axis=0) > 1)
-    return np.flatnonzero(odd & (known > _MANY_VALUES))
+    return np.flatnonzero(odd & (known > _FEWEST_ROWS))
 
 
 def _codes_of(column: Floats, name: str, n_target: int) -> Iterator[tuple[float, bool]]:
-    """Usual codes first, as there may be several at each end; then whatever is left at the ends."""
+    """The usual codes, of which there may be several at each end, and the ends of what is left."""
     values = np.sort(column[~np.isnan(column)])
     distinct = np.unique(values)
-    usual = np.intersect1d([*distinct[:3], *distinct[-3:]], USUAL_CODES)
-    rest = values[~np.isin(values, usual)]
-    for code in usual.tolist():
-        count = int(np.count_nonzero(values == code))
-        if _is_usual_code(code, count, rest):
-            yield code, count <= _MOST_CODED * len(values)
-            distinct = distinct[distinct != code]
-    values = values[np.isin(values, distinct)]
-    for code in distinct[[0, -1]].tolist() if len(distinct) > 2 else ():
-        rest = values[values != code]
-        commonest = max(np.mean(side == code) for side in np.split(column, [n_target]))
-        if code == 0:
-            if len(distinct) > _MANY_VALUES and _lies_apart(0, rest):
-                yield 0, _NEVER_ZERO.search(name) is not None
-        elif len(values) - len(rest) > 2 and commonest < _MOST_CODED:
-            sure = _is_other_code(code, rest, len(distinct) - 1)
-            if sure is not None:
-                yield code, sure
+    usual = np.intersect1d([*distinct[:3], *distinct[-3:]], USUAL_CODES).tolist()
+    others = values[~np.isin(values, usual)]
+    usual.sort(key=lambda code: abs(code - values[len(values) // 2]))
+    for code in (*usual, *{*others[:1].tolist(), *others[-1:].tolist()}):
+        rest, own = others[others != code], values[values == code]
+        is_outside = len(rest) and rest[0] < rest[-1] and not rest[0] < code < rest[-1]
+        oddness = _oddness(code, len(own), rest) if is_outside else 0.0
+        if code in usual and oddness < 1:  # It is honest, so the next one out is not alone.
+            others = np.sort(np.append(others, own))
+        if code == 0 and is_outside and _zero_lies_apart(rest):
+            yield 0, _NEVER_ZERO.search(name) is not None
+        elif code and oddness >= 1 / 3:
+            sides = [column] if code in usual else np.split(column, [n_target])
+            is_state = code > -99 and max(np.mean(side == code) for side in sides) > _MOST_CODED
+            if code in usual or not is_state:
+                yield code, bool(oddness >= 1 and not is_state)
 
 
-def _is_usual_code(code: float, count: int, rest: Floats) -> bool:
-    distinct = len(np.unique(rest))
-    if distinct < 2 or _gap(code, rest) <= 0:
-        return False
-    if code < 0 <= rest[0]:
-        # Among whole numbers from 0, -1 may be the next one down.
-        next_down = code == rest[0] - 1 and np.array_equal(rest, np.round(rest))
-        if not next_down and (code <= -99 or (count > 1 and (code < -1 or distinct > 2))):
-            return True
-    if distinct < _MANY_VALUES:
-        return bool(abs(code) >= 77 and abs(code) > 5 * np.abs(rest).max())
-    if code < 0 and rest[0] < 0:
-        return bool(_gap(code, rest) > np.ptp(rest) and code < -1)
-    return _lies_apart(code, rest) and bool(count > 1 or _gap(code, rest) > np.ptp(rest))
+def _oddness(code: float, count: int, rest: Floats) -> float:
+    """How far a value lies from the sorted `rest`, in a unit from which on it is surely a code."""
+    is_usual = code in USUAL_CODES or (code == 9 and rest[-1] <= 5)
+    # A small count repeats by chance, and a long fraction may be the logarithm of a nudged zero.
+    repeats = count >= (max(3, len(rest) / 50) if 0 < code < 20 else 3)
+    if code != round(code, 2) or not (repeats or code in USUAL_CODES):
+        return 0.0
+    steps = np.diff(np.unique(rest))
+    many = len(steps) >= min(_MANY_VALUES, len(rest) / 2)
+    gap = max(rest[0] - code, code - rest[-1])
+    if code < 0 <= rest[0] and (is_usual or code == round(code)):
+        # The only negative value, unless it is simply the next one down.
+        return np.inf if gap > (steps.min() if many else steps.max()) else 0.0
+    ranges = gap / np.ptp(rest)
+    if not repeats and (ranges < 1 or abs(code) < 77):
+        return 0.0
+    is_count = len(steps) >= 0.6 * np.ptp(rest)
+    usual, other = _AMONG_MEASUREMENTS if many else _AMONG_COUNTS if is_count else _AMONG_STEPS
+    if code in _ENDS_OF_SCALES:
+        return min(ranges / other, 0.5) if many else 0.0
+    return ranges / (usual if is_usual else other)
 
 
-def _is_other_code(code: float, rest: Floats, distinct: int) -> bool | None:
-    """For a value that repeats at one end: True, False for perhaps, and None for no."""
-    gap = _gap(code, rest) / np.ptp(rest)
-    if code != round(code, 2):  # Such as the logarithm of a zero that was nudged.
-        return None
-    if code < 0 <= rest[0] and gap > (0.5 if distinct >= _MANY_VALUES else 2):
-        return True
-    if distinct < _MANY_VALUES:
-        return False if code == 9 and rest[-1] <= 5 else None
-    return bool(gap > 5 and code not in _ENDS_OF_SCALES) if gap > 1 else None
-
-
-def _gap(code: float, rest: Floats) -> float:
-    return float(max(rest[0] - code, code - rest[-1]))
-
-
-def _lies_apart(code: float, rest: Floats) -> bool:
+def _zero_lies_apart(rest: Floats) -> bool:
     low, lower, upper, high = rest[(np.array([0.02, 0.25, 0.75, 0.98]) * len(rest)).astype(int)]
-    least_gap = (np.ptp(rest) if code > 0 else upper - lower) / 2
-    return bool(
-        _gap(code, rest) > least_gap and max(low - code, code - high) > 1.5 * (upper - lower)
+    is_far = max(rest[0], -rest[-1]) > (upper - lower) / 2 and max(low, -high) > 1.5 * (
+        upper - lower
     )
+    return bool(is_far and len(np.unique(rest)) >= _FEWEST_ROWS)
 
 
 def find_wild(X: Floats, y: Floats, levels: Ints, tables: Ints) -> Ints:
@@ -193,9 +185,8 @@ def _standardised(y: Floats, tables: Ints) -> Floats:
 
 def _design(X: Floats, z: Floats, levels: Ints) -> Floats:
     """The features that best follow the label, standardised, with gaps at the middle."""
-    some = slice(None, None, 1 + len(X) // _MOST_ROWS)
-    share, freedom = explained_share(X[some], z[some], levels, classes=False)
-    order = np.argsort(freedom / len(z[some]) - share, kind="stable")
+    share, freedom = explained_share(thinned(X), thinned(z), levels, classes=False)
+    order = np.argsort(freedom / len(thinned(z)) - share, kind="stable")
     chosen = order[levels[order] <= _MOST_LEVELS][: min(_MOST_FEATURES, len(z) // 5)]
     design = one_hot(X[:, chosen], levels[chosen])
     design = design[:, ~np.isnan(design).all(axis=0)]

@@ -17,8 +17,8 @@ from tfs_core.domains.identifiers import ROW_NUMBER, find_group
 from tfs_core.domains.options import check_option_names
 from tfs_core.domains.spelling import column_key, natural_order, unify, value_key
 from tfs_core.errors import InputError, check_share
-from tfs_core.files.column_types import UNREADABLE, is_readable, read_numbers
-from tfs_core.files.dates import is_date, read_dates, settled_order
+from tfs_core.files.column_types import is_readable, read_numbers, readable
+from tfs_core.files.dates import date_order, is_date, read_dates, settled_dates
 from tfs_core.files.grid import LOOKS_TRANSPOSED
 from tfs_core.files.table import Table
 from tfs_core.problem.encoding import category_name
@@ -197,23 +197,17 @@ def _roles(names: list[str], recipe: Recipe, kind: str) -> tuple[list[str], list
 def _random_rows(frame: pd.DataFrame, recipe: Recipe) -> Bools:
     """Whole groups where there is a group, and else the same share of every class."""
     check_share("target_share", recipe.target_share)
-    group, label = recipe.options.get("group"), recipe.options.get("label")
-    if group is None and (as_is := recipe.options.get("as_is") or ()) is not True:
-        used = {
-            label,
-            *as_is,
-            *(n for o in ("numeric", "categorical") for n in recipe.options.get(o, ())),
-        }
-        group = find_group(
-            frame, frame, [name for name in frame if name not in used], frame.columns
-        )
-    name = next(
-        (str(each) for each in (group, label, guess_label([frame])) if each is not None), None
-    )
-    role = "the label" if group is None else "the group"
-    column = (
-        pd.Series(0, frame.index) if name is None else frame[find_column(name, frame.columns, role)]
-    )
+    options = recipe.options
+    group, label = options.get("group"), options.get("label")
+    if group is None and options.get("as_is") is not True:
+        settled = [
+            name for each in ("as_is", "numeric", "categorical") for name in options.get(each) or ()
+        ]
+        names = [name for name in frame if name not in (label, *settled)]
+        group = find_group(frame, frame, names, frame.columns)
+    column = pd.Series(0, frame.index)
+    if name := group or label or guess_label([frame]):
+        column = frame[find_column(str(name), frame.columns, "the group" if group else "the label")]
     column = column if is_readable(column) else column.astype(str)
     if group is None:
         rows = random_share(len(frame), recipe.target_share, recipe.seed, column)
@@ -251,9 +245,7 @@ def random_share(n_rows: int, share: float, seed: int, strata: pd.Series | None 
 
 def rows_by_value(column: pd.Series) -> dict[str, Bools]:
     """The rows of each value of a column, in natural order, after the part that is blank."""
-    if not is_readable(column):
-        raise InputError(f"{column.name!r} holds {UNREADABLE}: split by another column.")
-    unified = unify(column, len(column))
+    unified = unify(readable(column, repr(column.name)), len(column))
     if len(unified.values) > MOST_PARTS:
         raise InputError(
             f"{column.name!r} has {len(unified.values):,} values, too many to be domains: split it "
@@ -279,13 +271,12 @@ def choose_parts(wanted: Sequence[Any], parts: Sequence[str], kind: str) -> list
 def rows_from(column: pd.Series, threshold: str | float) -> Bools:
     """The rows whose date or number is at least `threshold`."""
     given = pd.Series([threshold])
-    if is_readable(column) and is_date(column):
-        day_first = settled_order(str(column.name), column, given)
-        values, example = read_dates(column, day_first), "a date, as 2024-01-31"
-        least = read_dates(given, day_first)[0]
+    if is_date(readable(column, repr(column.name))):
+        order = date_order(column, given)
+        values, least = settled_dates(str(column.name), column, order), read_dates(given, order)[0]
+        example = "a date, as 2024-01-31"
     else:
-        numbers = read_numbers(column) if is_readable(column) else None
-        if numbers is None or not numbers.plausible:
+        if not (numbers := read_numbers(column)).plausible:
             raise InputError(
                 f"{column.name!r} holds neither dates nor numbers: split it by its values instead."
             )

@@ -10,11 +10,12 @@ from tfs_core.arrays import Bools, Ints
 from tfs_core.domains.columns import checked_frame, pair_columns
 from tfs_core.domains.domains import Domains, check_domains
 from tfs_core.domains.identifiers import IDENTIFIER, ROW_NUMBER, named_like_identifier
-from tfs_core.domains.meaning import is_slip
+from tfs_core.domains.meaning import is_slip, meaning_of
 from tfs_core.domains.spelling import column_key, value_key
 from tfs_core.errors import InputError
 from tfs_core.files.column_types import is_number_type, is_readable, read_numbers
-from tfs_core.files.table import Table, with_unit
+from tfs_core.files.table import Table, replaced, with_unit
+from tfs_core.problem.encoding import category_name
 from tfs_core.wording import counted, listing
 
 ROW, CHOSEN = "tfs_row", "tfs_chosen"
@@ -108,20 +109,16 @@ def add_labels(d: Domains, sheet: pd.DataFrame | Table) -> Domains:
     known = np.intersect1d(labels.index, d.problem.target.positions)
     before = d.given_labels.iloc[known].map(value_key)
     after = labels[~labels.index.duplicated()].loc[known].map(value_key)
-    replaced = int((before.to_numpy() != after.to_numpy()).sum())
+    count = int((before.to_numpy() != after.to_numpy()).sum())
     notes = d.options["notes"]
-    if replaced:
-        notes.append(f"A sheet replaced {counted(replaced, 'earlier label')}.")
+    if count:
+        notes.append(f"A sheet replaced {counted(count, 'earlier label')}.")
     if d.classes and not d.options["cuts"]:
         seen = {*map(value_key, d.given_labels.dropna().unique())}
         if new := [name for name in labels.unique() if value_key(name) not in seen]:
             notes.append(f"A sheet brought the new class {listing(new)}.")
-    return d.replace(
-        target=target.assign(**changes),
-        # More labels must not change the guess.
-        outcome=d.outcome.kind,
-        notes=notes,
-    )
+    # More labels must not change the guess of the outcome.
+    return d.replace(target=replaced(target, changes), outcome=d.outcome.kind, notes=notes)
 
 
 def picked_labels(d: Domains) -> Bools:
@@ -139,10 +136,6 @@ def picked_notes(d: Domains, consequence: str) -> list[str]:
     count = int(picked_labels(d).sum())
     picked = f"{count:,} of the labelled rows {'was' if count == 1 else 'were'} picked"
     return [f"{picked}, not drawn at random. {consequence}"] if count else []
-
-
-def _id_columns(d: Domains) -> list[str]:
-    return [name for name in key_columns(d) if name not in (ROW, CHOSEN)]
 
 
 def _labels(d: Domains, cells: pd.Series) -> pd.Series:
@@ -164,12 +157,13 @@ def _labels(d: Domains, cells: pd.Series) -> pd.Series:
     spelled: dict[str, Any] = {spell(value): value for value in reversed(seen)}
     spelled |= dict.fromkeys(["", *map(spell, missing)])
     cells = cells.dropna().astype(object)
-    known = [value for value in spelled.values() if value is not None]
-    is_yes_or_no = len(known) == 2 and {*map(value_key, known)} in ({"0", "1"}, {"no", "yes"})
+    known = [category_name(value) for value in spelled.values() if value is not None]
+    is_yes_or_no = {*map(value_key, known)} in ({"0", "1"}, {"no", "yes"})
     for cell in cells.unique():
         if spell(cell) in spelled:
             continue
-        if is_yes_or_no or any(is_slip(str(cell), str(value)) for value in known):
+        is_synonym = is_yes_or_no and meaning_of(value_key(cell))
+        if is_synonym or any(is_slip(str(cell), name) for name in known):
             raise InputError(
                 f"The sheet's {label!r} holds {cell!r}, and the classes are {listing(known)}: "
                 "correct that or, if it is a new class, enter it in the target's own file."
@@ -229,9 +223,10 @@ def _agreement(d: Domains, sheet: pd.DataFrame, rows: Ints) -> float:
     return float(np.mean(shares or [1.0]))
 
 
-def key_columns(d: Domains) -> list[str]:
+def _id_columns(d: Domains) -> list[str]:
     """Those that find a target row again. Any will do that tells all rows apart."""
-    return [name for name in _candidates(d, d.given_target) if is_key(d.given_target[name])]
+    names = [name for name in _candidates(d, d.given_target) if name not in (ROW, CHOSEN)]
+    return [name for name in names if is_key(d.given_target[name])]
 
 
 def id_column(d: Domains, rows: pd.DataFrame) -> str | None:

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from decimal import Context, Decimal
 from typing import Any
@@ -13,6 +13,7 @@ import scipy
 
 from tfs_core.arrays import Ints
 from tfs_core.problem.encoding import category_name
+from tfs_core.wording import joined
 
 _INVISIBLE = re.compile("[\u200b\ufeff]")
 # Spacing between words, but not between digits: "f1.1" is not "f11".
@@ -67,10 +68,9 @@ class Unified:
     def to_series(self) -> pd.Series:
         return pd.Series(self.values, dtype=object).reindex(self.codes).reset_index(drop=True)
 
-    def describe(self, column: str) -> str:
+    def notes(self, column: str) -> list[str]:
         pairs = [f"{old!r} as {new!r}" for old, new in self.respelled.items()]
-        more = f", and {len(pairs) - 4:,} more alike" if len(pairs) > 4 else ""
-        return f"In {column!r}, spellings were matched: {', '.join(pairs[:4])}{more}."
+        return [f"In {column!r}, spellings were matched: {joined(pairs, 5)}."] if pairs else []
 
 
 def unify(
@@ -114,27 +114,32 @@ def case_matters(column: pd.Series, n_target: int, strata: Ints | None) -> list[
     They must stand side by side in both tables, and often. As `Yes` and `yes` may do that too, they
     must also be symbols, or differ in the source's labels, of which `strata` holds -1 for a gap.
     """
-    found, distinct = pd.factorize(column)
-    by_key: dict[str, list[int]] = {}
-    for code, value in enumerate(distinct):
-        if isinstance(value, str) and value == value.strip():
-            by_key.setdefault(value.casefold(), []).append(code)
-    for key, codes in by_key.items():
-        if len(codes) < 2:
-            continue
+    for spellings in same_but_for_case(column[n_target:].unique()):
         ours, theirs = (
-            (side[:, None] == codes).sum(axis=0) for side in np.split(found, [n_target])
+            side.value_counts().reindex(spellings, fill_value=0)
+            for side in (column[:n_target], column[n_target:])
         )
-        often = theirs >= max(3, _OFTEN * theirs.sum())
-        if often.sum() < 2 or np.count_nonzero(ours[often]) < min(2, ours.sum()):
+        often = theirs.index[theirs >= max(3, _OFTEN * theirs.sum())]
+        if len(often) < 2 or np.count_nonzero(ours[often]) < min(2, ours.sum()):
             continue
-        spellings = np.array(codes)[often]
-        if _SYMBOL.fullmatch(key) or _labels_differ(found[n_target:], spellings, strata):
-            return sorted(distinct[code] for code in spellings)
+        if _SYMBOL.fullmatch(often[0].casefold()) or _labels_differ(
+            column[n_target:], often, strata
+        ):
+            return sorted(often)
     return []
 
 
-def _labels_differ(found: Ints, spellings: Ints, strata: Ints | None) -> bool:
-    if strata is None or not (rows := np.isin(found, spellings) & (strata >= 0)).any():
+def same_but_for_case(values: Iterable[Any]) -> list[list[str]]:
+    """The sets of texts that differ only so."""
+    by_key: dict[str, set[str]] = {}
+    for value in values:
+        if isinstance(value, str):
+            by_key.setdefault(value.strip().casefold(), set()).add(value.strip())
+    return [sorted(texts) for texts in by_key.values() if len(texts) > 1]
+
+
+def _labels_differ(column: pd.Series, spellings: pd.Index, strata: Ints | None) -> bool:
+    if strata is None or not (rows := column.isin(spellings).to_numpy() & (strata >= 0)).any():
         return False
-    return bool(scipy.stats.chi2_contingency(pd.crosstab(found[rows], strata[rows])).pvalue < 1e-4)
+    table = pd.crosstab(column.to_numpy()[rows], strata[rows])
+    return bool(scipy.stats.chi2_contingency(table).pvalue < 1e-4)

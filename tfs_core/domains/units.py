@@ -2,10 +2,8 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from tfs_core.arrays import Floats
 from tfs_core.problem.outcome import rounded
@@ -13,7 +11,6 @@ from tfs_core.problem.outcome import rounded
 _LEVELS = np.array([0.1, 0.25, 0.5, 0.75, 0.9])
 _LEAST_VALUES = 10
 _STRETCHES = 12
-_MOST_ROWS = 5000
 
 # Prefixes, percent, pounds, inches, feet, miles, glucose, cholesterol, minutes and days.
 _OFFERED = (*10.0 ** np.arange(2, 13), 2.20462, 2.54, 3.28084, 1.609344, 18, 38.67, 60, 365.25)
@@ -89,11 +86,6 @@ def other_units(source: Floats, times: Floats, target: Floats) -> Iterator[Other
             yield OtherUnits(int(column), old[2], new[2], line)
 
 
-def thinned(rows: NDArray[Any]) -> NDArray[Any]:
-    """As many as the statistics behind a warning need."""
-    return rows[:: -(-len(rows) // _MOST_ROWS) or 1]
-
-
 def _is_seasonal(source: Floats, times: Floats, level: float) -> bool:
     """Whether the source's own level moves with time, and so gets near the target's."""
     known = ~np.isnan(times) & ~np.isnan(source)
@@ -109,7 +101,8 @@ def _is_seasonal(source: Floats, times: Floats, level: float) -> bool:
 def _is_a_multiple(source: Floats, target: Floats) -> bool:
     """Whether some factor explains the source. A real difference seldom scales everything."""
     scale = np.abs(target).sum() / np.abs(source).sum()
-    if 1 / _ALIKE < scale < _ALIKE or _misfit(source * scale, target) >= 2 * _FITS:
+    is_alike = 1 / _ALIKE < scale < _ALIKE or source[2] == target[2] != 0
+    if is_alike or _misfit(source * scale, target) >= 2 * _FITS:
         return False
     # A factor keeps the spread in proportion to the level, and makes no zeros.
     spread = scale * np.ptp(source) / np.ptp(target)

@@ -5,7 +5,7 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
-from datetime import timedelta
+from datetime import time, timedelta
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -16,18 +16,8 @@ import pyarrow.compute as pc
 from tfs_core.arrays import Bools, Floats, Ints
 from tfs_core.errors import InputError
 from tfs_core.files import numerals
-from tfs_core.files.dates import (
-    DATE_TEXT,
-    DAY_FIRST,
-    MONTH_FIRST,
-    date_orders,
-    day_comes_first,
-    is_date,
-    order_doubt,
-    read_dates,
-    serial_dates,
-)
-from tfs_core.files.table import EXACT_INTEGERS, remembering_units
+from tfs_core.files.dates import DATE_TEXT, date_order, is_date, read_dates, serial_dates
+from tfs_core.files.table import EXACT_INTEGERS, is_long, remembering_units
 from tfs_core.files.units import CLOCK, THREE_DIGITS, conversions, convert
 from tfs_core.wording import counted, listing, quoted
 
@@ -62,6 +52,12 @@ def is_readable(column: pd.Series) -> bool:
         kinds = set(map(type, column))
         return not any(issubclass(kind, list | dict | set | np.ndarray | complex) for kind in kinds)
     return column.dtype.kind != "c"
+
+
+def readable(column: pd.Series, what: str) -> pd.Series:
+    if not is_readable(column):
+        raise InputError(f"{what} holds {UNREADABLE}: give one plain value a cell.")
+    return column
 
 
 @dataclass(frozen=True, eq=False)
@@ -121,19 +117,16 @@ def unit_note(column: str, unit: str) -> str:
 
 
 def read_numbers(
-    column: pd.Series, missing: Collection[Any] = (), n_target: int = 0, decimal: str | None = None
+    column: pd.Series, missing: Collection[Any] = (), decimal: str | None = None
 ) -> Numbers:
-    """A date counts in days, a duration in seconds, and each of `missing` is a gap.
-
-    The first `n_target` rows come from another file, which may write dates in its own order.
-    """
+    """A date counts in days, a duration in seconds, and each of `missing` is a gap."""
     remarks: list[str] = []
     codes = pd.to_numeric(pd.Series(list(missing), dtype=object), errors="coerce").astype(float)
     unit = ""
     if column.dtype.kind == "m":
         column, unit = column.dt.total_seconds(), "s"
     elif is_date(column):
-        column = _days(column, n_target, remarks)
+        column = (read_dates(column) - pd.Timestamp(0)) / pd.Timedelta(days=1)
     if column.dtype.kind in "iufb":
         values = column.to_numpy(dtype=np.float64, na_value=np.nan)
         read = pd.Series(values, index=column.index).mask(np.isin(values, codes))
@@ -176,9 +169,7 @@ def holds_numbers(column: pd.Series) -> bool:
 
 def later_numbers(name: str, column: pd.Series, missing: Collection[Any] = ()) -> Numbers:
     """More rows of a column that is known to hold numbers."""
-    if not is_readable(column):
-        raise InputError(f"{name!r} holds {UNREADABLE}: give one plain value a cell.")
-    numbers = read_numbers(column, missing)
+    numbers = read_numbers(readable(column, repr(name)), missing)
     if len(numbers.strays) > numbers.values.count():
         raise InputError(
             f"{name!r} should hold numbers, and holds {numbers.strays.iloc[0]!r}: correct the "
@@ -187,17 +178,9 @@ def later_numbers(name: str, column: pd.Series, missing: Collection[Any] = ()) -
     return numbers
 
 
-def _days(column: pd.Series, n_target: int, remarks: list[str]) -> pd.Series:
-    usual = day_comes_first(column)
-    sides = [side for side in (column.iloc[:n_target], column.iloc[n_target:]) if len(side)]
-    remarks += [doubt for side in sides if (doubt := order_doubt(side, usual))][:1]
-    dates = pd.concat([read_dates(side, usual) for side in sides])
-    return (dates - pd.Timestamp(0)) / pd.Timedelta(days=1)
-
-
 def _written(cells: pd.Series, decimal: str | None, remarks: list[str]) -> numerals.Written:
-    """Cells of any type. A duration among them says the same as text."""
-    is_text = np.array([isinstance(cell, str | timedelta) for cell in cells], dtype=bool)
+    """Cells of any type. A time among them says the same as text."""
+    is_text = np.array([isinstance(cell, str | time | timedelta) for cell in cells], dtype=bool)
     numbers = pd.to_numeric(cells.mask(is_text), errors="coerce")
     written = numerals.Written.bare(np.array(numbers, dtype=np.float64))
     texts = pc.utf8_trim_whitespace(pa.array([*map(str, cells[is_text])], pa.string()))
@@ -216,10 +199,9 @@ def _in_one_unit(written: numerals.Written, rows: Ints, remarks: list[str]) -> t
     has_unit = ~np.isnan(values) & (units != "")
     if not has_unit.any():
         return values, ""
-    counts = pd.Series(rows[has_unit]).groupby(units[has_unit]).sum()
-    common = str(
-        counts.drop(CLOCK, errors="ignore").idxmax() if len(counts) > 1 else counts.idxmax()
-    )
+    # `12:30` could be in two units, so any other is preferred.
+    counts = pd.Series((rows * (units != CLOCK))[has_unit]).groupby(units[has_unit]).sum()
+    common = str(counts.idxmax())
     others = [str(unit) for unit in counts.index if unit != common]
     apart = [unit for unit in others if not conversions(unit, common)]
     converted = [unit for unit in others if unit not in apart]
@@ -245,12 +227,12 @@ def typed_frame(
     notes: list[str],
     decimal: str | None,
     delimiter: str | None,
-    day_first: bool | None,
+    order: str | None,
     units: Mapping[str, str],
 ) -> pd.DataFrame:
     """A file's columns of text as numbers, truth values, dates or words, wherever no cell is lost.
 
-    `units` are those that the file gives apart from the cells.
+    `order` is the user's for dates, and `units` are those that the file gives apart from the cells.
     """
     doubt = None
     if decimal is None:
@@ -270,7 +252,7 @@ def typed_frame(
     for name, cells in zip(names, columns, strict=True):
         if name in data:
             continue
-        column = _Column(name, cells, decimal, day_first)
+        column = _Column(name, cells, decimal, order)
         data[name] = column.values()
         gaps |= column.gap_words
         if column.unit:
@@ -313,19 +295,15 @@ def _decimal_columns(
 class _Column:
     """One column's cells, and what there is to say about how they were read."""
 
-    def __init__(
-        self, name: str, cells: pa.ChunkedArray, decimal: str, day_first: bool | None
-    ) -> None:
-        self.name, self.decimal, self.day_first = name, decimal, day_first
+    def __init__(self, name: str, cells: pa.ChunkedArray, decimal: str, order: str | None) -> None:
+        self.name, self.decimal, self.order = name, decimal, order
         self.remarks: list[str] = []
         self.unit = ""
         missing = pc.is_in(cells, _MISSING)
         self.gap_words: set[str] = set()
         if pc.any(missing).as_py():
             self.gap_words = set(cells.filter(missing).unique().to_pylist())
-            if "NA" in self.gap_words and _has_names_like_na(
-                cells.filter(pc.invert(missing)), self.gap_words
-            ):
+            if _is_na_a_name(cells, missing, self.gap_words):
                 self.gap_words.remove("NA")
                 missing = pc.and_(missing, pc.not_equal(cells, "NA"))
                 self.remarks.append("'NA' was kept as a name, like the others")
@@ -348,13 +326,14 @@ class _Column:
     def _holds_codes(self, numbers: pa.ChunkedArray) -> bool:
         """Postcodes and long identifiers, which would lose digits as numbers."""
         first = next((cell for cell in self.cells[:20].to_pylist() if cell), "0")
-        if not (first.isdigit() and pc.all(pc.ascii_is_decimal(self.cells)).as_py()):
+        if not first.lstrip("-").isdigit() or numbers.null_count == len(numbers):
             return False
         lengths = pc.min_max(pc.binary_length(self.cells)).as_py()
         padded = (
             lengths["min"] == lengths["max"] > 3 and pc.any(pc.starts_with(self.cells, "0")).as_py()
         )
-        if padded or pc.max(numbers).as_py() >= EXACT_INTEGERS:
+        may_be = padded or is_long(numbers)
+        if may_be and pc.all(pc.ascii_is_decimal(pc.ascii_ltrim(self.cells, "-"))).as_py():
             self.remarks.append("digits that look like codes were kept as text")
             return True
         return False
@@ -378,26 +357,22 @@ class _Column:
         return pd.array(truth, dtype="boolean") if codes.null_count else truth
 
     def _dates(self, texts: pa.Array, codes: pa.Array) -> Values | None:
-        written = texts.to_pylist()
-        # 1.2.10 is as likely a version or a section number.
-        if not all(map(DATE_TEXT.fullmatch, written)) or re.match(
-            r"(\d\d?\.){2}\d\d\b", written[0]
-        ):
+        written = texts.to_pandas()
+        is_version = re.match(r"(\d\d?\.){2}\d\d\b", written[0])  # 1.2.10 is as likely that.
+        if is_version or not all(map(DATE_TEXT.fullmatch, written)):
             return None
-        orders = date_orders(written)
-        if orders and len(orders) == 2 and self.day_first is not None:
-            orders = [DAY_FIRST if self.day_first else MONTH_FIRST]
-        if orders is not None and len(orders) != 1:
+        own = date_order(written)
+        if own == "" and not self.order:
             self.remarks.append(
                 f"dates such as {quoted(written[0])} could be day first or month first, so they "
                 "were kept as text: say which comes first"
             )
             return None
-        dates = read_dates(pd.Series(written), orders != [MONTH_FIRST])
+        dates = read_dates(written, self.order)
         if dates.hasnans:
             return None
-        if orders:
-            self.remarks.append(f"dates were read {orders[0]}")
+        if own is not None:
+            self.remarks.append(f"dates were read {own or self.order}")
         if re.search(r":\d\d.*[-+]\d\d", written[0]):
             self.remarks.append("times were converted to UTC")
         return dates.array.take(codes.fill_null(-1).to_numpy(), allow_fill=True)
@@ -437,14 +412,15 @@ class _Column:
         return pd.array(pa.array(plain).take(codes), dtype="str")
 
 
-def _has_names_like_na(others: pa.ChunkedArray, gap_words: Collection[str]) -> bool:
+def _is_na_a_name(cells: pa.ChunkedArray, missing: pa.ChunkedArray, gap_words: set[str]) -> bool:
     """Whether NA is North America or Namibia, or one code among others where blanks are gaps."""
+    others = cells.filter(pc.invert(missing)) if "NA" in gap_words else cells[:0]
     if not len(others) or not others[0].as_py()[0].isalpha():
         return False
     names = others.unique().to_pylist()
     if len({name.upper() for name in names} & _PLACES) >= min(2, len(names)):
         return True
-    codes = [name for name in names if re.fullmatch("[A-Z]{2,5}", name)]
+    codes = [name for name in names if re.fullmatch("[A-Z]{1,5}", name)]
     return "" in gap_words and len(codes) >= max(3, 0.8 * len(names))
 
 

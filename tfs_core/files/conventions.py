@@ -22,7 +22,7 @@ from tfs_core.files.column_types import (
     read_numbers,
     unit_note,
 )
-from tfs_core.files.dates import is_date, is_period, read_dates, settled_order
+from tfs_core.files.dates import date_order, is_date, is_period, settled_dates
 from tfs_core.files.numerals import GAPS_AMONG_NUMBERS
 from tfs_core.files.table import replaced
 from tfs_core.files.units import (
@@ -36,7 +36,7 @@ from tfs_core.files.units import (
 )
 from tfs_core.wording import listing
 
-_TICKS = frozenset("x×✓✔√☑✅")
+_TICKS = frozenset({*"x×✓✔√☑☒✅*•+", "✔\ufe0f"})
 _YES = frozenset({"yes", "y", "true", "1", "1.0", "checked", "on", "ja", "oui", "sí", "si"})
 _NO = frozenset({"no", "n", "false", "0", "0.0", "unchecked", "off", "nein", "non"})
 _MAY_HAVE_UNIT = re.compile(rf"(?i)\d ?[^\d\s.,-]|(?:{CURRENCY}) ?-?\d")
@@ -55,12 +55,12 @@ class Conventions:
     """As it was matched."""
     missing: Missing
     units: dict[str, str] = field(default_factory=dict)
+    ticked: dict[str, list[str]] = field(default_factory=dict)
+    """The columns in which the target's blanks mean no, with its marks for yes."""
+    dates: dict[str, str] = field(default_factory=dict)
+    """For each column of dates, day first or month first. Empty where no date told."""
     stated: set[str] = field(default_factory=set)
     """The columns whose unit every table gives."""
-    ticked: dict[str, set[str]] = field(default_factory=dict)
-    """The columns in which the target's blanks mean no, with its marks for yes."""
-    dates: dict[str, pd.Series] = field(default_factory=dict)
-    """The dates as all tables wrote them."""
 
     def apply(
         self, frame: pd.DataFrame, numeric: Collection[str]
@@ -69,19 +69,15 @@ class Conventions:
         changed, notes = {}, []
         dtypes = frame.dtypes.to_dict()
         for name in numeric:
-            is_plain = is_number_type(dtypes[name])
-            if is_plain and name not in self.units and name not in self.ticked:
+            if is_number_type(dtypes[name]) and name not in self.units and name not in self.ticked:
                 continue
-            column = frame[name]
-            if not is_readable(column):
+            if not is_readable(column := frame[name]):
                 continue
-            marks = _marks(column)
-            if marks <= _TICKS | _YES | _NO | self.ticked.get(name, set()) and (
-                name in self.ticked or marks & _TICKS
-            ):
+            marks, ticks = _marks(column), self.ticked.get(name, [])
+            if marks <= {*_TICKS, *_YES, *_NO, *ticks} and (ticks or marks & _TICKS):
                 changed[name] = _ones_and_zeros(column, blank_is_no=not marks & _NO)
             elif name in self.dates and _is_time(column):
-                changed[name] = _dates(name, column, self.dates[name])
+                changed[name] = settled_dates(name, column, self.dates[name])
             elif name in self.units or _has_unit(column):
                 numbers = _read(column, self.missing.get(name, []))
                 near = read_numbers(self.target.get(name, column), self.missing.get(name, []))
@@ -104,7 +100,7 @@ def match_conventions(
     """The tables with plain numbers in the first one's units, what was settled, and notes.
 
     The keys of `tables` are what messages call them. `skip` are the columns that hold no amounts,
-    `as_is` those whose blanks and dates are left alone, `dates` those whose dates will be used,
+    `as_is` those whose blanks are left alone, `dates` those whose dates will be used,
     and `as_written` gives by table those that the user converts by hand.
     """
     target, *sources = tables.values()
@@ -121,13 +117,12 @@ def match_conventions(
         if not all(map(is_readable, columns.values())):
             continue
         matched = {}
-        if name in dates and name not in as_is and all(map(_is_time, columns.values())):
-            found.dates[name] = every = pd.concat(columns.values())
-            matched = {table: _dates(name, own, every) for table, own in columns.items()}
+        if name in dates and all(_is_time(own) for own in columns.values() if own.count()):
+            found.dates[name] = order = date_order(*columns.values()) or ""
+            matched = {table: settled_dates(name, own, order) for table, own in columns.items()}
         elif name != label and name not in as_is and (matched := _ticks(columns)):
-            marks = _marks(target[name])
-            if not marks & _NO:
-                found.ticked[name] = marks
+            if not (marks := _marks(target[name])) & _NO:
+                found.ticked[name] = sorted(marks)
             ticked.append(name)
         elif any(map(_has_unit, columns.values())):
             by_hand = [table for table, names in (as_written or {}).items() if name in names]
@@ -194,10 +189,6 @@ def _is_time(column: pd.Series) -> bool:
     return is_date(column) or is_period(column)
 
 
-def _dates(name: str, column: pd.Series, every: pd.Series) -> pd.Series:
-    return read_dates(column, settled_order(name, column, every))
-
-
 def _marks(column: pd.Series) -> set[str]:
     """Enough of the column's values to tell whether it holds only ticks."""
     return {str(value).strip().casefold() for value in column.dropna().unique()[:20]} - {""}
@@ -207,8 +198,9 @@ def _ticks(columns: Mapping[str, pd.Series]) -> dict[str, pd.Series]:
     """Ones and zeros, if some table has one mark and blanks and all others say only yes or no."""
     marks = {table: _marks(column) for table, column in columns.items()}
     every = set().union(*marks.values())
-    # A table without any mark may never have recorded the column. X and Y are two names.
-    if not all(marks.values()) or {"x", "y"} <= every or every <= _NO | GAPS_AMONG_NUMBERS:
+    # A table without any mark may never have recorded the column. X and Y, or ✓ and ×, differ.
+    differ = {"x", "y"} <= every or any(len(own & _TICKS) > 1 for own in marks.values())
+    if not all(marks.values()) or differ or every <= _NO | GAPS_AMONG_NUMBERS:
         return {}
     # Any lone word, such as "smoker", is a tick where blanks are too many to be slips.
     if not every <= _TICKS | _YES | _NO and (

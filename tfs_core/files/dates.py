@@ -2,7 +2,6 @@
 
 import re
 import warnings
-from collections.abc import Iterable
 
 import numpy as np
 import pandas as pd
@@ -30,7 +29,7 @@ def is_date(column: pd.Series) -> bool:
     if column.dtype.kind in "iuf":
         return False
     known = column.dropna()
-    if infer_dtype(known) in ("datetime64", "datetime", "date", "time", "period"):
+    if infer_dtype(known) in ("datetime64", "datetime", "date", "period"):
         return True
     sample = known.iloc[:: max(1, len(known) // 100)]
     dates = sum(DATE_TEXT.fullmatch(str(value).strip()) is not None for value in sample)
@@ -43,69 +42,43 @@ def is_period(column: pd.Series) -> bool:
     return len(sample) > 0 and all(isinstance(c, str) and _PERIOD_TEXT.fullmatch(c) for c in sample)
 
 
-def date_orders(dates: Iterable[object]) -> list[str] | None:
-    """The orders that fit all of the dates, the likelier first. None if no date has an order."""
-    parts = {found.groups() for date in dates if (found := _DAY_AND_MONTH.match(str(date)))}
+def date_order(*columns: pd.Series) -> str | None:
+    """The one order that fits all the dates. Empty if they do not tell, None if none has any."""
+    texts = (str(text) for own in columns if own.dtype.kind != "M" for text in own.unique())
+    parts = {found.groups() for text in texts if (found := _DAY_AND_MONTH.match(text))}
     if not parts:
         return None
     firsts, seconds, years = ({int(part[at]) for part in parts} for at in (0, 2, 3))
-    if max(firsts) > 12 or max(seconds) > 12:
-        fits = {DAY_FIRST: max(seconds) <= 12, MONTH_FIRST: max(firsts) <= 12}
-        return [order for order in fits if fits[order]]
-    if all(mark == "." or int(a) == int(b) for a, mark, b, _ in parts):
-        return [DAY_FIRST]
     for order, days, months in (DAY_FIRST, firsts, seconds), (MONTH_FIRST, seconds, firsts):
         # One day of each month or quarter, rather than some days of one month in each year.
-        spans_the_year = max(months) - min(months) >= 9
-        if len(days) == 1 and spans_the_year and (len(years) > 1 or len(months) in (4, 12)):
-            return [order]
-    return [DAY_FIRST, MONTH_FIRST]
+        monthly = len(days) == 1 and max(months) - min(months) >= 9
+        monthly &= len(years) > 1 or len(months) in (4, 12)
+        if max(months) <= 12 and (max(days) > 12 or monthly):
+            return order
+    is_plain = all(mark == "." or int(a) == int(b) for a, mark, b, _ in parts)
+    return DAY_FIRST if is_plain and max(seconds) <= 12 else ""
 
 
-def settled_order(name: str, dates: pd.Series, others: pd.Series) -> bool:
-    """Whether the day comes first, by the dates themselves or else by the `others` beside them."""
-    if dates.dtype.kind == "M" or (orders := date_orders(dates.unique())) is None:
-        return True
-    if len(orders) == 2:
-        orders = date_orders(pd.concat([dates, others]).unique()) or []
-    if len(orders) != 1:
-        example = next(date for date in dates if date_orders([date]))
+def settled_dates(name: str, column: pd.Series, usual: str | None) -> pd.Series:
+    """`read_dates`, but refusing to guess an order."""
+    if not usual and date_order(column) == "":
+        example = next(date for date in column if _DAY_AND_MONTH.match(str(date)))
         raise InputError(
             f"In {name!r}, dates such as {quoted(example)} could be day first or month first: say "
             "which comes first when reading the file, or write them as 2024-01-31."
         )
-    return orders == [DAY_FIRST]
+    return read_dates(column, usual)
 
 
-def day_comes_first(dates: pd.Series | pd.Index, in_doubt: bool = True) -> bool:
-    orders = date_orders(dates.unique())
-    return in_doubt if orders is None or len(orders) == 2 else orders == [DAY_FIRST]
-
-
-def order_doubt(column: pd.Series, day_first: bool = True) -> str | None:
-    """What to say of `read_dates(column, day_first)`, where the cells do not settle the order."""
-    dates = [] if column.dtype.kind == "M" else column.dropna().unique()
-    if (orders := date_orders(dates)) is None or len(orders) == 1:
-        return None
-    order = DAY_FIRST if day_comes_first(column, day_first) else MONTH_FIRST
-    example = next(date for date in dates if date_orders([date]))
-    return (
-        f"dates such as {quoted(example)} could be day first or month first, and were read "
-        f"{order}: if that is wrong, write them as 2024-01-31"
-    )
-
-
-def read_dates(column: pd.Series, day_first: bool = True) -> pd.Series:
-    """Moments in UTC. `day_first` settles 03/04/2020 where no other cell does."""
+def read_dates(column: pd.Series, usual: str | None = None) -> pd.Series:
+    """Moments in UTC. The `usual` order settles 03/04/2020 where no other cell does."""
     if column.dtype.kind == "M":
         return pd.to_datetime(column, utc=True).dt.tz_localize(None)
     found, distinct = pd.factorize(column.astype("str").str.strip())
     texts = pd.Series(distinct).str.replace(r"^([A-Za-z]+)\.?[ -](\d\d)$", r"1 \1 \2", regex=True)
     year_first = texts.str.match(r"\d{4}")
-    parts = [
-        _parsed(texts[year_first], False),
-        _parsed(texts[~year_first], day_comes_first(texts, day_first)),
-    ]
+    day_first = (date_order(texts) or usual) != MONTH_FIRST
+    parts = [_parsed(texts[year_first], False), _parsed(texts[~year_first], day_first)]
     return pd.concat(parts).reindex(found).set_axis(column.index)
 
 

@@ -31,19 +31,23 @@ _FORMS = {
 _BOUND = r"(?i:[<>]=?|[≤≥~≈]|about|approx\.?|ca\.?|over|under|above|below|(?:less|more) than)"
 _PARTS = (
     rf"^(?P<bound>{_BOUND}?) ?(?P<sign>[-+(]?) ?(?P<before>(?i:{CURRENCY})?) ?"
-    r"(?P<number>[-+]?[.,]?\d(?:[\d.,'’ ]*\d)?\.?(?:[eE][-+]?\d+)?)(?P<plus>\+?)"
-    r"""(?P<after>(?: ?[\pL\p{Sc}°%'"′″][\pL\p{Sc}/²³23. ]*)?)(?P<end>[-)]?)$"""
+    r"(?P<number>[-+]?[.,]?\d(?:[\d.,'’ ]*\d)?\.?(?:[eE][-+]?\d+)?)"
+    r"(?P<plus>(?:\+|\*+| ?± ?[\d.,]+| (?:or|and) (?:more|less|over|under|above|below|older))?)"
+    r"""(?P<after>(?: ?[\pL\p{Sc}°%‰'"′″][\pL\p{Sc}/²³23. ]*)?)(?P<end>[-)]?)$"""
 )
 _MULTIPLES = {
     **dict.fromkeys(("k", "thousand"), 1e3),
     **dict.fromkeys(("m", "mn", "mio", "million"), 1e6),
     **dict.fromkeys(("b", "bn", "billion"), 1e9),
+    **{"lakh": 1e5, "crore": 1e7, "tn": 1e12, "trillion": 1e12},
 }
 _MULTIPLE = re.compile(rf"(?i)({'|'.join(_MULTIPLES)})\b\.? ?(.*)")
 _CLOCK = (
     r"^(?:(?P<days>-?\d+) days?[.,]? \+?)?(?P<sign>-?)(?P<first>\d+):(?P<second>[0-5]\d)"
-    r"(?::(?P<third>[0-5]\d))?(?P<fraction>[.,]\d+)?$"
+    r"(?::(?P<third>[0-5]\d))?(?P<fraction>[.,]\d+)? ?(?P<half>(?i:[ap]m)?)$"
 )
+# An hour of the day, and what lies below the limit of detection.
+_REWORDED = {r"(?i)^(\d\d?) ?([ap]m)$": r"\1:00 \2", r"(?i)^(< ?l?lo[dq]|bdl|blq)$": "≤0"}
 _TERM = r"(\d+(?:\.\d+)?) ?([a-z]+|'{1,2}|[\"′″])"
 _TERMS = rf"(?i)^(?:pt?(?:{_TERM})+|(?:{_TERM},? ?){{2,}})$"
 _AROUND_DIGITS = re.compile(r"^[-−($€£¥<>=≤≥ ]+|[^\d]+$")
@@ -66,6 +70,11 @@ class Written:
     @classmethod
     def bare(cls, values: Floats) -> "Written":
         return cls(values, np.full(len(values), "", object), np.zeros(len(values), bool))
+
+
+def either_reading(text: str) -> set[float]:
+    """What a bare number may be, with one decimal mark or the other."""
+    return {_to_numbers(pa.array([text]), mark)[0].as_py() for mark in _FORMS} - {None}
 
 
 def guess_decimal(
@@ -123,6 +132,8 @@ def written_numbers(texts: pa.Array, mark: str, remarks: list[str]) -> Written:
         return Written.bare(_floats(plain))
     if not pc.all(pc.string_is_ascii(texts), min_count=0).as_py():
         texts = pa.array([text and text.translate(_PLAIN_DIGITS) for text in texts.to_pylist()])
+    for pattern, meaning in _REWORDED.items():
+        texts = pc.replace_substring_regex(texts, pattern, meaning)
     bound, sign, before, number, plus, after, end = pc.extract_regex(texts, _PARTS).flatten()
     values = _floats(_either_mark(_signed(number, sign, end), mark))
 
@@ -182,6 +193,8 @@ def _meanings(affixes: Collection[str]) -> list[tuple[float, str]]:
 
     The rest of the column tells what a lone letter is: `m` may be metres, and `12B` a seat.
     """
+    if {*affixes} <= {"|", "| K"}:  # Kelvins or thousands, as the other tables will show.
+        return [(1.0, affix[2:]) for affix in affixes]
     pairs = [affix.split("|") for affix in affixes]
     letters = [after.strip() if after.strip().lower() in ("m", "b") else "" for _, after in pairs]
     meanings = [_meaning(*pair) for pair in pairs]
@@ -201,7 +214,7 @@ def _meaning(before: str, after: str) -> tuple[float, str]:
     if multiple and (not multiple[2] or unit_name(multiple[2])):
         factor, word = _MULTIPLES[multiple[1].lower()], multiple[2]
     # Any word that stands apart is a unit too, as in "12 pieces".
-    other = word.lower() if re.fullmatch(r" [^\W\d]{3,}(/\w+)?", after) else None
+    other = word if re.fullmatch(r" [^\W\d]+[²³]?(/\w+)?", after) else None
     units = {unit_name(text) or other for text in (before, word) if text} or {""}
     unit = units.pop()
     return (np.nan, "") if unit is None or units else (factor, unit)
@@ -225,10 +238,12 @@ def _sum_of_terms(text: str) -> tuple[float, str]:
 def _clock_times(texts: pa.Array) -> tuple[Floats, np.ndarray]:
     """`1:02:03`, `2 days 03:00:00` and `4:05.3` in seconds, and `12:30` as 12.5."""
     parts = pc.extract_regex(pc.replace_substring(texts, ",", "."), _CLOCK).flatten()
+    half = np.array(pc.ascii_lower(parts.pop()))
     sign = np.where(np.array(pc.equal(parts.pop(1), "-")), -1, 1)
     days, first, second, third, fraction = (
         _floats(pc.if_else(pc.equal(part, ""), None, part).cast(pa.float64())) for part in parts
     )
+    first = np.where(half == "", first, first % 12 + 12 * (half == "pm"))
     has_hours = ~np.isnan(third) | ~np.isnan(days)
     in_seconds = has_hours | ~np.isnan(fraction)
     days, third, fraction = np.nan_to_num([days, third, fraction])

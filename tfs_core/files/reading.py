@@ -11,6 +11,7 @@ import pandas as pd
 from tfs_core.errors import InputError, check_choice
 from tfs_core.files.arff_libsvm import is_arff, is_libsvm, read_arff, read_libsvm
 from tfs_core.files.column_types import typed_frame
+from tfs_core.files.dates import DAY_FIRST, MONTH_FIRST
 from tfs_core.files.decoding import as_utf8
 from tfs_core.files.delimited import DELIMITERS, read_delimited
 from tfs_core.files.grid import TextGrid, names_features, note_if_transposed, transposed
@@ -108,7 +109,8 @@ def read_table(
         check_shape(len(layout.body), len(names))
         if not transpose:
             note_if_transposed(names, layout.body, notes)
-        frame = typed_frame(names, cells, notes, decimal, grid.delimiter, day_first, layout.units)
+        order = {True: DAY_FIRST, False: MONTH_FIRST, None: None}[day_first]
+        frame = typed_frame(names, cells, notes, decimal, grid.delimiter, order, layout.units)
         for column in layout.categorical:
             frame[column] = frame[column].astype("category")
     written = dict(zip(names, cells, strict=True))

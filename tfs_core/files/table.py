@@ -63,7 +63,7 @@ class Table:
         return replaced(self.frame, texts)
 
 
-def replaced(frame: pd.DataFrame, columns: Mapping[Any, pd.Series]) -> pd.DataFrame:
+def replaced(frame: pd.DataFrame, columns: Mapping[Any, Any]) -> pd.DataFrame:
     """`frame` with other values in some columns. The rest is not copied."""
     if not columns:
         return frame
@@ -107,15 +107,10 @@ def _are_as_read(numbers: pd.Series, low: float, high: float, decimals: int | No
 def _with_units(frame: pd.DataFrame) -> pd.DataFrame:
     if _UNITS not in frame.attrs or not frame.columns.is_unique:
         return frame
-    units = frame.attrs[_UNITS]
     frame = frame.copy(deep=False)
-    del frame.attrs[_UNITS]
-    for name, (unit, *marks) in units.items():
-        numbers = frame.get(name)
-        if numbers is None or numbers.dtype.kind not in "if":
-            continue
-        if _are_as_read(numbers, *marks):
-            frame[name] = with_unit(numbers, unit)
+    for name, (unit, *marks) in frame.attrs.pop(_UNITS).items():
+        if name in frame and frame[name].dtype.kind in "if" and _are_as_read(frame[name], *marks):
+            frame[name] = with_unit(frame[name], unit)
     return frame
 
 
@@ -152,9 +147,9 @@ def _series(column: pa.ChunkedArray) -> pd.Series:
     elif pa.types.is_decimal(kind):
         digits = column.cast(pa.string())
         column = digits.cast(pa.float64())  # A direct cast does not round well.
-        if not kind.scale and _is_long(column):
+        if not kind.scale and is_long(column):
             column = digits
-    elif pa.types.is_integer(kind) and column.null_count and _is_long(column):
+    elif pa.types.is_integer(kind) and column.null_count and is_long(column):
         return column.to_pandas(
             types_mapper={pa.int64(): pd.Int64Dtype(), pa.uint64(): pd.UInt64Dtype()}.get
         )
@@ -169,7 +164,7 @@ def _series(column: pa.ChunkedArray) -> pd.Series:
     return series.astype("boolean") if pa.types.is_boolean(kind) and column.null_count else series
 
 
-def _is_long(numbers: pa.ChunkedArray) -> bool:
+def is_long(numbers: pa.ChunkedArray) -> bool:
     return any(abs(end or 0) >= EXACT_INTEGERS for end in pc.min_max(numbers).as_py().values())
 
 

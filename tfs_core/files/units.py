@@ -15,24 +15,30 @@ CLOCK = "00:00"
 THREE_DIGITS = "numbers like 1.234"
 """The unit of a column whose every cell has three digits after a mark that may group thousands."""
 
-# Pint knows far more, and would take the "nd" of "2nd" for nanodays. It also minds letter case.
+# These count in any letter case, and even where they touch the number. Pint knows far more, and
+# would take the "nd" of "2nd" for nanodays.
 _SIMPLE = (
     "[kmµμnp]?g|kgs|kilos?|mcg|(?:kilo|milli)?grams?|lbs?|pounds?|stones?|oz|ounces?|tonnes?"
     "|[kcmµμn]?m|(?:kilo|centi|milli)?met(?:er|re)s?|ft|feet|in|inch(?:es)?|yd|mi|miles?"
-    "|[mcdµμ]?l|lit(?:er|re)s?|cc|gal|ha|acres?|sq ?ft|sq ?m"
+    "|[mcdµμ]?l|lit(?:er|re)s?|cc|fl ?oz|gal|ha|acres?|sq ?ft|sq ?m"
     "|[mµμ]?s|secs?|seconds?|mins?|minutes?|h|hrs?|hours?|days?|wks?|weeks?|mo|months?|yrs?|years?"
     "|(?:°|deg) ?[cf]|celsius|fahrenheit|°|[kmg]?hz|m?v|[km]?wh|kw|k?j|k?cal|[kmgt]b|mmhg|[kh]?pa"
-    "|m?bar|psi|mph|kph|bpm|rpm|[mµμunp]?mol|m?iu|meq|pp[mb]"
+    "|m?bar|psi|mph|kph|bpm|rpm|[mµμunp]?mol|m?iu|meq|pp[mb]|hp|mpg|percent|‰"
 )
-CURRENCY = "[$€£¥₹₩₽₺₪]|usd|eur|gbp|chf|jpy|cny|inr|cad|aud|nzd|sek|nok|dkk|pln|czk|brl|mxn|zar"
+CURRENCY = (
+    r"[a-z]{0,2}\$|[€£¥₹₩₽₺₪]|dollars?|euros?|kr|rs\.?"
+    "|usd|eur|gbp|chf|jpy|cny|inr|cad|aud|nzd|sek|nok|dkk|pln|czk|brl|mxn|zar"
+)
 UNIT_TEXT = rf"(?:{_SIMPLE}|u(?=/))[²³23]?(?:/(?:{_SIMPLE}|d)[²³23]?)*|%|{CURRENCY}"
 _UNIT = re.compile(UNIT_TEXT)
-_AFTER_A_NUMBER = {"c": "°C", "f": "°F", "d": "day", "y": "year"}
+_AFTER_A_NUMBER = {"c": "°C", "f": "°F", "d": "day", "y": "year", "st": "stone"}
 _AFTER_A_NUMBER |= {"'": "ft", "′": "ft", '"': "in", "''": "in", "″": "in"}
 _SPELLINGS = {
-    **{"usd": "$", "eur": "€", "gbp": "£", "inr": "₹", "sqft": "ft²", "sqm": "m²", "u": "iu"},
-    **{"°c": "°C", "degc": "°C", "°f": "°F", "degf": "°F", "wk": "week", "wks": "week"},
-    **{"kgs": "kg", "kilo": "kg", "kilos": "kg", "lbs": "lb", "mo": "month"},
+    **dict.fromkeys(("usd", "us$", "dollar", "dollars"), "$"),
+    **{"eur": "€", "euro": "€", "euros": "€", "gbp": "£", "inr": "₹", "percent": "%"},
+    **{"°c": "°C", "degc": "°C", "°f": "°F", "degf": "°F", "wk": "week", "wks": "week", "u": "iu"},
+    **{"kgs": "kg", "kilo": "kg", "kilos": "kg", "lbs": "lb", "mo": "month", "sqft": "ft²"},
+    "sqm": "m²",
     **{n.lower(): n for n in ("Hz", "kHz", "MHz", "GHz", "V", "mV", "Wh", "kWh", "MWh", "kW")},
     **{n.lower(): n for n in ("J", "kJ", "kB", "MB", "GB", "TB", "mmHg", "Pa", "kPa", "hPa")},
 }
@@ -40,7 +46,7 @@ _MORE_UNITS = ("iu = [activity]", "eq = [charge_amount]", "ppb = 1e-9", "bpm = 1
 
 _READINGS = {CLOCK: ("min", "h"), "m": ("m", "min")}
 """What a spelling may stand for, where that is not one thing."""
-_BARE_FACTORS = {"%": (1.0, 0.01), "m": (1.0, 1e6), THREE_DIGITS: (1.0, 1e3)}
+_BARE_FACTORS = {"%": (1.0, 0.01), "m": (1.0, 1e6), "K": (1e3, 1.0), THREE_DIGITS: (1.0, 1e3)}
 """What 1 of the unit may be among bare numbers: a spreadsheet holds 12% as 0.12, or as 12."""
 _CLEAR_MARGIN = np.log(3)
 
@@ -62,19 +68,18 @@ def is_plain_factor(unit: str) -> bool:
 @cache
 def conversions(unit: str, into: str) -> tuple[tuple[float, float], ...]:
     """The factor and offset of each way in which one may be the other. "" is a bare number."""
-    if unit == into or (min(len(unit), len(into)) > 2 and unit.rstrip("s") == into.rstrip("s")):
+    stems = {each.lower().rstrip("s") if len(each) > 2 else each for each in (unit, into)}
+    if len(stems) == 1:
         return ((1.0, 0.0),)
     if not into or unit == THREE_DIGITS:
         return tuple((factor, 0.0) for factor in _BARE_FACTORS.get(unit, [1.0]))
     if not unit:
         return tuple((1 / factor, 0.0) for factor, _ in conversions(into, ""))
-    if not all(map(_is_physical, (unit, into))):
+    if is_currency(unit) or is_currency(into):
         return ()
-    import pint  # With its registry, half a second: only where two units meet.
-
     lines = []
     for start, end in product(_READINGS.get(unit, [unit]), _READINGS.get(into, [into])):
-        with suppress(pint.PintError):
+        with suppress(Exception):  # Pint has many errors for a word that is no unit.
             offset, of_one = _registry().Quantity(np.array([0.0, 1.0]), start).m_as(end)
             lines.append((float(f"{of_one - offset:.14g}"), float(f"{offset:.14g}")))
     return tuple(dict.fromkeys(lines))
@@ -82,11 +87,6 @@ def conversions(unit: str, into: str) -> tuple[tuple[float, float], ...]:
 
 def is_currency(unit: str) -> bool:
     return re.fullmatch(CURRENCY, unit) is not None
-
-
-def _is_physical(unit: str) -> bool:
-    """A currency, or a word such as "pieces", converts only to itself."""
-    return unit == CLOCK or (unit_name(unit) is not None and not is_currency(unit))
 
 
 def convert(values: Floats, unit: str, into: str, near: Floats) -> tuple[Floats, bool]:
@@ -117,7 +117,7 @@ def _log_sizes(values: Floats) -> Floats:
 
 @cache
 def _registry() -> Any:
-    import pint
+    import pint  # With its registry, half a second: only where two units meet.
 
     registry: Any = pint.UnitRegistry()
     for definition in _MORE_UNITS:

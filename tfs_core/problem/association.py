@@ -6,6 +6,11 @@ import pandas as pd
 from tfs_core.arrays import Floats, Ints, Labels
 
 
+def thinned(rows: Labels, most: int = 5000) -> Labels:
+    """Evenly spaced rows, as many as a rough statistic needs."""
+    return rows[:: -(-len(rows) // most) or 1]
+
+
 def explained_share(X: Floats, y: Labels, levels: Ints, classes: bool) -> tuple[Floats, Ints]:
     """Per feature, a share of variance from 0 to 1, and its degrees of freedom.
 

@@ -9,6 +9,7 @@ from scipy.spatial import KDTree
 from scipy.special import bdtrc, betaincinv
 
 from tfs_core.arrays import Bools, Floats, Ints
+from tfs_core.problem.association import thinned
 from tfs_core.problem.grouping import Hashes, hash_rows, link_rows
 from tfs_core.randomness import stream
 
@@ -144,7 +145,7 @@ def _comparable(target: Floats, source: Floats) -> Bools:
 
 
 def _kinds(X: Floats) -> Ints:
-    return pd.factorize(hash_rows(X, (None,) * X.shape[1]))[0]
+    return pd.factorize(hash_rows(X))[0]
 
 
 def _beyond_chance(X: Floats, kinds: Ints, n_target: int) -> Ints:
@@ -213,7 +214,7 @@ def near_copies(target: Floats, source: Floats) -> tuple[Ints, Ints]:
     There are none unless that happens far more often than among the source's own distinct rows.
     """
     none = np.arange(0), np.arange(0)
-    distinct = np.flatnonzero(~pd.Index(hash_rows(source, (None,) * source.shape[1])).duplicated())
+    distinct = np.flatnonzero(~pd.Index(hash_rows(source)).duplicated())
     if len(distinct) < 3:
         return none
     ours, theirs = _points(target, source if len(distinct) == len(source) else source[distinct])
@@ -241,7 +242,7 @@ def altered_column(target: Floats, source: Floats) -> int | None:
         return None
     counts = np.zeros(target.shape[1], dtype=np.int64)
     for half in (np.s_[:, :_KEY_COLUMNS:2], np.s_[:, 1:_KEY_COLUMNS:2]):
-        ours, theirs = (hash_rows(X[half], (None,) * X[half].shape[1]) for X in (target, source))
+        ours, theirs = (hash_rows(X[half]) for X in (target, source))
         first = np.flatnonzero(~pd.Index(theirs).duplicated())
         found = pd.Index(theirs[first]).get_indexer(pd.Index(ours))
         a, b = target[found >= 0], source[first[found[found >= 0]]]
@@ -259,7 +260,7 @@ def _is_close(distances: Floats) -> Bools:
 
 
 def _probes(points: Floats) -> Floats:
-    return points[:: -(-len(points) // _MOST_PROBES)]
+    return thinned(points, _MOST_PROBES)
 
 
 def _points(target: Floats, source: Floats) -> tuple[Floats, Floats]:

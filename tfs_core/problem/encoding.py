@@ -106,7 +106,7 @@ def build_problem(
         source_key = mix(source_key, hash_values(group_names))
     clock, times = time or (None, np.full(len(X), np.nan))
     if clock is not None:
-        source_key = mix(source_key, hash_rows(times[:, None], (None,)))
+        source_key = mix(source_key, hash_rows(times[:, None]))
     target_rows = np.flatnonzero(known[:n_target])
     source_rows = n_target + np.flatnonzero(known[n_target:])
     source_rows = source_rows[np.argsort(source_key[source_rows], kind="stable")]
@@ -125,17 +125,11 @@ def build_problem(
     chances = likeness_chances(cells[:split][apart], cells[split:])
 
     columns = np.array(list(map(Column, encoding.features, encoding.categories)), dtype=object)
+    positions = np.where(used < n_target, used, used - n_target)
+    rows = Rows(X[used], y[used], groups, positions, times[used])
     return Problem(
-        target=Rows(
-            X[target_rows], y[target_rows], groups[:split], target_rows, times[target_rows]
-        ),
-        source=Rows(
-            X[source_rows],
-            y[source_rows],
-            groups[split:],
-            source_rows - n_target,
-            times[source_rows],
-        ),
+        target=rows.take(np.s_[:split]),
+        source=rows.take(np.s_[split:]),
         unlabelled=X[:n_target][~known[:n_target]],
         features=encoding.features,
         outcome=outcome,

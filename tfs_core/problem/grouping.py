@@ -1,6 +1,7 @@
 """Hashes of rows, and the sets that rows form through shared keys."""
 
 from collections.abc import Iterator
+from itertools import zip_longest
 
 import numpy as np
 import pandas as pd
@@ -38,10 +39,10 @@ def mix(hashes: Hashes, more: Hashes) -> Hashes:
     return mixed
 
 
-def hash_rows(X: Floats, categories: tuple[tuple[str, ...] | None, ...]) -> Hashes:
+def hash_rows(X: Floats, categories: tuple[tuple[str, ...] | None, ...] = ()) -> Hashes:
     """A hash of each row's content. Categories enter by name, as codes depend on other rows."""
     hashes = np.zeros(len(X), dtype=np.uint64)
-    for column, names in zip(_columns_without_gaps(X), categories, strict=True):
+    for column, names in zip_longest(_columns_without_gaps(X), categories):
         if names is None:
             bits = column.view(np.uint64)
         else:

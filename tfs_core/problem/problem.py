@@ -106,7 +106,7 @@ class Rows:
     def __len__(self) -> int:
         return len(self.y)
 
-    def take(self, rows: Ints | Bools) -> Rows:
+    def take(self, rows: Ints | Bools | slice) -> Rows:
         return Rows(
             self.X[rows], self.y[rows], self.groups[rows], self.positions[rows], self.times[rows]
         )
