@@ -14,7 +14,7 @@ import pandas as pd
 from tfs_core.arrays import Floats
 from tfs_core.domains import columns
 from tfs_core.domains.advice import advise
-from tfs_core.domains.later import Reading
+from tfs_core.domains.later import TableRules
 from tfs_core.domains.matched import Matched
 from tfs_core.domains.options import Advice, Options, check_option_names
 from tfs_core.errors import InputError
@@ -188,7 +188,7 @@ class Domains(Matched):
 
         A category that the domains lack becomes a gap, unless `keep_new`.
         """
-        return Reading.of(self).match(frame, self.encoding, [self.target, self.source], keep_new)
+        return TableRules.of(self).match(frame, self.encoding, [self.target, self.source], keep_new)
 
     def encode(self, frame: pd.DataFrame) -> Floats:
         """Later target rows as the numbers that `problem` holds."""

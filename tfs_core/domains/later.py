@@ -22,7 +22,7 @@ from tfs_core.wording import joined, listing
 
 
 @dataclass(frozen=True)
-class Reading:
+class TableRules:
     """How a later table is read. It holds only JSON values, and none from a row."""
 
     renames: dict[str, str]
@@ -36,7 +36,7 @@ class Reading:
     """These three are as in `Conventions`."""
 
     @classmethod
-    def of(cls, d: Matched) -> Reading:
+    def of(cls, d: Matched) -> TableRules:
         applied, conventions, features = d.applied, d.conventions, set(d.features)
         keys = {*map(column_key, features)}
         edits = {} if TARGET in d.given_sources else applied.edits.get(TARGET, {})

@@ -15,7 +15,7 @@ from tfs_core.borrowing.model import IGNORE, Borrowing
 from tfs_core.borrowing.parts import BORROWED, DRAWS, SOURCE, TARGET, label_noise, predict_parts
 from tfs_core.domains.domains import Domains, check_domains
 from tfs_core.domains.handout import beside
-from tfs_core.domains.later import Reading
+from tfs_core.domains.later import TableRules
 from tfs_core.errors import check_choice
 from tfs_core.files.table import Table
 from tfs_core.methods.auto import Auto
@@ -213,7 +213,7 @@ def explain(
         values=values,
         label=str(d.label),
         of_class=chosen,
-        units=Reading.of(d).unit_names,
+        units=TableRules.of(d).unit_names,
         conflicts=auto.details_["conflicts"],
         later=later,
     )

@@ -18,7 +18,7 @@ from scipy.special import softmax
 from tfs_core.arrays import Floats
 from tfs_core.domains.domains import Domains, check_domains
 from tfs_core.domains.identifiers import named_like_identifier
-from tfs_core.domains.later import Reading
+from tfs_core.domains.later import TableRules
 from tfs_core.domains.spelling import column_key, value_key
 from tfs_core.errors import InputError
 from tfs_core.files.table import Table, as_frame
@@ -100,7 +100,7 @@ class Scorecard(Result):
     @property
     def table(self) -> pd.DataFrame:
         """The points: a line for the base, and one for each knot, category and blank."""
-        lines, units = [["(base)", "", *self.base]], Reading(**self.reading).unit_names
+        lines, units = [["(base)", "", *self.base]], TableRules(**self.reading).unit_names
         for feature in self.features:
             name = feature["name"]
             values = [value_text(knot, units.get(name, "")) for knot in feature.get("knots", [])]
@@ -128,7 +128,7 @@ class Scorecard(Result):
         """The same as a result, with notes on how the rows were read."""
         if threshold is not None and len(self.classes) != 2:
             raise InputError("A threshold decides between two classes: leave it out.")
-        features, encoding, reading = self.features, self._encoding, Reading(**self.reading)
+        features, encoding, reading = self.features, self._encoding, TableRules(**self.reading)
         used = {*map(column_key, [*encoding.features, *reading.renames])}
         if isinstance(rows, Table):
             rows = rows.as_written(name for name in rows.written if column_key(name) not in used)
@@ -251,7 +251,7 @@ def scorecard(d: Domains, seed: int = 0, *, progress: ProgressCallback | None = 
         base=base.tolist(),
         features=features,
         most_blank=ranges.most_blank,
-        reading=asdict(_without_rare(Reading.of(d), features)),
+        reading=asdict(_without_rare(TableRules.of(d), features)),
         test=test,
     )
 
@@ -387,7 +387,7 @@ def _widened(low: float, high: float) -> list[float | None]:
     ]
 
 
-def _without_rare(reading: Reading, features: list[dict[str, Any]]) -> Reading:
+def _without_rare(reading: TableRules, features: list[dict[str, Any]]) -> TableRules:
     """A value that the user had read as another may name a category that is not on the card."""
     on_card = {value_key(name) for feature in features for name in feature.get("categories", [])}
 
