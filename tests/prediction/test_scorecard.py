@@ -73,10 +73,10 @@ def test_it_holds_no_rare_category_and_no_rare_value(clinic):
     d, card = clinic
     assert "Rare" not in card.to_json() + card.to_html()
     every = pd.concat([d.source, d.target])
-    for feature in card.features:
+    for feature, ends in zip(card.features, card.familiar["ranges"], strict=True):
         if feature["name"] in ("bent", "own"):
             values = every[feature["name"]]
-            assert not values.isin([*feature["knots"], *feature["familiar"]]).any()
+            assert not values.isin([*feature["knots"], *ends]).any()
             assert feature["knots"][-1] < values.nlargest(5).min() + 0.11
 
 
@@ -94,6 +94,20 @@ def test_later_rows_are_read_and_marked_as_the_domains_do(clinic):
         assert table["unfamiliar_column"].tolist()[:3] == ["own", "ward", ""]
     with pytest.raises(tfs.InputError, match="lacks 'own'"):
         card.predict(rows.drop(columns="own"))
+
+
+def test_an_odd_combination_is_marked_but_not_one_of_many_rare_categories():
+    d = planted(four_effects, (300, 30))
+    source, target = (
+        t.assign(own=t.shared + t.own / 10, shop=[f"shop {n % 100}" for n in t.index])
+        for t in (d.source, d.target)
+    )
+    d = tfs.Domains(source, target, "y", categorical=["shop"])
+    rows = target[:4].assign(shared=[1.5, 0, 0, 1], own=[-1.5, 0, 0, 1])
+    card = untested(d)
+    assert "shop 1" not in card.to_json()
+    for table in (card.predict(rows), tfs.predict(d, rows).table):
+        assert table["unfamiliar"].tolist() == [True, False, False, False]
 
 
 def test_the_printed_points_add_up_by_hand(clinic):
@@ -115,7 +129,9 @@ def test_a_damaged_one_is_refused(clinic):
     assert tfs.read_scorecard(json.dumps(stored, sort_keys=True).encode()).base == stored["base"]
     del stored["checksum"]
     misshapen = [
-        stored | {name: wrong} for name in ("base", "features", "reading") for wrong in ([], 3)
+        stored | {name: wrong}
+        for name in ("base", "features", "familiar", "reading")
+        for wrong in ([], 3)
     ]
     damaged = [text[:-40], "", "[]", b"\x80\x04K.", text.replace("north", "forth"), "{" * 10**5]
     damaged += [json.dumps(each | {"checksum": _checksum(each)}) for each in misshapen]

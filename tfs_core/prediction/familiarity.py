@@ -54,8 +54,44 @@ class Marks:
 
 
 @dataclass(frozen=True, eq=False)
+class Ellipsoid:
+    """The familiar combinations of some numbers, by Mahalanobis distance."""
+
+    columns: Ints
+    centre: Floats
+    spread: Floats
+    precision: Floats
+    limit: float
+    """Of the squared distance."""
+
+    @classmethod
+    def of(cls, numbers: Floats, n_target: int) -> Ellipsoid | None:
+        """None where the rows are too few, or have too many gaps, to estimate it."""
+        frame = pd.DataFrame(numbers)
+        frame = frame.loc[:, frame.std() > 0]
+        rows, width = frame.shape
+        is_whole = frame.notna().all(axis=1).to_numpy()
+        if width < 2 or rows < _ROWS_PER_COLUMN * (width + _TAIL_ROWS) or is_whole.mean() < 0.5:
+            return None
+        centre, spread = frame.mean().to_numpy(), frame.std().to_numpy()
+        scaled = np.nan_to_num((frame.to_numpy() - centre) / spread)
+        precision = np.linalg.inv(scaled.T @ scaled / rows + _RARE * np.eye(width)).round(4)
+        squares = np.sum(scaled * (scaled @ precision), axis=1)
+        by_domain = pd.Series(squares[is_whole]).groupby(np.flatnonzero(is_whole) < n_target)
+        limit = _JOINT_MARGIN**2 * float(by_domain.quantile(1 - _RARE / 2).max())
+        return cls(frame.columns.to_numpy(), centre, spread, precision, limit)
+
+    def mark(self, X: Floats, marks: Marks) -> None:
+        """Not a row with a gap: the mean in its place would be odd beside a correlated column."""
+        scaled = (X[:, self.columns] - self.centre) / self.spread
+        parts = scaled * (scaled @ self.precision)
+        why = "far from all rows, given its other values"
+        marks.add(parts.sum(axis=1) > self.limit, self.columns[parts.argmax(axis=1)], why)
+
+
+@dataclass(frozen=True, eq=False)
 class Ranges:
-    """What is familiar in each column alone. It holds no row, so it can be handed out."""
+    """What is familiar from the labelled rows. It holds none of them, so it can be handed out."""
 
     is_number: Bools
     low: Floats
@@ -67,6 +103,7 @@ class Ranges:
     """The share of blanks in each column."""
     most_blank: float
     """The largest share of blanks that is usual in a row."""
+    ellipsoid: Ellipsoid | None
 
     @classmethod
     def of(cls, problem: Problem) -> Ranges:
@@ -77,8 +114,9 @@ class Ranges:
             is_closed[column] = lone <= max(1, _RARE * len(seen))
         gaps = np.isnan(problem.target.joined(problem.source).X)
         most_blank = max(0.5, float(np.quantile(gaps.mean(axis=1), 1 - _RARE)))
-        low, high = _limits(np.where(is_number, seen, np.nan))
-        return cls(is_number, low, high, is_closed, gaps.mean(axis=0), most_blank)
+        numbers = np.where(is_number, seen, np.nan)
+        ellipsoid = Ellipsoid.of(numbers, len(problem.target))
+        return cls(is_number, *_limits(numbers), is_closed, gaps.mean(0), most_blank, ellipsoid)
 
     def marks(self, X: Floats, unread: Bools, seen: Floats, new: str = "never seen") -> Marks:
         """Each column's categories, or a few of its usual values, will do for `seen`."""
@@ -107,15 +145,9 @@ class Ranges:
             is_rare = self.blanks ** len(X) < _RARE**3
             for column in np.flatnonzero(gaps.all(axis=0) & is_rare).tolist():
                 marks.add(gaps[:, column], column, "the whole column is blank")
+        if self.ellipsoid:
+            self.ellipsoid.mark(X, marks)
         return marks
-
-
-def find_unfamiliar(problem: Problem, X: Floats, unread: Bools) -> Marks:
-    """The rows of `X` that are unlike the labelled rows of both domains."""
-    seen, ranges = learned_from(problem), Ranges.of(problem)
-    marks = ranges.marks(X, unread, seen)
-    _mark_odd_combinations(X, seen, len(problem.target), ranges.is_number, marks)
-    return marks
 
 
 def mark_beyond_labels(problem: Problem, X: Floats, marks: Marks) -> list[str]:
@@ -182,35 +214,6 @@ def _terms(column: Floats, labelled: Floats, others: Floats, levels: int) -> Flo
 
     is_outside = np.abs(rank(own)) == 1
     return 2.0 * np.c_[rank(both), rank(own) ** 2, is_outside, np.isnan(column)]
-
-
-def _mark_odd_combinations(
-    X: Floats, seen: Floats, n_target: int, is_number: Bools, marks: Marks
-) -> None:
-    """By Mahalanobis distance, where there are rows enough to estimate it. A gap adds nothing."""
-    frame = pd.DataFrame(seen)
-    columns = np.flatnonzero(is_number & (frame.std() > 0).to_numpy())
-    if len(columns) < 2 or len(seen) < _ROWS_PER_COLUMN * (len(columns) + _TAIL_ROWS):
-        return
-    frame = frame.iloc[:, columns]
-    centre, spread = frame.mean().to_numpy(), frame.std().to_numpy()
-    known, new = ((rows[:, columns] - centre) / spread for rows in (seen, X))
-    filled = np.nan_to_num(known)
-    precision = np.linalg.inv(filled.T @ filled / len(filled) + _RARE * np.eye(len(columns)))
-
-    def squares(rows: Floats) -> Floats:
-        """Each column's part of the squared distance."""
-        return np.nan_to_num(rows) * (np.nan_to_num(rows) @ precision)
-
-    # The mean in place of a gap would itself be an odd value beside a correlated column.
-    usual = np.where(np.isnan(known).any(axis=1), np.nan, squares(known).sum(axis=1))
-    domains = [part[~np.isnan(part)] for part in np.split(usual, [n_target])]
-    if sum(map(len, domains)) < len(seen) / 2:
-        return
-    limit = max(np.quantile(part, 1 - _RARE / 2) for part in domains if len(part))
-    parts = squares(new)
-    is_odd = (parts.sum(axis=1) > _JOINT_MARGIN**2 * limit) & ~np.isnan(new).any(axis=1)
-    marks.add(is_odd, columns[parts.argmax(axis=1)], "far from all rows, given its other values")
 
 
 def learned_from(problem: Problem) -> Floats:

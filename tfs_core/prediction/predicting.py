@@ -28,7 +28,7 @@ from tfs_core.prediction.coverage import (
     class_p_values,
     noise_scales,
 )
-from tfs_core.prediction.familiarity import BEYOND_LABELS, find_unfamiliar, mark_beyond_labels
+from tfs_core.prediction.familiarity import BEYOND_LABELS, Ranges, learned_from, mark_beyond_labels
 from tfs_core.prediction.results import NumberPrediction, Prediction
 from tfs_core.problem.folds import Folds, stratified_share
 from tfs_core.problem.problem import Problem
@@ -123,7 +123,7 @@ def predict(
             finished = False
 
     is_checked = len(target.rows) > 0
-    marks = find_unfamiliar(problem, X, unread)
+    marks = Ranges.of(problem).marks(X, unread, learned_from(problem))
     unlike_labels = mark_beyond_labels(problem, X, marks) if is_checked else []
     unfamiliar = marks.frame(problem.features)
     if folds is not None and is_checked:

@@ -32,7 +32,7 @@ from tfs_core.prediction.additive import (
     round_off,
     value_text,
 )
-from tfs_core.prediction.familiarity import Ranges, learned_from
+from tfs_core.prediction.familiarity import Ellipsoid, Ranges, learned_from
 from tfs_core.prediction.predicting import (
     FOLDS,
     Refits,
@@ -51,7 +51,7 @@ from tfs_core.wording import counted
 
 FEWEST_ROWS = 5
 _FORMAT, _VERSION = "tfs scorecard", 1
-_STORED = ("label", "classes", "log", "bounds", "base", "features", "most_blank", "reading", "test")
+_STORED = ("label", "classes", "log", "bounds", "base", "features", "familiar", "reading", "test")
 _NOTABLE_LOSS, _FEWEST_TESTED = 0.02, 10
 # Where more of the rows have a category too rare for the card, such a row is nothing unusual.
 _MOST_OTHERS = 0.1
@@ -75,7 +75,8 @@ class Scorecard(Result):
     base: list[float]
     features: list[dict[str, Any]]
     """Each has a name; knots or categories; and a line of points for each, then one for a blank."""
-    most_blank: float
+    familiar: dict[str, Any]
+    """What marks a row as unfamiliar: `Ranges`, in plain values."""
     reading: dict[str, Any]
     test: dict[str, Any] | None
     """The held-out measure, its rows, and the scores of the scorecard and of auto."""
@@ -134,9 +135,7 @@ class Scorecard(Result):
             rows = rows.as_written(name for name in rows.written if column_key(name) not in used)
         given = as_frame(rows)
         axes = [_axis_of(feature) for feature in features]
-        usual = pd.DataFrame(
-            dict(zip(encoding.features, (pd.Series(a.knots) for a in axes), strict=True))
-        )
+        usual = pd.concat([pd.Series(axis.knots) for axis in axes], axis=1, keys=encoding.features)
         matched, notes = reading.match(given, encoding, [usual], keep_new=True)
         X = encoding.encode(matched)
         totals = _totals(self.base, axes, [np.array(f["points"], float) for f in features], X)
@@ -168,17 +167,13 @@ class Scorecard(Result):
         """A page to print, from which a prediction can be worked out by hand."""
         template = files("tfs_core.prediction").joinpath("scorecard.html").read_text("utf-8")
         table = self.table
-        points = table.iloc[:, 2:].to_numpy()
-        lines = table.iloc[1:].groupby("feature", sort=False)
-        features = [(name, part.to_numpy()[:, 1:].tolist()) for name, part in lines]
+        points, lines = table.iloc[:, 2:].to_numpy(), table[1:].groupby("feature", sort=False)
         return jinja2.Template(template, autoescape=True).render(
             card=self,
             classes=[category_name(name) for name in self.classes],
-            features=features,
+            features=[(name, part.to_numpy()[:, 1:].tolist()) for name, part in lines],
             largest=np.abs(points[1:]).max() or 1,
-            decimals=next(
-                (n for n in range(20) if np.allclose(points.round(n), points, 1e-9, 0)), 20
-            ),
+            decimals=max(len(np.format_float_positional(p).partition(".")[2]) for p in points.flat),
         )
 
     @property
@@ -188,10 +183,15 @@ class Scorecard(Result):
 
     @property
     def _ranges(self) -> Ranges:
-        low, high = np.array([_limits(f.get("familiar", [None, None])) for f in self.features]).T
-        closed = np.array([f.get("closed", False) for f in self.features])
-        blanks = np.array([f["blanks"] for f in self.features])
-        return Ranges(self._encoding.levels == 0, low, high, closed, blanks, self.most_blank)
+        stored = self.familiar
+        low, high = np.array([_limits(ends) for ends in stored["ranges"]]).T
+        ellipsoid = stored["ellipsoid"] and Ellipsoid(
+            **{n: np.array(v) for n, v in stored["ellipsoid"].items()}
+        )
+        closed, blanks = np.array(stored["closed"]), np.array(stored["blanks"])
+        return Ranges(
+            self._encoding.levels == 0, low, high, closed, blanks, stored["most_blank"], ellipsoid
+        )
 
 
 @traced
@@ -228,18 +228,15 @@ def scorecard(d: Domains, seed: int = 0, *, progress: ProgressCallback | None = 
     base, axes, curves = _points(auto, problem, seed)
     test, notes, finished = _held_out(auto, problem, seed, progress)
 
-    ranges, seen, features = Ranges.of(problem), learned_from(problem), []
-    blanks = ranges.blanks.round(2).tolist()
-    for j, (axis, names) in enumerate(zip(axes, d.encoding.categories, strict=True)):
-        feature: dict[str, Any] = {"name": d.features[j]}
+    features: list[dict[str, Any]] = []
+    for name, names, axis, curve in zip(
+        d.features, d.encoding.categories, axes, curves, strict=True
+    ):
         if names is None:
-            feature["knots"] = axis.knots.tolist()
-            feature["familiar"] = _widened(ranges.low[j], ranges.high[j])
+            along = {"knots": axis.knots.tolist()}
         else:
-            feature["categories"] = [names[int(code)] for code in axis.knots]
-            others = np.mean(~np.isin(seen[:, j], axis.knots) & ~np.isnan(seen[:, j]))
-            feature["closed"] = bool(ranges.is_closed[j] and others <= _MOST_OTHERS)
-        features.append(feature | {"points": curves[j].tolist(), "blanks": blanks[j]})
+            along = {"categories": [names[int(code)] for code in axis.knots]}
+        features.append({"name": name, **along, "points": curve.tolist()})
     return Scorecard(
         settings={"seed": seed},
         notes=[*auto.notes_, *notes],
@@ -250,8 +247,8 @@ def scorecard(d: Domains, seed: int = 0, *, progress: ProgressCallback | None = 
         bounds=[bound if np.isfinite(bound) else None for bound in label_bounds(problem)],
         base=base.tolist(),
         features=features,
-        most_blank=ranges.most_blank,
         reading=asdict(_without_rare(TableRules.of(d), features)),
+        familiar=_familiar(problem, axes),
         test=test,
     )
 
@@ -377,6 +374,21 @@ def _axis_of(feature: dict[str, Any]) -> Axis:
 def _limits(stored: list[float | None]) -> tuple[float, float]:
     low, high = stored
     return -np.inf if low is None else low, np.inf if high is None else high
+
+
+def _familiar(problem: Problem, axes: list[Axis]) -> dict[str, Any]:
+    ranges, seen = Ranges.of(problem), learned_from(problem)
+    others = [
+        np.mean(~np.isin(x, a.knots) & ~np.isnan(x)) for a, x in zip(axes, seen.T, strict=True)
+    ]
+    ellipsoid = ranges.ellipsoid and asdict(ranges.ellipsoid)
+    return {
+        "ranges": list(map(_widened, ranges.low, ranges.high)),
+        "closed": (ranges.is_closed & (np.array(others) <= _MOST_OTHERS)).tolist(),
+        "blanks": ranges.blanks.round(2).tolist(),
+        "most_blank": ranges.most_blank,
+        "ellipsoid": ellipsoid and {n: np.asarray(v).tolist() for n, v in ellipsoid.items()},
+    }
 
 
 def _widened(low: float, high: float) -> list[float | None]:
