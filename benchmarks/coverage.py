@@ -28,7 +28,7 @@ _MOST_TESTED = 600
 
 
 def run(quick: bool = False) -> pd.DataFrame:
-    tables, draws = [], 1 if quick else 5
+    tables, draws = [], 1 if quick else 3
     for kind, measure in (("class", _sets), ("number", _intervals)):
         lines = {name: measure(name, draws) | _corner(name) for name in names(kind)}
         table = pd.DataFrame(lines).T
