@@ -238,19 +238,11 @@ class _Effects:
         for (i, j), (_, size) in self.pairs.items():
             self.joint[[i, j]] += size / 2
 
-        # The posterior takes the source's model as given, so its own error is added.
         noise, trust = label_noise(fit), 1 - fit.stances[IGNORE.name]
-        self.margins, self.shares = [], []
-        for j, (axis, curve) in enumerate(zip(probe.axes, self.curves, strict=True)):
-            rows = axis.counts(problem.source.X[:, j])
-            if not axis.is_category:  # A smooth curve pools the rows of neighbouring knots.
-                rows[:-1] *= max(1, len(axis.knots) / _DEGREES_OF_FREEDOM)
-            spread = np.mean(curve[:, SOURCE] ** 2)
-            theirs = spread / (1 + rows * spread / noise)
-            ours = curve[:, DRAWS:].var(axis=1) + trust**2 * theirs
-            ours += _shape_error(axis, curve[:, TARGET], problem.target.X[:, j]) ** 2
-            self.margins.append(1.96 * np.sqrt(np.c_[ours, theirs]))
-            self.shares.append(axis.counts(probe.X[: probe.typical, j]) / probe.typical)
+        columns = zip(probe.axes, self.curves, problem.source.X.T, problem.target.X.T, strict=True)
+        self.margins = [_margins(*each, noise, trust) for each in columns]
+        typical = zip(probe.axes, probe.X[: probe.typical].T, strict=True)
+        self.shares = [axis.counts(column) / probe.typical for axis, column in typical]
 
         self.typical = probe.X[: probe.typical], answers[: probe.typical]
         target, borrowed, source = self._shared_out(*self.typical).transpose(2, 0, 1)
@@ -353,16 +345,34 @@ class _Effects:
         return parts + left[:, None] * _shares((self.joint + _SLIGHT * self.sizes)[None] ** 2)
 
 
+def _margins(
+    axis: Axis, curve: Floats, source: Floats, target: Floats, noise: float, trust: float
+) -> Floats:
+    """Half the 95% band at each knot: of the target's curve, and of the source's.
+
+    The posterior takes the source's model as given, so that model's own error is added.
+    """
+    rows = axis.counts(source)
+    if not axis.is_category:  # A smooth curve pools the rows of neighbouring knots.
+        rows[:-1] *= max(1, len(axis.knots) / _DEGREES_OF_FREEDOM)
+    spread = np.mean(curve[:, SOURCE] ** 2)
+    theirs = spread / (1 + rows * spread / noise)
+    ours = curve[:, DRAWS:].var(axis=1) + trust**2 * theirs
+    ours[:-1] += _shape_error(axis, curve[:-1, TARGET], target) ** 2
+    return 1.96 * np.sqrt(np.c_[ours, theirs])
+
+
 def _shape_error(axis: Axis, curve: Floats, labelled: Floats) -> Floats:
-    """The model's trends go half by rank, and its posterior never doubts that shape."""
+    """The model's trends go half by rank, and never doubt it: how far a straight one would lie."""
     scale, labelled = Scale.of(labelled, axis.is_category), labelled[~np.isnan(labelled)]
     if scale.ranks is None:
         return np.zeros_like(curve)
-    slope = np.polyfit(
-        scale.columns(labelled)[:, 0], np.interp(labelled, axis.knots, curve[:-1]), 1
+    x, effects = np.r_[labelled, axis.knots], np.interp(labelled, axis.knots, curve)
+    straight, by_rank = (
+        np.polyval(np.polyfit(shape[: len(labelled)], effects, 1), shape[len(labelled) :])
+        for shape in (((x - scale.centre) / scale.spread).clip(-3, 3), scale.columns(x)[:, 0])
     )
-    straight = ((axis.knots - scale.centre) / scale.spread).clip(-3, 3)
-    return np.r_[slope[0] * (straight - scale.columns(axis.knots)[:, 0]), 0]
+    return straight - by_rank
 
 
 def _find_pairs(

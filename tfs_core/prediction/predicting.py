@@ -112,8 +112,9 @@ def predict(
         _training(problem, model), lambda _: should_stop(progress, "Fitting", 0, total)
     )
     refits, finished = Refits(model, problem, progress, total), model.finished_
+    none = np.arange(0)
     target = source = OutOfSample(
-        problem.target.take(np.arange(0)), bounded_predictions(model, problem, X[:0]), np.arange(0)
+        problem.target.take(none), np.empty((0, problem.outcome.width)), none
     )
     if folds is not None and finished:
         try:
@@ -132,8 +133,6 @@ def predict(
         notes.append(
             "auto has a model of its own. To use your learner, name a method such as pooled."
         )
-    given = (d.given_target if later is None else later).iloc[positions].reset_index(drop=True)
-    name = id_column(d, given)
     finish = _classes if problem.classes else _numbers
     with one_thread():
         result = finish(
@@ -149,9 +148,7 @@ def predict(
             rows=positions,
             details=model.details_,
             later=later,
-            ids=None
-            if name is None
-            else given.loc[:, ~given.columns.duplicated()][[name]].rename(columns=str),
+            ids=_ids(d, (d.given_target if later is None else later).iloc[positions]),
             unfamiliar=unfamiliar,
             unlike_labels=unlike_labels,
             units=len(np.unique(target.rows.groups)) if coverage and finished else None,
@@ -382,6 +379,13 @@ def rows_to_predict(d: Domains, rows: pd.DataFrame | Table | None) -> NewRows:
     X = d.encoding.encode(matched)
     unread = np.isnan(X) & matched.notna().to_numpy()
     return NewRows(later.copy(), X, unread, np.arange(len(X)), notes)
+
+
+def _ids(d: Domains, given: pd.DataFrame) -> pd.DataFrame | None:
+    given = given.reset_index(drop=True)
+    if (name := id_column(d, given)) is None:
+        return None
+    return given.loc[:, ~given.columns.duplicated()][[name]].rename(columns=str)
 
 
 def _absent_class_notes(d: Domains) -> list[str]:
