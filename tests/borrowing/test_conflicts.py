@@ -328,3 +328,20 @@ def test_a_correlation_that_only_pooling_turns_round_is_no_reversed_feature(in_o
 
 def test_a_miscoded_subgroup_is_not_blamed_on_the_features_effects():
     assert not tfs.relevance(tfs.load_task("body_fat_miscoded")).features["differs"].any()
+
+
+def test_the_bends_of_an_interaction_hide_no_reversed_subgroup():
+    def crossed(frame):
+        return frame.assign(y=frame["y"] + 3 * np.sign(frame["a"] * frame["c"]))
+
+    source = crossed(table(1_600, 0))
+    result = conflicts(reversed_in(source, source["colour"] == "red"), target=crossed(table(60, 1)))
+    assert result.table["rule"].tolist() == ["colour is red"]
+
+
+def test_a_subgroup_is_named_in_the_unit_that_its_column_is_mended_to():
+    heavy, in_tenths = SOURCE["weight"] > 70, np.arange(len(SOURCE)) % 5 < 2
+    source = reversed_in(SOURCE, heavy).assign(weight=SOURCE["weight"] * np.where(in_tenths, 10, 1))
+    result = conflicts(source)
+    assert sorted(result.table["kind"]) == ["subgroup", "units"]
+    assert np.mean(heavy.to_numpy() == np.isin(SOURCE.index, result.kept)) < 0.03

@@ -1,7 +1,7 @@
 """From an uploaded table with a spoiled part to mended predictions."""
 
 import pandas as pd
-from sklearn.metrics import roc_auc_score
+from sklearn.metrics import r2_score
 
 from tests.borrowing.test_conflicts import SOURCE, reversed_in, table
 from tests.browser.test_export import download
@@ -21,7 +21,7 @@ def test_a_spoiled_upload_goes_from_finding_to_mended_predictions(visit, tmp_pat
     loaded(tab, f"{(~spoiled).sum():,} rows").idle()
     assert "No part of the source was found to mislead" in tab.answer
     predicted = pd.read_csv(download(tab.goto("Predict"), "predictions.csv", tmp_path))
-    rows = target.iloc[predicted["row"]].assign(p=predicted.filter(like="p(").iloc[:, 1].to_numpy())
+    rows = target.iloc[predicted["row"]].assign(predicted=predicted["predicted"].to_numpy())
     # Taken on trust, the source would have this very side backwards.
     side = rows[rows["frontal"] == 0]
-    assert roc_auc_score(side["y"], side["p"]) > 0.75
+    assert r2_score(side["y"], side["predicted"]) > 0.7

@@ -170,7 +170,9 @@ class Accounts:
                     further = max(
                         current, best_of(tried, self._recodings(tried, problem)), key=score
                     )
-            for seam in self.seams(current):
+            # A threshold means nothing until its column is in one unit.
+            divides = further != current and further[-1].action == "divide"
+            for seam in [] if divides else self.seams(current):
                 # The next seam may be only this one's shadow, so it waits until this one is mended.
                 sides = sides_of(seam, self.fits(current, sampled=True).problem, problem.target.y)
                 if (cut := best_of(current, sides)) != current:

@@ -101,7 +101,9 @@ def find_seams(problem: BothDomains, fit: SourceFit) -> list[Seam]:
     for seam in sorted(found, key=lambda each: search.cost(each.part) - each.gain):
         rows = seam.part.holds(search.columns)
         is_new = all(abs(np.corrcoef(rows, other)[0, 1]) < 0.2 for other in distinct.values())
-        if is_new and seam.log_odds > _PLAUSIBLE:
+        # The bends of a rule of several columns must not crowd out a fault.
+        is_second_bend = seam.kind == "another rule" and seam.kind in {s.kind for s in distinct}
+        if is_new and not is_second_bend and seam.log_odds > _PLAUSIBLE:
             distinct[seam] = rows
     return list(distinct)[:_MOST_SEAMS]
 
