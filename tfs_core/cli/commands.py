@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable
-from dataclasses import fields
 from pathlib import Path
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any
@@ -14,7 +13,7 @@ from click.core import ParameterSource
 
 from tfs_core.analyses import ANALYSES, Analysis
 from tfs_core.cli import options
-from tfs_core.cli.inputs import READING, Inputs, with_inputs
+from tfs_core.cli.inputs import DATA_OPTIONS, READING, Inputs, with_inputs
 from tfs_core.cli.outputs import Destination, check_files, destination, final_paths
 from tfs_core.cli.progress import run
 from tfs_core.cli.terminal import printable, say, session, show, show_json, tell, wrote
@@ -31,6 +30,8 @@ USUAL_REPORT += ["shift", "pass", "compare"]
 
 Results = dict[str, Result]
 """By the name of their tables, the command's own first."""
+Done = tuple["Domains | None", Results]
+"""A scorecard predicts without domains."""
 
 
 def analysis_command(name: str) -> click.Command:
@@ -47,18 +48,15 @@ def analysis_command(name: str) -> click.Command:
     def command(inputs: Inputs, as_json: bool, out: str | None, **typed: Any) -> None:
         typed = {key: value for key, value in typed.items() if value is not None}
         to = destination(out, [*inputs.files, *(typed[key] for key in files if key in typed)])
-        if "scorecard" in typed:
-            return _apply_scorecard(inputs, typed, as_json, to)
-        d, results = work(analysis, inputs, typed | {"out": out})
-        deliver(d, results, as_json, to)
+        deliver(*work(analysis, inputs, typed | {"out": out}), as_json, to)
 
     return command
 
 
-def deliver(d: Domains, results: Results, as_json: bool, out: Destination | None) -> None:
+def deliver(d: Domains | None, results: Results, as_json: bool, out: Destination | None) -> None:
     """Print the results, or their JSON, and write their tables to `out`."""
     (_, first), *others = results.items()
-    tell([*d.notes, *(note for result in results.values() for note in result.notes)])
+    tell([*(d.notes if d else []), *(note for result in results.values() for note in result.notes)])
     try:
         if as_json:
             show_json(first.as_dict() | dict(others))
@@ -99,7 +97,7 @@ def _analyse(analysis: Analysis, inputs: Inputs, typed: dict[str, Any]) -> tuple
     return d, {result.kind: result}
 
 
-def _swarm(analysis: Analysis, inputs: Inputs, typed: dict[str, Any]) -> tuple[Domains, Results]:
+def _swarm(analysis: Analysis, inputs: Inputs, typed: dict[str, Any]) -> Done:
     d, results = _analyse(analysis, inputs, typed)
     if "runs" in typed and not session().stopped:
         evaluate = resolve_name(ANALYSES["swarm_evaluation"].function)
@@ -108,7 +106,7 @@ def _swarm(analysis: Analysis, inputs: Inputs, typed: dict[str, Any]) -> tuple[D
     return d, results
 
 
-def _compare(analysis: Analysis, inputs: Inputs, typed: dict[str, Any]) -> tuple[Domains, Results]:
+def _compare(analysis: Analysis, inputs: Inputs, typed: dict[str, Any]) -> Done:
     d, results = _analyse(analysis, inputs, typed)
     if typed["label_curve"] and not session().stopped:
         curve, method = ANALYSES["label_curve"], vars(results["comparison"])["headline"]
@@ -117,16 +115,16 @@ def _compare(analysis: Analysis, inputs: Inputs, typed: dict[str, Any]) -> tuple
     return d, results
 
 
-def _next_labels(
-    analysis: Analysis, inputs: Inputs, typed: dict[str, Any]
-) -> tuple[Domains, Results]:
+def _next_labels(analysis: Analysis, inputs: Inputs, typed: dict[str, Any]) -> Done:
     d, results = _analyse(analysis, inputs, typed)
     if d.label is not None:
         tell(["Fill in the sheet that --out writes, and give it to any command with --add-labels."])
     return d, results
 
 
-def _predict(analysis: Analysis, inputs: Inputs, typed: dict[str, Any]) -> tuple[Domains, Results]:
+def _predict(analysis: Analysis, inputs: Inputs, typed: dict[str, Any]) -> Done:
+    if "scorecard" in typed:
+        return _apply_scorecard(inputs, typed)
     if "project" in typed:
         from tfs_core.export.project import open_project, prediction_settings
 
@@ -148,9 +146,7 @@ def _predict(analysis: Analysis, inputs: Inputs, typed: dict[str, Any]) -> tuple
     return d, {result.kind: result}
 
 
-def _scorecard(
-    analysis: Analysis, inputs: Inputs, typed: dict[str, Any]
-) -> tuple[Domains, Results]:
+def _scorecard(analysis: Analysis, inputs: Inputs, typed: dict[str, Any]) -> Done:
     outputs = {"--save": typed.get("save"), "--page": typed.get("page")}
     check_files(outputs, [*inputs.files, *filter(None, [typed["out"]])])
     d, results = _analyse(analysis, inputs, typed)
@@ -163,29 +159,18 @@ def _scorecard(
     return d, results
 
 
-def _apply_scorecard(
-    inputs: Inputs, typed: dict[str, Any], as_json: bool, out: Destination | None
-) -> None:
-    from tfs_core.export.tables import write_frames
+def _apply_scorecard(inputs: Inputs, typed: dict[str, Any]) -> Done:
     from tfs_core.prediction.scorecards import read_scorecard
 
     _refuse_other_data("A scorecard")
-    for name in filter(_is_typed, sorted(typed.keys() - {"scorecard", "rows", "threshold"})):
+    for name in filter(_is_typed, sorted(typed.keys() - {"scorecard", "rows", "threshold", "out"})):
         raise InputError(f"A scorecard is a finished model: leave out --{name}.")
     if "rows" not in typed:
         raise InputError("A scorecard holds no rows: name a file to predict with --rows FILE.")
     card, rows = read_scorecard(Path(typed["scorecard"])), inputs.read(typed["rows"])
-    result: Any = card.apply(rows, typed.get("threshold"))
-    tell([*rows.notes, *result.notes])
-    try:
-        if as_json:
-            show_json(result.as_dict())
-        else:
-            show(result, result.printed(None))
-    finally:
-        if out is not None:
-            tables = {name: make() for name, make in result.tables(None).items()}
-            wrote(*write_frames(out.final_path(), tables, out.inputs))
+    result = card.apply(rows, typed.get("threshold"))
+    tell(rows.notes)
+    return None, {result.kind: result}
 
 
 def _is_typed(name: str) -> bool:
@@ -193,13 +178,13 @@ def _is_typed(name: str) -> bool:
 
 
 def _refuse_other_data(what: str) -> None:
-    for name in (field.name for field in fields(Inputs)):
+    for name in DATA_OPTIONS:
         if name not in (*READING, "seed") and _is_typed(name):
             flag = name.replace("_", "-")
             raise InputError(f"{what} brings its own data, as it was set up: leave out --{flag}.")
 
 
-_BEYOND_THE_FUNCTION: dict[str, tuple[Callable[..., tuple[Domains, Results]], Any]] = {
+_BEYOND_THE_FUNCTION: dict[str, tuple[Callable[..., Done], Any]] = {
     "swarm": (
         _swarm,
         click.option("--runs", type=int, help="Also test on held-out rows, in so many splits."),

@@ -5,8 +5,8 @@ from __future__ import annotations
 import functools
 import re
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, fields
 from pathlib import Path
+from types import SimpleNamespace
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -99,50 +99,11 @@ _data_options = options.together(
 )
 
 
-@dataclass(frozen=True)
-class Inputs:
-    task: str | None
-    download: bool
-    source: tuple[str, ...]
-    target: str | None
-    data: str | None
-    split_by: str | None
-    target_value: tuple[str, ...]
-    source_value: tuple[str, ...]
-    split_at: str | None
-    target_share: float
-    label: str | None
-    no_label: bool
-    add_labels: tuple[str, ...]
-    outcome: str | None
-    log: bool
-    positive: str | None
-    cut: tuple[float, ...]
-    group: str | None
-    time: str | None
-    no_time: bool
-    drop: list[str] | None
-    categorical: list[str] | None
-    numeric: list[str] | None
-    exact: list[str] | None
-    as_is: list[str] | None
-    match_column: tuple[str, ...]
-    match_class: tuple[str, ...]
-    missing: tuple[str, ...]
-    rescale: tuple[str, ...]
-    rename_in: tuple[tuple[str, str, str], ...]
-    rescale_in: tuple[tuple[str, str, str], ...]
-    missing_in: tuple[tuple[str, str, str], ...]
-    same_in: tuple[tuple[str, str, str, str], ...]
-    sheet: str | None
-    delimiter: str | None
-    decimal: str | None
-    encoding: str | None
-    header: bool | None
-    transpose: bool
-    drop_doubtful: bool
-    day_first: bool | None
-    seed: int
+DATA_OPTIONS = [str(each.name) for each in click.command()(_data_options(lambda: None)).params]
+
+
+class Inputs(SimpleNamespace):
+    """What was typed for each of `DATA_OPTIONS`."""
 
     def domains(self) -> Domains:
         if sum(map(bool, (self.task, self.source, self.data))) != 1:
@@ -264,7 +225,7 @@ def with_inputs(command: Callable[..., None]) -> Any:
 
     @functools.wraps(command)
     def gather(**given: Any) -> None:
-        inputs = Inputs(**{field.name: given.pop(field.name) for field in fields(Inputs)})
+        inputs = Inputs(**{name: given.pop(name) for name in DATA_OPTIONS})
         announce_start(inputs.files)
         command(inputs, seed=inputs.seed, **given)
 

@@ -9,6 +9,7 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 from numbers import Real
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -32,7 +33,7 @@ _OTHER_FORMATS = {".xls", ".ods", ".tsv", ".txt", ".json", ".parquet", ".html", 
 """A path that ends so was not meant as a folder."""
 
 
-def result_tables(d: Domains, result: Result) -> Tables:
+def result_tables(d: Domains | None, result: Result) -> Tables:
     """Those of a stopped run have a column that says how much of it was done."""
 
     def marked(make: Callable[[], pd.DataFrame]) -> Callable[[], pd.DataFrame]:
@@ -41,13 +42,13 @@ def result_tables(d: Domains, result: Result) -> Tables:
     return {name: marked(make) for name, make in result.tables(d).items()}
 
 
-def all_tables(d: Domains, results: Result | Mapping[str, Result]) -> dict[str, pd.DataFrame]:
-    """Every table of the results.
+def all_tables(d: Domains | None, results: Any) -> dict[str, pd.DataFrame]:
+    """Every table of the results, by name or a single one. Those of a scorecard need no `d`.
 
     With several results, a table's name starts with its result's kind, or with the result's own
     name where the kind is there twice.
     """
-    named = checked_results(d, results)
+    named = results if d is None else checked_results(d, results)
     kinds = [result.kind for result in named.values()]
     tables: dict[str, pd.DataFrame] = {}
     for (name, result), kind in zip(named.items(), kinds, strict=True):
@@ -64,7 +65,7 @@ def all_tables(d: Domains, results: Result | Mapping[str, Result]) -> dict[str, 
 
 def write_tables(
     path: str | os.PathLike[str],
-    d: Domains,
+    d: Domains | None,
     results: Result | Mapping[str, Result],
     spare: Sequence[str] = (),
 ) -> list[Path]:
@@ -72,13 +73,7 @@ def write_tables(
 
     In a folder, a table takes another name rather than replace one of the files `spare`.
     """
-    return write_frames(path, all_tables(d, results), spare)
-
-
-def write_frames(
-    path: str | os.PathLike[str], tables: Mapping[str, pd.DataFrame], spare: Sequence[str] = ()
-) -> list[Path]:
-    path = Path(path).expanduser()
+    path, tables = Path(path).expanduser(), all_tables(d, results)
     if not tables:
         raise InputError("There is no result to write: run an analysis first.")
     if names_a_folder(path):
