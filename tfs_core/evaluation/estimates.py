@@ -20,6 +20,7 @@ import numpy as np
 from tfs_core.domains.domains import Domains
 from tfs_core.progress import ProgressCallback
 from tfs_core.running.pace import measure_pace
+from tfs_core.running.reuse import reusing_fits
 
 Work = Callable[[Domains, ProgressCallback], object]
 
@@ -51,8 +52,10 @@ def estimate_seconds(analysis: Callable[..., Any], d: Domains, **settings: Any) 
             each = _WITH_PLACEBOS * each + (_one_pass(d) if given["best_sources"] else 0)
             return _one_pass(d, fits=2) + given["folds"] * given["repeats"] * each
         case "gain_by_labels":
-            fits = given["draws"] * len(given["sizes"] or range(_USUAL_SIZES))
-            return fits * _fit_seconds(d, given["method"] or "auto", given["classifier"])
+            draws = given["draws"] if d.time is None else 1
+            fits = draws * len(given["sizes"] or range(_USUAL_SIZES))
+            with reusing_fits():
+                return fits * _fit_seconds(d, given["method"] or "auto", given["classifier"])
         case "predict" if given["method"] != "auto":
             from tfs_core.prediction.predicting import count_fits
 

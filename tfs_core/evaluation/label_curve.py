@@ -22,6 +22,7 @@ from tfs_core.problem.scorers import Estimate, Score, Scorer, groups_per_class, 
 from tfs_core.progress import ProgressCallback
 from tfs_core.randomness import stream
 from tfs_core.result import Result, traced
+from tfs_core.running.reuse import reusing_fits
 from tfs_core.running.runner import Runner
 
 _POINTS = 5
@@ -176,7 +177,8 @@ def gain_by_labels(
         )
 
     validation = CrossValidation.of(d, folds, runner, progress)
-    return validation.run(procedures, seed, "Trying fewer labels", needing_placebo, result)
+    with reusing_fits():  # The source teaches `auto` the same trees in every draw.
+        return validation.run(procedures, seed, "Trying fewer labels", needing_placebo, result)
 
 
 def _splits(problem: Problem, sizes: list[int], draws: int, seed: int) -> Folds:

@@ -15,7 +15,8 @@ _FITTED: ContextVar[dict[str, Any] | None] = ContextVar("fitted", default=None)
 @contextmanager
 def reusing_fits() -> Iterator[None]:
     """Nothing is kept afterwards, so a server holds no model of rows that were erased."""
-    token = _FITTED.set({})
+    outer = _FITTED.get()
+    token = _FITTED.set({} if outer is None else outer)
     try:
         yield
     finally:
