@@ -27,7 +27,9 @@ _INTERVAL = {
 def figures(result: Relevance) -> None:
     row = result.together
     gain = f"{row['gain']:+.3f} {result.score_name}"
-    worth = "would do as much" if result.verdict == "helps" else "no gain is proven"
+    worth = "probably do as much" if result.labels_worth >= 1 else "not measured on folds"
+    if result.verdict != "helps":
+        worth = "no gain is proven"
     with st.container(horizontal=True):
         for label, value, detail, term in (
             ("Relation", result.relation, f"relatedness {row['relatedness']:.2f}", "relatedness"),
@@ -152,4 +154,6 @@ def tables(result: Relevance) -> None:
             **_INTERVAL,
             "q": NumberColumn("q of the difference", format="%.3f", help=HELP["q"]),
         }
-    widgets.table(frame, key, result, column_config=columns, column_order=list(columns))
+    widgets.table(
+        frame, key, result, column_config=columns, column_order=list(columns), placeholder=""
+    )

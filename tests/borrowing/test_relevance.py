@@ -61,7 +61,7 @@ def test_a_rich_source_helps_and_is_worth_labels():
     assert result.gain > 0.03
     assert 0 < result.labels_worth < result.table["labels_worth"].iloc[0] <= 1500
     assert f"as {result.worth_in_words} more" in result.summary
-    assert "more labels would" in result.summary
+    assert "more labels probably would" in result.summary
 
 
 def test_a_source_with_signal_about_something_else_is_not_related():

@@ -85,7 +85,7 @@ class Relevance(Result):
 
     @property
     def labels_worth(self) -> float:
-        """At least so many more target labels would do as much. NaN unless the sources help."""
+        """Probably it takes so many more labels to do as much. NaN unless the sources help."""
         return float(self.together["worth_low"])
 
     @property
@@ -212,7 +212,8 @@ class Relevance(Result):
             return f"Borrowing takes {change}, which could be luck."
         if self.worth_in_words == "unknown":
             return f"Borrowing helps: it raises {change}."
-        return f"Borrowing helps: it raises {change}, as {self.worth_in_words} more labels would."
+        worth = f"{self.worth_in_words} more labels probably would"
+        return f"Borrowing helps: it raises {change}, as {worth}."
 
     def _effects_in_words(self) -> str:
         if self.relation == "unrelated" or self._only_singly:

@@ -268,6 +268,8 @@ def _in_detail(
     recoded = {mend.feature for mend in conflicts if mend.recodes}
     cuts = [m for m in conflicts if m.part and not m.recodes and m.part.column not in recoded]
     unmended = Rules.of(rules.problem, weighed.source.fits(tuple(cuts)))
+    # Of all source rows, as `auto` and the conflicts have it, and not only of those in the test.
+    window = found.validation.weighed(d.problem).window if d.time is not None else ()
     return {
         "together": {name: (found.together | {"mmd2": mmd2})[name] for name in COLUMNS},
         "table": table.astype({"rows": int}),
@@ -275,7 +277,7 @@ def _in_detail(
             rules.problem, unmended.sources, unmended.target.design, unmended.target.labels
         ),
         "conflicts": [each._asdict() for each in name_mends(conflicts, rules.problem)],
-        "past": past_in_words(weighed.window, rules.problem),
+        "past": past_in_words(window, d.problem),
         "placebo": np.quantile(found.placebo.placebo, PLACEBO_QUANTILES),
         "placebos": {
             names[number]: np.quantile(agreed.placebo, PLACEBO_QUANTILES)
