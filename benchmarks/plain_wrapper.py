@@ -79,10 +79,14 @@ def plain_subset_score(prepared: Prepared, classifier: str, features: Ints) -> t
     beliefs[np.arange(len(y)), y] = 0
     target, source = np.split(beliefs.sum(axis=1), [m])
 
-    order = np.argsort(source, kind="stable")
-    ordered = source[order, None]
-    p = ((target > ordered).sum(axis=1) + (target == ordered).sum(axis=1) / 2 + 1) / (m + 1)
-    kept = order[np.cumsum(p) / np.arange(1, len(p) + 1) >= 0.5]
+    cuts = []
+    for label in np.unique(y):
+        own, members = target[y[:m] == label], np.flatnonzero(y[m:] == label)
+        order = members[np.argsort(source[members], kind="stable")]
+        ordered = source[order, None]
+        p = ((own > ordered).sum(axis=1) + (own == ordered).sum(axis=1) / 2 + 1) / (len(own) + 1)
+        cuts.append(order[np.cumsum(p) / np.arange(1, len(p) + 1) >= 0.5])
+    kept = np.concatenate(cuts)
 
     pooled, areas = np.concatenate([np.arange(m), m + kept]), []
     folds = RepeatedStratifiedKFold(n_splits=5, n_repeats=5, random_state=0)

@@ -40,7 +40,7 @@ def run(quick: bool = False) -> pd.DataFrame:
         if name == "exact MMD":
             ours = tfs.swarm_fitness(d, "f1", MMD_ALONE, gamma=1, mmd_rows=None)
         else:
-            ours = tfs.swarm_fitness(d, name, PENALTIES)
+            ours = tfs.swarm_fitness(d, name, PENALTIES, preset="gas")
         theirs = plain_fitness(space, name)
         # Every particle costs the plain loop the same, so it gets some of the 50.
         some = new_particles()[: 3 if quick else 10]
@@ -49,7 +49,7 @@ def run(quick: bool = False) -> pd.DataFrame:
         our_time = min(time_new_swarms(ours, 100 if name[0] == "f" else 2) for _ in range(2))
         rows.append((f"50 new particles, {name}", 1000 * their_time, 1000 * our_time, f"{gap:.0e}"))
 
-    search = partial(tfs.run_swarm, d, "knn", max_iterations=5 if quick else 3000)
+    search = partial(tfs.run_swarm, d, "knn", preset="gas", max_iterations=5 if quick else 20)
     iterations = len(search().history)
     run_pyswarms(space, 1)  # Its import is not timed.
     times = side_by_side([partial(run_pyswarms, space, iterations)], search)

@@ -1,9 +1,5 @@
 """Timing for one-thread work."""
 
-import os
-import resource
-import subprocess
-import sys
 import time
 from collections.abc import Callable
 from statistics import geometric_mean
@@ -30,15 +26,6 @@ def side_by_side(
     """The mean CPU time of each side, taken in turns, so that a busy spell slows both alike."""
     turns = [(cpu_seconds(work, 1), cpu_seconds(ours, 1)) for work in theirs]
     return sum(turn[0] for turn in turns) / len(turns), sum(turn[1] for turn in turns) / len(turns)
-
-
-def process_seconds(code: str, cache: str) -> float:
-    """The CPU time of a new Python process that keeps its compiled kernels in `cache`."""
-    settings = {"NUMBA_CACHE_DIR": cache, "OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
-    before = resource.getrusage(resource.RUSAGE_CHILDREN)
-    subprocess.run([sys.executable, "-c", code], env=os.environ | settings, check=True)
-    after = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
 
 
 def with_ratios(rows: list[dict[str, Any]], theirs: str, **labels: str) -> pd.DataFrame:

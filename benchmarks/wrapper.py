@@ -18,7 +18,7 @@ SUBSETS = 30
 def run(quick: bool = False) -> pd.DataFrame:
     tasks = {name: tfs.load_task(name).replace(group_duplicates=False) for name in TASKS}
     # The plain loop takes up to seconds a subset, so it gets some of the 30, evenly spaced.
-    sampled = [14] if quick else [2, 8, 14, 20, 26]
+    sampled = [14] if quick else [4, 14, 24]
     tables = []
     for classifier in SCORERS:
         measured = [

@@ -174,3 +174,8 @@ def test_a_stopped_survey_keeps_its_finished_searches(kept):
     survey = survey_swarms(D, ["nb"], progress=lambda step: step.done == kept, **SHORT)
     assert (len(survey.table), survey.finished) == (kept, False)
     assert ["Stopped before", "in 1 search."][kept] in survey.summary
+
+
+def test_f2_keeps_the_useful_features_however_many_labels_there_are():
+    d, truth = make_planted(1500, 1500, n_features=20, flipped_labels=0.2)
+    assert run_swarm(d, "f2").features == list(truth.informative)

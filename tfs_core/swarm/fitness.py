@@ -219,6 +219,9 @@ class Prior:
             space = replace(space, target=space.target.take(np.arange(0)))
         self._chances = Screening(space, seed).chances()
         self._scale = min(len(space.target) or len(space.source), options.max_rows) ** -0.5
+        if fitness_kind(options.fitness, space.outcome.kind).favours_few:
+            # Dropping a feature gains up to 1 / features, however many rows speak for it.
+            self._scale = max(self._scale, 4 / len(self._chances))
 
     def __call__(self, subsets: Bools) -> Floats:
         return self._scale * np.abs(subsets - self._chances).sum(axis=1)

@@ -20,13 +20,15 @@ class FitnessKind:
     """Makes one domain's penalty, from 0 to 1, given a seed."""
     is_classifier: bool = False
     """A model is dear: it works on a sample of large domains, and its values are kept."""
+    favours_few: bool = False
+    """Whether it falls as features go, useful or not."""
     counterpart: str = "knn"
     """The nearest fitness for the other kind of outcome."""
 
 
 FITNESSES = {
     "f1": FitnessKind("F1", later("swarm.measures:f1_penalty"), counterpart="c1"),
-    "f2": FitnessKind("F2", later("swarm.measures:f2_penalty"), counterpart="c2"),
+    "f2": FitnessKind("F2", later("swarm.measures:f2_penalty"), favours_few=True, counterpart="c2"),
     "f3": FitnessKind("F3", later("swarm.measures:f3_penalty"), counterpart="c1"),
     "knn": FitnessKind("1-NN", later("swarm.errors:NeighbourError"), is_classifier=True),
     "svm": FitnessKind(
@@ -38,7 +40,7 @@ FITNESSES = {
 }
 NUMBER_FITNESSES = {
     "c1": FitnessKind("C1", later("swarm.measures:c1_penalty"), counterpart="f1"),
-    "c2": FitnessKind("C2", later("swarm.measures:c2_penalty"), counterpart="f2"),
+    "c2": FitnessKind("C2", later("swarm.measures:c2_penalty"), favours_few=True, counterpart="f2"),
     "knn": FitnessKind("5-NN", later("swarm.errors:NearestError"), is_classifier=True),
     "linear": FitnessKind(
         "Ridge", later("swarm.errors:LinearError"), is_classifier=True, counterpart="svm"
