@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from tfs_core.papers.conformal import CONFORMAL_TASKS, STAND_IN
 from tfs_core.papers.findings import findings_of, other_readings
 from tfs_core.papers.readings import READINGS
 from tfs_core.papers.stored import CLOSE
@@ -29,9 +30,10 @@ def claims(paper):
     return f"{found(paper).summary}\n\n{table(['Claim', 'Verdict', 'Evidence'], rows)}"
 
 
-def grid(paper, columns, heading, show):
-    """Methods against the `columns`, each a task and a measure."""
+def grid(paper, columns, heading, show, controls=()):
+    """The published methods, and `controls`, against `columns`: each a task and a measure."""
     cells = found(paper).cells
+    cells = cells[cells["published"].notna() | cells["method"].isin(controls)]
     by_name = {(cell.task, cell.classifier, cell.method): cell for cell in cells.itertuples()}
     methods = [m for m in cells["method"].unique() if any((*c, m) in by_name for c in columns)]
     rows = [
@@ -42,52 +44,34 @@ def grid(paper, columns, heading, show):
 
 
 def auc(cell):
-    text = f"{cell.value:.2f}{MARKS.get(cell.t_test, '')}{margin(cell)}"
-    if pd.notna(cell.published):
-        text += f" [{cell.published:.2f}{MARKS.get(cell.significance, '')}]"
-    if cell.our_test:
-        text += f" **{cell.our_test}**"
-    return text + f" ({cell.repeats}×10)" * (cell.repeats < 10)
-
-
-def margin(cell, digits=2, scale=1):
-    """One run has no interval, and one that was cut off at 0 or 1 keeps its other half."""
-    reach = max(cell.high - cell.value, cell.value - cell.low)
-    return f" ±{scale * reach:.{digits}f}" if pd.notna(reach) else ""
+    ours = f"{cell.value:.2f}{MARKS.get(cell.t_test, '')}"
+    ours = f"**{ours}**" if cell.our_test else ours
+    return f"{ours} [{cell.published:.2f}{MARKS.get(cell.significance, '')}]"
 
 
 def conformal_table(classifier):
-    columns = [(task, classifier) for task in found("conformal").cells["task"].unique()]
+    columns = [(task, classifier) for task in CONFORMAL_TASKS if task != STAND_IN]
     return grid("conformal", columns, lambda task, _: task_title(task), auc)
 
 
 def swarm_figure(cell):
-    digits = 1 if cell.classifier == "percent_features" else 3
-    text = f"{cell.value:.{digits}f}{margin(cell, digits)}"
+    digits = 0 if cell.classifier == "percent_features" else 2
+    text = f"{cell.value:.{digits}f}"
     return text if pd.isna(cell.published) else f"{text} [{cell.published:.{digits}f}]"
 
 
 def swarm_table(task):
     columns = [(task, name) for name in MEASURES["swarm"] if not name.startswith("seconds")]
-    runs = found("swarm").reproduction.settings["runs"][task]
-    fewer = {row_title(method): count for method, count in runs.items() if count < 25}
-    named = "Every fitness" if len(fewer) == len(runs) else ", ".join(fewer)
-    note = f"\n\n{named} has {min(fewer.values())} of the paper's 25 runs." if fewer else ""
-    return grid("swarm", columns, lambda _, name: MEASURES["swarm"][name], swarm_figure) + note
+    controls = "all_features", "random_knn"
+    return grid("swarm", columns, lambda _, name: MEASURES["swarm"][name], swarm_figure, controls)
 
 
 def swarm_times():
     def show(cell):
-        theirs = f" [{1000 * cell.published:,.1f}]" * pd.notna(cell.published)
-        return f"{1000 * cell.value:.2f}{margin(cell, scale=1000)}{theirs}"
+        return f"{1000 * cell.value:.1f} [{1000 * cell.published:,.0f}]"
 
-    timings = {"seconds_per_iteration": "", "seconds_per_iteration_mmd": " with MMD"}
-    columns = [(task, name) for task in ("gas", "tox171") for name in timings]
-    return grid("swarm", columns, lambda task, name: task_title(task) + timings[name], show)
-
-
-def readings():
-    return table(["Reading", "Change"], [[f"`{n}`", r.description] for n, r in READINGS.items()])
+    columns = [(task, "seconds_per_iteration") for task in ("gas", "tox171")]
+    return grid("swarm", columns, lambda task, _: task_title(task), show)
 
 
 def differences():

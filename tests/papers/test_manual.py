@@ -10,5 +10,5 @@ def test_the_generated_parts_are_up_to_date():
     for paper in PAPERS:
         for claim in findings_of(paper).claims:
             assert f"{claim.statement} | **{claim.verdict}** | {claim.evidence}" in text
-    for cell in findings_of("conformal").cells.itertuples():
+    for cell in findings_of("conformal").cells.dropna(subset="published").itertuples():
         assert manual.auc(cell) in text

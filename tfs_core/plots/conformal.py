@@ -10,6 +10,7 @@ import plotly.graph_objects as go
 from tfs_core.arrays import Bools, Floats, Ints
 from tfs_core.conformal.result import DROPPED, KEPT, Selection
 from tfs_core.plots import theme
+from tfs_core.plots.shift import projection_axes
 from tfs_core.plots.theme import escape
 from tfs_core.shift.projection import Projection
 from tfs_core.wording import counted
@@ -195,11 +196,7 @@ def cut_in_projection(
     points = projection.table.assign(label=projection.table["label"].fillna("none").map(escape))
     source = points[points["domain"] == "source"].set_index("position")
     status = selection.rows["status"].loc[source.index]
-    titles = [
-        f"Component {axis + 1}" + (f" (mostly {escape(names[0], 20)})" if names else "")
-        for axis, names in enumerate(projection.leading)
-    ]
-    drawn = theme.figure(titles[0], titles[1], 400, dragmode="lasso")
+    drawn = projection_axes(projection, 400, dragmode="lasso")
     scatter = go.Scattergl if len(points) > _MOST_ON_CURVE else go.Scatter
     for role, rows in (
         (KEPT, source[status == KEPT]),

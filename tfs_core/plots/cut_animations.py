@@ -1,13 +1,12 @@
 """The pictures of the PASS cut at every threshold of a sweep."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
+import plotly.graph_objects as go
 
-from tfs_core.arrays import Ints
 from tfs_core.conformal.recutting import Sweep
 from tfs_core.conformal.result import DROPPED, KEPT, Selection
 from tfs_core.plots import conformal as still
@@ -25,23 +24,19 @@ def p_curves(sweep: Sweep, picked: still.Positions = (), wrong: still.Positions 
         points, unchanged = still.band_points(rows), [dict[str, Any]()] * still.BAND_TRACE
         for frame, shares in zip(frames, sweep.kept_shares(points.index.to_numpy()), strict=True):
             frame["data"] = [*unchanged, {"y": still.band(points, shares)[1]}]
-    return Animation(
-        figure, sweep.thresholds, frames, _last_of_marks(sweep, figure.data[0].customdata)
-    )
+    return _moving_marks(sweep, figure, frames)
 
 
 def cut_in_projection(
     sweep: Sweep, projection: Projection, picked: still.Positions = ()
 ) -> Animation:
     figure = still.cut_in_projection(_all_kept(sweep), projection, picked)
-    last = _last_of_marks(sweep, figure.data[0].customdata)
-    return Animation(figure, sweep.thresholds, [{}] * len(sweep.thresholds), last)
+    return _moving_marks(sweep, figure)
 
 
 def predicted_against_actual(sweep: Sweep, picked: still.Positions = ()) -> Animation:
     figure = still.predicted_against_actual(_all_kept(sweep), picked)
-    last = _last_of_marks(sweep, figure.data[0].customdata)
-    return Animation(figure, sweep.thresholds, [{}] * len(sweep.thresholds), last)
+    return _moving_marks(sweep, figure)
 
 
 def kept_by(sweep: Sweep, column: str = "label") -> Animation:
@@ -76,5 +71,9 @@ def _all_kept(sweep: Sweep) -> Selection:
     return replace(sweep.selection, rows=rows.assign(status=rows["status"].replace(DROPPED, KEPT)))
 
 
-def _last_of_marks(sweep: Sweep, positions: Sequence[int]) -> Ints:
-    return sweep.last[np.array(positions, dtype=np.int64)]
+def _moving_marks(
+    sweep: Sweep, figure: go.Figure, frames: list[dict[str, Any]] | None = None
+) -> Animation:
+    """Each mark of the first trace moves to the second past the last threshold that keeps it."""
+    last = sweep.last[np.array(figure.data[0].customdata, dtype=np.int64)]
+    return Animation(figure, sweep.thresholds, frames or [{}] * len(sweep.thresholds), last)

@@ -30,16 +30,12 @@ def cells_of_task(cells: pd.DataFrame, x_title: str, among: pd.DataFrame) -> go.
         "text": [_hover(cell) for _, cell in cells.iterrows()],
         "hovertemplate": "%{text}<extra></extra>",
     }
+    pale = theme.translucent(theme.ACCENT, 0.55)
     figure.add_scatter(
         name="Reproduced",
         x=cells["value"].tolist(),
         marker={"color": theme.ACCENT, "size": 9},
-        error_x={
-            "array": (cells["high"] - cells["value"]).fillna(0).tolist(),
-            "arrayminus": (cells["value"] - cells["low"]).fillna(0).tolist(),
-            "color": theme.translucent(theme.ACCENT, 0.55),
-            "width": 0,
-        },
+        error_x=theme.error_bars(cells["value"], cells["low"], cells["high"], pale),
         **marks,
     )
     if cells["published"].notna().any():
@@ -63,15 +59,8 @@ def agreement(cells: pd.DataFrame, paper: str) -> go.Figure:
     figure = theme.figure(f"Published {measure}", f"Reproduced {measure}", 400, dragmode=False)
     both = cells[["value", "published"]].to_numpy()
     low, high = both.min() - 0.02, both.max() + 0.02
-    figure.add_scatter(
-        x=[low, high, high, low],
-        y=[low - CLOSE, high - CLOSE, high + CLOSE, low + CLOSE],
-        mode="none",
-        fill="toself",
-        fillcolor=theme.translucent(theme.NEUTRAL, 0.18),
-        hoverinfo="skip",
-        showlegend=False,
-    )
+    ends = np.array([low, high])
+    theme.add_band(figure, ends, ends - CLOSE, ends + CLOSE, theme.NEUTRAL, showlegend=False)
     for number, (task, own) in enumerate(cells.groupby("task", sort=False)):
         figure.add_scatter(
             name=task_title(str(task)),

@@ -220,16 +220,20 @@ def feature_map(
     return drawn
 
 
+def projection_axes(projection: Projection, height: int, **layout: object) -> go.Figure:
+    titles = [
+        f"Component {axis + 1}" + (f" (mostly {escape(names[0], 20)})" if names else "")
+        for axis, names in enumerate(projection.leading)
+    ]
+    return theme.figure(titles[0], titles[1], height, **layout)
+
+
 def overlap_figure(shift: Shift, projection: Projection) -> go.Figure:
     """Both domains on the projection's plane, with the target rows that have no relatives."""
     points = projection.table
     in_target = points["domain"] == "target"
     alone = in_target & points["position"].isin(shift.uncovered)
-    titles = [
-        f"Component {axis + 1}" + (f" (mostly {escape(names[0], 20)})" if names else "")
-        for axis, names in enumerate(projection.leading)
-    ]
-    drawn = theme.figure(titles[0], titles[1], 420, showlegend=True)
+    drawn = projection_axes(projection, 420, showlegend=True)
     scatter = go.Scattergl if len(points) > 1500 else go.Scatter
     for name, rows, colour, symbol, size in (
         ("source", ~in_target, theme.translucent(theme.SOURCE, 0.45), "circle", 5),

@@ -75,21 +75,19 @@ def fitness_parts(result: SwarmResult) -> go.Figure:
         showlegend=True,
         legend_traceorder="normal",
     )
-    for (column, (name, colour, pattern)), weight in zip(
-        _PARTS.items(), result.settings["weights"], strict=False
-    ):
-        if weight:
-            figure.add_scatter(
-                x=history["iteration"],
-                y=history[column],
-                name=f"{weight:g} × {name}",
-                stackgroup="parts",
-                mode="lines" if len(history) > 1 else "markers",
-                line={"color": colour, "width": 1.5, "shape": "hv"},
-                fillcolor=theme.translucent(colour, 0.3),
-                fillpattern={"shape": pattern, "fgcolor": colour, "solidity": 0.08},
-                hovertemplate="%{y:.4f}",
-            )
+    for column, weight in result.terms.items():
+        name, colour, pattern = _PARTS[column]
+        figure.add_scatter(
+            x=history["iteration"],
+            y=history[column],
+            name=f"{weight:g} × {name}",
+            stackgroup="parts",
+            mode="lines" if len(history) > 1 else "markers",
+            line={"color": colour, "width": 1.5, "shape": "hv"},
+            fillcolor=theme.translucent(colour, 0.3),
+            fillpattern={"shape": pattern, "fgcolor": colour, "solidity": 0.08},
+            hovertemplate="%{y:.4f}",
+        )
     return figure
 
 
@@ -212,13 +210,13 @@ def held_out_accuracy(result: SwarmEvaluation) -> go.Figure:
     for subset, (colour, pattern) in zip(SUBSETS, styles, strict=True):
         runs = result.runs.loc[result.runs["subset"] == subset, names]
         mean = runs.mean()
-        spans = {"array": runs.max() - mean, "arrayminus": mean - runs.min()}
+        spans = theme.error_bars(mean, runs.min(), runs.max(), theme.NEUTRAL, 1.5)
         figure.add_bar(
             x=titles,
             y=mean,
             name=subset.capitalize(),
             marker={"color": colour, "pattern": {"shape": pattern, "solidity": 0.15}},
-            error_y=spans | {"visible": len(runs) > 1, "thickness": 1.5, "color": theme.NEUTRAL},
+            error_y=spans | {"visible": len(runs) > 1},
             hovertemplate=f"%{{y:{digits}}}",
             offsetgroup=subset,
         )
