@@ -18,7 +18,7 @@ def run(quick: bool = False) -> pd.DataFrame:
     ):
         for task in natural_tasks.names(kind)[: 1 if quick else 4]:
             problem, test = natural_tasks.split(task, 0)
-            line = {"label": kind}
+            line = {"label": kind, "task": task}
             for side, learner in (("ours", "forest"), ("theirs", theirs)):
                 model = make_method("pooled", learner, outcome=kind)
                 fit = cpu_seconds(partial(model.fit_problem, problem), 2)
@@ -26,5 +26,5 @@ def run(quick: bool = False) -> pd.DataFrame:
                 line[f"{side} (s)"] = fit + cpu_seconds(predict, 2)
                 line[f"{side}: score"] = problem.outcome.score(test.y, predict())
             lines.append(line)
-    table = pd.DataFrame(lines).groupby("label").mean()
+    table = pd.DataFrame(lines)
     return table.assign(ratio=table["theirs (s)"] / table["ours (s)"])

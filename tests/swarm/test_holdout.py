@@ -17,7 +17,7 @@ SHORT = {"max_iterations": 10, "particles": 10}
 
 
 def test_each_domain_is_split_70_30_by_class():
-    selecting, train, test = split_domains(D.problem, 0)
+    selecting, train, test, _ = split_domains(D.problem, 0)
     for seen, unseen, each in ((selecting.source, train, 40), (selecting.target, test, 30)):
         assert np.bincount(unseen.y).tolist() == [0.3 * each] * 3
         assert sorted([*seen.positions, *unseen.positions]) == list(range(3 * each))
@@ -30,7 +30,7 @@ def test_no_group_is_on_two_sides():
         label="y",
         group="patient",
     )
-    selecting, train, test = split_domains(d.problem, 0)
+    selecting, train, test, _ = split_domains(d.problem, 0)
     assert not set(test.groups) & {
         *selecting.source.groups,
         *selecting.target.groups,
@@ -39,9 +39,18 @@ def test_no_group_is_on_two_sides():
     assert not set(train.groups) & set(selecting.source.groups)
 
 
+def test_with_a_time_nothing_is_learned_from_the_future():
+    shuffled = (rows.sample(frac=1, random_state=0) for rows in (D.source, D.target))
+    d = Domains(*(rows.assign(day=range(len(rows))) for rows in shuffled), "y", time="day")
+    selecting, train, test, _ = split_domains(d.problem, 0)
+    seen = np.concatenate([selecting.source.times, selecting.target.times, train.times])
+    assert seen.max() <= test.times.min()
+    assert "latest target rows by 'day'" in evaluate_swarm(d, "nb", **SHORT).notes[0]
+
+
 def test_the_accuracies_match_scikit_learn():
     result = evaluate_swarm(D, "nb", seed=2, **SHORT)
-    selecting, train, test = split_domains(D.problem, run_seed(2, 0))
+    selecting, train, test, _ = split_domains(D.problem, run_seed(2, 0))
     span = np.ptp(np.vstack([selecting.source.X, selecting.target.X]), axis=0)
     for subset, names in (("swarm", result.selections[0]), ("all features", D.features)):
         kept = np.isin(D.features, names)

@@ -84,7 +84,7 @@ def evaluate_swarm(
     """Held-out accuracy, or R², of the swarm's features, beside all features and a random subset.
 
     This is the paper's test. Each run splits both domains 70/30, selects on the 70s, trains on
-    the source's 30 and scores on the target's 30.
+    the source's 30 and scores on the target's 30. With a time, those are its latest rows.
 
     Parameters
     ----------
@@ -167,7 +167,7 @@ def hold_out_once(
     n_jobs: int = 1,
 ) -> HeldOutRun | None:
     """One run of the protocol, or None if it was stopped."""
-    selecting, train, test = split_domains(problem, seed)
+    selecting, train, test, notes = split_domains(problem, seed)
     search = search_swarm(selecting, options, seed, progress, n_jobs, pruned=True)
     if not search.finished:
         return None
@@ -178,7 +178,7 @@ def hold_out_once(
         source=replace(train, X=scaling.apply(train.X)),
         target=replace(test, X=scaling.apply(test.X)),
     )
-    notes, columns = list(search.notes), {}
+    notes, columns = notes + search.notes, {}
     for name in model_fitnesses(problem.outcome.kind):
         sampled, said = sample_for_classifier(space, name, options.max_rows, seed)
         error = fitness_kind(name, problem.outcome.kind).penalty(sampled, "target", seed)
@@ -193,15 +193,21 @@ def hold_out_once(
     return HeldOutRun(table.assign(test_rows=len(test), **costs), search.features, notes)
 
 
-def split_domains(problem: Problem, seed: int) -> tuple[Problem, Rows, Rows]:
-    """What the swarm may see, the source rows to train on, and the target rows to test on."""
+def split_domains(problem: Problem, seed: int) -> tuple[Problem, Rows, Rows, list[str]]:
+    """What the swarm may see, source rows to train on, target rows to test on, and notes."""
     problem.require_labels("Held-out accuracy" if problem.classes else "A held-out R²")
 
     def held_out(rows: Rows, domain: str) -> Bools:
         rng = stream(seed, "swarm split", domain)
         return stratified_share(problem.outcome.strata(rows.y), rows.groups, _HELD_OUT, rng)
 
-    rest, test = problem.hold_out(held_out(problem.target, "target"))
+    if problem.clock is None:
+        (rest, test), notes = problem.hold_out(held_out(problem.target, "target")), []
+    else:
+        folds = problem.folds(3, 1, stream(seed, "swarm split", "target"))
+        rest, test = problem.hold_out(folds.numbers[0] == folds.numbers.max(), folds.in_order)
+        latest = f"The latest target rows by {problem.clock.name!r} are the ones held out."
+        notes = [latest] if folds.in_order else folds.notes
     trains = held_out(rest.source, "source")
     testable = len(test) if problem.classes else problem.outcome.has_enough(test.y)
     if not (testable and problem.outcome.has_enough(rest.source.y[trains])):
@@ -210,7 +216,7 @@ def split_domains(problem: Problem, seed: int) -> tuple[Problem, Rows, Rows]:
             "There are too few rows to hold out 30% of each domain: give at least "
             f"{least if problem.classes else 'ten rows, or groups, with different labels'} in both."
         )
-    return rest.with_source(~trains), rest.source.take(trains), test
+    return rest.with_source(~trains), rest.source.take(trains), test, notes
 
 
 def _with_controls(problem: Problem, search: SwarmResult, seed: int) -> Bools:

@@ -55,6 +55,12 @@ def grow(
             pick = turn + (chance * (len(columns) - turn) >> 31)
             columns[turn], columns[pick] = columns[pick], columns[turn]
             values, low, high = codes[columns[turn]], BINS, 0
+            # Deep in a tree, most columns of a category are constant.
+            for row in own:
+                if values[np.uint64(row)] != values[one]:
+                    break
+            else:
+                continue
             for row in own:
                 place = values[np.uint64(row)]
                 tally[place, np.uint64(y[np.uint64(row)])] += votes[np.uint64(row)]
@@ -79,7 +85,7 @@ def grow(
                 if t + 1 < n_used and purity > best:
                     best, nodes[at, 0] = purity, columns[turn]
                     nodes[at, 1] = np.int64(used[t] + used[t + 1] - np.uint64(1)) >> 1
-            varying += n_used > 1
+            varying += 1
             if varying == tried:
                 break
         for label in range(n_classes):
