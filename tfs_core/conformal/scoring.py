@@ -91,6 +91,9 @@ class RowScorer:
             return self.session.leave_one_out(features, self.target_rows, groups)
         return self.session.cross_validate(features, self.target_rows, self._folds)[0]
 
+    def scores(self, features: Ints) -> Scores:
+        return self.scores_of(self.left_out(features), self.beliefs(features))
+
     def scores_of(self, left_out: Floats, beliefs: Floats, y: Labels | None = None) -> Scores:
         """`y` stands in for the source's labels."""
         outcome, target = self.problem.outcome, self.problem.target

@@ -42,8 +42,7 @@ def select_rows(
     """The rows of `prepared.source` that PASS keeps."""
     if not len(prepared.source):
         return np.arange(0)
-    scorer, features = RowScorer(prepared, learner, seed), np.arange(len(prepared.features))
-    scores = scorer.scores_of(scorer.left_out(features), scorer.beliefs(features))
+    scores = RowScorer(prepared, learner, seed).scores(np.arange(len(prepared.features)))
     return np.flatnonzero(scores.kept(rule or CutRule(), seed))
 
 
