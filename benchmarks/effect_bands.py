@@ -14,7 +14,7 @@ EFFECTS = {
 
 
 def run(quick: bool = False) -> pd.DataFrame:
-    seeds = range(4 if quick else 15)
+    seeds = range(4 if quick else 10)
     lines = {
         (kind, labels): pd.DataFrame([_held(kind, labels, seed) for seed in seeds]).mean()
         for kind in ("number", "class")

@@ -18,7 +18,7 @@ def run(quick: bool = False) -> pd.DataFrame:
     tasks = [*names("class"), *names("number")]
     _measure(tasks[0], 0)  # Pays for the imports.
     lines = {
-        name: pd.DataFrame([_measure(name, seed) for seed in range(1 if quick else 3)]).mean()
+        name: pd.DataFrame([_measure(name, seed) for seed in range(1 if quick else 2)]).mean()
         for name in tasks
     }
     table = pd.DataFrame(lines).T
