@@ -24,7 +24,9 @@ from tfs_core.problem.problem import BothDomains
 SOURCE, TIME, POSITION = -3, -2, -1
 FEWEST_IN_PART = 30
 _SMALLEST_SHARE = 0.08
-_BINS, _DIRECTIONS, _SHORTLIST, _MOST_SEAMS = 20, 96, 3, 2
+_BINS, _DIRECTIONS, _SHORTLIST = 20, 96, 3
+# A rule of two columns bends in each, which must not crowd out a fault.
+_MOST_SEAMS = 3
 # In standard errors: a side has a rule of its own.
 _HAS_RULE = 3.5
 # How much of one side's rule holds on the other, as (mean, standard deviation).
@@ -101,9 +103,7 @@ def find_seams(problem: BothDomains, fit: SourceFit) -> list[Seam]:
     for seam in sorted(found, key=lambda each: search.cost(each.part) - each.gain):
         rows = seam.part.holds(search.columns)
         is_new = all(abs(np.corrcoef(rows, other)[0, 1]) < 0.2 for other in distinct.values())
-        # The bends of a rule of several columns must not crowd out a fault.
-        is_second_bend = seam.kind == "another rule" and seam.kind in {s.kind for s in distinct}
-        if is_new and not is_second_bend and seam.log_odds > _PLAUSIBLE:
+        if is_new and seam.log_odds > _PLAUSIBLE:
             distinct[seam] = rows
     return list(distinct)[:_MOST_SEAMS]
 
