@@ -43,7 +43,7 @@ def importance(e: Explanation) -> go.Figure:
             orientation="h",
             marker=marker,
             customdata=list(enumerate(share)),
-            hovertemplate="%{y}: %{x:,.3~r}, or %{customdata[1]:.0%}<extra>%{data.name}</extra>",
+            hovertemplate="%{data.name}: %{customdata[1]:.0%} of %{y}<extra></extra>",
         )
     figure.update_layout(legend_traceorder="normal")
     return figure.update_yaxes(type="category", autorange="reversed")
@@ -99,7 +99,7 @@ def _add_rows(figure: go.Figure, x: Any, lines: pd.DataFrame, is_line: bool) -> 
         height = height / (np.r_[0, gaps] + np.r_[gaps, 0])
         figure.add_scatter(x=x, y=height, fill="tozeroy", fillcolor=grey, mode="none", **common)
     else:
-        figure.add_bar(x=x, y=height, marker_color=grey, width=0.5, **common)
+        figure.add_bar(x=x, y=height, marker_color=grey, width=0.5, offset=-0.25, **common)
     figure.update_layout(
         yaxis_domain=[0.13, 1], yaxis2={"domain": [0, 0.1], "visible": False}, xaxis_anchor="y2"
     )
@@ -138,7 +138,7 @@ def reasons(e: Explanation, row: int) -> go.Figure:
             orientation="h",
             marker=marker,
             customdata=size,
-            hovertemplate="%{customdata:+,.3~r}<extra>%{data.name}</extra>",
+            hovertemplate="%{data.name}: %{customdata:+,.3~r}<extra></extra>",
         )
     stops, last = np.r_[e.base, ends], len(whole) + 1
     figure.add_scatter(
