@@ -103,6 +103,7 @@ def test_hundreds_of_values_that_both_tables_share_are_a_category(name, spell):
         (np.arange(300) // 7 % 2, [9]),
         (np.arange(300) % 7 + 1, [255]),
         (WEIGHTS - 70, [-300]),
+        (np.arange(300) // 3 * 250, [-1]),
     ],
 )
 @pytest.mark.parametrize("column", ["c", "y"])
@@ -159,10 +160,11 @@ def test_a_word_for_no_answer_is_no_class(word):
         np.where(np.arange(300) % 5, np.arange(300) % 49, 365),
         np.arange(300) % 7 - 2,
         np.arange(300) % 19 - 9,
+        np.append(-1, np.arange(299) % 60 / 2),
     ],
     ids=[
         *("count", "dose", "floor", "price", "flat fare", "capped", "log of zero", "never called"),
-        *("memory", "tariffs", "cents", "a whole year", "basements", "differences"),
+        *("memory", "tariffs", "cents", "a whole year", "basements", "differences", "halves"),
     ],
 )
 def test_an_honest_value_that_repeats_is_no_code(values):

@@ -102,8 +102,9 @@ def _oddness(code: float, count: int, rest: Floats) -> float:
     many = len(steps) >= min(_MANY_VALUES, len(rest) / 2)
     gap = max(rest[0] - code, code - rest[-1])
     if code < 0 <= rest[0] and (is_usual or code == round(code)):
-        # The only negative value, unless it is simply the next one down.
-        return np.inf if gap > (steps.min() if many else steps.max()) else 0.0
+        # The only negative value, unless it is simply the next one down, and no commoner.
+        is_next = gap <= 1 and count <= 3 * np.sum(rest == 1) if many else gap <= steps.max()
+        return 0.0 if is_next else np.inf
     ranges = gap / np.ptp(rest)
     if not repeats and (ranges < 1 or abs(code) < 77):
         return 0.0
