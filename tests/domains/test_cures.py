@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from tests.domains.frames import said, table, with_column
-from tfs_core import Domains, InputError, add_labels, label_sheet
+from tfs_core import Domains, InputError, add_labels, label_sheet, make_method
 
 RNG = np.random.default_rng(0)
 WEIGHTS, FEVER = RNG.normal(75, 12, 300).round(1), RNG.normal(37.5, 1, 300)
@@ -191,6 +191,20 @@ def test_a_few_wild_labels_are_named_and_move_nothing(factor):
     ):
         np.testing.assert_array_equal(ours.y, theirs.y)
     assert len(taken_back(d).problem.target) == 60
+
+
+def test_an_estimator_cures_codes_and_wild_labels_too():
+    def predicted(code, slip):
+        source, target = (
+            f.assign(a=f.a.mask(f.index % 9 == 0, code)) for f in (priced(300, 0), priced(60, 1))
+        )
+        y = target.y.mask(target.index == 7, slip).mask(target.index > 55, code)
+        model = make_method("pooled", outcome="number")
+        model.fit(target[["a", "b"]], y, source=(source[["a", "b"]], source.y))
+        return model.predict(target[["a", "b"]])
+
+    with pytest.warns(UserWarning, match="as missing"):
+        np.testing.assert_allclose(predicted(-999, 5000), predicted(np.nan, np.nan))
 
 
 def test_a_wild_label_is_found_in_a_long_tail():

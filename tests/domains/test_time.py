@@ -99,6 +99,23 @@ def test_a_split_at_a_date_sets_the_time_unless_declined():
     assert (declined.time, declined.features) == (None, ["a", "b"])
 
 
+@pytest.mark.parametrize(
+    "spell", [lambda day: f"{day:%b-%y}", lambda day: f"Q{day.quarter} {day.year}"]
+)
+def test_months_and_quarters_are_times_and_a_vague_threshold_is_refused(spell):
+    days = pd.date_range("2024-01-01", periods=120)
+    tables = {"all": Table(table(120, 0, due=[*map(spell, days)]), [], "all")}
+    d = build_domains(tables, Recipe(split_by="due", split_at="2024-04-01"))
+    assert (d.time, len(d.target)) == ("due", 29)
+    with pytest.raises(InputError, match="day first or month first"):
+        build_domains(tables, Recipe(split_by="due", split_at="04/01/2024"))
+
+
+def test_a_code_is_no_time():
+    d = timed([9999] * 9 + [2020, 2021, 2022] * 30, [2023] * 30)
+    assert np.isnan(d.problem.source.times).sum() == 9
+
+
 def test_a_season_is_no_other_unit_but_cents_are():
     def priced(months, seed):
         noise = np.random.default_rng(seed).lognormal(0, 0.15, len(months))

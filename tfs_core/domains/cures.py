@@ -161,8 +161,7 @@ class Cures:
 
     def wild_labels(self, X: Floats, y: Floats, levels: Ints, tables: Ints) -> Ints:
         """The rows whose numeric label would sway every model. See `find_wild`."""
-        label, known = self.given.label_name, np.flatnonzero(~np.isnan(y))
-        wild = known[find_wild(X[known], y[known], levels, tables[known])]
+        label, wild = self.given.label_name, find_wild(X, y, levels, tables)
 
         def named(row: int) -> str:
             place = (

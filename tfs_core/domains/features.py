@@ -198,10 +198,10 @@ def rescale_sources(
 
 
 def read_times(
-    target: pd.DataFrame, source: pd.DataFrame, options: Options
+    target: pd.DataFrame, source: pd.DataFrame, cures: Cures
 ) -> tuple[tuple[Clock, Floats] | None, list[str]]:
     """The clock with the target's times and then the source's, and notes."""
-    name, n_target = options.time, len(target)
+    name, n_target = cures.given.time, len(target)
     if name is None:
         return None, []
     column = readable(joined_column(name, target, source), f"The time {name!r}")
@@ -211,8 +211,10 @@ def read_times(
             raise InputError(f"The {side} has no values for the time {name!r}: give it some.")
     if is_date(sides["target"]) != is_date(sides["source"]):
         raise InputError(f"The time {name!r} holds dates in one table only: write both alike.")
-    numbers = read_numbers(column, options.missing.get(name, []))
+    numbers = read_numbers(column, cures.given.missing.get(name, []))
     times = Number().encode(numbers.values)
+    if not is_date(column):
+        cures.blank_codes(times[:, None], [name])
     ours, theirs = (part[~np.isnan(part)] for part in np.split(times, [n_target]))
     if not (numbers.plausible and len(ours) and len(theirs)):
         raise InputError(

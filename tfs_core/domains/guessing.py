@@ -9,7 +9,7 @@ from tfs_core.domains.identifiers import named_like_identifier
 from tfs_core.domains.spelling import column_key
 from tfs_core.errors import InputError
 from tfs_core.files.column_types import is_number_type, is_readable, read_numbers
-from tfs_core.files.dates import is_date, read_dates
+from tfs_core.files.dates import is_date, is_time, read_dates
 from tfs_core.files.numerals import either_reading
 from tfs_core.problem.encoding import category_name
 
@@ -81,14 +81,14 @@ def guess_date_column(frame: pd.DataFrame) -> str | None:
 
 def is_time_column(column: pd.Series) -> bool:
     """Whether it holds dates, or is named like a count of time, such as the year."""
-    return is_readable(column) and (is_date(column) or bool(_TIME_NAME.fullmatch(str(column.name))))
+    return is_readable(column) and (is_time(column) or bool(_TIME_NAME.fullmatch(str(column.name))))
 
 
 def guess_threshold(column: pd.Series) -> str:
     """The date or number from which on about a quarter of the rows lie; "" if there is none."""
     if not is_readable(column):
         return ""
-    dates = is_date(column)
+    dates = is_time(column)
     values = (read_dates(column).dt.date if dates else read_numbers(column).values).dropna()
     later = values[values > values.min()].sort_values()
     if later.empty:

@@ -77,7 +77,7 @@ class Matched:
         declared, counters = _declared(tables), row_numbers(tables)
         self.group = self.cures.group(target, source, counters)
         groups = self._group_names(target, source)
-        time, time_notes = read_times(target, source, options)
+        time, time_notes = read_times(target, source, self.cures)
 
         labels = self._labels(target, source, declared.get(options.label_name))
         self.outcome = labels.outcome

@@ -130,10 +130,10 @@ def find_wild(X: Floats, y: Floats, levels: Ints, tables: Ints) -> Ints:
     tail that the other errors show, so even a power law stays.
     """
     # Beside a heap of equal labels, as of claims that are mostly 0, the others are judged alone.
-    values, counts = np.unique(y, return_counts=True)
-    rows = np.arange(len(y))
-    if counts.max(initial=0) > len(y) / 3:
-        rows = rows[y != values[counts.argmax()]]
+    rows = np.flatnonzero(~np.isnan(y))
+    values, counts = np.unique(y[rows], return_counts=True)
+    if counts.max(initial=0) > len(rows) / 3:
+        rows = rows[y[rows] != values[counts.argmax()]]
     if len(rows) < _FEW_LABELS:
         return rows[:0]
     X, y, tables = X[rows], y[rows], tables[rows]

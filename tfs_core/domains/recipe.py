@@ -18,7 +18,7 @@ from tfs_core.domains.options import check_option_names
 from tfs_core.domains.spelling import column_key, natural_order, unify, value_key
 from tfs_core.errors import InputError, check_share
 from tfs_core.files.column_types import is_readable, read_numbers, readable
-from tfs_core.files.dates import date_order, is_date, read_dates, settled_dates
+from tfs_core.files.dates import date_order, is_time, settled_dates
 from tfs_core.files.grid import LOOKS_TRANSPOSED
 from tfs_core.files.table import Table
 from tfs_core.problem.encoding import category_name
@@ -153,10 +153,10 @@ def arrange(tables: Mapping[str, Table], recipe: Recipe) -> Sides:
     if label is not None and column == find_column(str(label), frame.columns, "the label"):
         raise InputError(f"{column!r} cannot both split the table and be the label: change one.")
     values, named = frame[column], recipe.options.get("time")
-    is_time = recipe.split_at is not None and is_time_column(values)
+    in_time = recipe.split_at is not None and is_time_column(values)
     if named is not None:
-        is_time = column == find_column(str(named), frame.columns, "the time")
-    if not is_time:
+        in_time = column == find_column(str(named), frame.columns, "the time")
+    if not in_time:
         frame = frame.drop(columns=column)
     if recipe.split_at is not None:
         rows = rows_from(values, recipe.split_at)
@@ -164,7 +164,7 @@ def arrange(tables: Mapping[str, Table], recipe: Recipe) -> Sides:
             notes.append(f"Rows without a value for {column!r} ({blanks:,}) go to the source.")
         earlier, later = (f"{column} {side} {recipe.split_at}" for side in ("before", "from"))
         return Sides(
-            {earlier: frame[~rows]}, frame[rows], later, notes, column if is_time else None
+            {earlier: frame[~rows]}, frame[rows], later, notes, column if in_time else None
         )
 
     parts = rows_by_value(values)
@@ -271,9 +271,9 @@ def choose_parts(wanted: Sequence[Any], parts: Sequence[str], kind: str) -> list
 def rows_from(column: pd.Series, threshold: str | float) -> Bools:
     """The rows whose date or number is at least `threshold`."""
     given = pd.Series([threshold])
-    if is_date(readable(column, repr(column.name))):
+    if is_time(readable(column, repr(column.name))):
         order = date_order(column, given)
-        values, least = settled_dates(str(column.name), column, order), read_dates(given, order)[0]
+        values, (least,) = (settled_dates(str(column.name), own, order) for own in (column, given))
         example = "a date, as 2024-01-31"
     else:
         if not (numbers := read_numbers(column)).plausible:

@@ -22,7 +22,7 @@ from tfs_core.files.column_types import (
     read_numbers,
     unit_note,
 )
-from tfs_core.files.dates import date_order, is_date, is_period, settled_dates
+from tfs_core.files.dates import date_order, is_date, is_time, settled_dates
 from tfs_core.files.numerals import GAPS_AMONG_NUMBERS
 from tfs_core.files.table import replaced
 from tfs_core.files.units import (
@@ -76,7 +76,7 @@ class Conventions:
             marks, ticks = _marks(column), self.ticked.get(name, [])
             if marks <= {*_TICKS, *_YES, *_NO, *ticks} and (ticks or marks & _TICKS):
                 changed[name] = _ones_and_zeros(column, blank_is_no=not marks & _NO)
-            elif name in self.dates and _is_time(column):
+            elif name in self.dates and is_time(column):
                 changed[name] = settled_dates(name, column, self.dates[name])
             elif name in self.units or _has_unit(column):
                 numbers = _read(column, self.missing.get(name, []))
@@ -117,7 +117,7 @@ def match_conventions(
         if not all(map(is_readable, columns.values())):
             continue
         matched = {}
-        if name in dates and all(_is_time(own) for own in columns.values() if own.count()):
+        if name in dates and all(is_time(own) for own in columns.values() if own.count()):
             found.dates[name] = order = date_order(*columns.values()) or ""
             matched = {table: settled_dates(name, own, order) for table, own in columns.items()}
         elif name != label and name not in as_is and (matched := _ticks(columns)):
@@ -183,10 +183,6 @@ def _not_plain(frames: Collection[pd.DataFrame]) -> list[str]:
         plain[plain] = ~(((numbers == 1) | blank).all(axis=0) & blank.any(axis=0))
         names += frame.columns[~plain].tolist()
     return list(dict.fromkeys(names))
-
-
-def _is_time(column: pd.Series) -> bool:
-    return is_date(column) or is_period(column)
 
 
 def _marks(column: pd.Series) -> set[str]:

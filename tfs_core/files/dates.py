@@ -18,7 +18,7 @@ DATE_TEXT = re.compile(
     re.IGNORECASE,
 )
 _PERIOD_TEXT = re.compile(
-    rf"(?i){_MONTH}[ -](\d\d)?\d\d|\d\d?[-/.]\d{{4}}|\d{{4}}-?q[1-4]|\d{{4}}/\d\d?"
+    rf"(?i){_MONTH}[ -](\d\d)?\d\d|\d\d?[-/.]\d{{4}}|\d{{4}}[ -]?q[1-4]|q[1-4][ -]\d{{4}}|\d{{4}}/\d\d?"
 )
 _DAY_AND_MONTH = re.compile(r"\s*(\d\d?)([-/.])(\d\d?)[-/.](\d+)")
 _DATE_NAME = re.compile(r"(?i:(?<![a-z])(date|datum|datetime|timestamp)(?![a-z])|[_ ]at$)|Date")
@@ -36,10 +36,12 @@ def is_date(column: pd.Series) -> bool:
     return dates > 0.8 * len(sample)
 
 
-def is_period(column: pd.Series) -> bool:
-    """Months or quarters, such as `Jan-24`, which are categories unless dates are asked for."""
-    sample = column.dropna().iloc[:100]
-    return len(sample) > 0 and all(isinstance(c, str) and _PERIOD_TEXT.fullmatch(c) for c in sample)
+def is_time(column: pd.Series) -> bool:
+    """Dates, or months or quarters such as `Jan-24`, which are otherwise categories."""
+    is_period = [
+        isinstance(c, str) and _PERIOD_TEXT.fullmatch(c) for c in column.dropna().head(100)
+    ]
+    return is_date(column) or (bool(is_period) and all(is_period))
 
 
 def date_order(*columns: pd.Series) -> str | None:
@@ -76,6 +78,7 @@ def read_dates(column: pd.Series, usual: str | None = None) -> pd.Series:
         return pd.to_datetime(column, utc=True).dt.tz_localize(None)
     found, distinct = pd.factorize(column.astype("str").str.strip())
     texts = pd.Series(distinct).str.replace(r"^([A-Za-z]+)\.?[ -](\d\d)$", r"1 \1 \2", regex=True)
+    texts = texts.str.replace(r"(?i)^(q\d)?[ -]?(\d{4})[ -]?(q\d)?$", r"\2\1\3", regex=True)
     year_first = texts.str.match(r"\d{4}")
     day_first = (date_order(texts) or usual) != MONTH_FIRST
     parts = [_parsed(texts[year_first], False), _parsed(texts[~year_first], day_first)]

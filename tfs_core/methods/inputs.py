@@ -8,7 +8,7 @@ that scikit-learn's checks look for.
 import inspect
 import warnings
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -21,10 +21,11 @@ from sklearn.utils.validation import check_array, column_or_1d
 from tfs_core.arrays import Floats, Ints, Labels
 from tfs_core.domains.columns import joined_column, with_columns
 from tfs_core.domains.labels import missed_by_chance
+from tfs_core.domains.outliers import find_codes, find_wild
 from tfs_core.domains.spelling import column_key, value_key
 from tfs_core.errors import InputError
 from tfs_core.files.column_types import holds_numbers, is_category_type, later_numbers
-from tfs_core.files.conventions import Conventions, match_conventions
+from tfs_core.files.conventions import Conventions, Missing, match_conventions
 from tfs_core.files.table import as_frame
 from tfs_core.problem.encoding import Encoding, build_problem, category_name
 from tfs_core.problem.outcome import Classes, Number, Outcome
@@ -107,17 +108,51 @@ def as_problem(X: Any, y: Any, source: Any, groups: Any, kind: str = "class") ->
         )
     }
     target, source_frame = (_with_numbers(frame, categorical) for frame in (target, source_frame))
+    numeric = [name for name in features if name not in categorical]
+    codes = _codes(pd.concat([target[numeric], source_frame[numeric]]), len(target))
+    conventions = replace(conventions, missing=codes)
+    target, source_frame = (_without(codes, frame) for frame in (target, source_frame))
     source_frame = _spelled_as(Encoding.of([target], features, categorical), source_frame)
     encoding = Encoding.of([target, source_frame], features, categorical)
+    sizes = {name: len(frame) for name, (frame, _) in sources.items()}
+    if kind == Number.kind:
+        rows = np.vstack([encoding.encode(frame) for frame in (target, source_frame)])
+        tables = np.repeat(np.arange(1 + len(sizes)), [len(target), *sizes.values()])
+        tame = _without_wild(rows, np.r_[target_codes, source_codes], encoding.levels, tables)
+        target_codes, source_codes = np.split(tame, [len(target)])
     problem = build_problem(
         encoding,
         outcome,
         (target, target_codes),
         (source_frame, source_codes),
         group_names,
-        sizes={name: len(frame) for name, (frame, _) in sources.items()},
+        sizes=sizes,
     )
     return Given(problem, encoding, classes, named, len(source_frame), conventions)
+
+
+def _codes(numbers: pd.DataFrame, n_target: int) -> dict[str, list[float]]:
+    """By column, the values that surely stand for a gap, as `Domains` finds them."""
+    codes: dict[str, list[float]] = {}
+    X = Number().encode(numbers.to_numpy(np.float64, na_value=np.nan))
+    for code in find_codes(X, numbers.columns.tolist(), n_target):
+        if code.sure:
+            codes.setdefault(numbers.columns[code.column], []).append(code.value)
+    _warn([f"In {name!r}, {_listed(own)} counts as missing." for name, own in codes.items()])
+    return codes
+
+
+def _without(codes: Missing, frame: pd.DataFrame) -> pd.DataFrame:
+    return with_columns(frame, {n: frame[n].mask(frame[n].isin(own)) for n, own in codes.items()})
+
+
+def _without_wild(X: Floats, y: Floats, levels: Ints, tables: Ints) -> Floats:
+    """The labels with gaps for codes and for slips. The target is table 0."""
+    y[np.isin(y, _codes(pd.DataFrame({"y": y}), int(np.sum(tables == 0))).get("y", []))] = np.nan
+    if len(wild := find_wild(X, y, levels, tables)):
+        _warn([f"Labels far beyond all others count as missing: {_listed(y[wild])}."])
+        y[wild] = np.nan
+    return y
 
 
 def _coded_classes(
@@ -182,7 +217,8 @@ def encode_like(
     categorical = {name for name, level in zip(frame, encoding.levels, strict=True) if level}
     frame, notes = conventions.apply(frame, [name for name in frame if name not in categorical])
     _warn(notes)
-    return encoding.encode(_spelled_as(encoding, _with_numbers(frame, categorical)))
+    frame = _without(conventions.missing, _with_numbers(frame, categorical))
+    return encoding.encode(_spelled_as(encoding, frame))
 
 
 def _with_numbers(frame: pd.DataFrame, categorical: set[str]) -> pd.DataFrame:
