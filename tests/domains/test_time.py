@@ -47,6 +47,7 @@ def test_rows_of_one_time_train_each_other():
     folds, parts = splits(timed(np.arange(100), [50] * 60))
     assert folds.numbers.shape == (3, 60)
     assert {(len(training.target), len(training.source)) for training, _ in parts} == {(48, 51)}
+    assert splits(timed(np.arange(100), [50] * 12))[0].in_order
 
 
 def test_rows_with_no_time_only_train():

@@ -9,14 +9,10 @@ from tfs_core.wording import counted
 
 def describe(d: Domains) -> str:
     labelled = len(d.problem.target)
-    labels = (
-        "" if labelled == len(d.target) or d.label is None else f", {labelled or 'none'} labelled"
-    )
-    aim = (
-        "with no label and"
-        if d.label is None
-        else f"predicting {d.label} ({d.outcome.description}) from"
-    )
+    labels, aim = "", "with no label and"
+    if d.label is not None:
+        labels = "" if labelled == len(d.target) else f", {labelled or 'none'} labelled"
+        aim = f"predicting {d.label} ({d.outcome.description}) from"
     return (
         f"From {d.source_name} ({counted(len(d.source), 'row')}) to {d.target_name} "
         f"({counted(len(d.target), 'row')}{labels}), {aim} {counted(len(d.features), 'feature')}."

@@ -18,7 +18,8 @@ DATE_TEXT = re.compile(
     re.IGNORECASE,
 )
 _PERIOD_TEXT = re.compile(
-    rf"(?i){_MONTH}[ -](\d\d)?\d\d|\d\d?[-/.]\d{{4}}|\d{{4}}[ -]?q[1-4]|q[1-4][ -]\d{{4}}|\d{{4}}/\d\d?"
+    rf"(?i){_MONTH}[ -](\d\d)?\d\d|\d\d?[-/.]\d{{4}}|\d{{4}}/\d\d?"
+    r"|\d{4}[ -]?q[1-4]|q[1-4][ -]\d{4}"
 )
 _DAY_AND_MONTH = re.compile(r"\s*(\d\d?)([-/.])(\d\d?)[-/.](\d+)")
 _DATE_NAME = re.compile(r"(?i:(?<![a-z])(date|datum|datetime|timestamp)(?![a-z])|[_ ]at$)|Date")

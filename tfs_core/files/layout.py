@@ -70,9 +70,9 @@ def find_table(
     if empty := int(np.count_nonzero(filled[data[0] : data[-1]] == 0)):
         notes.append(f"Skipped {counted(empty, 'empty row')}.")
 
-    width = grid.lengths[rows[top]] if named else np.bincount(grid.lengths[data]).argmax()
+    width = int(grid.lengths[rows[top]] if named else np.bincount(grid.lengths[data]).argmax())
     body = grid.take(data)
-    _refuse_long_rows(body, int(width))
+    _refuse_long_rows(body, width)
     used = [
         position
         for position, column in enumerate(body.columns)
@@ -80,7 +80,7 @@ def find_table(
     ]
     if not named:  # Numbered columns must keep their numbers to match another file's.
         used = list(range(used[-1] + 1))
-        if blank := max(0, int(width) - len(used)):
+        if blank := max(0, width - len(used)):
             notes.append(f"Left out {counted(blank, 'empty column')} at the end of the rows.")
     names = unique_names(_uncommented([names[position] for position in used], notes), notes)
     lengths = np.searchsorted(used, body.lengths)

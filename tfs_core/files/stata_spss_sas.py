@@ -20,6 +20,7 @@ from tfs_core.files.limits import (
     read_member,
     sas_pair,
 )
+from tfs_core.files.table import EXACT_INTEGERS
 from tfs_core.wording import listing
 
 _SAS = rb"\x00{12}\xc2\xea\x81"
@@ -52,10 +53,8 @@ _SPSS_TIMES = {
 _SAS_TIMES = {
     r"(TIME(AMPM)?|HHMM|MMSS|HOUR|TOD|(E|B|IS)8601TM)[\d.]*": ("s", None),
     r"(DATETIME|DATEAMPM|MDYAMPM|DTDATE|NLDATM|(E|B|IS)8601D[TNZ])[\d.]*": ("s", "1960"),
-    r"(.*DAT[EX]|(DDMMYY|MMDDYY|YYMM(DD)?|MMYY|YYQ)[A-Z]?|MONYY|YYMON|(E|B|IS)8601DA)[\d.]*": (
-        "D",
-        "1960",
-    ),
+    r"(.*DAT[EX]|(DDMMYY|MMDDYY|YYMM(DD)?|MMYY|YYQ)[A-Z]?|MONYY|YYMON)[\d.]*": ("D", "1960"),
+    r"(E|B|IS)8601DA[\d.]*": ("D", "1960"),
 }
 _TIMES = {"read_dta": _STATA_TIMES, "read_sav": _SPSS_TIMES, "read_por": _SPSS_TIMES}
 _NO_ANSWER = re.compile(
@@ -104,11 +103,9 @@ def read_statistical(content: bytes, notes: list[str], encoding: str | None) -> 
         notes.append(f"The values declared missing in {listing(about.missing_ranges)} are gaps.")
     labels = dict(about.variable_value_labels)
     for name in labels.keys() & about.missing_ranges.keys():
-        labels[name] = {
-            code: text
-            for code, text in labels[name].items()
-            if not any(span["lo"] <= code <= span["hi"] for span in about.missing_ranges[name])
-        }
+        spans = about.missing_ranges[name]
+        kept = [code for code in labels[name] if not any(s["lo"] <= code <= s["hi"] for s in spans)]
+        labels[name] = {code: labels[name][code] for code in kept}
     if reader in ("read_sas7bdat", "read_xport"):
         labels = _sas_labels(about.original_variable_types, label_sets, notes)
     columns = {
@@ -147,7 +144,7 @@ def _tidied(column: pd.Series) -> pd.Series:
         return column.astype("str").mask(column == "")
     if infer_dtype(column) in ("integer", "floating", "mixed-integer-float", "empty"):
         column = pd.to_numeric(column)
-        if ((column % 1 == 0) & (column.abs() < 2**53)).all():
+        if ((column % 1 == 0) & (column.abs() < EXACT_INTEGERS)).all():
             return column.astype("int64")
     return column
 

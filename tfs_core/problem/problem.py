@@ -243,26 +243,27 @@ class BothDomains:
 
         Take each apart with `hold_out(test, folds.in_order)`.
         """
-        target, notes = self.target, []
-        if self.clock is not None:
-            if (folds := self._forward_folds(n_folds, repeats, rng)) is not None:
-                return folds
+        target, clock = self.target, self.clock
+        # Rows of one time have no order among them, however few they are.
+        at_one_time = clock is not None and len(target) > 0 and np.ptp(target.times) == 0
+        if clock and not at_one_time and (folds := self._forward_folds(clock, n_folds, rng)):
+            return folds
+        notes = []
+        if clock and not at_one_time:
             notes.append(
-                f"The labels are too few to test in the order of {self.clock.name!r}, so a fold "
+                f"The labels are too few to test in the order of {clock.name!r}, so a fold "
                 "also learns from later rows. A forecast may do worse than these figures."
             )
-        strata = self.outcome.strata(target.y)
-        return Folds(stratified_folds(strata, target.groups, n_folds, repeats, rng), False, notes)
+        numbers = stratified_folds(
+            self.outcome.strata(target.y), target.groups, n_folds, repeats, rng
+        )
+        return Folds(numbers, bool(at_one_time), notes)
 
-    def _forward_folds(self, n_folds: int, repeats: int, rng: np.random.Generator) -> Folds | None:
-        """None where too few rows have a time, or a past that a model can learn from."""
+    def _forward_folds(self, clock: Clock, n_folds: int, rng: np.random.Generator) -> Folds | None:
+        """None where too few rows have a past that a model can learn from."""
         target = self.target
-        timed = ~np.isnan(target.times)
-        if self.clock is None or len(np.unique(target.groups[timed])) < _FEWEST_IN_ORDER:
+        if len(np.unique(target.groups[~np.isnan(target.times)])) < _FEWEST_IN_ORDER:
             return None
-        if timed.all() and not np.ptp(target.times):
-            strata = self.outcome.strata(target.y)
-            return Folds(stratified_folds(strata, target.groups, n_folds, repeats, rng), True, [])
         numbers = forward_folds(target.times, target.groups, n_folds, rng)
         for fold in np.unique(numbers[numbers >= 0]):
             past, _ = self.training_rows(numbers == fold, in_order=True)
@@ -273,7 +274,7 @@ class BothDomains:
             return None
         numbers[tested] = np.unique(numbers[tested], return_inverse=True)[1]
         note = (
-            f"Rows are tested in the order of {self.clock.name!r}, and no fold learns from its "
+            f"Rows are tested in the order of {clock.name!r}, and no fold learns from its "
             f"future: {tested.sum():,} of the {len(target):,} labelled rows are tested, once each."
         )
         return Folds(numbers[None], True, [note])

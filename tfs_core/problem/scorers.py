@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import NamedTuple, Protocol
+from typing import NamedTuple
 
 import numpy as np
 
@@ -38,34 +38,6 @@ class Score:
         return Score(
             self.value - other.value, self.components - other.components, self.pairs - other.pairs
         )
-
-
-class Scorer(Protocol):
-    """Of out-of-fold predictions (repeats, rows, width). A fold of -1 marks a row not tested."""
-
-    chance: float
-    widest_gain: float
-    measures: tuple[str, ...]
-    """The keys of `other_measures`."""
-
-    @property
-    def can_score(self) -> bool: ...
-
-    @property
-    def rarest(self) -> int:
-        """How many separate rows the smallest class has; for a number, how many there are."""
-
-    def score(self, predictions: Floats) -> Score: ...
-
-    def estimate(self, score: Score) -> Estimate: ...
-
-    def error_of(self, components: Floats) -> tuple[float, float]:
-        """The standard error, with components summed by group, and its degrees of freedom."""
-
-    def other_measures(self, predictions: Floats) -> dict[str, float]: ...
-
-    def of_fold(self, rows: Bools, predictions: Floats) -> float:
-        """The score of these rows alone, from their predictions (rows, width)."""
 
 
 def scorer_for(outcome: Outcome, target: Rows, folds: Ints) -> Scorer:
@@ -260,7 +232,7 @@ def _brier(y: Ints, scores: Floats) -> float:
 
 
 class R2Scorer:
-    """Averages each row's squared error over the repeats, in the user's units."""
+    """The same for a number: each row's squared error, averaged over the repeats, in its units."""
 
     chance = 0.0
     widest_gain = np.inf
@@ -310,3 +282,7 @@ class R2Scorer:
 
     def _misses(self, predictions: Floats) -> Floats:
         return np.where(self._tested, self._actual - self._outcome.decode(predictions[..., 0]), 0)
+
+
+Scorer = AucScorer | R2Scorer
+"""Both have the same methods, but for `roc`."""
