@@ -35,6 +35,7 @@ CONTROLS = {
     "Lesson 7: iteration": ("learn?lesson=swarm", "iteration"),
     "Lesson 8: labels": ("learn?lesson=search-score", "n_labelled"),
     "Lesson 9: labels shuffled": ("learn?lesson=placebo", "shuffled"),
+    "Lesson on conflicts: labels": ("learn?lesson=seams", "labels"),
     "Playground: shift": ("learn?lesson=playground", "shift"),
 }
 
@@ -98,11 +99,12 @@ def _wait(
 ) -> dict[str, float]:
     page.evaluate(_WATCH)
     move(page.locator(f".st-key-{key}"), turn)
-    page.wait_for_function("times.drawn")
+    page.wait_for_function("times.settled")
     wait_idle(page)
     if page.locator(FAULTS).count():
         raise RuntimeError(f"{page.url} shows a fault.")
-    return page.evaluate("times")
+    # A very short run can begin and end between two frames.
+    return page.evaluate("({drawn: times.settled, ...times})")
 
 
 def _open(browser: Browser, url: str) -> Page:

@@ -1,7 +1,7 @@
 """What every lesson is made of, and how it is laid out."""
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, TypeVar
@@ -67,7 +67,7 @@ def side_and_stage() -> tuple[DeltaGenerator, DeltaGenerator]:
     return side, stage.container(key="stage")
 
 
-def at_slider(function: Callable[..., R], slid: str, stops: range, **arguments: Any) -> R:
+def at_slider(function: Callable[..., R], slid: str, stops: Sequence[float], **arguments: Any) -> R:
     """`shared(function, **arguments)`, where `slid` names the argument that a slider sets.
 
     While the visitor looks, the server's spare time goes to the nearest other `stops`.

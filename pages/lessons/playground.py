@@ -3,14 +3,16 @@
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 import streamlit as st
 from plotly.graph_objects import Figure
 
 from pages.lessons import pictures
 from pages.lessons.draws import Population
-from pages.lessons.frame import pair, side_and_stage
+from pages.lessons.frame import at_slider, pair, side_and_stage
 from pages.server.cache import shared
 from pages.server.visitor import workspace
+from pages.server.workspace import POOL
 from pages.ui import controls, navigation, widgets
 from pages.ui.data import current, use_planted
 from pages.ui.text import plain
@@ -28,7 +30,23 @@ POPULATION = Population((SEPARATION, -SEPARATION) * 2 + (0.0,) * 4)
 """That of `make_planted`."""
 METHODS = {"target_only": "Target only", "pooled": "Pooled", "pass": "PASS", "auto": "Auto"}
 _SHOWN = 400
-_UNITS = "In standard deviations of a class."
+_DIALS: dict[str, dict[str, tuple[str, float, float, float, float]]] = {
+    "Sizes": {
+        "n_source": ("Source rows", 50, 1000, 300, 50),
+        "n_target": ("Labelled target rows", 10, 200, 40, 10),
+    },
+    "Features": {
+        "shifted_features": ("Features moved", 0, 4, 1, 1),
+        "shift": ("By standard deviations", 0.0, 4.0, 2.0, 0.25),
+        "mirrored_features": ("Features reversed", 0, 4, 0, 1),
+    },
+    "Labels": {
+        "flipped_labels": ("Labels flipped", 0, 100, 0, 5),
+        "shuffled_labels": ("Labels shuffled", 0, 100, 0, 5),
+        "source_balance": ("Class 1 in the source", 5, 95, 50, 5),
+    },
+}
+"""By tab and argument of `make_planted`: the label, lowest, highest, default and step."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,36 +114,35 @@ def _figures(found: Trial) -> tuple[Figure, Figure]:
     return rows, bars
 
 
-def _dials() -> dict[str, Any]:
-    def share(label: str, key: str, default: int, low: int = 0, high: int = 100) -> float:
-        return controls.slider(label, key, low, high, default, 5, format="%d%%") / 100
-
-    tabs = st.tabs(["Sizes", "Features", "Labels"], default="Features")
-    sizes, features, labels = (tab.grid(3, min_column_width=180) for tab in tabs)
-    with sizes:
-        dials: dict[str, Any] = {
-            "n_source": controls.slider("Source rows", "n_source", 50, 1000, 300, 50),
-            "n_target": controls.slider("Labelled target rows", "n_target", 10, 200, 40, 10),
-        }
-    with features:
-        dials["shifted_features"] = controls.slider("Features moved", "shifted_features", 0, 4, 1)
-        dials["shift"] = controls.slider("Moved by", "shift", 0.0, 4.0, 2.0, 0.25, help=_UNITS)
-        dials["mirrored_features"] = controls.slider(
-            "Features reversed", "mirrored_features", 0, 4, 0
-        )
-    with labels:
-        dials["flipped_labels"] = share("Labels flipped", "flipped_labels", 0)
-        dials["shuffled_labels"] = share("Labels shuffled", "shuffled_labels", 0)
-        ones = share("Class 1 in the source", "source_balance", 50, 5, 95)
-    return dials | {"source_balance": (1 - ones, ones)}
+def _drawn(seed: int, **dials: float) -> tuple[Trial, Figure, Figure]:
+    shares = {key: dials[key] / 100 for key in _DIALS["Labels"]}
+    ones = shares["source_balance"]
+    found = trial(dials | shares | {"source_balance": (1 - ones, ones)}, seed)
+    return found, *_figures(found)
 
 
+def _ask(seed: int) -> tuple[Trial, Figure, Figure]:
+    dials, stops = {}, {}
+    for tab, group in zip(st.tabs(list(_DIALS), default="Features"), _DIALS.values(), strict=True):
+        with tab.grid(3, min_column_width=180):
+            for key, (label, low, high, default, step) in group.items():
+                percent = "%d%%" if key in _DIALS["Labels"] else None
+                dials[key] = controls.slider(label, key, low, high, default, step, format=percent)
+                stops[key] = np.arange(low, high + step, step).tolist()
+    before = st.session_state.get("_dials", dials)
+    moved = next((key for key in dials if dials[key] != before[key]), "shift")
+    st.session_state["_dials"] = dials
+    return at_slider(_drawn, moved, stops[moved], seed=seed, **dials)
+
+
+@st.fragment
+@POOL.drawing()
 def show() -> None:
     answer = widgets.title("What if the source were different?")
     side, stage = side_and_stage()
     now = current()
     with side:
-        found = shared(trial, _dials(), now.seed)
+        found, rows, bars = _ask(now.seed)
         if st.button("Use as the current data", key="use_playground", type="primary"):
             use_planted(*found.planted)
             navigation.go("domains")
@@ -141,7 +158,6 @@ def show() -> None:
             f"part of that is {found.parts(best)[1]:+.3f}."
         )
     )
-    rows, bars = shared(_figures, found)
     with stage:
         pair(
             rows=(rows, "Both domains in their first two features"),

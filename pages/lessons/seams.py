@@ -8,7 +8,7 @@ from streamlit.delta_generator import DeltaGenerator
 
 from pages.lessons import pictures
 from pages.lessons.draws import Population
-from pages.lessons.frame import Lesson, Prediction, pair
+from pages.lessons.frame import Lesson, Prediction, at_slider, pair
 from pages.server.cache import shared
 from pages.ui import controls
 from pages.ui.data import current
@@ -49,14 +49,19 @@ def _figure(labels: int, seed: int, which: int) -> Figure:
     return figure.add_hline(SEAM, line={"dash": "dot", "width": 1, "color": "gray"})
 
 
+def _drawn(labels: int, seed: int) -> tuple[tuple[Bools, Bools, Bools], Figure, Figure]:
+    return shared(dropped, labels, seed), _figure(labels, seed, 1), _figure(labels, seed, 2)
+
+
 def _draw(panel: DeltaGenerator) -> str:
     with panel:
         labels = controls.slider("Target labels", "labels", 20, 200, 60, 20)
-    seed = current().seed
-    wrong, by_pass, by_search = shared(dropped, labels, seed)
+    (wrong, by_pass, by_search), cut, searched = at_slider(
+        _drawn, "labels", range(20, 201, 20), labels=labels, seed=current().seed
+    )
     pair(
-        by_pass=(shared(_figure, labels, seed, 1), "The source rows that PASS keeps and drops"),
-        by_search=(shared(_figure, labels, seed, 2), "The same for the search for conflicts"),
+        by_pass=(cut, "The source rows that PASS keeps and drops"),
+        by_search=(searched, "The same for the search for conflicts"),
     )
     st.caption(
         "First PASS, then the search for conflicts, on two of six features. Above the dotted line "
