@@ -74,10 +74,10 @@ if run is None:
     st.stop()
 
 # The coverage and the threshold need no new fit. They go into the kept result, and so its exports.
-result = run.unrevised or run.result
+result = fitted = run.unrevised or run.result
 if result.finished:
     with bar:
-        result = ask_coverage(result, name)
+        result = covered = ask_coverage(result, name)
     threshold = None
     if isinstance(result, Prediction) and len(result.classes) == 2:
         address.tie("threshold", now.domains.digest)
@@ -87,7 +87,7 @@ if result.finished:
     if result is not run.result:
         revise(name, run, result)
     if result.is_checked:
-        views.trust(result, threshold)
+        views.trust(fitted, covered, threshold)
     else:
         navigation.link("shift", "Without labels you can still see where the domains differ")
 answer(derived(result, "summary"))

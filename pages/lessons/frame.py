@@ -82,7 +82,7 @@ def at_slider(function: Callable[..., R], slid: str, stops: Sequence[float], **a
 
     found = shared(function, **arguments)
     with suppress(InputError):  # The queue is full, so there is no spare time.
-        POOL.submit(_PREPARER, prepare)
+        POOL.submit(_PREPARER, prepare, later=True)
     return found
 
 

@@ -56,13 +56,17 @@ def ask_threshold(result: Prediction) -> float:
     return threshold
 
 
-def trust(result: Predicted, threshold: float | None) -> None:
-    """How the method did on labelled rows that it did not see."""
+def trust(result: Predicted, covered: Predicted, threshold: float | None) -> None:
+    """How the method did on labelled rows that it did not see.
+
+    `result` is as it was fitted, and `covered` at the coverage asked, so that a slider redraws only
+    its own figure.
+    """
     left, right = st.columns(2, gap="medium")
     unseen = "Labelled target rows, each predicted by a model that did not see it."
     if isinstance(result, NumberPrediction):
         with left:
-            widgets.chart(cached(plots.against_actual, result), "against_actual")
+            widgets.chart(cached(plots.against_actual, covered), "against_actual")
             st.caption(unseen)
     elif isinstance(result, Prediction) and len(result.classes) > 2:
         names = [category_name(name) for name in result.classes]
@@ -85,9 +89,9 @@ def trust(result: Predicted, threshold: float | None) -> None:
             "threshold tuned on these rows will do a little worse on new ones."
         )
         right = st.container()
-    if result.coverage is not None:
+    if covered.coverage is not None:
         with right:
-            _held(result)
+            _held(covered)
 
 
 def _held(result: Predicted) -> None:

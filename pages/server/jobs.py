@@ -23,6 +23,7 @@ SLICE_SECONDS = 0.25
 STARVED_SECONDS = 1.0
 """Jobs that have all stood aside for this long get one slice."""
 SNAPSHOT_SECONDS = 0.5
+LATER_SECONDS = 0.4
 JOBS_PER_VISITOR = 4
 MAX_JOBS = 100
 
@@ -87,7 +88,9 @@ class Pool:
         work: Callable[[ProgressCallback], Any],
         brief: bool = False,
         same_as: Hashable = None,
+        later: bool = False,
     ) -> Job:
+        """A job for `later` first leaves the page a moment to reach its visitor."""
         job = Job(owner, brief, same_as)
         with self._changed:
             own = [other for other in self._jobs if other.owner is owner and not other.stopping]
@@ -96,7 +99,9 @@ class Pool:
             if len(self._jobs) >= MAX_JOBS:
                 raise InputError("The server's queue is full: try again in a minute.")
             self._jobs.append(job)
-        threading.Thread(target=self._run, args=(job, work), name="tfs-job", daemon=True).start()
+        thread = threading.Timer(LATER_SECONDS if later else 0, self._run, (job, work))
+        thread.name, thread.daemon = "tfs-job", True
+        thread.start()
         return job
 
     def stop(self, job: Job) -> None:

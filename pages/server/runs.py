@@ -134,5 +134,8 @@ class Runs(Mapping[str, Run[Any]]):
         for entry in self._entries:
             if entry.name == name and entry.run.result is run.result:
                 return entry
-        self._entries.append(_Entry(name, run, weigh(run.result), weigh(run.domains)))
+        same = (entry.data_weight for entry in self._entries if entry.run.domains is run.domains)
+        self._entries.append(
+            _Entry(name, run, weigh(run.result), next(same, 0) or weigh(run.domains))
+        )
         return self._entries[-1]

@@ -50,7 +50,7 @@ def analysis(
     cheaper: Ways | Callable[[], Ways] | None = None,
     auto: bool = True,
     private: bool = False,
-    wait: bool = True,
+    later: bool = False,
 ) -> Run[R] | None:
     """Run `function(domains, **settings, progress=...)` in the background, and show how it goes.
 
@@ -61,7 +61,7 @@ def analysis(
     `live` draws a snapshot, without controls, and with `cached` figures: a job that stands aside
     shows the same one again. `cheaper` maps a button's text to values of this page's controls, and
     is offered before a long run. `private` says that the settings hold the visitor's own data, so
-    that the result is not shared even on a sample. Without `wait` the page goes on at once.
+    that the result is not shared even on a sample. Work for `later` holds up no page.
     """
     space, tab = workspace(), address.tab_id()
     space.collect()
@@ -90,10 +90,10 @@ def analysis(
     def start(requested: bool) -> None:
         space.cancel(name)
         brief = is_brief()
-        job = POOL.submit(space, work, brief, same_as=key if public and brief else None)
+        job = POOL.submit(space, work, brief, key if public and brief else None, later)
         space.attempts[name] = Submission(job, label, domains, settings, tab, requested)
         # Quick work is drawn in this run, with no progress bar flashing by.
-        if wait:
+        if not later:
             POOL.wait(job, _GLANCE_SECONDS)
             if live is None or job.snapshot is None:
                 POOL.wait(job, _BRIEF_SECONDS - _GLANCE_SECONDS)

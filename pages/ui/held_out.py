@@ -38,7 +38,7 @@ def beside_the_answer(
         settings,
         label="held-out test",
         seconds=seconds,
-        wait=False,
+        later=True,
     )
     with st.container(horizontal=True, vertical_alignment="center", gap="medium", key="held_out"):
         if run is not None and run.result.finished and not run.stale:
