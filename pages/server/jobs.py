@@ -26,6 +26,8 @@ SNAPSHOT_SECONDS = 0.5
 LATER_SECONDS = 0.4
 JOBS_PER_VISITOR = 4
 MAX_JOBS = 100
+_LOOK_AGAIN_SECONDS = 0.25
+"""Nothing announces that a waiting job has starved or was abandoned."""
 
 _LOG = logging.getLogger(__name__)
 
@@ -181,7 +183,7 @@ class Pool:
             self._waiting.append(job)
             self._changed.notify_all()
             while not self._should_end(job) and self._next() is not job:
-                self._changed.wait(timeout=SLICE_SECONDS)
+                self._changed.wait(timeout=_LOOK_AGAIN_SECONDS)
             self._waiting.remove(job)
             self._changed.notify_all()
             if job.stopping:

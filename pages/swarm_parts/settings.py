@@ -60,7 +60,8 @@ def ask_options(now: Current) -> tuple[dict[str, Any], str | None]:
 def _ask_preset(task: str | None, labelled: bool) -> str:
     """The paper's own tasks open on its weights for them, which need target labels."""
     offered = {name: title for name, title in _PRESETS.items() if labelled or "Paper" not in title}
-    if address.recall("preset", "") == "with_mmd":  # Links and projects may still hold it.
+    # Links and projects may still hold it.
+    if "with_mmd" in (st.query_params.get("preset"), address.recall("preset", "")):
         offered["with_mmd"] = "Gas, with MMD"
     return controls.choice(
         "Weights",
@@ -115,7 +116,9 @@ def _ask_effort(start: SwarmOptions) -> dict[str, Any]:
     ):
         with column:
             default = getattr(start, key)
-            options[key] = controls.number(label, key, low, high, default, help=about)
+            # A default suits these rows, and is not sent on to be tested on others.
+            if (value := controls.number(label, key, low, high, default, help=about)) != default:
+                options[key] = value
     with columns[-1]:
         about = "The MMD's kernel width. The paper gives none. With 0, it narrows on wide subsets."
         gamma = controls.number("γ (0: automatic)", "gamma", 0.0, 1000.0, 0.0, 0.5, help=about)

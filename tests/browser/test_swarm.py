@@ -2,7 +2,7 @@ import tfs_core as tfs
 
 
 def test_the_replay_follows_its_slider_and_a_link_keeps_the_place(visit):
-    result = tfs.run_swarm(tfs.load_task("tour"), max_iterations=9, preset="with_mmd")
+    result = tfs.run_swarm(tfs.load_task("tour"), max_iterations=9)
     tab = visit("swarm?task=tour&view=replay&max_iterations=9&runs=1&iteration=4")
     tab.page.get_by_text("Best by iteration 4 ").wait_for()
     tab.page.get_by_role("slider", name="Iteration").press("End")

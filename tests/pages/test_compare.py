@@ -91,8 +91,8 @@ def test_bad_settings_in_a_link_fall_back_with_a_note(text):
 
 def test_a_method_that_fails_is_explained_beside_the_others():
     wide = make_planted(30, 20, n_features=3000)[0]
-    app = open_page("compare", wide, methods="cfswit,pooled", folds=2)
-    assert "CFSWIT failed" in app.warning[0].value
+    app = open_page("compare", wide, methods="pooled", sent='{"cfswit":{"exact":true}}', folds=2)
+    assert "(your settings) failed" in app.warning[0].value
     assert shown(app).table.loc["pooled", "verdict"] != "failed"
 
 

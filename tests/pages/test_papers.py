@@ -52,12 +52,13 @@ def test_a_row_opens_its_task_and_method_with_the_papers_settings(data_dir, open
     select(app.run(), "conformal_svm", "Student 2", "TrBagg")
     select(app.run(), "conformal_svm", "Student 2", "Target only")
     data = {"task": "student2", "target": None, "seed": 0, "classifier": "svm"}
+    the_papers_cut = {"ties": "paper", "per_class": False}
     assert opened == [
         ("compare", data | {"methods": methods, "sent": sent, "cell": f"student2.svm.{method}"})
         for method, methods, sent in [
-            ("cfswit", [], {"cfswit": {"patience": 1, "ties": "paper"}}),
-            ("trbagg", ["trbagg"], {}),
-            ("target_only", [], {}),
+            ("cfswit", [], {"cfswit": {"patience": 1, "exact": True} | the_papers_cut}),
+            ("trbagg", [], {"trbagg": {"voting": "hard"}}),
+            ("target_only", ["pooled"], {}),
         ]
     ]
 
@@ -78,9 +79,9 @@ def test_a_cell_shows_its_figures_and_its_method_stays_with_its_task(data_dir):
 
 
 def test_a_baseline_cell_opens_the_baseline_alone(data_dir):
-    app = open_page("compare", task="student1", methods="", cell="student1.nb.target_only")
-    assert workspace_of(app).runs["comparison"].result.table.index.tolist() == ["target_only"]
-    assert "The target alone reaches" in words(app)
+    link = {"methods": "pooled", "classifier": "nb", "cell": "student1.nb.target_only"}
+    app = open_page("compare", task="student1", folds=2, **link)
+    assert "nb alone" in workspace_of(app).runs["comparison"].result.table.index
     app = open_page("swarm", task="tox171", cell="tox171.knn.all_features")
     assert "swarm" not in workspace_of(app).runs
     assert app.metric[0].label == "1-NN accuracy"

@@ -45,7 +45,7 @@ def test_the_address_sets_the_controls_and_follows_them():
         ("seed", "1.5", 0),
         ("strict", "maybe", False),
         ("ways", "a,z", ["a"]),
-        ("task", "../data", "tour"),
+        ("task", "../data", "body_fat_miscoded"),
     ],
 )
 def test_a_bad_value_in_the_address_falls_back_with_a_note(key, text, default):
@@ -58,7 +58,7 @@ def test_a_bad_value_in_the_address_falls_back_with_a_note(key, text, default):
 def test_a_link_to_own_data_shows_a_stranger_the_example(own):
     assert "Counted 33 rows" in words(open_page("shift", own))
     stranger = open_page("shift", task="own")
-    assert "Counted 500 rows" in words(stranger)
+    assert "Counted 1500 rows" in words(stranger)
     assert "stays with the browser" in words(stranger)
     workspace_of(stranger).own = own
     stranger.run().selectbox("task").select("own").run()
@@ -165,7 +165,7 @@ def test_forgetting_erases_the_data_and_ends_the_jobs(own):
     assert job.ended.wait(30)
     assert before.own is None
     assert workspace_of(app).own is None
-    assert "Counted 500 rows" in words(app)
+    assert "Counted 1500 rows" in words(app)
 
 
 @pytest.mark.parametrize(
@@ -186,7 +186,7 @@ def test_the_menu_is_grouped_and_its_link_to_this_page_cannot_undo_a_setting():
 
 @pytest.mark.parametrize(
     ("page", "query", "following"),
-    [("shift", {}, "predict"), ("domains", {"view": "upload"}, "relevance")],
+    [("shift", {}, "explain"), ("domains", {"view": "upload"}, "relevance")],
 )
 def test_a_page_leads_on_with_the_same_data_even_if_it_stops_early(page, query, following):
     link = open_page(page, task="penguins", **query).main.get("page_link")[-1].proto
