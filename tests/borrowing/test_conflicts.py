@@ -345,3 +345,15 @@ def test_a_subgroup_is_named_in_the_unit_that_its_column_is_mended_to():
     result = conflicts(source)
     assert sorted(result.table["kind"]) == ["subgroup", "units"]
     assert np.mean(heavy.to_numpy() == np.isin(SOURCE.index, result.kept)) < 0.03
+
+
+@pytest.mark.parametrize("offset", [0, 3])
+def test_a_numbers_level_is_borrowed_only_where_it_is_the_targets(offset):
+    fresh, errors = table(2_000, 99), []
+    auto = tfs.make_method("auto", outcome="number")
+    for seed in range(1, 13):
+        d = tfs.Domains(SOURCE.assign(y=SOURCE["y"] + offset), table(20, seed), outcome="number")
+        auto = auto.refitted(d.problem) if errors else auto.fit_problem(d.problem)
+        errors.append(np.mean(auto.predict_encoded(d.encode(fresh))[:, 0] - fresh["y"]))
+    by_labels_alone = 0.8 / np.sqrt(20)
+    assert np.sqrt(np.mean(np.square(errors))) < by_labels_alone * (1.5 if offset else 0.6)

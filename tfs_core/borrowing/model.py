@@ -51,7 +51,9 @@ STANCES = (
 )
 _OWN_PARTS = ("lines", "bends")
 _REACH = 1.0
-_LEVEL_VARIANCE = 4.0
+_LEVEL_VARIANCE, _SAME_LEVEL_VARIANCE = 4.0, 0.002
+# How often a number with the same rule has the same level, which the source then knows best.
+_SAME_LEVEL = 0.3
 _QUICK = STANCES[:3]
 _VIEW_SPREADS = {"bent": 0.5, "trees": 0.3, "steps": 0.5}
 """How far the labels may move the source's model between its two ridges, and toward its trees."""
@@ -75,10 +77,13 @@ class Hypothesis:
     size: float
     noise: float
     log_prior: float
+    offset: float | None = None
+    """Where the target has the source's level too, how far that lies from its labels' mean."""
 
     def variances(self, level: float) -> dict[tuple[str, int], float]:
         spreads = self.stance.strays | (_VIEW_SPREADS if self.stance.strays else {})
         strays = {(block, self.account): spread**2 for block, spread in spreads.items()}
+        level = level if self.offset is None else _SAME_LEVEL_VARIANCE
         return strays | {(self.own_part, _OWN): self.size, ("level", _OWN): level}
 
 
@@ -194,6 +199,7 @@ class Borrowing:
             for place, h in enumerate(used):
                 if h.stance.rho:
                     found["together", h.account][:, place] += h.stance.rho
+                found["level", _OWN][:, place] += h.offset or 0.0
             coefficients.append(found)
         advice = {n: a for n, a in self.terms.advice.items() if ("together", n) in coefficients[0]}
         terms = replace(self.terms, advice=advice)
@@ -248,6 +254,8 @@ def borrow_among(
             _open_to(clear[n], STANCES[:-1]), n, accounts[n][1], terms.likelihood
         )
     ]
+    if not problem.classes:
+        hypotheses = [each for h in hypotheses for each in _by_level(h, terms)]
     faint = sum(prior for n, (_, prior) in enumerate(accounts) if n not in clear)
     hypotheses += _hypotheses((IGNORE,), _OWN, 1 + faint * (1 / IGNORE.prior - 1), terms.likelihood)
     for size, most in _LADDER:
@@ -305,6 +313,16 @@ def _hypotheses(
     ]
 
 
+def _by_level(h: Hypothesis, terms: Terms) -> list[Hypothesis]:
+    if h.stance.rho != 1:
+        return [h]
+    offset = float((terms.advice[h.account].level - terms.likelihood.level)[0])
+    return [
+        replace(h, log_prior=h.log_prior + math.log(1 - _SAME_LEVEL)),
+        replace(h, log_prior=h.log_prior + math.log(_SAME_LEVEL), offset=offset),
+    ]
+
+
 def _weigh(problem: BothDomains, terms: Terms, rows: Rows, tried: list[Hypothesis]) -> Borrowing:
     """Fit each hypothesis, and put the likeliest first."""
     likelihood, blocks = terms.likelihood, terms.blocks(rows.X)
@@ -314,11 +332,11 @@ def _weigh(problem: BothDomains, terms: Terms, rows: Rows, tried: list[Hypothesi
         kernels = {name: block @ block.T for name, block in columns.items()}
         latent, last = np.zeros(len(y)), None
         for h, found in zip(tried, posteriors, strict=True):
-            if last != (last := (h.stance.name, h.account, h.own_part, h.size)):
+            if last != (last := (h.stance.name, h.account, h.own_part, h.size, h.offset)):
                 variances = h.variances(terms.level_variance).items()
                 covariance = np.asarray(sum(size * kernels[name] for name, size in variances))
                 taught = columns["together", h.account][:, 0] if h.stance.rho else 0 * y
-            mean = level + h.stance.rho * taught
+            mean = level + (h.offset or 0.0) + h.stance.rho * taught
             found.append(fit_process(mean, covariance, y, likelihood, h.noise, latent))
             latent = found[-1].latent
     log_weights = np.array([h.log_prior for h in tried])

@@ -59,7 +59,10 @@ class Piece:
         rule = self.models.together
         level = logit(rule.level.clip(0.005, 0.995)) if self.outcome.classes else rule.level
         moved = latent_of(self.outcome, rule, (self.centre - rule.centre)[None] @ rule.weights)[0]
-        return (level + moved) * self.carried
+        share = self.models.trees.share if self.models.trees else 0.0
+        # Trees learn a number less its level, and classes as they are.
+        by_trees = self.trees_centre + (0 if self.outcome.classes else level * self.carried)
+        return (1 - share) * (level + moved) * self.carried + share * by_trees
 
     def views(self, X: Floats, design: Floats) -> tuple[Floats, Floats]:
         """The regression's latent values, and how far the trees' lie from them."""
@@ -125,6 +128,11 @@ class SourceTerms:
             {name: block[column] for name, block in found.items()} | {"steps": steps - self.shares}
             for column in range(len(self.centre))
         ]
+
+    @property
+    def level(self) -> Floats:
+        """The mean latent value that the source gives the labelled rows."""
+        return self.centre if self.pieces[1:] else self.pieces[0].level
 
     @property
     def width(self) -> int:
