@@ -18,7 +18,8 @@ def test_one_feature_and_one_try_are_singular():
         tfs.compare(d, ["source_only"], folds=2, repeats=1),
     ]
     said = [line for result in results for line in (result.summary, *result.notes)]
-    said += [*diagnose(d).table["text"], in_words({"max_evaluations": 1, "particles": 1})]
+    said += diagnose(d).table["text"].tolist()
+    said.append(in_words({"max_evaluations": 1, "particles": 1}, outcome=d.outcome))
     text = " ".join(said)
     assert text.count("1 of 1 feature") == 4
     assert not re.findall(r"\b1 (?:feature|subset|iteration|particle|row)s|\w+_\w+", text)

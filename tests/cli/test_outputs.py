@@ -57,16 +57,15 @@ def test_stopped_work_fails_and_replaces_nothing(tmp_path, capsys, out, earlier,
 
 
 @pytest.mark.usefixtures("ctrl_c")
-def test_a_stopped_report_goes_beside_the_earlier_one_with_its_project(tmp_path):
+def test_a_stopped_report_goes_beside_the_earlier_one_with_its_project(tmp_path, capsys):
     (tmp_path / "report.html").write_text("finished")
     files = "--project", "p.tfs", "--script", "s.py"
     assert status("report", "--task", "tour", "--drop", "x1", *files) == 130
     assert (tmp_path / "report.html").read_text() == "finished"
     assert (tmp_path / "report.stopped.html").exists()
     assert "p.stopped.tfs" in (tmp_path / "s.stopped.py").read_text(encoding="utf-8")
-    *earlier, last = open_project("p.stopped.tfs").results.values()
-    assert all(result.finished for result in earlier)
-    assert not last.finished
+    assert "compare" not in open_project("p.stopped.tfs").results
+    assert "pass and compare" in capsys.readouterr().err
 
 
 @posix

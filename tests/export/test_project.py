@@ -30,7 +30,9 @@ from tfs_core.result import Result, result_class
 
 def assert_same(found, saved):
     assert type(found) is type(saved) or isinstance(saved, np.generic)
-    if isinstance(saved, Result):
+    if isinstance(saved, tfs.Domains):
+        assert found.digest == saved.digest
+    elif isinstance(saved, Result):
         for field in dataclasses.fields(saved):
             assert_same(getattr(found, field.name), getattr(saved, field.name))
     elif isinstance(saved, pd.DataFrame):

@@ -195,4 +195,4 @@ def test_rows_beyond_the_maps_limit_are_placed_in_it(name, monkeypatch):
 def test_a_backward_wrapper_on_thousands_of_features_names_what_can():
     wide = np.random.default_rng(0).normal(size=(60, 1_200))
     with pytest.raises(InputError, match="forward search or the swarm"):
-        make_method("cfswit").fit(wide[:30], y, source=(wide[30:], y))
+        make_method("cfswit", exact=True).fit(wide[:30], y, source=(wide[30:], y))

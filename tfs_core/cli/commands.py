@@ -19,6 +19,7 @@ from tfs_core.cli.progress import run
 from tfs_core.cli.terminal import printable, say, session, show, show_json, tell, wrote
 from tfs_core.errors import InputError, check_choice
 from tfs_core.result import Result
+from tfs_core.wording import joined
 from tfs_core.writing import write_atomically
 
 if TYPE_CHECKING:
@@ -48,7 +49,8 @@ def analysis_command(name: str) -> click.Command:
     def command(inputs: Inputs, as_json: bool, out: str | None, **typed: Any) -> None:
         typed = {key: value for key, value in typed.items() if value is not None}
         to = destination(out, [*inputs.files, *(typed[key] for key in files if key in typed)])
-        deliver(*work(analysis, inputs, typed | {"out": out}), as_json, to)
+        d, results = work(analysis, inputs, typed | {"out": out})
+        deliver(d, results, as_json, to)
 
     return command
 
@@ -279,7 +281,8 @@ def _report_results(
     typed = {name: value for name, value in typed.items() if value is not None}
     has_labels = d.label is not None and d.outcome.has_enough(d.problem.target.y)
     results: Results = {}
-    for name in asked or USUAL_REPORT:
+    wanted = asked or USUAL_REPORT
+    for done, name in enumerate(wanted, 1):
         if name == "predict" and not asked and not len(d.problem.unlabelled):
             continue
         analysis = COMMANDS[name]
@@ -290,6 +293,7 @@ def _report_results(
             if asked or has_labels:
                 raise
             tell([f"The report leaves out {name}. {error}"])
-        if session().stopped:
+        if session().stopped and wanted[done:]:
+            tell([f"Stopped early: the report lacks {joined(wanted[done:])}."])
             break
     return results
