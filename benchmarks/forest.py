@@ -18,7 +18,7 @@ def run(quick: bool = False) -> pd.DataFrame:
     ):
         for task in natural_tasks.names(kind)[: 1 if quick else 4]:
             problem, test = natural_tasks.split(task, 0)
-            line = {"label": kind, "task": task}
+            line: dict[str, object] = {"label": kind, "task": task}
             for side, learner in (("ours", "forest"), ("theirs", theirs)):
                 model = make_method("pooled", learner, outcome=kind)
                 fit = cpu_seconds(partial(model.fit_problem, problem), 2)

@@ -22,7 +22,7 @@ def run(quick: bool = False) -> pd.DataFrame:
             for seed in range(1 if quick else 3):
                 problem, test = natural_tasks.split(task, seed)
                 for learner in learners_for(kind):
-                    line = {"label": kind, "learner": learner}
+                    line: dict[str, object] = {"label": kind, "learner": learner}
                     for title, (name, options) in METHODS.items():
                         model = make_method(name, learner, seed, outcome=kind, **options)
                         predicted = model.fit_problem(problem).predict_encoded(test.X)

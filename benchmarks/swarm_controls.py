@@ -30,7 +30,8 @@ def run(quick: bool) -> pd.DataFrame:
     """
     lines = []
     for case, dials in CASES.items():
-        new = make_planted(**dials | {"n_target": 1000}, seed=100).domains.problem.target
+        larger: dict[str, Any] = dials | {"n_target": 1000}
+        new = make_planted(**larger, seed=100).domains.problem.target
         for seed in range(3 if quick else DRAWS):
             d = make_planted(**dials, seed=seed).domains
             width, rng = len(d.features), stream(seed, "random subsets")

@@ -56,10 +56,10 @@ def _planted(n_source: int, n_target: int, width: int, number: bool, seed: int =
     made = tfs.make_planted(n_source, n_target, n_features=width, flipped_labels=0.2, seed=seed)
     if not number:
         return made
-    tables = (
+    source, target = (
         t.assign(y=t["y"] + t.index % 97 / 500) for t in (made.domains.source, made.domains.target)
     )
-    return made._replace(domains=tfs.Domains(*tables, label="y", outcome="number", as_is=True))
+    return made._replace(domains=tfs.Domains(source, target, "y", outcome="number", as_is=True))
 
 
 def _search(d: tfs.Domains, options: dict[str, Any]) -> tuple[float, list[str]]:

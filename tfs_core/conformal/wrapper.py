@@ -215,8 +215,8 @@ def _describe(search: Search, n_source: int, settings: dict[str, Any]) -> Wrappe
     problem, visits, best = search.problem, search.visits, search.best
     names = np.array([*problem.features, ""], dtype=object)
     scores = np.array([visit.score for visit in visits])
-    marks = [(v.step, v.parent, v.change, len(v.features), v.is_best) for v in visits]
-    step, parent, change, size, is_best = np.array(marks).T
+    facts = [(v.step, v.parent, v.change, len(v.features), v.is_best) for v in visits]
+    step, parent, change, size, is_best = np.array(facts).T
     history = pd.DataFrame(
         {
             "step": step,

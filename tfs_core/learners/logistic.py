@@ -146,7 +146,8 @@ class _Loss:
         return fit
 
     def inverse_curvature(self, fit: Floats, weights: Floats) -> Floats:
-        return np.linalg.inv(self._curvature(_chances((fit @ self.X.T)[None])[0], weights))
+        chances = _chances((fit @ self.X.T)[None])[0]
+        return np.linalg.inv(self._curvature(chances, weights)).astype(np.float64)
 
     def _curvature(self, chances: Floats, weights: Floats) -> Floats:
         """Of the loss. With many classes and columns, one average block serves all."""

@@ -132,8 +132,8 @@ def _jobs(
         # The paper splits TOX-171 anew for each run.
         pairs = gas if task == "gas" else [load_task(task, seed=own_seed)]
         for method, d in product([m for m in counts if run < counts[m]], pairs):
-            papers = {"fitness": method.removeprefix("swarm_"), "preset": task, "gamma": 1.0}
-            options = SwarmOptions.of(d.problem, **papers | changes)
+            papers: dict[str, Any] = {"preset": task, "gamma": 1.0} | changes
+            options = SwarmOptions.of(d.problem, method.removeprefix("swarm_"), **papers)
             key = [d.digest, options.settings(), own_seed]
             given = d.problem, options, own_seed
             yield Job(task, options, run, Unit(["swarm", *key], partial(_accuracies, *given)))

@@ -105,7 +105,7 @@ class _ScaledRows:
         spread = spread.where(both.max() > both.min(), 1.0)
         X -= np.where(levels, 0, theirs.mean().fillna(both.mean()))
         X /= np.where(levels, 1, spread)
-        return cls(X, levels, np.isnan(X).any(axis=0), in_target, pool.groups)
+        return cls(X, levels, np.isnan(X).sum(axis=0) > 0, in_target, pool.groups)
 
     def points(self, rows: Ints) -> Floats:
         """Numbers with gaps at the mean, a column for each category, and marks for the gaps."""
