@@ -105,8 +105,8 @@ with right:
     with picture:
         widgets.chart(cached(plots.curve, e, feature), "explain_curve")
         st.caption(
-            "With the other features held still, and 95% intervals. It shows what goes with the "
-            "label, not what causes it."
+            "With the other features held still. The bands are the model's own uncertainty. It "
+            "shows what goes with the label, not what causes it."
         )
 
 one_row(run.domains, e)

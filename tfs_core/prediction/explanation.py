@@ -45,7 +45,7 @@ class Explanation(Result):
     table: pd.DataFrame
     """By feature, the most important first: importance, borrowed, origin and acts_with."""
     curves: pd.DataFrame
-    """For each feature and value or category: target and source, each with a 95% interval;
+    """For each feature and value or category: target and source, each with a nominal 95% band;
     borrowed and changed; and the share of target rows there. A line with neither is for a blank."""
     base: float
     """What a typical target row gets."""
