@@ -46,7 +46,7 @@ def _task(name: str, seeds: range) -> pd.DataFrame:
 def run(quick: bool) -> pd.DataFrame:
     rows: dict[str, dict[str, float]] = {}
     for kind in ("class", "number"):
-        tasks = {name: _task(name, range(2 if quick else 16)) for name in names(kind)}
+        tasks = {name: _task(name, range(2 if quick else 8)) for name in names(kind)}
         tasks[f"mean ({kind})"] = pd.concat(tasks.values()).groupby(level=0).mean()
         rows |= {
             name: {**t.mean(), "its standard error": t["gain"].sem()} for name, t in tasks.items()
