@@ -33,14 +33,6 @@ def is_are(number: int) -> str:
     return "is" if number == 1 else "are"
 
 
-def was_were(number: int) -> str:
-    return "was" if number == 1 else "were"
-
-
-def has_have(number: int) -> str:
-    return "has" if number == 1 else "have"
-
-
 def duration(seconds: float) -> str:
     """A rounded time, as fits an estimate: "40 seconds", "3 minutes"."""
     if seconds < 90:

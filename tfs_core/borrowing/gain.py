@@ -19,6 +19,7 @@ from tfs_core.problem.problem import Problem, Rows
 from tfs_core.problem.scorers import Estimate, Score, Scorer, scorer_for
 from tfs_core.randomness import stream
 from tfs_core.result import ERROR_RATE
+from tfs_core.running.reuse import reused
 from tfs_core.wording import counted
 
 NEGLIGIBLE_GAIN = 0.01
@@ -199,6 +200,10 @@ class AutoValidation:
 
     @classmethod
     def of(cls, d: Domains, seed: int) -> AutoValidation:
+        return reused(("validation", d.digest, seed), lambda: cls._planned(d, seed))
+
+    @classmethod
+    def _planned(cls, d: Domains, seed: int) -> AutoValidation:
         """Folds keep the order of time, or most of a source that shares the target's groups."""
         problem, apart = d.problem, unshared(d, d.problem.target)
         timed, shared = time_folds(problem, seed), int(np.sum(~apart))

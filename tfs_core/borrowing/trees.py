@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -15,7 +16,7 @@ from tfs_core.borrowing.ridges import centred_within
 from tfs_core.problem.folds import stratified_folds
 from tfs_core.problem.problem import BothDomains
 from tfs_core.randomness import stream
-from tfs_core.running.reuse import fitted
+from tfs_core.running.reuse import reused
 
 FEWEST_ROWS = 1_000
 # Each class costs a tree a round, and each column a pass over the rows.
@@ -65,7 +66,8 @@ def fit_trees(problem: BothDomains, rival: Floats, seed: int) -> Trees | None:
         test, seen = folds == fold, folds <= fold
         if not test.any() or len(np.unique(y[~test])) < max(outcome.width, 2):
             return None
-        models.append(fitted(_model(problem, features, seed), X[~test], y[~test]))
+        model, rows = _model(problem, features, seed), (X[~test], y[~test])
+        models.append(reused((model, rows), partial(model.fit, *rows)))
         held_out[test] = _latent(models[-1], X[test])
         mixes = [(1 - share) * rival + share * held_out for share in _SHARES]
         scores = np.array([_standard_score(problem, mix, seen) for mix in mixes])

@@ -208,7 +208,7 @@ def compare(
     runner = Runner(n_jobs, scheduler, None if isinstance(resume, Comparison) else resume)
     methods = DEFAULT_METHODS if methods is None else methods
     candidates = make_candidates(methods, classifier, seed, problem.outcome.kind)
-    validation = CrossValidation.of(d, plan_folds(problem, folds, repeats, seed), runner, progress)
+    validation = CrossValidation(d, plan_folds(problem, folds, repeats, seed), runner, progress)
     if isinstance(resume, Comparison):
         validation.done.update(resume.done)
     columns = None if features is None else problem.feature_indices(features)

@@ -158,19 +158,12 @@ class FoldResults:
 class CrossValidation:
     """Runs work on each fold of one target."""
 
-    problem: Problem
-    encoding: Encoding
+    d: Domains
     folds: Folds
     runner: Runner
     progress: ProgressCallback | None
     done: dict[str, dict[str, Any]] = field(default_factory=dict)
     """By a digest of its key, each unit that is finished, here or in the run that this resumes."""
-
-    @classmethod
-    def of(
-        cls, d: Domains, folds: Folds, runner: Runner, progress: ProgressCallback | None
-    ) -> CrossValidation:
-        return cls(d.problem, d.encoding, folds, runner, progress)
 
     def run(
         self,
@@ -206,7 +199,7 @@ class CrossValidation:
     def perform(
         self, units: list[Unit], stage: str, snapshot: Callable[[Attempts], Any] | None = None
     ) -> Attempts:
-        shared = self.problem, self.encoding
+        shared = self.d.problem, self.d.encoding
         # What a unit can read is what its key must name.
         digest = joblib.hash(shared, hash_name="sha1")
         units = [Unit([digest, *unit.key], unit.work) for unit in units]
@@ -240,7 +233,7 @@ class CrossValidation:
         for repeat, fold in common:
             folds[repeat, self.folds.numbers[repeat] == fold] = fold
         counted = {label: {p: found[p] for p in common} for label, found in done.items()}
-        return FoldResults(counted, errors, folds, self.problem.outcome.width, all(attempts))
+        return FoldResults(counted, errors, folds, self.d.outcome.width, all(attempts))
 
     def _fit(
         self,

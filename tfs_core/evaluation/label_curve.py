@@ -176,7 +176,7 @@ def gain_by_labels(
             finished=results.finished,
         )
 
-    validation = CrossValidation.of(d, folds, runner, progress)
+    validation = CrossValidation(d, folds, runner, progress)
     with reusing_fits():  # The source teaches `auto` the same trees in every draw.
         return validation.run(procedures, seed, "Trying fewer labels", needing_placebo, result)
 

@@ -15,7 +15,7 @@ from tfs_core.borrowing.gain import NEGLIGIBLE_GAIN, Gain, HeldOut
 from tfs_core.evaluation.cross_validation import FoldResults
 from tfs_core.evaluation.titles import BASELINE, method_in_words, method_title, score_of
 from tfs_core.problem.problem import Problem
-from tfs_core.problem.scorers import AucScorer, Score, Scorer, scorer_for
+from tfs_core.problem.scorers import Score, Scorer, scorer_for
 
 LEARNER_ALONE = "learner alone"
 """In place of a verdict, for a method that never reads the source."""
@@ -40,10 +40,13 @@ class Scoreboard:
 
     @cached_property
     def scores(self) -> dict[str, Score]:
-        by_fold = {
-            label: self.scorer.score(self.results.scores(label)) for label in self.results.attempts
-        }
-        return {label: each.score for label, each in self.held_out.items()} | by_fold
+        return {label: scorer.score(scores) for label, (scorer, scores) in self._scored.items()}
+
+    @cached_property
+    def _scored(self) -> dict[str, tuple[Any, Floats]]:
+        """Each method's held-out predictions, with the scorer that knows their folds."""
+        found = {label: (each.scorer, each.scored[None]) for label, each in self.held_out.items()}
+        return found | {m: (self.scorer, self.results.scores(m)) for m in self.results.attempts}
 
     def gain(self, label: str, rival: str = BASELINE) -> Gain:
         return Gain.of(self.scorer, self.scores[label], self.scores[rival])
@@ -58,15 +61,12 @@ class Scoreboard:
     ) -> pd.DataFrame:
         """A row for each label of `uses_source`. `settled` rows have their verdict already."""
         rows = []
-        for label in uses_source:
+        for label, borrows in uses_source.items():
             if label in self.results.errors:
                 rows.append({"verdict": "failed", "note": self.results.errors[label]})
-            elif label in settled:
-                rows.append(self._measures(label) | settled[label])
             else:
-                rows.append(
-                    self._measures(label) | self._tested(label, uses_source[label], optimistic)
-                )
+                test = settled.get(label) or self._tested(label, borrows, optimistic)
+                rows.append(self._measures(label) | test)
         columns = [self.problem.outcome.score_key, *_TEST, *self.scorer.measures]
         columns += ["more_labels", "note", "placebo_gain", "source_gain"]
         table = pd.DataFrame(rows, pd.Index(list(uses_source), name="method"), columns)
@@ -109,14 +109,8 @@ class Scoreboard:
         """True positive rates: a column for each method, a row for each false positive rate."""
         if not self.problem.classes:
             return pd.DataFrame()
-        target, rates, curves = self.problem.target, np.linspace(0, 1, 201), {}
-        for label in self.scores:
-            if each := self.held_out.get(label):
-                folds, scores = each.folds, each.scored[None]
-            else:
-                folds, scores = self.results.folds, self.results.scores(label)
-            scorer = AucScorer(target.y, target.groups, folds, self.results.width)
-            curves[label] = scorer.roc(scores, rates)
+        rates = np.linspace(0, 1, 201)
+        curves = {m: scorer.roc(scores, rates) for m, (scorer, scores) in self._scored.items()}
         return pd.DataFrame(curves, pd.Index(rates, name="false_positive_rate"))
 
     def _measures(self, label: str) -> dict[str, Any]:
@@ -143,8 +137,7 @@ class Scoreboard:
         row = {"gain": gain.value, "low": low, "high": high}
         if not uses_source:
             return row | {"verdict": LEARNER_ALONE}
-        more = gain.more_labels(len(self.problem.target))
-        row |= {"p": gain.p, "more_labels": more}
+        row |= {"p": gain.p, "more_labels": gain.more_labels(len(self.problem.target))}
         return row | {"verdict": gain.verdict()} | self._beside_placebo(label, gain)
 
     def _gain_so_far(self, label: str) -> float:

@@ -1,14 +1,13 @@
 """Within one piece of work, such as a report, equal fits are made only once."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import Any
+from typing import Any, TypeVar
 
 import joblib
 
-from tfs_core.arrays import Floats, Labels
-
+T = TypeVar("T")
 _FITTED: ContextVar[dict[str, Any] | None] = ContextVar("fitted", default=None)
 
 
@@ -23,11 +22,11 @@ def reusing_fits() -> Iterator[None]:
         _FITTED.reset(token)
 
 
-def fitted(estimator: Any, X: Floats, y: Labels) -> Any:
-    """`estimator.fit(X, y)`, for one that is seeded and is not changed afterwards."""
+def reused(key: object, make: Callable[[], T]) -> T:
+    """`make()`, or what it gave for an equal `key`, which names all that it depends on."""
     if (known := _FITTED.get()) is None:
-        return estimator.fit(X, y)
-    key = joblib.hash((estimator, X, y), hash_name="sha1")
-    if key not in known:
-        known[key] = estimator.fit(X, y)
-    return known[key]
+        return make()
+    digest = joblib.hash(key, hash_name="sha1")
+    if digest not in known:
+        known[digest] = make()
+    return known[digest]
