@@ -12,8 +12,9 @@ from benchmarks.recipes import RECIPES, Recipe
 from benchmarks.transfer_tasks import REAL, Draws
 from tfs_core import make_method
 from tfs_core.arrays import Floats
-from tfs_core.problem.problem import Problem
+from tfs_core.problem.problem import Problem, Rows
 from tfs_core.randomness import stream
+from tfs_core.running.reuse import reusing_fits
 
 DRAWS = 10
 ALONE = "auto, no source"
@@ -43,16 +44,23 @@ SPOILED: dict[str, Recipe] = {
 BLEND: dict[str, Recipe] = {"blend": partial(_ours, "blend", lambda problem: problem)}
 
 
+def _scores(problem: Problem, test: Rows, found: Floats) -> tuple[float, float]:
+    score = problem.outcome.score(test.y, found)
+    if not problem.classes:
+        return score, np.nan
+    return score, -np.log(found[np.arange(len(test)), test.y].clip(1e-4)).mean()
+
+
 def measure(tasks: Mapping[str, Draws], recipes: Mapping[str, Recipe], draws: int) -> pd.DataFrame:
     """By task and method: the mean score and log loss on the target rows without a label."""
     lines = []
     for task, made in tasks.items():
-        for seed, (problem, test) in enumerate(made(range(draws))):
-            for name, recipe in recipes.items():
-                found, loss = recipe(problem, test.X, seed), np.nan
-                if problem.classes:
-                    loss = -np.log(found[np.arange(len(test)), test.y].clip(1e-4)).mean()
-                lines.append((task, name, problem.outcome.score(test.y, found), loss))
+        with reusing_fits():
+            lines += [
+                (task, name, *_scores(problem, test, recipe(problem, test.X, seed)))
+                for seed, (problem, test) in enumerate(made(range(draws)))
+                for name, recipe in recipes.items()
+            ]
     table = pd.DataFrame(lines, columns=["task", "method", "score", "log loss"])
     return table.groupby(["task", "method"], sort=False).mean()
 
