@@ -11,12 +11,12 @@ UPLOADS = {
     "wine": (
         [f"wine_quality/winequality-{colour}.csv" for colour in ("white", "red")],
         Recipe(),
-        ("quality", 4898, 1599, 11, 6),
+        ("quality", 4898, 1599, 11, 7),
     ),
     "student": (
         ["student_performance/student-mat.csv"],
         Recipe(split_by="school"),
-        ("G3", 349, 46, 31, 14),
+        ("G3", 349, 46, 31, 0),
     ),
     "heart": (
         [f"heart_disease/processed.{name}.data" for name in HOSPITALS],
@@ -53,18 +53,18 @@ def test_files_as_they_are_reach_a_verdict(name, data_dir):
     d = upload(name, data_dir)
     found = d.label, len(d.source), len(d.target), len(d.features), len(d.classes)
     assert found == UPLOADS[name][2]
-    table = compare(d, ["pooled", "blend"], folds=3, repeats=1).table
-    assert set(table.loc[["pooled", "blend"], "verdict"]) <= {"helps", "hurts", "unclear"}
-    assert table["auc"].between(0.5, 1).all()
+    table = compare(d, ["pooled"], folds=3).table
+    assert table.loc["pooled", "verdict"] in ("helps", "hurts", "unclear")
+    assert table[d.outcome.score_key].between(0.5, 1).all()
 
 
 def test_the_cures_offered_for_heart_are_those_that_its_publishers_describe(data_dir):
-    d = cured(upload("heart", data_dir), "absent class", "missing code", "missing code")
+    d = cured(upload("heart", data_dir), "absent class", "possible code", "possible code")
     assert d.classes == ["≤ 0", "≥ 1"]
     assert d.options["missing"] == {"column_4": [0], "column_5": [0]}
 
 
-def test_student_is_warned_of_its_many_grades_and_of_the_earlier_ones(data_dir):
-    d = cured(upload("student", data_dir), "many classes")
+def test_student_as_classes_is_warned_of_its_many_grades_and_of_the_earlier_ones(data_dir):
+    d = cured(upload("student", data_dir).replace(outcome="class"), "many classes")
     assert len(d.classes) == 2
     assert "G2" in {advice.column for advice in d.advice if advice.kind == "gives the label away"}

@@ -70,10 +70,8 @@ def _match_classes(column: pd.Series, cures: Cures, declared: list[str]) -> Matc
     used = _shared_classes(labels, order, n_target, label)
     if options.may_cure(label) and (missed := missed_by_chance(labels.codes, used, n_target)):
         used = [code for code in order if code in (*used, *missed)]
-        text = (
-            f"No labelled target row is of class {listing(labels.values[c] for c in missed)}. So "
-            "few labels may miss it by chance, so the source's rows of it are kept."
-        )
+        unseen = listing(labels.values[code] for code in missed)
+        text = f"The target's labels may lack class {unseen} by chance, so its source rows stay."
         cures.made("unseen class", label, text)
     if len({isinstance(labels.values[code], str) for code in used}) > 1:
         labels = replace(labels, values=[category_name(value) for value in labels.values])
