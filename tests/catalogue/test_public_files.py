@@ -55,7 +55,7 @@ def test_files_as_they_are_reach_a_verdict(name, data_dir):
     assert found == UPLOADS[name][2]
     table = compare(d, ["pooled"], folds=3).table
     assert table.loc["pooled", "verdict"] in ("helps", "hurts", "unclear")
-    assert table[d.outcome.score_key].between(0.5, 1).all()
+    assert table[d.outcome.score_key].between(d.outcome.chance_score, 1).all()
 
 
 def test_the_cures_offered_for_heart_are_those_that_its_publishers_describe(data_dir):

@@ -337,14 +337,13 @@ def test_parquet_views_are_text(dictionary):
     assert frame.fillna("").to_dict("list") == {"a": ["x", ""], "b": ["y", "y"]}
 
 
-def test_an_int96_date_is_right_or_refused():
+def test_an_int96_date_is_right_however_far_away():
     def spark(year):
         days = pa.array([datetime.datetime(year, 12, 31)], pa.timestamp("us"))
         return parquet({"use_deprecated_int96_timestamps": True, "store_schema": False}, end=days)
 
-    assert read_table(spark(2024)).frame["end"][0] == pd.Timestamp("2024-12-31")
-    with pytest.raises(InputError, match="'end' holds an INT96 date"):
-        read_table(spark(9999))
+    for year in 2024, 9999:
+        assert read_table(spark(year)).frame["end"][0] == datetime.datetime(year, 12, 31)
 
 
 def test_matlab_4_from_a_big_endian_machine():

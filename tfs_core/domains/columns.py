@@ -221,7 +221,9 @@ def edit_table(
                 f"({counted(int(gaps.sum()), 'row')})"
             )
         if values := edit.get("values"):
-            changed[name], told = _read_as(column, values)
+            changed[name], counts = read_as(column, values)
+            pairs = zip(values.items(), counts, strict=True)
+            told = [f"{old!r} read as {new!r} ({counted(n, 'row')})" for (old, new), n in pairs]
             notes.append(f"{name!r} has {', '.join(told)}")
         if "name" in edit:
             names[name] = edit["name"]
@@ -241,14 +243,14 @@ def _holds(column: pd.Series, values: Collection[Any]) -> pd.Series:
     return column.isin([value for value in column.dropna().unique() if value_key(value) in keys])
 
 
-def _read_as(column: pd.Series, values: Mapping[str, Any]) -> tuple[pd.Series, list[str]]:
-    """All at once, so that two values can trade places."""
-    result, told = column.astype(object), []
+def read_as(column: pd.Series, values: Mapping[str, Any]) -> tuple[pd.Series, list[int]]:
+    """All at once, so that two values can trade places. Also how many rows each had."""
+    result, counts = column.astype(object), []
     # Where two spellings are given apart, as Aa and aa, each means only itself.
     keys = pd.Series([value_key(old) for old in values])
     for (old, new), apart in zip(values.items(), keys.duplicated(keep=False), strict=True):
         rows = column.astype(str).str.strip() == old if apart else _holds(column, [old])
         result[rows] = new
-        told.append(f"{old!r} read as {new!r} ({counted(int(rows.sum()), 'row')})")
+        counts.append(int(rows.sum()))
     is_category = isinstance(column.dtype, pd.CategoricalDtype)
-    return result.astype("category") if is_category else result, told
+    return result.astype("category") if is_category else result, counts

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from tfs_core.arrays import Floats, Labels
+from tfs_core.domains.columns import read_as
 from tfs_core.domains.cures import Cures
 from tfs_core.domains.meaning import guess_positive, is_amount
 from tfs_core.domains.options import Options
@@ -98,16 +99,12 @@ def _rename_source_classes(
 ) -> tuple[pd.Series, list[str]]:
     if not options.match_classes:
         return column, []
-    new_names = {value_key(old): new for old, new in options.match_classes.items()}
-    found, distinct = pd.factorize(column.iloc[n_target:])
-    keys = [value_key(value) for value in distinct]
-    renamed = [new_names.get(key, value) for key, value in zip(keys, distinct, strict=True)]
-    source = pd.Series(renamed, dtype=object).reindex(found)
+    source, counts = read_as(column.iloc[n_target:], options.match_classes)
     notes = [
         f"The source's class {old!r} is read as {new!r}."
-        if value_key(old) in keys
+        if count
         else f"The source has no class {old!r} to read as {new!r}."
-        for old, new in options.match_classes.items()
+        for (old, new), count in zip(options.match_classes.items(), counts, strict=True)
     ]
     return pd.concat([column.iloc[:n_target].astype(object), source], ignore_index=True), notes
 

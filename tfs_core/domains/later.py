@@ -50,7 +50,9 @@ class TableRules:
             dict(applied.missing),
             list(applied.exact),
             [name for name in d.features if not applied.may_cure(name)],
-            *map(of_features, (conventions.units, conventions.ticked, conventions.dates)),
+            of_features(conventions.units),
+            of_features(conventions.ticked),
+            of_features(conventions.dates),
         )
 
     @property

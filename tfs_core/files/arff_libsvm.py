@@ -14,7 +14,7 @@ import pyarrow.compute as pc
 from tfs_core.errors import InputError
 from tfs_core.files.decoding import lines_of
 from tfs_core.files.grid import TextGrid
-from tfs_core.files.limits import MAX_COLUMNS, check_shape
+from tfs_core.files.limits import MAX_COLUMNS, MAX_ROWS, check_shape
 from tfs_core.files.table import unique_names
 from tfs_core.wording import counted, quoted
 
@@ -74,8 +74,8 @@ def read_arff(text: bytes, notes: list[str]) -> pd.DataFrame:
             f"Skipped {counted(len(strays), 'line')} above the attributes, starting with "
             f"{quoted(strays[0])}."
         )
-    for rows, _ in enumerate(lines, start=1):  # Sparse rows are counted before any is filled in.
-        check_shape(rows, len(attributes))
+    # Sparse rows are counted before any is filled in.
+    check_shape(sum(1 for _ in islice(lines, MAX_ROWS + 1)), len(attributes))
     grid = TextGrid.of_rows(_rows(text, attributes, notes))
     if not grid.columns:
         raise InputError("it has no rows after @data: export the table again.")

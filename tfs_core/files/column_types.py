@@ -31,6 +31,7 @@ _PLACES = {
     *("EU", "EMEA", "APAC", "LATAM", "ANZ", "MEA", "MENA", "AF", "AS", "OC", "SA", "EUROPE"),
     *("ASIA", "AFRICA", "ZA", "BW", "AO", "ZM", "ZW", "KE", "NG", "US", "GB", "DE", "FR", "CN"),
 }
+_THREE_DIGITS = re.compile(r"-?[1-9]\d{0,2}[.,]\d{3}")
 _FILE_SAMPLE_CELLS = 20_000
 _WIDE_COLUMNS, _FEW_ROWS = 100, 1_000
 
@@ -154,9 +155,8 @@ def read_numbers(
 
 def has_three_digits(column: pd.Series) -> bool:
     """Whether all of many cells are like `1.234`, which may be a thousand times as much."""
-    if column.dtype != "str" or column.count() < FEW_VALUES:
-        return False
-    return bool(column.dropna().str.fullmatch(r"-?[1-9]\d{0,2}[.,]\d{3}").all())
+    cells = column.dropna() if column.dtype == "str" else ()
+    return len(cells) >= FEW_VALUES and all(map(_THREE_DIGITS.fullmatch, cells))
 
 
 def holds_numbers(column: pd.Series) -> bool:

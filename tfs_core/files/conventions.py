@@ -187,7 +187,9 @@ def _not_plain(frames: Collection[pd.DataFrame]) -> list[str]:
 
 def _marks(column: pd.Series) -> set[str]:
     """Enough of the column's values to tell whether it holds only ticks."""
-    return {str(value).strip().casefold() for value in column.dropna().unique()[:20]} - {""}
+    return {str(value).strip().casefold() for value in column.dropna().unique()[:20].tolist()} - {
+        ""
+    }
 
 
 def _ticks(columns: Mapping[str, pd.Series]) -> dict[str, pd.Series]:
@@ -225,7 +227,9 @@ def _has_unit(column: pd.Series) -> bool:
     if is_number_type(column.dtype) or is_category_type(column.dtype):
         return False
     sample = column.dropna().iloc[:_SAMPLE_ROWS]
-    if not any(_MAY_HAVE_UNIT.search(str(cell)) for cell in sample.unique()) or is_date(sample):
+    if not any(_MAY_HAVE_UNIT.search(str(cell)) for cell in sample.unique().tolist()) or is_date(
+        sample
+    ):
         return False
     return bool(read_numbers(sample).unit)
 

@@ -32,7 +32,7 @@ def is_date(column: pd.Series) -> bool:
     known = column.dropna()
     if infer_dtype(known) in ("datetime64", "datetime", "date", "period"):
         return True
-    sample = known.iloc[:: max(1, len(known) // 100)]
+    sample = known.iloc[:: max(1, len(known) // 100)].tolist()
     dates = sum(DATE_TEXT.fullmatch(str(value).strip()) is not None for value in sample)
     return dates > 0.8 * len(sample)
 

@@ -1,14 +1,15 @@
 """Parquet files."""
 
+from functools import partial
+
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from tfs_core.errors import InputError
 from tfs_core.files.limits import MAX_BYTES, check_bytes, check_shape
 from tfs_core.files.table import arrow_frame
-from tfs_core.wording import listing, quoted
+from tfs_core.wording import listing
 
 _BATCH_ROWS = 2**16
 _UNVIEWED = {pa.string_view(): pa.string(), pa.binary_view(): pa.binary()}
@@ -17,26 +18,10 @@ _UNVIEWED = {pa.string_view(): pa.string(), pa.binary_view(): pa.binary()}
 def read_parquet(content: bytes, notes: list[str]) -> pd.DataFrame:
     metadata = pq.read_metadata(pa.BufferReader(content))
     check_shape(metadata.num_rows, metadata.num_columns)
-    _refuse_wrapped_dates(content, metadata)
     table, nested = flat_columns(content, MAX_BYTES)
     if nested:
         notes.append(f"Left out {listing(nested)}, whose cells are lists or records.")
-    return arrow_frame(
-        table.replace_schema_metadata(metadata.schema.to_arrow_schema().metadata), notes
-    )
-
-
-def _refuse_wrapped_dates(content: bytes, metadata: pq.FileMetaData) -> None:
-    """Arrow counts Spark's INT96 times in nanoseconds, which wrap round outside 1677 to 2262."""
-    names = [leaf.path for leaf in metadata.schema if leaf.physical_type == "INT96"]
-    file = pq.ParquetFile(pa.BufferReader(content), coerce_int96_timestamp_unit="ms")
-    for name in set(names) & set(file.schema_arrow.names):
-        times = file.read([name]).column(0).cast(pa.int64())
-        if (pc.max(pc.abs(times)).as_py() or 0) > 2**63 // 10**6:
-            raise InputError(
-                f"its column {quoted(name)} holds an INT96 date outside the years 1677 to 2262, "
-                "such as 9999-12-31: blank those cells, or save the times as microseconds."
-            )
+    return arrow_frame(table, notes)
 
 
 def flat_columns(content: bytes, limit: int) -> tuple[pa.Table, list[str]]:
@@ -45,8 +30,9 @@ def flat_columns(content: bytes, limit: int) -> tuple[pa.Table, list[str]]:
     Refuses a file whose pages, or whose texts once each stands in its cell, pass `limit` bytes.
     The caller bounds rows and columns.
     """
-    metadata = pq.read_metadata(pa.BufferReader(content))
-    schema = metadata.schema.to_arrow_schema()
+    # In Arrow's usual nanoseconds, Spark's 9999-12-31 would wrap round.
+    opened = partial(pq.ParquetFile, pa.BufferReader(content), coerce_int96_timestamp_unit="us")
+    metadata, schema = (file := opened()).metadata, file.schema_arrow
     groups = [metadata.row_group(group) for group in range(metadata.num_row_groups)]
     leaves = [metadata.schema.column(leaf) for leaf in range(metadata.num_columns)]
     chunks = [[group.column(leaf) for group in groups] for leaf in range(len(leaves))]
@@ -60,12 +46,9 @@ def flat_columns(content: bytes, limit: int) -> tuple[pa.Table, list[str]]:
         if leaf.physical_type == "BYTE_ARRAY" and any(chunk.has_dictionary_page for chunk in row)
     ]
     nested = [field.name for field in schema if pa.types.is_nested(_stored(field.type))]
-    flat = pa.schema(
-        field.with_type(_UNVIEWED.get(field.type, field.type))
-        for field in schema
-        if field.name not in nested
-    )
-    file = pq.ParquetFile(pa.BufferReader(content), metadata=metadata, read_dictionary=texts)
+    fields = [f.with_type(_UNVIEWED.get(f.type, f.type)) for f in schema if f.name not in nested]
+    flat = pa.schema(fields, schema.metadata)
+    file = opened(metadata=metadata, read_dictionary=texts)
     delta = any("DELTA_BYTE_ARRAY" in chunk.encodings for row in chunks for chunk in row)
     batches, size, rows = [], 0, 0
     for batch in file.iter_batches(

@@ -10,10 +10,11 @@ import io
 import re
 import zipfile
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import dropwhile
-from typing import Any
+from typing import IO, Any
 from xml.etree import ElementTree
 from xml.parsers import expat
 
@@ -67,10 +68,6 @@ class _Book:
             for about in self.book.sheets_metadata
         }
 
-    def shape(self, name: str) -> tuple[int, int]:
-        sheet = self.book.get_sheet_by_name(name)
-        return sheet.height, sheet.width
-
     def sheet(self, name: str) -> _Sheet:
         sheet = self.book.get_sheet_by_name(name)
         ranges = sheet.merged_cell_ranges or []
@@ -91,20 +88,12 @@ class _OldBook:
             ) from None
         self.visible = {sheet.name: not sheet.visibility for sheet in self.book.sheets()}
 
-    def shape(self, name: str) -> tuple[int, int]:
-        """Cells that are only formatted do not count."""
-        sheet = self.book.sheet_by_name(name)
-        filled = [sum(value != "" for value in sheet.row_values(row)) for row in range(sheet.nrows)]
-        return sum(map(bool, filled)), max(filled, default=0)
-
     def sheet(self, name: str) -> _Sheet:
         sheet = self.book.sheet_by_name(name)
         check_shape(sheet.nrows - SPARE_ROWS, sheet.ncols, _MAX_SHEET_CELLS)
         rows = [[*map(self._value, row)] + [""] * (sheet.ncols - len(row)) for row in sheet]
         check_bytes(sum(len(cell) for row in rows for cell in row if isinstance(cell, str)))
-        return _Sheet(
-            rows, [(first, stop, column) for first, stop, column, _ in sheet.merged_cells]
-        )
+        return _Sheet(rows, [span[:3] for span in sheet.merged_cells])
 
     def _value(self, cell: xlrd.sheet.Cell) -> object:
         if cell.ctype == xlrd.XL_CELL_DATE:
@@ -120,10 +109,8 @@ def is_workbook(content: bytes) -> bool:
 
 
 def workbook_sheets(content: bytes) -> list[str]:
-    if (
-        content.startswith(ZIP_MARK)
-        and _INDEX in (archive := open_zip(io.BytesIO(content))).namelist()
-    ):
+    archive = open_zip(io.BytesIO(content)) if content.startswith(ZIP_MARK) else None
+    if archive and _INDEX in archive.namelist():
         # The names alone need no measuring of the sheets.
         check_bytes(archive.getinfo(_INDEX).file_size, 10 * MEGABYTE)
         index = ElementTree.fromstring(read_member(archive, _INDEX))
@@ -133,10 +120,10 @@ def workbook_sheets(content: bytes) -> list[str]:
 
 def read_workbook(content: bytes, notes: list[str], sheet: str | None) -> TextGrid:
     book = _open(content, notes)
-    name = _first_table(book) if sheet is None else sheet
+    name, cells = _first_table(book) if sheet is None else (sheet, book.sheet(sheet))
     if sheet is None and (others := [other for other in book.visible if other != name]):
         notes.append(f"Read the sheet {quoted(name)}. The workbook also has {listing(others)}.")
-    rows = _unmerged(book.sheet(name), notes)
+    rows = _unmerged(cells, notes)
     used = (at for at, column in enumerate(zip(*rows, strict=True)) if set(column) != {""})
     if (left := next(used, None)) is None:
         raise InputError(f"its sheet {quoted(name)} is empty: choose a sheet with a table.")
@@ -148,15 +135,16 @@ def _open(content: bytes, notes: list[str]) -> _Book | _OldBook:
     return _OldBook(content) if content.startswith(_XLS_MARK) else _Book(content, notes)
 
 
-def _first_table(book: _Book | _OldBook) -> str:
+def _first_table(book: _Book | _OldBook) -> tuple[str, _Sheet]:
     """The first visible sheet that is more than a page of notes; failing that, the largest."""
-    sizes = {}
+    small = []
     for name in sorted(book.visible, key=lambda name: not book.visible[name]):
-        height, width = book.shape(name)
-        if width > 1 and height > 10:
-            return name
-        sizes[name] = (height > 0, book.visible[name], width * height)
-    return max(sizes, key=sizes.__getitem__)
+        sheet = book.sheet(name)
+        filled = [count for row in sheet.rows if (count := len(row) - row.count(""))]
+        if len(filled) > 10 and max(filled) > 1:
+            return name, sheet
+        small.append(((bool(filled), book.visible[name], sum(filled)), name, sheet))
+    return max(small, key=lambda found: found[0])[1:]
 
 
 def _unmerged(sheet: _Sheet, notes: list[str]) -> list[list[Any]]:
@@ -195,7 +183,7 @@ def _measure_xlsx(archive: zipfile.ZipFile, notes: list[str]) -> None:
             part.seek(0)
             if start.lstrip(b"\xef\xbb\xbf\xff\xfe\0 \t\r\n").startswith(b"<"):
                 try:
-                    measure.parser().ParseFile(part)
+                    measure.read(part)
                 except expat.ExpatError:
                     # Drawings of comments are often not well-formed, and are never read.
                     if not member.filename.endswith(".vml") or measure.bottom:
@@ -209,12 +197,16 @@ def _measure_xlsx(archive: zipfile.ZipFile, notes: list[str]) -> None:
 def _measure_ods(archive: zipfile.ZipFile) -> None:
     """Cells, rows and spaces each say how often they repeat, and all sheets are loaded at once."""
     measure = _OpenMeasure()
-    parser = expat.ParserCreate()
-    parser.StartElementHandler = measure.element
-    parser.CharacterDataHandler = lambda text: measure.add_text(len(text))
-    parser.EntityDeclHandler = _refuse_entities
     with archive.open("content.xml") as part:
-        parser.ParseFile(part)
+        _parse(part, measure.element, lambda text: measure.add_text(len(text)))
+
+
+def _parse(part: IO[bytes], element: Callable[..., None], text: Callable[[str], None]) -> None:
+    parser = expat.ParserCreate()
+    parser.buffer_text = True
+    parser.StartElementHandler, parser.CharacterDataHandler = element, text
+    parser.EntityDeclHandler = _refuse_entities
+    parser.ParseFile(part)
 
 
 class _OpenMeasure:
@@ -251,17 +243,11 @@ class _Measure:
         self.text_uses: Counter[int] = Counter()
         self.errors = False
 
-    def parser(self) -> expat.XMLParserType:
-        """A parser for one part of the workbook."""
+    def read(self, part: IO[bytes]) -> None:
         self.row = self.column = self.bottom = self.right = 0
         self.text = -1
         self.shared = self.awaits_index = False
-        parser = expat.ParserCreate()
-        parser.buffer_text = True
-        parser.StartElementHandler = self._element
-        parser.CharacterDataHandler = self._characters
-        parser.EntityDeclHandler = _refuse_entities
-        return parser
+        _parse(part, self._element, self._characters)
 
     def _element(self, tag: str, attributes: dict[str, str]) -> None:
         tag = tag.rpartition(":")[2]
