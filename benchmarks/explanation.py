@@ -6,12 +6,12 @@ rows, its own fit included, over that of a fit.
 
 import time
 
-import numpy as np
 import pandas as pd
 
 import tfs_core as tfs
 from benchmarks.natural_tasks import LABELS, names, natural, shuffled_rows, with_few_labels
 from tfs_core.methods.auto import Auto
+from tfs_core.prediction.predicting import bounded_predictions
 
 
 def run(quick: bool = False) -> pd.DataFrame:
@@ -38,7 +38,7 @@ def _measure(name: str, seed: int) -> dict[str, float]:
     untested = tfs.scorecard(d, progress=lambda _: True)
     card = tfs.read_scorecard(untested.to_json())
     ours = card.predict(rows).filter(regex=r"^p\(" if d.classes else "^predicted").to_numpy()
-    autos = np.clip(auto.predict_encoded(d.encode(rows)), *card.bounds)
+    autos = bounded_predictions(auto, problem, d.encode(rows))
     y = d.outcome.encode(rows["y"])
     known = d.outcome.is_known(y)
     full, short = (d.outcome.score(y[known], said[known]) for said in (autos, ours))

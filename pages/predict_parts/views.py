@@ -66,7 +66,7 @@ def trust(result: Predicted, covered: Predicted, threshold: float | None) -> Non
     unseen = "Labelled target rows, each predicted by a model that did not see it."
     if isinstance(result, NumberPrediction):
         with left:
-            widgets.chart(cached(plots.against_actual, covered), "against_actual")
+            widgets.chart(cached(plots.against_actual, result), "against_actual")
             st.caption(unseen)
     elif isinstance(result, Prediction) and len(result.classes) > 2:
         names = [category_name(name) for name in result.classes]

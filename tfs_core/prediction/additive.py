@@ -65,7 +65,8 @@ class Axis:
         """Of the rows at each knot. A row between two counts partly for both."""
         place, size = self.place(column), len(self.knots) + 1
         below = np.bincount(place.astype(np.int64), 1 - place % 1, size)
-        return below + np.bincount(np.ceil(place).astype(np.int64), place % 1, size)
+        above = np.bincount(np.ceil(place).astype(np.int64), place % 1, size)
+        return (below + above).astype(np.float64)
 
     def design(self, place: Floats) -> Floats:
         """A number has a ramp between each two knots, so that a penalty smooths its curve."""

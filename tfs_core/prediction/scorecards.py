@@ -185,9 +185,8 @@ class Scorecard(Result):
     def _ranges(self) -> Ranges:
         stored = self.familiar
         low, high = np.array([_limits(ends) for ends in stored["ranges"]]).T
-        ellipsoid = stored["ellipsoid"] and Ellipsoid(
-            **{n: np.array(v) for n, v in stored["ellipsoid"].items()}
-        )
+        arrays: dict[str, Any] = {n: np.array(v) for n, v in (stored["ellipsoid"] or {}).items()}
+        ellipsoid = Ellipsoid(**arrays) if arrays else None
         closed, blanks = np.array(stored["closed"]), np.array(stored["blanks"])
         return Ranges(
             self._encoding.levels == 0, low, high, closed, blanks, stored["most_blank"], ellipsoid
