@@ -91,7 +91,7 @@ def _on_trust(problem: Problem) -> Any:
 
 def _is_found(kept: Any, truth: Bools) -> bool:
     left_out = ~np.isin(np.arange(len(truth)), kept)
-    return not truth.any() or np.sum(left_out & truth) / np.sum(left_out | truth) > FOUND_FROM
+    return not truth.any() or bool(np.mean((left_out & truth)[left_out | truth]) > FOUND_FROM)
 
 
 def _cleanlab_doubt(problem: Problem) -> Floats:

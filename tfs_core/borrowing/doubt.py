@@ -20,16 +20,13 @@ _ROWS_AT_ONCE, _NEWTON_STEPS = 10_000, 8
 # In robust standard deviations: a number this far off has a doubt of one half.
 _FAR = 3.0
 # The source's labels are called noisy only on such evidence, since nothing is done about it.
-_NOISY_P, _NOISY_Z = 0.003, 3.0
+_NOISY_P, _NOISY_Z, _NOISIER = 0.003, 3.0, 1.3
 
 
 def rule_scores(fits: SourceFits, X: Floats) -> Floats:
     """For each label column, the log odds or the number that the rule gives, less a level."""
-    rule, trees, parts = (
-        fits.together.ridge,
-        fits.trees,
-        [np.empty((0, len(fits.together.ridge.level)))],
-    )
+    rule, trees = fits.together.ridge, fits.trees
+    parts = [np.empty((0, len(rule.level)))]
     for start in range(0, len(X), _ROWS_AT_ONCE):
         rows = X[start : start + _ROWS_AT_ONCE]
         said = (fits.pooled.design(rows) - rule.centre) @ rule.weights
@@ -92,16 +89,17 @@ def is_noisier(
     Each pair holds the rule's scores and the labels.
     """
     if not outcome.classes:
-        theirs, ours = (
+        their_strays, our_strays = (
             Doubts.of(outcome, scores, y, np.zeros(len(y), np.int64), np.ones(len(y), bool)).doubt
             > 0.5
             for scores, y in (source, target)
         )
-        return bool(binom.cdf(ours.sum(), len(ours), theirs.mean()) < _NOISY_P)
+        return bool(binom.cdf(our_strays.sum(), len(our_strays), their_strays.mean()) < _NOISY_P)
     (theirs, their_error), (ours, our_error) = (
         _separation(scores, label_columns(outcome, y)) for scores, y in (source, target)
     )
-    return theirs > 0 and ours - 1.3 * theirs > _NOISY_Z * np.hypot(our_error, their_error)
+    margin = _NOISY_Z * float(np.hypot(our_error, their_error))
+    return theirs > 0 and ours - _NOISIER * theirs > margin
 
 
 def _separation(scores: Floats, labels: Floats) -> tuple[float, float]:

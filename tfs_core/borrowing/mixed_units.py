@@ -156,7 +156,7 @@ class _Heaps:
         others -= others.mean(axis=0)
         others = others[:, np.argsort(-np.abs(x @ others), kind="stable")[:_MOST_OTHERS]]
         gram = others.T @ others + 0.02 * len(x) * np.eye(others.shape[1])
-        return cls(x, others, np.linalg.solve(gram, others.T))
+        return cls(x, others, np.linalg.solve(gram, others.T).astype(np.float64))
 
     def residuals(self, values: Floats) -> Floats:
         return values - values.mean() - self.others @ (self.solver @ values)

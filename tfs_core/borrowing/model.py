@@ -290,7 +290,7 @@ def evidence_for(
 def label_notes(problem: BothDomains) -> list[str]:
     rows = len(problem.target)
     note = f"The model learned from a seeded sample of {_MOST_LABELS:,} of {rows:,} labelled rows."
-    return [note] * (rows > _MOST_LABELS)
+    return [note] if rows > _MOST_LABELS else []
 
 
 def _sample(problem: BothDomains, rows: Rows, size: int, seed: int) -> Rows:

@@ -142,8 +142,8 @@ class Profiles:
         """The source's and the target's scores, as places among the source's."""
         theirs, ours = self.scores[:, self.column], self.target_scores[:, self.column]
         ordered = np.sort(theirs)
-        step = 100 / len(ordered)
-        return step * ordered.searchsorted(theirs), step * ordered.searchsorted(ours)
+        places = np.linspace(0, 100, len(ordered) + 1)
+        return places[ordered.searchsorted(theirs)], places[ordered.searchsorted(ours)]
 
     def _curves(self, sides: dict[str, tuple[Floats, Labels, Bools]]) -> pd.DataFrame:
         outcome, lines = self.problem.outcome, []

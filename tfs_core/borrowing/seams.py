@@ -97,8 +97,8 @@ def find_seams(problem: BothDomains, fit: SourceFit) -> list[Seam]:
     if not directions.size or not fit.labels.any():
         return []
     search = _Search(problem, markers(problem), fit.labels, fit.held_out, directions)
-    found = filter(None, map(search.examine, search.shortlist()))
-    found = [search.sharpened(seam) for seam in found if seam.log_odds > _POSSIBLE]
+    examined = filter(None, map(search.examine, search.shortlist()))
+    found = [search.sharpened(seam) for seam in examined if seam.log_odds > _POSSIBLE]
     distinct: dict[Seam, Bools] = {}
     for seam in sorted(found, key=lambda each: search.cost(each.part) - each.gain):
         rows = seam.part.holds(search.columns)
