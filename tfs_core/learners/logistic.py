@@ -27,7 +27,7 @@ _MOST_EXACT_UNKNOWNS = 200
 _WILD = 1e4
 """One standardised value this large can set a curvature that misleads the folds without it."""
 _TAME = 50
-"""With no value beyond this, single precision settles the folds as well, in half the time."""
+"""With no value beyond this, and rows enough, single precision settles the folds as well."""
 _BATCH_CELLS = 2**16
 _TINY = 1e-30
 
@@ -74,7 +74,7 @@ class LogisticSession(RefitSession):
         loss, everyone = _Loss.of(X, y, classes), np.ones(len(y))
         start = loss.fit(everyone)
         metric = loss.inverse_curvature(start, everyone)
-        quick = loss.astype(np.float32) if largest < _TAME else loss
+        quick = loss.astype(np.float32) if largest < _TAME and loss.basis is None else loss
         places = np.array([(r, fold) for r, dealt in enumerate(folds) for fold in np.unique(dealt)])
         batches = min(len(places), 1 + len(places) * loss.truth.size // _BATCH_CELLS)
         for batch in np.array_split(places, batches):
