@@ -29,7 +29,7 @@ class Tab:
 
     def goto(self, title, jobs=True):
         """Change page through the sidebar."""
-        self.keyed("menu").get_by_text(title, exact=True).click()
+        self.keyed("menu").get_by_role("link", name=title).click()
         self.page.wait_for_function("t => document.title.startsWith(t)", arg=title)
         return self.idle(jobs)
 

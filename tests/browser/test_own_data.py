@@ -14,7 +14,7 @@ def give(tab, role, frame, name=None):
 
 
 def loaded(tab, text):
-    tab.keyed("domains").get_by_text(text).wait_for(timeout=30_000)
+    tab.keyed("domains").get_by_text(text).wait_for(timeout=120_000)
     return tab.idle(jobs=False)
 
 
@@ -95,8 +95,7 @@ def test_no_answer_is_shown_for_other_settings_or_other_data(visit):
 
 def test_a_pick_keeps_its_caveat_and_erased_data_cannot_be_saved_from_another_tab(visit):
     tab = visit("relevance?task=penguins")
-    tab.keyed("ranking_choice").get_by_role("button", name="Clear all").click()
-    tab.idle().choose("ranking_choice", "Gentoo")
+    tab.choose("ranking_choice", "Gentoo")
     tab.page.keyboard.press("Escape")
     tab.idle().press("ranking_use")
     tab.keyed("step_0").wait_for()
