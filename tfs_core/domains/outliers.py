@@ -48,6 +48,8 @@ class Code(NamedTuple):
 
 def find_codes(X: Floats, names: Sequence[str], n_target: int) -> list[Code]:
     """The values that seem to stand for a gap. The target's rows come first in `X`."""
+    if len(X) <= _FEWEST_ROWS:
+        return []
     found = [
         Code(int(column), sure, value)
         for column in _columns_to_search(X)
@@ -86,7 +88,8 @@ def _codes_of(column: Floats, name: str, n_target: int) -> Iterator[tuple[float,
             yield 0, _NEVER_ZERO.search(name) is not None
         elif code and oddness >= 1 / 3:
             sides = [column] if code in usual else np.split(column, [n_target])
-            is_state = code > -99 and max(np.mean(side == code) for side in sides) > _MOST_CODED
+            is_most = any(np.sum(side == code) > _MOST_CODED * len(side) for side in sides)
+            is_state = is_most and code > -99
             if code in usual or not is_state:
                 yield code, bool(oddness >= 1 and not is_state)
 
