@@ -32,7 +32,10 @@ class Spoiled(NamedTuple):
 def spoil(sound: pd.DataFrame, kind: str, harms: str, seed: int) -> Spoiled:
     source, wrong, columns = sound.copy(), np.zeros(len(sound), dtype=bool), set()
     for harm in harms.split(" + "):
-        rng, name = stream(seed, "harm", harm.split()[0], *sound.columns), _most_telling(sound, kind)
+        rng, name = (
+            stream(seed, "harm", harm.split()[0], *sound.columns),
+            _most_telling(sound, kind),
+        )
         values = sound[name].astype(np.float64)
         if harm == "units":
             source[name] = values * np.where(rng.random(len(sound)) < 0.4, 10, 1)
