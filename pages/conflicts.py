@@ -39,7 +39,7 @@ if len(result.along) > 1:
         "How closely each stretch of the source follows the rule that auto borrows. The band is "
         "what the target's own labels allow.",
     )
-    widgets.chart(cached(plots.along, result, now.domains.time), "conflicts_along")
+    widgets.chart(cached(plots.along, result), "conflicts_along")
 
 widgets.section(
     "Which single labels are worth checking?",

@@ -63,7 +63,7 @@ def _at_a_glance(result: Relevance) -> Figure:
 def over_time(now: Current) -> None:
     widgets.section("How far back is worth using?")
     if (run := findings.search(now)) is not None and len(run.result.along) > 1:
-        widgets.chart(cached(conflicts.along, run.result, now.domains.time), "relevance_time")
+        widgets.chart(cached(conflicts.along, run.result), "relevance_time")
         st.caption(
             plain(
                 f"{run.result.past} Each mark says how closely a stretch of the source follows the "

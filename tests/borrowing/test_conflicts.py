@@ -1,6 +1,7 @@
 """Each kind of planted fault is found, named and mended, and a sound source is left alone."""
 
 import io
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -10,7 +11,8 @@ from sklearn.linear_model import Ridge
 from sklearn.metrics import roc_auc_score
 
 import tfs_core as tfs
-from tfs_core.borrowing.ridges import RidgeFit
+from tfs_core.borrowing.mends import windows
+from tfs_core.borrowing.ridges import RidgeFit, centred_within
 from tfs_core.borrowing.seams import Part, _Search, markers
 from tfs_core.borrowing.source_models import fit_sources
 
@@ -223,6 +225,77 @@ def test_groups_stay_whole_and_repeated_visits_feign_no_seam():
     ).table.empty
 
 
+def test_a_date_cuts_through_groups_that_span_it():
+    panel = SOURCE.assign(id=np.arange(600) % 30, week=np.arange(600) // 30)
+    target = table(60, 1).assign(id=np.arange(1000, 1060), week=20)
+    source = reversed_in(panel, panel["week"] < 8)
+    result = conflicts(source, target=target, group="id", time="week")
+    assert result.table["rule"].tolist() == ["before week 8"]
+    assert_array_equal(result.kept, np.arange(240, 600))
+
+
+def test_a_sources_column_is_mirrored_in_its_own_rows_though_groups_span_the_sources():
+    rows = SOURCE.assign(id=np.arange(600) % 200)
+    sources = {"north": rows[:400], "south": rows[400:].assign(b=-rows["b"])}
+    result = conflicts(sources, target=table(60, 1).assign(id=np.arange(1000, 1060)), group="id")
+    assert_allclose(result.mended.source["b"], SOURCE["b"])
+
+
+def test_rows_without_a_label_are_mended_with_the_others():
+    rows = np.arange(600)
+    source = SOURCE.assign(y=SOURCE["y"].mask(rows % 10 == 0))
+    weight = source["weight"].mask(rows % 3 == 0, source["weight"] * 100)
+    mended = conflicts(source.assign(b=-source["b"], weight=weight)).mended
+    assert_allclose(mended.source[["b", "weight"]], SOURCE[["b", "weight"]])
+    source = reversed_in(source, rows >= 400)
+    assert conflicts({"north": source[:400], "south": source[400:]}).mended.source_names == [
+        "north"
+    ]
+
+
+def test_a_part_that_only_blanks_mark_is_named_so():
+    rows = np.arange(600) % 3 == 0
+    source = reversed_in(SOURCE, rows)
+    result = conflicts(source.assign(c=source["c"].where(rows)))
+    assert result.table["rule"].tolist() == ["c is not blank"]
+    source = source.assign(week=np.where(rows, np.nan, np.arange(600) // 10))
+    result = conflicts(source, target=table(60, 1).assign(week=60), time="week")
+    assert result.table["rule"].tolist() == ["without a value for week"]
+
+
+def test_a_feature_of_dates_is_named_and_mended_in_dates():
+    def dated(frame, name):
+        days = pd.to_timedelta((100 * frame[name]).round(), "D")
+        return frame.assign(**{name: pd.Timestamp("2020-01-01") + days})
+
+    source = dated(reversed_in(SOURCE, SOURCE["c"] > 0.4), "c")
+    [rule] = conflicts(source, target=dated(table(60, 1), "c"), numeric=["c"]).table["rule"]
+    assert rule.startswith("c is from ")
+    assert rule.endswith(" February 2020 on")
+    source = dated(SOURCE.assign(b=-SOURCE["b"]), "b")
+    mended = conflicts(source, target=dated(table(60, 1), "b"), numeric=["b"]).mended
+    assert "b" in mended.features
+    assert mended.source["b"].corr(SOURCE["b"]) == pytest.approx(1)
+
+
+def test_a_recent_past_of_one_class_is_no_window():
+    source = table(600, 0, "two classes").assign(week=np.arange(600))
+    source.loc[440:, "y"] = "low"
+    d = tfs.Domains(source, table(60, 1, "two classes").assign(week=600), time="week")
+    assert [int(np.sum(~mend.rows(d.problem))) for mend, _ in windows(d.problem)] == [301]
+
+
+def test_trees_do_without_a_column_that_only_one_group_has():
+    source = table(1_000, 0).assign(id=np.arange(1_000) // 10)
+    source = source.assign(
+        y=source["y"] + 3 * np.sign(source["a"] * source["c"]),
+        b=source["b"].where(source["id"] < 1),
+    )
+    d = tfs.Domains(source, table(60, 1).assign(id=np.arange(1000, 1060)), group="id")
+    trees = fit_sources(d.problem, 0).trees
+    assert set(d.features) - set(np.compress(trees.features, d.features)) == {"b"}
+
+
 @pytest.mark.parametrize("labels", [0, 3])
 def test_without_labels_a_seam_is_reported_but_no_side_chosen(labels):
     source = reversed_in(SOURCE, SOURCE["colour"] == "red").assign(b=lambda rows: -rows["b"])
@@ -301,7 +374,18 @@ def test_held_out_predictions_are_those_of_plain_refits():
     fit = RidgeFit.of(X, y)
     ridge = Ridge(1 / fit.gains[0] - np.linalg.eigvalsh(X.T @ X)[0], fit_intercept=False)
     plain = [ridge.fit(np.delete(X, n, 0), np.delete(y, n)).predict(X[[n]])[0] for n in range(30)]
-    assert_allclose(fit.held_out(np.arange(30))[:, 0], plain)
+    assert_allclose(fit.held_out(np.arange(30), np.zeros(30, int))[:, 0], plain)
+
+
+def test_a_held_out_group_leaves_no_trace_through_the_centring():
+    rng, groups = np.random.default_rng(0), np.arange(60) // 5
+    levels = groups % 2
+    X, y = (centred_within(rng.normal(size=(12, width))[groups], levels) for width in (20, 1))
+    fit = RidgeFit.of(X, y)
+    moved = centred_within(y + 9 * (groups == 0)[:, None], levels)
+    weights = fit.directions @ (fit.gains[:, None] * (fit.directions.T @ X.T @ moved))
+    other = replace(fit, labels=moved, weights=weights)
+    assert_allclose(other.held_out(groups, levels)[:5], fit.held_out(groups, levels)[:5])
 
 
 def test_the_screen_scores_each_part_as_a_plain_loop_does():

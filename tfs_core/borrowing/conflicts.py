@@ -9,14 +9,14 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from tfs_core.arrays import Bools, Ints
+from tfs_core.arrays import Bools, Floats, Ints
 from tfs_core.borrowing.accounts import FEWEST_LABELS, Weighed
 from tfs_core.borrowing.doubt import Doubts, is_noisier
 from tfs_core.borrowing.gain import AutoValidation
 from tfs_core.borrowing.mends import Mend, recoded
 from tfs_core.borrowing.naming import name_mends, past_in_words
 from tfs_core.borrowing.profiles import ALONG_COLUMNS, CURVE_COLUMNS, Profiles
-from tfs_core.borrowing.seams import FEWEST_IN_PART
+from tfs_core.borrowing.seams import FEWEST_IN_PART, TIME
 from tfs_core.domains.domains import Domains, check_domains
 from tfs_core.domains.handout import source_table, with_mended_source
 from tfs_core.errors import InputError, check_count
@@ -65,6 +65,8 @@ class Conflicts(Result):
     """The same correlation for the target's labels, with the ends of its interval."""
     scores: dict[str, float] = field(default_factory=dict)
     """Where something was mended, held out: `alone`, with the source `as_given`, and by `auto`."""
+    time: str = ""
+    """The column of time, if there is one."""
     past: str = ""
     """With a time, how far back the source is worth using, as a sentence."""
     labels: int = 0
@@ -108,6 +110,8 @@ class Conflicts(Result):
             else:
                 values = columns.get(name, d.source[name])
                 columns[name] = _recoded(d, values, rows, finding.action, finding.by)
+        for name in columns.keys() & d.conventions.dates:
+            columns[name] = pd.to_datetime(columns[name], unit="D").dt.round("s")
         found = with_mended_source(d, kept, columns)
         return found.picked_by_labels("mends of the source") if self.labels else found
 
@@ -140,13 +144,14 @@ class Conflicts(Result):
 
     def beside_cut(self, kept: Ints) -> str:
         """How the rows that a PASS cut drops compare with those found here."""
-        found = np.delete(np.arange(len(self.rows)), self.kept)
-        if not len(found):
+        usable = np.flatnonzero(self.rows["doubt"].notna())
+        dropped, misleads = ~np.isin(usable, kept), ~np.isin(usable, self.kept)
+        if not misleads.any():
             return ""
-        dropped = ~np.isin(np.arange(len(self.rows)), kept)
+        found, others = dropped[misleads], dropped[~misleads]
         return (
-            f"PASS drops {dropped[found].mean():.0%} of the {len(found):,} rows that mislead, and "
-            f"{dropped[self.kept].mean():.0%} of the {len(self.kept):,} others."
+            f"PASS drops {found.mean():.0%} of the {len(found):,} rows that mislead, and "
+            f"{others.mean():.0%} of the {len(others):,} others."
         )
 
     def is_of(self, d: Domains) -> bool:
@@ -261,6 +266,7 @@ def find_conflicts(
             found |= _examine(d, seed)
     return Conflicts(
         **found,
+        time=problem.clock.name if problem.clock else "",
         labels=len(problem.target),
         score_name=d.outcome.score_name,
         domains=d,
@@ -291,7 +297,8 @@ def _obstacle(problem: Problem) -> str:
 class _Finding(NamedTuple):
     line: dict[str, Any]
     """Of the table."""
-    rows: Bools
+    marks: Bools
+    """Among all of the user's source rows."""
     curves: pd.DataFrame
     gravity: float
 
@@ -301,20 +308,19 @@ def _examine(d: Domains, seed: int) -> dict[str, Any]:
     source, target, weighed = problem.source, problem.target, validation.weighed(problem)
     is_tested = len(target) >= FEWEST_LABELS and d.outcome.has_enough(target.y)
     picture = Profiles.of(problem, weighed)
-    findings = list(_findings(problem, weighed, picture, is_tested))
+    findings = list(_findings(d, weighed, picture, is_tested))
     doubts = Doubts.of(d.outcome, picture.scores, source.y, problem.source_levels, picture.sound)
     theirs = picture.scores[picture.sound], source.y[picture.sound]
     if is_tested and is_noisier(d.outcome, theirs, (picture.target_scores, target.y)):
-        doubted = picture.sound & (doubts.doubt > 0.5)
+        doubted = np.zeros(len(d.source), dtype=bool)
+        doubted[source.positions] = picture.sound & (doubts.doubt > 0.5)
         rule = counted(int(doubted.sum()), "scattered label")
         line = {"kind": "labels", "feature": None, "rule": rule, "action": "check", "why": ""}
         findings.append(_Finding(line, doubted, picture.noise(), -1.0))
     findings.sort(key=lambda finding: -finding.gravity)
 
-    marks = np.zeros((len(findings), len(d.source)), dtype=bool)
-    for mark, finding in zip(marks, findings, strict=True):
-        mark[source.positions] = finding.rows
-    lines = [finding.line | {"rows": finding.rows.sum()} for finding in findings]
+    marks = np.array([finding.marks for finding in findings], bool).reshape(-1, len(d.source))
+    lines = [finding.line | {"rows": finding.marks.sum()} for finding in findings]
     rules = np.array([*(line["rule"] for line in lines), ""], dtype=object)
     rows = pd.DataFrame(
         {"doubt": doubts.doubt, "expected": d.outcome.decode(d.outcome.decide(doubts.expected))},
@@ -347,23 +353,43 @@ def _examine(d: Domains, seed: int) -> dict[str, Any]:
 
 
 def _findings(
-    problem: Problem, weighed: Weighed, picture: Profiles, is_tested: bool
+    d: Domains, weighed: Weighed, picture: Profiles, is_tested: bool
 ) -> Iterator[_Finding]:
     """What `auto` mends and, where the labels cannot choose a side, the seams that remain."""
     sure = {mend: weighed.sureness(mend) for mend in weighed.found}
     for seam in [] if is_tested else weighed.source.seams(weighed.found):
         if seam.sureness > _SURE_OF_SEAM:
             sure[Mend("check", seam.part, why=seam.kind)] = seam.sureness
-    mends = tuple(sure)
+    problem, mends = d.problem, tuple(sure)
+    # Rows that were set aside, as for lack of a label, are mended with the others.
+    every = np.arange(len(d.source))
+    columns = np.c_[d.encoding.encode(d.source), problem.origin, every * np.nan, every]
     for place, (mend, name) in enumerate(zip(mends, name_mends(mends, problem), strict=True)):
         before = recoded(problem, mends[:place])
         rows = mend.rows(before)
+        marks = _marks(mend, columns, problem.source.positions, rows)
+        if mend.recodes:
+            columns[marks, mend.feature] = mend.recode(columns[marks, mend.feature])
         line = name._asdict() | {
             "sure": sure[mend],
             "why": _WHY.get(mend.why, ""),
             "by": mend.by if mend.recodes else np.nan,
         }
-        yield _Finding(line, rows, picture.curves(mend, before, rows), picture.gravity(mend, rows))
+        yield _Finding(line, marks, picture.curves(mend, before, rows), picture.gravity(mend, rows))
+
+
+def _marks(mend: Mend, columns: Floats, usable: Ints, rows: Bools) -> Bools:
+    """From the mend's `rows` among the `usable` ones to its rows among all."""
+    if mend.action == "divide":  # A value is in the unit of the usable one nearest to it.
+        sizes = np.abs(columns[:, mend.feature])
+        order = np.argsort(sizes[usable])[: np.count_nonzero(~np.isnan(sizes[usable]))]
+        marks = (np.interp(sizes, sizes[usable[order]], rows[order]) > 0.5) & (sizes > 0)
+    elif mend.part is None:
+        marks = np.ones(len(columns), dtype=bool)
+    else:  # Only usable rows have a time.
+        marks = mend.part.holds(columns) & (mend.part.column != TIME)
+    marks[usable] = rows
+    return marks
 
 
 def _table(lines: list[dict[str, Any]]) -> pd.DataFrame:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from tfs_core.arrays import Bools, Labels
+from tfs_core.arrays import Bools, Floats, Labels
 from tfs_core.borrowing.mirroring import FEWEST_VALUES, Mirrors
 from tfs_core.borrowing.mixed_units import MixedUnits
 from tfs_core.borrowing.seams import SOURCE, TIME, Part, Seam, markers
@@ -58,11 +58,12 @@ class Mend:
     def rows(self, problem: BothDomains) -> Bools:
         if self.action == "divide":
             return MixedUnits(problem).rows(self.feature, self.by)
-        return (
-            self.part.holds(markers(problem))
-            if self.part
-            else np.ones(len(problem.source), dtype=bool)
-        )
+        if self.part is None:
+            return np.ones(len(problem.source), dtype=bool)
+        return self.part.holds(markers(problem))
+
+    def recode(self, values: Floats) -> Floats:
+        return self.by - values if self.action == "mirror" else values / self.by
 
     def applied(self, problem: BothDomains) -> BothDomains:
         if self.action in ("split", "check"):
@@ -71,8 +72,7 @@ class Mend:
         if not self.recodes:
             return problem.with_source(~rows)
         X = problem.source.X.copy()
-        values = X[rows, self.feature]
-        X[rows, self.feature] = self.by - values if self.action == "mirror" else values / self.by
+        X[rows, self.feature] = self.recode(X[rows, self.feature])
         return replace(problem, source=replace(problem.source, X=X))
 
 
@@ -153,9 +153,12 @@ def windows(problem: BothDomains) -> Rivals:
     counts = len(nearest) // 2 ** np.arange(1, 7)
     found = []
     for edge in dict.fromkeys(nearest[counts[counts >= _FEWEST_IN_WINDOW]].tolist()):
-        if edge != nearest[-1]:
-            span = (edge, np.inf) if backward else (-np.inf, float(nearest[nearest < edge][0]))
-            found.append((Mend("forget", Part(TIME, *span)), _WINDOW_LOG_ODDS))
+        if edge == nearest[-1]:
+            continue
+        span = (edge, np.inf) if backward else (-np.inf, float(nearest[nearest < edge][0]))
+        forget = Mend("forget", Part(TIME, *span))
+        if np.ptp(problem.source.y[~forget.rows(problem)]):  # One label alone teaches no rule.
+            found.append((forget, _WINDOW_LOG_ODDS))
     return found
 
 

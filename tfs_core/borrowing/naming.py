@@ -9,7 +9,7 @@ import numpy as np
 from tfs_core.arrays import Floats
 from tfs_core.borrowing.mends import Account, Mend, recoded
 from tfs_core.borrowing.seams import POSITION, SOURCE, TIME, Part, markers
-from tfs_core.problem.problem import BothDomains
+from tfs_core.problem.problem import BothDomains, Clock, Column
 
 
 class Named(NamedTuple):
@@ -68,53 +68,59 @@ def _name_mend(mend: Mend, problem: BothDomains) -> Named:
 
 
 def name_part(part: Part, problem: BothDomains) -> str:
-    values = markers(problem)[:, part.column]
     if part.column == POSITION:
-        return _name_run(part, problem, values)
+        return _name_run(part, problem)
+    values = markers(problem)[:, part.column]
     known = np.unique(values[~np.isnan(values)])
     if part.column == TIME:
-        return _name_period(part, problem, known)
-    name, categories = "source", problem.source_names
-    if part.column != SOURCE and problem.schema.columns is not None:
-        name = problem.features[part.column]
-        categories = problem.schema.columns[part.column].categories
-    is_in = ((known > part.low) & (known <= part.high)) == part.inside
-    blank = " or blank" if not part.inside and np.isnan(values).any() else ""
+        assert problem.clock is not None
+        return _name_period(part, problem.clock, known)
+    if part.column == SOURCE:
+        column = Column("source", problem.source_names)
+    else:
+        assert problem.schema.columns is not None
+        column = problem.schema.columns[part.column]
+    return f"{column.name} is {_name_values(part, column, known, np.isnan(values).any())}"
+
+
+def _name_values(part: Part, column: Column, known: Floats, has_blanks: bool) -> str:
+    is_between = (known > part.low) & (known <= part.high)
+    if is_between.all():
+        return "not blank" if part.inside else "blank"
+    own, categories = known[is_between == part.inside], column.categories
+    blank = " or blank" if has_blanks and not part.inside else ""
 
     def spelled(value: float) -> str:
         return categories[int(value)] if categories else _number(value)
 
-    if is_in.sum() == 1:
-        return f"{name} is {spelled(known[is_in][0])}{blank}"
-    if not is_in.any():
-        return f"{name} is blank"
+    if column.is_date and not categories:
+        return _name_period(part, Clock(column.name, is_date=True), known) + blank
+    if len(own) == 1:
+        return spelled(own[0]) + blank
     if categories:
-        inner = known[(known > part.low) & (known <= part.high)]
-        return f"{name} is {'' if part.inside else 'not '}{' or '.join(map(spelled, inner))}"
-    limit = _number(_roundest(part.low, known[known > part.low][0]))
-    return f"{name} is {'above' if part.inside else 'at most'} {limit}{blank}"
+        return f"{'' if part.inside else 'not '}{' or '.join(map(spelled, known[is_between]))}"
+    limit = _number(_roundest(part.low, known[is_between][0]))
+    return f"{'above' if part.inside else 'at most'} {limit}{blank}"
 
 
-def _name_run(part: Part, problem: BothDomains, positions: Floats) -> str:
+def _name_run(part: Part, problem: BothDomains) -> str:
     """Rows count from 0 through all sources, as in every table."""
     is_one_run = part.inside or np.isinf([part.low, part.high]).any()
-    between = (positions > part.low) & (positions <= part.high)
-    rows = positions[between == (part.inside or not is_one_run)].astype(np.int64)
-    run, (first, last) = (
-        f"rows {rows.min():,} to {rows.max():,}",
-        problem.origin[[rows.min(), rows.max()]],
-    )
+    rows = problem.source.positions[(part if is_one_run else part.rest).holds(markers(problem))]
+    run = f"rows {rows.min():,} to {rows.max():,}"
+    first, last = problem.origin[[rows.min(), rows.max()]]
     if len(problem.source_names) > 1 and first == last:
         run += f", in {problem.source_names[first]}"
     return run if is_one_run else f"all but {run}"
 
 
-def _name_period(part: Part, problem: BothDomains, times: Floats) -> str:
-    assert problem.clock is not None
+def _name_period(part: Part, clock: Clock, times: Floats) -> str:
     start, end = (
-        problem.clock.words(times[times > edge][0]) if np.isfinite(edge) else ""
+        clock.words(times[times > edge][0]) if np.isfinite(edge) else ""
         for edge in (part.low, part.high)
     )
+    if not (start or end):
+        return f"{'with' if part.inside else 'without'} a value for {clock.name}"
     if start and end:
         return f"from {start} until {end}" if part.inside else f"before {start} and from {end} on"
     return f"from {start or end} on" if bool(start) == part.inside else f"before {start or end}"

@@ -55,16 +55,20 @@ class RidgeFit:
         residuals = missed.T @ missed / len(labels)
         return cls(design, labels, directions, gains, weights, residuals, *signal)
 
-    def held_out(self, groups: Ints) -> Floats:
-        """Each row's prediction without the labels of its group.
+    def held_out(self, groups: Ints, levels: Ints) -> Floats:
+        """Each row's prediction without the labels of its group. The rows are centred by `levels`.
 
-        For a row alone that is exactly the refit. A larger group's labels count as 0, the mean.
+        For a row alone that is exactly the refit. A larger group's labels count as the mean of the
+        level's other rows: centring has left the group's own labels in that mean, turned round.
         """
         scaled = self.design @ (self.directions * np.sqrt(self.gains))
         leverage = np.sum(scaled**2, axis=1, keepdims=True)
         own = leverage * self.labels
         shared = np.flatnonzero(np.bincount(groups)[groups] > 1)
-        for column, y in enumerate(self.labels[shared].T if len(shared) else ()):
+        cell = np.unique(groups * (levels.max() + 1) + levels, return_inverse=True)[1]
+        others = np.maximum(np.bincount(levels)[levels] - np.bincount(cell)[cell], 1)
+        for column, labels in enumerate(self.labels.T if len(shared) else ()):
+            y = (labels + np.bincount(cell, labels)[cell] / others)[shared]
             sums = csr_array((y, (groups[shared], np.arange(len(shared))))) @ scaled[shared]
             own[shared, column] = np.sum(scaled[shared] * sums[groups[shared]], axis=1)
         return (self.design @ self.weights - own) / (1 - leverage)

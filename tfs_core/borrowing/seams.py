@@ -80,7 +80,11 @@ class Seam:
 
 
 def markers(problem: BothDomains) -> Floats:
-    """For each source row, all that can mark a part. A group takes its middle row's values."""
+    """For each source row, all that can mark a part.
+
+    A group takes its middle row's features and position, and so stays whole. A row keeps its own
+    source and time, as these cut through every group that spans them.
+    """
     source = problem.source
     columns = np.column_stack([source.X, problem.source_numbers, source.times, source.positions])
     shared = np.bincount(source.groups)[source.groups] > 1
@@ -88,6 +92,7 @@ def markers(problem: BothDomains) -> Floats:
         groups = source.groups[shared]
         middles = pd.DataFrame(columns[shared]).groupby(groups).quantile(interpolation="lower")
         columns[shared] = middles.loc[groups].to_numpy()
+        columns[:, SOURCE], columns[:, TIME] = problem.source_numbers, source.times
     return columns
 
 
@@ -171,7 +176,7 @@ class _Search:
             fit = RidgeFit.of(z[rows], y[rows])
             evidence.append(fit.evidence)
             said.append(z @ fit.weights)
-            said[-1][rows] = fit.held_out(groups[rows])
+            said[-1][rows] = fit.held_out(groups[rows], cells[rows])
         home = [
             self._slope(y, f, rows, _SHARED_LABELS) for f, rows in zip(said, sides, strict=True)
         ]

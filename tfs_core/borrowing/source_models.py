@@ -35,23 +35,24 @@ class SourceFit:
 
     ridge: Regression
     groups: Ints
+    levels: Ints
     bent: RidgeFit
     straight: RidgeFit
 
     @classmethod
     def of(
-        cls, design: Floats, straight: int, labels: Floats, groups: Ints, sources: Ints
+        cls, design: Floats, straight: int, labels: Floats, groups: Ints, levels: Ints
     ) -> SourceFit:
         # Each source has its own level, which says nothing about the target's.
         means = design.mean(axis=0), labels.mean(axis=0)
-        design, labels = centred_within(design, sources), centred_within(labels, sources)
+        design, labels = centred_within(design, levels), centred_within(labels, levels)
         spread = np.where(labels.any(axis=0), labels.std(axis=0), 1.0)
         bent, line = (RidgeFit.of(each, labels / spread) for each in (design, design[:, :straight]))
         trend = np.pad(line.weights, ((0, design.shape[1] - straight), (0, 0)))
         weights, residuals = (bent.weights + trend) / 2, (bent.residuals + line.residuals) / 2
         evidence = np.inf if bent.may_be_modest else bent.evidence
         rule = Regression(weights, bent.weights - trend, *means, spread, residuals, evidence)
-        return cls(rule, groups, bent, line)
+        return cls(rule, groups, levels, bent, line)
 
     @property
     def design(self) -> Floats:
@@ -64,7 +65,8 @@ class SourceFit:
     @cached_property
     def held_out(self) -> Floats:
         """Each row's prediction without the labels of its group."""
-        return (self.bent.held_out(self.groups) + self.straight.held_out(self.groups)) / 2
+        bent, line = (fit.held_out(self.groups, self.levels) for fit in (self.bent, self.straight))
+        return (bent + line) / 2
 
     def influence(self, wanted: Floats) -> Floats:
         """How much each label adds to `sum(wanted * ridge.weights)`, which is linear in them."""

@@ -54,13 +54,16 @@ def fit_trees(problem: BothDomains, rival: Floats, seed: int) -> Trees | None:
     source, outcome, levels = problem.source, problem.outcome, problem.source_levels
     if len(source) < FEWEST_ROWS or outcome.width > _MOST_CLASSES:
         return None
-    features = np.fmax.reduce(source.X) > np.fmin.reduce(source.X)
-    if not 0 < features.sum() <= _MOST_FEATURES:
-        return None
-    X, y, labels = source.X[:, features], source.y, label_columns(outcome, source.y)
+    y, labels = source.y, label_columns(outcome, source.y)
     if not outcome.classes:
         y = rival[:, 0] + centred_within(labels - rival, levels)[:, 0]
     folds = stratified_folds(outcome.strata(y), source.groups, _FOLDS, 1, stream(seed, "trees"))[0]
+    features = np.fmax.reduce(source.X) > np.fmin.reduce(source.X)
+    for fold in range(_FOLDS):  # Trees cannot bin a column that is blank in all their rows.
+        features &= ~np.isnan(source.X[folds != fold]).all(axis=0)
+    if not 0 < features.sum() <= _MOST_FEATURES:
+        return None
+    X = source.X[:, features]
     models, held_out = [], np.zeros_like(rival)
     for fold in range(_FOLDS):
         test, seen = folds == fold, folds <= fold

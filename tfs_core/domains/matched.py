@@ -108,6 +108,7 @@ class Matched:
             options.group_duplicates,
             {name: len(frame) for name, frame in self.given_sources.items()},
             time,
+            self.conventions.dates,
         )
         self._matching_notes += [*labels.notes, *features.notes, *time_notes]
 

@@ -37,15 +37,14 @@ def finding(result: Conflicts, number: int, height: int = 380) -> go.Figure:
 
 
 def along_title(result: Conflicts) -> str:
-    is_timed = bool(result.past) or result.along["start"].dtype.kind == "M"
-    return f"Agreement with the target {'over time' if is_timed else 'along the file'}"
+    return f"Agreement with the target {'over time' if result.time else 'along the file'}"
 
 
-def along(result: Conflicts, time: str | None = None) -> go.Figure:
+def along(result: Conflicts) -> go.Figure:
     """Each stretch of the source against the rule that `auto` borrows, beside the target's fit."""
     stretches = result.along
-    x_title = "Source row" if along_title(result).endswith("file") else time or "Time"
-    figure = theme.figure(theme.escape(x_title, _LONGEST), "Correlation with the rule", 320)
+    x_title = theme.escape(result.time or "Source row", _LONGEST)
+    figure = theme.figure(x_title, "Correlation with the rule", 320)
     middles = stretches["start"] + (stretches["end"] - stretches["start"]) / 2
     figure.add_hline(0, line={"color": theme.NEUTRAL, "width": 1})
     if result.target_fit:

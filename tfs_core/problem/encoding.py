@@ -85,6 +85,7 @@ def build_problem(
     group_duplicates: bool = True,
     sizes: Mapping[str, int] | None = None,
     time: tuple[Clock, Floats] | None = None,
+    dates: Collection[str] = (),
 ) -> Problem:
     """Encode each domain's `(frame, coded labels)`.
 
@@ -92,6 +93,7 @@ def build_problem(
     `group_names` has a value, or a gap, for each target row and then each source row,
     and so has the array in `time`.
     `sizes` names the sources that are stacked in `source`, and counts the rows of each.
+    `dates` are the features that count days.
     """
     X = np.vstack([encoding.encode(target[0]), encoding.encode(source[0])])
     y = np.concatenate([target[1], source[1]])
@@ -124,7 +126,10 @@ def build_problem(
     apart = ~np.isin(groups[:split], groups[split:])
     chances = likeness_chances(cells[:split][apart], cells[split:])
 
-    columns = np.array(list(map(Column, encoding.features, encoding.categories)), dtype=object)
+    is_date = [name in dates for name in encoding.features]
+    columns = np.array(
+        [*map(Column, encoding.features, encoding.categories, is_date)], dtype=object
+    )
     positions = np.where(used < n_target, used, used - n_target)
     rows = Rows(X[used], y[used], groups, positions, times[used])
     return Problem(

@@ -57,6 +57,8 @@ class Column:
     name: str
     categories: tuple[str, ...] | None
     """In the order of their codes; None for a number."""
+    is_date: bool = False
+    """Its numbers are days since 1970."""
 
 
 @dataclass(frozen=True, eq=False)
