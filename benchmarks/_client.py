@@ -8,6 +8,7 @@ from urllib.parse import urljoin, urlsplit
 import requests
 from streamlit.proto.BackMsg_pb2 import BackMsg
 from streamlit.proto.ClientState_pb2 import ClientState
+from streamlit.proto.Common_pb2 import FileURLsRequest
 from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 from websockets.sync.client import connect
 
@@ -22,7 +23,9 @@ class Client:
         self._http.get(f"{server.url}/_stcore/health")
         self._socket = connect(
             f"{server.url.replace('http', 'ws')}/_stcore/stream",
-            additional_headers={"Cookie": "; ".join(map("=".join, self._http.cookies.items()))},
+            additional_headers={
+                "Cookie": "; ".join(f"{c.name}={c.value}" for c in self._http.cookies)
+            },
             max_size=None,
             compression=None,
             proxy=None,
@@ -61,7 +64,7 @@ class Client:
     def upload(self, files: Mapping[str, tuple[str, bytes]], gap: float) -> None:
         """By uploader's name, a file's name and content. They end `gap` seconds apart."""
         states, names = [], [name for name, _ in files.values()]
-        asked = {"request_id": "1", "file_names": names, "session_id": self._session}
+        asked = FileURLsRequest(request_id="1", file_names=names, session_id=self._session)
         self._socket.send(BackMsg(file_urls_request=asked).SerializeToString())
         while not (places := self._receive().file_urls_response.file_urls):
             pass
@@ -69,7 +72,7 @@ class Client:
             self._http.put(
                 urljoin(self._url, place.upload_url),
                 files={"file": (name, content)},
-                headers={"X-Xsrftoken": self._http.cookies["_streamlit_xsrf"]},
+                headers={"X-Xsrftoken": str(self._http.cookies["_streamlit_xsrf"])},
             ).raise_for_status()
             *_, id_ = (e.file_uploader.id for e in self.elements if key in e.file_uploader.id)
             file = {"name": name, "size": len(content), "file_id": place.file_id}

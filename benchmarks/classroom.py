@@ -97,7 +97,8 @@ def run(quick: bool = False) -> pd.DataFrame:
         process, together = psutil.Process(server.pid), Barrier(n_visitors)
         visitors = [stack.enter_context(Client(server)) for _ in range(n_visitors)]
         pool = stack.enter_context(ThreadPoolExecutor(n_visitors))
-        outcomes, memory, marks = [], [], [set[bytes]() for _ in visitors]
+        outcomes: list[tuple[str, float]] = []
+        memory, marks = [], [set[bytes]() for _ in visitors]
         started = sum(process.cpu_times()[:2])
         for lesson in range(lessons):
             outcomes += pool.map(
