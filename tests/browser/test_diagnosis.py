@@ -106,10 +106,10 @@ def test_a_lasso_takes_the_rows_that_are_not_drawn_too(visit):
     file = {"name": "tall.tfs", "mimeType": "application/zip", "buffer": project_bytes(d)}
     tab.keyed("open_project").locator("input").set_input_files(file)
     tab.keyed("domains").get_by_text("5,000 rows").wait_for()
-    tab.idle().goto("PASS cut")
+    tab.idle().open("pass?task=own&per_class=false")
     lasso(tab, "pass_curves", [(2500, 1.05), (5100, 1.05), (5100, -0.025), (2500, -0.025)])
     rows = downloaded(tab.idle(), "Download CSV")["source position"]
-    ranks = sorted(tfs.select_source(d).rows["rank"][rows])
+    ranks = sorted(tfs.select_source(d, per_class=False).rows["rank"][rows])
     # A pixel spans about a dozen ranks.
     assert abs(ranks[0] - 2500) <= 30
     assert ranks == list(range(ranks[0], 5001))

@@ -31,9 +31,10 @@ def test_a_project_is_saved_and_opened_and_a_damaged_one_changes_nothing(visit, 
     assert answer in download(tab, "report.html", tmp_path).read_text(encoding="utf-8")
     assert pd.read_csv(download(tab, "kept_rows.csv", tmp_path)).row.tolist() == list(saved.kept)
     book = openpyxl.load_workbook(download(tab, "tables.xlsx", tmp_path))
-    assert book["kept_rows"].max_row == len(saved.kept) + 1
+    (kept,) = (sheet for sheet in book if sheet.title.endswith("kept_rows"))
+    assert kept.max_row == len(saved.kept) + 1
 
-    tab = open_project(visit("export"), project, "1 result on this data")
+    tab = open_project(visit("export"), project, "results on this data")
     damaged = tmp_path / "damaged.tfs"
     damaged.write_bytes(project.read_bytes()[:-100])
     open_project(tab, damaged, "it is damaged")

@@ -12,7 +12,8 @@ def test_one_file_is_split_by_school_cured_and_tested(visit, data_dir):
 
     tab.page.get_by_text("By a column").click()
     tab.keyed("answer").get_by_text("From school GP (349 rows) to school MS (46 rows)").wait_for()
-    tab.idle().page.get_by_role("button", name="Cut at 11").click()
+    tab.idle(jobs=False).choose("option_cuts", "11")
+    tab.page.keyboard.press("Escape")
     tab.keyed("answer").get_by_text("G3 (2 classes)").wait_for()
     assert "'G2' alone nearly gives the label away" in tab.idle().text
     tab.keyed("warnings").get_by_role("button", name="Leave it out").last.click()
