@@ -232,6 +232,7 @@ def test_a_date_cuts_through_groups_that_span_it():
     result = conflicts(source, target=target, group="id", time="week")
     assert result.table["rule"].tolist() == ["before week 8"]
     assert_array_equal(result.kept, np.arange(240, 600))
+    assert (result.time, result.past) == ("week", "The rest of the source's time is worth using.")
 
 
 def test_a_sources_column_is_mirrored_in_its_own_rows_though_groups_span_the_sources():

@@ -271,3 +271,13 @@ def test_bad_requests_are_refused():
     ]:
         with pytest.raises(tfs.InputError, match=message):
             tfs.predict(d, NEW, **options)
+
+
+def test_intervals_hold_where_the_features_take_only_a_few_values():
+    rng = np.random.default_rng(0)
+    belted = rng.random(1_400) < 0.3
+    rows = pd.DataFrame({"belted": belted, "y": 2 * rng.normal(size=1_400) - 1.5 * belted})
+    new = rows[400:]
+    table = tfs.predict(tfs.Domains(rows[:300], rows[300:400]), new, coverage=0.9).table
+    held = new["y"].reset_index(drop=True).between(table["low"], table["high"])
+    assert held.mean() == pytest.approx(0.9, abs=0.06)

@@ -71,7 +71,7 @@ class Rules:
     @classmethod
     def of(cls, problem: Problem, sources: SourceFits) -> Rules:
         target = problem.target
-        design, labels = sources.pooled.design(target.X), label_columns(problem.outcome, target.y)
+        design, labels = sources.basis.design(target.X), label_columns(problem.outcome, target.y)
         one_level = np.zeros(len(target), dtype=np.int64)
         own = SourceFit.of(design, sources.basis.straight, labels, target.groups, one_level)
         return cls(problem, sources, own)
@@ -125,10 +125,10 @@ class Rules:
         problem, rng = self.problem, stream(seed, "feature distances")
 
         def centre(X: Floats) -> tuple[Floats, float]:
-            design = self.sources.pooled.design(X[rng.permutation(len(X))[:_ROWS_FOR_MMD]])
+            design = self.sources.basis.design(X[rng.permutation(len(X))[:_ROWS_FOR_MMD]])
             return design.mean(axis=0), design.var(axis=0).sum() / max(len(design) - 1, 1)
 
-        ours, our_noise = centre(np.vstack([problem.target.X, problem.unlabelled]))
+        ours, our_noise = centre(problem.whole_target)
         numbers, distances = problem.source_numbers, {}
         for number in self.sources.each:
             theirs, their_noise = centre(problem.source.X[numbers == number])

@@ -116,6 +116,10 @@ class Basis:
         lines = np.column_stack([lines - self.centres[0], *tails])
         return lines / self.sizes[0], (bends - self.centres[1]) / self.sizes[1]
 
+    def design(self, X: Floats) -> Floats:
+        """Both sets side by side, with a total variance of 1."""
+        return np.hstack(self.expand(X)) / np.sqrt(2)
+
     @property
     def straight(self) -> int:
         """The number of lines."""

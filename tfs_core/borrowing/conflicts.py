@@ -30,6 +30,7 @@ from tfs_core.wording import counted
 COLUMNS = ["kind", "feature", "rule", "rows", "action", "sure", "why", "by"]
 _LISTED = 20
 _SURE_OF_SEAM = 0.8
+_OTHER_DATA = "These findings are of other data: find the conflicts again."
 _WHY = {
     "noise": "their labels follow no rule",
     "reversed": "their labels run against the target's rule",
@@ -86,7 +87,7 @@ class Conflicts(Result):
     def mended(self) -> Domains:
         """The domains with every finding applied."""
         if self.domains is None:
-            raise InputError("These findings are of other data: find the conflicts again.")
+            raise InputError(_OTHER_DATA)
         return self.mend(self.domains)
 
     @property
@@ -97,7 +98,7 @@ class Conflicts(Result):
     def mend(self, d: Domains, findings: Collection[int] | None = None) -> Domains:
         """`d` with those rows of `table` applied, and marked if the target's labels chose them."""
         if not self.is_of(d):
-            raise InputError("These findings are of other data: find the conflicts again.")
+            raise InputError(_OTHER_DATA)
         chosen = [n for n in self.mendable if findings is None or n in findings]
         if not chosen:
             return d
@@ -131,16 +132,12 @@ class Conflicts(Result):
             return f"In the source, {rule}: mirror it."
         if row["kind"] == "units":
             return f"In {rows}, {rule}: {row['action']}."
-        part = (
-            f"The {rows} where {rule}"
-            if row["kind"] == "subgroup"
-            else f"The run of {rows} ({rule})"
-        )
+        part, verb = f"The {rows} where {rule}", "mislead"
+        if row["kind"] == "run":
+            part, verb = f"The run of {rows} ({rule})", "misleads"
         if row["action"] == "check":
             return f"{part} and the other rows do not follow one rule."
-        return (
-            f"{part} mislead{'s' if row['kind'] == 'run' else ''}, as {row['why']}: leave them out."
-        )
+        return f"{part} {verb}, as {row['why']}: leave them out."
 
     def beside_cut(self, kept: Ints) -> str:
         """How the rows that a PASS cut drops compare with those found here."""
@@ -198,12 +195,8 @@ class Conflicts(Result):
             lack = f"With only {counted(self.labels, 'target label')}{alike}"
         if undecided.any():
             return " ".join([*said, f"{lack}, the side that suits the target cannot be chosen."])
-        return " ".join(
-            [
-                *(said or ["The source shows no seam, and its features no miscoding."]),
-                f"{lack}, a rule that differs from the target's cannot be seen.",
-            ]
-        )
+        said = said or ["The source shows no seam, and its features no miscoding."]
+        return " ".join([*said, f"{lack}, a rule that differs from the target's cannot be seen."])
 
     @property
     def gain_in_words(self) -> str:
@@ -341,7 +334,7 @@ def _examine(d: Domains, seed: int) -> dict[str, Any]:
     if is_tested:
         found |= {
             "target_fit": picture.target_fit(),
-            "past": past_in_words(weighed.window, problem),
+            "past": past_in_words(weighed, problem),
         }
     if is_tested and weighed.found:
         found["scores"] = {

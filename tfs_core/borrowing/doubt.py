@@ -12,7 +12,9 @@ from scipy.stats import binom, median_abs_deviation
 
 from tfs_core.arrays import Bools, Floats, Ints, Labels
 from tfs_core.borrowing.likelihoods import label_columns, latent_of
+from tfs_core.borrowing.ridges import centred_within
 from tfs_core.borrowing.source_models import SourceFits
+from tfs_core.problem.grouping import hash_rows
 from tfs_core.problem.outcome import Outcome
 from tfs_core.problem.problem import BothDomains
 
@@ -29,7 +31,7 @@ def rule_scores(fits: SourceFits, X: Floats) -> Floats:
     parts = [np.empty((0, len(rule.level)))]
     for start in range(0, len(X), _ROWS_AT_ONCE):
         rows = X[start : start + _ROWS_AT_ONCE]
-        said = (fits.pooled.design(rows) - rule.centre) @ rule.weights
+        said = (fits.basis.design(rows) - rule.centre) @ rule.weights
         ridge = latent_of(fits.problem.outcome, rule, said)
         parts.append(ridge + trees.share * (trees.latent(rows) - ridge) if trees else ridge)
     return np.concatenate(parts)
@@ -47,6 +49,14 @@ def held_out_scores(fits: SourceFits, problem: BothDomains) -> Floats:
     scores = own[places]
     scores[places < 0] = rule_scores(fits, problem.source.X[places < 0])
     return scores
+
+
+def alike_for_equals(held_out: Floats, X: Floats) -> Floats:
+    """Their mean, for rows with equal features.
+
+    Such rows' held-out scores differ only by their own labels, which any finer order would reveal.
+    """
+    return held_out - centred_within(held_out, pd.factorize(hash_rows(X))[0])
 
 
 @dataclass(frozen=True, eq=False)

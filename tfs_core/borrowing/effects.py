@@ -10,6 +10,8 @@ from scipy.stats import false_discovery_control, norm, t
 
 from tfs_core.arrays import Bools, Floats, Ints
 from tfs_core.borrowing.basis import Scale
+from tfs_core.borrowing.likelihoods import class_of_column
+from tfs_core.borrowing.ridges import standardised
 from tfs_core.borrowing.source_models import SourceFits
 from tfs_core.problem.problem import Problem
 from tfs_core.result import ERROR_RATE
@@ -27,7 +29,7 @@ def feature_effects(
     source, scales, groups = fits.together, fits.basis.scales, problem.target.groups
     owner = np.repeat(np.arange(len(scales)), [scale.width for scale in scales])
     sides = [
-        (_standard(rows[:, : len(owner)]), _standard(y))
+        (standardised(rows[:, : len(owner)]), standardised(y))
         for rows, y in ((source.design, source.labels), (design, labels))
     ]
     # A category, or several classes, offer many contrasts. The one that stands for the feature is
@@ -47,18 +49,17 @@ def feature_effects(
         x[:, place] = 0 if own.ranks is None else own.columns(values[:, place])[:, 0]
 
     # A gap says nothing of an effect, and would thin it on the side that has more of them.
-    known = [~gaps | of_gaps for gaps in (fits.gaps[:, features], np.isnan(values))]
+    known = [~np.isnan(X) | of_gaps for X in (fits.problem.source.X[:, features], values)]
     theirs, their_error = _fisher_z(
         source.design[:, chosen], source.labels[:, versus], known[0], source.groups
     )
     ours, our_error = _fisher_z(x, labels[:, versus], known[1], groups)
     # Few rows can miss the rare ones that carry an effect, and so understate their own error.
-    count = len(np.unique(groups))
     their_rows, our_rows = (np.maximum(rows.sum(axis=0), 1) for rows in known)
     our_error = np.maximum(
         our_error, np.nan_to_num(their_error, posinf=0) * np.sqrt(their_rows / our_rows)
     )
-    errors = t(max(count - 3, 1))
+    errors = t(max(problem.target.n_groups - 3, 1))
     q = false_discovery_control(
         2 * errors.sf(np.abs(ours - theirs) / np.hypot(our_error, their_error))
     )
@@ -93,21 +94,12 @@ def feature_effects(
     return table.sort_values("source", key=np.abs, ascending=False, kind="stable")
 
 
-def _standard(values: Floats, known: Bools | None = None) -> Floats:
-    """Each column's standard scores over its known rows. Other rows, and a constant, are 0."""
-    known = np.ones(values.shape, dtype=bool) if known is None else known
-    rows = np.maximum(known.sum(axis=0), 1)
-    centred = known * (values - np.sum(values * known, axis=0) / rows)
-    spread = np.sqrt(np.sum(centred**2, axis=0) / rows)
-    return centred / np.where(spread > 1e-9, spread, np.inf)
-
-
 def _fisher_z(x: Floats, y: Floats, known: Bools, groups: Ints) -> tuple[Floats, Floats]:
     """Of each column's correlation, with an error that allows for groups and for skewed values.
 
     The error is infinite where a side is constant, or the rows are too few.
     """
-    x, y, rows = _standard(x, known), _standard(y, known), np.maximum(known.sum(axis=0), 1)
+    x, y, rows = standardised(x, known), standardised(y, known), np.maximum(known.sum(axis=0), 1)
     r = np.clip(np.sum(x * y, axis=0) / rows, -_NEARLY_ONE, _NEARLY_ONE)
     influence = (x * y - r * (x**2 + y**2) / 2) / (1 - r**2) / rows
     by_group = pd.DataFrame(influence).groupby(groups).sum().to_numpy()
@@ -119,17 +111,17 @@ def _marks_gap(scale: Scale, column: int) -> bool:
     return scale.marks_gaps and column == scale.width - 1
 
 
-def _found(p: Floats) -> np.ndarray:
+def _found(p: Floats) -> Bools:
     return false_discovery_control(np.minimum(p, 1)) < ERROR_RATE
 
 
 def _contrast(problem: Problem, fits: SourceFits, feature: int, column: int, versus: int) -> str:
     """What a positive effect means: `red → yes`."""
-    scale, classes = fits.basis.scales[feature], problem.classes
+    scale = fits.basis.scales[feature]
     if _marks_gap(scale, column):
         cause = "missing"
     elif scale.ranks is None and problem.schema.columns is not None:
         cause = problem.schema.columns[feature].categories[int(scale.values[column])]
     else:
         cause = "higher"
-    return f"{cause} → {classes[versus + (len(classes) == 2)] if classes else 'higher'}"
+    return f"{cause} → {class_of_column(problem.outcome, versus) if problem.classes else 'higher'}"

@@ -9,6 +9,7 @@ import pandas as pd
 from scipy.stats import false_discovery_control
 
 from tfs_core.borrowing import effects
+from tfs_core.borrowing.accounts import FEWEST_LABELS
 from tfs_core.borrowing.agreement import FEWEST_TO_POOL, Agreement, Rules
 from tfs_core.borrowing.answer import COLUMNS, PLACEBO_QUANTILES, Relevance
 from tfs_core.borrowing.gain import (
@@ -20,6 +21,7 @@ from tfs_core.borrowing.gain import (
     with_verdicts,
 )
 from tfs_core.borrowing.labelling import outlook
+from tfs_core.borrowing.likelihoods import class_of_column
 from tfs_core.borrowing.model import label_notes
 from tfs_core.borrowing.naming import name_mends, past_in_words
 from tfs_core.domains.domains import Domains, check_domains, was_picked
@@ -35,7 +37,6 @@ from tfs_core.running.threads import one_thread
 from tfs_core.running.units import Record, Unit
 from tfs_core.wording import counted
 
-_FEWEST_LABELS = 8
 # A source is shown to be unrelated if its whole interval lies this close to 0.
 _SLIGHT = 0.3
 # Sources can cancel, so this share of the error rate of all together goes to the best single one.
@@ -161,7 +162,7 @@ def _for_the_relation(d: Domains, seed: int) -> tuple[Problem, list[str]]:
         return whole.with_source(apart), []
     strata = whole.outcome.strata(target.y)
     half = target.take(stratified_share(strata, target.groups, 0.5, stream(seed, "half")))
-    if _groups(half) < _FEWEST_LABELS or not whole.outcome.has_enough(half.y):
+    if half.n_groups < FEWEST_LABELS or not whole.outcome.has_enough(half.y):
         return whole.with_source(apart), []
     note = (
         "Most source rows are copies of labelled target rows, or of their groups. So the relation "
@@ -269,7 +270,7 @@ def _in_detail(
     cuts = [m for m in conflicts if m.part and not m.recodes and m.part.column not in recoded]
     unmended = Rules.of(rules.problem, weighed.source.fits(tuple(cuts)))
     # Of all source rows, as `auto` and the conflicts have it, and not only of those in the test.
-    window = found.validation.weighed(d.problem).window if d.time is not None else ()
+    past = "" if d.time is None else past_in_words(found.validation.weighed(d.problem), d.problem)
     return {
         "together": {name: (found.together | {"mmd2": mmd2})[name] for name in COLUMNS},
         "table": table.astype({"rows": int}),
@@ -277,7 +278,7 @@ def _in_detail(
             rules.problem, unmended.sources, unmended.target.design, unmended.target.labels
         ),
         "conflicts": [each._asdict() for each in name_mends(conflicts, rules.problem)],
-        "past": past_in_words(window, d.problem),
+        "past": past,
         "placebo": np.quantile(found.placebo.placebo, PLACEBO_QUANTILES),
         "placebos": {
             names[number]: np.quantile(agreed.placebo, PLACEBO_QUANTILES)
@@ -311,7 +312,7 @@ def _scored(rules: Rules) -> dict[str, Any]:
     scored = {"row": target.positions, "score": rules.predicted(source)[:, column]}
     return {
         "scored": pd.DataFrame(scored | {"label": problem.outcome.decode(target.y)}),
-        "scored_class": str(classes[column + (len(classes) == 2)]) if classes else "",
+        "scored_class": str(class_of_column(problem.outcome, int(column))) if classes else "",
     }
 
 
@@ -332,8 +333,8 @@ def _unanswered(d: Domains, obstacle: Obstacle) -> dict[str, Any]:
 
 
 def _lack_of_labels(d: Domains) -> Obstacle | None:
-    target, needs = d.problem.target, f"and a test needs {_FEWEST_LABELS}"
-    groups, first_labels = _groups(target), "Label 30 to 60 target rows, and ask again."
+    target, needs = d.problem.target, f"and a test needs {FEWEST_LABELS}"
+    groups, first_labels = target.n_groups, "Label 30 to 60 target rows, and ask again."
     if d.label is None:
         return Obstacle(
             "the data was loaded without a label",
@@ -341,13 +342,13 @@ def _lack_of_labels(d: Domains) -> Obstacle | None:
         )
     if not len(target):
         return Obstacle("the target has no labelled rows", first_labels)
-    if groups < min(_FEWEST_LABELS, len(target)):
+    if groups < min(FEWEST_LABELS, len(target)):
         few = f"{len(target):,} labelled rows are of {counted(groups, 'group')}"
         return Obstacle(
             f"the target's {few}, {needs}",
             "Label rows of other groups, and ask again.",
         )
-    if groups < _FEWEST_LABELS:
+    if groups < FEWEST_LABELS:
         few = counted(groups, "labelled row")
         return Obstacle(f"the target has {few}, {needs}", first_labels)
     if not d.outcome.has_enough(target.y):
@@ -383,17 +384,13 @@ def _obstacle(d: Domains, problem: Problem) -> Obstacle | None:
     return None
 
 
-def _groups(rows: Rows) -> int:
-    return len(np.unique(rows.groups))
-
-
 def _group_notes(source: Rows) -> list[str]:
-    groups = _groups(source)
+    groups = source.n_groups
     note = (
         f"The source's rows are of only {counted(groups, 'group')}. The placebo shuffles groups "
         "whole, so the relation may stay unclear however many target rows are labelled."
     )
-    return [note] if groups < min(_FEWEST_LABELS, len(source)) else []
+    return [note] if groups < min(FEWEST_LABELS, len(source)) else []
 
 
 def _varies(frame: pd.DataFrame) -> pd.Series:

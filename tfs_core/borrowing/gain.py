@@ -210,7 +210,7 @@ class AutoValidation:
         notes = [] if timed is None else list(timed.notes)
         if timed is not None and timed.in_order:
             return cls(problem, seed, timed, notes)
-        if shared > _MOST_SHARED * len(apart) and len(np.unique(problem.target.groups)) >= _FOLDS:
+        if shared > _MOST_SHARED * len(apart) and problem.target.n_groups >= _FOLDS:
             return cls(problem, seed, problem.folds(_FOLDS, 1, stream(seed, "auto's folds")), notes)
         if shared:
             notes.append(

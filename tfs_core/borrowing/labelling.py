@@ -15,7 +15,7 @@ from scipy.linalg import cholesky, solve_triangular
 
 from tfs_core.arrays import Floats, Ints
 from tfs_core.borrowing.basis import Basis
-from tfs_core.borrowing.model import borrow
+from tfs_core.borrowing.model import OWN_REACH, borrow
 from tfs_core.domains.domains import Domains, check_domains
 from tfs_core.domains.sheet import ROW, label_sheet
 from tfs_core.errors import InputError, check_count
@@ -29,7 +29,6 @@ from tfs_core.wording import counted
 
 MOST_PICKS = 1_000
 _CANDIDATES, _PROBES, _MOST_LABELS = 5_000, 500, 2_000
-_REACH = 1.0
 # One class label says about as much of the log odds as a measurement with this variance.
 _NOISE = 5.0
 _OUTLOOK_TARGET_ROWS, _OUTLOOK_DRAWS = 5_000, 20_000
@@ -110,7 +109,7 @@ def next_labels(
     X, wanted = np.vstack([problem.unlabelled[candidates], labelled]), min(count, len(usable))
     picks: list[int] = []
     with one_thread():
-        terms = np.hstack(Basis.of(X, problem.schema.levels, _REACH, rng).expand(X)) / np.sqrt(2)
+        terms = Basis.of(X, problem.schema.levels, OWN_REACH, rng).design(X)
         terms = np.c_[terms, np.ones(len(X))]
         for pick in most_telling(terms[: len(candidates)], terms[len(candidates) :], wanted):
             picks.append(pick)
@@ -163,7 +162,7 @@ def outlook(problem: Problem, seed: int) -> dict[str, float]:
         "source_rows": len(problem.source),
     }
     source = problem.source
-    if problem.outcome.has_enough(source.y) and len(np.unique(source.groups)) > 1:
+    if problem.outcome.has_enough(source.y) and source.n_groups > 1:
         figures |= _source_scores(problem, seed)
     return {name: value for name, value in figures.items() if np.isfinite(value)}
 
@@ -179,8 +178,8 @@ def _source_scores(problem: Problem, seed: int) -> dict[str, float]:
     held_out, levelled = fitted.left_out()
     if not outcome.classes:
         return {"source_score": outcome.score(fitted.rows.y, held_out)}
-    X = np.vstack([problem.target.X, problem.unlabelled])
-    predicted = fitted.model.predict_proba(X[rng.permutation(len(X))[:_OUTLOOK_TARGET_ROWS]])
+    X = rng.permutation(problem.whole_target)[:_OUTLOOK_TARGET_ROWS]
+    predicted = fitted.model.predict_proba(X)
     predicted = predicted[np.arange(_OUTLOOK_DRAWS) % len(predicted)]
     y = np.sum(predicted.cumsum(axis=1)[:, :-1] < rng.random((_OUTLOOK_DRAWS, 1)), axis=1)
     return {

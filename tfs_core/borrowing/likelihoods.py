@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 from scipy.special import expit, logit, softmax
@@ -24,6 +24,11 @@ def label_columns(outcome: Outcome, y: Labels) -> Floats:
     if not outcome.classes:
         return y[:, None].astype(np.float64)
     return np.eye(outcome.width)[y][:, int(outcome.width == 2) :]
+
+
+def class_of_column(outcome: Outcome, column: int) -> Any:
+    """The class that one of `label_columns` marks."""
+    return outcome.classes[1 if outcome.width == 2 else column]
 
 
 def steepness(outcome: Outcome, rule: Regression) -> Floats:
@@ -89,14 +94,6 @@ class Likelihood(ABC):
     def predictions(self, f: Floats) -> Floats:
         """From latent values (..., columns) to predictions (..., outcome.width)."""
 
-    @abstractmethod
-    def loss(self, predictions: Floats, y: Labels) -> Floats:
-        """Of each row: its log loss, or its squared error as a share of the label's variance."""
-
-    @abstractmethod
-    def divergence(self, truth: Floats, predictions: Floats) -> Floats:
-        """How much more loss each row's prediction has to expect than `truth` has."""
-
 
 class Bernoulli(Likelihood):
     sizes = (0.1, 0.5, 2.5, 12.0)
@@ -125,12 +122,6 @@ class Bernoulli(Likelihood):
         p = expit(np.concatenate([-f, f], axis=-1) if f.shape[-1] == 1 else f)
         return p / p.sum(axis=-1, keepdims=True)
 
-    def loss(self, predictions: Floats, y: Labels) -> Floats:
-        return -np.log(predictions[np.arange(len(y)), y])
-
-    def divergence(self, truth: Floats, predictions: Floats) -> Floats:
-        return np.sum(truth * np.log(truth / predictions), axis=1)
-
 
 class Gaussian(Likelihood):
     sizes = (0.005, 0.03, 0.15, 0.6, 2.5)
@@ -156,22 +147,14 @@ class Gaussian(Likelihood):
     def predictions(self, f: Floats) -> Floats:
         return f * self.unit
 
-    def loss(self, predictions: Floats, y: Labels) -> Floats:
-        return ((y - predictions[:, 0]) / self.unit) ** 2
-
-    def divergence(self, truth: Floats, predictions: Floats) -> Floats:
-        return self.loss(predictions, truth[:, 0])
-
 
 def likelihood_for(outcome: Outcome, y: Labels, source: Regression | None = None) -> Likelihood:
     columns = label_columns(outcome, y)
     if outcome.classes:
         # Few labels say little of many classes' shares, so those start from the source's.
-        seen = (
-            1.0
-            if source is None or outcome.width <= 2
-            else outcome.width**2 / 4 * source.level + 0.5
-        )
+        seen: Floats | float = 1.0
+        if source is not None and outcome.width > 2:
+            seen = outcome.width**2 / 4 * source.level + 0.5
         counts = columns.sum(axis=0) + seen
         return Bernoulli(logit(counts / max(counts.sum(), len(y) + outcome.width)), 1.0)
     source_unit = float(source.spread[0]) if source else 0.0

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field, replace
+from typing import TypeVar
 
 import numpy as np
 
@@ -12,6 +13,8 @@ from tfs_core.borrowing.mixed_units import MixedUnits
 from tfs_core.borrowing.seams import SOURCE, TIME, Part, Seam, markers
 from tfs_core.problem.problem import BothDomains
 from tfs_core.randomness import stream
+
+P = TypeVar("P", bound=BothDomains)
 
 # In log odds: not worth a fit, and the most that is granted, so that labels can still overrule it.
 HOPELESS, _SUREST = -4.5, 12.0
@@ -65,7 +68,7 @@ class Mend:
     def recode(self, values: Floats) -> Floats:
         return self.by - values if self.action == "mirror" else values / self.by
 
-    def applied(self, problem: BothDomains) -> BothDomains:
+    def applied(self, problem: P) -> P:
         if self.action in ("split", "check"):
             return problem
         rows = self.rows(problem)
@@ -81,7 +84,7 @@ Rivals = list[tuple[Mend, float]]
 """Mends of which at most one is made, each with its log odds before the target's labels."""
 
 
-def mended(problem: BothDomains, account: Account) -> BothDomains:
+def mended(problem: P, account: Account) -> P:
     for mend in account:
         problem = mend.applied(problem)
     return problem
@@ -102,8 +105,7 @@ class Recodings:
 
     def rivals(self, problem: BothDomains) -> Rivals:
         """By the problem's target rows."""
-        X = np.vstack([problem.target.X, problem.unlabelled])
-        X = X[stream(self._seed, "compared rows").permutation(len(X))[:_TARGET_ROWS]]
+        X = stream(self._seed, "compared rows").permutation(problem.whole_target)[:_TARGET_ROWS]
         if min(len(X), self._rows) < FEWEST_VALUES:
             return []
         found = [
@@ -112,9 +114,8 @@ class Recodings:
             if log_odds > HOPELESS
         ]
         again = _MIRRORED_AGAIN if any(mend.action == "mirror" for mend in self._made) else 0.0
-        for feature, number, axis, log_odds, _ in self._mirrors.likeliest(X, problem, HOPELESS)[
-            :_MOST_MIRRORS
-        ]:
+        mirrors = self._mirrors.likeliest(X, problem, HOPELESS)
+        for feature, number, axis, log_odds in mirrors[:_MOST_MIRRORS]:
             part = None if number is None else Part(SOURCE, number - 0.5, float(number))
             found.append((Mend("mirror", part, feature, axis), log_odds + again))
         done = {(mend.action, mend.feature, mend.part) for mend in self._made}
@@ -135,8 +136,9 @@ def sides_of(seam: Seam, source: BothDomains, labels: Labels) -> Rivals:
         Mend("leave out", seam.part.rest, why=seam.kind),
     )
     log_odds = min(seam.log_odds, _SUREST)
-    excess = np.maximum(np.array([0, seam.share, 1 - seam.share]) - _MOST_AT_FAULT, 0)
-    rarity = 0 * excess if seam.part.column == SOURCE else _RARITY * excess
+    rarity = np.zeros(3)
+    if seam.part.column != SOURCE:
+        rarity = _RARITY * np.maximum(np.array([0, seam.share, 1 - seam.share]) - _MOST_AT_FAULT, 0)
     return [
         (mend, float(log_odds + np.log(share) - rare))
         for mend, share, rare in zip(mends, shares / shares.sum(), rarity, strict=True)

@@ -15,7 +15,7 @@ from scipy.special import ndtri
 
 from tfs_core.arrays import Bools, Floats, Ints
 from tfs_core.borrowing.likelihoods import label_columns
-from tfs_core.borrowing.ridges import centred_within
+from tfs_core.borrowing.ridges import centred_within, standardised
 from tfs_core.problem.problem import BothDomains
 
 FEWEST_VALUES = 10
@@ -42,8 +42,6 @@ class Mirror(NamedTuple):
     axis: float
     """What to subtract each value from."""
     log_odds: float
-    promise: float
-    """The log odds that the target's labels may well raise it to."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,7 +57,7 @@ class _Pattern:
         """Within `populations`, since pooling them can turn a correlation round by itself."""
         scores = normal_scores(columns)
         if populations is not None:
-            scores = _unit_variance(centred_within(scores, populations))
+            scores = standardised(centred_within(scores, populations))
         return cls(scores.T @ scores / len(columns), _skews(columns), len(columns))
 
     def evidence_against(self, other: _Pattern) -> Floats:
@@ -93,10 +91,8 @@ class Mirrors:
         self._among = np.sort(np.argsort(-following, kind="stable")[:_MOST_COLUMNS])
         columns = np.c_[self._columns(source.X), labels]
         populations = 2 * numbers + _heaps(source.X[:, self._among])
-        whole, prior = (
-            _Pattern.of(columns, populations),
-            np.log(_PRIOR_ODDS / len(problem.features)),
-        )
+        whole = _Pattern.of(columns, populations)
+        prior = np.log(_PRIOR_ODDS / len(problem.features))
         self._patterns: dict[int | None, tuple[_Pattern, Floats]] = {
             None: (whole, np.where(whole.has_direction, prior, -np.inf))
         }
@@ -111,7 +107,10 @@ class Mirrors:
                 self._patterns[number] = own, np.where(contradicted, log_odds, -np.inf)
 
     def likeliest(self, X: Floats, problem: BothDomains, least: float) -> list[Mirror]:
-        """Those whose promise is above `least`, by the target rows `X` and the labelled ones."""
+        """By the target rows `X`, the most promising first.
+
+        The promise, which must exceed `least`, is the log odds with or without the target's labels.
+        """
         target, count = problem.target, len(self._among)
         views = [_Pattern.of(self._columns(X))]
         if len(target) >= FEWEST_VALUES:
@@ -125,8 +124,8 @@ class Mirrors:
             for place in np.flatnonzero(promise > least):
                 feature = int(self._among[place])
                 axis = _axis(source.X[rows, feature], X[:, feature])
-                found.append(Mirror(feature, number, axis, log_odds[0][place], promise[place]))
-        return sorted(found, key=lambda mirror: -mirror.promise)
+                found.append((promise[place], Mirror(feature, number, axis, log_odds[0][place])))
+        return [mirror for _, mirror in sorted(found, key=lambda each: -each[0])]
 
     def _columns(self, X: Floats) -> Floats:
         among, problem = self._among, self._problem
@@ -139,12 +138,7 @@ def normal_scores(X: Floats) -> Floats:
     """Each column's ranks on a normal scale, with variance 1. A gap, like a constant, is 0."""
     known = np.count_nonzero(~np.isnan(X), axis=0)
     scores = ndtri(pd.DataFrame(X).rank().to_numpy() / (known + 1))
-    return _unit_variance(np.nan_to_num(scores - np.nansum(scores, axis=0) / np.maximum(known, 1)))
-
-
-def _unit_variance(centred: Floats) -> Floats:
-    spread = np.sqrt(np.mean(centred**2, axis=0))
-    return centred / np.where(spread > 1e-9, spread, np.inf)
+    return standardised(np.nan_to_num(scores - np.nansum(scores, axis=0) / np.maximum(known, 1)))
 
 
 def with_indicators(X: Floats, levels: Ints, like: Floats) -> Floats:

@@ -50,7 +50,7 @@ STANCES = (
     IGNORE,
 )
 _OWN_PARTS = ("lines", "bends")
-_REACH = 1.0
+OWN_REACH = 1.0
 _LEVEL_VARIANCE, _SAME_LEVEL_VARIANCE = 4.0, 0.002
 # How often a number with the same rule has the same level, which the source then knows best.
 _SAME_LEVEL = 0.3
@@ -101,7 +101,7 @@ class Terms:
         """With no advice yet. `like` lends its unit and its class shares where labels are few."""
         likelihood = likelihood_for(problem.outcome, rows.y, like.together if like else None)
         rng = stream(seed, "target landmarks")
-        own = Basis.of(rows.X, problem.schema.levels, _REACH, rng, tails=not problem.classes)
+        own = Basis.of(rows.X, problem.schema.levels, OWN_REACH, rng, tails=not problem.classes)
         return cls(likelihood, own, {})
 
     def advised(self, accounts: dict[int, AccountModel], outcome: Outcome, X: Floats) -> Terms:
@@ -170,10 +170,8 @@ class Borrowing:
     @property
     def stances(self) -> dict[str, float]:
         """The probability of each view of the source."""
-        names, weights = (
-            np.array([h.stance.name for h in self.hypotheses]),
-            softmax(self.log_weights),
-        )
+        names = np.array([h.stance.name for h in self.hypotheses])
+        weights = softmax(self.log_weights)
         return {stance.name: float(weights[names == stance.name].sum()) for stance in STANCES}
 
     @property
@@ -332,10 +330,11 @@ def _weigh(problem: BothDomains, terms: Terms, rows: Rows, tried: list[Hypothesi
         kernels = {name: block @ block.T for name, block in columns.items()}
         latent, last = np.zeros(len(y)), None
         for h, found in zip(tried, posteriors, strict=True):
-            if last != (last := (h.stance.name, h.account, h.own_part, h.size, h.offset)):
-                variances = h.variances(terms.level_variance).items()
-                covariance = np.asarray(sum(size * kernels[name] for name, size in variances))
-                taught = columns["together", h.account][:, 0] if h.stance.rho else 0 * y
+            # Neighbours often differ only in their noise.
+            if (variances := h.variances(terms.level_variance)) != last:
+                covariance = np.asarray(sum(size * kernels[n] for n, size in variances.items()))
+                last = variances
+            taught = columns["together", h.account][:, 0] if h.stance.rho else np.zeros(len(y))
             mean = level + (h.offset or 0.0) + h.stance.rho * taught
             found.append(fit_process(mean, covariance, y, likelihood, h.noise, latent))
             latent = found[-1].latent

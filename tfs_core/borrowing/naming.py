@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tfs_core.arrays import Floats
+from tfs_core.borrowing.accounts import Weighed
 from tfs_core.borrowing.mends import Account, Mend, recoded
 from tfs_core.borrowing.seams import POSITION, SOURCE, TIME, Part, markers
 from tfs_core.problem.problem import BothDomains, Clock, Column
@@ -26,11 +27,13 @@ def name_mends(account: Account, problem: BothDomains) -> list[Named]:
     return [_name_mend(mend, recoded(problem, account[:n])) for n, mend in enumerate(account)]
 
 
-def past_in_words(window: Account, problem: BothDomains) -> str:
+def past_in_words(weighed: Weighed, problem: BothDomains) -> str:
     """How far back the source is worth using. Empty without a time."""
     if problem.clock is None:
         return ""
-    if not window:
+    if not (window := weighed.window):
+        if any(mend.part and mend.part.column == TIME for mend in weighed.found):
+            return "The rest of the source's time is worth using."
         return "All of the source's time is worth using."
     old = window[0].part
     assert old is not None

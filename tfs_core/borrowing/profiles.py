@@ -7,14 +7,15 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from tfs_core.arrays import Bools, Floats, Labels
+from tfs_core.arrays import Bools, Floats, Ints, Labels
 from tfs_core.borrowing.accounts import Weighed
-from tfs_core.borrowing.doubt import held_out_scores, rule_scores
-from tfs_core.borrowing.likelihoods import label_columns
+from tfs_core.borrowing.doubt import alike_for_equals, held_out_scores, rule_scores
+from tfs_core.borrowing.likelihoods import class_of_column, label_columns
 from tfs_core.borrowing.mends import Account, Mend, recoded
 from tfs_core.borrowing.mirroring import normal_scores
-from tfs_core.borrowing.ridges import Regression, centred_within
+from tfs_core.borrowing.ridges import Regression, correlation_within
 from tfs_core.problem.problem import BothDomains
+from tfs_core.problem.scorers import share_with_interval
 
 CURVE_COLUMNS = ["finding", "side", "x", "y", "low", "high", "rows"]
 ALONG_COLUMNS = ["start", "end", "fit", "low", "high", "rows", "used"]
@@ -55,9 +56,9 @@ class Profiles:
         return int(self.rule.unexplained.argmin())
 
     def drawn_label(self, label: str) -> str:
-        if not (classes := self.problem.classes):
+        if not self.problem.classes:
             return f"Mean {label}"
-        return f"Share with {label} = {classes[self.column + (len(classes) == 2)]}"
+        return f"Share with {label} = {class_of_column(self.problem.outcome, self.column)}"
 
     def curves(self, mend: Mend, before: BothDomains, rows: Bools) -> pd.DataFrame:
         """The label against the rule's score on both sides of a seam, or against the wrong column.
@@ -68,35 +69,29 @@ class Profiles:
         source, target, sound = self.problem.source, self.problem.target, self.sound
         if mend.recodes:
             given, now = (each.source.X[:, mend.feature] for each in (before, self.problem))
-            sides = {
-                "faulty": (given, source.y, rows & sound),
-                "sound": (now, source.y, sound),
-                "target": (target.X[:, mend.feature], target.y, np.ones(len(target), dtype=bool)),
-            }
-            return self._curves(sides)
+            return self._curves(
+                {
+                    "faulty": (given[rows & sound], source.y[rows & sound]),
+                    "sound": (now[sound], source.y[sound]),
+                    "target": (target.X[:, mend.feature], target.y),
+                }
+            )
         theirs, ours = self._percentiles()
-        within = np.zeros(len(target), dtype=bool)
+        sides = {
+            "faulty": (theirs[rows], source.y[rows]),
+            "sound": (theirs[sound & ~rows], source.y[sound & ~rows]),
+        }
         if mend.part is not None and mend.part.column >= 0:
             within = mend.part.holds(target.X)
-        enough = within.sum() >= 2 * _LEAST_TARGET_IN_POINT
-        return self._curves(
-            {
-                "faulty": (theirs, source.y, rows),
-                "sound": (theirs, source.y, sound & ~rows),
-                "target within" if enough else "target": (ours, target.y, within | ~enough),
-            }
-        )
+            if within.sum() >= 2 * _LEAST_TARGET_IN_POINT:
+                return self._curves(sides | {"target within": (ours[within], target.y[within])})
+        return self._curves(sides | {"target": (ours, target.y)})
 
     def noise(self) -> pd.DataFrame:
         """The source's labels beside the target's, against the rule's score."""
-        (theirs, ours), target = self._percentiles(), self.problem.target
-        everyone = np.ones(len(target), dtype=bool)
-        return self._curves(
-            {
-                "faulty": (theirs, self.problem.source.y, self.sound),
-                "target": (ours, target.y, everyone),
-            }
-        )
+        theirs, ours = self._percentiles()
+        source = theirs[self.sound], self.problem.source.y[self.sound]
+        return self._curves({"faulty": source, "target": (ours, self.problem.target.y)})
 
     def gravity(self, mend: Mend, rows: Bools) -> float:
         """About how much of what the source teaches the fault takes away, or turns round."""
@@ -128,41 +123,36 @@ class Profiles:
         y = self.problem.target.y
         return self._fit(self.target_scores, y, np.zeros(len(y), dtype=np.int64))
 
-    def _fit(self, scores: Floats, y: Labels, levels: Labels) -> list[float]:
+    def _fit(self, scores: Floats, y: Labels, levels: Ints) -> list[float]:
         """A correlation, and the ends of its 95% interval."""
-        labels = label_columns(self.problem.outcome, y)
-        said, labels = (centred_within(each, levels) for each in (scores, labels))
-        size = np.linalg.norm(said) * np.linalg.norm(labels)
-        if not size:
-            return [np.nan] * 3
-        z = np.arctanh(np.clip(np.sum(said * labels) / size, -0.9999, 0.9999))
+        fit = correlation_within(scores, label_columns(self.problem.outcome, y), levels)
+        z = np.arctanh(np.clip(fit, -0.9999, 0.9999))
         return np.tanh(z + np.array([0, -_Z, _Z]) / np.sqrt(max(len(y) - 3, 1))).tolist()
 
     def _percentiles(self) -> tuple[Floats, Floats]:
         """The source's and the target's scores, as places among the source's."""
-        theirs, ours = self.scores[:, self.column], self.target_scores[:, self.column]
+        theirs = alike_for_equals(self.scores, self.problem.source.X)[:, self.column]
+        ours = self.target_scores[:, self.column]
         ordered = np.sort(theirs)
         places = np.linspace(0, 100, len(ordered) + 1)
         return places[ordered.searchsorted(theirs)], places[ordered.searchsorted(ours)]
 
-    def _curves(self, sides: dict[str, tuple[Floats, Labels, Bools]]) -> pd.DataFrame:
+    def _curves(self, sides: dict[str, tuple[Floats, Labels]]) -> pd.DataFrame:
         outcome, lines = self.problem.outcome, []
-        for side, (x, y, chosen) in sides.items():
-            x, y = x[chosen], y[chosen]
-            values = (
-                label_columns(outcome, y)[:, self.column] if outcome.classes else outcome.decode(y)
-            )
-            is_target = side.startswith("target")
-            most = max(3, min(_MOST_POINTS, len(y) // 15)) if is_target else _MOST_POINTS
-            for rows in _in_order(
-                x, most, _LEAST_TARGET_IN_POINT if is_target else _LEAST_IN_POINT
-            ):
-                mean = _share(values[rows]) if outcome.classes else _mean(values[rows])
+        for side, (x, y) in sides.items():
+            most, least = _MOST_POINTS, _LEAST_IN_POINT
+            if side.startswith("target"):
+                most, least = max(3, min(most, len(y) // 15)), _LEAST_TARGET_IN_POINT
+            for rows in _in_order(x, most, least):
+                if outcome.classes:
+                    mean = share_with_interval(label_columns(outcome, y[rows])[:, self.column] > 0)
+                else:
+                    mean = _mean(outcome.decode(y[rows]))
                 lines.append((0, side, x[rows].mean(), *mean, len(rows)))
         return pd.DataFrame(lines, columns=CURVE_COLUMNS)
 
 
-def _in_order(x: Floats, most: int, least: int) -> list[Labels]:
+def _in_order(x: Floats, most: int, least: int) -> list[Ints]:
     """The rows in bins of about one size. Equal values share one, and a tiny one is left out."""
     known = np.flatnonzero(~np.isnan(x))
     count, values = int(np.clip(len(known) // least, 1, most)), np.unique(x[known])
@@ -171,14 +161,6 @@ def _in_order(x: Floats, most: int, least: int) -> list[Labels]:
     bins = values.searchsorted(x[known], side="right")
     found = [known[bins == number] for number in np.unique(bins)]
     return [rows for rows in found if len(rows) >= min(least, 5)]
-
-
-def _share(values: Floats) -> tuple[float, float, float]:
-    """With Wilson's interval."""
-    share, pull = values.mean(), _Z**2 / len(values)
-    centre = (share + pull / 2) / (1 + pull)
-    margin = np.sqrt(pull * share * (1 - share) + pull**2 / 4) / (1 + pull)
-    return share, min(share, centre - margin), max(share, centre + margin)
 
 
 def _mean(values: Floats) -> tuple[float, float, float]:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.sparse import csc_array, csr_array
 
-from tfs_core.arrays import Floats, Ints
+from tfs_core.arrays import Bools, Floats, Ints
 
 # The variance of the signal over that of the noise.
 RATIOS = np.geomspace(1e-3, 1e3, 43)
@@ -120,6 +120,22 @@ def centred_within(values: Floats, parts: Ints) -> Floats:
         centred = values - (averaging @ values)[member]
     # A constant must come out as 0, not as rounding error that scaling would then blow up.
     return np.where(np.abs(centred) > 1e-12 * np.abs(values), centred, 0)
+
+
+def standardised(values: Floats, known: Bools | None = None) -> Floats:
+    """Each column's standard scores over its known rows. Other rows, and a constant, are 0."""
+    known = np.ones(values.shape, dtype=bool) if known is None else known
+    rows = np.maximum(known.sum(axis=0), 1)
+    centred = known * (values - np.sum(values * known, axis=0) / rows)
+    spread = np.sqrt(np.sum(centred**2, axis=0) / rows)
+    return centred / np.where(spread > 1e-9, spread, np.inf)
+
+
+def correlation_within(a: Floats, b: Floats, parts: Ints) -> float:
+    """Over all columns at once, with a level for each part. NaN if either is constant."""
+    a, b = centred_within(a, parts), centred_within(b, parts)
+    size = np.linalg.norm(a) * np.linalg.norm(b)
+    return float(np.sum(a * b) / size) if size else np.nan
 
 
 def _spectrum(design: Floats) -> tuple[Floats, Floats]:

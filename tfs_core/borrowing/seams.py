@@ -167,7 +167,7 @@ class _Search:
         if not self._is_sizeable(inside.sum()):
             return None
         # Each side has its own level, since a mere offset is no conflict.
-        cells = 2 * self._levels + inside
+        cells = 2 * self.problem.source_levels + inside
         z, y = centred_within(self.directions, cells), centred_within(self.labels, cells)
         sides, said, evidence = (inside, ~inside), [], []
         if not all(y[rows].any() for rows in sides):
@@ -323,10 +323,6 @@ class _Search:
     def _summands(self) -> Floats:
         y, f, z = self.labels, self.pooled, self._screened
         return np.c_[np.ones(len(y)), f * y, f * f, y * y, f, y, z, _products(z, y - f)]
-
-    @cached_property
-    def _levels(self) -> Ints:
-        return self.problem.source_levels
 
     def _is_category(self, column: int) -> bool:
         return column == SOURCE or (column >= 0 and self.problem.schema.levels[column] > 0)

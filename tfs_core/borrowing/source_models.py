@@ -88,9 +88,6 @@ class SourceModels:
         rules = (self.together, *self.each.values())
         return self.trees is None and all(rule.evidence < _CLEAR for rule in rules)
 
-    def design(self, X: Floats) -> Floats:
-        return _design(self.basis, X)
-
     def only(self, number: int) -> SourceModels:
         trees = self.trees if self.trees and number in self.trees.sources else None
         return SourceModels(self.basis, self.each[number], {number: self.each[number]}, trees)
@@ -106,11 +103,6 @@ class SourceFits:
     levels: Ints
     seed: int
     notes: list[str]
-
-    @property
-    def gaps(self) -> Bools:
-        """Which features each row of `together` lacks."""
-        return np.isnan(self.problem.source.X)
 
     @cached_property
     def together(self) -> SourceFit:
@@ -139,8 +131,8 @@ class SourceFits:
         return SourceModels(self.basis, self.together.ridge, rules, self.trees)
 
     def _fit(self, rows: Bools | slice) -> SourceFit:
-        source, straight = self.problem.source, self.basis.straight
-        labels, levels = label_columns(self.problem.outcome, source.y[rows]), self.levels[rows]
+        source, levels = self.problem.source, self.levels[rows]
+        labels, straight = label_columns(self.problem.outcome, source.y[rows]), self.basis.straight
         return SourceFit.of(self.design[rows], straight, labels, source.groups[rows], levels)
 
 
@@ -151,7 +143,7 @@ def fit_sources(problem: BothDomains, seed: int) -> SourceFits:
         problem = _set_against_target(problem, seed)
     X, rng = problem.source.X, stream(seed, "source landmarks")
     basis = Basis.of(X, problem.schema.levels, _REACH, rng, tails=not problem.classes)
-    return SourceFits(problem, basis, _design(basis, X), problem.source_levels, seed, notes)
+    return SourceFits(problem, basis, basis.design(X), problem.source_levels, seed, notes)
 
 
 def has_one_class(problem: BothDomains) -> bool:
@@ -163,8 +155,8 @@ def _set_against_target(problem: BothDomains, seed: int) -> BothDomains:
 
     Those join it as rows of the other classes, whatever their labels are.
     """
-    source, X = problem.source, np.vstack([problem.target.X, problem.unlabelled])
-    X = X[stream(seed, "rows at large").permutation(len(X))[:_MOST_ROWS_WHEN_WIDE]]
+    source = problem.source
+    X = stream(seed, "rows at large").permutation(problem.whole_target)[:_MOST_ROWS_WHEN_WIDE]
     others = np.resize(np.delete(np.arange(problem.outcome.width), source.y[0]), len(X))
     groups = source.groups.max() + 1 + np.arange(len(X))
     added = Rows(X, others, groups, np.resize(source.positions, len(X)))
@@ -187,7 +179,3 @@ def limited(
         "and rare labels kept whole."
     )
     return problem.with_source(np.sort(order[np.argsort(turn, kind="stable")[:limit]])), [note]
-
-
-def _design(basis: Basis, X: Floats) -> Floats:
-    return np.hstack(basis.expand(X)) / np.sqrt(2)

@@ -40,7 +40,7 @@ class Piece:
 
     @classmethod
     def of(cls, models: SourceModels, outcome: Outcome, likelihood: Likelihood, X: Floats) -> Piece:
-        rule, design = models.together, models.design(X)
+        rule, design = models.together, models.basis.design(X)
         offset = design.mean(axis=0) - rule.centre
         if outcome.width > 2:
             # Each of many classes would get an offset, so only one beyond chance is taken out.
@@ -74,7 +74,7 @@ class Piece:
 
     def blocks(self, X: Floats) -> dict[str, Floats]:
         """Arrays (label columns, rows, the block's columns)."""
-        models, design = self.models, self.models.design(X) - self.centre
+        models, design = self.models, self.models.basis.design(X) - self.centre
         ridge, lead = self.views(X, design)
         together = ridge + (models.trees.share if models.trees else 0) * lead
         rules = [models.together, *(models.each.values() or [models.together])]

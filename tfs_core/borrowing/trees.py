@@ -12,7 +12,7 @@ from scipy.stats import rankdata
 
 from tfs_core.arrays import Bools, Floats
 from tfs_core.borrowing.likelihoods import label_columns
-from tfs_core.borrowing.ridges import centred_within
+from tfs_core.borrowing.ridges import centred_within, correlation_within
 from tfs_core.problem.folds import stratified_folds
 from tfs_core.problem.problem import BothDomains
 from tfs_core.randomness import stream
@@ -96,9 +96,8 @@ def _standard_score(problem: BothDomains, latent: Floats, rows: Bools) -> float:
     said, levels = latent[rows], problem.source_levels[rows]
     if problem.classes:
         said = rankdata(said, axis=0)
-    said = centred_within(said, levels)
-    labels = centred_within(label_columns(problem.outcome, problem.source.y[rows]), levels)
-    correlation = np.sum(said * labels) / (np.linalg.norm(said) * np.linalg.norm(labels) or 1)
+    labels = label_columns(problem.outcome, problem.source.y[rows])
+    correlation = np.nan_to_num(correlation_within(said, labels, levels))
     return float(correlation * np.sqrt(len(np.unique(problem.source.groups[rows]))))
 
 

@@ -27,7 +27,7 @@ def unlike_target(prepared: Prepared, seed: int) -> Bools:
 
     Unlabelled target rows count too.
     """
-    target, levels = np.vstack([prepared.target.X, prepared.unlabelled]), prepared.schema.levels
+    target, levels = prepared.whole_target, prepared.schema.levels
     width = int(np.maximum(levels, 1).sum())
     sample = target[stream(seed, "like rows").permutation(len(target))[:_MOST_REFERENCES]]
     source, step = prepared.source.X, 1 + _MOST_CELLS // max(width, len(sample))

@@ -257,7 +257,7 @@ def identifiers(d: Matched) -> Iterator[Advice]:
         if name not in chosen and d.applied.may_cure(name):
             text = f"{name!r} looks like a row number or an identifier, and is used as a feature."
             yield _leave_out(d, "identifier", name, text)
-    if d.group is not None and 0 < (count := len(np.unique(d.problem.target.groups))) < 5:
+    if d.group is not None and 0 < (count := d.problem.target.n_groups) < 5:
         text = f"The target falls into only {counted(count, 'group')}, too few to test on."
         if d.options["group"] is None:
             yield Advice("few groups", d.group, text)

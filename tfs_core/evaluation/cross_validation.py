@@ -83,7 +83,7 @@ def rare_class(problem: Problem) -> str:
 
 
 def _number_folds(problem: Problem, folds: int) -> tuple[int, list[str]]:
-    separate = len(np.unique(problem.target.groups))
+    separate = problem.target.n_groups
     if separate < _FEWEST_NUMBERS:
         raise InputError(
             f"A comparison needs at least {_FEWEST_NUMBERS} separate target rows (copies, and rows "

@@ -53,7 +53,7 @@ class Auto(TransferMethod):
 
     def mended(self, problem: Problem) -> Problem:
         """The problem that it was fitted to, with the conflicts of its source mended."""
-        return replace(problem, source=mended(problem, self._mends).source)
+        return mended(problem, self._mends)
 
     def held_out_source(self, part: Problem) -> Floats:
         """Predictions for some `mended` source rows, as if their own labels had not been seen."""
@@ -62,13 +62,13 @@ class Auto(TransferMethod):
         return self.model_.predict_proba(X, held_out_scores(fits, part) - rule_scores(fits, X))
 
     def _fit(self, problem: Problem, accounts: Accounts | None) -> Borrowing:
-        notes, conflicts, learned = [], [], problem
+        notes, learned, self._mends = [], problem, ()
         with one_thread():
             if accounts is None:
                 fitted = borrow(problem, None, self.seed)
             else:
                 weighed = accounts.weigh(problem)
-                self._mends, conflicts = weighed.found, name_mends(weighed.found, problem)
+                self._mends = weighed.found
                 if len(problem.target):
                     fitted, notes = weighed.borrowing, accounts.notes
                 else:
@@ -76,6 +76,7 @@ class Auto(TransferMethod):
                     learned = replace(problem.without_source(), target=source)
                     fitted, notes = borrow(learned, None, self.seed), [_UNTESTED]
             self.model_ = fitted.model
+        conflicts = name_mends(self._mends, problem)
         self.details_ = {
             "source_rows": len(problem.source),
             "stances": fitted.stances,

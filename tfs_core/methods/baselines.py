@@ -89,7 +89,7 @@ class Coral(SourceOnly):
         self, prepared: Prepared, learner: Learner, progress: ProgressCallback | None
     ) -> Fit:
         source, numeric = prepared.source, prepared.schema.levels == 0
-        X, target = source.X.copy(), np.vstack([prepared.target.X, prepared.unlabelled])
+        X, target = source.X.copy(), prepared.whole_target
         notes = ["No feature is a number, so CORAL aligns nothing and uses the source as it is."]
         if numeric.any():
             X[:, numeric], notes = aligned(X[:, numeric], target[:, numeric]), []

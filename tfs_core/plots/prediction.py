@@ -69,8 +69,9 @@ def held(result: Predicted) -> go.Figure:
     """The coverage that was measured, against the one that was asked."""
     table, asked = result.held(), result.coverage or 0.0
     title = f"Labels inside their {result.region}"
-    beside = isinstance(result, NumberPrediction) or len(table) > 3
-    height = max(320 * beside, 110 + 24 * len(table))
+    height = 110 + 24 * len(table)
+    if isinstance(result, NumberPrediction) or len(table) > 3:  # As tall as the chart beside it.
+        height = max(height, 320)
     figure = theme.figure(title, "", height, showlegend=False)
     figure.add_scatter(
         x=table["value"],

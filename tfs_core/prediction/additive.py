@@ -91,11 +91,10 @@ class Probe:
         """No knot gives away a category or a value that fewer than `fewest` rows have."""
         rng, width = stream(seed, "probe"), len(problem.features)
         labelled = learned_from(problem)
-        target = np.vstack([problem.target.X, problem.unlabelled])
         is_wide = width > _WIDE
         source = rng.permutation(labelled[len(problem.target) :])
         source = source[: _WIDE_SOURCE_ROWS if is_wide else _SOURCE_ROWS]
-        ours = rng.permutation(target)[:_TARGET_ROWS]
+        ours = rng.permutation(problem.whole_target)[:_TARGET_ROWS]
         real = np.vstack([ours, source])
 
         shape = _WIDE_MIXED_ROWS if is_wide else min(_MIXED_ROWS, 400 + 70 * width), width

@@ -15,10 +15,11 @@ import numpy as np
 import pandas as pd
 from scipy.special import logit
 from sklearn.ensemble import HistGradientBoostingRegressor
-from sklearn.feature_selection import r_regression
 from sklearn.linear_model import GammaRegressor
 
 from tfs_core.arrays import Bools, Floats, Ints
+from tfs_core.borrowing.doubt import alike_for_equals
+from tfs_core.borrowing.ridges import standardised
 from tfs_core.errors import InputError
 from tfs_core.problem.problem import Rows
 
@@ -158,16 +159,17 @@ def noise_scales(
 def _log_noise(source: OutOfSample, X: Floats, said: Floats) -> Floats:
     """The size of error that the source shows for rows like these. 0 if it shows nothing."""
     rows, errors = source.rows, np.zeros(len(source.rows))
+    theirs = alike_for_equals(source.said, rows.X)
     for number in np.unique(source.parts):
         # The prediction is on the target's scale, and each source may have its own.
         own = source.parts == number
-        line = np.c_[np.ones(own.sum()), source.said[own]]
+        line = np.c_[np.ones(own.sum()), theirs[own]]
         errors[own] = rows.y[own] - line @ np.linalg.lstsq(line, rows.y[own])[0]
     if len(rows) < _LEAST_FOR_NOISE or not np.ptp(errors):
         return np.zeros(len(X))
     sizes = _sizes(errors)
     ranks = pd.DataFrame(rows.X).rank(pct=True).fillna(0.5).to_numpy() - 0.5
-    strength = np.maximum(*(np.abs(r_regression(each, sizes)) for each in (ranks, np.abs(ranks))))
+    strength = np.maximum(*(np.abs(sizes @ standardised(each)) for each in (ranks, np.abs(ranks))))
     columns = np.argsort(-strength, kind="stable")[:_MOST_NOISE_COLUMNS]
     columns = columns[np.ptp(ranks[:, columns], axis=0) > 0]
     trees = HistGradientBoostingRegressor(
@@ -177,7 +179,7 @@ def _log_noise(source: OutOfSample, X: Floats, said: Floats) -> Floats:
         min_samples_leaf=max(15, len(rows) // 50),
         max_bins=32,
         early_stopping=False,
-    ).fit(np.c_[source.said, rows.X[:, columns]], sizes)
+    ).fit(np.c_[theirs, rows.X[:, columns]], sizes)
     return np.log(trees.predict(np.c_[said, X[:, columns]]))
 
 

@@ -323,7 +323,7 @@ class _Effects:
 
     def _stretch(self, effect: Floats) -> Floats:
         """The factor from an effect on a logarithm to that on the number: the logarithmic mean."""
-        if getattr(self.problem.outcome, "log", False):
+        if self.problem.outcome.log:
             return self.base * exprel(effect)
         return np.ones_like(effect)
 

@@ -186,7 +186,7 @@ def _differing_columns(problem: Problem, others: Floats) -> Ints:
         return np.arange(0)
     gaps = np.array(list(map(_largest_gap, target.X.T, others.T, levels)))
     # The rows of a group count as one, on both sides.
-    size = len(np.unique(target.groups)) * len(others) / (len(target) + len(others))
+    size = target.n_groups * len(others) / (len(target) + len(others))
     differs = (kolmogorov(gaps * np.sqrt(size)) < _RARE / len(gaps)) & (gaps > _LEAST_GAP)
     order = np.argsort(-gaps, kind="stable")
     return order[differs[order]][:_TAIL_ROWS]

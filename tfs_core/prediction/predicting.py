@@ -151,7 +151,7 @@ def predict(
             ids=_ids(d, (d.given_target if later is None else later).iloc[positions]),
             unfamiliar=unfamiliar,
             unlike_labels=unlike_labels,
-            units=len(np.unique(target.rows.groups)) if coverage and finished else None,
+            units=target.rows.n_groups if coverage and finished else None,
         )
     if not finished:
         return replace(result, settings=result.settings | {"coverage": coverage})
@@ -172,7 +172,7 @@ def methods_for(problem: Problem) -> list[str]:
 def count_fits(problem: Problem, coverage: float | None) -> int:
     if not problem.outcome.has_enough(problem.target.y):
         return 1
-    return 1 + FOLDS + (coverage is not None)
+    return FOLDS + (1 if coverage is None else 2)
 
 
 def prediction_folds(
@@ -201,8 +201,8 @@ def _training(problem: Problem, model: TransferMethod) -> Problem:
     """Scales come from the labelled rows, and those of one class would give poor ones."""
     if model.is_calibrated or problem.outcome.has_enough(problem.target.y):
         return problem
-    unlabelled = np.vstack([problem.target.X, problem.unlabelled])
-    return replace(problem, target=problem.target.take(np.arange(0)), unlabelled=unlabelled)
+    none = problem.target.take(np.arange(0))
+    return replace(problem, target=none, unlabelled=problem.whole_target)
 
 
 def bounded_predictions(model: TransferMethod, training: Problem, X: Floats) -> Floats:
@@ -245,7 +245,8 @@ class Refits:
 
     def on_source(self, seed: int) -> OutOfSample:
         """A sample of the source. auto has cross-fitted its rows; any other model is refitted."""
-        model, problem, share = self.model, self.problem, _SOURCE_SHARE * self.model.uses_source
+        model, problem = self.model, self.problem
+        share = _SOURCE_SHARE if model.uses_source else 0.0
         auto = model if isinstance(model, Auto) and len(np.unique(problem.source.y)) > 1 else None
         if auto:
             problem, share = auto.mended(problem), 1
@@ -339,7 +340,7 @@ def _numbers(
         values=outcome.decode(said).clip(*bounds),
         out_of_fold=outcome.decode(target.said[:, 0]),
         truth=outcome.decode(target.rows.y),
-        log=getattr(outcome, "log", False),
+        log=outcome.log,
         bounds=np.array(bounds),
         **common,
     )

@@ -9,7 +9,6 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
-from scipy.stats import binomtest
 
 from tfs_core.arrays import Bools, Floats, Ints, Labels
 from tfs_core.domains.domains import Domains
@@ -18,6 +17,7 @@ from tfs_core.errors import InputError, check_choice, check_count, check_share
 from tfs_core.prediction.coverage import Nonconformity, check_coverage, is_plausible, units_needed
 from tfs_core.problem.encoding import category_name
 from tfs_core.problem.outcome import Number, rounded
+from tfs_core.problem.scorers import share_with_interval
 from tfs_core.result import Result, Tables
 from tfs_core.wording import counted, listing
 
@@ -112,7 +112,7 @@ class Predicted(Result):
             judged = check["units"].to_numpy() >= units_needed(coverage)
             for name, rows in {"all rows": judged, **self._kinds_of_rows()}.items():
                 if len(found := inside[rows & judged]):
-                    lines[name] = (*share(found), len(found))
+                    lines[name] = (*share_with_interval(found), len(found))
         index = pd.Index(list(lines), name="held for")
         return pd.DataFrame(list(lines.values()), index, ["value", "low", "high", "rows"])
 
@@ -244,7 +244,10 @@ class Prediction(Predicted):
         p, is_positive = self._one_class(label)
         bins = int(np.clip(len(p) // 15, 2, 10)) if bins is None else bins
         check_count("bins", bins)
-        lines = [(p[m].mean(), *share(is_positive[m]), m.sum()) for m in equal_bins(p, bins)]
+        lines = [
+            (p[m].mean(), *share_with_interval(is_positive[m]), m.sum())
+            for m in equal_bins(p, bins)
+        ]
         return pd.DataFrame(lines, columns=["predicted", "observed", "low", "high", "rows"])
 
     def at_threshold(self, threshold: float = 0.5, label: Any = None) -> pd.DataFrame:
@@ -257,7 +260,7 @@ class Prediction(Predicted):
             "specificity": ~flagged[~is_positive],
             "precision": is_positive[flagged],
         }
-        lines = [(*share(right), len(right)) for right in outcomes.values()]
+        lines = [(*share_with_interval(right), len(right)) for right in outcomes.values()]
         index = pd.Index(list(outcomes), name="measure")
         return pd.DataFrame(lines, index, ["value", "low", "high", "rows"])
 
@@ -427,14 +430,6 @@ class NumberPrediction(Predicted):
 
 def percent(coverage: float) -> str:
     return f"{100 * coverage:.6g}%"
-
-
-def share(outcomes: Bools) -> tuple[float, float, float]:
-    """The share of True, and its 95% Wilson interval."""
-    if not len(outcomes):
-        return np.nan, 0.0, 1.0
-    interval = binomtest(int(outcomes.sum()), len(outcomes)).proportion_ci(method="wilson")
-    return float(outcomes.mean()), interval.low, interval.high
 
 
 def equal_bins(values: Floats, bins: int) -> list[Bools]:

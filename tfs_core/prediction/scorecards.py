@@ -242,7 +242,7 @@ def scorecard(d: Domains, seed: int = 0, *, progress: ProgressCallback | None = 
         finished=finished,
         label=str(d.label),
         classes=pd.Index(d.classes).tolist(),
-        log=getattr(d.outcome, "log", False),
+        log=d.outcome.log,
         bounds=[bound if np.isfinite(bound) else None for bound in label_bounds(problem)],
         base=base.tolist(),
         features=features,

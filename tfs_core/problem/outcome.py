@@ -42,6 +42,8 @@ class Outcome(ABC):
     """The code of a gap."""
     classes: tuple[Any, ...]
     """Empty for a number."""
+    log: bool = False
+    """Whether a number is coded by its logarithm."""
 
     @property
     def width(self) -> int:

@@ -108,6 +108,10 @@ class Rows:
     def __len__(self) -> int:
         return len(self.y)
 
+    @property
+    def n_groups(self) -> int:
+        return len(np.unique(self.groups))
+
     def take(self, rows: Ints | Bools | slice) -> Rows:
         return Rows(
             self.X[rows], self.y[rows], self.groups[rows], self.positions[rows], self.times[rows]
@@ -153,6 +157,11 @@ class BothDomains:
     @property
     def classes(self) -> tuple[Any, ...]:
         return self.outcome.classes
+
+    @property
+    def whole_target(self) -> Floats:
+        """The features of the labelled target rows, and then of the others."""
+        return np.vstack([self.target.X, self.unlabelled])
 
     @property
     def source_numbers(self) -> Ints:

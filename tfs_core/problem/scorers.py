@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
+from scipy.stats import binomtest
 
 from tfs_core.arrays import Bools, Floats, Ints, Labels
 from tfs_core.problem.class_scores import auc as plain_auc
@@ -22,6 +23,14 @@ class Estimate(NamedTuple):
     value: float
     error: float
     freedom: float
+
+
+def share_with_interval(outcomes: Bools) -> tuple[float, float, float]:
+    """The share of True, and its 95% Wilson interval."""
+    if not len(outcomes):
+        return np.nan, 0.0, 1.0
+    interval = binomtest(int(outcomes.sum()), len(outcomes)).proportion_ci(method="wilson")
+    return float(outcomes.mean()), interval.low, interval.high
 
 
 @dataclass(frozen=True, eq=False)

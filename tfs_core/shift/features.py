@@ -235,7 +235,7 @@ def with_overlap(d: Domains, shift: Shift) -> Shift:
         unlabelled = np.setdiff1d(np.arange(len(covered)), problem.target.positions)
         marked = ~covered[np.concatenate([problem.target.positions, unlabelled])]
         rows = stream(seed, "rule rows").permutation(len(covered))[:MOST_ROWS]
-        X, marked = np.vstack([problem.target.X, problem.unlabelled])[rows], marked[rows]
+        X, marked = problem.whole_target[rows], marked[rows]
         if marked.mean() > 0.9:  # Too few are covered to set them against: the source stands in.
             X = np.vstack([X, problem.source.X[: len(X)]])
             marked = np.pad(marked, (0, len(X) - len(marked)))

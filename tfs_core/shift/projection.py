@@ -72,7 +72,7 @@ def _project(
     unlabelled = np.setdiff1d(np.arange(len(d.target)), problem.target.positions)
     rows = _sample(len(d.target), most, stream(seed, "projection", "target"))
     strata, y = problem.outcome.strata, np.concatenate([problem.target.y, problem.source.y])
-    X_target = np.vstack([prepared.target.X, prepared.unlabelled])[rows]
+    X_target = prepared.whole_target[rows]
     y_target = np.concatenate([strata(prepared.target.y, y), np.full(len(unlabelled), -1)])[rows]
     positions = np.concatenate([prepared.target.positions, unlabelled])[rows]
 

@@ -198,7 +198,7 @@ class SwarmFitness:
         return penalties
 
     def _discrepancy(self, space: Space, options: SwarmOptions, seed: int) -> JointMMD:
-        domains = [space.source.X, np.vstack([space.target.X, space.unlabelled])]
+        domains = [space.source.X, space.whole_target]
         size = options.mmd_rows
         if size is not None and size < max(map(len, domains)):
             self.notes.append(f"The MMD term uses a seeded sample of {size:,} rows per domain.")
