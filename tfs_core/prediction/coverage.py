@@ -159,13 +159,15 @@ def noise_scales(
 def _log_noise(source: OutOfSample, X: Floats, said: Floats) -> Floats:
     """The size of error that the source shows for rows like these. 0 if it shows nothing."""
     rows, errors = source.rows, np.zeros(len(source.rows))
+    if len(rows) < _LEAST_FOR_NOISE:
+        return np.zeros(len(X))
     theirs = alike_for_equals(source.said, rows.X)
     for number in np.unique(source.parts):
         # The prediction is on the target's scale, and each source may have its own.
         own = source.parts == number
         line = np.c_[np.ones(own.sum()), theirs[own]]
         errors[own] = rows.y[own] - line @ np.linalg.lstsq(line, rows.y[own])[0]
-    if len(rows) < _LEAST_FOR_NOISE or not np.ptp(errors):
+    if not np.ptp(errors):
         return np.zeros(len(X))
     sizes = _sizes(errors)
     ranks = pd.DataFrame(rows.X).rank(pct=True).fillna(0.5).to_numpy() - 0.5
