@@ -38,6 +38,8 @@ from tfs_core.problem.problem import BothDomains
 _SEARCHED_ROWS = 4_000
 _MOST_MENDS, _MOST_KEPT, _LEAST_KEPT = 6, 4, 0.02
 _SURE_ENOUGH = 0.55
+# A smaller side of a bend is served better by the whole source's rule than by its own.
+_FEWEST_FOR_A_RULE = 80
 FEWEST_LABELS = 8
 """To say which of two rules is the target's."""
 
@@ -209,4 +211,8 @@ class Accounts:
             return AccountModel(models(account), None, steps, may_oppose)
         before = account[:-1]
         sides = [(*before, Mend("leave out", part)) for part in (steps[-1], steps[-1].rest)]
+        rows = [len(self.fits(side, sampled=True).problem.source) for side in sides]
+        sides = [
+            side if n >= _FEWEST_FOR_A_RULE else before for side, n in zip(sides, rows, strict=True)
+        ]
         return AccountModel(models(sides[0]), models(sides[1]), steps, not before)
