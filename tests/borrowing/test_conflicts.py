@@ -172,6 +172,15 @@ def test_rows_in_other_units_are_rescaled_and_kept(factor, action):
     assert np.isclose(result.mended.source["weight"], SOURCE["weight"]).mean() > 0.99
 
 
+def test_values_that_auto_rescaled_are_not_familiar_and_get_no_curve():
+    weight = SOURCE["weight"].mask(np.arange(600) % 4 == 0, SOURCE["weight"] * 100)
+    d = tfs.Domains(SOURCE.assign(weight=weight), table(30, 1))
+    new, card = table(2, 2).assign(weight=[70, 7_000]), tfs.scorecard(d)
+    for predicted in tfs.predict(d, new).table, card.predict(new):
+        assert predicted["unfamiliar_column"].tolist() == ["", "weight"]
+    assert tfs.explain(d).curves.query("feature == 'weight'")["value"].max() < 200
+
+
 def test_two_true_heaps_are_not_two_units():
     def heaped(frame):
         return frame.assign(weight=frame["weight"] * np.where(frame["a"] > 0.3, 10, 1))

@@ -90,7 +90,7 @@ def mended(problem: P, account: Account) -> P:
     return problem
 
 
-def recoded(problem: BothDomains, account: Account) -> BothDomains:
+def recoded(problem: P, account: Account) -> P:
     """With the account's columns mended, and every row."""
     return mended(problem, tuple(mend for mend in account if mend.recodes))
 

@@ -83,7 +83,8 @@ def name_part(part: Part, problem: BothDomains) -> str:
     else:
         assert problem.schema.columns is not None
         column = problem.schema.columns[part.column]
-    return f"{column.name} is {_name_values(part, column, known, np.isnan(values).any())}"
+    has_blanks = bool(np.isnan(values).any())
+    return f"{column.name} is {_name_values(part, column, known, has_blanks)}"
 
 
 def _name_values(part: Part, column: Column, known: Floats, has_blanks: bool) -> str:

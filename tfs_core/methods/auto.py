@@ -7,7 +7,7 @@ from typing import Any, Self
 from tfs_core.arrays import Floats
 from tfs_core.borrowing.accounts import Accounts
 from tfs_core.borrowing.doubt import held_out_scores, rule_scores
-from tfs_core.borrowing.mends import Account, mended
+from tfs_core.borrowing.mends import Account, mended, recoded
 from tfs_core.borrowing.model import Borrowing, BorrowingModel, borrow, label_notes
 from tfs_core.borrowing.naming import name_mends
 from tfs_core.methods.base import TransferMethod
@@ -54,6 +54,10 @@ class Auto(TransferMethod):
     def mended(self, problem: Problem) -> Problem:
         """The problem that it was fitted to, with the conflicts of its source mended."""
         return mended(problem, self._mends)
+
+    def recoded(self, problem: Problem) -> Problem:
+        """The same with every row, and only the columns mended: the values that it has seen."""
+        return recoded(problem, self._mends)
 
     def held_out_source(self, part: Problem) -> Floats:
         """Predictions for some `mended` source rows, as if their own labels had not been seen."""

@@ -182,6 +182,7 @@ def explain(
     auto = Auto(seed=seed)
     posterior = auto.fit_posterior(problem)
     with one_thread():
+        problem = auto.recoded(problem)
         probe = Probe.of(problem, seed)
         said = predict_parts(posterior, auto.model_, np.vstack([probe.X, X]), seed)
         if chosen is not None:

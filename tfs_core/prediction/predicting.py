@@ -124,7 +124,8 @@ def predict(
             finished = False
 
     is_checked = len(target.rows) > 0
-    marks = Ranges.of(problem).marks(X, unread, learned_from(problem))
+    seen = model.recoded(problem) if isinstance(model, Auto) else problem
+    marks = Ranges.of(seen).marks(X, unread, learned_from(seen))
     unlike_labels = mark_beyond_labels(problem, X, marks) if is_checked else []
     unfamiliar = marks.frame(problem.features)
     if folds is not None and is_checked:

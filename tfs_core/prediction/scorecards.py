@@ -247,7 +247,7 @@ def scorecard(d: Domains, seed: int = 0, *, progress: ProgressCallback | None = 
         base=base.tolist(),
         features=features,
         reading=asdict(_without_rare(TableRules.of(d), features)),
-        familiar=_familiar(problem, axes),
+        familiar=_familiar(auto.recoded(problem), axes),
         test=test,
     )
 
@@ -319,7 +319,7 @@ def _checksum(stored: dict[str, Any]) -> str:
 def _points(auto: Auto, problem: Problem, seed: int) -> tuple[Floats, list[Axis], list[Floats]]:
     """Rounded as they are printed, so that a sum by hand gives the same."""
     with one_thread():
-        probe = Probe.of(problem, seed, FEWEST_ROWS)
+        probe = Probe.of(auto.recoded(problem), seed, FEWEST_ROWS)
         X = probe.X.copy()
         for axis, column in zip(probe.axes, X.T, strict=True):
             column[axis.place(column) == len(axis.knots)] = np.nan
