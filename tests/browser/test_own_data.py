@@ -96,7 +96,8 @@ def test_no_answer_is_shown_for_other_settings_or_other_data(visit):
 
 def test_a_pick_keeps_its_caveat_and_erased_data_cannot_be_saved_from_another_tab(visit):
     tab = visit("relevance?task=penguins")
-    tab.choose("ranking_choice", load_task("penguins").source_names[0])
+    tab.keyed("ranking_choice").scroll_into_view_if_needed()  # Scrolling would close an open menu.
+    tab.idle().choose("ranking_choice", load_task("penguins").source_names[0])
     tab.page.keyboard.press("Escape")
     tab.idle().press("ranking_use")
     tab.keyed("step_0").wait_for()
