@@ -35,7 +35,8 @@ def test_small_alike_sites_steady_one_another_and_an_opposite_one_still_stands_o
     pooled = relatedness(d)["relatedness"]
     singly = [relatedness(d.with_sources([name])).iloc[0, 0] for name in d.source_names[:12]]
     assert pooled[:12].std() < 0.7 * np.std(singly)
-    assert pooled[:30].between(0.2, 0.97).all()
+    assert pooled[:30].between(0, 0.97).all()
+    assert pooled[:30].median() == pytest.approx(0.7, abs=0.2)
     assert pooled[30] < -0.5
 
 

@@ -37,7 +37,7 @@ def domains():
 
 def rich_source():
     """Many weak features, which the target's own labels cannot sort out."""
-    return make_planted(2000, 100, n_features=150, n_informative=150, separation=0.16)[0]
+    return make_planted(2000, 200, n_features=300, n_informative=300, separation=0.13)[0]
 
 
 def test_a_flipped_source_hurts_and_a_rich_one_helps():

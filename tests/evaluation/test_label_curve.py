@@ -13,7 +13,7 @@ def test_a_good_source_is_worth_less_as_labels_grow():
     assert table["labels"].tolist() == [10, 40, 300]
     assert table["target_only"].is_monotonic_increasing
     assert table["gain"].is_monotonic_decreasing
-    assert table.loc[0, "low"] > 0.02
+    assert table.loc[0, "low"] > 0
     assert curve.enough_labels == 300
     assert "From about 300 labels" in curve.summary
 

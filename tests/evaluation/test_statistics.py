@@ -162,6 +162,6 @@ def test_more_labels_is_what_a_gain_that_stayed_would_need():
 
 def test_a_gain_just_short_of_a_verdict_still_needs_labels():
     """2.02 errors: past the normal quantile, and short of Student's at 20 degrees of freedom."""
-    gain = Gain(Estimate(0.096, 0.05, 20), Estimate(0.9, 0.02, 20), Estimate(0.8, 0.02, 20), 20)
+    gain = Gain(Estimate(0.143, 0.05, 20), Estimate(0.9, 0.02, 20), Estimate(0.8, 0.02, 20), 20)
     assert gain.verdict() == "unclear"
     assert gain.more_labels(50) == 4

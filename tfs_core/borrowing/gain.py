@@ -24,9 +24,8 @@ from tfs_core.wording import counted
 
 NEGLIGIBLE_GAIN = 0.01
 
-# Factors on DeLong's error, set by simulation; `benchmarks/verdicts.py` checks them on fresh seeds.
-_WITH_CLEAR_SIGNAL = 0.95
-_WITH_NO_SIGNAL = 1.25
+# Factors on DeLong's error, set on other seeds than `benchmarks/verdicts.py` checks them on.
+_WITH_TRAINING = 2**0.5
 _AGAINST_CHANCE = 0.9
 _STRETCH = 1.35
 # Near an AUC of 1, one more row could be the first to be misplaced, by this share of the others.
@@ -50,9 +49,9 @@ _SAFE_SHARE = 1 / 4
 class Gain:
     """A method's score minus the baseline's, with an interval.
 
-    The errors count the noise of testing only. That of training matters when the baseline is near
-    chance, and an unlucky baseline then falls far below it. So the error grows as its signal fades,
-    and the lower end is never above what the method is shown to have over guessing.
+    The errors count the noise of testing only, and on real tables training adds as much variance
+    again. An unlucky baseline can also fall far below chance, so the lower end is never above what
+    the method is shown to have over guessing.
     """
 
     difference: Estimate
@@ -106,10 +105,7 @@ class Gain:
 
     @property
     def _error(self) -> float:
-        signal = max(self.baseline.value - self.chance, 0) / max(self.baseline.error, _ROUNDING)
-        doubt = float(np.exp(-(signal**2) / 8))
-        factor = _WITH_CLEAR_SIGNAL + (_WITH_NO_SIGNAL - _WITH_CLEAR_SIGNAL) * doubt
-        return factor * self.difference.error
+        return _WITH_TRAINING * self.difference.error
 
     def _upper_end(self, value: float, margin: float) -> float:
         """Past both the estimate and zero it reaches further: a larger gain would be noisier."""

@@ -30,6 +30,8 @@ _LONGEST_STEP = 0.1
 _WITH_PLACEBOS = 1.5
 """Some methods, and not others, are run a second time."""
 _USUAL_SIZES = 5
+_ROWS_FOR_TREES, _WINDOWS_AND_FOLDS = 1_000, 12
+"""With a time, `auto` learns the source anew for each of those."""
 _NOT_OF_THE_WORK = ("n_jobs", "scheduler", "resume", "progress")
 _MEASURED: WeakKeyDictionary[Domains, dict[str, float]] = WeakKeyDictionary()
 
@@ -82,7 +84,11 @@ def _one_pass(d: Domains, fits: int = 0) -> float:
     """Work that reads the table once and fits `auto` so often. A trial would take as long."""
     width, labels = len(d.features), min(len(d.problem.target), 2000)
     fit = (0.05 + (labels / 600) ** 2 / 2) * max(2, d.outcome.width) / 2
-    return 0.3 + (len(d.source) + len(d.target)) * width / 3e6 + width / 2000 + fits * fit
+    reading = 0.3 + (len(d.source) + len(d.target)) * width / 3e6 + width / 2000
+    source = 0.0
+    if fits and len(d.source) >= _ROWS_FOR_TREES:
+        source = 0.3 + min(len(d.source), 20_000) * min(width, 200) / 3e5
+    return reading + fits * fit + source * (1 if d.time is None else _WINDOWS_AND_FOLDS)
 
 
 def _run_seconds(analysis: Callable[..., Any], d: Domains, settings: dict[str, Any]) -> float:

@@ -43,7 +43,7 @@ PAPER_FOLDS = PAPER_REPEATS = 10
 PAPER_LEVEL = 0.05
 
 _QUICK_FOLDS = 3
-_OURS = ("auc", "gain", "low", "high", "p")
+_OURS = ("auc", "gain", "low", "high")
 _COLUMNS = [
     *(*CELL, "value", "low", "high", "gain", "t_test_p", "t_test"),
     *(f"our_{name}" for name in _OURS),
