@@ -64,7 +64,7 @@ def trust(result: Predicted, covered: Predicted, threshold: float | None) -> Non
     """
     left, right = st.columns(2, gap="medium")
     unseen = "Labelled target rows, each predicted by a model that did not see it."
-    if isinstance(covered, NumberPrediction):
+    if isinstance(result, NumberPrediction):
         with left:
             widgets.chart(cached(plots.against_actual, result), "against_actual")
             st.caption(unseen)
