@@ -55,7 +55,7 @@ _LEVEL_VARIANCE, _SAME_LEVEL_VARIANCE = 4.0, 0.002
 # How often a number with the same rule has the same level, which the source then knows best.
 _SAME_LEVEL = 0.3
 _QUICK = STANCES[:3]
-_VIEW_SPREADS = {"bent": 0.5, "trees": 0.3, "steps": 0.5}
+_VIEW_SPREADS = {"bent": 0.5, "trees": 0.3, "steps": 0.25}
 """How far the labels may move the source's model between its two ridges, and toward its trees."""
 # A fit costs the cube of its rows, so more rows go to ever fewer of the best hypotheses.
 _LADDER = ((200, None), (600, 10), (2_000, 3))
