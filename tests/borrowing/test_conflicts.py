@@ -451,3 +451,11 @@ def test_a_numbers_level_is_borrowed_only_where_it_is_the_targets(offset):
         errors.append(np.mean(auto.predict_encoded(d.encode(fresh))[:, 0] - fresh["y"]))
     by_labels_alone = 0.8 / np.sqrt(20)
     assert np.sqrt(np.mean(np.square(errors))) < by_labels_alone * (1.5 if offset else 0.6)
+
+
+def test_a_target_that_lacks_one_of_two_true_heaps_shows_no_other_units():
+    def priced(frame):
+        return frame.assign(fee=np.where(frame["belt"] == "yes", 4.4, 19) * frame["weight"] ** 0.2)
+
+    target = priced(table(400, 1)).query("belt == 'no'")
+    assert conflicts(priced(SOURCE), target=target).table.empty

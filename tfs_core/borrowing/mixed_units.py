@@ -32,6 +32,8 @@ _FACTORS = np.array(
 _FACTOR_ERROR, _SPREAD_ERROR = 0.08, 0.2
 # In log odds. Factors other than powers of ten lie so close that one often fits by chance.
 _PRIOR, _RARE_FACTOR, _WITH_ANOTHER_COLUMN = -1.5, -5.0, -4.0
+# In log odds, for such a factor: a target may simply lack one of two true heaps.
+_MOST_BY_TARGET = 14.0
 # Fewer distinct values, such as a list of prices, fall into such heaps by themselves.
 _FEWEST_FOR_RARE = 25
 # In standard deviations of a heap.
@@ -71,6 +73,8 @@ class MixedUnits:
             if len(np.unique(wanted)) > 2 and (split := self._split(feature, sign)):
                 share = split.rows.sum() / len(split.raw)
                 by_target = _prefers(wanted, split.mended, split.raw, share)
+                if np.log10(split.factor) % 1:
+                    by_target = min(by_target, _MOST_BY_TARGET)
                 yield feature, split.factor**sign, split.log_odds + by_target
 
     def rows(self, feature: int, factor: float) -> Bools:

@@ -87,7 +87,8 @@ class Auto(TransferMethod):
             "conflicts": [each.rule for each in conflicts],
         }
         mends = [
-            f"The source was used but for {each.exception}: {each.action}." for each in conflicts
+            f"A conflict of the source was mended: {each.rule} ({each.action})."
+            for each in conflicts
         ]
         self.notes_ = mends + notes + label_notes(learned)
         self.outcome_, self.n_features_in_ = problem.outcome, len(problem.features)
