@@ -1,6 +1,7 @@
 """Each kind of planted fault is found, named and mended, and a sound source is left alone."""
 
 import io
+import os
 from dataclasses import replace
 
 import numpy as np
@@ -11,7 +12,9 @@ from sklearn.linear_model import Ridge
 from sklearn.metrics import roc_auc_score
 
 import tfs_core as tfs
-from tfs_core.borrowing.mends import windows
+from benchmarks import natural_tasks
+from tests.needs import need
+from tfs_core.borrowing.mends import Recodings, windows
 from tfs_core.borrowing.ridges import RidgeFit, centred_within
 from tfs_core.borrowing.seams import Part, _Search, markers
 from tfs_core.borrowing.source_models import fit_sources
@@ -454,8 +457,7 @@ def test_a_numbers_level_is_borrowed_only_where_it_is_the_targets(offset):
 
 
 def test_a_target_that_lacks_one_of_two_true_heaps_shows_no_other_units():
-    def priced(frame):
-        return frame.assign(fee=np.where(frame["belt"] == "yes", 4.4, 19) * frame["weight"] ** 0.2)
-
-    target = priced(table(400, 1)).query("belt == 'no'")
-    assert conflicts(priced(SOURCE), target=target).table.empty
+    """Customers without internet pay a quarter as much, and this target has none of them."""
+    need(os.environ.get("TFS_DATA_DIR"), "TFS_DATA_DIR is not set")
+    problem = natural_tasks.with_few_labels("telecom", 0).problem
+    assert not [mend for mend, _ in Recodings(problem, (), 0).rivals(problem)]
