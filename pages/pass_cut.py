@@ -97,7 +97,9 @@ def page() -> None:
 
     widgets.section("What sets the dropped rows apart?")
     if is_dropped.any():
-        rule_found = selection.dropped_rule or "No simple rule finds a group that is mostly dropped."
+        rule_found = (
+            selection.dropped_rule or "No simple rule finds a group that is mostly dropped."
+        )
         st.markdown(plain(f"{rule_found} {selection.reasons}"))
     else:
         st.markdown("No row was dropped.")
