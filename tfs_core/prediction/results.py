@@ -287,7 +287,8 @@ class Prediction(Predicted):
         threshold = self.settings.get("threshold")
         counts = np.bincount(self._decide(self.probabilities, threshold))
         parts = [f"{n:,} as {name}" for name, n in zip(self._names, counts, strict=False) if n]
-        at = "" if threshold is None else f" at a threshold of {threshold:g}"
+        is_usual = threshold is None or (threshold == 0.5 and len(self.classes) == 2)
+        at = "" if is_usual else f" at a threshold of {threshold:g}"
         return f"{at}: {', '.join(parts)}"
 
     def _unfinished(self) -> str:
