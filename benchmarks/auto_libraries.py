@@ -1,13 +1,12 @@
-"""`auto` beside SKADA's methods and, where it is installed, ADAPT's, which needs TensorFlow.
+"""`auto` beside SKADA's methods.
 
-All learn with the recipes' logistic regression. SKADA's take no target labels, so those rows join
+All learn with the recipes' logistic regression. They take no target labels, so those rows join
 its source, and also show it the target.
 """
 
 import warnings
 from collections.abc import Callable
 from functools import partial
-from importlib.util import find_spec
 from typing import Any
 
 import numpy as np
@@ -15,7 +14,7 @@ import pandas as pd
 
 from benchmarks import natural_tasks
 from benchmarks.auto import AUTO, measure, summarise
-from benchmarks.recipes import Recipe, as_numbers, linear, predictions
+from benchmarks.recipes import Recipe, as_numbers, linear
 from benchmarks.transfer_tasks import REAL
 from tfs_core.arrays import Floats
 from tfs_core.problem.problem import Problem
@@ -40,18 +39,10 @@ def _skada(
     return found
 
 
-def _adapt(make: Callable[[Any], Any], problem: Problem, X: Floats, seed: int) -> Floats:
-    source, target, X = as_numbers(problem, X)
-    model = make(linear(problem, seed), verbose=0, random_state=seed)  # type: ignore[call-arg]
-    model.fit(source, problem.source.y, target, problem.target.y)
-    rows = model.transform(X) if hasattr(model, "transform") else X
-    return predictions(problem, model.estimator_, rows)
-
-
 def _rivals() -> dict[str, Recipe]:
     import skada
 
-    rivals: dict[str, Recipe] = {
+    return {
         "SKADA CORAL": partial(_skada, skada.CORAL, False),
         "SKADA linear OT": partial(_skada, skada.LinearOTMapping, False),
         "SKADA subspace alignment": partial(
@@ -59,12 +50,6 @@ def _rivals() -> dict[str, Recipe]:
         ),
         "SKADA discriminator weights": partial(_skada, skada.DiscriminatorReweight, True),
     }
-    if find_spec("adapt"):
-        from adapt.feature_based import FA, PRED
-        from adapt.instance_based import BalancedWeighting
-
-        rivals |= {f"ADAPT {m.__name__}": partial(_adapt, m) for m in (FA, PRED, BalancedWeighting)}
-    return rivals
 
 
 def run(quick: bool) -> pd.DataFrame:

@@ -57,7 +57,9 @@ def settle(app):
         assert not app.exception, "\n".join(
             [*app.exception[0].stack_trace, app.exception[0].message]
         )
-        if not any(a.job.active or a.job.result is not None for a in attempts.values()):
+        # A later analysis on the page may have collected a job that is still drawn as running.
+        shown = any((button.key or "").startswith("stop_") for button in app.button)
+        if not (shown or any(a.job.active or a.job.result is not None for a in attempts.values())):
             return app
         for attempt in attempts.values():
             assert attempt.job.ended.wait(120), f"the {attempt.label} did not end"

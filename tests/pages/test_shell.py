@@ -52,7 +52,7 @@ def test_a_bad_value_in_the_address_falls_back_with_a_note(key, text, default):
     app = open_page("shift", **{key: text})
     assert app.session_state[key] == default
     assert f"{key}={text}" in app.toast[0].value
-    assert address_of(app) == {"task": "tour"}
+    assert address_of(app) == {"task": default if key == "task" else "tour"}
 
 
 def test_a_link_to_own_data_shows_a_stranger_the_example(own):

@@ -40,7 +40,7 @@ def test_a_filled_in_sheet_joins_the_target_and_moves_the_answer():
         content = csv_bytes(sheet.assign(y=labels))
         return settle(app.file_uploader[0].upload("sheet.csv", content).run())
 
-    assert "holds 'maybe'" in words(upload("maybe"))
+    assert "the target has 'maybe'" in words(upload("maybe"))
     assert "The source is related" in words(upload(WHOLE.target["y"].to_numpy()[sheet["tfs_row"]]))
     assert len(workspace_of(app).own.problem.target) == 30
     (second,) = (table.value for table in app.dataframe if "tfs_row" in table.value)
