@@ -53,8 +53,8 @@ def _choose_data(here: str, seed: int) -> Current:
     if address.read("task", DEFAULT_SAMPLE, _parse_task, sticky=True) not in titles:
         address.put("task", DEFAULT_SAMPLE)
         st.session_state[_MISSED] = here
-    label = f"Data, with seed {seed}" if seed else "Data"
-    name = controls.choice(label, "task", titles, DEFAULT_SAMPLE, always_in_address=True)
+    name = address.setting("task", DEFAULT_SAMPLE, _parse_task, str, always=True)
+    _data_menu(f"Data, with seed {seed}" if seed else "Data", titles, name)
     targets = () if name == OWN else TASKS[name].targets
     target = None
     if len(targets) > 1:
@@ -78,6 +78,22 @@ def _choose_data(here: str, seed: int) -> Current:
     if refusal := st.session_state.pop("_refusal", None):
         st.error(plain(refusal))
     return Current(domains, seed, None if name == OWN else name, target)
+
+
+def _data_menu(label: str, titles: dict[str, str], name: str) -> None:
+    """A menu of its own for each value. With one for all, a click that left the browser just before
+    an upload was loaded would bring the former value, and pass for a choice of it.
+    """
+    key = f"task_{name}"
+
+    def changed() -> None:
+        if st.session_state[key] != name:
+            address.put("task", st.session_state[key])
+
+    index = list(titles).index(name)
+    if st.session_state.get(key, name) != name:  # A task that could not be had.
+        st.session_state[key], index = name, 0
+    st.selectbox(label, list(titles), index, titles.__getitem__, key, on_change=changed)
 
 
 def _parse_task(text: str) -> str:

@@ -64,7 +64,7 @@ def installed_files(tools):
 def check_dashboard(visit, fresh_server, *launch):
     with fresh_server(launch=launch, TFS_DATA_DIR="") as server:
         tab = visit("pass", server)
-        assert "of 500 source rows" in tab.answer
+        assert "of 1,500 source rows" in tab.answer
         assert "serif" in tab.page.locator("h1").evaluate("h => getComputedStyle(h).fontFamily")
         ink = tab.page.get_by_test_id("stApp").evaluate("app => getComputedStyle(app).color")
         assert ink == "rgb(29, 34, 48)"

@@ -74,6 +74,10 @@ def workspace_of(app):
     return VISITORS.visit(app.session_state["_token"])
 
 
+def data_menu(app):
+    return app.sidebar.selectbox[0]
+
+
 def address_of(app):
     return {key: v if isinstance(v, str) else v[0] for key, v in app.query_params.items()}
 

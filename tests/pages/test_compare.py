@@ -3,7 +3,16 @@ import json
 import pandas as pd
 import pytest
 
-from tests.pages.harness import address_of, charts, open_page, sent, settle, words, workspace_of
+from tests.pages.harness import (
+    address_of,
+    charts,
+    data_menu,
+    open_page,
+    sent,
+    settle,
+    words,
+    workspace_of,
+)
 from tfs_core import Domains, compare, load_task, make_planted
 from tfs_core.evaluation.titles import method_in_words, method_title
 from tfs_core.methods.registry import METHODS
@@ -118,7 +127,7 @@ def test_it_says_what_it_lacks():
 
 def test_a_browser_that_missed_the_first_run_still_gets_the_links_settings():
     app = open_page("compare", task="penguins", methods="pooled", folds=3, view="roc").run()
-    assert app.selectbox("task").proto.default == app.selectbox("task").index != 0
+    assert data_menu(app).proto.default == data_menu(app).index != 0
     assert app.multiselect("methods").proto.default == [1]
     assert app.number_input("folds").proto.default == 3
     assert app.button_group("view").proto.default == [1]

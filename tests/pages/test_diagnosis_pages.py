@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import tfs_core as tfs
-from tests.pages.harness import address_of, open_page, settle, slide, words, workspace_of
+from tests.pages.harness import address_of, data_menu, open_page, settle, slide, words, workspace_of
 from tfs_core.conformal.wrapper import search_score
 
 
@@ -77,7 +77,7 @@ def test_a_link_carries_the_picked_row_until_the_data_changes():
     app = open_page("pass", row=17, threshold=0.555)
     assert "Source row 17 is" in words(app)
     assert workspace_of(app).runs["pass"].result.settings["threshold"] == 0.555
-    settle(app.selectbox("task").select("penguins").run())
+    settle(data_menu(app).select("penguins").run())
     assert "Source row 17" not in words(app)
     assert "row" not in address_of(app)
 

@@ -10,7 +10,7 @@ from pages.domains_parts.choices import NO_LABEL
 from pages.domains_parts.editing import NONE
 from pages.server.inputs import AS_SOURCE, AS_TARGET, AT_RANDOM, AT_THRESHOLD, BY_VALUE, UNUSED
 from tests.domains.frames import table
-from tests.pages.harness import open_page, settle, words, workspace_of
+from tests.pages.harness import data_menu, open_page, settle, words, workspace_of
 from tfs_core import Domains, InputError
 from tfs_core.catalogue import tasks
 
@@ -292,7 +292,7 @@ def test_domains_from_elsewhere_can_be_worked_on_and_found_again_after_a_sample(
     d = Domains(table(60, 0), table(30, 1), positive="no")
     app = choose(open_page("domains", own=d, view="upload"), "option_drop", ["b"])
     assert (own(app).features, own(app).positive) == (["a"], "no")
-    assert "planted source" in words(choose(app, "task", "tour"))
+    assert "planted source" in words(settle(data_menu(app).select("tour").run()))
     assert "From source (60 rows)" in words(press(app, "Work on these files"))
 
 

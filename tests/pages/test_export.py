@@ -4,7 +4,7 @@ import pytest
 
 from pages.server.runs import Run
 from tests.export.analyses import awkward_domains, every_result
-from tests.pages.harness import open_page, sent, settle, turn_to, words, workspace_of
+from tests.pages.harness import data_menu, open_page, sent, settle, turn_to, words, workspace_of
 from tfs_core import compare, find_conflicts, load_task, predict, select_source
 from tfs_core.export.project import project_bytes
 
@@ -83,8 +83,8 @@ def test_a_table_too_wide_for_a_workbook_is_offered_as_csv(monkeypatch):
 def test_a_projects_results_outlast_a_look_at_a_sample():
     saved = every_result()["wrapper"]
     app = turn_to(opened(project_bytes(awkward_domains(), saved)), "wrapper")
-    assert saved.summary not in words(settle(app.selectbox("task").select("penguins").run()))
-    turn_to(app, "export").selectbox("task").select("own").run()
+    assert saved.summary not in words(settle(data_menu(app).select("penguins").run()))
+    data_menu(turn_to(app, "export")).select("own").run()
     assert saved.summary in words(app)
     assert saved.summary in words(turn_to(app, "wrapper"))
 

@@ -19,7 +19,7 @@ from pages.lessons import (
 )
 from pages.lessons.catalogue import LESSONS
 from pages.server.workspace import POOL, Workspace
-from tests.pages.harness import charts, open_page, words, workspace_of
+from tests.pages.harness import charts, data_menu, open_page, words, workspace_of
 from tfs_core import set_p_value
 from tfs_core.catalogue import make_planted
 
@@ -173,7 +173,7 @@ def test_the_playground_becomes_the_current_data():
     space = workspace_of(app)
     assert len(space.own.source) == 150
     assert space.data.truth.mirrored == ("x1", "x2")
-    assert app.selectbox(key="task").value == "own"
+    assert data_menu(app).value == "own"
 
 
 def test_the_glossary_can_be_searched():

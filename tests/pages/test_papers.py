@@ -5,7 +5,7 @@ import json
 import pytest
 
 from pages.ui import navigation
-from tests.pages.harness import address_of, open_page, settle, words, workspace_of
+from tests.pages.harness import address_of, data_menu, open_page, settle, words, workspace_of
 from tfs_core.papers.findings import PAPERS, findings_of
 from tfs_core.papers.titles import MEASURES
 from tfs_core.plots import papers as plots
@@ -73,7 +73,7 @@ def test_a_cell_shows_its_figures_and_its_method_stays_with_its_task(data_dir):
     )
     assert f"published {cell.published:g}, reproduced {cell.value:.3f}" in words(app)
     assert "so its figure will differ" in words(app)
-    settle(app.selectbox("task").select("penguins").run())
+    settle(data_menu(app).select("penguins").run())
     assert address_of(app) == {"task": "penguins", "folds": "2"}
     assert "Sent here" not in words(app)
 

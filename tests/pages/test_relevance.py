@@ -1,6 +1,6 @@
 import pytest
 
-from tests.pages.harness import charts, open_page, settle, turn_to, words, workspace_of
+from tests.pages.harness import charts, data_menu, open_page, settle, turn_to, words, workspace_of
 from tfs_core import Domains, make_planted
 
 
@@ -48,7 +48,7 @@ def test_picking_among_a_samples_sources_loses_no_own_data(domains):
     assert workspace_of(app).own.source_names == ["Gentoo"]
     settle(app.button("ranking_all").click().run())
     assert workspace_of(app).own is domains
-    assert app.selectbox("task").value == "penguins"
+    assert data_menu(app).value == "penguins"
 
 
 def test_without_labels_it_says_why_it_cannot_tell(domains):

@@ -5,7 +5,7 @@ import pytest
 
 from pages.ui import navigation
 from pages.ui.text import duration
-from tests.pages.harness import address_of, open_page, sent, settle, words, workspace_of
+from tests.pages.harness import address_of, data_menu, open_page, sent, settle, words, workspace_of
 from tfs_core.catalogue.planted import make_planted
 
 
@@ -50,7 +50,7 @@ def test_the_address_sets_the_controls_and_follows_them():
 )
 def test_a_bad_value_in_the_address_falls_back_with_a_note(key, text, default):
     app = open_page("shift", **{key: text})
-    assert app.session_state[key] == default
+    assert (data_menu(app).value if key == "task" else app.session_state[key]) == default
     assert f"{key}={text}" in app.toast[0].value
     assert address_of(app) == {"task": default if key == "task" else "tour"}
 
@@ -61,7 +61,7 @@ def test_a_link_to_own_data_shows_a_stranger_the_example(own):
     assert "Counted 1500 rows" in words(stranger)
     assert "stays with the browser" in words(stranger)
     workspace_of(stranger).own = own
-    stranger.run().selectbox("task").select("own").run()
+    data_menu(stranger.run()).select("own").run()
     assert "stays with the browser" not in words(stranger)
 
 
@@ -69,7 +69,7 @@ def test_a_task_without_its_files_leaves_the_data_as_it_was(own, monkeypatch, tm
     monkeypatch.setenv("TFS_DATA_DIR", str(tmp_path))
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
     app = open_page("shift", own, seed=4242)
-    app.selectbox(key="task").select("tox171").run()
+    data_menu(app).select("tox171").run()
     assert "TOX" in app.sidebar.error[0].value
     assert "download it on Domains" in app.sidebar.error[0].value
     assert "Counted 33 rows" in words(app)
@@ -92,7 +92,7 @@ def test_long_work_waits_with_an_estimate_and_marks_the_old_result_stale(own):
     settle(app.button(key="run_count").click().run())
     assert "effort 60." in words(app)
     assert "Stale" not in words(app)
-    app.selectbox(key="task").select("tour").run()
+    data_menu(app).select("tour").run()
     assert "Counted" not in words(app)
     settle(app.button(key="cheaper_count_Try less").click().run())
     assert "Counted 500 rows with effort 2." in words(app)
@@ -114,9 +114,9 @@ def test_a_stopped_run_on_own_data_outlasts_a_look_at_a_sample(own, monkeypatch)
     app = open_page("shift", own, effort=100).button(key="run_count").click().run()
     settle(app.button(key="stop_count").click().run())
     app.slider(key="effort").set_value(1)
-    assert "Counted 500 rows" in words(settle(app.selectbox(key="task").select("tour").run()))
+    assert "Counted 500 rows" in words(settle(data_menu(app).select("tour").run()))
     app.slider(key="effort").set_value(100)
-    text = words(app.selectbox(key="task").select("own").run())
+    text = words(data_menu(app).select("own").run())
     assert all(part in text for part in ("Stopped early", "Counted 33 rows with effort 100."))
 
 
@@ -134,7 +134,7 @@ def test_a_pinned_run_stands_beside_the_next(own):
 
 def test_a_pin_names_its_data(own):
     app = open_page("shift", own).button(key="pin_count").click().run()
-    text = words(settle(app.selectbox(key="task").select("penguins").run()))
+    text = words(settle(data_menu(app).select("penguins").run()))
     assert "source (33 rows) → target (12 rows)" in text
 
 
