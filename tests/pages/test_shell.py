@@ -191,3 +191,11 @@ def test_the_menu_is_grouped_and_its_link_to_this_page_cannot_undo_a_setting():
 def test_a_page_leads_on_with_the_same_data_even_if_it_stops_early(page, query, following):
     link = open_page(page, task="penguins", **query).main.get("page_link")[-1].proto
     assert (link.page, link.query_string) == (following, "task=penguins")
+
+
+def test_a_message_from_before_an_upload_does_not_choose_the_example_again(own):
+    app = open_page("shift", own, task="tour")
+    under_way = app._tree.get_widget_states()
+    app.session_state["_tab"].values["", "task"] = "own"  # As an upload does.
+    assert "Counted 33 rows" in words(settle(app.run()))
+    assert "Counted 33 rows" in words(settle(app._run(under_way)))
