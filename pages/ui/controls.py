@@ -27,6 +27,7 @@ def choice(
     style: Literal["menu", "buttons", "tabs"] = "menu",
     help: str | None = None,
     linked: bool = True,
+    always_in_address: bool = False,
     stand_ins: Mapping[str, str] | None = None,
 ) -> T:
     """One of `options`, which may map values to their labels. The default is the first.
@@ -39,7 +40,7 @@ def choice(
     def parse(text: str) -> T:
         return _named((stand_ins or {}).get(text, text), labels)
 
-    held, common = _bind(key, first, parse, str, help, linked)
+    held, common = _bind(key, first, parse, str, help, linked, always_in_address)
     if style == "menu":
         index = 0 if held is None else list(labels).index(held)
         st.selectbox(label, list(labels), index, format_func=labels.__getitem__, **common)
@@ -146,13 +147,14 @@ def _bind(
     show: Callable[[T], str],
     help: str | None,
     linked: bool,
+    always: bool = False,
 ) -> tuple[T | None, dict[str, Any]]:
     """Put the setting into the widget's state and the address. Returns its default and arguments.
 
     A value put into the state is sent only once, and a browser that is still loading misses it if
     a second run follows. So every later run gives the value as the widget's default.
     """
-    value = address.setting(key, default, parse, show, linked=linked)
+    value = address.setting(key, default, parse, show, linked=linked, always=always)
     is_new = key not in st.session_state or st.session_state[key] != value
     if is_new:
         st.session_state[key] = value
