@@ -57,6 +57,8 @@ class Job:
     awaited: bool = False
     submitted: float = field(default_factory=time.monotonic)
     ended: threading.Event = field(default_factory=threading.Event)
+    drawable: threading.Event = field(default_factory=threading.Event)
+    """It has a snapshot, or has ended."""
 
     @property
     def active(self) -> bool:
@@ -121,11 +123,11 @@ class Pool:
         finally:
             self._set_drawing(before)
 
-    def wait(self, job: Job, seconds: float) -> None:
+    def wait(self, job: Job, seconds: float, until_drawable: bool = False) -> None:
         """Hold up this thread's page for a job, so long at most."""
         job.awaited = True
         with self.drawing(False):
-            job.ended.wait(seconds)
+            (job.drawable if until_drawable else job.ended).wait(seconds)
         job.awaited = False
 
     def _set_drawing(self, busy: bool) -> bool:
@@ -155,6 +157,7 @@ class Pool:
                 self._computing.discard(job)
                 self._changed.notify_all()
             job.ended.set()
+            job.drawable.set()
             job.snapshot = None
 
     def _listener(self, job: Job) -> ProgressCallback:
@@ -167,6 +170,7 @@ class Pool:
             now = time.monotonic()
             if progress.snapshot is not None and now >= next_snapshot:
                 job.snapshot = progress.snapshot()
+                job.drawable.set()
                 # However dear a snapshot is, it takes at most a tenth of the time.
                 next_snapshot = now + max(SNAPSHOT_SECONDS, 10 * (time.monotonic() - now))
             if not job.stopping and (now >= turn_ends or (not starved and self._outranked(job))):

@@ -95,8 +95,7 @@ def analysis(
         # Quick work is drawn in this run, with no progress bar flashing by.
         if not later:
             POOL.wait(job, _GLANCE_SECONDS)
-            if live is None or job.snapshot is None:
-                POOL.wait(job, _BRIEF_SECONDS - _GLANCE_SECONDS)
+            POOL.wait(job, _BRIEF_SECONDS - _GLANCE_SECONDS, until_drawable=live is not None)
         space.collect()
 
     def asked(earlier: Run[R] | Submission | None) -> bool:
