@@ -201,8 +201,8 @@ def shift() -> None:
 
 
 def relevance() -> None:
-    page = example("relevance")
-    results = {"Other penguins: related": page.r, "A useless source: unrelated": page.useless}
+    tasks = {"Other penguins: related": "penguins", "A useless source: unrelated": "useless_source"}
+    results = {title: tfs.relevance(tfs.load_task(name)) for title, name in tasks.items()}
     row = panels(*results, height=2.6, sharex=True, sharey=True)
     for axes, result in zip(row, results.values(), strict=True):
         edges = np.arange(-0.6, 0.9, 0.05)
