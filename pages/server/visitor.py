@@ -8,6 +8,7 @@ from contextvars import ContextVar
 from typing import Any
 
 import streamlit as st
+from streamlit.runtime import forward_msg_queue
 from streamlit.runtime.memory_uploaded_file_manager import MemoryUploadedFileManager
 from streamlit.runtime.scriptrunner import get_script_run_ctx
 from streamlit.runtime.scriptrunner_utils.script_requests import ScriptRequests
@@ -79,6 +80,8 @@ def _make_callbacks_whole() -> None:
 
 
 _make_callbacks_whole()
+# A run that starts empties the messages not yet sent. Without this one, an upload never begins.
+forward_msg_queue._LIFECYCLE_MSG_TYPES |= {"file_urls_response"}
 
 
 def take_uploads(key: str) -> list[UploadedFile]:

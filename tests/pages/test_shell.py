@@ -2,6 +2,8 @@ from dataclasses import replace
 from pathlib import Path
 
 import pytest
+from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
+from streamlit.runtime.forward_msg_queue import ForwardMsgQueue
 
 from pages.ui import navigation
 from pages.ui.text import duration
@@ -199,3 +201,11 @@ def test_a_message_from_before_an_upload_does_not_choose_the_example_again(own):
     app.session_state["_tab"].values["", "task"] = "own"  # As an upload does.
     assert "Counted 33 rows" in words(settle(app.run()))
     assert "Counted 33 rows" in words(settle(app._run(under_way)))
+
+
+def test_a_run_that_starts_keeps_the_address_that_an_upload_waits_for():
+    queue, answer = ForwardMsgQueue(), ForwardMsg()
+    answer.file_urls_response.response_id = "1"
+    queue.enqueue(answer)
+    queue.clear(retain_lifecycle_msgs=True)
+    assert queue.flush() == [answer]
