@@ -186,7 +186,9 @@ def _ranked(value: float, row: int) -> int:
 @kernel_part
 def _roughly_ranked(value: np.float32, value_bits: np.int32, row: int) -> np.int32:
     bits = np.float32(value).view(np.int32)
-    return np.int32((bits ^ ((bits >> 31) & 0x7FFFFFFF)) & value_bits | row)
+    # Numba widens each result to 64 bits, which would halve what a vector holds.
+    flip = np.int32(np.int32(bits >> 31) & 0x7FFFFFFF)
+    return np.int32(np.int32(np.int32(bits ^ flip) & value_bits) | np.int32(row))
 
 
 @kernel_part
