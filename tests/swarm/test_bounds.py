@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from scipy.spatial.distance import cdist
@@ -50,6 +52,18 @@ def test_errors_are_exact_whether_or_not_the_bounds_help(domain, dials, shortlis
     error = NeighbourError(space, domain, 0)
     assert error(subsets).tolist() == list(plain_errors(space, domain, subsets))
     assert (error._shortlist is not None) == shortlisted
+
+
+@pytest.mark.parametrize("kept", [[0, 2], [0, 1], [1]])
+def test_errors_are_exact_where_the_source_lacks_a_class(kept):
+    space = sensors()
+    space = replace(
+        space, source=replace(space.source, y=np.take(kept, space.source.y, mode="clip"))
+    )
+    subsets = plain.random_subsets(4, 40)
+    error = NeighbourError(space, "target", 0)
+    assert error(subsets).tolist() == list(plain_errors(space, "target", subsets))
+    assert error._shortlist is not None
 
 
 def test_among_equally_near_rows_the_first_counts():

@@ -91,6 +91,26 @@ def test_mmd_matches_three_kernel_matrices(shape, gamma):
         assert value == pytest.approx(expected, rel=2e-6)
 
 
+def test_svm_penalties_are_the_same_together_as_apart_where_the_domains_share_groups():
+    domains = plain.clouds()[0]
+    source = domains.source.assign(patient=np.arange(90))
+    target = domains.target.assign(patient=np.arange(70) * 2)
+    domains, subsets = Domains(source, target, group="patient"), plain.random_subsets(6, 12)
+    together, of_source, of_target = (
+        swarm_fitness(domains, "svm", weights).parts(subsets)
+        for weights in ((1, 1, 0), (1, 0, 0), (0, 1, 0))
+    )
+    assert together.tolist() == (of_source + of_target).tolist()
+
+
+@pytest.mark.parametrize("name", ["knn", "nb", "svm"])
+def test_a_source_of_one_class_always_predicts_it(name):
+    domains = plain.clouds(n_target=60)[0]
+    domains = Domains(domains.source[domains.source["y"] == 1], domains.target)
+    errors = swarm_fitness(domains, name, (0, 1, 0))(plain.random_subsets(2, 12))
+    assert errors == pytest.approx(2 / 3)
+
+
 def test_gas_matches_scikit_learn(data_dir):
     domains = load_task("gas", 4)
     space = scale_to_unit(domains.problem)[0]

@@ -5,6 +5,7 @@ classes. A regressor's is e / (1 + e) with e = 1 - R²: 0 is perfect, ½ is no b
 and a worse model still has a slope to climb.
 """
 
+from collections.abc import Sequence
 from itertools import pairwise
 
 import numpy as np
@@ -19,6 +20,7 @@ from tfs_core.swarm.kernels.lanes import LANES, aligned_zeros, as_tiles
 from tfs_core.swarm.kernels.penalties import (
     IMPOSSIBLE,
     count_right,
+    count_votes,
     fit_pairs,
     nearest_exactly,
     nearest_own_and_other,
@@ -27,15 +29,16 @@ from tfs_core.swarm.kernels.shortlist import Shortlist
 from tfs_core.swarm.kernels.sums import (
     FAR,
     FixedPoint,
-    Terms,
+    Singles,
     as_lanes,
     distance_buffers,
     plan_sums,
 )
+from tfs_core.swarm.pso import Fitness
 from tfs_core.swarm.space import Domain, Space
 
-# Single precision holds 24 bits; a term passes through four roundings.
-_RELATIVE_ERROR = 2.0**-22
+# Single precision holds 24 bits; a term passes through four roundings, and a sum through one.
+_RELATIVE_ERROR = 5 * 2.0**-24
 _UNITS = 2.0**28
 # Log likelihoods stop here, so that 30,000 of them add up within 64 bits.
 _LEAST_TERM = -(2.0**20)
@@ -52,25 +55,25 @@ class NeighbourError:
     """
 
     def __init__(self, space: Space, domain: Domain, seed: int) -> None:
-        self._source, self._tested = space.source, space.rows(domain)
+        # Class by class, one row of minima stays in the processor's cache.
+        by_class = space.source.take(np.argsort(space.source.y, kind="stable"))
+        self._source, self._tested = space.source, by_class if domain == "source" else space.target
         self._n_classes, self._caps = space.schema.n_classes, space.caps
         self._grid = FixedPoint.over(np.vstack([self._source.X, self._tested.X]), space.caps)
-        # Class by class, one row of minima stays in the processor's cache.
-        by_class = self._source.take(np.argsort(self._source.y, kind="stable"))
         self._by_class = self._grid.place(by_class.X), by_class.y, by_class.groups
         self._tiles = as_tiles(self._grid.place(self._tested.X))
         self._columns = np.ascontiguousarray(self._source.X.T)
         self._reach = max(self._tiles.max(), self._by_class[0].max())
         self._lane_groups = as_lanes(self._tested.groups)
         self._lane_labels = as_lanes(self._tested.y)
-        self._shortlist = Shortlist.if_promising(self._source, self._tested, self._grid)
+        self._shortlist = Shortlist.if_promising(by_class, self._tested, self._grid)
 
     def __call__(self, subsets: Bools) -> Floats:
         source, tested = self._source, self._tested
-        own, other = self._distances(subsets)
+        own, other = np.minimum(self._distances(subsets), np.float32(FAR))
         wrong = own >= other
         size = subsets.sum(axis=1, dtype=np.float32)[:, None]
-        nearer = np.minimum(own, other).astype(np.float32)
+        nearer = np.minimum(own, other)
         error = size + _RELATIVE_ERROR * (self._reach * np.sqrt(size * nearer) + nearer)
         close = (np.abs(own - other) <= 2 * error) & (own < FAR)
         particles, rows = np.divmod(np.flatnonzero(close), len(tested))
@@ -86,12 +89,14 @@ class NeighbourError:
         wrong[particles, rows] = source.y[nearest] != tested.y[rows]
         return np.count_nonzero(wrong, axis=1) / len(tested)
 
-    def _distances(self, subsets: Bools) -> tuple[Terms, Terms]:
+    def _distances(self, subsets: Bools) -> Singles:
         shortlist = self._shortlist
         if shortlist is not None and (found := shortlist.distances(subsets)) is not None:
             return found
         self._shortlist = None
-        own, other = np.full((2, len(subsets), self._lane_labels.size), FAR, dtype=np.int32)
+        own, other = nearest = np.full(
+            (2, len(subsets), self._lane_labels.size), FAR, dtype=np.int32
+        )
         nearest_own_and_other(
             self._by_class,
             (self._tiles, self._lane_labels, self._lane_groups),
@@ -102,7 +107,7 @@ class NeighbourError:
             own,
             other,
         )
-        return own[:, : len(self._tested)], other[:, : len(self._tested)]
+        return nearest[:, :, : len(self._tested)].astype(np.float32)
 
 
 class BayesError:
@@ -153,34 +158,43 @@ def _log_likelihoods(model: BayesModel, X: Floats, label: int) -> Floats:
     return logs
 
 
-class MarginError:
-    """The share of a domain's rows that a model of the source gets wrong.
+def margin_error(space: Space, domain: Domain, seed: int) -> Fitness:
+    errors = MarginErrors(space, seed, [domain])
+    return lambda subsets: errors(subsets)[:, 0]
+
+
+class MarginErrors:
+    """The share of each domain's rows that a model of the source gets wrong, a column for each.
 
     A subset's models share one Gram matrix, and each fold starts from the whole source's solution.
     """
 
-    def __init__(self, space: Space, domain: Domain, seed: int) -> None:
-        source, tested, levels = space.source, space.rows(domain), space.schema.levels
+    def __init__(self, space: Space, seed: int, domains: Sequence[Domain] = Space.DOMAINS) -> None:
+        source, levels = space.source, space.schema.levels
         by_class = np.argsort(source.y, kind="stable")
         self._classes, firsts = np.unique(source.y[by_class], return_index=True)
         self._class_edges = np.append(firsts, len(source))
-        # (first or second, class, pair): whom each plane votes for.
-        pairs = np.array(np.triu_indices(len(self._classes), 1))
-        self._sides = (pairs[:, None] == np.arange(len(self._classes))[:, None]).astype(np.float32)
 
-        splits = space.splits(domain, seed)
-        by_split = np.concatenate([test for _, test in splits])
+        splits = [
+            (train, space.rows(domain).take(test))
+            for domain in domains
+            for train, test in space.splits(domain, seed)
+        ]
         split_edges = np.cumsum([0, *(len(test) for _, test in splits)])
         self._split_rows = [slice(*ends) for ends in pairwise(split_edges)]
-        self._costs = np.array([np.isin(by_class, train) for train, _ in splits], dtype=np.float64)
-        self._labels = tested.y[by_split]
+        # Where the domains share groups, they share the folds' models too.
+        trains = {train.tobytes(): np.isin(by_class, train) for train, _ in splits}
+        self._costs = np.array(list(trains.values()), dtype=np.float64)
+        self._models = [list(trains).index(train.tobytes()) for train, _ in splits]
+        self._labels = np.concatenate([test.y for _, test in splits])
+        self._sizes = np.array([len(space.rows(domain)) for domain in domains])
 
         self._feature_of = np.repeat(np.arange(len(levels)), np.maximum(levels, 1))
         # Two indicators differ in a mismatch.
         heights = np.where(levels > 0, np.sqrt(space.mismatch / 2), 1)[self._feature_of]
         self._source, self._tested = (
             np.ascontiguousarray((one_hot(X, levels) * heights).T)
-            for X in (source.X[by_class], tested.X[by_split])
+            for X in (source.X[by_class], np.vstack([test.X for _, test in splits]))
         )
         # Centring changes no decision, and spares the digits of a single-precision Gram matrix.
         centre = self._source.mean(axis=1, keepdims=True)
@@ -188,25 +202,20 @@ class MarginError:
         self._tested = (self._tested - centre).astype(np.float32)
 
     def __call__(self, subsets: Bools) -> Floats:
-        return np.array([self._error(np.flatnonzero(s[self._feature_of])) for s in subsets])
+        wrong = [self._predict(subset) != self._labels for subset in subsets]
+        return np.add.reduceat(wrong, self._sizes.cumsum() - self._sizes, axis=1) / self._sizes
 
-    def _error(self, columns: Ints) -> float:
+    def _predict(self, subset: Bools) -> Ints:
+        columns = np.flatnonzero(subset[self._feature_of])
         source, tested = self._source[columns], self._tested[columns]
-        coefficients = np.zeros(
-            (len(self._costs), self._sides.shape[2], source.shape[1]), np.float32
-        )
-        intercepts = np.empty(coefficients.shape[:2], dtype=np.float32)
         gram = np.asarray(source.T @ source, dtype=np.float32)
-        fit_pairs(gram, self._class_edges, self._costs, coefficients, intercepts)
-        normals = (coefficients.reshape(-1, len(gram)) @ source.T).reshape(
-            *intercepts.shape, len(source)
-        )
-        wrong = np.intp(0)
-        for normal, intercept, rows in zip(normals, intercepts, self._split_rows, strict=True):
-            margins = normal @ tested[:, rows] + intercept[:, None]
-            votes = self._sides[0] @ (margins > 0) + self._sides[1] @ (margins <= 0)
-            wrong += np.count_nonzero(self._classes[votes.argmax(axis=0)] != self._labels[rows])
-        return float(wrong / len(self._labels))
+        coefficients, intercepts = fit_pairs(gram, self._class_edges, self._costs)
+        normals = (coefficients @ source.T).reshape(*intercepts.shape, len(source))
+        winners = [
+            count_votes(normals[model] @ tested[:, rows], intercepts[model], len(self._classes))
+            for model, rows in zip(self._models, self._split_rows, strict=True)
+        ]
+        return self._classes[np.concatenate(winners)]
 
 
 class RegressorError:

@@ -189,6 +189,9 @@ class SwarmFitness:
             self.notes += notes
             if not space.classes and self.weights[0] and len(space.source) > MOST_TESTED:
                 self.notes.append(f"The source penalty tests a seeded {MOST_TESTED} of its rows.")
+        if kind.both_penalties and all(self.weights[:2]):
+            both = Memoised(kind.both_penalties(space, seed), (1, 1), n_jobs)
+            return {1: lambda bits: both(bits)[:, 1], 0: lambda bits: both(bits)[:, 0]}
         penalties = {}
         # The target first: it rules out most particles of a pruned search.
         for index, domain in reversed(list(enumerate(space.DOMAINS))):
@@ -287,16 +290,19 @@ class Memoised:
     the number of threads changes a result.
     """
 
-    def __init__(self, part: Fitness, worst: float, n_jobs: int = 1, room: int = _BYTES) -> None:
+    def __init__(
+        self, part: Fitness, worst: ArrayLike, n_jobs: int = 1, room: int = _BYTES
+    ) -> None:
         self._part, self._worst, self._n_jobs, self._room = part, worst, n_jobs, room
-        self._recent: dict[bytes, float] = {}
-        self._older: dict[bytes, float] = {}
+        self._recent: dict[bytes, ArrayLike] = {}
+        self._older: dict[bytes, ArrayLike] = {}
 
     def __call__(self, subsets: Bools) -> Floats:
         if not len(subsets):
-            return np.zeros(0)
+            return np.zeros((0, *np.shape(self._worst)))
         packed = np.packbits(subsets, axis=1)
-        if 2 * len(self._recent) * (packed.shape[1] + _ENTRY_BYTES) > self._room:
+        entry_bytes = packed.shape[1] + _ENTRY_BYTES * np.size(self._worst)
+        if 2 * len(self._recent) * entry_bytes > self._room:
             self._older, self._recent = self._recent, {}
         known = self._recent
         known[bytes(packed.shape[1])] = self._worst

@@ -24,6 +24,8 @@ class FitnessKind:
     """Whether it falls as features go, useful or not."""
     counterpart: str = "knn"
     """The nearest fitness for the other kind of outcome."""
+    both_penalties: Callable[[Space, int], Fitness] | None = None
+    """Makes the source's and the target's as two columns, where they share most of their work."""
 
 
 FITNESSES = {
@@ -32,7 +34,11 @@ FITNESSES = {
     "f3": FitnessKind("F3", later("swarm.measures:f3_penalty"), counterpart="c1"),
     "knn": FitnessKind("1-NN", later("swarm.errors:NeighbourError"), is_classifier=True),
     "svm": FitnessKind(
-        "Linear SVM", later("swarm.errors:MarginError"), is_classifier=True, counterpart="linear"
+        "Linear SVM",
+        later("swarm.errors:margin_error"),
+        is_classifier=True,
+        counterpart="linear",
+        both_penalties=later("swarm.errors:MarginErrors"),
     ),
     "nb": FitnessKind(
         "Naive Bayes", later("swarm.errors:BayesError"), is_classifier=True, counterpart="linear"

@@ -109,34 +109,20 @@ def plus_times(typing: Any, start: Any, lanes: Any, factor: Any) -> Any:
 
 @intrinsic
 def smallest(typing: Any, left: Any, right: Any) -> Any:
-    return left(left, left), lambda context, builder, signature, both: _pick(builder, "<", *both)
+    return left(left, left), lambda context, builder, signature, both: _smaller(builder, *both)
 
 
 @intrinsic
-def greatest(typing: Any, left: Any, right: Any) -> Any:
-    return left(left, left), lambda context, builder, signature, both: _pick(builder, ">", *both)
-
-
-@intrinsic
-def lowest(typing: Any, lanes: Any) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        kind = ir.FunctionType(_INTEGER_VECTOR.element, [_INTEGER_VECTOR])
-        name = f"llvm.vector.reduce.smin.v{LANES}i32"
-        return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), arguments)
-
-    return types.int32(_INTEGERS), generate
-
-
-@intrinsic
-def as_keys(typing: Any, lanes: Any, start: Any, kept_bits: Any, numbers: Any) -> Any:
-    """The `kept_bits` of lanes + start, with `numbers` in the others. Positive ones keep order."""
+def as_keys(typing: Any, lanes: Any, start: Any, kept_bits: Any, number: Any) -> Any:
+    """The `kept_bits` of lanes + start, with `number` in the others. Positive ones keep order."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         values = builder.fadd(arguments[0], _repeat(builder, arguments[1]))
         bits = builder.bitcast(values, _INTEGER_VECTOR)
-        return builder.or_(builder.and_(bits, _repeat(builder, arguments[2])), arguments[3])
+        kept = builder.and_(bits, _repeat(builder, arguments[2]))
+        return builder.or_(kept, _repeat(builder, arguments[3]))
 
-    return _INTEGERS(_SINGLES, types.float32, types.int32, _INTEGERS), generate
+    return _INTEGERS(_SINGLES, types.float32, types.int32, types.int32), generate
 
 
 @intrinsic
@@ -145,7 +131,7 @@ def capped_square(typing: Any, lanes: Any, centre: Any, cap: Any) -> Any:
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         gap = builder.fsub(arguments[0], _repeat(builder, arguments[1]))
-        capped = _pick(builder, "<", builder.fmul(gap, gap), _repeat(builder, arguments[2]))
+        capped = _smaller(builder, builder.fmul(gap, gap), _repeat(builder, arguments[2]))
         return builder.fptosi(builder.fadd(capped, _SINGLE_VECTOR(0.5)), _INTEGER_VECTOR)
 
     return _INTEGERS(_SINGLES, types.float32, types.float32), generate
@@ -158,7 +144,7 @@ def halved(typing: Any, lanes: Any, rate: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         singles = builder.sitofp(arguments[0], _SINGLE_VECTOR)
         power = builder.fmul(singles, _repeat(builder, arguments[1]))
-        power = _pick(builder, "<", power, _SINGLE_VECTOR(float(VANISHED)))
+        power = _smaller(builder, power, _SINGLE_VECTOR(float(VANISHED)))
         whole = builder.fptosi(power, _INTEGER_VECTOR)
         rest = builder.fsub(power, builder.sitofp(whole, _SINGLE_VECTOR))
         value = _SINGLE_VECTOR(_HALVING[0])
@@ -176,9 +162,9 @@ def _address(context: Any, builder: Any, array_type: Any, array: Any, row: Any) 
     return builder.bitcast(first, context.get_value_type(Lanes(array_type.dtype)).as_pointer())
 
 
-def _pick(builder: Any, comparison: str, left: Any, right: Any) -> Any:
+def _smaller(builder: Any, left: Any, right: Any) -> Any:
     compare = builder.icmp_signed if left.type == _INTEGER_VECTOR else builder.fcmp_ordered
-    return builder.select(compare(comparison, left, right), left, right)
+    return builder.select(compare("<", left, right), left, right)
 
 
 def _repeat(builder: Any, value: Any) -> Any:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from tfs_core.arrays import Bools, Floats, Ints
-from tfs_core.jit import kernel
+from tfs_core.jit import kernel, kernel_part
 from tfs_core.learners.kernels.smo import Gram, solve
 from tfs_core.swarm.kernels.lanes import LANES
 from tfs_core.swarm.kernels.sums import BLOCK, FAR, Plan, Singles, Terms, add_block, measure_block
@@ -139,12 +139,14 @@ def count_right(
 
 
 @kernel
-def fit_pairs(gram: Gram, edges: Ints, costs: Floats, coefficients: Gram, intercepts: Gram) -> None:
-    """Fit a plane for each split and pair of classes. A class that is left alone always wins, and
-    with neither the intercept is NaN, which gives no vote."""
-    pair = 0
-    for first in range(len(edges) - 1):
-        for second in range(first + 1, len(edges) - 1):
+def fit_pairs(gram: Gram, edges: Ints, costs: Floats) -> tuple[Singles, Singles]:
+    """The coefficients and intercept of a plane for each split and pair of classes. A class that is
+    left alone always wins, and with neither the intercept is NaN, which gives no vote."""
+    n_classes, pair = len(edges) - 1, 0
+    intercepts = np.empty((len(costs), n_classes * (n_classes - 1) // 2), dtype=np.float32)
+    coefficients = np.zeros((*intercepts.shape, len(gram)), dtype=np.float32)
+    for first in range(n_classes):
+        for second in range(first + 1, n_classes):
             rows, signs, pair_gram = _pair(gram, edges, first, second)
             lower, upper = np.empty(len(rows)), np.empty(len(rows))
             whole_beta, whole_residual = np.zeros(len(rows)), signs.copy()
@@ -162,9 +164,10 @@ def fit_pairs(gram: Gram, edges: Ints, costs: Floats, coefficients: Gram, interc
                 else:
                     intercepts[split, pair] = 1 if has_first else -1 if has_second else np.nan
             pair += 1
+    return coefficients.reshape(-1, len(gram)), intercepts
 
 
-@kernel
+@kernel_part
 def _pair(gram: Gram, edges: Ints, first: int, second: int) -> tuple[Ints, Floats, Gram]:
     """The rows of two classes, their signs, and their part of the Gram matrix."""
     n_first, n_second = edges[first + 1] - edges[first], edges[second + 1] - edges[second]
@@ -173,20 +176,17 @@ def _pair(gram: Gram, edges: Ints, first: int, second: int) -> tuple[Ints, Float
     # With spare columns, the solver's loops end on a whole vector.
     part = np.empty((n, n + -n % 32), dtype=np.float32)
     for at in range(n):
-        rows[at] = edges[first] + at if at < n_first else edges[second] + at - n_first
+        rows[at] = row = edges[first] + at if at < n_first else edges[second] + at - n_first
         signs[at] = 1.0 if at < n_first else -1.0
-        for column in range(np.uint64(n_first)):
-            part[at, column] = gram[rows[at], np.uint64(edges[first]) + column]
-        for column in range(np.uint64(n_second)):
-            part[at, np.uint64(n_first) + column] = gram[
-                rows[at], np.uint64(edges[second]) + column
-            ]
-        for spare in range(n, part.shape[1]):
+        for start, size, to in ((edges[first], n_first, 0), (edges[second], n_second, n_first)):
+            for column in range(np.uint64(size)):
+                part[at, np.uint64(to) + column] = gram[row, np.uint64(start) + column]
+        for spare in range(np.uint64(n), np.uint64(part.shape[1])):
             part[at, spare] = 0
     return rows, signs, part
 
 
-@kernel
+@kernel_part
 def _set_bounds(signs: Floats, costs: Floats, lower: Floats, upper: Floats) -> tuple[bool, bool]:
     """Bound each coefficient by the size of its cost, and say which classes have rows left."""
     has_first, has_second = False, False
@@ -195,3 +195,21 @@ def _set_bounds(signs: Floats, costs: Floats, lower: Floats, upper: Floats) -> t
         lower[at], upper[at] = min(limit, 0.0), max(limit, 0.0)
         has_first, has_second = has_first or limit > 0, has_second or limit < 0
     return has_first, has_second
+
+
+@kernel
+def count_votes(products: Singles, intercepts: Singles, n_classes: int) -> Ints:
+    """For each column, the first of the classes that most pairs' planes vote for."""
+    n_rows, pair = products.shape[1], 0
+    votes, winners = np.zeros((n_classes, n_rows), dtype=np.int32), np.zeros(n_rows, dtype=np.int64)
+    for first in range(n_classes):
+        for second in range(first + 1, n_classes):
+            threshold = -intercepts[pair]
+            for row in range(n_rows):
+                votes[first, row] += products[pair, row] > threshold
+                votes[second, row] += products[pair, row] <= threshold
+            pair += 1
+        for row in range(n_rows):
+            if votes[first, row] > votes[winners[row], row]:
+                winners[row] = first
+    return winners
