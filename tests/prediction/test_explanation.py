@@ -21,6 +21,19 @@ def four_effects(X, is_target):
     return X.bent**2 - 1.5 + 1.2 * X.shared + 1.5 * is_target * X.own + 2 * (X.ward == "east")
 
 
+LABELS = {
+    "two": lambda y: y > 0,
+    "three": lambda y: pd.cut(y, [-99, -1, 1, 99], labels=["a", "b", "c"]).astype(str),
+    "log": lambda y: np.exp(y / 4),
+    "bounded": lambda y: y.clip(lower=0),
+}
+
+
+def relabelled(d, kind):
+    tables = (table.assign(y=LABELS[kind](table.y)) for table in (d.source, d.target))
+    return tfs.Domains(*tables, log=kind == "log")
+
+
 def totals(e):
     return (e.base + e.reasons.sum(axis=1)).to_numpy()
 
@@ -81,16 +94,9 @@ def test_an_opposite_effect_is_not_called_borrowed():
     assert any("'own'" in finding or "mended" in finding for finding in e.findings)
 
 
-@pytest.mark.parametrize("kind", ["two", "three", "log", "bounded"])
+@pytest.mark.parametrize("kind", LABELS)
 def test_reasons_add_up_to_the_prediction(kind):
-    d = planted(four_effects, (150, 30))
-    label = {
-        "two": lambda y: y > 0,
-        "three": lambda y: pd.cut(y, [-99, -1, 1, 99], labels=["a", "b", "c"]).astype(str),
-        "log": np.exp,
-        "bounded": lambda y: y.clip(lower=0),
-    }[kind]
-    d = tfs.Domains(*(t.assign(y=label(t.y)) for t in (d.source, d.target)), log=kind == "log")
+    d = relabelled(planted(four_effects, (150, 30)), kind)
     rows = d.source.head(40).assign(ward=["west", None, *d.source.ward[2:40]])
     table = tfs.predict(d, rows, seed=3).table
     e = tfs.explain(d, rows, seed=3, of_class="b" if kind == "three" else None)

@@ -9,7 +9,7 @@ from scipy.special import expit
 from sklearn.metrics import log_loss
 
 import tfs_core as tfs
-from tests.prediction.test_explanation import four_effects, planted
+from tests.prediction.test_explanation import LABELS, four_effects, planted, relabelled
 from tfs_core.cli import tfs as commands
 from tfs_core.prediction.scorecards import _checksum
 
@@ -39,20 +39,13 @@ def clinic():
     return d, tfs.scorecard(d)
 
 
-@pytest.mark.parametrize("kind", ["two", "three", "log", "bounded"])
+@pytest.mark.parametrize("kind", LABELS)
 def test_it_predicts_nearly_as_the_model_does(kind):
-    d = planted(four_effects, (200, 30))
-    label = {
-        "two": lambda y: y > 0,
-        "three": lambda y: pd.cut(y, [-99, -1, 1, 99], labels=["a", "b", "c"]).astype(str),
-        "log": lambda y: np.exp(y / 4),
-        "bounded": lambda y: y.clip(lower=0),
-    }[kind]
-    d = tfs.Domains(*(t.assign(y=label(t.y)) for t in (d.source, d.target)), log=kind == "log")
+    d = relabelled(planted(four_effects, (200, 30)), kind)
     rows = planted(four_effects, (9, 500), seed=1).target
     ours, full = untested(d).predict(rows), tfs.predict(d, rows).table
     assert list(ours.columns) == list(full.columns)
-    truth = label(rows.y)
+    truth = LABELS[kind](rows.y)
     if d.classes:
         losses = [log_loss(truth, table.filter(like="p(")) for table in (ours, full)]
     else:
