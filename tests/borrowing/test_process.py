@@ -3,14 +3,16 @@
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 from scipy.spatial.distance import cdist
+from scipy.stats import multivariate_normal
 from sklearn.gaussian_process import GaussianProcessClassifier, GaussianProcessRegressor
 from sklearn.gaussian_process.kernels import RBF
 from sklearn.linear_model import Ridge
 
-from tfs_core import make_planted
+from tfs_core import Domains, make_planted
 from tfs_core.borrowing.agreement import shuffled_sums
 from tfs_core.borrowing.basis import Basis
 from tfs_core.borrowing.likelihoods import Bernoulli, Gaussian
@@ -58,6 +60,42 @@ def test_leaving_a_group_out_is_refitting_without_it(kind, tolerance):
         assert_allclose(found.dual_sum[out], rest.dual.sum() - whole.dual.sum(), atol=tolerance)
 
 
+def tables(rows, features):
+    rng = np.random.default_rng(0)
+    for size in rows:
+        table = pd.DataFrame(rng.normal(size=(size, features))).add_prefix("x")
+        yield table.assign(y=table.x0 + table.x1 * table.x2 + rng.normal(0, 0.5, size))
+
+
+@pytest.mark.parametrize("features", [4, 40])
+def test_a_numbers_hypotheses_are_weighed_by_their_normal_density(features):
+    problem = Domains(*tables((300, 20), features), "y").problem
+    found = borrow(problem, fit_sources(problem, 0).models, 0)
+    [blocks], likelihood = found.blocks, found.terms.likelihood
+    assert {h.stance.name for h in found.hypotheses} >= {"feature by feature", "ignore the source"}
+    assert any(h.offset for h in found.hypotheses)
+    plain = []
+    for h in found.hypotheses:
+        covariance = h.noise * np.eye(20)
+        for name, size in h.variances(found.terms.level_variance).items():
+            covariance += size * blocks[name] @ blocks[name].T
+        mean = likelihood.level + (h.offset or 0) + h.stance.rho * blocks["together", 0][:, 0]
+        density = multivariate_normal.logpdf(found.rows.y / likelihood.unit, mean, covariance)
+        plain.append(density + 10 * np.log(2 * np.pi))
+    assert_allclose(found.log_weights - [h.log_prior for h in found.hypotheses], plain, atol=1e-8)
+    for count in (3, 1, None):
+        assert_allclose([p.evidence for [p] in found.posteriors(count)], plain[:count], atol=1e-8)
+
+
+def test_trees_say_of_the_targets_rows_what_their_models_do():
+    problem = Domains(*tables((1000, 20), 4), "y").problem
+    trees = fit_sources(problem, 0).trees
+    assert len(trees.known) == 20
+    for rows in (problem.target.X[::-2], np.r_[problem.target.X, problem.source.X[:1]]):
+        plain = np.mean([model.predict(rows) for model in trees.models], axis=0)
+        assert_allclose(trees.latent(rows)[:, 0], plain)
+
+
 def test_the_models_held_out_predictions_are_near_those_of_refits():
     problem = make_planted(200, 30, mirrored_features=1)[0].problem
     sources = fit_sources(problem, 0).models
@@ -93,6 +131,16 @@ def test_the_bends_are_an_exponential_kernel():
     centring = np.eye(40) - 1 / 40
     kernel = centring @ np.exp(-distances / distances.mean()) @ centring
     assert_allclose(bends @ bends.T, kernel / kernel.diagonal().mean(), atol=1e-9)
+
+
+def test_applying_weights_is_multiplying_the_design_by_them():
+    rng = np.random.default_rng(0)
+    rows = np.c_[np.exp(3 * rng.normal(size=400)), rng.choice([0, 1, 2, np.nan], 400)]
+    basis = Basis.of(rows, np.array([0, 3]), 1.0, rng, tails=True)
+    design, weights = basis.design(rows), rng.normal(size=(basis.width, 2))
+    lines, said = basis.apply(rows, weights)
+    assert_allclose(lines, design[:, : basis.straight])
+    assert_allclose(said, design @ weights, atol=1e-9)
 
 
 def test_shuffled_sums_are_plain_permutations_and_copies_add_nothing():

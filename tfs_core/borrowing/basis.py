@@ -110,15 +110,31 @@ class Basis:
 
     def expand(self, X: Floats) -> tuple[Floats, Floats]:
         """The lines and the bends."""
-        lines = _columns(self.scales, X)
-        bends = np.exp(cdist(lines, self.landmarks, "cityblock") / -self.reach) @ self.whitening
-        tails = [scale.untamed(x) for scale, x in zip(self.scales, X.T, strict=True) if scale.tail]
-        lines = np.column_stack([lines - self.centres[0], *tails])
-        return lines / self.sizes[0], (bends - self.centres[1]) / self.sizes[1]
+        lines, kernel = self._unwhitened(X)
+        bends = kernel @ (self.whitening / self.sizes[1])
+        bends -= self.centres[1] / self.sizes[1]
+        return lines, bends
 
     def design(self, X: Floats) -> Floats:
         """Both sets side by side, with a total variance of 1."""
         return np.hstack(self.expand(X)) / np.sqrt(2)
+
+    def apply(self, X: Floats, weights: Floats) -> tuple[Floats, Floats]:
+        """The lines of `design`, and `design @ weights`, without the cost of its bends."""
+        lines, kernel = self._unwhitened(X)
+        on_lines, on_bends = np.split(weights / np.sqrt(2), [self.straight])
+        on_bends /= self.sizes[1]
+        bent = kernel @ (self.whitening @ on_bends) - self.centres[1] @ on_bends
+        return lines / np.sqrt(2), lines @ on_lines + bent
+
+    def _unwhitened(self, X: Floats) -> tuple[Floats, Floats]:
+        """The lines, and the kernel between the rows and the landmarks."""
+        lines = _columns(self.scales, X)
+        kernel = cdist(lines, self.landmarks, "cityblock")
+        kernel /= -self.reach
+        tails = [scale.untamed(x) for scale, x in zip(self.scales, X.T, strict=True) if scale.tail]
+        lines = np.column_stack([lines - self.centres[0], *tails])
+        return lines / self.sizes[0], np.exp(kernel, out=kernel)
 
     @property
     def straight(self) -> int:

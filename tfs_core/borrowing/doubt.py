@@ -31,7 +31,7 @@ def rule_scores(fits: SourceFits, X: Floats) -> Floats:
     parts = [np.empty((0, len(rule.level)))]
     for start in range(0, len(X), _ROWS_AT_ONCE):
         rows = X[start : start + _ROWS_AT_ONCE]
-        said = (fits.basis.design(rows) - rule.centre) @ rule.weights
+        said = fits.basis.apply(rows, rule.weights)[1] - rule.centre @ rule.weights
         ridge = latent_of(fits.problem.outcome, rule, said)
         parts.append(ridge + trees.share * (trees.latent(rows) - ridge) if trees else ridge)
     return np.concatenate(parts)

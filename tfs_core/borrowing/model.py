@@ -6,10 +6,10 @@ evidence on the target's labels, so a source counts for as much as those labels 
 
 from __future__ import annotations
 
-import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from itertools import product
+from itertools import groupby, product
+from operator import attrgetter
 
 import numpy as np
 import pandas as pd
@@ -18,13 +18,14 @@ from scipy.special import logsumexp, softmax
 from tfs_core.arrays import Floats, Ints
 from tfs_core.borrowing.basis import Basis
 from tfs_core.borrowing.likelihoods import Likelihood, label_columns, likelihood_for
-from tfs_core.borrowing.process import Posterior, fit_process, leave_out
+from tfs_core.borrowing.process import Posterior, fit_process, leave_out, linear_evidence
 from tfs_core.borrowing.source_models import SourceModels
 from tfs_core.borrowing.source_terms import AccountModel, SourceTerms
 from tfs_core.problem.folds import sample_rows
 from tfs_core.problem.outcome import Outcome
 from tfs_core.problem.problem import BothDomains, Rows
 from tfs_core.randomness import stream
+from tfs_core.running.threads import one_thread
 
 
 @dataclass(frozen=True)
@@ -60,6 +61,8 @@ _VIEW_SPREADS = {"bent": 0.5, "trees": 0.3, "steps": 0.25}
 # A fit costs the cube of its rows, so more rows go to ever fewer of the best hypotheses.
 _LADDER = ((200, None), (600, 10), (2_000, 3))
 _MOST_LABELS = _LADDER[-1][0]
+_FEW_HYPOTHESES = 10
+"""Fitting so few costs less than the eigenvectors that would weigh them without a fit."""
 _NEGLIGIBLE_WEIGHT, _UNUSED_WEIGHT = 1e-6, 1e-3
 _CELLS_AT_ONCE = 4_000_000
 
@@ -67,6 +70,8 @@ _CELLS_AT_ONCE = 4_000_000
 Blocks = dict[tuple[str, int], Floats]
 """By name, and by the account of the source that it is from."""
 _OWN = -1
+Spectra = dict[str, tuple[Floats, Floats]]
+"""The eigenvalues and eigenvectors of the kernel of each own part."""
 
 
 @dataclass(frozen=True)
@@ -79,6 +84,10 @@ class Hypothesis:
     log_prior: float
     offset: float | None = None
     """Where the target has the source's level too, how far that lies from its labels' mean."""
+
+    def mean(self, level: float, blocks: Blocks) -> Floats | float:
+        taught = blocks["together", self.account][:, 0] if self.stance.rho else 0.0
+        return level + (self.offset or 0.0) + self.stance.rho * taught
 
     def variances(self, level: float) -> dict[tuple[str, int], float]:
         spreads = self.stance.strays | (_VIEW_SPREADS if self.stance.strays else {})
@@ -163,9 +172,19 @@ class Borrowing:
     terms: Terms
     rows: Rows
     blocks: list[Blocks]
+    observed: Floats
     hypotheses: list[Hypothesis]
-    posteriors: list[list[Posterior]]
     log_weights: Floats
+    _fitted: list[list[Posterior]]
+
+    def posteriors(self, count: int | None = None) -> list[list[Posterior]]:
+        """Of the likeliest hypotheses, or of all. A number's are fitted only when asked for."""
+        fitted = self._fitted[:count]
+        if rest := self.hypotheses[len(fitted) : count]:
+            with one_thread():
+                fitted += _fit(self.terms, self.blocks, self.observed, rest)
+            self._fitted[: len(fitted)] = fitted
+        return fitted
 
     @property
     def stances(self) -> dict[str, float]:
@@ -188,7 +207,7 @@ class Borrowing:
         used, level = self.hypotheses[:count], self.terms.level_variance
         variances, coefficients = [h.variances(level) for h in used], []
         for column, blocks in enumerate(self.blocks):
-            duals = np.column_stack([found[column].dual for found in self.posteriors[:count]])
+            duals = np.column_stack([found[column].dual for found in self.posteriors(count)])
             found = {
                 name: blocks[name].T @ duals * [each.get(name, 0) for each in variances]
                 for name in blocks
@@ -206,7 +225,7 @@ class Borrowing:
     @property
     def in_sample(self) -> Floats:
         """The predictions for the rows that it was fitted to."""
-        latent = np.array([[posterior.latent for posterior in each] for each in self.posteriors])
+        latent = np.array([[posterior.latent for posterior in each] for each in self.posteriors()])
         return softmax(self.log_weights) @ self.terms.likelihood.predictions(
             latent.transpose(2, 0, 1)
         )
@@ -218,7 +237,7 @@ class Borrowing:
         label, which would rank the rows backwards if nothing else told them apart.
         """
         groups = np.unique(self.rows.groups, return_inverse=True)[1]
-        parts = [[leave_out(posterior, groups) for posterior in each] for each in self.posteriors]
+        parts = [[leave_out(posterior, groups) for posterior in each] for each in self.posteriors()]
         latent, dual_sum, evidence = (
             np.array([[getattr(part, name) for part in each] for each in parts]).transpose(2, 0, 1)
             for name in ("latent", "dual_sum", "evidence")
@@ -245,19 +264,15 @@ def borrow_among(
     clear = {n: models for n, (models, _) in enumerate(accounts) if not models.are_faint}
     terms = Terms.of(problem, rows, next((each.models for each in clear.values()), None), seed)
     terms = terms.advised(clear, problem.outcome, rows.X)
-    hypotheses = [
-        hypothesis
-        for n in clear
-        for hypothesis in _hypotheses(
-            _open_to(clear[n], STANCES[:-1]), n, accounts[n][1], terms.likelihood
-        )
-    ]
-    if not problem.classes:
-        hypotheses = [each for h in hypotheses for each in _by_level(h, terms)]
+    likelihood, hypotheses = terms.likelihood, list[Hypothesis]()
+    for n, account in clear.items():
+        offset = None if problem.classes else float((terms.advice[n].level - likelihood.level)[0])
+        stances = _open_to(account, STANCES[:-1])
+        hypotheses += _hypotheses(stances, n, accounts[n][1], likelihood, offset)
     faint = sum(prior for n, (_, prior) in enumerate(accounts) if n not in clear)
-    hypotheses += _hypotheses((IGNORE,), _OWN, 1 + faint * (1 / IGNORE.prior - 1), terms.likelihood)
+    hypotheses += _hypotheses((IGNORE,), _OWN, 1 + faint * (1 / IGNORE.prior - 1), likelihood)
     for size, most in _LADDER:
-        found = _weigh(problem, terms, _sample(problem, rows, size, seed), hypotheses[:most])
+        found = _weigh(problem, terms, _sample(problem, rows, size, seed), hypotheses[:most], {})
         hypotheses = found.hypotheses
         if size >= len(rows):
             break
@@ -270,7 +285,9 @@ def evidence_for(
     """A quick log likelihood of the target's labels, by which to compare accounts of `like`."""
     rows = _sample(problem, problem.target, _LADDER[0][0], seed)
     terms = Terms.of(problem, rows, like, seed)
-    ignored = _weigh(problem, terms, rows, _hypotheses((IGNORE,), _OWN, 1.0, terms.likelihood))
+    spectra: Spectra = {}
+    alone = _hypotheses((IGNORE,), _OWN, 1.0, terms.likelihood)
+    ignored = _weigh(problem, terms, rows, alone, spectra)
     # The source lowers the noise that is left, and never raises it far.
     noisiest = max(h.noise for h in ignored.hypotheses)
 
@@ -279,7 +296,7 @@ def evidence_for(
             return float(logsumexp(ignored.log_weights) - np.log(IGNORE.prior))
         advised = terms.advised({0: account}, problem.outcome, rows.X)
         tried = _hypotheses(_open_to(account, _QUICK), 0, 1.0, terms.likelihood)
-        found = _weigh(problem, advised, rows, [h for h in tried if h.noise <= noisiest])
+        found = _weigh(problem, advised, rows, [h for h in tried if h.noise <= noisiest], spectra)
         return float(logsumexp(np.r_[found.log_weights, ignored.log_weights]))
 
     return evidence
@@ -300,47 +317,78 @@ def _open_to(account: AccountModel, stances: tuple[Stance, ...]) -> tuple[Stance
 
 
 def _hypotheses(
-    stances: tuple[Stance, ...], account: int, prior: float, likelihood: Likelihood
+    stances: tuple[Stance, ...],
+    account: int,
+    prior: float,
+    likelihood: Likelihood,
+    offset: float | None = None,
 ) -> list[Hypothesis]:
-    sizes = np.array(likelihood.sizes)
-    return [
-        Hypothesis(stance, account, part, size, noise, math.log(prior * stance.prior * share))
-        for stance, part in product(stances, _OWN_PARTS)
-        for size, share in zip(sizes, softmax(-stance.lean * np.log(sizes)), strict=True)
-        for noise in likelihood.noises
-    ]
+    """With an `offset`, the same rule is also tried with the source's level."""
+    sizes, found = np.array(likelihood.sizes), list[Hypothesis]()
+    for stance in stances:
+        levels: dict[float | None, float] = {None: 1.0}
+        if stance.rho == 1 and offset is not None:
+            levels = {None: 1 - _SAME_LEVEL, offset: _SAME_LEVEL}
+        shares = prior * stance.prior * softmax(-stance.lean * np.log(sizes))
+        found += [
+            Hypothesis(stance, account, part, size, noise, log_prior, level)
+            for level, part in product(levels, _OWN_PARTS)
+            for size, log_prior in zip(
+                likelihood.sizes, np.log(shares * levels[level]), strict=True
+            )
+            for noise in likelihood.noises
+        ]
+    return found
 
 
-def _by_level(h: Hypothesis, terms: Terms) -> list[Hypothesis]:
-    if h.stance.rho != 1:
-        return [h]
-    offset = float((terms.advice[h.account].level - terms.likelihood.level)[0])
-    return [
-        replace(h, log_prior=h.log_prior + math.log(1 - _SAME_LEVEL)),
-        replace(h, log_prior=h.log_prior + math.log(_SAME_LEVEL), offset=offset),
-    ]
+def _weigh(
+    problem: BothDomains, terms: Terms, rows: Rows, tried: list[Hypothesis], spectra: Spectra
+) -> Borrowing:
+    """Put the likeliest first. `spectra` is filled once for these rows, whatever the advice."""
+    blocks = terms.blocks(rows.X)
+    observed = terms.likelihood.observed(label_columns(problem.outcome, rows.y))
+    log_weights, posteriors = np.array([h.log_prior for h in tried]), []
+    if terms.likelihood.is_linear and len(tried) > _FEW_HYPOTHESES:
+        log_weights += _evidence_of_number(terms, blocks[0], observed[:, 0], tried, spectra)
+    else:
+        posteriors = _fit(terms, blocks, observed, tried)
+        log_weights += [sum(posterior.evidence for posterior in found) for found in posteriors]
+    order: Ints = np.argsort(-log_weights, kind="stable")
+    order = order[log_weights[order] > log_weights.max() + np.log(_NEGLIGIBLE_WEIGHT)]
+    kept, fitted = [tried[i] for i in order], [posteriors[i] for i in order if posteriors]
+    return Borrowing(terms, rows, blocks, observed, kept, log_weights[order], fitted)
 
 
-def _weigh(problem: BothDomains, terms: Terms, rows: Rows, tried: list[Hypothesis]) -> Borrowing:
-    """Fit each hypothesis, and put the likeliest first."""
-    likelihood, blocks = terms.likelihood, terms.blocks(rows.X)
-    observed = likelihood.observed(label_columns(problem.outcome, rows.y))
+def _fit(
+    terms: Terms, blocks: list[Blocks], observed: Floats, tried: list[Hypothesis]
+) -> list[list[Posterior]]:
+    likelihood = terms.likelihood
     posteriors: list[list[Posterior]] = [[] for _ in tried]
     for y, level, columns in zip(observed.T, likelihood.level, blocks, strict=True):
         kernels = {name: block @ block.T for name, block in columns.items()}
-        latent, last = np.zeros(len(y)), None
+        latent = np.zeros(len(y))
         for h, found in zip(tried, posteriors, strict=True):
-            # Neighbours often differ only in their noise.
-            if (variances := h.variances(terms.level_variance)) != last:
-                covariance = np.asarray(sum(size * kernels[n] for n, size in variances.items()))
-                last = variances
-            taught = columns["together", h.account][:, 0] if h.stance.rho else np.zeros(len(y))
-            mean = level + (h.offset or 0.0) + h.stance.rho * taught
+            variances = h.variances(terms.level_variance)
+            covariance = np.asarray(sum(size * kernels[n] for n, size in variances.items()))
+            mean = h.mean(level, columns)
             found.append(fit_process(mean, covariance, y, likelihood, h.noise, latent))
             latent = found[-1].latent
-    log_weights = np.array([h.log_prior for h in tried])
-    log_weights += [sum(posterior.evidence for posterior in found) for found in posteriors]
-    order: Ints = np.argsort(-log_weights, kind="stable")
-    order = order[log_weights[order] > log_weights.max() + np.log(_NEGLIGIBLE_WEIGHT)]
-    kept = [tried[i] for i in order], [posteriors[i] for i in order]
-    return Borrowing(terms, rows, blocks, *kept, log_weights[order])
+    return posteriors
+
+
+def _evidence_of_number(
+    terms: Terms, blocks: Blocks, y: Floats, tried: list[Hypothesis], spectra: Spectra
+) -> Floats:
+    """Along the own part's eigenvectors, its size and the noise change only a diagonal."""
+    evidence = []
+    for _, run in groupby(tried, attrgetter("stance", "account", "offset", "own_part")):
+        h, *_ = alike = list(run)
+        variances, own = h.variances(terms.level_variance), (h.own_part, _OWN)
+        if h.own_part not in spectra:
+            spectra[h.own_part] = np.linalg.eigh(blocks[own] @ blocks[own].T)
+        values, vectors = spectra[h.own_part]
+        shared = np.hstack([blocks[n] * size**0.5 for n, size in variances.items() if n != own])
+        sizes, noises = np.array([(each.size, each.noise) for each in alike]).T[:, :, None]
+        residuals = (y - h.mean(terms.likelihood.level[0], blocks)) @ vectors
+        evidence.append(linear_evidence(residuals, vectors.T @ shared, sizes * values + noises))
+    return np.concatenate(evidence)

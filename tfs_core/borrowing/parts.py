@@ -47,7 +47,7 @@ def predict_parts(fitted: Borrowing, model: BorrowingModel, X: Floats, seed: int
 
 def label_noise(fitted: Borrowing) -> float:
     """The variance of what one label says of the number, or of the log odds."""
-    precision = np.mean([1 / posterior.variances for posterior in fitted.posteriors[0]])
+    precision = np.mean([1 / posterior.variances for posterior in fitted.posteriors(1)[0]])
     return float(fitted.terms.likelihood.unit**2 / precision)
 
 
@@ -55,10 +55,11 @@ def _draws(fitted: Borrowing, model: BorrowingModel, rng: np.random.Generator) -
     """Coefficients by Matheron's rule: the mean, plus a prior draw less its own fit."""
     chosen = model.weights.cumsum().searchsorted((np.arange(_DRAWS) + 0.5) / _DRAWS)
     draws = [{key: mean[key][:, chosen] for key in mean} for mean in model.coefficients]
+    posteriors = fitted.posteriors(len(model.weights))
     for number in np.unique(chosen):
         places = np.flatnonzero(chosen == number)
         sizes = fitted.hypotheses[number].variances(fitted.terms.level_variance)
-        for drawn, blocks, fit in zip(draws, fitted.blocks, fitted.posteriors[number], strict=True):
+        for drawn, blocks, fit in zip(draws, fitted.blocks, posteriors[number], strict=True):
             prior = {
                 key: rng.normal(0, np.sqrt(size), (blocks[key].shape[1], len(places)))
                 for key, size in sizes.items()

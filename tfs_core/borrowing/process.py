@@ -7,6 +7,7 @@ it is exact.
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.linalg import qr
 from scipy.linalg.lapack import dposv, dpotri
 
 from tfs_core.arrays import Floats, Ints
@@ -41,7 +42,12 @@ class LeftOut:
 
 
 def fit_process(
-    mean: Floats, covariance: Floats, y: Floats, likelihood: Likelihood, noise: float, start: Floats
+    mean: Floats | float,
+    covariance: Floats,
+    y: Floats,
+    likelihood: Likelihood,
+    noise: float,
+    start: Floats,
 ) -> Posterior:
     """Newton's method from the latent values `start`."""
     f = start
@@ -59,6 +65,20 @@ def fit_process(
     misfit += (variances * dual**2 + np.log(variances)) / 2
     evidence = misfit.sum() - dual @ (pseudo - mean) / 2 - np.log(cholesky.diagonal()).sum()
     return Posterior(dual, float(evidence), latent, pseudo, variances, misfit, cholesky)
+
+
+def linear_evidence(residuals: Floats, shared: Floats, diagonals: Floats) -> Floats:
+    """That of a number under each covariance `shared @ shared.T + np.diag(diagonal)`.
+
+    By Woodbury's identity each costs a factor as wide as `shared`, and not one of all the rows.
+    """
+    if shared.shape[1] > len(shared):
+        shared = qr(shared.T, mode="raw")[1].T
+    both = np.c_[shared, residuals]
+    grams = both.T / diagonals[:, None] @ both + np.eye(both.shape[1])
+    pivots = np.linalg.cholesky(grams).diagonal(axis1=1, axis2=2)
+    log_det = np.log(diagonals).sum(axis=1) + 2 * np.log(pivots[:, :-1]).sum(axis=1)
+    return -(pivots[:, -1] ** 2 - 1 + log_det) / 2
 
 
 def leave_out(posterior: Posterior, groups: Ints) -> LeftOut:

@@ -47,7 +47,8 @@ class Piece:
             chance = (design @ rule.weights).var(axis=0).sum() / len(X)
             offset *= max(0, 1 - 2 * chance / max(np.sum((offset @ rule.weights) ** 2), 1e-12))
         piece = cls(models, outcome, likelihood, rule.centre + offset, np.zeros(1))
-        return replace(piece, trees_centre=piece.views(X, design - piece.centre)[1].mean(axis=0))
+        lead = piece.views(X, (design - piece.centre) @ rule.weights)[1]
+        return replace(piece, trees_centre=lead.mean(axis=0))
 
     @property
     def carried(self) -> Floats:
@@ -64,29 +65,32 @@ class Piece:
         by_trees = self.trees_centre + (0 if self.outcome.classes else level * self.carried)
         return (1 - share) * (level + moved) * self.carried + share * by_trees
 
-    def views(self, X: Floats, design: Floats) -> tuple[Floats, Floats]:
+    def views(self, X: Floats, predicted: Floats) -> tuple[Floats, Floats]:
         """The regression's latent values, and how far the trees' lie from them."""
         rule, trees, carried = self.models.together, self.models.trees, self.carried
-        ridge = latent_of(self.outcome, rule, design @ rule.weights) * carried
+        ridge = latent_of(self.outcome, rule, predicted) * carried
         if trees is None:
             return ridge, np.zeros_like(ridge)
         return ridge, trees.latent(X) * carried - ridge - self.trees_centre
 
     def blocks(self, X: Floats) -> dict[str, Floats]:
         """Arrays (label columns, rows, the block's columns)."""
-        models, design = self.models, self.models.basis.design(X) - self.centre
-        ridge, lead = self.views(X, design)
-        together = ridge + (models.trees.share if models.trees else 0) * lead
+        models = self.models
         rules = [models.together, *(models.each.values() or [models.together])]
         factors = [steepness(self.outcome, r) * self.likelihood.carried(r.spread) for r in rules]
         slopes, *singly = (r.weights * factor for r, factor in zip(rules, factors, strict=True))
-        lines = models.basis.landmarks.shape[1]
+        weights = np.hstack([models.together.weights, models.together.bent * factors[0], *singly])
+        lines, said = models.basis.apply(X, weights)
+        predicted, bent, *sources = np.hsplit(said - self.centre @ weights, 2 + len(singly))
+        ridge, lead = self.views(X, predicted)
+        together = ridge + (models.trees.share if models.trees else 0) * lead
+        tamed = models.basis.landmarks.shape[1]
         return {
             "together": together.T[:, :, None],
-            "bent": (design @ models.together.bent * factors[0]).T[:, :, None],
+            "bent": bent.T[:, :, None],
             "trees": lead.T[:, :, None],
-            "sources": design @ np.stack(singly).T / np.sqrt(len(singly)),
-            "features": design[:, :lines] * slopes[:lines].T[:, None],
+            "sources": np.stack(sources).T / np.sqrt(len(singly)),
+            "features": (lines[:, :tamed] - self.centre[:tamed]) * slopes[:tamed].T[:, None],
         }
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
 
@@ -23,6 +23,7 @@ FEWEST_ROWS = 1_000
 _MOST_CLASSES, _MOST_FEATURES = 6, 200
 _MOST_CATEGORIES = 255
 _FOLDS = 3
+_MOST_KNOWN = 2_000
 _SHARES = np.array([0, 0.25, 0.5, 0.75, 1])
 # In standard errors of a correlation with held-out labels: what chance does not reach.
 _CLEAR = 4.0
@@ -43,9 +44,13 @@ class Trees:
     """The share of the labels' variance that they miss."""
     sources: frozenset[int]
     """The sources that are a large part of their rows, and bear them out."""
+    known: dict[bytes, Floats] = field(default_factory=dict)
+    """The `latent` of the target's rows. Each fold asks for them, and a call is slow to start."""
 
     def latent(self, X: Floats) -> Floats:
         """For each label column, its log odds or the number, up to a constant."""
+        if len(X) and all(row.tobytes() in self.known for row in X):
+            return np.array([self.known[row.tobytes()] for row in X])
         return np.mean([_latent(model, X[:, self.features]) for model in self.models], axis=0)
 
 
@@ -81,7 +86,7 @@ def fit_trees(problem: BothDomains, rival: Floats, seed: int) -> Trees | None:
     said = centred_within(expit(held_out) if outcome.classes else held_out, levels)
     labels, numbers = centred_within(labels, levels), problem.source_numbers
     large = np.flatnonzero(np.bincount(numbers) >= _LARGE_SHARE * len(y)).tolist()
-    return Trees(
+    trees = Trees(
         models,
         features,
         float(softmax(evidence / 2) @ _SHARES),
@@ -89,6 +94,9 @@ def fit_trees(problem: BothDomains, rival: Floats, seed: int) -> Trees | None:
         float(np.sum((labels - said) ** 2) / np.sum(labels**2)),
         frozenset(n for n in large if _standard_score(problem, held_out, numbers == n) > _CLEAR),
     )
+    X = problem.target.X[:_MOST_KNOWN]
+    said = trees.latent(X) if len(X) else X
+    return replace(trees, known={row.tobytes(): each for row, each in zip(X, said, strict=True)})
 
 
 def _standard_score(problem: BothDomains, latent: Floats, rows: Bools) -> float:
