@@ -33,8 +33,7 @@ if view == "glossary":
 elif view == "playground":
     playground.show()
 else:
-    # A fragment, so that a slider does not wait for the sidebar.
-    st.fragment(LESSONS[view].show)(view)
+    widgets.fragment(LESSONS[view].show)(view)
     following = list(views)[list(views).index(view) + 1]
     st.button(
         f"Next: {LESSONS[following].title if following in LESSONS else 'the playground'}",

@@ -7,7 +7,6 @@ import streamlit as st
 
 from pages.pass_parts import pictures, source_rows
 from pages.server.cache import cached
-from pages.server.workspace import POOL
 from pages.ui import animated, controls, cut_rule, findings, held_out, learner, needs, widgets
 from pages.ui.analysis import analysis, revise
 from pages.ui.data import current, truth_of
@@ -27,7 +26,6 @@ from tfs_core.domains import Domains
 from tfs_core.plots import conformal as plots
 from tfs_core.shift import project
 
-STOPS = [hundredths / 100 for hundredths in range(101)]
 STEADINESS = (
     "The cut was made again with random halves of the target's labelled rows. The green band on "
     "the curve is the share of those that keep a row: the more slowly it falls, the more the cut "
@@ -44,16 +42,14 @@ def cut_at(domains: Domains, sweep: Sweep, threshold: float) -> Selection:
     return with_rule(domains, sweep.at(threshold))
 
 
-@st.fragment
-@POOL.drawing()
+@widgets.fragment
 def page() -> None:
-    """A fragment, so that the threshold does not wait for the sidebar."""
     answer = widgets.title("Which source rows conform to the target?")
     now = current()
     needs.labels(answer, now.domains, "The PASS cut")
     with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
         threshold = animated.slider(
-            "Threshold", "threshold", STOPS, THRESHOLD, between=True, format="{:.2f}"
+            "Threshold", "threshold", animated.HUNDREDTHS, THRESHOLD, between=True, format="{:.2f}"
         )
         classifier = learner.choose(now.domains)
         rule = {"per_class": cut_rule.per_class()}
@@ -69,7 +65,7 @@ def page() -> None:
     run = analysis("pass", select_source, now.domains, scoring, label="scoring")
     if run is None:
         return
-    domains, stops = run.domains, sorted({*STOPS, threshold})
+    domains, stops = run.domains, sorted({*animated.HUNDREDTHS, threshold})
     sweep, summaries = cached(swept, run.unrevised or run.result, stops, **rule)
     selection = cached(cut_at, domains, sweep, threshold)
     run = revise("pass", run, selection)

@@ -37,61 +37,64 @@ def ask_coverage(result: Predicted, name: str) -> Predicted:
     return result if coverage == result.coverage else cached(covering, result, coverage)
 
 
-answer = widgets.title("What is predicted for new rows?")
-now = current()
-by_scorecard.show_if_given(answer, now.domains)
-check_domains(now.domains)
-bar = st.container(horizontal=True, vertical_alignment="bottom", gap="medium")
-with bar:
-    with st.container(width=220):
-        titles = {name: method_title(name) for name in methods_for(now.domains.problem)}
-        method = controls.choice("Method", "method", titles, "auto")
-    chosen = {} if method == "auto" else {"classifier": learner.choose(now.domains)}
-    later = later_file.draw(now.domains)
-    by_scorecard.offer()
-widgets.refusal("later")
-
-
-def work(domains: Domains, file: str = "", **settings: Any) -> Predicted:
-    """`file` is the digest, which tells one later file's run from another's."""
-    return predict(domains, later and later.table, coverage=PAGE_COVERAGE, **settings)
-
-
-settings: dict[str, Any] = {"method": method, "seed": now.seed, **chosen}
-name = "prediction" if later is None else later_file.RUN
-run = analysis(
-    name,
-    work,
-    now.domains,
-    settings if later is None else settings | {"file": later.digest},
-    label="prediction",
-    seconds=estimate_seconds(predict, now.domains, coverage=PAGE_COVERAGE, **settings),
-    cheaper=learner.quicker(now.domains, chosen["classifier"]) if chosen else {},
-    private=later is not None,
-)
-if run is None:
-    answer("The method learns from the labelled rows, and its predictions are then checked.")
-    st.stop()
-
-# The coverage and the threshold need no new fit. They go into the kept result, and so its exports.
-result = fitted = run.unrevised or run.result
-if result.finished:
+@widgets.fragment
+def page() -> None:
+    answer = widgets.title("What is predicted for new rows?")
+    now = current()
+    by_scorecard.show_if_given(answer, now.domains)
+    check_domains(now.domains)
+    bar = st.container(horizontal=True, vertical_alignment="bottom", gap="medium")
     with bar:
-        result = covered = ask_coverage(result, name)
-    threshold = None
-    if isinstance(result, Prediction) and len(result.classes) == 2:
-        address.tie("threshold", now.domains.digest)
-        threshold = views.ask_threshold(result)
-        if result.settings.get("threshold") != threshold:
-            result = cached(cut_at, result, threshold)
-    if result is not run.result:
-        revise(name, run, result)
-    if result.is_checked:
-        views.trust(fitted, covered, threshold)
-    else:
-        navigation.link("shift", "Without labels you can still see where the domains differ")
-answer(derived(result, "summary"))
-if len(result.rows):
-    views.predictions(run.domains, result)
-widgets.notes([*result.notes, *(later.table.notes if later else ())])
-views.hand_over()
+        with st.container(width=220):
+            titles = {name: method_title(name) for name in methods_for(now.domains.problem)}
+            method = controls.choice("Method", "method", titles, "auto")
+        chosen = {} if method == "auto" else {"classifier": learner.choose(now.domains)}
+        later = later_file.draw(now.domains)
+        by_scorecard.offer()
+    widgets.refusal("later")
+
+    def work(domains: Domains, file: str = "", **settings: Any) -> Predicted:
+        """`file` is the digest, which tells one later file's run from another's."""
+        return predict(domains, later and later.table, coverage=PAGE_COVERAGE, **settings)
+
+    settings: dict[str, Any] = {"method": method, "seed": now.seed, **chosen}
+    name = "prediction" if later is None else later_file.RUN
+    run = analysis(
+        name,
+        work,
+        now.domains,
+        settings if later is None else settings | {"file": later.digest},
+        label="prediction",
+        seconds=estimate_seconds(predict, now.domains, coverage=PAGE_COVERAGE, **settings),
+        cheaper=learner.quicker(now.domains, chosen["classifier"]) if chosen else {},
+        private=later is not None,
+    )
+    if run is None:
+        answer("The method learns from the labelled rows, and its predictions are then checked.")
+        return
+
+    # The coverage and the threshold need no new fit. They go into the result, and so its exports.
+    result = fitted = run.unrevised or run.result
+    if result.finished:
+        with bar:
+            result = covered = ask_coverage(result, name)
+        threshold = None
+        if isinstance(result, Prediction) and len(result.classes) == 2:
+            address.tie("threshold", now.domains.digest)
+            threshold = views.ask_threshold(result)
+            if result.settings.get("threshold") != threshold:
+                result = cached(cut_at, result, threshold)
+        if result is not run.result:
+            revise(name, run, result)
+        if result.is_checked:
+            views.trust(fitted, covered, threshold)
+        else:
+            navigation.link("shift", "Without labels you can still see where the domains differ")
+    answer(derived(result, "summary"))
+    if len(result.rows):
+        views.predictions(run.domains, result)
+    widgets.notes([*result.notes, *(later.table.notes if later else ())])
+    views.hand_over()
+
+
+page()

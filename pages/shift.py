@@ -13,9 +13,10 @@ from pages.ui.glossary import HELP
 from pages.ui.picking import just_picked
 from pages.ui.recovery import recovery
 from pages.ui.text import plain
+from tfs_core.domains import Domains
 from tfs_core.export import csv_bytes
 from tfs_core.plots import shift as plots
-from tfs_core.shift import NO_SHIFT, measure_features, project, with_overlap
+from tfs_core.shift import NO_SHIFT, Shift, measure_features, project, with_overlap
 from tfs_core.wording import counted, listing
 
 COLUMNS: dict[str, Any] = {
@@ -38,6 +39,28 @@ COLUMNS: dict[str, Any] = {
     "missing_q": NumberColumn("q of the gaps", format="%.3g"),
 }
 
+
+@widgets.fragment
+def bars_and_feature(shift: Shift, domains: Domains, planted: list[str]) -> None:
+    ranked = derived(shift, "ranked")
+    if clicked := just_picked("shift_bars"):
+        address.put("feature", shift.table["feature"][clicked[0]])
+    left, right = st.columns(2, gap="medium")
+    with left:
+        widgets.chart(cached(plots.size_bars, shift, planted), "shift_bars", clickable=True)
+        top = f"The top {plots.MOST_BARS} of {len(ranked):,}. " * (len(ranked) > plots.MOST_BARS)
+        star = " ★ marks a planted change." * bool(planted)
+        hint = f"{top}Click a bar to see that feature. The grey strip is negligible.{star}"
+        st.caption(hint, help=f"{HELP['size']}\n\n{HELP['q']}")
+    with right:
+        names, linked = ranked["feature"].tolist(), bool(current().task)
+        feature = controls.choice("Feature (type to search)", "feature", names, linked=linked)
+        widgets.chart(cached(plots.distributions, domains, feature), "shift_distributions")
+        if (own := ranked[ranked["feature"] == feature].iloc[0])["change"]:
+            weight = "no clear difference" if own["shift"] == NO_SHIFT else own["magnitude"]
+            st.markdown(f"**{weight.capitalize()}:** {plain(own['change'])}.")
+
+
 answer = widgets.title("Where do they differ?")
 now = current()
 settings = {"seed": now.seed}
@@ -50,23 +73,7 @@ answer(summary := derived(shift, "summary"))
 truth = truth_of(domains)
 planted = sorted({*truth.shifted, *truth.mirrored}) if truth else []
 ranked = derived(shift, "ranked")
-if clicked := just_picked("shift_bars"):
-    address.put("feature", shift.table["feature"][clicked[0]])
-left, right = st.columns(2, gap="medium")
-with left:
-    widgets.chart(cached(plots.size_bars, shift, planted), "shift_bars", clickable=True)
-    top = f"The top {plots.MOST_BARS} of {len(ranked):,}. " if len(ranked) > plots.MOST_BARS else ""
-    star = " ★ marks a planted change." * bool(planted)
-    hint = f"{top}Click a bar to see that feature. The grey strip is negligible.{star}"
-    st.caption(hint, help=f"{HELP['size']}\n\n{HELP['q']}")
-with right:
-    feature = controls.choice(
-        "Feature (type to search)", "feature", ranked["feature"].tolist(), linked=bool(now.task)
-    )
-    widgets.chart(cached(plots.distributions, domains, feature), "shift_distributions")
-    if (own := ranked[ranked["feature"] == feature].iloc[0])["change"]:
-        weight = "no clear difference" if own["shift"] == NO_SHIFT else own["magnitude"]
-        st.markdown(f"**{weight.capitalize()}:** {plain(own['change'])}.")
+bars_and_feature(shift, domains, planted)
 
 with st.container(horizontal=True):
     for name, q, explanation in (

@@ -30,48 +30,53 @@ def draw_pinned(run: Run[SwarmResult], side: str) -> None:
     widgets.chart(cached(plots.convergence, run.result), f"swarm_{side}")
 
 
-answer = widgets.title("Which features carry over?")
-now = current()
-if now.domains.label is None:
-    needs.labels(answer, now.domains, "The swarm")
-cell = paper_cell.opened("swarm", now)
-if cell is not None and cell["method"] == paper_cell.ALL_FEATURES:
-    answer("This is the baseline, with no search: every feature is kept.")
-    views.all_features(now.domains, now.seed)
-    st.stop()
-options, classifier = ask_options(now)
-if "weights" in options and not any(options["weights"][:3]):
-    answer("Which should count: the source, the target or the MMD? Give one a weight above 0.")
-    st.stop()
-run = analysis(
-    "swarm",
-    run_swarm,
-    now.domains,
-    options | {"seed": now.seed},
-    label="swarm search",
-    live=draw_live,
-)
-if run is None:
-    st.stop()
+@widgets.fragment
+def page() -> None:
+    answer = widgets.title("Which features carry over?")
+    now = current()
+    if now.domains.label is None:
+        needs.labels(answer, now.domains, "The swarm")
+    cell = paper_cell.opened("swarm", now)
+    if cell is not None and cell["method"] == paper_cell.ALL_FEATURES:
+        answer("This is the baseline, with no search: every feature is kept.")
+        views.all_features(now.domains, now.seed)
+        return
+    options, classifier = ask_options(now)
+    if "weights" in options and not any(options["weights"][:3]):
+        answer("Which should count: the source, the target or the MMD? Give one a weight above 0.")
+        return
+    run = analysis(
+        "swarm",
+        run_swarm,
+        now.domains,
+        options | {"seed": now.seed},
+        label="swarm search",
+        live=draw_live,
+    )
+    if run is None:
+        return
 
-answer(run.result.summary)
-view = controls.choice("View", "view", VIEWS, style="tabs")
-if view == "search":
-    views.convergence(run.result)
-elif view == "replay":
-    views.replay(run)
-elif view == "shift":
-    views.against_shift(run)
-else:
-    views.side_by_side(now.domains, options, now.seed)
-if view != "replay":
-    views.subset(run.result.features, run.domains)
-beside = st.container()
-widgets.notes(run.result.notes)
-widgets.pin("swarm", run, draw_pinned)
+    answer(run.result.summary)
+    view = controls.choice("View", "view", VIEWS, style="tabs")
+    if view == "search":
+        views.convergence(run.result)
+    elif view == "replay":
+        views.replay(run)
+    elif view == "shift":
+        views.against_shift(run)
+    else:
+        views.side_by_side(now.domains, options, now.seed)
+    if view != "replay":
+        views.subset(run.result.features, run.domains)
+    beside = st.container()
+    widgets.notes(run.result.notes)
+    widgets.pin("swarm", run, draw_pinned)
 
-views.papers_test(now.domains, options, now.seed)
-views.feature_table(run)
-if classifier is not None and run.result.finished and not run.stale:
-    with beside:  # Last, so that nothing else waits for it.
-        held_out.beside_the_answer(now, "swarm", classifier, options, run.result.seconds)
+    views.papers_test(now.domains, options, now.seed)
+    views.feature_table(run)
+    if classifier is not None and run.result.finished and not run.stale:
+        with beside:  # Last, so that nothing else waits for it.
+            held_out.beside_the_answer(now, "swarm", classifier, options, run.result.seconds)
+
+
+page()

@@ -3,6 +3,7 @@
 from typing import Any
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from pages.server.cache import cached
 from pages.server.runs import Run
@@ -23,15 +24,8 @@ from pages.ui.glossary import HELP
 from pages.ui.picking import just_picked
 from pages.ui.recovery import recovery
 from pages.ui.text import plain
-from pages.wrapper_parts.by_hand import score_by_hand
-from tfs_core.conformal import (
-    WIDEST_BACKWARD,
-    CutRule,
-    WrapperResult,
-    run_wrapper,
-    select_source,
-)
-from tfs_core.plots import conformal as cut_plots
+from pages.wrapper_parts.by_hand import cuts, score_by_hand
+from tfs_core.conformal import WIDEST_BACKWARD, WrapperResult, run_wrapper
 from tfs_core.plots import wrapper as plots
 from tfs_core.wording import listing
 
@@ -42,7 +36,6 @@ VIEWS = {
     "rows": "Rows by step",
     "table": "Every subset",
 }
-CUT_SETTINGS = ["classifier", "seed", "remove_offset", *vars(CutRule())]
 
 
 def search_controls(now: Current) -> dict[str, Any]:
@@ -104,87 +97,88 @@ def features_by_hand(run: Run[WrapperResult], linked: bool) -> list[str]:
     return features
 
 
-def subset_in_view(run: Run[WrapperResult], features: list[str]) -> Run[Any]:
-    """Show these features' figures. Returns what there is to pin."""
+def subset_in_view(run: Run[WrapperResult], features: list[str], right: DeltaGenerator) -> Run[Any]:
+    """Show these features' picture and figures. Returns what there is to pin."""
     result, domains = run.result, run.domains
-    cut = {name: result.settings[name] for name in CUT_SETTINGS}
+    if result.settings["use_source"]:
+        with right:
+            widgets.chart(cached(cuts, domains, result, features), "wrapper_p")
     subset = cached(score_by_hand, domains, result, features)
-    with numbers:
+    with st.container(horizontal=True, key="wrapper_subset"):
         versus = f"{subset.score - result.score:+.3f}" if features != result.features else None
         st.metric("Features", f"{len(features):,} of {len(result.all_features):,}")
         st.metric("Source rows kept", f"{subset.kept:,} of {result.usable_rows:,}")
         st.metric("Search score", f"{subset.score:.3f}", versus, help=HELP["search_score"])
-    if result.settings["use_source"]:
-        before = cached(select_source, domains, resamples=0, **cut)
-        after = cached(select_source, domains, features=features, resamples=0, **cut)
-        with right:
-            widgets.chart(cached(cut_plots.mean_p_before_and_after, before, after), "wrapper_p")
     # With no request, it never stands in for a search.
     return run if features == result.features else Run(subset, domains, {})
 
 
-answer = widgets.title("Which features and rows, together?")
-now = current()
-needs.labels(answer, now.domains, "The wrapper")
-options = search_controls(now)
-n_features = len(now.domains.features)
-forward = options["direction"] == "forward"
-if options["exact"] and not forward and n_features > WIDEST_BACKWARD:
-    answer(f"Backward search cannot take {n_features:,} features: each step drops only one.")
-    st.button("Search forward instead", on_click=address.put, args=("direction", "forward"))
-    navigation.link("swarm", "Or use the swarm, which is made for wide tables")
-    st.stop()
+@widgets.fragment
+def page() -> None:
+    answer = widgets.title("Which features and rows, together?")
+    now = current()
+    needs.labels(answer, now.domains, "The wrapper")
+    options = search_controls(now)
+    n_features = len(now.domains.features)
+    forward = options["direction"] == "forward"
+    if options["exact"] and not forward and n_features > WIDEST_BACKWARD:
+        answer(f"Backward search cannot take {n_features:,} features: each step drops only one.")
+        st.button("Search forward instead", on_click=address.put, args=("direction", "forward"))
+        navigation.link("swarm", "Or use the swarm, which is made for wide tables")
+        return
 
-run = analysis(
-    "wrapper",
-    run_wrapper,
-    now.domains,
-    {"seed": now.seed, **options},
-    label="wrapper search",
-    live=lambda so_far: widgets.chart(cached(plots.score_by_step, so_far), "wrapper_live"),
-)
-if run is None:
-    st.stop()
-result = run.result
-answer(result.summary)
-
-left, right = st.columns(2, gap="medium")
-with left:
-    widgets.chart(cached(plots.score_by_step, result), "wrapper_steps", clickable=True)
-features = features_by_hand(run, linked=now.task is not None and not run.stale)
-numbers = st.container(horizontal=True, key="wrapper_subset")
-if features:
-    in_view = subset_in_view(run, features)
-else:
-    numbers.caption("Switch on at least one feature.")
-st.caption("The search score flatters: the rows kept are the easy ones. Held-out rows do not.")
-beside = st.container()
-if (truth := truth_of(run.domains)) is not None:
-    sound = set(truth.informative) - {*truth.shifted, *truth.mirrored}
-    recovery(
-        features,
-        sound,
-        "chosen",
-        "feature",
-        f"informative and unchanged ({listing(sorted(sound))})",
+    run = analysis(
+        "wrapper",
+        run_wrapper,
+        now.domains,
+        {"seed": now.seed, **options},
+        label="wrapper search",
+        live=lambda so_far: widgets.chart(cached(plots.score_by_step, so_far), "wrapper_live"),
     )
+    if run is None:
+        return
+    result = run.result
+    answer(result.summary)
 
-widgets.section("How the search went")
-view = controls.choice("View", "view", VIEWS, style="tabs")
-if view == "tree":
-    widgets.chart(cached(plots.search_tree, result), "wrapper_tree", clickable=True)
-elif view == "features":
-    widgets.chart(cached(plots.features_by_step, result), "wrapper_features_by_step")
-elif view == "rows":
-    widgets.chart(cached(plots.rows_by_step, result), "wrapper_rows_by_step")
-else:
-    widgets.table(result.history, "wrapper_history", result)
-widgets.notes(result.notes)
-if features:
-    widgets.pin(
-        "wrapper", in_view, lambda side, _: st.caption(plain(listing(side.result.features, 40)))
-    )
-if result.finished and not run.stale:
-    with beside:  # Last, so that nothing else waits for it.
-        classifier = options.pop("classifier")
-        held_out.beside_the_answer(now, "cfswit", classifier, options, result.seconds)
+    left, right = st.columns(2, gap="medium")
+    with left:
+        widgets.chart(cached(plots.score_by_step, result), "wrapper_steps", clickable=True)
+    features = features_by_hand(run, linked=now.task is not None and not run.stale)
+    if features:
+        in_view = subset_in_view(run, features, right)
+    else:
+        st.caption("Switch on at least one feature.")
+    st.caption("The search score flatters: the rows kept are the easy ones. Held-out rows do not.")
+    beside = st.container()
+    if (truth := truth_of(run.domains)) is not None:
+        sound = set(truth.informative) - {*truth.shifted, *truth.mirrored}
+        recovery(
+            features,
+            sound,
+            "chosen",
+            "feature",
+            f"informative and unchanged ({listing(sorted(sound))})",
+        )
+
+    widgets.section("How the search went")
+    view = controls.choice("View", "view", VIEWS, style="tabs")
+    if view == "tree":
+        widgets.chart(cached(plots.search_tree, result), "wrapper_tree", clickable=True)
+    elif view == "features":
+        widgets.chart(cached(plots.features_by_step, result), "wrapper_features_by_step")
+    elif view == "rows":
+        widgets.chart(cached(plots.rows_by_step, result), "wrapper_rows_by_step")
+    else:
+        widgets.table(result.history, "wrapper_history", result)
+    widgets.notes(result.notes)
+    if features:
+        widgets.pin(
+            "wrapper", in_view, lambda side, _: st.caption(plain(listing(side.result.features, 40)))
+        )
+    if result.finished and not run.stale:
+        with beside:  # Last, so that nothing else waits for it.
+            classifier = options.pop("classifier")
+            held_out.beside_the_answer(now, "cfswit", classifier, options, result.seconds)
+
+
+page()

@@ -9,9 +9,7 @@ from streamlit.delta_generator import DeltaGenerator
 
 from pages.lessons import pictures
 from pages.lessons.draws import Population, pooled, turned
-from pages.lessons.frame import Lesson, Prediction, by_sign, change, pair
-from pages.server.cache import shared
-from pages.ui import controls
+from pages.lessons.frame import Lesson, Prediction, at_sliders, by_sign, change, pair, slider
 from pages.ui.data import current
 from tfs_core.arrays import Bools
 from tfs_core.conformal import CutRule, select_rows
@@ -56,12 +54,20 @@ def figures(made: Cut) -> tuple[Figure, Figure, list[float]]:
     return before, after, [POPULATION.auc(model) for model in models]
 
 
+def _drawn(
+    threshold: float, percent: int, seed: int
+) -> tuple[Cut, tuple[Figure, Figure, list[float]]]:
+    made = cut(percent, threshold, seed)
+    return made, figures(made)
+
+
 def _draw(panel: DeltaGenerator) -> str:
     with panel:
-        threshold = controls.slider("Threshold", "threshold", 0.0, 1.0, CutRule.threshold, 0.05)
-        percent = controls.slider("Misfits in the source", "misfits", 0, 100, 60, 10, format="%d%%")
-    made = shared(cut, percent, threshold, current().seed)
-    before, after, (uncut, kept, alone) = shared(figures, made)
+        threshold = slider("Threshold", "threshold", 0.0, 1.0, CutRule.threshold, 0.05)
+        percent = slider("Misfits in the source", "misfits", 0, 100, 60, 10, format="%d%%")
+    made, (before, after, (uncut, kept, alone)) = at_sliders(
+        _drawn, threshold=threshold, percent=percent, seed=current().seed
+    )
     pair(
         before=(before, "All rows, and the boundary before the cut"),
         after=(after, "Kept and dropped rows, and the boundary after the cut"),

@@ -7,7 +7,7 @@ from streamlit.delta_generator import DeltaGenerator
 
 from pages.lessons import pictures
 from pages.lessons.draws import Population, pooled
-from pages.lessons.frame import Lesson, Prediction, at_slider, by_sign, change
+from pages.lessons.frame import Lesson, Prediction, at_sliders, by_sign, change, slider
 from pages.ui import controls, widgets
 from pages.ui.data import current
 from tfs_core.arrays import Floats
@@ -58,11 +58,9 @@ def _draw(panel: DeltaGenerator) -> str:
         signal = controls.choice(
             "Signal in the features", "signal", SIGNALS, "weak", style="buttons"
         )
-        n_target = controls.slider("Target rows to search on", "n_labelled", 20, 200, 20, 20)
-    found, figure = at_slider(
+        n_target = slider("Target rows to search on", "n_labelled", 20, 200, 20, 20)
+    found, figure = at_sliders(
         _drawn,
-        "n_target",
-        range(20, 201, 20),
         signal=signal,
         n_target=n_target,
         seed=current().seed,
@@ -70,8 +68,8 @@ def _draw(panel: DeltaGenerator) -> str:
     widgets.chart(figure, "scores", alt="Search score, held-out test and truth")
     st.caption(
         f"Each dot is one of {DRAWS} draws, with a search of its own. Its model is then tested on "
-        f"{n_target} other target rows, as in each fold of the Compare page. The truth is its "
-        "score on thousands more."
+        f"{n_target.value} other target rows, as in each fold of the Compare page. The truth is "
+        "its score on thousands more."
     )
     search, tested, truth = found.mean(axis=0)
     return (

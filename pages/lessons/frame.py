@@ -12,7 +12,8 @@ from streamlit.delta_generator import DeltaGenerator
 
 from pages.server.cache import shared
 from pages.server.workspace import POOL, Workspace
-from pages.ui import address, widgets
+from pages.ui import address, controls, widgets
+from pages.ui.controls import Number
 from tfs_core.errors import InputError
 from tfs_core.progress import ProgressCallback, should_stop
 
@@ -45,7 +46,6 @@ class Lesson:
     exercise: str
     solution: str
 
-    @POOL.drawing()
     def show(self, name: str) -> None:
         widgets.title(self.title)(self.idea)
         side, stage = side_and_stage()
@@ -67,14 +67,34 @@ def side_and_stage() -> tuple[DeltaGenerator, DeltaGenerator]:
     return side, stage.container(key="stage")
 
 
-def at_slider(function: Callable[..., R], slid: str, stops: Sequence[float], **arguments: Any) -> R:
-    """`shared(function, **arguments)`, where `slid` names the argument that a slider sets.
+@dataclass(frozen=True)
+class Slider:
+    value: Any
+    stops: Sequence[float]
 
-    While the visitor looks, the server's spare time goes to the nearest other `stops`.
+
+def slider(
+    label: str, key: str, low: Number, high: Number, default: Number, step: Number, **options: Any
+) -> Slider:
+    """`controls.slider`, as an argument for `at_sliders`."""
+    stops = [round(low + place * step, 10) for place in range(round((high - low) / step) + 1)]
+    return Slider(controls.slider(label, key, low, high, default, step, **options), stops)
+
+
+def at_sliders(function: Callable[..., R], **given: Any) -> R:
+    """`shared(function, **given)`, with each `Slider` at its value.
+
+    While the visitor looks, the server's spare time goes to the nearest other stops of the slider
+    that moved last, or else of the first.
     """
+    sliders = {name: each for name, each in given.items() if isinstance(each, Slider)}
+    arguments = given | {name: each.value for name, each in sliders.items()}
+    before = st.session_state.get("_lesson_arguments", {})
+    st.session_state["_lesson_arguments"] = arguments
+    slid = min(sliders, key=lambda name: before.get(name, arguments[name]) == arguments[name])
 
     def prepare(progress: ProgressCallback) -> None:
-        nearest = sorted(stops, key=lambda stop: (abs(stop - arguments[slid]), -stop))
+        nearest = sorted(sliders[slid].stops, key=lambda stop: (abs(stop - arguments[slid]), -stop))
         for done, stop in enumerate(nearest[1 : 1 + _STOPS_AHEAD]):
             if should_stop(progress, "Preparing a lesson", done):
                 return

@@ -7,8 +7,7 @@ from streamlit.delta_generator import DeltaGenerator
 
 from pages.lessons import pictures
 from pages.lessons.draws import even_normal
-from pages.lessons.frame import Lesson, Prediction, change, pair
-from pages.server.cache import shared
+from pages.lessons.frame import Lesson, Prediction, at_sliders, change, pair, slider
 from pages.ui import controls
 from pages.ui.data import current
 from tfs_core.arrays import Floats, Ints
@@ -102,25 +101,31 @@ def _effect(cause: str, before: list[float], after: list[float]) -> str:
     return f"{cause} changes {moved}" + (f", but not {still}." if still else ".")
 
 
-def _draw(panel: DeltaGenerator) -> str:
-    with panel:
-        across = controls.slider("Move class 1 along x1", "across", 0.0, 6.0, 3.0, 0.25)
-        up = controls.slider("Move class 1 along x2", "up", 0.0, 6.0, 0.0, 0.25)
-        stray = controls.toggle("One stray row", "stray")
-    seed = current().seed
-    now = shared(measured, across, up, stray, seed)
+def _drawn(across: float, up: float, stray: bool, seed: int) -> tuple[Figure, Figure, str]:
+    now = measured(across, up, stray, seed)
     series = [("Now", now)]
     reading = joined(
         f"{name} is **{value:.2f}**" for name, value in zip(MEASURES, now, strict=True)
     )
     reading += ". For all three, lower is easier."
     if stray or up:
-        before = shared(measured, across, up if stray else 0.0, False, seed)
+        before = measured(across, up if stray else 0.0, False, seed)
         series.insert(0, ("No stray" if stray else "x2 at 0", before))
         reading = _effect("The stray row" if stray else "The move along x2", before, now)
+    return _plane(across, up, stray, seed), _bars(series), reading
+
+
+def _draw(panel: DeltaGenerator) -> str:
+    with panel:
+        across = slider("Move class 1 along x1", "across", 0.0, 6.0, 3.0, 0.25)
+        up = slider("Move class 1 along x2", "up", 0.0, 6.0, 0.0, 0.25)
+        stray = controls.toggle("One stray row", "stray")
+    plane, bars, reading = at_sliders(
+        _drawn, across=across, up=up, stray=stray, seed=current().seed
+    )
     pair(
-        clouds=(shared(_plane, across, up, stray, seed), "Two classes, and where they overlap"),
-        measures=(shared(_bars, series), "The three measures"),
+        clouds=(plane, "Two classes, and where they overlap"),
+        measures=(bars, "The three measures"),
     )
     st.caption(
         "The bands are where the classes overlap. F1 sets the distance of the means against the "

@@ -8,7 +8,7 @@ from streamlit.delta_generator import DeltaGenerator
 
 from pages.lessons import pictures
 from pages.lessons.draws import even_normal
-from pages.lessons.frame import Lesson, Prediction, at_slider, pair
+from pages.lessons.frame import Lesson, Prediction, at_sliders, pair, slider
 from pages.ui import controls
 from pages.ui.data import current
 from tfs_core.domains import Domains
@@ -67,9 +67,9 @@ def _finding(p: float) -> str:
 def _draw(panel: DeltaGenerator) -> str:
     with panel:
         change = controls.choice("What the source changes", "change", CHANGES, style="buttons")
-        n_rows = controls.slider("Rows in each domain", "rows", 10, 400, 300, 10)
-    test, every_row, one_class = at_slider(
-        _drawn, "n_rows", range(10, 401, 10), change=change, n_rows=n_rows, seed=current().seed
+        n_rows = slider("Rows in each domain", "rows", 10, 400, 300, 10)
+    test, every_row, one_class = at_sliders(
+        _drawn, change=change, n_rows=n_rows, seed=current().seed
     )
     pair(overall=(every_row, "All rows' values"), within=(one_class, "Class 1's values"))
     st.caption(

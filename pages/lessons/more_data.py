@@ -7,8 +7,7 @@ from streamlit.delta_generator import DeltaGenerator
 
 from pages.lessons import pictures
 from pages.lessons.draws import Population, pooled, turned
-from pages.lessons.frame import Lesson, Prediction, at_slider, by_sign, change, pair
-from pages.ui import controls
+from pages.lessons.frame import Lesson, Prediction, at_sliders, by_sign, change, pair, slider
 from pages.ui.data import current
 from tfs_core.arrays import Floats
 from tfs_core.plots import theme
@@ -48,11 +47,9 @@ def figures(turn: int, n_target: int, seed: int) -> tuple[Figure, Figure, Floats
 
 def _draw(panel: DeltaGenerator) -> str:
     with panel:
-        turn = controls.slider("Turn the source by", "turn", 0, 180, 0, 15, format="%d°")
-        n_target = controls.slider("Labelled target rows", "labels", 6, 60, 10, 2)
-    rows, curve, scores = at_slider(
-        figures, "turn", range(0, 181, 15), turn=turn, n_target=n_target, seed=current().seed
-    )
+        turn = slider("Turn the source by", "turn", 0, 180, 0, 15, format="%d°")
+        n_target = slider("Labelled target rows", "labels", 6, 60, 10, 2)
+    rows, curve, scores = at_sliders(figures, turn=turn, n_target=n_target, seed=current().seed)
     pair(
         rows=(rows, "Both domains, and the pooled model's class boundary"),
         curve=(curve, "AUC against the number of source rows added"),

@@ -10,9 +10,8 @@ from streamlit.delta_generator import DeltaGenerator
 
 from pages.lessons import pictures
 from pages.lessons.draws import Population
-from pages.lessons.frame import Lesson, Prediction, at_slider, change, pair
+from pages.lessons.frame import Lesson, Prediction, at_sliders, change, pair, slider
 from pages.server.cache import shared
-from pages.ui import controls
 from pages.ui.data import current
 from tfs_core.arrays import Floats
 from tfs_core.borrowing import Relevance, relevance
@@ -70,17 +69,15 @@ def _figures(shuffled: int, seed: int) -> tuple[Figure, Figure, Floats, str]:
 
 def _draw(panel: DeltaGenerator) -> str:
     with panel:
-        shuffled = controls.slider(
-            "Source labels shuffled", "shuffled", 0, 100, 0, 25, format="%d%%"
-        )
-    arms, heap, (alone, placebo, real), relation = at_slider(
-        _figures, "shuffled", range(0, 101, 25), shuffled=shuffled, seed=current().seed
+        shuffled = slider("Source labels shuffled", "shuffled", 0, 100, 0, 25, format="%d%%")
+    arms, heap, (alone, placebo, real), relation = at_sliders(
+        _figures, shuffled=shuffled, seed=current().seed
     )
     pair(
         arms=(arms, "AUC alone, with a placebo and with the source"),
         placebos=(heap, "The source's agreement beside that of its placebos"),
     )
-    fooled = shuffled == 100 and relation in ("related", "opposite")
+    fooled = shuffled.value == 100 and relation in ("related", "opposite")
     st.caption(
         f"First a blend of decision trees, in {DRAWS} draws. Then the test of relevance on one of "
         f"them, where it says *{relation}*"

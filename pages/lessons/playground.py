@@ -3,16 +3,14 @@
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
 import streamlit as st
 from plotly.graph_objects import Figure
 
 from pages.lessons import pictures
 from pages.lessons.draws import Population
-from pages.lessons.frame import at_slider, pair, side_and_stage
+from pages.lessons.frame import at_sliders, pair, side_and_stage, slider
 from pages.server.cache import shared
 from pages.server.visitor import workspace
-from pages.server.workspace import POOL
 from pages.ui import controls, navigation, widgets
 from pages.ui.data import current, use_planted
 from pages.ui.text import plain
@@ -122,21 +120,16 @@ def _drawn(seed: int, **dials: float) -> tuple[Trial, Figure, Figure]:
 
 
 def _ask(seed: int) -> tuple[Trial, Figure, Figure]:
-    dials, stops = {}, {}
+    dials = {}
     for tab, group in zip(st.tabs(list(_DIALS), default="Features"), _DIALS.values(), strict=True):
         with tab.grid(3, min_column_width=180):
             for key, (label, low, high, default, step) in group.items():
                 percent = "%d%%" if key in _DIALS["Labels"] else None
-                dials[key] = controls.slider(label, key, low, high, default, step, format=percent)
-                stops[key] = np.arange(low, high + step, step).tolist()
-    before = st.session_state.get("_dials", dials)
-    moved = next((key for key in dials if dials[key] != before[key]), "shift")
-    st.session_state["_dials"] = dials
-    return at_slider(_drawn, moved, stops[moved], seed=seed, **dials)
+                dials[key] = slider(label, key, low, high, default, step, format=percent)
+    return at_sliders(_drawn, seed=seed, **dials)
 
 
-@st.fragment
-@POOL.drawing()
+@widgets.fragment
 def show() -> None:
     answer = widgets.title("What if the source were different?")
     side, stage = side_and_stage()

@@ -8,9 +8,8 @@ from streamlit.delta_generator import DeltaGenerator
 
 from pages.lessons import pictures
 from pages.lessons.draws import Population
-from pages.lessons.frame import Lesson, Prediction, at_slider, pair
+from pages.lessons.frame import Lesson, Prediction, at_sliders, pair, slider
 from pages.server.cache import shared
-from pages.ui import controls
 from pages.ui.data import current
 from tfs_core.arrays import Bools
 from tfs_core.borrowing import find_conflicts
@@ -55,9 +54,9 @@ def _drawn(labels: int, seed: int) -> tuple[tuple[Bools, Bools, Bools], Figure, 
 
 def _draw(panel: DeltaGenerator) -> str:
     with panel:
-        labels = controls.slider("Target labels", "labels", 20, 200, 60, 20)
-    (wrong, by_pass, by_search), cut, searched = at_slider(
-        _drawn, "labels", range(20, 201, 20), labels=labels, seed=current().seed
+        labels = slider("Target labels", "labels", 20, 200, 60, 20)
+    (wrong, by_pass, by_search), cut, searched = at_sliders(
+        _drawn, labels=labels, seed=current().seed
     )
     pair(
         by_pass=(cut, "The source rows that PASS keeps and drops"),

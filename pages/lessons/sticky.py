@@ -5,9 +5,9 @@ import streamlit as st
 from plotly.graph_objects import Figure
 from streamlit.delta_generator import DeltaGenerator
 
-from pages.lessons.frame import Lesson, Prediction
+from pages.lessons.frame import Lesson, Prediction, at_sliders, slider
 from pages.server.cache import shared
-from pages.ui import controls, widgets
+from pages.ui import widgets
 from pages.ui.data import current
 from pages.ui.glossary import HELP
 from tfs_core.catalogue import make_planted
@@ -60,14 +60,17 @@ def _figure(step: Step) -> Figure:
     return figure.update_yaxes(range=[PARTICLES + 0.5, -0.5])
 
 
+def _drawn(iteration: int, life: int, seed: int) -> tuple[Step, Figure]:
+    step = shared(flight, life, seed)[iteration - 1]
+    return step, _figure(step)
+
+
 def _draw(panel: DeltaGenerator) -> str:
     with panel:
-        iteration = controls.slider("Iteration", "iteration", 1, ITERATIONS, 1)
-        life = controls.slider(
-            "A bit stays sticky for", "life", 1, 100, 40, help=HELP["stickiness"]
-        )
-    step = shared(flight, life, current().seed)[iteration - 1]
-    widgets.chart(_figure(step), "particles", alt="Each particle's features and chances to flip")
+        iteration = slider("Iteration", "iteration", 1, ITERATIONS, 1, 1)
+        life = slider("A bit stays sticky for", "life", 1, 100, 40, 1, help=HELP["stickiness"])
+    step, figure = at_sliders(_drawn, iteration=iteration, life=life, seed=current().seed)
+    widgets.chart(figure, "particles", alt="Each particle's features and chances to flip")
     st.caption(
         "A row is a particle, with its fitness: lower is better. A coloured cell is a feature in "
         "use, and its figure the chance in per cent that it flips next. x1 and x2 are shifted in "

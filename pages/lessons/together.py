@@ -42,21 +42,25 @@ def _cut(problem: Problem) -> Ints:
     return select_rows(prepare(problem)[0], get_learner("nb"))
 
 
-def cuts(chosen: tuple[str, ...], seed: int) -> Cuts:
-    features = np.concatenate([_COLUMNS[name] for name in chosen])
+def _draws(seed: int) -> list[tuple[Problem, Ints, float]]:
+    """Each with the rows that its cut on all features keeps, and the AUC of its target alone."""
     signs = np.r_[-1, np.ones(N_WEAK + 1)]
     draws = POPULATION.draws(DRAWS, N_SOURCE, N_TARGET, seed)
     problems = [with_source_values(drawn, drawn.source.X * signs) for drawn in draws]
-    first, kept, scores = list(map(_cut, problems)), [], []
-    for problem, on_all in zip(problems, first, strict=True):
+    return [(each, _cut(each), POPULATION.auc(pooled(each.without_source()))) for each in problems]
+
+
+def cuts(chosen: tuple[str, ...], seed: int) -> Cuts:
+    features = np.concatenate([_COLUMNS[name] for name in chosen])
+    draws, kept, scores = shared(_draws, seed), [], []
+    for problem, on_all, alone in draws:
         narrow = problem.with_features(features)
         kept.append(_cut(narrow))
         models = (pooled(narrow.with_source(rows)) for rows in (on_all, kept[-1]))
-        alone = POPULATION.auc(pooled(problem.without_source()))
         scores.append([alone, *(POPULATION.auc(model, features) for model in models)])
     share = sum(map(len, kept)) / (DRAWS * N_SOURCE)
-    typical = np.argsort(list(map(len, first)))[DRAWS // 2]
-    return Cuts(problems[typical], kept[typical], share, np.array(scores))
+    typical = np.argsort([len(on_all) for _, on_all, _ in draws])[DRAWS // 2]
+    return Cuts(draws[typical][0], kept[typical], share, np.array(scores))
 
 
 def _figures(found: Cuts) -> tuple[Figure, Figure]:

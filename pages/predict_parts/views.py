@@ -13,8 +13,7 @@ from streamlit.column_config import (
 )
 
 from pages.server.cache import cached
-from pages.ui import controls, navigation, widgets
-from pages.ui.text import plain
+from pages.ui import animated, controls, navigation, widgets
 from tfs_core.domains import Domains
 from tfs_core.export import PROJECT_FILE, csv_bytes, result_tables
 from tfs_core.plots import prediction as plots
@@ -33,13 +32,13 @@ def ask_threshold(result: Prediction) -> float:
     """With what it does to the held-out rows."""
     with st.container(horizontal=True, vertical_alignment="center", gap="medium"):
         with st.container(width=280):
-            threshold = controls.slider(
-                f"Threshold for “{plain(category_name(result.classes[-1]))}”",
+            threshold = animated.slider(
+                f"Threshold for “{category_name(result.classes[-1])}”",
                 "threshold",
-                0.0,
-                1.0,
+                animated.HUNDREDTHS,
                 0.5,
-                0.01,
+                between=True,
+                format="{:.2f}",
                 help="Call a row this class from this probability on. Lower finds more of them, "
                 "with more false alarms.",
             )
@@ -83,7 +82,9 @@ def trust(result: Predicted, covered: Predicted, threshold: float | None) -> Non
         with left:
             widgets.chart(cached(plots.reliability, result), "reliability")
         with right:
-            widgets.chart(cached(plots.trade_off, result, threshold), "trade_off")
+            stops = sorted({*animated.HUNDREDTHS, threshold})
+            about = "Sensitivity and specificity at each threshold"
+            animated.figure("threshold", "trade_off", cached(_trade_off, result, stops), about)
         st.caption(
             f"{unseen} Probabilities follow the target's class balance, not the source's. A "
             "threshold tuned on these rows will do a little worse on new ones."
@@ -92,6 +93,10 @@ def trust(result: Predicted, covered: Predicted, threshold: float | None) -> Non
     if covered.coverage is not None:
         with right:
             _held(covered)
+
+
+def _trade_off(result: Prediction, stops: list[float]) -> str:
+    return plots.trade_off_animation(result, stops).to_json()
 
 
 def _held(result: Predicted) -> None:

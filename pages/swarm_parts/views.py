@@ -6,7 +6,6 @@ import streamlit as st
 
 from pages.server.cache import cached
 from pages.server.runs import Run
-from pages.server.workspace import POOL
 from pages.swarm_parts.settings import fitness_titles, has_target_labels
 from pages.ui import address, animated, controls, widgets
 from pages.ui.analysis import analysis
@@ -46,8 +45,7 @@ def _against_truth(features: list[str], domains: Domains) -> None:
     recovery(features, sound, "selected", "feature", what)
 
 
-@st.fragment
-@POOL.drawing()
+@widgets.fragment
 def replay(run: Run[SwarmResult]) -> None:
     result = run.result
     iterations = result.replay_iterations.tolist()

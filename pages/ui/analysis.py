@@ -30,8 +30,8 @@ AUTO_SECONDS = 10
 """Work estimated to take no longer than this starts by itself."""
 WARN_SECONDS = 60
 _POLL_SECONDS, _LONG_POLL_SECONDS = 0.25, 0.7
-_GLANCE_SECONDS, _BRIEF_SECONDS = 0.08, 0.35
-"""How long a page waits for work that has a picture so far, and for other work."""
+_GLANCE_SECONDS, _BRIEF_SECONDS = 0.025, 0.35
+"""How long a page watches work to see if it ends soon, and how long it then waits at most."""
 _SLOWER = 5
 """What another learner or fitness is taken to cost at most, against the last."""
 _ASKED = "_asked"
@@ -95,7 +95,8 @@ def analysis(
         # Quick work is drawn in this run, with no progress bar flashing by.
         if not later:
             POOL.wait(job, _GLANCE_SECONDS)
-            POOL.wait(job, _BRIEF_SECONDS - _GLANCE_SECONDS, until_drawable=live is not None)
+            ends_soon = 4 * job.done >= (job.total or math.inf)
+            POOL.wait(job, _BRIEF_SECONDS, until_drawable=live is not None and not ends_soon)
         space.collect()
 
     def asked(earlier: Run[R] | Submission | None) -> bool:

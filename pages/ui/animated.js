@@ -162,7 +162,9 @@ function figure(parent, key, signal) {
     loadPlotly(data.plotly).then((library) => {
       Plotly = library;
       config ??= toolbar(Plotly, data.lasso, () => Plotly.downloadImage(plot, { ...camera, width: null, height: null }));
-      redraw();
+      // No slider's message is waiting to leave.
+      if (key) redraw();
+      else draw(false);
     });
   };
 }

@@ -14,6 +14,7 @@ from pages.ui import address, controls
 from pages.ui.glossary import HELP
 
 Number = TypeVar("Number", int, float)
+HUNDREDTHS = [hundredths / 100 for hundredths in range(101)]
 
 # Streamlit would send, and the browser compile, a copy of the script for each element.
 _LOADER = f"""

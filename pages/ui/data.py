@@ -31,9 +31,14 @@ class Current:
 def current() -> Current:
     """What the sidebar shows. There is always data."""
     chosen, space = st.session_state["_current"]
-    if space.closed:  # Another tab erased the data, and a fragment here must not go on with it.
+    if space.closed:  # Another tab erased the data, and nothing here may go on with it.
         st.rerun()
     return chosen
+
+
+def is_outdated() -> bool:
+    """Whether another tab has changed the visitor's own data since the sidebar was drawn."""
+    return current().task is None and workspace().own is not current().domains
 
 
 def set_current(chosen: Current) -> None:

@@ -29,11 +29,11 @@ GROUPS = {
         "conflicts": _Entry(
             "conflicts.py", "Conflicts", "troubleshoot", "find the part of it that misleads"
         ),
-        "shift": _Entry("shift.py", "Shift", "compare_arrows", "see where the domains differ"),
+        "predict": _Entry("predict.py", "Predict", "target", "predict the rows without a label"),
         "explain": _Entry(
             "explain.py", "Explain", "insights", "see what was learned, and from whom"
         ),
-        "predict": _Entry("predict.py", "Predict", "target", "predict the rows without a label"),
+        "shift": _Entry("shift.py", "Shift", "compare_arrows", "see where the domains differ"),
         "export": _Entry("export.py", "Export", "download", "take your results away"),
     },
     "The papers' methods": {

@@ -2,8 +2,8 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from functools import partial
-from typing import Any, TypeVar
+from functools import partial, wraps
+from typing import Any, ParamSpec, TypeVar
 
 import pandas as pd
 import streamlit as st
@@ -12,7 +12,9 @@ from streamlit.delta_generator import DeltaGenerator
 
 from pages.server.runs import Run
 from pages.server.visitor import take_uploads, workspace
+from pages.server.workspace import POOL
 from pages.ui import animated, origin, picking, proposals
+from pages.ui.data import is_outdated
 from pages.ui.navigation import go
 from pages.ui.text import plain
 from tfs_core.errors import InputError
@@ -20,6 +22,7 @@ from tfs_core.export import csv_bytes
 from tfs_core.plots import animation
 from tfs_core.result import Result
 
+P = ParamSpec("P")
 R = TypeVar("R", bound=Result)
 _STALE = "_answer_is_stale"
 
@@ -96,6 +99,20 @@ def guard() -> Iterator[None]:
         yield
     except InputError as error:
         refuse(error)
+
+
+def fragment(draw: Callable[P, None]) -> Callable[P, None]:
+    """A page, or a part of one, that its own controls redraw without the sidebar or the rest."""
+
+    @st.fragment
+    @wraps(draw)
+    def alone(*args: P.args, **kwargs: P.kwargs) -> None:
+        if is_outdated():
+            st.rerun()
+        with POOL.drawing(), guard():
+            draw(*args, **kwargs)
+
+    return alone
 
 
 def chart(figure: Figure, key: str, *, clickable: bool = False, alt: str | None = None) -> None:

@@ -2,8 +2,12 @@
 
 from dataclasses import dataclass
 
-from tfs_core.conformal import WrapperResult, search_score
+from plotly.graph_objects import Figure
+
+from pages.server.cache import cached
+from tfs_core.conformal import WrapperResult, mean_p_curve, search_score
 from tfs_core.domains import Domains
+from tfs_core.plots.conformal import mean_p_before_and_after
 from tfs_core.result import Result, traced
 from tfs_core.wording import counted
 
@@ -26,3 +30,10 @@ class Subset(Result):
 def score_by_hand(d: Domains, search: WrapperResult, features: list[str]) -> Subset:
     score, kept = search_score(d, features, **search.settings)
     return Subset(settings=search.settings, features=features, score=score, kept=kept)
+
+
+def cuts(d: Domains, search: WrapperResult, features: list[str]) -> Figure:
+    """The cut on these features, beside that on all."""
+    before = cached(mean_p_curve, d, search.all_features, **search.settings)
+    after = mean_p_curve(d, features, **search.settings)
+    return mean_p_before_and_after(before, after, len(features), search.settings, d.outcome)

@@ -193,6 +193,7 @@ def noted(stop, seed):
 def test_the_stops_beside_a_slider_are_made_ahead_and_only_once(monkeypatch):
     monkeypatch.setattr(frame, "_PREPARER", Workspace())
     for stop in (50, 60):
-        assert frame.at_slider(noted, "stop", range(0, 101, 10), stop=stop, seed=7) == [stop, 7]
+        slider = frame.Slider(stop, range(0, 101, 10))
+        assert frame.at_sliders(noted, stop=slider, seed=7) == [stop, 7]
         assert all(job.ended.wait(60) for job in POOL.jobs)
     assert MADE == [50, 60, 40, 70, 30, 80]

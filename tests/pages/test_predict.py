@@ -6,7 +6,15 @@ import pytest
 from click.testing import CliRunner
 
 from pages.server.cache import SHARED
-from tests.pages.harness import charts, open_page, settle, words, workspace_of
+from tests.pages.harness import (
+    animated_parts,
+    charts,
+    open_page,
+    settle,
+    slide,
+    words,
+    workspace_of,
+)
 from tfs_core import Domains, load_task, make_planted, predict, save_project
 from tfs_core.cli import tfs as commands
 
@@ -30,7 +38,7 @@ def test_the_threshold_moves_the_calls_and_the_rates_without_a_new_fit(domains):
     app = open_page("predict", domains, method="pooled")
     before = shown(app)
     assert before.rows.tolist() == list(range(60, 90))
-    settle(app.slider("threshold").set_value(0.1).run())
+    slide(app, "threshold", 0.1)
     assert shown(app).probabilities is before.probabilities
     calls = app.dataframe[0].value["predicted"]
     assert calls.tolist() == (before.probabilities[:, 1] >= 0.1).tolist()
@@ -64,6 +72,7 @@ def test_any_of_several_classes_can_be_looked_at_and_none_has_a_threshold():
     settle(app.selectbox("positive").set_value("0").run())
     assert "probability of “0”" in json.dumps(charts(app)["reliability"], ensure_ascii=False)
     assert [slider.key for slider in app.slider] == ["coverage"]
+    assert not animated_parts(app, "slider")
 
 
 def test_without_labels_it_predicts_and_says_that_nothing_was_checked(domains):
@@ -103,6 +112,6 @@ def test_a_colleague_gets_the_pages_intervals_from_the_project(tmp_path):
 
 def test_a_threshold_does_not_carry_over_to_other_data():
     app = open_page("predict", task="tour", method="pooled", threshold=0.2)
-    assert app.slider("threshold").value == 0.2
+    assert animated_parts(app, "slider")[0]["value"] == 0.2
     settle(app.sidebar.selectbox[0].select("penguins").run())
-    assert app.slider("threshold").value == 0.5
+    assert animated_parts(app, "slider")[0]["value"] == 0.5

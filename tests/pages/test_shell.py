@@ -188,7 +188,7 @@ def test_the_menu_is_grouped_and_its_link_to_this_page_cannot_undo_a_setting():
 
 @pytest.mark.parametrize(
     ("page", "query", "following"),
-    [("shift", {}, "explain"), ("domains", {"view": "upload"}, "relevance")],
+    [("shift", {}, "export"), ("domains", {"view": "upload"}, "relevance")],
 )
 def test_a_page_leads_on_with_the_same_data_even_if_it_stops_early(page, query, following):
     link = open_page(page, task="penguins", **query).main.get("page_link")[-1].proto

@@ -17,5 +17,6 @@ from .selection import select_rows as select_rows
 from .selection import select_source as select_source
 from .selection import with_rule as with_rule
 from .wrapper import WrapperResult as WrapperResult
+from .wrapper import mean_p_curve as mean_p_curve
 from .wrapper import run_wrapper as run_wrapper
 from .wrapper import search_score as search_score

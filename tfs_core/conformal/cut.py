@@ -85,6 +85,11 @@ class PassCut:
     set_p_method: list[str]
 
 
+def running_mean_p(target: Floats, sorted_source: Floats, ties: str) -> Floats:
+    sums = np.cumsum(p_numerators(np.sort(target), sorted_source, ties))
+    return sums / (np.arange(1, len(sums) + 1) * (len(target) + 1))
+
+
 def highest_thresholds(
     target: Floats, sorted_source: Floats, rule: CutRule, seed: int | None
 ) -> Floats:
@@ -93,8 +98,7 @@ def highest_thresholds(
     Without a seed, a set p is its normal approximation.
     """
     if rule.cut_by == "mean_p":
-        sums = np.cumsum(p_numerators(np.sort(target), sorted_source, rule.ties))
-        curve = sums / (np.arange(1, len(sums) + 1) * (len(target) + 1))
+        curve = running_mean_p(target, sorted_source, rule.ties)
     else:
         curve = set_p_curve(target, sorted_source, seed)[0]
     # A row stays for as long as any set that holds it passes.

@@ -97,7 +97,7 @@ class Search:
         self.problem, self.offsets = without_offsets(
             self.problem, learner, seed, options.remove_offset
         )
-        self.options, self._seed = options, seed
+        self.learner, self.options, self.seed = learner, options, seed
         self.sample = self.problem.sampled(*sampled_sizes(self.problem, options.row_limit), seed)
         how = learner, options.rule, options.score_on, seed
         self.scorers = ScorerPool(partial(SubsetScorer, self.sample, *how), n_jobs)
@@ -138,7 +138,7 @@ class Search:
         """The features of a wide table that have too little evidence, alone, to be searched."""
         if self.options.exact or len(self.problem.features) <= MOST_FEATURES:
             return np.arange(0)
-        screening = Screening(self.problem, self._seed)
+        screening = Screening(self.problem, self.seed)
         evidence = screening.in_source + screening.in_target
         # Among many features, each needs more evidence to be likelier useful than not.
         likely = np.count_nonzero(evidence > np.log(len(evidence) / _USUALLY_USEFUL))

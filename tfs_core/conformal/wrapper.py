@@ -9,8 +9,9 @@ import numpy as np
 import pandas as pd
 
 from tfs_core.arrays import Bools, Ints
-from tfs_core.conformal.cut import THRESHOLD, CutRule
+from tfs_core.conformal.cut import THRESHOLD, CutRule, running_mean_p
 from tfs_core.conformal.result import DROPPED, KEPT, cut_tables
+from tfs_core.conformal.scoring import RowScorer
 from tfs_core.conformal.search import Search, SearchOptions
 from tfs_core.conformal.selection import cut_source
 from tfs_core.domains.domains import Domains, check_domains
@@ -194,21 +195,38 @@ def run_wrapper(
     return result()
 
 
-def search_score(
-    d: Domains,
-    features: list[str],
-    classifier: Any = DEFAULT_LEARNER,
-    seed: int = 0,
-    **settings: Any,
-) -> tuple[float, int]:
+def search_score(d: Domains, features: list[str], **settings: Any) -> tuple[float, int]:
     """What a search with these settings scores one subset at, and how many source rows it keeps."""
-    learner = get_learner(classifier, seed, d.outcome.kind)
-    prepared, _ = prepare(d.problem, keep_gaps=learner.takes_gaps)
-    options = SearchOptions.from_settings(settings)
-    search = Search(prepared, learner, options, seed)
-    subset = prepared.feature_indices(features)
+    search = _search_with(d, settings)
+    subset = search.problem.feature_indices(features)
     score, kept = next(search.scorers.scores([subset]))
     return score, len(search.on_all_rows.kept(subset)) if search.is_sampled else kept
+
+
+def mean_p_curve(d: Domains, features: list[str], **settings: Any) -> pd.DataFrame:
+    """The cut that a search with these settings makes on one subset.
+
+    The source rows stand by `part`, their separate cut, and then most conforming first. Each has
+    its `place` among all, its running `mean_p`, and whether it is `kept`.
+    """
+    search = _search_with(d, settings)
+    problem, rule = search.problem, search.options.rule
+    scorer = RowScorer(problem, search.learner, search.seed)
+    scores = scorer.scores(problem.feature_indices(features))
+    is_kept, parts = scores.kept(rule, search.seed), []
+    for part, (target, rows) in enumerate(scores.parts(rule)):
+        curve = running_mean_p(target, np.sort(scores.source[rows]), rule.ties)
+        kept = np.arange(len(rows)) < is_kept[rows].sum()
+        parts.append(pd.DataFrame({"part": part, "mean_p": curve, "kept": kept}))
+    return pd.concat(parts, ignore_index=True).assign(place=np.arange(len(is_kept)) + 1)
+
+
+def _search_with(d: Domains, settings: dict[str, Any]) -> Search:
+    settings = dict(settings)
+    seed = settings.pop("seed", 0)
+    learner = get_learner(settings.pop("classifier", DEFAULT_LEARNER), seed, d.outcome.kind)
+    prepared, _ = prepare(d.problem, keep_gaps=learner.takes_gaps)
+    return Search(prepared, learner, SearchOptions.from_settings(settings), seed)
 
 
 def _describe(search: Search, n_source: int, settings: dict[str, Any]) -> WrapperResult:

@@ -12,6 +12,7 @@ from tfs_core.conformal.result import DROPPED, KEPT, Selection
 from tfs_core.plots import theme
 from tfs_core.plots.shift import projection_axes
 from tfs_core.plots.theme import escape
+from tfs_core.problem.outcome import Outcome
 from tfs_core.shift.projection import Projection
 from tfs_core.wording import counted
 
@@ -24,6 +25,7 @@ BAND_TRACE = 4
 _BAND = "Band: share of resampled targets that keep the row"
 Positions = Sequence[int] | Ints
 _Parts = dict[str, Any]
+_DASHED = {"width": 1, "dash": "dash"}
 _RING = {"color": theme.ACCENT, "symbol": "circle-open", "size": 13, "line": {"width": 2}}
 
 
@@ -37,7 +39,7 @@ def p_curves(
     """
     ranked = by_rank(selection)
     shown = _thinned(ranked, _MOST_ON_CURVE if rows else min(60, max(2, len(ranked) // 5)))
-    x_title = _rank_title(selection)
+    x_title = _rank_title(selection.settings, selection.outcome)
     if rows and len(shown) < len(ranked):
         x_title += f" ({len(shown):,} shown)"
     if len(selection.kept_counts):
@@ -99,9 +101,9 @@ def p_curves(
     )
 
 
-def _rank_title(selection: Selection) -> str:
-    title, noun = "Source rows, most conforming first", selection.outcome.stratum_noun
-    return f"{title}, {noun} by {noun}" if selection.settings["per_class"] else title
+def _rank_title(settings: _Parts, outcome: Outcome) -> str:
+    title, noun = "Source rows, most conforming first", outcome.stratum_noun
+    return f"{title}, {noun} by {noun}" if settings["per_class"] else title
 
 
 def band_points(ranked: pd.DataFrame) -> pd.DataFrame:
@@ -129,14 +131,13 @@ def cut_guides(selection: Selection, ranked: pd.DataFrame) -> Callable[[float, B
         names = [short[label] for label in ranked[selection.stratum_column].iloc[parts[0]]]
         # The names of narrow parts would overlap.
         names = np.where(8 * parts[1] >= len(ranked), names, "").tolist()
-    guide = {"type": "line", "line": {"color": theme.NEUTRAL, "width": 1, "dash": "dash"}}
 
     def guides(level: float, is_kept: Bools) -> _Parts:
-        shapes = [guide | {"xref": "paper", "x0": 0, "x1": 1, "y0": level, "y1": level}]
+        shapes = [theme.guide("y", level, **_DASHED)]
         words = [{"xref": "paper", "x": 0.01, "y": level, "text": "threshold", "xanchor": "left"}]
         for start, size, name in zip(*parts, names, strict=True):
             cut = float(start + 0.5 + is_kept[start : start + size].sum())
-            shapes.append(guide | {"x0": cut, "x1": cut, "y0": 0, "y1": 1.02})
+            shapes.append(theme.guide("x", cut, **_DASHED) | {"yref": "y", "y1": 1.02})
             place = float(start + size / 2) if selection.settings["per_class"] else cut
             words.append({"x": place, "y": 1.01, "text": name})
         above = {"showarrow": False, "yanchor": "bottom"}
@@ -170,24 +171,30 @@ def short_numbers(values: Floats) -> list[str]:
     return texts
 
 
-def mean_p_before_and_after(before: Selection, after: Selection) -> go.Figure:
-    """The running mean p, and where it is cut, on two sets of features."""
-    drawn = theme.figure(_rank_title(after), "Mean p-value", 360)
-    for selection, colour, dash in ((before, theme.NEUTRAL, "dot"), (after, theme.ACCENT, "solid")):
-        ranked = by_rank(selection)
+def mean_p_before_and_after(
+    before: pd.DataFrame, after: pd.DataFrame, n_chosen: int, settings: _Parts, outcome: Outcome
+) -> go.Figure:
+    """Two of `mean_p_curve`, each marked where it is cut: on all features, and on those chosen."""
+    drawn = theme.figure(
+        _rank_title(settings, outcome),
+        "Mean p-value",
+        yaxis={"range": [0, 1.03]},
+        shapes=[theme.guide("y", settings["threshold"], **_DASHED)],
+    )
+    for ranked, which, colour, dash in (
+        (before, "all features", theme.NEUTRAL, "dot"),
+        (after, f"{n_chosen:,} chosen", theme.ACCENT, "solid"),
+    ):
         x, y = _broken(_thinned(ranked), "mean_p")
-        which = "all features" if selection is before else f"{len(selection.features):,} chosen"
-        name = f"{which}: {counted(len(selection.kept), 'row')} kept"
+        name = f"{which}: {counted(ranked['kept'].sum(), 'row')} kept"
         line = {"color": colour, "dash": dash, "width": 3}
         drawn.add_scatter(x=x, y=y, mode="lines", name=name, line=line)
-        cuts = ranked[ranked["status"] == KEPT].groupby("part").tail(1)
+        cuts = ranked[ranked["kept"]].drop_duplicates("part", keep="last")
         drawn.add_scatter(
             x=cuts["place"], y=cuts["mean_p"], mode="markers", name="cut", showlegend=False,
             marker={"color": colour, "size": 11},
         )  # fmt: skip
-    threshold = after.settings["threshold"]
-    drawn.add_hline(threshold, line={"color": theme.NEUTRAL, "width": 1, "dash": "dash"})
-    return drawn.update_yaxes(range=[0, 1.03])
+    return drawn
 
 
 def cut_in_projection(

@@ -1,11 +1,13 @@
 """How far predictions can be trusted. `label` is the class that counts as positive."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import pandas as pd
 import plotly.graph_objects as go
 
 from tfs_core.plots import theme
+from tfs_core.plots.animation import Animation
 from tfs_core.prediction.results import NumberPrediction, Predicted, Prediction, percent
 
 _GUIDE = {"color": theme.NEUTRAL, "dash": "dot", "width": 1.5}
@@ -72,8 +74,17 @@ def held(result: Predicted) -> go.Figure:
     height = 110 + 24 * len(table)
     if isinstance(result, NumberPrediction) or len(table) > 3:  # As tall as the chart beside it.
         height = max(height, 320)
-    figure = theme.figure(title, "", height, showlegend=False)
-    figure.add_scatter(
+    mark = {"x": asked, "y": 1, "yref": "paper", "yanchor": "bottom", "showarrow": False}
+    figure = theme.figure(
+        title,
+        height=height,
+        showlegend=False,
+        xaxis={"range": [min(table["low"].min(), asked) - 0.03, 1.01], "tickformat": ".0%"},
+        yaxis={"type": "category", "range": [len(table) - 0.5, -0.5]},
+        shapes=[theme.guide("x", asked, **_GUIDE)],
+        annotations=[mark | {"text": f"asked: {percent(asked)}"}],
+    )
+    return figure.add_scatter(
         x=table["value"],
         y=theme.labels(table.index, 28),
         mode="markers",
@@ -82,15 +93,6 @@ def held(result: Predicted) -> go.Figure:
         customdata=table["rows"],
         hovertemplate="%{x:.0%} (rows: %{customdata:,})<extra></extra>",
     )
-    figure.add_vline(
-        asked,
-        line=_GUIDE,
-        annotation={"text": f"asked: {percent(asked)}", "yanchor": "bottom"},
-        annotation_position="top",
-    )
-    lowest = min(table["low"].min(), asked) - 0.03
-    figure.update_xaxes(range=[lowest, 1.01], tickformat=".0%")
-    return figure.update_yaxes(type="category", range=[len(table) - 0.5, -0.5])
 
 
 def reliability(result: Prediction, label: Any = None) -> go.Figure:
@@ -120,7 +122,9 @@ def reliability(result: Prediction, label: Any = None) -> go.Figure:
 
 def trade_off(result: Prediction, threshold: float | None = None, label: Any = None) -> go.Figure:
     table = result.thresholds(label)
-    figure = _unit_square(f"Threshold for {_name(result, label)}", "Share of rows called rightly")
+    titles = f"Threshold for {_name(result, label)}", "Share of rows called rightly"
+    marked = {} if threshold is None else _marking(threshold)
+    figure = _unit_square(*titles, hovermode="x unified", **marked)
     for place, (measure, dash) in enumerate((("sensitivity", "solid"), ("specificity", "dash"))):
         figure.add_scatter(
             name=measure.capitalize(),
@@ -130,9 +134,16 @@ def trade_off(result: Prediction, threshold: float | None = None, label: Any = N
             line={"color": theme.series_colour(place), "dash": dash},
             hovertemplate="%{y:.0%}",
         )
-    if threshold is not None:
-        figure.add_vline(threshold, line={"color": theme.NEUTRAL, "width": 1.5})
-    return figure.update_layout(hovermode="x unified")
+    return figure
+
+
+def trade_off_animation(result: Prediction, thresholds: Sequence[float]) -> Animation:
+    frames = [{"layout": _marking(threshold)} for threshold in thresholds]
+    return Animation(trade_off(result), thresholds, frames)
+
+
+def _marking(threshold: float) -> dict[str, Any]:
+    return {"shapes": [theme.guide("x", threshold, width=1.5)]}
 
 
 def _whiskers(table: pd.DataFrame, centre: str) -> dict[str, Any]:
@@ -140,10 +151,9 @@ def _whiskers(table: pd.DataFrame, centre: str) -> dict[str, Any]:
     return theme.error_bars(table[centre], table["low"], table["high"], colour)
 
 
-def _unit_square(x_title: str, y_title: str) -> go.Figure:
+def _unit_square(x_title: str, y_title: str, **layout: Any) -> go.Figure:
     axis = {"range": [-0.02, 1.02], "tickformat": ".0%"}
-    figure = theme.figure(x_title, y_title, 320, showlegend=True)
-    return figure.update_xaxes(axis).update_yaxes(axis)
+    return theme.figure(x_title, y_title, 320, showlegend=True, xaxis=axis, yaxis=axis, **layout)
 
 
 def _name(result: Prediction, label: Any) -> str:

@@ -2,11 +2,11 @@
 
 from collections.abc import Collection, Mapping
 from textwrap import wrap
+from typing import Any
 
 import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
-from plotly.subplots import make_subplots
 
 from tfs_core.arrays import Floats
 from tfs_core.domains.domains import Domains
@@ -23,6 +23,7 @@ MOST_BARS = 14
 MOST_CLASSES = 6
 _MOST_CATEGORIES = 12
 _NAMED_POINTS = 16
+_SHARES: dict[str, Any] = {"tickformat": ".0%", "nticks": 3}
 
 
 def _ranked(shift: Shift) -> pd.DataFrame:
@@ -99,11 +100,7 @@ def distributions(d: Domains, feature: str) -> go.Figure:
     panels = {"All rows": np.ones(len(values), dtype=bool)} | {
         f"{noun} {escape(pool.strata[code], 30)}": pool.y == code for code in shown
     }
-    drawn = make_subplots(
-        len(panels), 1, shared_xaxes=True, vertical_spacing=0.3 / len(panels),
-        subplot_titles=list(panels), y_title="Share of the domain's rows",
-    )  # fmt: skip
-    known = ~np.isnan(values)
+    known, ticks = ~np.isnan(values), {}
     if categories is None:
         edges = histogram_edges(values, pool.in_target)
         places, bins = (edges[1:] + edges[:-1]) / 2, np.digitize(values, edges[1:-1])
@@ -115,8 +112,18 @@ def distributions(d: Domains, feature: str) -> go.Figure:
         if len(categories) > len(common):
             names.append("(others)")
         places = np.arange(len(names), dtype=np.float64)
-        drawn.update_xaxes(tickvals=places, ticktext=names)
+        ticks = {"tickvals": places, "ticktext": names}
 
+    drawn = theme.figure(
+        escape(feature, 50),
+        height=max(340, 95 * len(panels) + 55),
+        xaxis=ticks | {"anchor": "free", "position": 0},
+        barmode="overlay" if categories is None else "group",
+        bargap=0.04 if categories is None else 0.25,
+        margin={"l": 64, "t": 52},
+        legend={"y": 1, "yref": "container", "yanchor": "top"},
+        **_stacked(list(panels), "Share of the domain's rows"),
+    )
     for row, members in enumerate(panels.values(), start=1):
         for domain, side in (("source", ~pool.in_target), ("target", pool.in_target)):
             counts = np.bincount(bins[members & side & known], minlength=len(places))
@@ -126,7 +133,8 @@ def distributions(d: Domains, feature: str) -> go.Figure:
                 "pattern": {"shape": "/" if is_target else "", "fillmode": "replace"},
                 "line": {"color": colour, "width": 1},
             }
-            bars = go.Bar(
+            drawn.add_bar(
+                yaxis=f"y{row}",
                 x=places,
                 y=counts / max(1, counts.sum()),
                 name=domain,
@@ -136,18 +144,23 @@ def distributions(d: Domains, feature: str) -> go.Figure:
                 customdata=counts,
                 hovertemplate=f"{domain}: %{{y:.0%}} (rows: %{{customdata}})<extra></extra>",
             )
-            drawn.add_trace(bars, row, 1)
-    drawn.update_xaxes(title_text=escape(feature, 50), row=len(panels))
-    drawn.update_yaxes(tickformat=".0%", nticks=3)
-    drawn.update_annotations(font_size=13)
-    return theme.styled(
-        drawn,
-        height=max(340, 95 * len(panels) + 55),
-        barmode="overlay" if categories is None else "group",
-        bargap=0.04 if categories is None else 0.25,
-        margin={"l": 64, "t": 52},
-        legend={"y": 1, "yref": "container", "yanchor": "top"},
-    )
+    return drawn
+
+
+def _stacked(titles: list[str], y_title: str) -> dict[str, Any]:
+    """The layout of panels of shares over one x axis. `make_subplots` takes ten times as long."""
+    gap = 0.3 / len(titles)
+    step = (1 + gap) / len(titles)
+    words = {"xref": "paper", "yref": "paper", "showarrow": False, "font": {"size": 13}}
+    side = {"x": 0, "y": 0.5, "xanchor": "right", "xshift": -40, "textangle": -90}
+    layout: dict[str, Any] = {"annotations": [words | side | {"text": y_title}]}
+    for place, title in enumerate(titles):
+        top = 1 - place * step
+        domain = [max(0, top - step + gap), top]
+        layout[f"yaxis{place + 1 if place else ''}"] = _SHARES | {"domain": domain}
+        above = {"x": 0.5, "y": top, "yanchor": "bottom", "text": title}
+        layout["annotations"].append(words | above)
+    return layout
 
 
 def map_axes(shift: Shift) -> dict[str, str]:

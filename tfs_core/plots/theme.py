@@ -129,9 +129,24 @@ def _shared_words(texts: list[str]) -> int:
 
 def figure(x_title: str = "", y_title: str = "", height: int = 360, **layout: Any) -> go.Figure:
     """An empty figure in the common layout. The titles are markup: `escape` users' text."""
+    common: dict[str, Any] = {
+        "template": _TEMPLATE,
+        "height": height,
+        "margin": {"l": 8, "r": 12, "t": 36, "b": 8},
+        "legend": {"orientation": "h", "x": 0, "y": 1.01, "yanchor": "bottom"},
+        "hovermode": "closest",
+    }
+    for axis, title in (("xaxis", x_title), ("yaxis", y_title)):
+        if title:
+            common[axis] = {"title": {"text": title, "standoff": 8 if axis == "xaxis" else 14}}
     # The constructor takes a layout three times faster than `update_layout`.
-    drawn = go.Figure(layout=_layout(x_title, y_title, height) | {"template": _TEMPLATE})
-    return drawn.update_layout(layout) if layout else drawn
+    return go.Figure(layout=_merged(common, layout))
+
+
+def _merged(under: Any, over: Any) -> Any:
+    if not (isinstance(under, dict) and isinstance(over, dict)):
+        return over
+    return under | {name: _merged(under.get(name), part) for name, part in over.items()}
 
 
 def error_bars(
@@ -147,6 +162,13 @@ def error_bars(
     }
 
 
+def guide(axis: str, at: float, **line: Any) -> dict[str, Any]:
+    """A shape across the figure where `axis` is `at`. Plotly's `add_vline` is slow."""
+    other = "y" if axis == "x" else "x"
+    ends = {f"{axis}0": at, f"{axis}1": at, f"{other}0": 0, f"{other}1": 1}
+    return {"type": "line", f"{other}ref": "paper", **ends, "line": {"color": NEUTRAL} | line}
+
+
 def add_band(
     drawn: go.Figure, x: ArrayLike, low: ArrayLike, high: ArrayLike, colour: str, **trace: Any
 ) -> None:
@@ -160,24 +182,3 @@ def add_band(
         hoverinfo="skip",
         **trace,
     )
-
-
-def styled(
-    drawn: go.Figure, x_title: str = "", y_title: str = "", height: int = 360, **layout: Any
-) -> go.Figure:
-    """Give the common layout to a figure made elsewhere, as by `make_subplots`."""
-    drawn.layout.template = _TEMPLATE
-    return drawn.update_layout(_layout(x_title, y_title, height)).update_layout(layout)
-
-
-def _layout(x_title: str, y_title: str, height: int) -> dict[str, Any]:
-    common: dict[str, Any] = {
-        "height": height,
-        "margin": {"l": 8, "r": 12, "t": 36, "b": 8},
-        "legend": {"orientation": "h", "x": 0, "y": 1.01, "yanchor": "bottom"},
-        "hovermode": "closest",
-    }
-    for axis, title in (("xaxis", x_title), ("yaxis", y_title)):
-        if title:
-            common[axis] = {"title": {"text": title, "standoff": 8 if axis == "xaxis" else 14}}
-    return common

@@ -16,7 +16,8 @@ _MOST_BANDS = 300
 def score_by_step(result: WrapperResult) -> go.Figure:
     """Every subset scored, and the best so far."""
     history = result.history
-    drawn = theme.figure("Step of the search", "Search score (not performance)", 360)
+    steps = {"dtick": 1 + int(history["step"].max()) // 12}
+    drawn = theme.figure("Step of the search", "Search score (not performance)", xaxis=steps)
     best = history.groupby("step")["best"].last()
     drawn.add_scatter(
         x=best.index,
@@ -27,7 +28,7 @@ def score_by_step(result: WrapperResult) -> go.Figure:
         hoverinfo="skip",
     )
     _add_subsets(drawn, result, "step")
-    return drawn.update_xaxes(dtick=1 + int(history["step"].max()) // 12)
+    return drawn
 
 
 def search_tree(result: WrapperResult) -> go.Figure:
