@@ -7,7 +7,7 @@ import streamlit as st
 
 from pages.predict_parts import by_scorecard, later_file, views
 from pages.server.cache import cached, derived
-from pages.ui import address, controls, learner, navigation, widgets
+from pages.ui import address, animated, controls, learner, navigation, widgets
 from pages.ui.analysis import analysis, request, revise
 from pages.ui.data import current
 from tfs_core.domains import Domains, check_domains
@@ -31,8 +31,9 @@ def ask_coverage(result: Predicted, name: str) -> Predicted:
         return result
     about = f"The share of rows whose {result.region} should hold their label. More is wider."
     with st.container(width=220):
-        coverage = controls.slider(
-            "Coverage", "coverage", 0.5, 0.99, PAGE_COVERAGE, 0.01, format="percent", help=about
+        stops = animated.HUNDREDTHS[50:100]
+        coverage = animated.slider(
+            "Coverage", "coverage", stops, PAGE_COVERAGE, between=True, format="{:.0%}", help=about
         )
     return result if coverage == result.coverage else cached(covering, result, coverage)
 

@@ -113,6 +113,21 @@ def test_a_pick_keeps_its_caveat_and_erased_data_cannot_be_saved_from_another_ta
     assert "of 1,500 source rows" in loaded(third, EXAMPLE).idle().answer
 
 
+def test_a_part_redrawn_alone_follows_data_that_another_tab_changed(visit):
+    tab = visit("relevance?task=penguins")
+    tab.keyed("ranking_choice").scroll_into_view_if_needed()
+    tab.idle().choose("ranking_choice", load_task("penguins").source_names[0])
+    tab.page.keyboard.press("Escape")
+    tab.idle().press("ranking_use")
+    tab.keyed("step_0").wait_for()
+    other = type(tab)(tab.context, tab.server).open("predict?task=own")
+    tab.press("step_0")
+    tab.keyed("step_0").wait_for(state="detached")
+    assert other.keyed("step_0").count()
+    other.page.get_by_role("slider", name="Threshold").press("ArrowRight")
+    other.keyed("step_0").wait_for(state="detached")
+
+
 def test_a_selected_tab_can_be_read_in_the_dark(visit):
     tab = visit("learn?lesson=glossary", color_scheme="dark")
     selected = tab.page.get_by_role("radio", checked=True).first.locator("p")

@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from tfs_core import load_task
+from tfs_core import load_task, predict
 
 
 def test_a_source_clicked_in_the_ranking_is_used_and_then_tested_fairly(visit):
@@ -37,3 +37,21 @@ def test_a_later_file_comes_back_with_its_columns_and_predictions(visit):
     found = pd.read_csv(download.value.path())
     assert found["name"].tolist() == list("abcde")
     assert found["predicted"].tolist() == [1] * 5
+
+
+def test_the_thresholds_line_follows_the_hand_and_the_calls_its_rest(visit):
+    tab = visit("predict?task=tour&method=pooled")
+    slider, mouse = tab.page.get_by_role("slider", name="Threshold"), tab.page.mouse
+    slider.hover()
+    track = slider.bounding_box()
+    mouse.down()
+    mouse.move(track["x"] + 0.2 * track["width"], track["y"] + 20, steps=3)
+    threshold = float(slider.get_attribute("aria-valuetext"))
+    plot = tab.keyed("trade_off").locator(f'[data-value="{threshold}"]')
+    assert plot.evaluate("plot => plot.layout.shapes[0].x0") == threshold < 0.25
+    assert "threshold=" not in tab.page.url
+    mouse.up()
+    tab.page.wait_for_url(f"**threshold={threshold}*")
+    rates = predict(load_task("tour"), method="pooled").at_threshold(threshold)["value"]
+    shown = tab.idle().page.get_by_test_id("stMetricValue").all_inner_texts()
+    assert shown == [f"{rate:.0%}" for rate in rates]

@@ -2,7 +2,7 @@ import pytest
 from numpy.testing import assert_array_equal
 
 import tfs_core as tfs
-from tfs_core.conformal.wrapper import search_score
+from tfs_core.conformal.wrapper import mean_p_curve, search_score
 
 D = tfs.make_planted(600, 80, n_features=4, flipped_labels=0.2).domains
 
@@ -13,6 +13,17 @@ def test_a_sample_scores_the_subsets_and_every_row_is_cut():
     assert_array_equal(found.kept, tfs.select_source(D, features=found.features).kept)
     assert "seeded sample of 40 target and 160 source rows" in " ".join(found.notes)
     assert search_score(D, found.features, **found.settings) == (found.score, len(found.kept))
+
+
+@pytest.mark.parametrize("rule", [{}, {"per_class": False, "cut_by": "set_p", "threshold": 0.3}])
+def test_a_subsets_curve_is_that_of_its_cut_on_every_row(rule):
+    found = tfs.run_wrapper(D, "knn", max_rows=200, max_evaluations=1, **rule)
+    curve = mean_p_curve(D, ["x1", "x3"], **found.settings)
+    rows = tfs.select_source(D, "knn", ["x1", "x3"], resamples=0, **rule).rows
+    rows = rows.sort_values(["rank"] if rule else ["label", "rank"])
+    assert curve["mean_p"].tolist() == pytest.approx(rows["mean_p"].tolist())
+    assert_array_equal(curve["kept"], rows["status"] == "kept")
+    assert curve["kept"].sum() == search_score(D, ["x1", "x3"], **found.settings)[1]
 
 
 def test_a_limit_above_the_rows_changes_nothing():

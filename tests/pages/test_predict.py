@@ -71,8 +71,7 @@ def test_any_of_several_classes_can_be_looked_at_and_none_has_a_threshold():
     app = open_page("predict", make_planted(90, 60, n_classes=3)[0], method="pooled")
     settle(app.selectbox("positive").set_value("0").run())
     assert "probability of “0”" in json.dumps(charts(app)["reliability"], ensure_ascii=False)
-    assert [slider.key for slider in app.slider] == ["coverage"]
-    assert not animated_parts(app, "slider")
+    assert [slider["key"] for slider in animated_parts(app, "slider")] == ["coverage"]
 
 
 def test_without_labels_it_predicts_and_says_that_nothing_was_checked(domains):
@@ -89,7 +88,7 @@ def test_a_colleague_gets_the_pages_intervals_from_the_project(tmp_path):
     later = d.source[d.features][:6].assign(patient=[f"00{n}" for n in range(6)])
     later.loc[4, "age"] = 550
     before = shown(upload(app, later), "later_prediction")
-    settle(app.slider("coverage").set_value(0.8).run())
+    slide(app, "coverage", 0.8)
     result = shown(app, "later_prediction")
     assert result.values is before.values
     assert (result.table["high"] < before.table["high"]).all()
@@ -112,6 +111,6 @@ def test_a_colleague_gets_the_pages_intervals_from_the_project(tmp_path):
 
 def test_a_threshold_does_not_carry_over_to_other_data():
     app = open_page("predict", task="tour", method="pooled", threshold=0.2)
-    assert animated_parts(app, "slider")[0]["value"] == 0.2
+    assert animated_parts(app, "slider")[-1]["value"] == 0.2
     settle(app.sidebar.selectbox[0].select("penguins").run())
-    assert animated_parts(app, "slider")[0]["value"] == 0.5
+    assert animated_parts(app, "slider")[-1]["value"] == 0.5

@@ -117,7 +117,7 @@ def distributions(d: Domains, feature: str) -> go.Figure:
     drawn = theme.figure(
         escape(feature, 50),
         height=max(340, 95 * len(panels) + 55),
-        xaxis=ticks | {"anchor": "free", "position": 0},
+        xaxis=ticks | {"anchor": f"y{len(panels)}"},
         barmode="overlay" if categories is None else "group",
         bargap=0.04 if categories is None else 0.25,
         margin={"l": 64, "t": 52},
