@@ -14,6 +14,8 @@ from sklearn.metrics import roc_auc_score
 import tfs_core as tfs
 from benchmarks import natural_tasks
 from tests.needs import need
+from tfs_core.borrowing.accounts import Accounts, Shortlist
+from tfs_core.borrowing.gain import AutoValidation
 from tfs_core.borrowing.mends import Recodings, windows
 from tfs_core.borrowing.ridges import RidgeFit, centred_within
 from tfs_core.borrowing.seams import Part, _Search, markers
@@ -378,6 +380,23 @@ def test_auto_leans_on_the_recent_past_where_the_rule_drifts():
     noise = 0.8**2
     assert errors[0] - noise < 0.8 * (errors[1] - noise)
     assert tfs.find_conflicts(timed).past.startswith("The rows from when ")
+
+
+@pytest.mark.parametrize("sources", [None, [0]])
+def test_a_rows_label_has_no_part_in_the_search_for_its_own_mends(sources, monkeypatch):
+    source = table(800, 0)
+    d = tfs.Domains(reversed_in(source, source["frontal"] == 0), table(40, 1))
+    plain_search, witness = Accounts.search, d.problem.target.positions[7]
+
+    def found_only_by_the_witness(self, problem):
+        found = plain_search(self, problem)
+        return found if witness in problem.target.positions else Shortlist(((),), (1.0,))
+
+    unmended = AutoValidation.of(d, 0).held_out(mends=False).predictions
+    monkeypatch.setattr(Accounts, "search", found_only_by_the_witness)
+    is_unmended = np.isclose(AutoValidation.of(d, 0).held_out(sources).predictions, unmended)
+    assert is_unmended[7]
+    assert is_unmended.sum() == 8
 
 
 def test_held_out_predictions_are_those_of_plain_refits():

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from functools import cache
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import softmax
@@ -44,13 +45,20 @@ FEWEST_LABELS = 8
 """To say which of two rules is the target's."""
 
 
+class Shortlist(NamedTuple):
+    """The plausible accounts, with their prior probabilities."""
+
+    accounts: tuple[Account, ...]
+    priors: tuple[float, ...]
+
+
 @dataclass(frozen=True, eq=False)
 class Weighed:
     """The borrowing model over the plausible accounts. The first is the source as it stands."""
 
     source: Accounts
-    accounts: list[Account]
-    priors: Floats
+    accounts: tuple[Account, ...]
+    priors: tuple[float, ...]
     """By the source and the target's features, before any target label."""
     fitted: Borrowing | None
     """None without target labels."""
@@ -64,7 +72,7 @@ class Weighed:
     def probabilities(self) -> Floats:
         """Where the labels say to ignore the source, they say nothing of its accounts."""
         found = self.fitted.accounts if self.fitted else {-1: 1.0}
-        return found.get(-1, 0) * self.priors + [found.get(n, 0) for n in range(len(self.priors))]
+        return np.array([found.get(-1, 0) * p + found.get(n, 0) for n, p in enumerate(self.priors)])
 
     def sureness(self, mend: Mend) -> float:
         return float(self.probabilities @ [mend in account for account in self.accounts])
@@ -94,7 +102,7 @@ class Weighed:
     @property
     def prior(self) -> float:
         """The probability of all that was `found`, before any target label."""
-        return float(self.priors @ [set(self.found) <= set(each) for each in self.accounts])
+        return float(np.dot(self.priors, [set(self.found) <= set(each) for each in self.accounts]))
 
 
 class Accounts:
@@ -134,17 +142,17 @@ class Accounts:
             self._seams[account] = find_seams(fits.problem, fits.together)
         return self._seams[account]
 
-    def weigh(self, problem: BothDomains) -> Weighed:
-        """By the target rows of `problem`."""
-        accounts, priors = self.search(problem)
+    def weigh(self, problem: BothDomains, shortlist: Shortlist | None = None) -> Weighed:
+        """By the target rows of `problem`, which also draw up the shortlist unless it is given."""
+        accounts, priors = shortlist or self.search(problem)
         if not len(problem.target):
             return Weighed(self, accounts, priors, None)
         models = [self._model(account, quick=False) for account in accounts]
         fitted = borrow_among(problem, list(zip(models, priors, strict=True)), self.seed)
         return Weighed(self, accounts, priors, fitted)
 
-    def search(self, problem: BothDomains) -> tuple[list[Account], Floats]:
-        """The plausible accounts, with their prior probabilities. It needs no target label."""
+    def search(self, problem: BothDomains) -> Shortlist:
+        """It needs no target label."""
         log_priors: dict[Account, float] = {(): 0.0}
         evidence = cache(lambda: evidence_for(problem, self.fits((), True).pooled, self.seed))
 
@@ -189,7 +197,7 @@ class Accounts:
         found = softmax([score(account) for account in visited]) if visited[1:] else np.ones(1)
         likeliest = np.argsort(-found, kind="stable")[:_MOST_KEPT]
         kept = [visited[n] for n in sorted({0, *likeliest[found[likeliest] > _LEAST_KEPT]})]
-        return kept, softmax([log_priors[account] for account in kept])
+        return Shortlist(tuple(kept), tuple(softmax([log_priors[account] for account in kept])))
 
     def _recodings(self, account: Account, problem: BothDomains) -> Rivals:
         if account not in self._recoders:

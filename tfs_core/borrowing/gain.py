@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -11,10 +12,11 @@ import pandas as pd
 from scipy import stats
 
 from tfs_core.arrays import Bools, Floats, Ints
-from tfs_core.borrowing.accounts import Accounts, Weighed
+from tfs_core.borrowing.accounts import Accounts, Shortlist, Weighed
 from tfs_core.borrowing.model import Borrowing, borrow
+from tfs_core.borrowing.source_models import SourceFits
 from tfs_core.domains.domains import Domains
-from tfs_core.problem.folds import Folds
+from tfs_core.problem.folds import Folds, stratified_folds
 from tfs_core.problem.problem import Problem, Rows
 from tfs_core.problem.scorers import Estimate, Score, Scorer, scorer_for
 from tfs_core.randomness import stream
@@ -43,6 +45,9 @@ _MOST_SHARED = 0.25
 _LEARNING_RATE = 0.6
 # The worth that is stated, as a share of the estimate. `benchmarks/verdicts.py` checks it.
 _SAFE_SHARE = 1 / 4
+
+_Choice = Shortlist | SourceFits | None
+"""What is made of the source: accounts to weigh, one settled account, or nothing."""
 
 
 @dataclass(frozen=True)
@@ -190,8 +195,9 @@ class AutoValidation:
     seed: int
     folds: Folds | None
     notes: list[str]
-    _weighed: dict[bytes, Weighed] = field(default_factory=dict)
+    _shortlists: dict[bytes, Shortlist] = field(default_factory=dict)
     """By the rows of both domains."""
+    _weighed: dict[tuple[bytes, Shortlist], Weighed] = field(default_factory=dict)
     _accounts: list[Accounts] = field(default_factory=list)
 
     @classmethod
@@ -215,11 +221,11 @@ class AutoValidation:
             )
         return cls(problem.with_source(apart), seed, None, notes)
 
-    def weighed(self, problem: Problem) -> Weighed:
+    def weighed(self, problem: Problem, shortlist: Shortlist | None = None) -> Weighed:
         """The accounts of that part of the problem. Folds share what the same source rows teach."""
-        key = problem.source.positions.tobytes() + b"|" + problem.target.positions.tobytes()
+        key = _rows_of(problem), shortlist or self._shortlist(problem)
         if key not in self._weighed:
-            self._weighed[key] = self._accounts_of(problem).weigh(problem)
+            self._weighed[key] = self._accounts_of(problem).weigh(problem, key[1])
         return self._weighed[key]
 
     def held_out(self, sources: Sequence[int] | None = None, mends: bool = True) -> HeldOut:
@@ -233,33 +239,63 @@ class AutoValidation:
             for fold in np.unique(folds.numbers[folds.numbers >= 0]):
                 rows = folds.numbers[0] == fold
                 training, test = problem.hold_out(rows, folds.in_order)
-                predictions[rows] = self._fit(training, sources, mends).model.predict_proba(test.X)
+                fitted = self._fit(training, sources, self._choice(training, sources, mends))
+                predictions[rows] = fitted.model.predict_proba(test.X)
             return HeldOut(problem, folds.numbers, predictions, predictions)
 
-        fitted = self._fit(problem, sources, mends)
-        rows = np.isin(problem.target.positions, fitted.rows.positions)
-        levelled, in_sample = predictions.copy(), predictions.copy()
-        predictions[rows], levelled[rows] = fitted.left_out()
-        in_sample[rows] = fitted.in_sample
+        # A row's part in a fit can be taken out again, but not its part in the search for mends.
+        # So the mends for each row are sought without its fold.
+        target, by_choice = problem.target, defaultdict[_Choice, list[int]](list)
+        strata, rng = problem.outcome.strata(target.y), stream(self.seed, "searched labels")
+        numbers = stratified_folds(strata, target.groups, _FOLDS, 1, rng)[0]
+        for fold in np.unique(numbers):
+            others = replace(problem, target=target.take(numbers != fold))
+            by_choice[self._choice(others, sources, mends)].append(fold)
+        levelled, in_sample, tested = predictions.copy(), predictions.copy(), numbers < 0
+        for choice, its_folds in by_choice.items():
+            fitted = self._fit(problem, sources, choice)
+            learned = np.flatnonzero(np.isin(target.positions, fitted.rows.positions))
+            own = np.isin(numbers[learned], its_folds)
+            rows, (honest, level) = learned[own], fitted.left_out()
+            predictions[rows], levelled[rows] = honest[own], level[own]
+            in_sample[rows], tested[rows] = fitted.in_sample[own], True
         scored = levelled if problem.classes else predictions
-        return HeldOut(problem, np.where(rows, 0, -1)[None], predictions, scored, in_sample)
+        return HeldOut(problem, np.where(tested, 0, -1)[None], predictions, scored, in_sample)
+
+    def _shortlist(self, problem: Problem) -> Shortlist:
+        if (key := _rows_of(problem)) not in self._shortlists:
+            self._shortlists[key] = self._accounts_of(problem).search(problem)
+        return self._shortlists[key]
 
     def _accounts_of(self, problem: Problem) -> Accounts:
         if not any(known.suits(problem) for known in self._accounts):
             self._accounts.append(Accounts(problem, self.seed))
         return next(known for known in self._accounts if known.suits(problem))
 
-    def _fit(self, training: Problem, sources: Sequence[int] | None, mends: bool) -> Borrowing:
-        part = training if sources is None else training.with_sources(sources)
+    def _choice(self, searched: Problem, sources: Sequence[int] | None, mends: bool) -> _Choice:
+        """A single source is judged with the mends that were found among all."""
+        part = searched if sources is None else searched.with_sources(sources)
         if not len(part.source):
-            return borrow(part, None, self.seed)
+            return None
         if not mends:
-            return borrow(part, self._accounts_of(part).fits(()).models, self.seed)
+            return self._accounts_of(part).fits(())
         if sources is not None and len(sources) == 1:
-            models = self.weighed(training).by_source.models
-            if sources[0] in models.each:
-                return borrow(part, models.only(sources[0]), self.seed)
-        return self.weighed(part).borrowing
+            fits = self.weighed(searched).by_source
+            if sources[0] in fits.each:
+                return fits
+        return self._shortlist(part)
+
+    def _fit(self, training: Problem, sources: Sequence[int] | None, choice: _Choice) -> Borrowing:
+        part = training if sources is None else training.with_sources(sources)
+        if isinstance(choice, Shortlist):
+            return self.weighed(part, choice).borrowing
+        if choice is not None and sources is not None and len(sources) == 1:
+            return borrow(part, choice.models.only(sources[0]), self.seed)
+        return borrow(part, choice and choice.models, self.seed)
+
+
+def _rows_of(problem: Problem) -> bytes:
+    return problem.source.positions.tobytes() + b"|" + problem.target.positions.tobytes()
 
 
 def measure_gain(helped: HeldOut, alone: HeldOut, source_rows: int, family: int) -> dict[str, Any]:
