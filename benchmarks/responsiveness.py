@@ -4,13 +4,13 @@ The clock runs in the page, from the key press or the end of a click or drag: un
 is redrawn, until the page's script has ended, and until every analysis has too and the page has
 changed for the last time. No value is visited twice, but lessons prepare the stops beside a slider.
 Each move alternates with one of a bare Streamlit page's only slider, so both bear the same load.
-The tuned bare page has our server's options.
+The tuned bare page has our server's options. Our server has warmed up, as it does by default.
 """
 
-import math
 from collections.abc import Callable, Mapping
 
 import pandas as pd
+import psutil
 from playwright.sync_api import Browser, Locator, Page
 
 from benchmarks._browser import BARE, FAULTS, TUNED_BARE, chromium, serve, wait_idle
@@ -22,12 +22,12 @@ CONTROLS = {
     "Wrapper: a feature switched by hand": ("wrapper", "features"),
     "Wrapper: patience (a whole new search)": ("wrapper", "patience"),
     "Swarm: scrub the replay": ("swarm?view=replay", "iteration"),
-    "Swarm: fitness (a whole new search)": ("swarm", "fitness"),
+    "Swarm: fitness (a whole new search)": ("swarm?fitness=f1", "fitness"),
     "Shift: another feature": ("shift", "feature"),
     "Predict: threshold": ("predict", "threshold"),
     "Predict: coverage": ("predict", "coverage"),
     "Lesson 1: turn the source": ("learn?lesson=more-data", "turn"),
-    "Lesson 2: rows tested": ("learn?lesson=p-value", "tested"),
+    "Lesson 2: rows tested": ("learn?lesson=p-value&tested=1", "tested"),
     "Lesson 3: threshold": ("learn?lesson=cut", "threshold"),
     "Lesson 4: features": ("learn?lesson=together", "features"),
     "Lesson 5: rows": ("learn?lesson=mmd", "rows"),
@@ -39,6 +39,13 @@ CONTROLS = {
     "Playground: shift": ("learn?lesson=playground", "shift"),
 }
 
+_COLUMNS = {
+    "picture": "first picture, × bare",
+    "drawn": "page drawn, × bare",
+    "settled": "all analyses, × bare",
+}
+_MOVES = 6
+_BUTTONS = "button[data-variant], [role=radio], [aria-pressed]"
 _WATCH = """() => {
   window.times = {};
   if (window.watching) return;
@@ -73,8 +80,7 @@ def _nudge(control: Locator, turn: int) -> None:
         control.get_by_role("combobox").click()
         control.page.get_by_role("option").nth(turn + 1).click()
     else:
-        options = control.locator("button[data-variant], [role=radio], [aria-pressed]")
-        options.nth((turn + 2) % options.count()).click()
+        control.locator(_BUTTONS).nth(turn + 1).click()
 
 
 def _drag(control: Locator, turn: int) -> None:
@@ -89,9 +95,11 @@ def _drag(control: Locator, turn: int) -> None:
 
 
 def _moves_left(page: Page, key: str) -> int:
-    slider = page.locator(f".st-key-{key}").get_by_role("slider")
-    steps = "input => Math.round((input.max - input.value) / (input.step || 1))"
-    return slider.evaluate(steps) if slider.count() else 4
+    control = page.locator(f".st-key-{key}")
+    if (slider := control.get_by_role("slider")).count():
+        return slider.evaluate("input => Math.round((input.max - input.value) / (input.step || 1))")
+    is_menu = control.get_by_role("combobox").count()
+    return _MOVES if is_menu else control.locator(_BUTTONS).count() - 1
 
 
 def _wait(
@@ -115,28 +123,24 @@ def _open(browser: Browser, url: str) -> Page:
 
 
 def run(quick: bool = False, controls: Mapping[str, tuple[str, str]] = CONTROLS) -> pd.DataFrame:
-    rows = {}
+    moves = []
     with (
-        serve(TFS_WARM_UP="0") as ours,
+        serve() as ours,
         serve(launch=BARE) as bare,
         serve(launch=TUNED_BARE) as tuned,
         chromium() as browser,
     ):
+        while psutil.Process(ours.pid).cpu_percent(interval=2) > 10:
+            pass
         yardsticks = {"bare": _open(browser, bare.url), "tuned": _open(browser, tuned.url)}
         for name, (address, key) in controls.items():
-            page, moves = _open(browser, f"{ours.url}/{address}"), []
-            for turn in range(min(3 if quick else 6, _moves_left(page, key))):
+            page = _open(browser, f"{ours.url}/{address}")
+            for turn in range(min(3 if quick else _MOVES, _moves_left(page, key))):
                 times = _wait(page, key, turn, _drag if DRAG in name else _nudge)
-                moves.append(
-                    times | {n: _wait(p, "bare", turn)["settled"] for n, p in yardsticks.items()}
-                )
+                times |= {n: _wait(p, "bare", turn)["settled"] for n, p in yardsticks.items()}
+                moves.append({"control": name, **times})
             page.close()
-            median = pd.DataFrame(moves[1:]).median()
-            rows[name] = {
-                "first picture, × bare": median.get("picture", math.nan) / median["bare"],
-                "page drawn, × bare": median["drawn"] / median["bare"],
-                "all analyses, × bare": median["settled"] / median["bare"],
-                "bare, s": median["bare"],
-                "tuned bare, s": median["tuned"],
-            }
-    return pd.DataFrame(rows).T.rename_axis("control")
+    table = pd.DataFrame(moves)
+    medians, unit = table.groupby("control", sort=False).median(), table["bare"].median()
+    ratios = medians[list(_COLUMNS)].rename(columns=_COLUMNS) / unit
+    return ratios.assign(**{"bare, s": unit, "tuned bare, s": table["tuned"].median()})

@@ -33,7 +33,7 @@ if view == "glossary":
 elif view == "playground":
     playground.show()
 else:
-    widgets.fragment(LESSONS[view].show)(view)
+    LESSONS[view].show(view)
     following = list(views)[list(views).index(view) + 1]
     st.button(
         f"Next: {LESSONS[following].title if following in LESSONS else 'the playground'}",

@@ -22,7 +22,7 @@ VIEWS = {
 
 def draw_live(snapshot: SwarmResult) -> None:
     st.caption(snapshot.summary)
-    views.convergence(snapshot, "live")
+    widgets.chart(cached(plots.convergence, snapshot), "live_convergence")
 
 
 def draw_pinned(run: Run[SwarmResult], side: str) -> None:

@@ -53,12 +53,17 @@ class Lesson:
         with panels.container(border=True, gap="xsmall"):
             _ask(self.prediction, name)
         with stage:
-            reading = st.container(key="reading")
-            reading.markdown(self.draw(panels.container(gap="xsmall")))
+            _experiment(self.draw, panels.container(gap="xsmall"))
         with st.container(border=True):
             st.markdown(f":violet[**Exercise**] &nbsp; {self.exercise}")
             with st.expander("Show the answer", key=f"solution_{name}", type="compact"):
                 st.markdown(self.solution)
+
+
+@widgets.fragment
+def _experiment(draw: Callable[[DeltaGenerator], str], panel: DeltaGenerator) -> None:
+    reading = st.container(key="reading")
+    reading.markdown(draw(panel))
 
 
 def side_and_stage() -> tuple[DeltaGenerator, DeltaGenerator]:

@@ -26,11 +26,11 @@ from tfs_core.wording import listing
 _MOST_LISTED = 12
 
 
-def convergence(result: SwarmResult, key: str = "swarm") -> None:
+def convergence(result: SwarmResult) -> None:
     pictures = {"convergence": plots.convergence, "parts": plots.fitness_parts}
     for column, (name, draw) in zip(st.columns(2), pictures.items(), strict=True):
         with column:
-            widgets.chart(cached(draw, result), f"{key}_{name}")
+            widgets.chart(cached(draw, result), f"swarm_{name}")
 
 
 def subset(features: list[str], domains: Domains) -> None:
