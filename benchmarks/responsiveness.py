@@ -1,8 +1,8 @@
 """How long a visitor waits, in Chromium, between moving a control and seeing its answer.
 
-The clock runs in the page, from the key press or the end of a click or drag: until the first figure
-is redrawn, until the page's script has ended, and until every analysis has too and the page has
-changed for the last time. No value is visited twice, but lessons prepare the stops beside a slider.
+The clock runs in the page, from the key press or the end of a click or drag: until the first and
+the last figure in view are redrawn, until the page's script has ended, and until every analysis has
+too. No value is visited twice, but lessons prepare the stops beside a slider.
 Each move alternates with one of a bare Streamlit page's only slider, so both bear the same load.
 The tuned bare page has our server's options. Our server has warmed up, as it does by default.
 """
@@ -41,6 +41,7 @@ CONTROLS = {
 
 _COLUMNS = {
     "picture": "first picture, × bare",
+    "pictures": "last picture, × bare",
     "drawn": "page drawn, × bare",
     "settled": "all analyses, × bare",
 }
@@ -63,7 +64,7 @@ _WATCH = """() => {
     const own = times;
     if (own.began && changes.some(shown)) requestAnimationFrame(() => {
       own.settled = (performance.now() - own.began) / 1000;
-      if (pictured) own.picture ??= own.settled;
+      if (pictured) [own.picture, own.pictures] = [own.picture ?? own.settled, own.settled];
       if (drawn) own.drawn ??= own.settled;
     });
   }).observe(document.body, {

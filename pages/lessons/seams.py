@@ -12,7 +12,7 @@ from pages.lessons.frame import Lesson, Prediction, at_sliders, pair, slider
 from pages.server.cache import shared
 from pages.ui.data import current
 from tfs_core.arrays import Bools
-from tfs_core.borrowing import find_conflicts
+from tfs_core.borrowing import Accounts, mended
 from tfs_core.conformal import select_source
 from tfs_core.domains import Domains
 
@@ -34,8 +34,10 @@ def spoiled(labels: int, seed: int) -> tuple[Domains, Bools]:
 def dropped(labels: int, seed: int) -> tuple[Bools, Bools, Bools]:
     """The wrong rows, those that PASS drops, and those that the search leaves out."""
     d, wrong = spoiled(labels, seed)
-    results = select_source(d, seed=seed, resamples=0), find_conflicts(d, seed)
-    by_pass, by_search = (~np.isin(np.arange(N_SOURCE), result.kept) for result in results)
+    # `find_conflicts` would also test its mends, which takes most of its time.
+    sound = mended(d.problem, Accounts(d.problem, seed).weigh(d.problem).found).source.positions
+    kept = select_source(d, seed=seed, resamples=0).kept, sound
+    by_pass, by_search = (~np.isin(np.arange(N_SOURCE), rows) for rows in kept)
     return wrong, by_pass, by_search
 
 

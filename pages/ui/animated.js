@@ -118,7 +118,7 @@ function figure(parent, key, signal) {
   };
   // The timer lets a slider's message leave first, so that the server works during the drawing.
   const redraw = () => {
-    if (!due) setTimeout(() => requestAnimationFrame(() => draw(false)), 2);
+    if (!due) setTimeout(() => draw(false), 2);
     due = true;
   };
   const listen = () => {

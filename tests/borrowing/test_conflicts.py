@@ -268,6 +268,18 @@ def test_rows_without_a_label_are_mended_with_the_others():
     ]
 
 
+@pytest.mark.parametrize("column", ["c", "colour"])
+@pytest.mark.parametrize("harm", [reversed_in, shuffled_in])
+def test_rows_with_a_blank_can_be_the_part_that_misleads(column, harm):
+    source, target = table(900, 0), table(60, 1)
+    rows = np.random.default_rng(5).random(900) < 0.3
+    source[column], target[column] = source[column].mask(rows), target[column].mask(rows[-60:])
+    assert conflicts(source, target=target).table.empty
+    result = conflicts(harm(source, rows), target=target)
+    assert said(result) == [["subgroup", column, f"{column} is blank", "leave out"]]
+    assert_array_equal(result.kept, np.flatnonzero(~rows))
+
+
 def test_a_part_that_only_blanks_mark_is_named_so():
     rows = np.arange(600) % 3 == 0
     source = reversed_in(SOURCE, rows)

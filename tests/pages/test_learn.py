@@ -20,7 +20,7 @@ from pages.lessons import (
 from pages.lessons.catalogue import LESSONS
 from pages.server.workspace import POOL, Workspace
 from tests.pages.harness import charts, data_menu, open_page, words, workspace_of
-from tfs_core import set_p_value
+from tfs_core import find_conflicts, set_p_value
 from tfs_core.catalogue import make_planted
 
 seeds = pytest.mark.parametrize("seed", [0, 1, 2])
@@ -62,6 +62,8 @@ def test_pass_keeps_many_swapped_rows_that_the_search_leaves_out(seed):
     wrong, by_pass, by_search = seams.dropped(200, seed)
     assert by_pass[wrong].mean() < 0.75
     assert (by_search == wrong).mean() > 0.95
+    kept = find_conflicts(seams.spoiled(200, seed)[0], seed).kept
+    assert np.flatnonzero(~by_search).tolist() == kept.tolist()
 
 
 def test_the_papers_six_numbers():

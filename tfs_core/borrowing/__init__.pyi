@@ -1,3 +1,4 @@
+from .accounts import Accounts as Accounts
 from .agreement import FEWEST_TO_POOL as FEWEST_TO_POOL
 from .answer import Relevance as Relevance
 from .conflicts import Conflicts as Conflicts
@@ -7,3 +8,4 @@ from .examination import relevance as relevance
 from .labelling import MOST_PICKS as MOST_PICKS
 from .labelling import NextLabels as NextLabels
 from .labelling import next_labels as next_labels
+from .mends import mended as mended

@@ -218,8 +218,13 @@ class _Search:
         first = int(below[: last + 1].argmin())
         moved = self._as_sources(replace(part, low=float(ends[first]), high=float(ends[last])))
         found = None if moved == part else self.examine(moved)
+        if found is None:
+            return seam
+        # Blanks alone are a simpler mark than blanks and a threshold.
+        if not self.cost(part) and found.gain - self.cost(found.part) < seam.gain:
+            return seam
         # The ends were fitted to the labels, which flatters them.
-        return replace(found, log_odds=min(found.log_odds, seam.log_odds + 1)) if found else seam
+        return replace(found, log_odds=min(found.log_odds, seam.log_odds + 1))
 
     def cost(self, part: Part) -> float:
         """The log likelihood that a part's free ends could gain by chance."""
@@ -279,10 +284,14 @@ class _Search:
         else:
             first = np.arange(1, len(edges))
             last = np.full(len(first), len(edges))
+        lows, highs = lows[first], highs[last]
+        if column >= 0:  # Every known value, against the blanks.
+            first, last = np.r_[first, 0], np.r_[last, len(edges)]
+            lows, highs = np.r_[lows, -np.inf], np.r_[highs, np.inf]
         sizeable = self._is_sizeable(below[last] - below[first])
-        first, last = first[sizeable], last[sizeable]
-        ends = zip(lows[first].tolist(), highs[last].tolist(), strict=True)
-        return _Candidates([Part(column, low, high) for low, high in ends], bins, first, last)
+        ends = zip(lows[sizeable].tolist(), highs[sizeable].tolist(), strict=True)
+        parts = [Part(column, low, high) for low, high in ends]
+        return _Candidates(parts, bins, first[sizeable], last[sizeable])
 
     def _scores(self, found: _Candidates) -> Floats:
         """Two standard scores for each part: it fits the pooled rule less, or has its own."""
