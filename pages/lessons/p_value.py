@@ -61,11 +61,9 @@ def _figure(target: list[int], tested: list[int]) -> Figure:
     lower = sum(total < sum(tested) for total, _ in found)
     shade = theme.translucent(theme.ACCENT, 0.16)
     band = {"x0": lower - 0.5, "x1": len(found) - 0.5, "yref": "paper", "y0": 0, "y1": 1}
-    level = {"xref": "paper", "x0": 0, "x1": 1, "y0": sum(tested), "y1": sum(tested)}
-    # `add_vrect` and `add_hline` would take longer than the whole figure.
     figure.layout.shapes = [
         band | {"fillcolor": shade, "line": {"width": 0}, "layer": "below"},
-        level | {"type": "line", "line": {"color": theme.ACCENT, "dash": "dash"}},
+        theme.guide("y", sum(tested), color=theme.ACCENT, dash="dash"),
     ]
     return figure
 

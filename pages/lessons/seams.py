@@ -15,6 +15,7 @@ from tfs_core.arrays import Bools
 from tfs_core.borrowing import Accounts, mended
 from tfs_core.conformal import select_source
 from tfs_core.domains import Domains
+from tfs_core.plots import theme
 
 POPULATION = Population((1.4, 0.0, 0.6, 0.6, 0.0, 0.0))
 N_SOURCE, SEAM = 400, 0.3
@@ -47,7 +48,7 @@ def _figure(labels: int, seed: int, which: int) -> Figure:
     gone = shared(dropped, labels, seed)[which]
     for role, rows in (("dropped", gone), ("kept", ~gone)):
         pictures.add_rows(figure, X[rows], y[rows], role)
-    return figure.add_hline(SEAM, line={"dash": "dot", "width": 1, "color": "gray"})
+    return figure.add_shape(theme.guide("y", SEAM, dash="dot", width=1))
 
 
 def _drawn(labels: int, seed: int) -> tuple[tuple[Bools, Bools, Bools], Figure, Figure]:

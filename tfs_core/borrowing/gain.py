@@ -291,7 +291,7 @@ class AutoValidation:
             return self.weighed(part, choice).borrowing
         if choice is not None and sources is not None and len(sources) == 1:
             return borrow(part, choice.models.only(sources[0]), self.seed)
-        return borrow(part, choice and choice.models, self.seed)
+        return borrow(part, choice.models if choice else None, self.seed)
 
 
 def _rows_of(problem: Problem) -> bytes:

@@ -46,7 +46,7 @@ def folds(result: Comparison) -> go.Figure:
     figure = row_figure(
         _names(methods), f"Gain in {score_of(result.table)[1]} in one fold", row_height=52
     )
-    figure.add_vline(0, line={"color": theme.TARGET, "width": 1.5})
+    figure.add_shape(theme.guide("x", 0, color=theme.TARGET, width=1.5))
     rows = result.folds[result.folds["method"].isin(methods)].dropna(subset="gain")
     # Equal marks fan out across their row.
     equal = rows.groupby(["method", rows["gain"].round(3)])["gain"]
@@ -138,7 +138,7 @@ def gain_by_size(curve: LabelCurve) -> go.Figure:
     """The source's own part."""
     table = curve.credited
     figure = _size_figure(table, f"Gain in {score_of(curve.table)[1]} from the source")
-    figure.add_hline(0, line={"color": theme.TARGET, "width": 1.5})
+    figure.add_shape(theme.guide("y", 0, color=theme.TARGET, width=1.5))
     theme.add_band(
         figure, table["labels"], table["low"], table["high"], theme.ACCENT, name="95% interval"
     )

@@ -46,7 +46,7 @@ def along(result: Conflicts) -> go.Figure:
     x_title = theme.escape(result.time or "Source row", _LONGEST)
     figure = theme.figure(x_title, "Correlation with the rule", 320)
     middles = stretches["start"] + (stretches["end"] - stretches["start"]) / 2
-    figure.add_hline(0, line={"color": theme.NEUTRAL, "width": 1})
+    figure.add_shape(theme.guide("y", 0, width=1))
     if result.target_fit:
         fit, low, high = result.target_fit
         band = theme.translucent(theme.TARGET, 0.12)

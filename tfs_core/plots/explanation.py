@@ -87,7 +87,7 @@ def curve(e: Explanation, feature: str) -> go.Figure:
             customdata=lines[[low, high]],
             hovertemplate="%{x}: %{y:+,.3~r} (%{customdata[0]:,.3~r} to %{customdata[1]:,.3~r})",
         )
-    return figure.add_hline(0, line=_GUIDE)
+    return figure.add_shape(theme.guide("y", 0, **_GUIDE))
 
 
 def _add_rows(figure: go.Figure, x: Any, lines: pd.DataFrame, is_line: bool) -> None:

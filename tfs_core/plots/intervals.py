@@ -39,7 +39,7 @@ def gain_intervals(table: pd.DataFrame, names: Sequence[str], row_height: int = 
     """Each row's gain, low, high and verdict. A mark's `customdata` is the number of its row."""
     table = table.reset_index(drop=True)
     figure = row_figure(names, gain_title(table), row_height, margin_t=24)
-    figure.add_vline(0, line={"color": theme.TARGET, "width": 1.5})
+    figure.add_shape(theme.guide("x", 0, color=theme.TARGET, width=1.5))
     above = {"y": 1, "yref": "paper", "yanchor": "bottom", "showarrow": False}
     figure.add_annotation(x=0, text="Target only", font_color=theme.TARGET, **above)
     for verdict, rows in table.dropna(subset="gain").groupby("verdict"):

@@ -22,7 +22,7 @@ def cells_of_task(cells: pd.DataFrame, x_title: str, among: pd.DataFrame) -> go.
     names = [row_title(method) for method in cells["method"]]
     figure = row_figure(names, x_title, 22, margin_t=4, dragmode=False)
     for value in cells.loc[cells["method"].isin(_REFERENCES), "value"].dropna():
-        figure.add_vline(value, line={"color": theme.NEUTRAL, "width": 1, "dash": "dot"})
+        figure.add_shape(theme.guide("x", value, width=1, dash="dot"))
     marks = {
         "y": list(range(len(cells))),
         "mode": "markers",

@@ -66,7 +66,7 @@ def at_a_glance(table: pd.DataFrame) -> go.Figure:
         f"({row.low:.2f} to {row.high:.2f})<br>Gain {row.gain:+.3f}, from {row.rows:,} rows"
         for name, row in zip(table.index, rows.itertuples(), strict=True)
     ]
-    figure.add_vline(0, line={"color": theme.NEUTRAL, "width": 1})
+    figure.add_shape(theme.guide("x", 0, width=1))
     for relation, own in rows.dropna(subset="relatedness").groupby("relation", sort=False):
         colour = _COLOURS.get(str(relation), theme.NEUTRAL)
         faint, thickness = theme.translucent(colour, 0.45), float(np.clip(height / 4, 1, 3))
@@ -217,7 +217,7 @@ def effects(result: Relevance) -> go.Figure:
     title += _first_of(len(table), len(result.features))
     names, places = theme.labels(table.index, 20), list(range(len(table)))
     figure = row_figure(names, title, 26, showlegend=True)
-    figure.add_vline(0, line={"color": theme.NEUTRAL, "width": 1})
+    figure.add_shape(theme.guide("x", 0, width=1))
     faint = theme.translucent(theme.TARGET, 0.55)
     interval = theme.error_bars(table["target"], table["low"], table["high"], faint)
     for side, name, error in (("target", "Target, 95%", interval), ("source", "Source", None)):

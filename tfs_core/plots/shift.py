@@ -227,8 +227,7 @@ def feature_map(
     for x, y, text in zip(marked["size"], marked[up], names, strict=True):
         drawn.add_annotation(x=x, y=y, text=text, showarrow=False, yshift=19)
     if up == "reliance":
-        line = {"color": theme.NEUTRAL, "width": 1, "dash": "dash"}
-        drawn.add_shape(type="line", line=line, xref="paper", x0=0, x1=1, y0=LEANS, y1=LEANS)
+        drawn.add_shape(theme.guide("y", LEANS, width=1, dash="dash"))
         drawn.update_yaxes(tickformat=".0%", autorangeoptions_include=0)
     return drawn
 
