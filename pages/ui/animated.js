@@ -31,8 +31,11 @@ function nearest(stops, value) {
 }
 
 function slider(parent, key, signal) {
-  const label = add(parent, "label", signal, { className: "tfs-slider" });
-  const [name, reading] = ["span", "b"].map((tag) => add(label, tag, signal));
+  const label = add(parent, "div", signal, { className: "tfs-slider" });
+  const name = add(label, "span", signal);
+  // It takes the focus from a tap, but a keyboard has the slider's own description.
+  const help = add(label, "i", signal, { textContent: "?", tabIndex: -1, ariaHidden: true });
+  const reading = add(label, "b", signal);
   const input = add(label, "input", signal, { type: "range", min: 0 });
   let stops, readings, send, turn, held, timer, sentAt = -Infinity;
 
@@ -70,7 +73,7 @@ function slider(parent, key, signal) {
     [stops, readings, send] = [data.stops, data.readings, setStateValue];
     if (!behind) turn = undefined;
     name.textContent = data.label;
-    label.title = data.help;
+    help.dataset.help = data.help;
     input.setAttribute("aria-label", data.label);
     input.setAttribute("aria-description", data.help);
     input.max = stops.length - 1;

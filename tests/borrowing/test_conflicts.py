@@ -270,14 +270,24 @@ def test_rows_without_a_label_are_mended_with_the_others():
 
 @pytest.mark.parametrize("column", ["c", "colour"])
 @pytest.mark.parametrize("harm", [reversed_in, shuffled_in])
-def test_rows_with_a_blank_can_be_the_part_that_misleads(column, harm):
+@pytest.mark.parametrize("in_target", [True, False])
+def test_rows_with_a_blank_can_be_the_part_that_misleads(column, harm, in_target):
     source, target = table(900, 0), table(60, 1)
     rows = np.random.default_rng(5).random(900) < 0.3
-    source[column], target[column] = source[column].mask(rows), target[column].mask(rows[-60:])
+    source[column] = source[column].mask(rows)
+    target[column] = target[column].mask(rows[-60:] & in_target)
     assert conflicts(source, target=target).table.empty
     result = conflicts(harm(source, rows), target=target)
     assert said(result) == [["subgroup", column, f"{column} is blank", "leave out"]]
     assert_array_equal(result.kept, np.flatnonzero(~rows))
+
+
+@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("harm", [reversed_in, shuffled_in])
+def test_a_source_that_lacks_a_column_goes_by_its_name(seed, harm):
+    bad = harm(table(300, seed + 20), np.ones(300, dtype=bool)).assign(c=np.nan)
+    sources = {"A": table(300, seed + 30), "B": bad, "C": table(300, seed + 10)}
+    assert conflicts(sources).table["rule"].tolist() == ["source is B"]
 
 
 def test_a_part_that_only_blanks_mark_is_named_so():

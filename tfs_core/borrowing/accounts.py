@@ -184,7 +184,7 @@ class Accounts:
             divides = further != current and further[-1].action == "divide"
             for seam in [] if divides else self.seams(current):
                 # The next seam may be only this one's shadow, so it waits until this one is mended.
-                sides = sides_of(seam, self.fits(current, sampled=True).problem, problem.target.y)
+                sides = sides_of(seam, self.fits(current, sampled=True).problem, problem)
                 if (cut := best_of(current, sides)) != current:
                     further = max(further, cut, key=score)
                     break
@@ -197,7 +197,9 @@ class Accounts:
         found = softmax([score(account) for account in visited]) if visited[1:] else np.ones(1)
         likeliest = np.argsort(-found, kind="stable")[:_MOST_KEPT]
         kept = [visited[n] for n in sorted({0, *likeliest[found[likeliest] > _LEAST_KEPT]})]
-        return Shortlist(tuple(kept), tuple(softmax([log_priors[account] for account in kept])))
+        # Rounded, so that the same rows in another order give an equal shortlist.
+        priors = softmax(np.round([log_priors[account] for account in kept], 8))
+        return Shortlist(tuple(kept), tuple(priors))
 
     def _recodings(self, account: Account, problem: BothDomains) -> Rivals:
         if account not in self._recoders:

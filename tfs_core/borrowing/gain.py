@@ -243,13 +243,14 @@ class AutoValidation:
                 predictions[rows] = fitted.model.predict_proba(test.X)
             return HeldOut(problem, folds.numbers, predictions, predictions)
 
-        # A row's part in a fit can be taken out again, but not its part in the search for mends.
-        # So the mends for each row are sought without its fold.
+        # A label's part in a fit can be taken out again, but not its part in the search for mends.
+        # So the mends for each row are sought without the labels of its fold.
         target, by_choice = problem.target, defaultdict[_Choice, list[int]](list)
         strata, rng = problem.outcome.strata(target.y), stream(self.seed, "searched labels")
         numbers = stratified_folds(strata, target.groups, _FOLDS, 1, rng)[0]
         for fold in np.unique(numbers):
-            others = replace(problem, target=target.take(numbers != fold))
+            unlabelled = np.r_[target.X[numbers == fold], problem.unlabelled]
+            others = replace(problem, target=target.take(numbers != fold), unlabelled=unlabelled)
             by_choice[self._choice(others, sources, mends)].append(fold)
         levelled, in_sample, tested = predictions.copy(), predictions.copy(), numbers < 0
         for choice, its_folds in by_choice.items():

@@ -125,10 +125,13 @@ class Recodings:
         return [(mend, odds - excess) for mend, odds in found if odds - excess > -_SUREST]
 
 
-def sides_of(seam: Seam, source: BothDomains, labels: Labels) -> Rivals:
-    """The target shares the seam, or follows only one side of it."""
+def sides_of(seam: Seam, source: BothDomains, problem: BothDomains) -> Rivals:
+    """The target of `problem` shares the seam, or follows only one side of it."""
     shares = np.array(_SIDES[seam.kind])
-    if seam.part.column < 0:  # No target row lies on either side of a run or a source.
+    # A target cannot share a run, a source, or blanks that it does not have.
+    if seam.part.column < 0 or (
+        seam.part.is_by_blanks and not np.isnan(problem.whole_target[:, seam.part.column]).any()
+    ):
         shares[0] = 0
     mends = (
         Mend("split", seam.part),
@@ -142,7 +145,7 @@ def sides_of(seam: Seam, source: BothDomains, labels: Labels) -> Rivals:
     return [
         (mend, float(log_odds + np.log(share) - rare))
         for mend, share, rare in zip(mends, shares / shares.sum(), rarity, strict=True)
-        if share and not _takes_unlabelled_class(mend, source, labels)
+        if share and not _takes_unlabelled_class(mend, source, problem.target.y)
     ]
 
 

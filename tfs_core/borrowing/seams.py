@@ -55,6 +55,10 @@ class Part:
         return ((values > self.low) & (values <= self.high)) == self.inside
 
     @property
+    def is_by_blanks(self) -> bool:
+        return self.low == -np.inf and self.high == np.inf
+
+    @property
     def rest(self) -> Part:
         return replace(self, inside=not self.inside)
 
@@ -159,7 +163,7 @@ class _Search:
             for place in np.argsort(-best, kind="stable")[:_SHORTLIST]:
                 if best[place] > 2:
                     parts.append(self.candidates[place].parts[scores[place][:, which].argmax()])
-        return list(dict.fromkeys(parts))
+        return list(dict.fromkeys(self._as_sources(p) if p.is_by_blanks else p for p in parts))
 
     def examine(self, part: Part) -> Seam | None:
         """Fit a rule to each side, and see how much of the stronger one holds on the other."""
@@ -221,7 +225,7 @@ class _Search:
         if found is None:
             return seam
         # Blanks alone are a simpler mark than blanks and a threshold.
-        if not self.cost(part) and found.gain - self.cost(found.part) < seam.gain:
+        if part.is_by_blanks and found.gain - self.cost(found.part) < seam.gain:
             return seam
         # The ends were fitted to the labels, which flatters them.
         return replace(found, log_odds=min(found.log_odds, seam.log_odds + 1))
@@ -258,14 +262,15 @@ class _Search:
         return _Slope(slope / scale, error / scale)
 
     def _as_sources(self, part: Part) -> Part:
-        """A run that is all but the same as some whole sources is those sources."""
-        numbers, rows = self.problem.source_numbers, replace(part, inside=True).holds(self.columns)
+        """A run, or the blanks of a column, that is all but the same as some whole sources."""
+        marked = replace(part, inside=not part.is_by_blanks)
+        numbers, rows = self.problem.source_numbers, marked.holds(self.columns)
         mostly = np.flatnonzero(np.bincount(numbers, rows - 0.5) > 0)
-        if part.column != POSITION or not len(mostly):
+        if not (part.column == POSITION or part.is_by_blanks) or not len(mostly):
             return part
         whole = Part(SOURCE, float(mostly[0] - 0.5), float(mostly[-1]))
         is_same = np.sum(whole.holds(self.columns) != rows) < 0.2 * min(rows.sum(), (~rows).sum())
-        return replace(whole, inside=part.inside) if is_same else part
+        return replace(whole, inside=part == marked) if is_same else part
 
     def _candidates_in(self, column: int) -> _Candidates:
         values = self.columns[:, column]
