@@ -7,7 +7,7 @@ from plotly.graph_objects import Figure
 from pages.server.cache import cached
 from tfs_core.conformal import WrapperResult, mean_p_curve, search_score
 from tfs_core.domains import Domains
-from tfs_core.plots.conformal import mean_p_before_and_after
+from tfs_core.plots import conformal as plots
 from tfs_core.result import Result, traced
 from tfs_core.wording import counted
 
@@ -36,4 +36,4 @@ def cuts(d: Domains, search: WrapperResult, features: list[str]) -> Figure:
     """The cut on these features, beside that on all."""
     before = cached(mean_p_curve, d, search.all_features, **search.settings)
     after = mean_p_curve(d, features, **search.settings)
-    return mean_p_before_and_after(before, after, len(features), search.settings, d.outcome)
+    return plots.mean_p_before_and_after(before, after, len(features), search.settings, d.outcome)

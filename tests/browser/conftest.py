@@ -38,7 +38,11 @@ class Tab:
         return self.page.locator(f".st-key-{key}")
 
     def choose(self, key, label):
-        self.keyed(key).get_by_role("combobox").click()
+        menu = self.keyed(key).get_by_role("combobox")
+        # A scroll is announced with the next frame, and would close the open menu.
+        menu.scroll_into_view_if_needed()
+        self.page.evaluate("new Promise(go => requestAnimationFrame(() => setTimeout(go)))")
+        menu.click()
         self.page.get_by_role("option", name=label, exact=True).click()
 
     def press(self, key):

@@ -25,6 +25,15 @@ def erase(tab):
     return loaded(tab, EXAMPLE)
 
 
+def with_a_picked_source(visit):
+    tab = visit("relevance?task=penguins")
+    tab.choose("ranking_choice", load_task("penguins").source_names[0])
+    tab.page.keyboard.press("Escape")
+    tab.idle().press("ranking_use")
+    tab.keyed("step_0").wait_for()
+    return tab
+
+
 def test_uploads_that_end_together_or_meet_a_click_are_both_loaded(visit):
     tab, held = visit("?view=upload"), []
     tab.page.route(
@@ -95,12 +104,7 @@ def test_no_answer_is_shown_for_other_settings_or_other_data(visit):
 
 
 def test_a_pick_keeps_its_caveat_and_erased_data_cannot_be_saved_from_another_tab(visit):
-    tab = visit("relevance?task=penguins")
-    tab.keyed("ranking_choice").scroll_into_view_if_needed()  # Scrolling would close an open menu.
-    tab.idle().choose("ranking_choice", load_task("penguins").source_names[0])
-    tab.page.keyboard.press("Escape")
-    tab.idle().press("ranking_use")
-    tab.keyed("step_0").wait_for()
+    tab = with_a_picked_source(visit)
     assert "gives no verdict" in tab.idle().text
 
     other = type(tab)(tab.context, tab.server).open("export?task=own")
@@ -114,12 +118,7 @@ def test_a_pick_keeps_its_caveat_and_erased_data_cannot_be_saved_from_another_ta
 
 
 def test_a_part_redrawn_alone_follows_data_that_another_tab_changed(visit):
-    tab = visit("relevance?task=penguins")
-    tab.keyed("ranking_choice").scroll_into_view_if_needed()
-    tab.idle().choose("ranking_choice", load_task("penguins").source_names[0])
-    tab.page.keyboard.press("Escape")
-    tab.idle().press("ranking_use")
-    tab.keyed("step_0").wait_for()
+    tab = with_a_picked_source(visit)
     other = type(tab)(tab.context, tab.server).open("predict?task=own")
     tab.press("step_0")
     tab.keyed("step_0").wait_for(state="detached")
