@@ -126,7 +126,8 @@ def _ask(seed: int) -> tuple[Trial, Figure, Figure]:
             for key, (label, low, high, default, step) in group.items():
                 percent = "%d%%" if key in _DIALS["Labels"] else None
                 dials[key] = slider(label, key, low, high, default, step, format=percent)
-    return at_sliders(_drawn, seed=seed, **dials)
+    # The first is prepared until one moves, so it is a dial of the tab that is open.
+    return at_sliders(_drawn, shift=dials.pop("shift"), **dials, seed=seed)
 
 
 @widgets.fragment

@@ -197,7 +197,7 @@ def run_wrapper(
 
 def search_score(d: Domains, features: list[str], **settings: Any) -> tuple[float, int]:
     """What a search with these settings scores one subset at, and how many source rows it keeps."""
-    search = _search_with(d, settings)
+    search = _search_with(d, **settings)
     subset = search.problem.feature_indices(features)
     score, kept = next(search.scorers.scores([subset]))
     return score, len(search.on_all_rows.kept(subset)) if search.is_sampled else kept
@@ -209,7 +209,7 @@ def mean_p_curve(d: Domains, features: list[str], **settings: Any) -> pd.DataFra
     The source rows stand by `part`, their separate cut, and then most conforming first. Each has
     its `place` among all, its running `mean_p`, and whether it is `kept`.
     """
-    search = _search_with(d, settings)
+    search = _search_with(d, **settings)
     problem, rule = search.problem, search.options.rule
     scorer = RowScorer(problem, search.learner, search.seed)
     scores = scorer.scores(problem.feature_indices(features))
@@ -221,10 +221,10 @@ def mean_p_curve(d: Domains, features: list[str], **settings: Any) -> pd.DataFra
     return pd.concat(parts, ignore_index=True).assign(place=np.arange(len(is_kept)) + 1)
 
 
-def _search_with(d: Domains, settings: dict[str, Any]) -> Search:
-    settings = dict(settings)
-    seed = settings.pop("seed", 0)
-    learner = get_learner(settings.pop("classifier", DEFAULT_LEARNER), seed, d.outcome.kind)
+def _search_with(
+    d: Domains, classifier: Any = DEFAULT_LEARNER, seed: int = 0, **settings: Any
+) -> Search:
+    learner = get_learner(classifier, seed, d.outcome.kind)
     prepared, _ = prepare(d.problem, keep_gaps=learner.takes_gaps)
     return Search(prepared, learner, SearchOptions.from_settings(settings), seed)
 

@@ -148,7 +148,7 @@ def distributions(d: Domains, feature: str) -> go.Figure:
 
 
 def _stacked(titles: list[str], y_title: str) -> dict[str, Any]:
-    """The layout of panels of shares over one x axis. `make_subplots` takes ten times as long."""
+    """The layout of panels of shares over one x axis. `make_subplots` is slow."""
     gap = 0.3 / len(titles)
     step = (1 + gap) / len(titles)
     words = {"xref": "paper", "yref": "paper", "showarrow": False, "font": {"size": 13}}
