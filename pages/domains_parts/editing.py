@@ -6,6 +6,7 @@ from typing import Any
 import streamlit as st
 
 from pages.server.inputs import Inputs
+from pages.server.visitor import is_partial_run
 from pages.ui.data import edit
 from pages.ui.text import plain
 from tfs_core.errors import InputError
@@ -20,7 +21,9 @@ def bound(key: str, value: Any, change: Change) -> dict[str, Any]:
 
     def changed() -> None:
         # A browser that is behind sends controls that are gone, and each counts as changed.
-        if st.session_state[key] == value:
+        # A choice reruns the whole page, but a job's poll may bring the former value, put back by
+        # a run that began before the choice.
+        if st.session_state[key] == value or is_partial_run():
             return
         try:
             edit(change, st.session_state[key])

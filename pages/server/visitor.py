@@ -104,3 +104,9 @@ def forget_visitor() -> None:
     for key in st.session_state.to_dict():
         if str(key).startswith("_") and key != "_token":
             del st.session_state[key]
+
+
+def is_partial_run() -> bool:
+    """Whether only a fragment of the page is being run."""
+    run = get_script_run_ctx()
+    return run is not None and bool(run.fragment_ids_this_run)

@@ -5,7 +5,7 @@ import io
 import pandas as pd
 import pytest
 
-from pages.domains_parts import overview
+from pages.domains_parts import editing, overview
 from pages.domains_parts.choices import NO_LABEL
 from pages.domains_parts.editing import NONE
 from pages.server.inputs import AS_SOURCE, AS_TARGET, AT_RANDOM, AT_THRESHOLD, BY_VALUE, UNUSED
@@ -126,6 +126,13 @@ def test_a_split_at_a_date_sets_the_time_which_can_be_declined(controls_only):
     assert choose(app, "split", AT_THRESHOLD).selectbox("option_time").value == "day"
     assert own(choose(app, "option_time", NONE)).time is None
     assert own(choose(app, "option_time", "day")).time == "day"
+
+
+def test_a_former_value_that_a_poll_brings_takes_no_choice_back(controls_only, monkeypatch):
+    app = choose(uploaded(table(60, 0), table(60, 1)), "option_drop", ["b"])
+    monkeypatch.setattr(editing, "is_partial_run", lambda: True)
+    assert own(choose(app, "option_drop", [])).features == ["a"]
+    assert app.multiselect("option_drop").value == ["b"]
 
 
 def test_label_cut_positive_class_group_and_types(controls_only):
